@@ -1,0 +1,130 @@
+"""One turn, as the model server and the client saw it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from capdrill.core.model import Message, ModelRequest, ToolCall
+from capdrill.core.observation import Proof
+from capdrill.core.untrusted import around
+
+
+class Ending(StrEnum):
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+    # The agent said no, or reported a failure.
+    ERROR = "error"
+    # The agent does not have the method at all.
+    UNSUPPORTED = "unsupported"
+    # Nothing came, although the agent sat idle past the deadline.
+    SILENT = "silent"
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A request that the model was sent."""
+
+    event: int
+    request: ModelRequest
+    # The nonce in the model's reply. Every reply has its own.
+    token: str
+    # That nonce reached the client as the agent's words. Titles and summaries do not.
+    heard: bool = False
+    call: ToolCall | None = None
+    # The command that `call` carries.
+    command: str = ""
+    # A side request that the agent waited for before it went on with a tool call.
+    awaited: bool = False
+    abandoned: bool = False
+
+
+@dataclass(frozen=True)
+class Turn:
+    # The nonce in the prompt.
+    prompt: str
+    ending: Ending
+    # Every request from the prompt on, side requests included.
+    sent: tuple[Sent, ...] = ()
+    # The events at which the agent asked for permission.
+    questions: tuple[int, ...] = ()
+    error: str = ""
+    # The event that ended the turn.
+    event: int | None = None
+
+    @property
+    def answer(self) -> Sent | None:
+        """The turn's own request: the last that has the prompt and whose reply was heard."""
+        heard = (s for s in reversed(self.sent) if s.heard and s.request.has(self.prompt))
+        return next(heard, None)
+
+    @property
+    def worked(self) -> bool:
+        return self.ending is Ending.COMPLETED and self.answer is not None
+
+    @property
+    def request(self) -> ModelRequest:
+        return self.answer.request if self.answer else ModelRequest("", ())
+
+    @property
+    def reply(self) -> str:
+        """The nonce in the reply that the client saw."""
+        if self.answer is None:
+            raise ValueError("the turn has no reply")
+        return self.answer.token
+
+    @property
+    def calls(self) -> tuple[Sent, ...]:
+        return tuple(sent for sent in self.sent if sent.call)
+
+    def model_saw(self, word: str) -> bool:
+        return self.request.has(word)
+
+    def remembers(self, earlier: "Turn") -> bool:
+        return self.model_saw(earlier.prompt) and self.model_saw(earlier.reply)
+
+    def knows_of(self, other: "Turn") -> bool:
+        return self.model_saw(other.prompt) or self.model_saw(other.reply)
+
+    def result_of(self, call: Sent) -> tuple[Sent, Message] | None:
+        """The first request that gave the model a call's result, and that result."""
+        for sent in self.sent:
+            if sent.event > call.event and (result := result_in(sent.request, call, self.prompt)):
+                return sent, result
+        return None
+
+    def proof(self, context: str, word: str, what: str) -> Proof:
+        """Says whether the turn's request has a word, or why there was no such request."""
+        if self.answer is None:
+            return self.outcome(context)
+        if message := self.request.saying(word):
+            excerpt = f"{message.role}: {around(message.text, word)}"
+            return Proof(f"{context}: the model was sent {what}", self.answer.event, excerpt)
+        excerpt = f"{word} is in none of its {len(self.request.messages)} messages"
+        return Proof(f"{context}: the model was not sent {what}", self.answer.event, excerpt)
+
+    def outcome(self, context: str) -> Proof:
+        return Proof(f"{context}: {_ENDINGS[self.ending]}", self.event, self.error)
+
+
+_ENDINGS = {
+    Ending.COMPLETED: "the turn ended normally",
+    Ending.CANCELLED: "the turn ended as cancelled",
+    Ending.ERROR: "the agent answered with an error",
+    Ending.UNSUPPORTED: "the agent does not have that method",
+    Ending.SILENT: "the agent stayed silent past the deadline",
+    Ending.CRASHED: "the agent's process ended",
+}
+
+
+def result_in(request: ModelRequest, call: Sent, prompt: str) -> Message | None:
+    """A call's result, by its id. Where the agent renamed the call, by its arguments."""
+    assert call.call
+    for message in request.messages:
+        if call.call.id in message.answers:
+            return message
+    later = request.after(prompt)
+    for at, message in enumerate(later):
+        for renamed in (made for made in message.calls if made.arguments == call.call.arguments):
+            results = (m for m in later[at:] if m.role == "tool" and m.answers == renamed.id)
+            return next(results, None)
+    return None
