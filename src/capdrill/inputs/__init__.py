@@ -1,0 +1,1 @@
+"""Layer 2: readers of the files that people write."""

@@ -1,0 +1,128 @@
+"""Names and values as people write them, read into the vocabulary of the rows."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from unicodedata import normalize
+
+from capdrill.core.claims import ClaimValue
+from capdrill.core.errors import InputError, suggestion
+from capdrill.core.names import Selector
+from capdrill.core.rows import ROWS, Row, Shape
+from capdrill.core.untrusted import one_line
+
+NONE = "none"
+
+_YES = ("yes", "y", "true", "on", "1", "✓", "✔", "✅")
+_NO = ("no", "n", "false", "off", "0", "✗", "✘", "❌")
+_FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_BLANKS = ("", "-", "--", "\N{EN DASH}", "—", "?", "n/a", "#n/a", "na", "null", "unknown")
+
+log = logging.getLogger(__name__)
+
+
+def folded(word: str) -> str:
+    """A name without its letter case, and with one kind of separator."""
+    return re.sub(r"[\s._-]+", "_", _typed(word).lower())
+
+
+def _typed(word: str) -> str:
+    """Without full-width letters, odd spaces or a closing full stop."""
+    return normalize("NFKC", word).strip().removesuffix(".")
+
+
+ROW_NAMES = {folded(name): name for name in ROWS} | {
+    "native_session": "vendor_id",
+    "runs_unasked": "auto_run",
+}
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().lower() in _BLANKS
+
+
+def resembles(written: str, known: Collection[str]) -> bool:
+    return bool(get_close_matches(folded(written), known, n=1, cutoff=0.8))
+
+
+def known_name(written: str, known: Collection[str], where: str) -> str | None:
+    """One of the known names, or None for another owner's. A near miss is a misspelling."""
+    names = {folded(name): name for name in known}
+    if folded(written) in names:
+        return names[folded(written)]
+    if resembles(written, names):
+        raise InputError(f"{where}: unknown name {written!r}. {suggestion(written, known)}")
+    return None
+
+
+def warn_unjudged(written: str, where: str) -> None:
+    warn(where, f"{written!r} is not a row")
+
+
+def warn(where: str, cause: str) -> None:
+    log.warning("capdrill: %s: %s, so it is not judged", one_line(where), cause)
+
+
+def agent_selector(written: str, where: str) -> Selector:
+    try:
+        return Selector.parse("-".join(_typed(written).split()))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | None:
+    """What a table's cell or a YAML value says about a row. None if it says nothing."""
+    if len(written) == 1 and is_blank(written[0]):
+        return None
+    if row.shape is Shape.GRID:
+        return _patterns(written, where)
+    text = ", ".join(written).strip()
+    if row.shape is Shape.TEXT:
+        return text
+    flag = _FLAGS.get(_typed(text).lower().removesuffix("\N{VARIATION SELECTOR-16}"))
+    if row.shape is Shape.WAYS:
+        return _ways(row, text, where) if flag is None else flag
+    if row.shape is Shape.FLAG:
+        return _word(row, text, ("yes", "no", NONE), where) == "yes" if flag is None else flag
+    if flag is not None and NONE in row.words:
+        return row.words[0] if flag else NONE
+    return _word(row, text, row.words, where)
+
+
+def _word(row: Row, written: str, known: Sequence[str], where: str) -> str:
+    if folded(written) not in known:
+        hint = suggestion(written, known)
+        raise InputError(f"{where}: {row.name} cannot be {one_line(written, 60)!r}. {hint}")
+    return folded(written)
+
+
+def _ways(row: Row, text: str, where: str) -> str | list[str]:
+    parts = [part.strip() for part in re.split(r"[,;/+]", text) if part.strip()]
+    ways = sorted({_word(row, part, (*row.words, NONE), where) for part in parts})
+    if len(ways) < 2:
+        return ways[0] if ways else NONE
+    if NONE in ways:
+        raise InputError(f"{where}: {row.name} cannot be both none and a way")
+    return ways
+
+
+def _patterns(written: Sequence[str], where: str) -> int | list[str]:
+    """auto_run: a count of command families, or the patterns themselves."""
+    if len(written) == 1:
+        word = written[0].strip().lower()
+        if count := re.fullmatch(r"(\d{1,6})(?:[.,]0+)?", word):
+            return int(count[1])
+        if word in (*_NO, NONE):
+            return []
+        if word in _YES:
+            raise InputError(f"{where}: auto_run takes a count or patterns, not {written[0]!r}")
+    for pattern in written:
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            cause = f"{one_line(pattern, 60)!r} is not a regular expression: {error}"
+            raise InputError(f"{where}: auto_run: {cause}") from None
+        if not pattern.strip():
+            raise InputError(f"{where}: auto_run: an empty pattern would cover every command")
+    return list(written)

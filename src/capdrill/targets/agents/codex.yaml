@@ -1,0 +1,76 @@
+id: codex
+licence: Apache-2.0
+terms: OpenAI Terms of Use
+
+# The default model has no shell tool, only one that runs JavaScript.
+vars: {model: gpt-5.5, trust: ""}
+env:
+  MOCK_API_KEY: dummy
+files:
+  .codex/config.toml: |
+    model = "${model}"
+    model_provider = "mock"
+
+    [model_providers.mock]
+    name = "mock"
+    base_url = "${model_url}/v1"
+    wire_api = "responses"
+    env_key = "MOCK_API_KEY"
+
+    # Without this, each process waits five seconds for a host that it cannot reach.
+    [analytics]
+    enabled = false
+
+    ${trust}
+unknown_model:
+  vars: {model: unheard-of}
+
+cli: &cli
+  install: &codex
+    npm: ["@openai/codex@0.177.3"]
+  command: codex exec ${session} ${options} --json --skip-git-repo-check -- -
+  session_id: {pattern: '"thread_id":"([^"]+)"'}
+  resume: resume ${id}
+  latest: resume --last
+  image: --image ${image}
+  other_model: --model other-model
+  allow: -c sandbox_mode=workspace-write
+  # `resume` refuses --sandbox, but takes the same setting through -c.
+  modes:
+    read-only: -c sandbox_mode=read-only
+    workspace-write: -c sandbox_mode=workspace-write
+    danger-full-access: -c sandbox_mode=danger-full-access
+
+acp: &acp
+  install:
+    npm: ["@agentclientprotocol/codex-acp@2.13.0"]
+    engine: {name: codex, package: "@openai/codex"}
+  command: [codex-acp]
+  native: *cli
+
+acp2: *acp
+
+tui:
+  install: *codex
+  command: codex ${session} ${options}
+  # Its background server would copy 400 MB into every throwaway home.
+  args: -c features.daemon_auto_start=false -c tui.animations=false
+  session_id: {files: .codex/sessions/*/*/*/*.jsonl, pattern: '"id":"([^"]+)"'}
+  resume: resume ${id}
+  dialogs:
+    - {shows: '› 1\. Trust and continue', press: enter}
+    - {shows: '2\. Use existing model', press: "2"}
+  ready: '─\n› (.*(?:\n  .*)*)\n─'
+  working: esc to interrupt
+  reply: '^• .+'
+  failed: '^■ '
+  permission: {shows: 'Would you like to run the following command\?', allow: "y", deny: esc}
+  quit: /quit
+
+profiles:
+  trusted:
+    about: the workspace is a trusted project
+    vars:
+      trust: |
+        [projects."${workspace}"]
+        trust_level = "trusted"

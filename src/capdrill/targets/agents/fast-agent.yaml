@@ -1,0 +1,22 @@
+id: fast-agent
+licence: Apache-2.0
+terms: your model provider's
+
+install:
+  pypi: [fast-agent-acp==0.10.48]
+  python: "3.13"
+vars: {model: openai.gpt-4.1}
+env:
+  OPENAI_BASE_URL: ${model_url}/v1
+  OPENAI_API_KEY: dummy
+  GENERIC_BASE_URL: ${model_url}/v1
+  GENERIC_API_KEY: dummy
+unknown_model:
+  vars: {model: generic.unheard-of}
+
+acp:
+  # Without -x it has no tools.
+  command: fast-agent-acp --model ${model} -x
+  native:
+    command: fast-agent go --model ${model} ${session} --message ${prompt}
+    resume: --resume ${id}

@@ -1,0 +1,41 @@
+id: gemini-cli
+licence: Apache-2.0
+terms: Gemini API Terms
+
+install:
+  npm: ["@google/gemini-cli@0.72.0"]
+# Without a model, each prompt first goes to a router.
+vars: {model: gemini-2.5-flash}
+env:
+  GOOGLE_GEMINI_BASE_URL: ${model_url}
+  GEMINI_API_KEY: dummy
+  GEMINI_MODEL: ${model}
+files:
+  .gemini/settings.json:
+    security: {auth: {selectedType: gemini-api-key}}
+    privacy: {usageStatisticsEnabled: false}
+unknown_model:
+  vars: {model: unheard-of}
+
+cli: &cli
+  # Headless, it refuses to start in a folder that is not trusted.
+  command: gemini --skip-trust --output-format stream-json ${session} ${options} --prompt ${prompt}
+  session_id: {pattern: '"session_id":"([^"]+)"'}
+  resume: --resume ${id}
+  latest: --resume latest
+  session_id_flag: --session-id ${id}
+  other_model: --model gemini-2.5-pro
+  allow: --approval-mode yolo
+  modes:
+    auto_edit: --approval-mode auto_edit
+    yolo: --approval-mode yolo
+
+acp:
+  command: [gemini, --acp]
+  native: *cli
+
+profiles:
+  trusted:
+    about: the workspace is a trusted folder
+    files:
+      .gemini/trustedFolders.json: {"${workspace}": TRUST_FOLDER}

@@ -1,0 +1,31 @@
+id: goose
+licence: Apache-2.0
+terms: your model provider's
+
+install:
+  npm: ["@aaif/goose-binary-linux-x64@1.52.0"]
+env:
+  GOOSE_PROVIDER: openai
+  GOOSE_MODEL: gpt-4o
+  GOOSE_DISABLE_KEYRING: "1"
+  OPENAI_HOST: ${model_url}
+  OPENAI_API_KEY: dummy
+unknown_model:
+  env: {GOOSE_MODEL: unheard-of}
+
+acp:
+  command: [goose-binary-linux-x64, acp]
+  native:
+    command: goose-binary-linux-x64 run ${session} --text ${prompt}
+    resume: --resume --session-id ${id}
+  steer:
+    method: _goose/unstable/session/steer
+    params:
+      sessionId: ${id}
+      expectedRunId: ${run}
+      prompt: [{type: text, text: "${prompt}"}]
+
+profiles:
+  ask-first:
+    about: every command needs permission
+    env: {GOOSE_MODE: approve}

@@ -1,0 +1,45 @@
+id: opencode
+licence: MIT
+terms: your model provider's
+
+install:
+  npm: [opencode-ai@1.19.5]
+env:
+  OPENCODE_DISABLE_MODELS_FETCH: "1"
+files:
+  .config/opencode/opencode.json:
+    model: mock/mock
+    provider:
+      mock:
+        npm: "@ai-sdk/openai-compatible"
+        options: {baseURL: "${model_url}/v1", apiKey: dummy}
+        models:
+          mock: &vision
+            modalities: {input: [text, image], output: [text]}
+            limit: {context: 200000, output: 8000}
+          other-model: *vision
+          unheard-of: {}
+unknown_model:
+  files:
+    .config/opencode/opencode.json: {model: mock/unheard-of}
+
+cli: &cli
+  command: opencode run ${session} ${options} --format json -- ${prompt}
+  session_id: {pattern: '"sessionID":"([^"]+)"'}
+  resume: --session ${id}
+  latest: --continue
+  fork: --session ${id} --fork
+  image: --file ${image}
+  other_model: --model mock/other-model
+  modes:
+    plan: --agent plan
+
+acp:
+  command: [opencode, acp]
+  native: *cli
+
+profiles:
+  ask-first:
+    about: every command needs permission
+    files:
+      .config/opencode/opencode.json: {permission: {bash: ask}}
