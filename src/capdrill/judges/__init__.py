@@ -1,0 +1,1 @@
+"""Layer 2: pure functions that read a value or a verdict from what was recorded."""

@@ -1,0 +1,234 @@
+"""The restore packet: five lines that say whether a session can safely go on after a break."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from capdrill.core.history import Event, Json
+from capdrill.judges.restore_bounds import short
+from capdrill.judges.restore_calls import UNKNOWN, Call
+from capdrill.judges.restore_ledger import Ledger
+from capdrill.judges.restore_session import Connection, Input, Session
+from capdrill.judges.restore_settings import NAMES
+
+FORMAT_VERSION = 1
+NAMED_FILES = 10
+
+_WORKSPACE_KEYS = ("repository", "worktree", "revision", "branch")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    state: Literal["unknown", "changed"]
+    inspect: str
+
+
+@dataclass(frozen=True)
+class Line:
+    facts: Mapping[str, Json]
+    doubts: tuple[Doubt, ...]
+
+    @property
+    def state(self) -> str:
+        states = {doubt.state for doubt in self.doubts}
+        return "unknown" if "unknown" in states else "changed" if states else "ok"
+
+
+@dataclass(frozen=True)
+class Packet:
+    session: str | None
+    # input, turn, workspace, calls and runtime, in this order.
+    lines: Mapping[str, Line]
+    # Why records are missing, if any are.
+    gap: str | None
+    other_sessions: tuple[str, ...]
+    # For the text: what the id of each listed input names.
+    ids_of: Mapping[str | None, str]
+
+    @property
+    def inspect(self) -> list[str]:
+        gap = [f"The log is incomplete ({self.gap}): more may have happened."] if self.gap else []
+        return gap + [doubt.inspect for line in self.lines.values() for doubt in line.doubts]
+
+    @property
+    def answer(self) -> str:
+        return "review" if self.inspect else "resume"
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "answer": self.answer,
+            "session": self.session,
+            "other_sessions": list(self.other_sessions),
+            "log_complete": self.gap is None,
+            "inspect": self.inspect,
+            **{name: {"state": line.state, **line.facts} for name, line in self.lines.items()},
+        }
+
+
+def restore_packet(
+    events: Iterable[Event], now: Mapping[str, Json] | None, session_id: str | None = None
+) -> Packet:
+    """The packet of one session, by default the last used. `now` is the workspace's state."""
+    return packet_of(Ledger(events), now, session_id)
+
+
+def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | None) -> Packet:
+    found = ledger.find(session_id)
+    session = found or Session(None, Connection(""))
+    others = [
+        other for other in ledger.sessions.values() if other is not found and not other.parent
+    ]
+    # Unless one session was asked for, `resume` speaks for the whole log.
+    elsewhere = () if session_id else tuple(_writes_elsewhere(others, ledger.forgotten_writes))
+    elsewhere += tuple(_stray_writes(session, others))
+    lines = {
+        "input": _input(session),
+        "turn": _turn(session),
+        "workspace": _workspace(ledger.workspace_of(found), now),
+        "calls": _calls(session, elsewhere),
+        "runtime": _runtime(session),
+    }
+    gap = found.gap if found else ledger.gap
+    ids_of = {sent.id: sent.id_of for sent in (*session.unfinished, session.last_accepted) if sent}
+    return Packet(session.id, lines, gap, tuple(other.id for other in others if other.id), ids_of)
+
+
+def _input(session: Session) -> Line:
+    accepted = session.last_accepted
+    uncertain = [sent for sent in session.unfinished if not sent.accepted]
+    doubts = [Doubt("unknown", _about_undelivered(sent)) for sent in uncertain]
+    if not accepted and not uncertain:
+        doubts.append(Doubt("unknown", "The log shows no input."))
+    facts = {
+        "last_accepted": accepted.to_json() if accepted else None,
+        "uncertain": [sent.to_json() for sent in uncertain],
+    }
+    return Line(facts, tuple(doubts))
+
+
+def _about_undelivered(sent: Input) -> str:
+    name = f"The input with {sent.id_of} id {sent.id}"
+    if sent.refused:
+        return f"{name} was not taken by the agent: send it again as a prompt."
+    return f"{name} may not have arrived: look before sending it again."
+
+
+def _turn(session: Session) -> Line:
+    doubts = []
+    if session.in_turn:
+        doubts.append("The last turn has no end in the log: see how far its work got.")
+    elif session.bad_ending:
+        doubts.append(f"The last turn did not complete ({session.bad_ending}): see how far it got.")
+    elif not session.last_turn:
+        doubts.append("The log shows no completed turn.")
+    if session.compaction and session.compaction["status"] in ("pending", "in_progress"):
+        doubts.append("A compaction did not end: check what the agent still remembers.")
+    if session.reopen_failure:
+        doubts.append(f"The agent may no longer have this session: {session.reopen_failure}.")
+    facts = {
+        "last_completed": asdict(session.last_turn) if session.last_turn else None,
+        "compaction": session.compaction,
+    }
+    return Line(facts, tuple(Doubt("unknown", doubt) for doubt in doubts))
+
+
+def _workspace(then: Mapping[str, Json] | None, now: Mapping[str, Json] | None) -> Line:
+    doubts = [
+        Doubt("unknown", f"The workspace's state {when} is unknown: {_why_unknown(state)}.")
+        for when, state in (("then", then), ("now", now))
+        if not state or not isinstance(state.get("dirty"), dict)
+    ]
+    files: list[str] = []
+    if then and now and not doubts:
+        for key in _WORKSPACE_KEYS:
+            if then.get(key) != now.get(key):
+                was, is_now = (short(state.get(key)) or "none" for state in (then, now))
+                doubts.append(Doubt("changed", f"The {key} was {was} and is now {is_now}."))
+        before, after = then["dirty"], now["dirty"]
+        files = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+        if files:
+            doubts.append(Doubt("changed", f"Files differ from then: {listing(files)}."))
+        elif then.get("unlisted") != now.get("unlisted"):
+            doubts.append(Doubt("changed", "Dirty files beyond those listed differ from then."))
+        if isinstance(late := then.get("late"), list) and late:
+            doubts.append(Doubt("changed", f"Written just after the turn ended: {listing(late)}."))
+    facts = {"then": _summary(then), "now": _summary(now), "changed_files": files}
+    return Line(facts, tuple(doubts))
+
+
+def _why_unknown(state: Mapping[str, Json] | None) -> str:
+    return (short(state.get("reason")) if state else None) or "it was not recorded"
+
+
+def _summary(state: Mapping[str, Json] | None) -> dict[str, Json] | None:
+    if not state or not isinstance(state.get("dirty"), dict):
+        return None
+    return {key: state.get(key) for key in _WORKSPACE_KEYS} | {"dirty": sorted(state["dirty"])}
+
+
+def listing(names: list[Json]) -> str:
+    more = f" and {len(names) - NAMED_FILES} more" if len(names) > NAMED_FILES else ""
+    return ", ".join(str(short(name)) for name in names[:NAMED_FILES]) + more
+
+
+def _calls(session: Session, elsewhere: tuple[str, ...]) -> Line:
+    calls = session.calls.near_the_break()
+    doubts = [_about_unknown(call) for call in calls if call.status == UNKNOWN]
+    if session.calls.overflow:
+        doubts.append("More calls have no result than can be listed.")
+    if session.background:
+        doubts.append("The agent reported work that was still running in the background.")
+    if session.inputs_sent and not session.owner.surface:
+        doubts.append("The log has no ACP handshake, so it may not show the tool calls.")
+    facts = {"near_the_break": [call.to_json() for call in calls]}
+    return Line(facts, tuple(Doubt("unknown", doubt) for doubt in (*doubts, *elsewhere)))
+
+
+def _about_unknown(call: Call) -> str:
+    fate = f"was cut off by {call.cut_by}" if call.cut_by else "has no result"
+    advice = "check its effects before it is repeated" if call.effect == "write" else "repeat it"
+    return f"The {call.effect} {call.id} ({call.title or 'untitled'}) {fate}: {advice}."
+
+
+def _writes_elsewhere(others: list[Session], forgotten: int) -> Iterator[str]:
+    if unresolved := [other.id for other in others if other.calls.unresolved_writes()]:
+        yield f"Other sessions have unresolved writes: {listing(unresolved)}. Use --session."
+    if forgotten:
+        yield "Sessions too old to list have unresolved writes."
+
+
+def _stray_writes(session: Session, others: list[Session]) -> Iterator[str]:
+    strays = [other for other in others if other.stray and other.owner.process in session.processes]
+    if unresolved := [other.id for other in strays if other.calls.unresolved_writes()]:
+        yield f"Sessions that may be its subagents have unresolved writes: {listing(unresolved)}."
+
+
+def _runtime(session: Session) -> Line:
+    settings, parties = session.settings, session.owner.parties
+    values = {
+        name: None if name in settings.asked else settings.current.get(name) for name in NAMES
+    }
+    doubts = []
+    for name, value in values.items():
+        expected = settings.expected.get(name)
+        if name in settings.asked:
+            doubts.append(Doubt("unknown", f"A change of {name} got no answer: set it again."))
+        elif value is None:
+            doubts.append(Doubt("unknown", f"The agent has not stated its {name}."))
+        elif value != expected:
+            reset = f"The {name} was {expected}, and is {value} since the session was reopened."
+            doubts.append(Doubt("changed", f"{reset} Set it again."))
+    if not parties.get("provider"):
+        doubts.append(Doubt("unknown", "The log does not name the agent."))
+    for name, was in session.parties_then.items():
+        # An account is announced some time after the start, so its absence is not a change.
+        if (is_now := parties.get(name)) != was and (name != "account" or (was and is_now)):
+            change = f"The {name} was {was or 'unstated'} and is now {is_now or 'unstated'}."
+            doubts.append(Doubt("changed", change))
+    if sum(holder.alive for holder in session.holders) > 1:
+        doubts.append(Doubt("unknown", "More than one client has this session open: close one."))
+    elif session.diverged:
+        doubts.append(Doubt("unknown", "Two clients sent input without seeing each other's turns."))
+    named = {name: parties.get(name) for name in ("provider", "endpoint", "account", "client")}
+    return Line(named | values, tuple(doubts))

@@ -1,0 +1,294 @@
+"""What a history shows of one session: its inputs, turns, and who holds it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from capdrill.core.history import Json, dig
+from capdrill.judges.restore_bounds import identity, keep, short
+from capdrill.judges.restore_calls import Calls, Key
+from capdrill.judges.restore_settings import Settings
+from capdrill.judges.restore_steering import Steered
+
+COMPLETED = "end_turn"
+KEPT_INPUTS = 50
+KEPT_PROCESSES = 50
+
+_OUTPUT = ("agent_message", "agent_thought", "tool_call", "plan")
+# A client that did not ask for compaction updates is shown a tool call.
+_COMPACTION_TITLE = re.compile(r"(context )?compact(ing|ion|ed)?( conversation| context)?\W*", re.I)
+
+
+@dataclass(eq=False)
+class Connection:
+    """One agent process and the client that started it."""
+
+    process: str
+    alive: bool = True
+    # provider, client and, where they are stated, endpoint and account.
+    parties: dict[str, str | None] = field(default_factory=dict)
+    program: str | None = None
+    version: str | None = None
+    package: str | None = None
+    surface: str | None = None
+    folder: str | None = None
+
+
+@dataclass(eq=False)
+class Input:
+    number: int
+    id: str | None
+    text: str | None
+    at: str | None
+    process: str
+    # What the id names: a JSON-RPC request, a message, or an event of the history.
+    id_of: str = "request"
+    accepted: bool = False
+    # False once its turn can no longer end.
+    waiting: bool = True
+    steering: bool = False
+    refused: bool = False
+    # Set if it was steering that opened a turn: how many inputs had been sent by then.
+    opened_after: int | None = None
+
+    def to_json(self) -> dict[str, Json]:
+        return {"id": self.id, "text": self.text, "at": self.at}
+
+
+@dataclass(frozen=True)
+class Turn:
+    input: str | None
+    checkpoint: str | None
+    checkpoint_is: str
+    at: str | None
+
+
+class Session:
+    def __init__(self, id: str | None, connection: Connection) -> None:
+        self.id = id
+        self.parent: Session | None = None
+        # False while only the agent has named it: it may be a subagent's, not yet announced.
+        self.claimed = False
+        self.owner = connection
+        self.holders = {connection}
+        # The processes that it sent input to.
+        self.processes: dict[str, None] = {}
+        # Holders that have not seen a turn which another holder ran.
+        self.behind: set[Connection] = set()
+        self.diverged = False
+        self.parties_then: Mapping[str, str | None] = {}
+        self.calls = Calls()
+        self.settings = Settings()
+        self.workspace: Mapping[str, Json] | None = None
+        # The cwd that the latest reopening named, and who named it.
+        self.reopened_in: tuple[Connection, str] | None = None
+        self.inputs_sent = 0
+        self.last_accepted: Input | None = None
+        self.unfinished: list[Input] = []
+        self.running = False
+        self.last_turn: Turn | None = None
+        # How the latest turn ended, if it did not complete.
+        self.bad_ending: str | None = None
+        self.compaction: dict[str, str | None] | None = None
+        self.background = 0
+        self.reopen_failure: str | None = None
+        self.gap: str | None = None
+        self._gap_heals = False
+        self._cancelled = False
+        # How many inputs had been sent when the agent announced the running turn.
+        self._announced_after: int | None = None
+        self._checkpoints: dict[str, str] = {}
+
+    @property
+    def in_turn(self) -> bool:
+        return self.running or any(sent.waiting for sent in self.unfinished)
+
+    @property
+    def root(self) -> "Session":
+        """The session that answers for this one's calls."""
+        session = self
+        while session.parent:
+            session = session.parent
+        return session
+
+    @property
+    def stray(self) -> bool:
+        return not self.claimed and not self.parent
+
+    def adopt(self, child: "Session") -> None:
+        root = self.root
+        if child is not root and not child.inputs_sent:
+            child.parent = root
+            root.calls.absorb(child.calls, identity(child.id))
+            child.calls = Calls()
+
+    def report_call(
+        self, process: str, fields: Mapping[str, Json], serial: int | None = None
+    ) -> None:
+        """`serial` stands in for the id of a call that the client carries out."""
+        call_id = identity(fields.get("toolCallId")) if serial is None else f"#{serial}"
+        self.root.calls.report(
+            Key(process, identity(self.id) if self.parent else "", call_id), fields
+        )
+
+    def open(self, connection: Connection, folder: str | None = None) -> None:
+        if folder is not None:
+            self.reopened_in = connection, folder
+        elif self.reopened_in:
+            self.reopened_in = connection, self.reopened_in[1]
+        if connection is not self.owner:
+            self._abandon_turn(self.owner.process, "a restart")
+        self.owner = connection
+        self.holders = {holder for holder in self.holders if holder.alive} | {connection}
+        self.behind &= self.holders - {connection}
+        self.diverged = False
+        self.reopen_failure = None
+        self.settings.reopen()
+
+    def release(self, connection: Connection, cause: str) -> None:
+        self.holders.discard(connection)
+        self.calls.cut(connection.process, cause)
+        self._abandon_turn(connection.process, cause)
+
+    def cancel(self, connection: Connection) -> None:
+        self._cancelled = self.in_turn
+        self.root.calls.cut(connection.process, "a cancel", only_subagents=bool(self.parent))
+
+    def lose_records(self, reason: str, torn: bool) -> None:
+        """One torn line between turns hides no tool call, so a completed turn makes up for it."""
+        self._gap_heals = torn and not self.in_turn and (self._gap_heals or not self.gap)
+        self.gap = reason
+
+    def send(self, connection: Connection, id: Json, text: str | None, at: str | None) -> Input:
+        self._begin_work(connection.process)
+        keep(self.processes, connection.process, None, KEPT_PROCESSES)
+        self.diverged |= connection in self.behind
+        self.behind = self.holders - {connection}
+        self.owner = connection
+        self.settings.just_reopened = False
+        self.inputs_sent += 1
+        sent = Input(self.inputs_sent, short(id), text, at, connection.process)
+        self.unfinished = [*self.unfinished[-KEPT_INPUTS:], sent]
+        return sent
+
+    def accept(self, sent: Input) -> None:
+        sent.accepted = True
+        if not self.last_accepted or self.last_accepted.number < sent.number:
+            self.last_accepted = sent
+
+    def steer(self, sent: Input, outcome: Steered) -> None:
+        """Take in the answer to steering. Only input that joined a turn shares that turn's end."""
+        if outcome in (Steered.REFUSED, Steered.UNCERTAIN):
+            sent.waiting, sent.refused = False, outcome is Steered.REFUSED
+            return
+        turns = (other.accepted or not other.steering for other in self._waiting(sent.process))
+        joined = outcome is Steered.TAKEN and (self.running or any(turns))
+        self.accept(sent)
+        if joined:
+            self.unfinished = [other for other in self.unfinished if other is not sent]
+        else:
+            sent.opened_after = self.inputs_sent
+
+    def end_turn(self, inputs: list[Input], ending: str, at: str | None) -> None:
+        for sent in inputs:
+            sent.waiting = False
+        self.running = self._cancelled = False
+        self._announced_after = None
+        self._lift_cut(inputs)
+        if ending != COMPLETED:
+            self.bad_ending = ending
+            return
+        for sent in inputs:
+            self.accept(sent)
+        last = inputs[-1] if inputs else None
+        # In v1 nothing ends a turn that steering opened, but a later prompt runs only after it.
+        for sent in self.unfinished:
+            if last and sent.opened_after and sent.process == last.process:
+                sent.waiting &= last.number <= sent.opened_after
+        self.unfinished = [
+            sent
+            for sent in self.unfinished
+            if sent.waiting or not last or sent.number > last.number
+        ]
+        source = next((name for name in ("cursor", "message") if name in self._checkpoints), None)
+        input_id = last.id if last else None
+        checkpoint = self._checkpoints[source] if source else input_id
+        self.last_turn = Turn(input_id, checkpoint, source or "input", at)
+        self._checkpoints.clear()
+        self.parties_then = dict(self.owner.parties)
+        self.bad_ending = None
+        if self._gap_heals:
+            self.gap = None
+
+    def update(self, process: str, update: Mapping[str, Json], at: str | None) -> None:
+        """Take in a live session/update."""
+        name = str(update.get("sessionUpdate"))
+        if name.startswith(_OUTPUT) and (waiting := self._waiting(process)):
+            # In v1, output is the only sign that the agent has taken a prompt.
+            if self.owner.surface == "acp" and not waiting[0].steering:
+                self.accept(waiting[0])
+            self.running |= waiting[0].accepted
+        match name:
+            case "tool_call" | "tool_call_update":
+                self.report_call(process, update)
+                self._note_compacting_call(update, at)
+            case "agent_message" | "agent_message_chunk" if found := short(update.get("messageId")):
+                self._checkpoints["message"] = found
+            case "cursor_update" if found := short(update.get("cursorId")):
+                self._checkpoints["cursor"] = found
+            case "compaction_update":
+                self._note_compaction(update.get("compactionId"), update.get("status"), at)
+            case "state_update":
+                self._change_state(process, update, at)
+
+    def _change_state(self, process: str, update: Mapping[str, Json], at: str | None) -> None:
+        if isinstance(background := update.get("background"), list):
+            self.background = len(background)
+        if update.get("state") != "idle":
+            self._begin_work(process)
+            self.running = True
+            if self._announced_after is None:
+                self._announced_after = self.inputs_sent
+        elif self.running:  # Otherwise it is a snapshot, which ends nothing.
+            unstated = "cancelled" if self._cancelled else COMPLETED
+            # A turn that steering opened is not the one that was already running.
+            inserted = [
+                sent
+                for sent in self._waiting(process)
+                if sent.accepted
+                and (sent.opened_after is None or sent.number <= (self._announced_after or 0))
+            ]
+            self.end_turn(inserted, short(update.get("stopReason")) or unstated, at)
+
+    def _note_compacting_call(self, update: Mapping[str, Json], at: str | None) -> None:
+        call_id = update.get("toolCallId")
+        known = self.compaction is not None and self.compaction["id"] == short(call_id)
+        if known or _COMPACTION_TITLE.fullmatch(short(dig(update, "title")) or ""):
+            self._note_compaction(call_id, update.get("status"), at)
+
+    def _note_compaction(self, id: Json, status: Json, at: str | None) -> None:
+        if status or not self.compaction or self.compaction["id"] != short(id):
+            self.compaction = {"id": short(id), "status": short(status) or "in_progress", "at": at}
+
+    def _waiting(self, process: str) -> list[Input]:
+        return [sent for sent in self.unfinished if sent.waiting and sent.process == process]
+
+    def _lift_cut(self, ended: list[Input]) -> None:
+        """A cut holds until another turn takes over. A queued prompt's end is not the turn's."""
+        process = ended[0].process if ended else self.owner.process
+        queued = [sent for sent in self._waiting(process) if sent.accepted or not sent.steering]
+        if queued and (not ended or ended[0].number < queued[0].number):
+            self.calls.lift_cut(process)
+
+    def _begin_work(self, process: str) -> None:
+        if not self._waiting(process) and not (self.running and process == self.owner.process):
+            self.calls.lift_cut(process)
+        if not self.in_turn and not self.bad_ending:
+            self.calls.next_turn()
+            if self.compaction and self.compaction["status"] in ("pending", "in_progress"):
+                self.compaction["status"] = "abandoned"
+
+    def _abandon_turn(self, process: str, cause: str) -> None:
+        waiting = self._waiting(process)
+        if waiting or (self.running and process == self.owner.process):
+            self.end_turn(waiting, f"cut off by {cause}", None)
