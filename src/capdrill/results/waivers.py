@@ -1,0 +1,112 @@
+"""Accepted faults. Each has a reason, holds for a range of versions, and runs out."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from capdrill.core.errors import InputError
+from capdrill.core.history import Json
+from capdrill.core.names import Selector
+from capdrill.inputs.yamldoc import Doc
+
+ANY_VERSION = "*"
+
+
+@dataclass(frozen=True)
+class Waiver:
+    # Rows, or whatever else the reader was told the names of.
+    names: tuple[str, ...]
+    versions: str
+    # The last day on which it holds.
+    expires: date
+    reason: str
+    source: str
+    targets: tuple[Selector, ...] = ()
+
+    def has_expired(self, today: date) -> bool:
+        return today > self.expires
+
+    def spans(self, version: str) -> bool:
+        if self.versions in (ANY_VERSION, version):
+            return True
+        try:
+            return _range(self.versions).contains(Version(version), prereleases=True)
+        except (InvalidSpecifier, InvalidVersion):  # such a version matches only itself
+            return False
+
+    def to_json(self) -> dict[str, Json]:
+        targets = [str(target) for target in self.targets]
+        return vars(self) | {"expires": self.expires.isoformat(), "targets": targets}
+
+
+def waiver_for(waivers: Iterable[Waiver], name: str, version: str, today: date) -> Waiver | None:
+    """The first waiver that excuses this fault today."""
+    for waiver in waivers:
+        if name in waiver.names and waiver.spans(version) and not waiver.has_expired(today):
+            return waiver
+    return None
+
+
+def read_waivers(
+    doc: Doc, names: Collection[str], *, name_key: str = "row", with_targets: bool = True
+) -> tuple[Waiver, ...]:
+    """A YAML list of waivers, each of which holds one or more of `names` under `name_key`."""
+    keys = [*(["target"] if with_targets else []), name_key, "versions", "expires", "reason"]
+    waivers = []
+    for item in doc.items():
+        fields = item.fields(keys, required=keys)
+        for key, value in fields.items():
+            if not "".join(value.texts()).strip():
+                value.fail(f"{key!r} is empty")
+        waivers.append(
+            Waiver(
+                names=tuple(name.word(names, name_key) for name in fields[name_key].items()),
+                versions=_versions(fields["versions"]),
+                expires=_day(fields["expires"]),
+                reason=fields["reason"].text().strip(),
+                source=f"{item.path.name}:{item.line}",
+                targets=tuple(map(read_selector, fields["target"].items())) if with_targets else (),
+            )
+        )
+    return tuple(waivers)
+
+
+def read_selector(doc: Doc) -> Selector:
+    text = doc.text()
+    try:
+        return Selector.parse(text)
+    except InputError as error:
+        doc.fail(str(error))
+
+
+def _versions(doc: Doc) -> str:
+    text = doc.text().strip()
+    if text != ANY_VERSION and not re.fullmatch(r"\d[\w.+-]*", text):
+        try:
+            _range(text)
+        except InvalidSpecifier:
+            doc.fail(f"{text!r} is not a range: write '1.2.3', '1.2.*', '>=1.2, <2' or '*'")
+    return text
+
+
+def _range(text: str) -> SpecifierSet:
+    """Python's ranges, and npm's habits: a bare version, `1.2.x`, and spaces for commas."""
+    clauses = re.split(r"\s*,\s*|\s+(?=[<>=!~])", re.sub(r"\.x\b", ".*", text))
+    # An empty clause is left as a bare "==", and so refused: it would match every version.
+    return SpecifierSet(",".join(re.sub(r"^=?(?=\d|$)", "==", clause) for clause in clauses))
+
+
+def _day(doc: Doc) -> date:
+    """Only dates that start with the year: 01/02/2027 is two different days."""
+    text = doc.text().strip()
+    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]\d.*)?", text)
+    try:
+        if parts:
+            return date(*map(int, parts.groups()))
+    except ValueError:
+        pass
+    doc.fail(f"expected a date like 2027-01-31, found {text!r}")

@@ -1,0 +1,25 @@
+"""A matrix as a gateway's ground truth. This package imports only the standard library.
+
+matrix = load("matrix.json")
+if matrix.supports("codex", "images", version="2.13.0"):
+    ...
+"""
+
+from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan
+from capdrill.truth.answer import Answer, State
+from capdrill.truth.document import MatrixError
+from capdrill.truth.lookup import Setup
+from capdrill.truth.matrix import Matrix, load
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "ClonePlan",
+    "Matrix",
+    "MatrixError",
+    "ResumePlan",
+    "Setup",
+    "State",
+    "SwapPlan",
+    "load",
+]

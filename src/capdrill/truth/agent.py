@@ -1,0 +1,129 @@
+"""The decisions that a gateway takes about one agent, from the matrix alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from capdrill.truth.answer import Answer, all_of, unknown
+from capdrill.truth.commands import judge_command
+from capdrill.truth.lookup import Question, check_type, check_word, consult, judge_row
+from capdrill.truth.vocabulary import RESUME_HAZARDS, ROWS
+
+SETTINGS = ("mode", "model")
+
+
+@dataclass(frozen=True)
+class ResumePlan:
+    answer: Answer
+    way: str | None
+    # Every setting that was not seen to survive. `unverified` were not seen to be reset either.
+    set_again: tuple[str, ...]
+    unverified: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return self.answer.yes
+
+
+@dataclass(frozen=True)
+class SwapPlan:
+    """How each side of a swap comes back once it has been left."""
+
+    source: ResumePlan
+    destination: ResumePlan
+    warnings: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return self.source.answer.yes and self.destination.answer.yes
+
+
+@dataclass(frozen=True)
+class ClonePlan:
+    answer: Answer
+    way: str | None
+    carries: Literal["history", "text", "nothing"] | None
+
+    def __bool__(self) -> bool:
+        return self.answer.yes
+
+
+class Agent:
+    """One agent in one setup. `Matrix.agent` makes it."""
+
+    def __init__(self, question: Question) -> None:
+        self.id = question.agent
+        self._question = question
+
+    def supports(self, row: str, value: str | bool | None = None) -> Answer:
+        """Whether the row has one of its good values, or the value that is named."""
+        check_word("row", row, tuple(ROWS))
+        if value is not None:
+            _check_value(row, value)
+        return consult(self._question, lambda result: judge_row(result, row, value))
+
+    def resume_plan(self) -> ResumePlan:
+        answer, way = self._best_way("resume")
+        kept = {setting: self.supports(f"restore.{setting}") for setting in SETTINGS}
+        if way == "native" and self._question.setup.get("surface") not in ("cli", "tui"):
+            kept = dict.fromkeys(SETTINGS, unknown("it was not drilled through the vendor's CLI"))
+        again = tuple(name for name in SETTINGS if kept[name].applies and not kept[name].yes)
+        return ResumePlan(
+            answer,
+            way,
+            set_again=again,
+            unverified=tuple(name for name in again if kept[name].unknown),
+            warnings=tuple(text for row, word, text in RESUME_HAZARDS if self.supports(row, word)),
+        )
+
+    def swap_plan(self, destination: "Agent") -> SwapPlan:
+        """A swap from this agent onto another, with a warning for each that cannot come back."""
+        check_type("destination", destination, Agent, "an agent from matrix.agent(name)")
+        source_plan, destination_plan = self.resume_plan(), destination.resume_plan()
+        warnings = tuple(
+            f"A swap back to {agent.id} {'will' if plan.answer.no else 'may'} start over"
+            f" ({plan.answer.reason})."
+            for agent, plan in ((self, source_plan), (destination, destination_plan))
+            if not plan
+        )
+        return SwapPlan(source_plan, destination_plan, warnings)
+
+    def clone_plan(self) -> ClonePlan:
+        answer, way = self._best_way("fork_history")
+        if way is None:
+            return ClonePlan(answer, None, "nothing" if answer.no else None)
+        return ClonePlan(answer, way, "text" if way == "replay" else "history")
+
+    def accepts_image(self, *, with_uri: bool = False, unknown_model: bool = False) -> Answer:
+        """Whether a picture in a prompt reaches the model."""
+        rows = {"images": True, "images.with_uri": with_uri, "images.unknown_model": unknown_model}
+        return all_of([self.supports(row) for row, needed in rows.items() if needed])
+
+    def can_steer(self) -> Answer:
+        """Whether input can join a running turn. The value lists the ways."""
+        return self.supports("steering")
+
+    def can_cancel(self, *, tool_running: bool = False) -> Answer:
+        """Whether a cancel ends the turn, and with `tool_running` also the command."""
+        rows = ("interrupt", "interrupt.tool") if tool_running else ("interrupt",)
+        return all_of([self.supports(row) for row in rows])
+
+    def runs_unasked(self, command: str, mode: str | None = None) -> Answer:
+        """Whether a shell command runs with no question. The default mode is a new session's."""
+        check_type("command", command, str, "one string")
+        if mode is not None:
+            check_type("mode", mode, str, "a string")
+        return consult(self._question, lambda result: judge_command(result, command, mode))
+
+    def _best_way(self, row: str) -> tuple[Answer, str | None]:
+        answer = self.supports(row)
+        way = next((way for way in ROWS[row].yes if self.supports(row, way)), None)
+        if answer.yes and way is None:
+            return unknown(f"no one way works in all of these: {answer.reason}"), None
+        return answer, way
+
+
+def _check_value(row: str, value: str | bool) -> None:
+    shape = ROWS[row].shape
+    if shape in ("choice", "ways"):
+        check_word(f"value of {row}", value, ROWS[row].words)
+    elif shape == "grid" or isinstance(value, bool) != (shape == "flag"):
+        raise ValueError(f"{row} cannot have the value {value!r}")

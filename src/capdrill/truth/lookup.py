@@ -1,0 +1,208 @@
+"""Which results speak for a setup, and what they say about a row.
+
+Every part of a setup that the caller leaves open must not matter: all the results that fit have
+to give the same answer, or the answer is unknown.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from datetime import UTC, date, datetime
+from typing import NamedTuple, TypedDict
+
+from capdrill.truth.answer import Answer, State, known, unknown
+from capdrill.truth.document import Result
+from capdrill.truth.vocabulary import GATEWAY_NAMES, MODELS, ROWS, SURFACES, Value
+
+
+class Setup(TypedDict, total=False):
+    """How the gateway runs the agent. None is the same as leaving a part out."""
+
+    version: str | None
+    surface: str | None
+    profile: str | None
+    model: str | None
+    platform: str | None
+    engine: str | None
+    root: bool | None
+    # If `version` was never drilled, let the versions that were speak for it.
+    any_version: bool
+
+
+class Trust(NamedTuple):
+    """Which results may be used at all."""
+
+    max_age_days: int | None
+    allow_fakes: bool
+    today: date | None
+
+
+class Question(NamedTuple):
+    agent: str
+    setup: Setup
+    results: Sequence[Result]
+    trust: Trust
+
+
+DEFAULTS = {"surface": "acp", "profile": "default", "model": "scripted"}
+PARTS = ("surface", "profile", "model", "platform", "root", "version", "engine")
+# How the command line and the reports join these parts to an agent's name.
+_MARKS = {"/": "surface", "@": "version", "+": "profile"}
+
+
+def agent_id(name: str) -> str:
+    check_type("agent", name, str, "a name")
+    name = name.strip().lower()
+    return GATEWAY_NAMES.get(name, name)
+
+
+def check_word(what: str, word: object, words: Sequence[str]) -> None:
+    """A misspelling is the caller's bug. As an unknown it would stay hidden."""
+    if word not in words:
+        raise ValueError(f"unknown {what} {word!r}. Choose from: {', '.join(words)}.")
+
+
+def check_type(what: str, given: object, kind: type, expected: str) -> None:
+    """At once, and exactly: the string "false" is true, and a datetime is no day."""
+    if not isinstance(given, kind) or isinstance(given, datetime):
+        raise TypeError(f"{what} must be {expected}, not {given!r}")
+
+
+def check_trust(trust: Trust) -> None:
+    check_type("allow_fakes", trust.allow_fakes, bool, "True or False")
+    if trust.today is not None:
+        check_type("today", trust.today, date, "a datetime.date")
+    if trust.max_age_days is not None:
+        check_type("max_age_days", trust.max_age_days, int, "a whole number or None")
+        if trust.max_age_days < 0:
+            raise ValueError("max_age_days cannot be negative. None means no limit.")
+
+
+def check_setup(setup: Setup) -> None:
+    for part, given in setup.items():
+        check_word("part of a setup", part, (*PARTS, "any_version"))
+        if given is not None and part in ("root", "any_version"):
+            check_type(part, given, bool, "True or False")
+        elif given is not None:
+            check_type(part, given, str, "a string")
+    if setup.get("surface") is not None:
+        check_word("surface", setup["surface"], SURFACES)
+    if setup.get("model") is not None:
+        check_word("model", setup["model"], MODELS)
+
+
+def consult(question: Question, judge: Callable[[Result], Answer]) -> Answer:
+    """The answer that all the fitting results agree on."""
+    results = fitting(question)
+    if isinstance(results, str):
+        return unknown(results)
+    answers = [judge(result) for result in results]
+    first = answers[0]
+    if any(answer.state is not first.state for answer in answers):
+        sides = (
+            f"{answer.state} for {_located(result)}"
+            for result, answer in zip(results, answers, strict=True)
+        )
+        return unknown(f"the results differ, so name the setup: {'; '.join(sides)}")
+    reasons = (f"{r.label}: {a.reason}" for r, a in zip(results, answers, strict=True))
+    reason = "; ".join(dict.fromkeys(reasons))
+    if question.setup.get("version") not in (None, results[0].version):
+        reason = f"carried over to {question.setup['version']} from {reason}"
+    same = all(answer.value == first.value for answer in answers)
+    value = deepcopy(first.value) if same else None
+    return Answer(first.state, reason, value, any(answer.applies for answer in answers))
+
+
+def fitting(question: Question) -> list[Result] | str:
+    """The results that speak for the setup, or the reason why there are none."""
+    agent, setup, everything, trust = question
+    results = [result for result in everything if result.id.lower() == agent]
+    if not results:
+        return f"the matrix has no agent {agent}{_name_hint(agent)}"
+    results = [result for result in results if trust.allow_fakes or not result.fake]
+    if not results:
+        return f"the results for {agent} come from a fake"
+    for part in PARTS:
+        wanted = DEFAULTS.get(part) if setup.get(part) is None else setup.get(part)
+        if fit := [result for result in results if wanted in (None, getattr(result, part))]:
+            results = fit
+        elif not (part == "version" and setup.get("any_version")):
+            drilled = ", ".join(dict.fromkeys(_show(getattr(r, part)) for r in results))
+            bare = part == "engine" and " " not in str(wanted)
+            hint = "; an engine is written as its name, a space and its version" if bare else ""
+            return f"{agent} was not drilled with {part} {_show(wanted)}, only with {drilled}{hint}"
+    fresh = [result for result in results if not _outdated(result, trust)]
+    # An outdated setup may be the caller's, so only a fresh drill of that same setup replaces it.
+    renewed = {_parts(result) for result in fresh}
+    for result in results:
+        if _parts(result) not in renewed:
+            return (
+                f"{_located(result)} was observed on {result.observed_on}, "
+                + _outdated(result, trust)
+                + ("; name the setup to leave it out" if fresh else "")
+            )
+    return fresh
+
+
+def _name_hint(agent: str) -> str:
+    name, *rest = re.split(r"([/@+])", agent)
+    if not name or not rest:
+        return ""
+    parts = (f'{_MARKS[mark]}="{word}"' for mark, word in zip(rest[::2], rest[1::2], strict=True))
+    return f"; ask about {name} with {', '.join(parts)}"
+
+
+def _parts(result: Result) -> tuple[object, ...]:
+    return tuple(getattr(result, part) for part in PARTS)
+
+
+def _located(result: Result) -> str:
+    return f"{result.label} on {result.platform}{' as root' if result.root else ''}"
+
+
+def _outdated(result: Result, trust: Trust) -> str:
+    if trust.max_age_days is None:
+        return ""
+    # Read the clock for each question: a gateway outlives the freshness of its matrix.
+    age = ((trust.today or datetime.now(UTC).date()) - date.fromisoformat(result.observed_on)).days
+    if age < -1:  # one day ahead is another time zone
+        return "which is in the future"
+    return f"which is stale after {trust.max_age_days} days" if age > trust.max_age_days else ""
+
+
+def observed(result: Result, row: str) -> Value | Answer:
+    """A row's value, or the unknown that stands for it."""
+    if row in result.not_applicable:
+        reason = f"{row} does not apply: {result.not_applicable[row]}"
+        return Answer(State.UNKNOWN, reason, applies=False)
+    if row not in result.cells:
+        return unknown(f"{row} was not drilled")
+    value, reason, _ = result.cells[row]
+    return unknown(f"{row} is unknown: {reason or 'no reason given'}") if value is None else value
+
+
+def judge_row(result: Result, row: str, wanted: str | bool | None) -> Answer:
+    value = observed(result, row)
+    if isinstance(value, Answer):
+        return value
+    if isinstance(value, dict):
+        return unknown(f"{row} depends on the mode and the command, so ask about those", value)
+    fact = f"{row} is {_show(value)}"
+    if isinstance(value, bool):
+        return known(value is (wanted is not False), fact, value)
+    good = ROWS[row].yes if wanted is None else (wanted,)
+    if not good:
+        return unknown(f"{fact}, which is neither a yes nor a no: name a value", value)
+    if any(word in good for word in (value if isinstance(value, list) else [value])):
+        return known(True, fact, value)
+    if untried := [way for way in result.cells[row].untried if way in good]:
+        return unknown(f"{fact}, but {', '.join(untried)} could not be tried", value)
+    return known(False, fact, value)
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(value) or "none"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "unrecorded" if value is None else str(value)
