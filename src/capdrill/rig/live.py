@@ -1,0 +1,136 @@
+"""The rig of a live drill: the user's own login, a real model, and a cap on turns.
+
+The agent's words may hold a secret, so they stay in memory. Of the journal, only capdrill's own
+notes and the lives of processes become evidence, and every reason is a Doubt.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.history import Event, Kind, nonce
+from capdrill.core.observation import Proof
+from capdrill.core.turn import Ending
+from capdrill.drivers.session import Delivery
+from capdrill.drivers.stage import Stage
+from capdrill.judges.live import FORGOTTEN, Doubt, answer_in, bare_handshake, doubt_in, question
+from capdrill.rig.agent import Agent
+from capdrill.rig.conversation import Conversation
+from capdrill.rig.rig import Rig, driver_for
+from capdrill.rig.subject import Subject, live_launch
+from capdrill.rig.world import World
+
+# An agent sits idle for as long as a real model thinks.
+SLOWER = 6
+
+_LIVES = (Kind.START, Kind.SIGNAL, Kind.HANGUP, Kind.EXIT)
+# These would lead the agent out of the throwaway workspace.
+_ELSEWHERE = ("PWD", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+class LiveStage(Stage):
+    def environment(self) -> dict[str, str]:
+        """The user's own, where a login may be. The target file's `env` is not applied."""
+        own = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
+        return own | {
+            "PATH": os.pathsep.join([*map(str, self.installed.path), *os.get_exec_path()])
+        }
+
+
+@dataclass(frozen=True)
+class Recall:
+    # None if the model said that it was given no code word.
+    word: str | None
+    proof: Proof
+
+
+class LiveRig(Rig):
+    def __init__(self, world: World, rows: Sequence[str], subject: Subject, turns: int) -> None:
+        super().__init__(world, rows, subject, subject)
+        self._turns_left = turns
+        self._notes: set[int] = set()
+
+    def start(self, home: Path | None = None) -> Agent:
+        """In the user's home, where the target file's `files` are never written."""
+        world, setup = self.world, self.setup
+        stage = LiveStage(
+            world.sandbox,
+            world.journal,
+            self.subject.installed,
+            setup.config,
+            Path.home(),
+            self.workspace,
+            {"here": str(setup.target.path.parent if setup.target.path else "")},
+            world.names,
+            world.patience * SLOWER,
+        )
+        driver = driver_for(stage, setup.surface, live_launch(setup))
+        self.handshake = self.handshake or bare_handshake(driver.handshake)
+        return Agent(world, driver)
+
+    def say(self, session: Conversation, text: str) -> Delivery:
+        """Every prompt goes through here."""
+        if self._turns_left < 1:
+            raise Inconclusive(Doubt.CAP)
+        self._turns_left -= 1
+        self.note(f"Prompt: {text}")
+        return session.session.send(text)
+
+    def tell(self, session: Conversation) -> str:
+        """Give the model a new code word, and see that it has it."""
+        word = nonce("ask")
+        if self.recall(session, "Just told", f"The code word is {word}. ").word != word:
+            raise Inconclusive(Doubt.OFF_SCRIPT)
+        return word
+
+    def recall(self, session: Conversation, context: str, preface: str = "") -> Recall:
+        tag, heard = nonce("canary"), session.session.heard
+        start, delivery = len(heard), self.say(session, preface + question(tag))
+        self.world.wait(lambda: delivery.ending or session.agent.crashed, self.patience)
+        if delivery.ending is not Ending.COMPLETED:
+            raise Inconclusive(self.why(session, delivery))
+        # The reply's last words may trail the end of the turn.
+        self.world.wait(lambda: answer_in("".join(heard[start:]), tag), 1)
+        said = "".join(heard[start:])
+        if (answer := answer_in(said, tag)) is None:
+            raise Inconclusive(doubt_in(said[-500:], Doubt.OFF_SCRIPT))
+        self.world.made_contact = True
+        word = None if answer == FORGOTTEN else answer
+        gave = f"gave the code word {word}" if word else "knew no code word"
+        return Recall(word, self.note(f"{context}: the model {gave}"))
+
+    def control(self, agent: Agent) -> Proof:
+        """A word counts as resumed only if it does not reach a new session as well."""
+        recall = self.recall(agent.new_session(), "In a new session")
+        if recall.word:
+            raise Inconclusive(Doubt.CONTROL)
+        return recall.proof
+
+    def why(self, session: Conversation, delivery: Delivery) -> Doubt:
+        """A turn did not end normally."""
+        last = (process.stderr[-500:] for process in session.agent.driver.processes[-1:])
+        silent = delivery.ending is None and not session.agent.crashed
+        return doubt_in(delivery.error or "".join(last), Doubt.SILENT if silent else Doubt.FAILED)
+
+    @property
+    def patience(self) -> float:
+        return self.world.patience * SLOWER
+
+    def note(self, text: str) -> Proof:
+        """`text` is kept, so it must hold nothing that the agent said."""
+        event = self.world.journal.add(Kind.STEP, text=text)
+        self._notes.add(event.seq)
+        return Proof(text, event.seq)
+
+    def give_up(self, reason: str, applies: bool = True) -> None:
+        super().give_up(doubt_in(reason).value, applies)
+
+    def history(self) -> list[Event]:
+        # A command line can hold a session's id, which is the agent's word too.
+        return [
+            replace(event, data={key: value for key, value in event.data.items() if key != "argv"})
+            for event in super().history()
+            if event.seq in self._notes or event.kind in _LIVES
+        ]
