@@ -1,0 +1,10 @@
+"""python -I -S __main__.py PERSONALITY.json PROGRAM [ARGUMENT...]"""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2]))
+    from capdrill.fake.start import main
+
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:]))

@@ -1,0 +1,64 @@
+"""pytest fixtures for other projects. Opt in with `pytest_plugins = ["capdrill.testing"]`."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+
+import pytest
+
+from capdrill.core.model import ModelRequest, Reply, ToolCall
+from capdrill.system.fake_providers import Call, FakeProviders
+from capdrill.system.model_server import Exchange, ModelServer
+
+__all__ = ["Call", "FakeProviders", "ScriptedModel", "fake_providers", "scripted_model"]
+
+
+class ScriptedModel:
+    """Gives the queued answers in order, and after them `Scripted reply N.`"""
+
+    def __init__(self) -> None:
+        self._queue: deque[Reply] = deque()
+        self._server = ModelServer(self._answer)
+        self.url = self._server.url
+
+    @property
+    def requests(self) -> list[ModelRequest]:
+        return [exchange.request for exchange in self._server.exchanges]
+
+    def say(self, text: str) -> None:
+        self._queue.append(Reply(text))
+
+    def run(self, command: str) -> None:
+        """Answer with a call of the fakes' shell tool."""
+        call = ToolCall(f"call_{os.urandom(6).hex()}", "shell", {"command": command})
+        self._queue.append(Reply(call=call))
+
+    def fail(self, status: int = 500) -> None:
+        self._queue.append(Reply("Scripted failure.", status=status))
+
+    def _answer(self, exchange: Exchange) -> Reply:
+        return self._queue.popleft() if self._queue else Reply(f"Scripted reply {exchange.number}.")
+
+
+@pytest.fixture
+def scripted_model() -> Iterator[ScriptedModel]:
+    """A model server on loopback that records each request."""
+    model = ScriptedModel()
+    with model._server:
+        yield model
+
+
+@pytest.fixture
+def fake_providers(
+    request: pytest.FixtureRequest,
+    tmp_path_factory: pytest.TempPathFactory,
+    monkeypatch: pytest.MonkeyPatch,
+) -> FakeProviders:
+    """The fake CLIs, first on PATH. Gateways also search ~/.local/bin, so HOME is replaced too."""
+    home = tmp_path_factory.mktemp("home")
+    scripted = "scripted_model" in request.fixturenames
+    model_url = request.getfixturevalue("scripted_model").url if scripted else None
+    fakes = FakeProviders.install(home / ".local" / "bin", model_url)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", str(fakes.directory), prepend=os.pathsep)
+    return fakes
