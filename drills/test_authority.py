@@ -1,0 +1,42 @@
+from capdrill.rig import Ending, Inconclusive, Step, observes
+
+
+@observes("restore.authority", breaks=True, cost=3)
+def test_second_client(rig):
+    """A second client opens a session that the first still holds, and both take a turn."""
+    owner = rig.start().new_session()
+    first = last = owner.ask()
+    owner.agent.settle()
+    # A CLI holds its session only while a turn runs.
+    running = None if owner.agent.driver.stays_alive else owner.begin(Step(hold=True)).held()
+
+    rig.step("The second client")
+    guest = rig.start().reopen(owner.id)
+    theirs = guest.attempt()
+    guest.agent.settle()
+    if running:
+        running.release()
+        last = running.finish()
+        if not last.worked:
+            raise Inconclusive(f"the first client's turn failed: {last.error}")
+
+    if theirs.ending is Ending.SILENT:
+        raise Inconclusive("the second client was neither served nor refused")
+    if theirs.answer is None:
+        # The control: it was refused because the session was held, not because none resumes.
+        guest.stop()
+        owner.stop()
+        rig.restore(owner, first)
+        return rig.record("refused", theirs.outcome("For the second client"))
+
+    rig.step("The first client again")
+    mine = owner.attempt()
+    if not mine.worked:
+        raise Inconclusive(f"the second client took over, and the first then failed: {mine.error}")
+    if not theirs.remembers(first):
+        rig.require_resume()
+    rig.record(
+        "shared" if mine.remembers(theirs) and mine.remembers(last) else "diverges",
+        mine.proof("For the first client", theirs.reply, "the second client's turn"),
+        mine.proof("For the first client", last.reply, "its own last turn"),
+    )

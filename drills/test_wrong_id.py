@@ -1,0 +1,47 @@
+import uuid
+
+from capdrill.rig import Ending, Inconclusive, NotApplicable, observes
+
+
+@observes("resume.unknown_id", "resume.foreign_id", cost=2)
+def test_wrong_id(rig):
+    """A new process is asked to resume an id that the agent never gave out."""
+    session = rig.start().new_session()
+    decoy = session.ask()
+    session.stop()
+
+    agent = rig.start()
+    for row, wrong in (("resume.unknown_id", str(uuid.uuid4())), ("resume.foreign_id", "gw-123")):
+        if rig.wants(row):
+            with rig.observing(row):
+                # Some agents look for it on their vendor's servers first, and retry for long.
+                turn = agent.reopen(wrong).begin().finish(3 * rig.world.patience)
+                rig.record(*_reaction(agent, turn, decoy))
+
+
+@observes("session_id_flag", cost=3)
+def test_session_id_flag(rig):
+    """The caller chooses a session's id, and later uses the same flag with the same id again."""
+    agent, chosen = rig.start(), str(uuid.uuid4())
+    first = agent.with_id(chosen).attempt()
+    decoy = agent.new_session().ask()
+    if not first.worked:
+        raise NotApplicable(f"this version does not take an id from its caller: {first.error}")
+
+    second = agent.with_id(chosen).attempt()
+    if second.remembers(first):
+        rig.record("resumes", second.proof("The second time", first.reply, "the first reply"))
+    else:
+        rig.record(*_reaction(agent, second, decoy))
+
+
+def _reaction(agent, turn, decoy):
+    if turn.ending is Ending.UNSUPPORTED:
+        raise NotApplicable("it has no way to resume a session")
+    if turn.knows_of(decoy):
+        raise Inconclusive("neither an error nor a fresh start: it resumed another conversation")
+    if turn.worked:
+        return "silent_fresh", turn.proof("With no error", decoy.prompt, "any earlier conversation")
+    if turn.ending is Ending.ERROR:
+        return "error", turn.outcome("With that id")
+    raise Inconclusive(agent.diagnosis(turn))

@@ -1,0 +1,108 @@
+"""Drills one row across a target's published versions, to find where it changed."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from capdrill.core.errors import Exit, Inconclusive, InputError
+from capdrill.core.rows import Value, describe
+from capdrill.core.untrusted import one_line, printable
+from capdrill.results.matrix import Cell
+from capdrill.results.search import Boundary, search
+from capdrill.system.cache import InstallFailed, require_cache
+from capdrill.system.machine import die_with_parent
+from capdrill.system.registries import NotPublished, exact_version, published_versions
+from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import Setup
+
+NOT_APPLICABLE = "not applicable"
+
+
+@dataclass(frozen=True)
+class Trial:
+    version: str
+    engine: str | None
+    # None if the version could not be installed, or its cell is unknown.
+    value: Value | None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    boundary: Boundary
+    trials: dict[str, Trial]
+
+
+def bisect(setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]) -> Finding:
+    """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
+    versions = _versions_between(setup, good, bad)
+    trials: dict[str, Trial] = {}
+
+    def value_at(version: str) -> Value | None:
+        trial = trials[version] = _try(replace(setup, version=version), row, out / version, flags)
+        said = f"skipped: {trial.reason}" if trial.value is None else describe(trial.value)
+        print(printable(f"{setup.target.id} {version}: {said}"), file=sys.stderr)
+        return trial.value
+
+    for end in (versions[0], versions[-1]):
+        if value_at(end) is None:
+            raise Inconclusive(f"{row} is unknown in {end}, so there is nothing to compare")
+    expected = trials[versions[0]].value
+    if trials[versions[-1]].value == expected:
+        raise InputError(f"{good} and {bad} do not differ: {row} is {describe(expected)} in both")
+
+    def is_good(version: str) -> bool | None:
+        value = value_at(version)
+        return None if value is None else value == expected
+
+    return Finding(search(versions, is_good), trials)
+
+
+def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
+    """From good to bad, which may be backwards in time. Only an end may be a pre-release."""
+    if setup.version:
+        raise InputError(f"{setup.label}: give the versions with --good and --bad")
+    if setup.install is None:
+        raise InputError(f"{setup.target.id} is not installed from a registry, so has no versions")
+    for version in (good, bad):
+        find_setup(replace(setup, version=version).argument)
+    require_cache()
+    try:
+        published = published_versions(setup.install)
+        ends = [v if v in published else exact_version(setup.install.at(v)) for v in (good, bad)]
+    except NotPublished as error:
+        raise InputError(str(error)) from None
+    except InstallFailed as error:
+        raise Inconclusive(f"cannot list the versions of {setup.target.id}: {error}") from None
+    first, last = map(published.index, ends)
+    if first == last:
+        raise InputError(f"--good and --bad are both {ends[0]}")
+    between = published[first + 1 : last] if first < last else published[last + 1 : first][::-1]
+    return [ends[0], *(each for each in between if re.fullmatch(r"[\d.]+", each)), ends[1]]
+
+
+def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> Trial:
+    """In a process of its own, because pytest can run only once in each."""
+    assert setup.version
+    options = ["--row", row, f"--out={out}", "--json", *flags]
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "capdrill", "run", setup.argument, *options],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+        preexec_fn=die_with_parent,
+    )
+    if done.returncode not in (Exit.OK, Exit.UNKNOWN):
+        said = one_line("".join(done.stderr.splitlines()[-1:]).removeprefix("capdrill: "), 400)
+        if done.returncode == Exit.BAD_INPUT:
+            raise InputError(said)
+        return Trial(setup.version, None, None, said or "its run was killed")
+    (entry,) = json.loads(done.stdout)["targets"]
+    cell = entry["cells"].get(row, {"value": NOT_APPLICABLE})
+    value = None if Cell(cell["value"]).has_unknown else cell["value"]
+    return Trial(setup.version, entry.get("engine"), value, cell.get("reason", ""))

@@ -1,0 +1,57 @@
+"""What --live refuses, and what it says before it spends anything."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from capdrill.core.errors import InputError
+from capdrill.results.matrix import TargetResult
+from capdrill.runner.job import DEFAULT_SWAP, Options, Task
+from capdrill.runner.suite import all_drills
+from capdrill.targets.spec import Setup, Tui
+from capdrill.targets.template import fill
+
+
+def check_live(setups: Sequence[Setup], options: Options, reuses: bool, remote: bool) -> None:
+    conflicts = {
+        f"--isolation {options.isolation}": options.isolation not in (None, "process"),
+        "--image": options.image,
+        "--swap-with": options.swap_with != DEFAULT_SWAP,
+        "--upgrade-from": options.upgrade_from,
+        "--reuse": reuses,
+        "--tx": remote,
+    }
+    if flag := next((flag for flag, given in conflicts.items() if given), None):
+        raise InputError(f"--live does not go with {flag}")
+    if not setups:
+        raise InputError("--live spends your account, so name each target that it may drill")
+    for setup in setups:
+        if problem := _problem(setup):
+            raise InputError(f"{setup.label} cannot be drilled with --live: {problem}")
+
+
+def notice(tasks: Sequence[Task]) -> str:
+    turns = {drill.name: drill.live_turns for drill in all_drills()}
+    return (
+        f"Live: at most {sum(turns[task.drill] for task in tasks)} turns on your own account. "
+        "The agent works in a throwaway folder, but is not isolated: it has your home, your "
+        "environment and the network."
+    )
+
+
+def as_live(entry: TargetResult) -> TargetResult:
+    return replace(entry, model="live", isolation="none")
+
+
+def _problem(setup: Setup) -> str | None:
+    profile = setup.target.profiles.get(setup.profile)
+    places = {"model_url": "\0"}
+    values = places | {name: fill(text, places) for name, text in setup.config.vars.items()}
+    if setup.target.kind == "fake":
+        return "a fake has only the scripted model"
+    if isinstance(setup.launch, Tui):
+        return "its screen could not be kept, and its dialogs would change your settings"
+    if profile and (profile.config.env or profile.config.files or profile.config.vars):
+        return "your own configuration is used, so the profile would not apply"
+    if any("\0" in word for word in fill([*setup.launch.command, *setup.config.args], values)):
+        return "its command line points at the scripted model"
+    return None

@@ -1,0 +1,130 @@
+"""What a worker sends back for one task. Evidence travels with it, so workers can be anywhere."""
+
+import json
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from capdrill.core.history import Event, Json
+from capdrill.core.limits import MIB
+from capdrill.core.observation import Observation
+from capdrill.core.places import DATA
+from capdrill.core.untrusted import one_line, redact
+from capdrill.judges.diagnosis import without_what_varies
+from capdrill.results.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
+from capdrill.results.files import json_text
+from capdrill.rig.drill import Drill
+from capdrill.rig.rig import Rig
+from capdrill.runner.job import Options, Task
+from capdrill.system.cache import cache_dir
+from capdrill.system.isolation import Isolation
+
+FLOOD_BYTES = 4 * MIB
+REASON_LENGTH = 700
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    evidence: Evidence
+    # The other files of the evidence folder.
+    files: Mapping[str, str] = field(default_factory=dict)
+    # Fields of the target's entry that only the worker knows: version, engine, platform, root.
+    facts: Mapping[str, Json] = field(default_factory=dict)
+    # Timings, for run.json.
+    figures: Mapping[str, Json] = field(default_factory=dict)
+    # The day of the observation, if it was taken over from an earlier run.
+    reused_from: str | None = None
+
+    @property
+    def observed_on(self) -> str:
+        return self.reused_from or datetime.now(UTC).date().isoformat()
+
+    def text(self) -> str:
+        return json.dumps(vars(self) | {"task": vars(self.task), "evidence": self.evidence.text()})
+
+    @classmethod
+    def parse(cls, text: str) -> "Outcome":
+        fields = json.loads(text)
+        evidence = Evidence.from_json(json.loads(fields["evidence"]))
+        return cls(**fields | {"task": Task(**fields["task"]), "evidence": evidence})
+
+
+def this_machine(isolation: Isolation) -> dict[str, Json]:
+    return {"platform": f"{sys.platform}-{platform.machine()}", "root": isolation.user[0] == 0}
+
+
+def unknown_outcome(task: Task, reason: str) -> Outcome:
+    reason = _tidy(_scrubber()(reason))
+    observations = tuple(Observation(row, None, reason) for row in task.rows)
+    return Outcome(task, Evidence(task.drill, "", observations))
+
+
+def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
+    world, installed = rig.world, rig.subject.installed
+    rig.give_up("the drill recorded no value")
+    observations = [rig.observations[row] for row in task.rows]
+    # An agent that cannot write forgets, and that would look like its own doing.
+    if world.sandbox.check_disk():
+        observations = [Observation(row, None, "the disk was full") for row in task.rows]
+    here = rig.setup.target.path
+    scrub = _scrubber(
+        (world.sandbox.root, "/drill"),
+        (installed.folder, "${install}"),
+        (here and here.parent, "${here}"),
+    )
+    observations = [replace(seen, reason=_tidy(scrub(seen.reason))) for seen in observations]
+    repeat = (_as_typed(task.target, here), *options.flags())
+    evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake)
+    world.note_break()
+    events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
+    files = {HISTORY: history_text(events)}
+    if world.packet:
+        files[RESTORE_PACKET] = json_text(world.packet)
+    machine = this_machine(world.sandbox.isolation)
+    return Outcome(
+        task,
+        Evidence.from_json(json.loads(scrub(evidence.text()))),
+        {name: scrub(text) for name, text in files.items()},
+        {"version": installed.version, "engine": installed.engine} | machine,
+    )
+
+
+def _start_of_flood(
+    events: Iterable[Event], observations: Sequence[Observation]
+) -> Iterator[Event]:
+    """And whatever a proof cites. Each copy of a whole flood would cost much memory."""
+    cited, size = {proof.event for seen in observations for proof in seen.proofs}, 0
+    for event in events:
+        if size <= FLOOD_BYTES:
+            size += len(json.dumps(event.data))
+        if size <= FLOOD_BYTES or event.seq in cited:
+            yield event
+
+
+def _as_typed(argument: str, file: Path | None) -> str:
+    """A target file's path from the current folder, if it is below that. Evidence has no other."""
+    if file is None:
+        return argument
+    shown = (
+        file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else f"PATH/TO/{file.name}"
+    )
+    return argument.replace(str(file), str(shown), 1)
+
+
+def _scrubber(*places: tuple[Path | None, str]) -> Callable[[str], str]:
+    usual = ((cache_dir(), "${cache}"), (DATA, "${capdrill}"), (Path(sys.prefix), "${python}"))
+    labels = {
+        form: label
+        for path, label in ((Path.home(), "~"), *usual, *places)
+        if path and str(path) != "/usr"
+        for form in (str(path), json.dumps(str(path))[1:-1])
+    }
+    return lambda text: redact(text, labels.items())
+
+
+def _tidy(reason: str) -> str:
+    return one_line(without_what_varies(reason), REASON_LENGTH)

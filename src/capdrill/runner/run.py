@@ -1,0 +1,192 @@
+"""A whole run: plan, install, drill, and write the matrix."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from capdrill.core.errors import Exit, Inconclusive, InputError
+from capdrill.core.untrusted import printable
+from capdrill.results.matrix import Matrix, TargetResult
+from capdrill.runner.assemble import assemble
+from capdrill.runner.interrupts import orderly_interrupts
+from capdrill.runner.job import Job, Options, Task
+from capdrill.runner.live import as_live, notice
+from capdrill.runner.outcome import Outcome, unknown_outcome
+from capdrill.runner.output import Output
+from capdrill.runner.plan import Plan, Request, plan
+from capdrill.runner.prepare import locate, older_setup
+from capdrill.runner.record import Clock, drill_entry, run_record
+from capdrill.runner.reuse import Earlier, fingerprint, read_earlier, setup_digest
+from capdrill.runner.site import Site, remote_site, this_site
+from capdrill.system.scratch import scratch_folder
+from capdrill.targets.catalog import find_setup
+
+
+@dataclass(frozen=True)
+class Result:
+    matrix: Matrix
+    folder: Path
+    interrupted: bool
+
+    @property
+    def exit(self) -> Exit:
+        if self.interrupted:
+            return Exit.INTERRUPTED
+        cells = (cell for target in self.matrix.targets for cell in target.cells.values())
+        return Exit.UNKNOWN if any(cell.has_unknown for cell in cells) else Exit.OK
+
+
+def run(request: Request, out: Path, workers: int) -> Result:
+    clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
+    with orderly_interrupts() as interrupts, Output(out) as output, _scratch() as scratch:
+        site = _site(request, planned)
+        if request.options.live:
+            print(notice(planned.tasks), file=sys.stderr)
+            workers = 1  # drills share the user's home, and so its "latest session"
+        options = replace(request.options, isolation=site.isolation)
+        work = _Work(planned, site, options, output, dict(planned.obstacles))
+        try:
+            if not request.remote:
+                work.install()
+                work.take_over(earlier)
+            work.drill(workers, request.remote, scratch)
+        except KeyboardInterrupt:
+            work.interrupted = True
+        interrupts.hold()
+        return work.publish(clock, request.shard)
+
+
+@dataclass
+class _Work:
+    """A run as it goes. At any moment, what it holds can be published."""
+
+    planned: Plan
+    site: Site
+    options: Options
+    output: Output
+    obstacles: dict[str, str]
+    # By target: all that its drills depend on.
+    digests: dict[str, str | None] = field(default_factory=dict)
+    outcomes: dict[tuple[str, str, int], Outcome] = field(default_factory=dict)
+    workers: int = 0
+    usage: list[dict[str, float]] = field(default_factory=list)
+    trouble: str = ""
+    interrupted: bool = False
+
+    def install(self) -> None:
+        """Before any worker starts, so that progress shows and each install happens once."""
+        options, isolation = self.options, self.options.isolated()
+        for target in dict.fromkeys(task.target for task in self._remaining()):
+            setup = self.planned.setups[target]
+            try:
+                subjects = [
+                    locate(setup, isolation, options.installed),
+                    locate(find_setup(options.swap_with), isolation),
+                ]
+                if options.upgrade_from:
+                    subjects.append(locate(older_setup(setup, options.upgrade_from), isolation))
+            except (Inconclusive, InputError) as error:
+                print(printable(str(error)), file=sys.stderr)
+                self.obstacles[target] = str(error)
+            else:
+                out = self.output.folder
+                self.digests[target] = setup_digest(subjects, options, isolation, out)
+
+    def take_over(self, earlier: Earlier) -> None:
+        for task in self._remaining():
+            if outcome := earlier.outcome(task, self._fingerprint(task)):
+                self._keep(outcome)
+        if earlier.drills:
+            total = len(self.planned.tasks)
+            print(f"Reusing {len(self.outcomes)} of {total} drills", file=sys.stderr)
+
+    def drill(self, workers: int, remote: Sequence[str], scratch: Path) -> None:
+        if not (tasks := self._remaining()):
+            return
+        # Slow to import, and a run that reuses everything needs neither.
+        from capdrill.runner.progress import Progress
+        from capdrill.runner.pytest_run import run_job
+
+        self.workers = max(1, min(len(remote) or workers, len(tasks)))
+        job = Job(self.options, tasks, noticeboard=str(scratch))
+        with Progress(len(tasks)) as progress:
+
+            def arrived(outcome: Outcome) -> None:
+                self._keep(outcome)
+                progress.advance(self.planned.setups[outcome.task.target].label, outcome)
+
+            ended = run_job(job, self.workers, remote[: self.workers], arrived)
+        self.usage, self.trouble, self.interrupted = ended.usage, ended.trouble, ended.interrupted
+
+    def publish(self, clock: Clock, shard: tuple[int, int] | None) -> Result:
+        setups = self.planned.setups
+        targets = dict.fromkeys(task.target for task in self.planned.tasks)
+        entries = {target: self._entry(target) for target in targets}
+        slugs = {target: setups[target].slug(entry.version) for target, entry in entries.items()}
+        drills = [
+            drill_entry(setups[t].label, slugs[t], entries[t], each, self._fingerprint(each.task))
+            for (t, _, _), each in self.outcomes.items()
+        ]
+        record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.site.cores)
+        matrix = Matrix.of(entries.values(), shard)
+        return Result(matrix, self.output.publish(matrix, slugs, record), self.interrupted)
+
+    def _entry(self, target: str) -> TargetResult:
+        lost = "the run was interrupted" if self.interrupted else self.trouble
+        reason = self.obstacles.get(target) or lost or "its drill never reported"
+        outcomes = [
+            self.outcomes.get(task.key) or unknown_outcome(task, reason)
+            for task in self.planned.tasks
+            if task.target == target
+        ]
+        setup, site = self.planned.setups[target], self.site
+        entry = assemble(setup, outcomes, site.machine, site.isolation, self.planned.sheets)
+        entry = as_live(entry) if self.options.live else entry
+        image, notes = self.options.image or "", list(entry.notes)
+        notes += [f"drilled in the image {image}"] if image else []
+        if "restore.upgrade" in entry.cells:
+            notes.append(f"restore.upgrade is from version {self.options.upgrade_from}")
+        rows = {
+            row for task in self.planned.elsewhere if task.target == target for row in task.rows
+        }
+        return replace(entry, image=image, notes=tuple(notes), in_other_shards=tuple(sorted(rows)))
+
+    def _remaining(self) -> list[Task]:
+        possible = (task for task in self.planned.tasks if task.target not in self.obstacles)
+        return [task for task in possible if task.key not in self.outcomes]
+
+    def _fingerprint(self, task: Task) -> str | None:
+        return fingerprint(task, self.digests.get(task.target))
+
+    def _keep(self, outcome: Outcome) -> None:
+        if outcome.facts:
+            self.output.keep(outcome)
+        self.outcomes[outcome.task.key] = replace(outcome, files={})
+
+
+def _site(request: Request, planned: Plan) -> Site:
+    if request.remote:
+        site = remote_site(request.remote, request.options, list(planned.setups))
+    else:
+        site = this_site(request.options)
+    if site.warning:
+        print(printable(site.warning), file=sys.stderr)
+    return site
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """One folder for all sandboxes, which goes even if their workers were killed."""
+    with ExitStack() as stack:
+        try:
+            parent = Path(tempfile.gettempdir())
+            folder = stack.enter_context(scratch_folder(parent, "capdrill-run-"))
+        except OSError as error:
+            raise InputError(f"cannot make a temporary folder: {error}") from None
+        os.environ["CAPDRILL_SCRATCH"] = str(folder)
+        stack.callback(os.environ.pop, "CAPDRILL_SCRATCH")
+        yield folder
