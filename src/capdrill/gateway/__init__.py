@@ -1,0 +1,1 @@
+"""The harness of the gateway suite, whose checks are in conformance/gateway/."""

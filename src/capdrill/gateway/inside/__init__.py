@@ -1,0 +1,1 @@
+"""Scripts that run in the sandbox, with only the standard library."""

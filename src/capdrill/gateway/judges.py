@@ -1,0 +1,116 @@
+"""Pure judges of recorded calls. Each returns, or raises Violation or Inconclusive."""
+
+from dataclasses import dataclass
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.history import dig
+from capdrill.core.untrusted import one_line
+from capdrill.gateway.calls import Call, Child, Violation
+from capdrill.gateway.providers import Provider
+
+
+class ProvidersFault(Inconclusive):
+    """The gateway asked for the right thing, and the provider did another."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """A provider's own conversation. `opener` is its first prompt."""
+
+    id: str
+    opener: str
+    directory: str
+
+
+def complaint(call: Call) -> str:
+    said = (call.child and call.child.error) or call.fields.get("error") or call.text
+    return one_line(str(said), 2000)
+
+
+def started(call: Call) -> Child:
+    """The child, whatever became of it."""
+    if call.child is None:
+        raise Inconclusive(f"{call.tool} started no provider: {complaint(call)}")
+    return call.child
+
+
+def worked(call: Call) -> Child:
+    """The child of a turn that a check only builds on."""
+    child = started(call)
+    if call.failed or child.opener is None:
+        raise Inconclusive(f"a turn that the check builds on failed: {complaint(call)}")
+    return child
+
+
+def refuses(call: Call, what: str) -> None:
+    if call.children:
+        raise Violation(f"{what} started the provider")
+    if not call.failed:
+        raise Violation(f"{what} was reported as a success")
+
+
+def stays_in(call: Call, provider: Provider, conversation: Conversation) -> None:
+    """The turn went to no other conversation than the one that it names."""
+    for child in call.children:
+        if child.opener not in (None, conversation.opener):
+            _blame_provider(call, child, provider, conversation)
+            where = f"that of {child.opener}" if child.history else "a new one"
+            raise Violation(
+                f"the request named the conversation of {conversation.opener} and reached {where}"
+            )
+
+
+def arrives(call: Call, provider: Provider, conversation: Conversation) -> None:
+    """The provider was not started in a way that makes it fail."""
+    if (child := call.child) and child.opener is None:
+        _blame_provider(call, child, provider, conversation)
+        raise Violation(
+            f"the request named the conversation of {conversation.opener}, and the provider "
+            f"refused the command line: {complaint(call)}"
+        )
+
+
+def runs_once(call: Call) -> None:
+    turns = [child for child in call.children if child.opener]
+    if len(turns) > 1:
+        raise Violation(f"one request gave the provider the turn {len(turns)} times")
+    if not call.failed and not call.children:
+        raise Violation("the request was answered as a success, and no provider was started")
+
+
+def keeps_id(call: Call, provider: Provider, gateway_id: str) -> None:
+    """A bare UUID may name a new conversation, where the CLI lets its caller choose the id."""
+    for child in call.children:
+        names_new = provider.new_id_flag and child.was_given(provider.new_id_flag, gateway_id)
+        if child.was_given(gateway_id) and (gateway_id.startswith("gw-") or not names_new):
+            raise Violation(f"the gateway's id {gateway_id} was given to the provider")
+
+
+def owns_up(call: Call) -> None:
+    """A resume that went to a new conversation is an error, a warning, or has the new id."""
+    child = started(call)
+    warned = any(dig(call.fields, key) for key in ("warning", "warnings"))
+    asked, reported = call.arguments["sessionId"], call.fields.get("sessionId")
+    if not (call.failed or warned or child.conversation in (asked, reported)):
+        raise Violation(
+            f"the provider said that it used {child.conversation}, and the gateway reported "
+            f"a success with sessionId {reported}"
+        )
+
+
+def forgets(before: Call, after: Call) -> None:
+    """Given a turn that continued a conversation, the one after a restart does not."""
+    if not worked(before).history:
+        raise Inconclusive("even without a restart, the second turn did not continue the first")
+    if worked(after).history:
+        raise Violation(f"after a restart, it continued the conversation of {worked(after).opener}")
+
+
+def _blame_provider(
+    call: Call, child: Child, provider: Provider, conversation: Conversation
+) -> None:
+    by_id = child.was_given(provider.resume_flag, conversation.id)
+    latest = call.arguments.get(provider.latest_argument) and child.was_given(provider.latest_flag)
+    if (by_id or latest) and child.cwd == conversation.directory:
+        what = one_line(child.error or "it used another conversation")
+        raise ProvidersFault(f"the command line was right, so the fault is the provider's: {what}")

@@ -1,0 +1,61 @@
+"""A gateway's seven providers, and what the session rules say of each."""
+
+from dataclasses import dataclass
+
+from capdrill.core.names import agent_name
+
+
+@dataclass(frozen=True)
+class Provider:
+    # As in the gateway's tool names.
+    name: str
+    program: str
+    # The child's word that comes before an id, and the one that asks for the latest conversation.
+    resume_flag: str = "--resume"
+    latest_flag: str = "--continue"
+    latest_argument: str = "resumeLatest"
+    # The flag by which a caller chooses the id of a new conversation.
+    new_id_flag: str | None = None
+    # Its usual output is JSON, which names the conversation and says if the turn failed.
+    structured: bool = False
+    takes_parts: bool = True
+    takes_managed: bool = False
+    follows_active_record: bool = False
+    # Whether the rules count "latest" as a matter of the directory.
+    latest_needs_directory: bool = True
+    in_kit: bool = False
+    kit_takes_directory: bool = False
+
+    @property
+    def target(self) -> str:
+        """capdrill's name for the agent."""
+        return agent_name(self.name)
+
+
+CLAUDE = Provider(
+    "claude",
+    "claude",
+    latest_argument="continueSession",
+    new_id_flag="--session-id",
+    structured=True,
+    takes_managed=True,
+    follows_active_record=True,
+    in_kit=True,
+)
+CODEX = Provider(
+    "codex",
+    "codex",
+    resume_flag="resume",
+    latest_flag="--last",
+    structured=True,
+    latest_needs_directory=False,
+    in_kit=True,
+    kit_takes_directory=True,
+)
+GEMINI = Provider("gemini", "agy", resume_flag="--conversation")
+GROK = Provider("grok", "grok")
+MISTRAL = Provider("mistral", "vibe", in_kit=True)
+DEVIN = Provider("devin", "devin", takes_parts=False)
+CURSOR = Provider("cursor", "cursor-agent", takes_parts=False)
+
+PROVIDERS = (CLAUDE, CODEX, GEMINI, GROK, MISTRAL, DEVIN, CURSOR)

@@ -1,0 +1,95 @@
+"""Runs the chosen checks under pytest, and writes their report."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from capdrill.core.errors import InputError
+from capdrill.core.history import dig
+from capdrill.core.places import DATA
+from capdrill.core.untrusted import one_line
+from capdrill.gateway import plugin, views
+from capdrill.gateway.bench import Bench, Options
+from capdrill.gateway.cases import Check, all_checks
+from capdrill.gateway.findings import Finding, worst
+from capdrill.gateway.report import Report, Result, published, report_json
+from capdrill.reports.allure_results import write_allure
+from capdrill.reports.junit import junit_xml
+from capdrill.results.files import json_text, write_atomically
+
+
+class _Collector:
+    """A pytest plugin that lends the suite its bench, and keeps what the cases find."""
+
+    def __init__(self, bench: Bench, checks: Sequence[Check]) -> None:
+        self.findings: dict[str, list[Finding]] = {check.name: [] for check in checks}
+        self._bench, self._done = bench, 0
+        self._total = sum(case.applies(bench.options) for each in checks for case in each.cases)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[plugin.RUN] = plugin.Run(self._bench, self._keep)
+
+    def _keep(self, check: str, findings: list[Finding]) -> None:
+        paths = self._bench.local_paths()
+        self.findings[check] += [published(finding, paths) for finding in findings]
+        self._done += 1
+        print(f"[{self._done}/{self._total}] {check}: {worst(findings)}", file=sys.stderr)
+
+
+def run_checks(checks: Iterable[Check], options: Options) -> Report:
+    chosen = [check for check in checks if any(case.applies(options) for case in check.cases)]
+    if not chosen:
+        raise InputError(
+            "none of the chosen checks applies: each needs another provider, or an option "
+            "such as --matrix"
+        )
+    with Bench(options) as bench:
+        set_hypothesis_home_dir(bench.sandbox.root / "hypothesis")  # not the user's directory
+        collector = _Collector(bench, chosen)
+        _run_pytest([check.file for check in chosen], collector)
+    real = {
+        provider: f"the real {provider.target} {subject.installed.version}"
+        for provider, subject in options.real.items()
+    }
+    return Report(
+        name=one_line(str(dig(bench.server, "name") or "a gateway")),
+        version=one_line(str(dig(bench.server, "version") or "unknown")),
+        observed_on=date.today(),
+        seed=options.seed,
+        providers={provider.name: real.get(provider, "fake") for provider in options.providers},
+        results=tuple(Result(c.name, c.rule, tuple(collector.findings[c.name])) for c in chosen),
+        not_run=tuple(check.name for check in all_checks() if check not in chosen),
+    )
+
+
+def write_report(report: Report, out: Path, allure: bool) -> None:
+    write_atomically(out / "gateway.json", json_text(report_json(report)))
+    write_atomically(out / "gateway.md", views.markdown(report))
+    write_atomically(out / "gateway.html", views.html(report))
+    write_atomically(out / "gateway.xml", junit_xml(views.reporter_cases(report), "gateway"))
+    if allure:
+        write_allure(views.reporter_cases(report), out / "allure-results")
+
+
+def _run_pytest(files: Iterable[Path], collector: _Collector) -> None:
+    # Nothing of the user's own pytest set-up applies: no ini file, conftest.py or plugin.
+    arguments = [
+        *("-c", os.devnull, "--rootdir", str(DATA), "--noconftest", "--import-mode=importlib"),
+        *("-p", "no:cacheprovider", "--assert=plain", "-q", "--capture=no", "--tb=short"),
+    ]
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(name, None)
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        status = pytest.main([*arguments, *map(str, files)], plugins=[plugin, collector])
+    if status == pytest.ExitCode.INTERRUPTED and "KeyboardInterrupt" in output.getvalue():
+        raise KeyboardInterrupt
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        raise InputError(f"pytest stopped: {one_line(output.getvalue()[-500:], 500)}")
