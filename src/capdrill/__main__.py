@@ -1,0 +1,3 @@
+from capdrill.cli.app import main
+
+main()

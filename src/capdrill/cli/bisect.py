@@ -1,0 +1,75 @@
+"""capdrill bisect"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.options import JsonFlag
+from capdrill.core.errors import Exit, Inconclusive
+from capdrill.core.rows import describe, row_named
+from capdrill.core.untrusted import printable
+from capdrill.reports.terminal import echo, wrap
+from capdrill.results.files import json_text
+from capdrill.runner.bisect import Finding, Trial, bisect
+from capdrill.system.isolation import Level
+from capdrill.targets.catalog import find_setup
+
+
+def command(
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="As for `run`, with no version.")],
+    row: Annotated[str, typer.Argument(metavar="ROW", help="The row that changed.")],
+    good: Annotated[str, typer.Option(metavar="VERSION", help="One with the expected value.")],
+    bad: Annotated[str, typer.Option(metavar="VERSION", help="One with another value.")],
+    repeat: Annotated[int, typer.Option(min=1, help="Drill each version this often.")] = 1,
+    isolation: Annotated[Level | None, typer.Option(help="As for `run`.")] = None,
+    image: Annotated[str | None, typer.Option(help="As for `run`.")] = None,
+    out: Annotated[
+        Path, typer.Option(help="Each version's results go in a folder under this one.")
+    ] = Path("capdrill-out/bisect"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the first published version in which a row changed."""
+    setup, row = find_setup(target), row_named(row).name
+    given = {"repeat": repeat, "isolation": isolation, "image": image}
+    flags = [f"--{name}={value}" for name, value in given.items() if value]
+    try:
+        found = bisect(setup, row, good, bad, out, flags)
+    except Inconclusive as error:
+        print(f"capdrill: {printable(str(error))}", file=sys.stderr)
+        raise typer.Exit(Exit.UNKNOWN) from None
+    boundary, trials = found.boundary, found.trials
+    if as_json:
+        document = {
+            "format_version": 1,
+            "target": setup.label,
+            "row": row,
+            "last_good": asdict(trials[boundary.last_good]),
+            "first_bad": asdict(trials[boundary.first_bad]),
+            "undecided": boundary.undecided,
+            "trials": [asdict(trial) for trial in trials.values()],
+        }
+        print(json_text(document), end="")
+    else:
+        echo([f"{setup.label} {row}", *_lines(found, out)])
+    raise typer.Exit(Exit.UNKNOWN if boundary.undecided else Exit.OK)
+
+
+def _lines(found: Finding, out: Path) -> Iterator[str]:
+    boundary, trials = found.boundary, found.trials
+    yield from wrap(_story(trials[boundary.last_good]), "  last good  ")
+    yield from wrap(_story(trials[boundary.first_bad]), "  first bad  ")
+    for trial in trials.values():
+        if trial.value is None:
+            yield from wrap(f"{trial.version}: {trial.reason}", "  skipped    ")
+    if boundary.undecided:
+        yield from wrap(f"The change may already be in {', '.join(boundary.undecided)}.")
+    yield f"Compare them: capdrill diff {out / boundary.last_good} {out / boundary.first_bad}"
+
+
+def _story(trial: Trial) -> str:
+    engine = f" ({trial.engine})" if trial.engine else ""
+    return f"{trial.version}{engine}: {describe(trial.value)}"

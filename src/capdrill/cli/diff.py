@@ -1,0 +1,30 @@
+"""capdrill diff"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.layout import Layout, LayoutOption, print_summary
+from capdrill.cli.options import JsonFlag
+from capdrill.reports.diff_view import diff_json, diff_summary
+from capdrill.results.diff import diff
+from capdrill.results.files import json_text
+from capdrill.results.matrix_file import load_matrix, matrix_path
+from capdrill.results.run_folder import latest_run
+
+
+def command(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier matrix.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later matrix.")],
+    layout: LayoutOption = Layout.TEXT,
+    as_json: JsonFlag = False,
+) -> None:
+    """List what changed between two matrices. Exits 1 on drift, 3 if a cell became unknown."""
+    new = latest_run(new)
+    found, folder = diff(load_matrix(old), load_matrix(new)), matrix_path(new).parent
+    if as_json:
+        print(json_text(diff_json(found, folder)), end="")
+    else:
+        print_summary(diff_summary(found, folder), layout)
+    raise typer.Exit(found.exit)

@@ -1,0 +1,46 @@
+"""capdrill export"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.core.errors import InputError
+from capdrill.reports.typescript import typescript_module
+from capdrill.results.files import write_atomically
+from capdrill.results.matrix_file import SCHEMA, matrix_path
+from capdrill.truth.document import MatrixError, read_results
+
+
+class Format(StrEnum):
+    TYPESCRIPT = "typescript"
+    SCHEMA = "schema"
+
+
+def command(
+    format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="What to write.")
+    ],
+    matrix: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="MATRIX", help="A matrix.json or its folder. The schema needs none."
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write this file instead of printing.")] = None,
+) -> None:
+    """Write a matrix as a TypeScript module, or print the JSON Schema of matrix.json."""
+    if matrix is None and format is Format.TYPESCRIPT:
+        raise InputError("--format typescript needs a MATRIX")
+    if matrix and out and out.resolve() == matrix_path(matrix).resolve():
+        raise InputError(f"--out {out} would overwrite the matrix")
+    try:
+        results = read_results(matrix) if matrix else ()
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+    text = SCHEMA.read_text("utf-8") if format is Format.SCHEMA else typescript_module(results)
+    if out:
+        write_atomically(out, text)
+    else:
+        print(text, end="")

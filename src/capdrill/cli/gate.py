@@ -1,0 +1,51 @@
+"""capdrill gate"""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.layout import Layout, LayoutOption, print_summary
+from capdrill.cli.options import ClaimsOption, JsonFlag, MatrixArgument
+from capdrill.inputs.claims import read_claims
+from capdrill.reports.gate_view import gate_json, gate_summary
+from capdrill.results.files import json_text
+from capdrill.results.gate import gate
+from capdrill.results.matrix_file import load_matrix, matrix_path
+from capdrill.results.policy import Policy, read_policy
+from capdrill.results.run_folder import latest_run
+
+
+def command(
+    matrix: MatrixArgument,
+    claims: ClaimsOption = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="MATRIX", help="Fail on any change from this matrix.")
+    ] = None,
+    policy: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Required targets and rows, greatest age, waivers."),
+    ] = None,
+    allow_fakes: Annotated[
+        bool, typer.Option("--allow-fakes", help="Judge fakes as if they were real agents.")
+    ] = False,
+    layout: LayoutOption = Layout.TEXT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Decide on a release. Exits 1 on an overclaim or drift, 3 if it cannot tell."""
+    matrix = latest_run(matrix)
+    decision = gate(
+        load_matrix(matrix),
+        read_policy(policy) if policy else Policy(),
+        date.today(),
+        sheets=read_claims(claims or ()),
+        baseline=load_matrix(baseline) if baseline else None,
+        allow_fakes=allow_fakes,
+    )
+    folder = matrix_path(matrix).parent
+    if as_json:
+        print(json_text(gate_json(decision, folder)), end="")
+    else:
+        print_summary(gate_summary(decision, folder), layout)
+    raise typer.Exit(decision.exit)

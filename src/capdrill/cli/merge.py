@@ -1,0 +1,37 @@
+"""capdrill merge"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.options import JsonFlag
+from capdrill.core.errors import Exit
+from capdrill.reports import wording
+from capdrill.reports.entries import Entry, Summary
+from capdrill.reports.terminal import echo
+from capdrill.results.files import json_text
+from capdrill.results.merge_folders import merge_folders
+
+
+def command(
+    matrices: Annotated[
+        list[Path], typer.Argument(metavar="MATRIX...", help="Shards, or runs of other machines.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where matrix and evidence go.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Make one matrix of several. Exits 3 if they conflict, which makes those cells unknown."""
+    merged, path = merge_folders(matrices, out)
+    if as_json:
+        conflicts = [vars(conflict) for conflict in merged.conflicts]
+        print(json_text({"format_version": 1, "matrix": str(path), "conflicts": conflicts}), end="")
+    else:
+        entries = [
+            Entry("conflict", f"{each.target} on {each.platform}, {each.row}: {each.reason}")
+            for each in merged.conflicts
+        ]
+        headline = f"Wrote {path}: {wording.summary(merged.matrix)}"
+        echo(Summary(headline, [("Now unknown", entries)]).text())
+    replaced = path.parent == out
+    raise typer.Exit(Exit.OK if replaced and not merged.conflicts else Exit.UNKNOWN)

@@ -1,0 +1,69 @@
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.core.errors import InputError
+from capdrill.reports.allure_results import write_allure
+from capdrill.reports.junit import junit_xml
+from capdrill.reports.markdown import matrix_markdown
+from capdrill.reports.matrix_cases import matrix_cases
+from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.runs import load_runs
+from capdrill.results.files import write_atomically
+from capdrill.results.matrix_file import matrix_path
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+    ALLURE = "allure"
+
+
+FILE_NAMES = {Format.HTML: "report.html", Format.MARKDOWN: "report.md", Format.JUNIT: "junit.xml"}
+ALLURE_FOLDER = Path("allure-results")
+
+
+def command(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="MATRIX...", help="Matrices, or their folders. Several give a history."
+        ),
+    ],
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="The kind of report.")],
+    place: Annotated[
+        str | None,
+        typer.Option(
+            "--out",
+            metavar="PATH",
+            help="Where to write. Default: standard output; allure-results/ for Allure.",
+        ),
+    ] = None,
+) -> None:
+    """Write a matrix as an HTML page, Markdown, JUnit XML or Allure results."""
+    runs, out = load_runs(paths), Path(place) if place else None
+    match format:
+        case Format.ALLURE:
+            write_allure(matrix_cases(runs), out or ALLURE_FOLDER)
+            print(f"Wrote {out or ALLURE_FOLDER}", file=sys.stderr)
+            return
+        case Format.HTML:
+            text = matrix_html(runs)
+        case Format.MARKDOWN:
+            text = matrix_markdown(runs)
+        case Format.JUNIT:
+            text = junit_xml(matrix_cases(runs))
+    if out is None:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+        return
+    if out.is_dir() or str(place).endswith("/"):
+        out /= FILE_NAMES[format]
+    if out.exists() and any(out.samefile(matrix_path(path)) for path in paths):
+        raise InputError(f"--out {out} is a matrix that this report is made from")
+    write_atomically(out, text)
+    print(f"Wrote {out}", file=sys.stderr)

@@ -1,0 +1,107 @@
+"""capdrill run"""
+
+import math
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.options import ClaimsOption, JsonFlag
+from capdrill.core.errors import InputError
+from capdrill.core.untrusted import printable
+from capdrill.reports.table import print_matrix
+from capdrill.results.files import json_text
+from capdrill.results.matrix_file import matrix_json
+from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, Options
+from capdrill.runner.plan import Request
+from capdrill.runner.run import run
+from capdrill.runner.site import remote_workers
+from capdrill.runner.workers import default_workers
+from capdrill.system.isolation import Level
+
+
+def command(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help=r"NAME\[/SURFACE]\[@VERSION][+PROFILE], fake:NAME or a target file. "
+            "Without one: what the claims name, else claude-code and codex.",
+        ),
+    ] = None,
+    claims: ClaimsOption = None,
+    row: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
+    repeat: Annotated[
+        int, typer.Option(min=1, help="Run each drill this often. Disagreement is unknown.")
+    ] = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option("-n", "--workers", min=0, help="Default: from cores and memory."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("capdrill-out"),
+    swap_with: Annotated[
+        str, typer.Option(metavar="TARGET", help="Agent B of the swap-back drill.")
+    ] = DEFAULT_SWAP,
+    upgrade_from: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Also resume this version's sessions.")
+    ] = None,
+    installed: Annotated[
+        bool, typer.Option("--installed", help="Drill the copy on PATH, or in the image.")
+    ] = False,
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="Spend a few turns of your own login and model, unisolated."),
+    ] = False,
+    isolation: Annotated[
+        Level | None, typer.Option(help="Default: namespace, where the machine has them.")
+    ] = None,
+    image: Annotated[
+        str | None, typer.Option(help="The image for --isolation container, which it implies.")
+    ] = None,
+    patience: Annotated[
+        float,
+        typer.Option(
+            metavar="SECONDS", min=0.1, max=3600, help="How long an idle agent may stay silent."
+        ),
+    ] = DEFAULT_PATIENCE,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run one share of the drills, for `merge`.")
+    ] = None,
+    reuse: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Take over unchanged drills from this run.")
+    ] = None,
+    tx: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[N*]ssh=HOST", help="Workers on another machine. May be repeated."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Drill agents, and write matrix.json, run.json and the evidence."""
+    level, remote = isolation and isolation.value, remote_workers(tx or ())
+    if math.isnan(patience):
+        raise InputError("--patience takes a number of seconds")
+    options = Options(level, installed, swap_with, upgrade_from, patience, image, live)
+    request = Request(
+        targets or (), claims or (), row or (), repeat, _shard(shard), options, reuse, remote
+    )
+    result = run(request, out, default_workers() if workers is None else workers)
+    if as_json:
+        print(json_text(matrix_json(result.matrix)), end="")
+    else:
+        print_matrix(result.matrix)
+    if result.folder != out:
+        kept = f"{out / 'matrix.json'} knows what this run failed to observe, so it was kept."
+        print(printable(kept), file=sys.stderr)
+    print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)
+    raise typer.Exit(result.exit)
+
+
+def _shard(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"--shard takes I/N with I from 1 to N, such as 1/4, not {text!r}")
+    return int(match[1]), int(match[2])

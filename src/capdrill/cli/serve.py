@@ -1,0 +1,31 @@
+"""capdrill serve"""
+
+import asyncio
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.options import MatrixArgument
+from capdrill.core.errors import InputError
+from capdrill.truth import MatrixError
+from capdrill.truth.vocabulary import MAX_AGE_DAYS
+
+
+def command(
+    matrix: MatrixArgument,
+    max_age_days: Annotated[
+        int, typer.Option(min=0, help="Answer unknown from older results.")
+    ] = MAX_AGE_DAYS,
+    allow_fakes: Annotated[
+        bool, typer.Option("--allow-fakes", help="Answer from the results of fakes too.")
+    ] = False,
+) -> None:
+    """Answer a gateway's questions from a matrix, as a read-only MCP server on stdio."""
+    # The MCP package takes most of a second to import, which `capdrill --help` need not pay.
+    from capdrill.reports.mcp_server import WatchedMatrix, serve
+
+    try:
+        watched = WatchedMatrix(matrix, max_age_days, allow_fakes)
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+    asyncio.run(serve(watched))

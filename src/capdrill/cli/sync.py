@@ -1,0 +1,84 @@
+"""capdrill sync"""
+
+import re
+from dataclasses import asdict
+from difflib import unified_diff
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.cli.options import JsonFlag, MatrixArgument
+from capdrill.core.claims import Verdict
+from capdrill.core.errors import InputError
+from capdrill.core.untrusted import one_line, printable
+from capdrill.results.files import json_text, write_atomically
+from capdrill.results.sync import Leftover, SpecSync, plan_sync
+from capdrill.truth.document import MatrixError, read_results
+from capdrill.truth.lookup import Trust
+from capdrill.truth.vocabulary import MAX_AGE_DAYS
+
+
+def command(
+    matrix: MatrixArgument,
+    claims: Annotated[
+        Path, typer.Argument(metavar="CLAIMS", help="An agentspecs harness file, or their folder.")
+    ],
+    write: Annotated[bool, typer.Option("--write", help="Apply the diff.")] = False,
+    any_version: Annotated[
+        bool, typer.Option("--any-version", help="Also correct a spec that pins other versions.")
+    ] = False,
+    max_age_days: Annotated[
+        int, typer.Option(min=0, help="Correct nothing from older results.")
+    ] = MAX_AGE_DAYS,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the diff that corrects agentspecs YAML to what was observed."""
+    try:
+        results = read_results(matrix)
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+    trust = Trust(max_age_days, allow_fakes=False, today=None)
+    plans = plan_sync(results, claims, trust, any_version)
+    if write:
+        for plan in plans:
+            if plan.changes:
+                write_atomically(plan.path, plan.content)
+    diff = "".join(map(_diff, plans))
+    changes = [asdict(change) for plan in plans for change in plan.changes]
+    left = [leftover for plan in plans for leftover in plan.left]
+    if as_json:
+        report = {"written": write, "diff": diff, "changes": changes}
+        print(json_text(report | {"left": [asdict(leftover) for leftover in left]}), end="")
+        return
+    print(printable(diff), end="\n" if diff else "")
+    _list("Wrong, and left for a person:", [x for x in left if x.verdict is not Verdict.UNKNOWN])
+    _list("Not known, so not changed:", [x for x in left if x.verdict is Verdict.UNKNOWN])
+    print(_summary(len(changes), write))
+
+
+def _diff(plan: SpecSync) -> str:
+    before, after = (
+        re.sub(r"\r\n?", "\n", text).splitlines(keepends=True) for text in (plan.before, plan.after)
+    )
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in unified_diff(before, after, str(plan.path), str(plan.path))
+    )
+
+
+def _list(title: str, left: list[Leftover]) -> None:
+    if left:
+        print(title)
+        for item in left:
+            verdict = "" if item.verdict is Verdict.UNKNOWN else f" is {item.verdict}"
+            claim = f" {item.row}{verdict}" if item.row else ""
+            print(" ", one_line(f"{item.source}{claim}: {item.reason}", limit=10_000))
+        print()
+
+
+def _summary(count: int, written: bool) -> str:
+    claims = f"{count} claim{'' if count == 1 else 's'}"
+    if not count:
+        return "Nothing was corrected."
+    return f"Corrected {claims}." if written else f"--write would correct {claims}."

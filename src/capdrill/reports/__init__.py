@@ -1,0 +1,1 @@
+"""Layer 7: views of a matrix."""

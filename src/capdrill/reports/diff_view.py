@@ -1,0 +1,160 @@
+"""A diff in words, and as JSON."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from capdrill.core.errors import Exit
+from capdrill.core.history import Json
+from capdrill.core.names import Selector
+from capdrill.core.rows import describe
+from capdrill.reports.entries import Entry, Summary, repeat_command
+from capdrill.reports.wording import claimed_text, counted, named, why_unknown
+from capdrill.results.diff import NOT_DRILLED, Cause, Change, Diff, Rank
+from capdrill.results.matrix import TargetResult
+
+FORMAT_VERSION = 1
+
+TITLES = {
+    Cause.AGENT: "The agent changed",
+    Cause.SETUP: "The drill or setup changed",
+    Cause.CLAIM: "The claim changed",
+    Cause.COVERAGE: "Coverage, which is not drift",
+}
+RANKS = {
+    Rank.LESS_SAFE: "less safe",
+    Rank.LOST: "capability lost",
+    Rank.GAINED: "capability gained",
+    Rank.OTHER: "other",
+}
+
+
+def diff_summary(diff: Diff, folder: Path) -> Summary:
+    """`folder` holds the newer matrix."""
+    new_targets = [*(pair.new for pair in diff.pairs), *diff.only_new]
+    names = {target.setup: name for name, target in named(new_targets)}
+    groups: dict[object, list[Change]] = defaultdict(list)
+    for change in diff.changes:
+        # A run of fewer rows than the other would otherwise bury the drift.
+        whole_row = NOT_DRILLED in (change.before, change.after) and not change.part
+        key = change.cause, change.rank, change.pair.new.setup, "" if whole_row else change.row
+        groups[key].append(change)
+    entries: dict[Cause, list[Entry]] = {cause: [] for cause in Cause}
+    for changes in groups.values():
+        name = names[changes[0].pair.new.setup]
+        entries[changes[0].cause].append(_entry(name, changes, folder))
+    for tag, targets, where in (("lost", diff.only_old, "old"), ("gained", diff.only_new, "new")):
+        if targets:
+            listed = ", ".join(name for name, _ in named(targets))
+            title = f"only in the {where} matrix: {listed}"
+            entries[Cause.COVERAGE].append(Entry(f"coverage {tag}", title))
+    return Summary(_headline(diff), [(TITLES[cause], entries[cause]) for cause in Cause])
+
+
+def _headline(diff: Diff) -> str:
+    def cells(changes: Sequence[Change]) -> str:
+        return counted(len({(change.pair.new.setup, change.row) for change in changes}), "cell")
+
+    compared = f"{counted(diff.cells_compared, 'cell')} of {counted(len(diff.pairs), 'target')}"
+    if drift := [change for change in diff.changes if change.is_drift]:
+        return f"DRIFT in {cells(drift)}. Compared {compared}."
+    if diff.exit is Exit.BROKEN:
+        return f"NEW OVERCLAIM, but no drift. Compared {compared}."
+    if blind := [change for change in diff.changes if change.became_unknown]:
+        return f"COULD NOT TELL: {cells(blind)} became unknown. No drift in {compared}."
+    if diff.exit is Exit.UNKNOWN:
+        return "COULD NOT TELL: the two matrices have no known cell in common."
+    return f"No drift. Compared {compared}."
+
+
+def _entry(name: str, changes: Sequence[Change], folder: Path) -> Entry:
+    first = changes[0]
+    title = f"{name} {', '.join(dict.fromkeys(change.row for change in changes))}"
+    if first.is_drift:
+        details = [*change_details(changes), ("cause", cause_text(first))]
+        return Entry(RANKS[first.rank], title, details, drift_commands(first, folder))
+    if first.cause is Cause.CLAIM:
+        tag = "now overclaimed" if first.rank is Rank.LESS_SAFE else "claim"
+        return Entry(tag, title, change_details(changes))
+    tag = f"coverage {first.rank}"
+    if NOT_DRILLED in (first.before, first.after) and not first.part:
+        run = "old" if first.rank is Rank.LOST else "new"
+        return Entry(tag, f"{title}: drilled only in the {run} matrix")
+    if not first.became_unknown:
+        return Entry(tag, title, change_details(changes))
+    cell = first.pair.new.cells[first.row]
+    reason = why_unknown(cell) if cell.has_unknown else "it could not be tried"
+    repeat = repeat_command(first.pair.new, [first.row], folder)
+    return Entry(tag, title, [*change_details(changes), ("reason", reason)], [("repeat", repeat)])
+
+
+def change_details(changes: Sequence[Change]) -> list[tuple[str, str]]:
+    """A line for each step, with the commands of one mode that took the same step together."""
+    steps: dict[str, list[str]] = defaultdict(list)
+    for change in changes:
+        before, after = (_side_text(change, side) for side in (change.before, change.after))
+        mode = "mode " if change.row == "auto_run" and change.cause is not Cause.CLAIM else ""
+        part = f"{mode}{change.part[0]}: " if change.part else ""
+        steps[f"{part}{before} -> {after}"] += [f"`{command}`" for command in change.part[1:]]
+    return [
+        ("change", f"{step} for {', '.join(commands)}" if commands else step)
+        for step, commands in steps.items()
+    ]
+
+
+def _side_text(change: Change, side: Json) -> str:
+    if change.cause is Cause.CLAIM:
+        return "; ".join(map(claimed_text, side)) or "no claim"
+    return describe(side)
+
+
+def cause_text(change: Change) -> str:
+    agent, setup = change.pair.agent_changes, change.pair.setup_changes(change.row)
+    if setup:
+        also = f". So did the agent ({'; '.join(agent)}): it may be either" if agent else ""
+        return f"the drill or setup changed ({'; '.join(setup)}){also}"
+    return f"the agent changed ({'; '.join(agent) or 'with the same version and engine'})"
+
+
+def drift_commands(change: Change, folder: Path) -> list[tuple[str, str]]:
+    old, new = change.pair.old, change.pair.new
+    commands = [("repeat", repeat_command(new, [change.row], folder))]
+    if change.cause is Cause.AGENT and old.version != new.version and new.kind == "real":
+        target = str(Selector(new.id, new.surface, None, new.profile))
+        search = ["bisect", target, change.row, "--good", old.version, "--bad", new.version]
+        commands.append(("bisect", shlex.join(["capdrill", *search])))
+    return commands
+
+
+def diff_json(diff: Diff, folder: Path) -> dict[str, Json]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "exit": diff.exit,
+        "cells_compared": diff.cells_compared,
+        "changes": [
+            change_json(change) | {"repeat": repeat_command(change.pair.new, [change.row], folder)}
+            for change in diff.changes
+        ],
+        "only_old": [identity_json(target) for target in diff.only_old],
+        "only_new": [identity_json(target) for target in diff.only_new],
+    }
+
+
+def change_json(change: Change) -> dict[str, Json]:
+    return {
+        "old_target": identity_json(change.pair.old),
+        "new_target": identity_json(change.pair.new),
+        "row": change.row,
+        "part": change.part,
+        "cause": change.cause,
+        "rank": change.rank,
+        "before": change.before,
+        "after": change.after,
+        "setup_changes": change.pair.setup_changes(change.row),
+    }
+
+
+def identity_json(target: TargetResult) -> dict[str, Json]:
+    fields = "label", "id", "surface", "version", "profile", "engine", "platform", "kind"
+    return {field: getattr(target, field) for field in fields}

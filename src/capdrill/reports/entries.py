@@ -1,0 +1,65 @@
+"""Short reports of titled sections, said once and laid out for a terminal or as Markdown."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from capdrill.core.errors import InputError
+from capdrill.reports.escape import flat, markdown_code, markdown_text
+from capdrill.reports.terminal import wrap
+from capdrill.results.evidence import evidence_folder, read_evidence
+from capdrill.results.matrix import TargetResult
+
+_LABEL_WIDTH = 10
+
+
+@dataclass(frozen=True)
+class Entry:
+    tag: str
+    title: str
+    # Each of these is a label and its text.
+    details: Sequence[tuple[str, str]] = ()
+    commands: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    sections: Sequence[tuple[str, Sequence[Entry]]]
+
+    def text(self) -> Iterator[str]:
+        yield from wrap(self.headline)
+        for title, entries in self.sections:
+            if entries:
+                yield from ("", title)
+            for entry in entries:
+                yield from wrap(entry.title, f"  {entry.tag}: ")
+                for label, text in entry.details:
+                    yield from wrap(text, f"    {label:<{_LABEL_WIDTH}}")
+                for label, command in entry.commands:  # never wrapped, so that it can be pasted
+                    yield f"    {label:<{_LABEL_WIDTH}}{flat(command)}"
+
+    def markdown(self) -> Iterator[str]:
+        yield f"## {markdown_text(self.headline)}"
+        for title, entries in self.sections:
+            if entries:
+                yield from ("", f"### {title}", "")
+            for entry in entries:
+                yield f"- **{entry.tag}:** {markdown_text(entry.title)}"
+                for label, text in entry.details:
+                    yield f"  - {label}: {markdown_text(text)}"
+                for label, command in entry.commands:
+                    yield f"  - {label}: {markdown_code(command)}"
+
+
+def repeat_command(target: TargetResult, rows: Sequence[str], folder: Path) -> str:
+    """The run that observes these rows again. The evidence knows options that a matrix does not."""
+    options: Sequence[str] = [target.label, *(["--live"] if target.model == "live" else [])]
+    cell = target.cells.get(rows[0]) if rows else None
+    if cell and (evidence := evidence_folder(folder, cell.evidence)):
+        with suppress(InputError):
+            options = read_evidence(evidence).repeat or options
+    chosen = [word for row in rows for word in ("--row", row)] if len(rows) <= 4 else []
+    return shlex.join(["capdrill", "run", *options, *chosen])

@@ -1,0 +1,118 @@
+"""A gate's decision in words, and as JSON."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from capdrill.core.claims import HANDSHAKE, JudgedClaim
+from capdrill.core.errors import Exit
+from capdrill.core.history import Json
+from capdrill.reports import diff_view, wording
+from capdrill.reports.entries import Entry, Summary, repeat_command
+from capdrill.results.gate import Decision, Finding, Kind
+
+FORMAT_VERSION = 1
+
+_RESULTS = {Exit.OK: "pass", Exit.BROKEN: "fail", Exit.UNKNOWN: "unknown"}
+_HEADLINES = {Exit.OK: "PASS", Exit.BROKEN: "FAIL", Exit.UNKNOWN: "COULD NOT TELL"}
+_SECTIONS = {Exit.BROKEN: "Broken", Exit.UNKNOWN: "Could not tell", Exit.OK: "For information"}
+_WAIVED = "Waived"
+
+
+def gate_summary(decision: Decision, folder: Path) -> Summary:
+    """`folder` holds the matrix."""
+    names = {target.setup: name for name, target in wording.named(decision.targets)}
+    # The rows of a target that have one reason, such as a failed install, make one entry.
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for n, finding in enumerate(decision.findings):
+        shared = finding.target and not (finding.claims or finding.changes)
+        setup = finding.target and finding.target.setup
+        groups[(finding.kind, setup, finding.says) if shared else n].append(finding)
+
+    broken, doubtful, rest = _SECTIONS.values()
+    sections: dict[str, list[Entry]] = {title: [] for title in (broken, doubtful, _WAIVED, rest)}
+    for findings in groups.values():
+        first = findings[0]
+        name = names.get(first.target.setup, first.target.label) if first.target else ""
+        title = _WAIVED if first.waived_by else _SECTIONS[first.exit]
+        sections[title].append(_entry(name, findings, folder))
+    return Summary(_headline(decision), list(sections.items()))
+
+
+def _headline(decision: Decision) -> str:
+    tally = Counter(
+        "waived" if finding.waived_by else _tag(finding)
+        for finding in decision.findings
+        if finding.waived_by or finding.exit is not Exit.OK
+    )
+    counts = ", ".join(f"{count} {tag}" for tag, count in tally.items())
+    cells = [cell for target in decision.targets for cell in target.cells.values()]
+    claims = sum(len(cell.claims) for cell in cells)
+    return (
+        f"{_HEADLINES[decision.exit]}{counts and f': {counts}'}. "
+        f"Checked {wording.counted(len(decision.targets), 'target')}, "
+        f"{wording.counted(len(cells), 'cell')}, {wording.counted(claims, 'claim')}."
+    )
+
+
+def _tag(finding: Finding) -> str:
+    tags = {Kind.OVERCLAIM: "overclaimed", Kind.UNDERCLAIM: "underclaimed", Kind.DRIFT: "drifted"}
+    return tags.get(finding.kind, finding.kind.replace("_", " "))
+
+
+def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
+    first, target = findings[0], findings[0].target
+    if target is None:
+        return Entry(_tag(first), first.says)
+    rows = [finding.row for finding in findings if finding.row]
+    title = f"{name} {', '.join(rows)}".rstrip() + (first.says and f": {first.says}")
+    details = [("claim", _claim_text(claim)) for claim in first.claims]
+    commands = []
+    if first.claims:
+        details.append(("observed", wording.value_text(target.cells[first.row])))
+    if first.changes:
+        title += f" ({diff_view.RANKS[first.changes[0].rank]})"
+        details += diff_view.change_details(first.changes)
+        details.append(("cause", diff_view.cause_text(first.changes[0])))
+    if waiver := first.waived_by:
+        details.append(("waiver", f"{waiver.reason} ({waiver.source}, until {waiver.expires})"))
+    elif first.changes:
+        commands = diff_view.drift_commands(first.changes[0], folder)
+    elif first.exit is not Exit.OK and first.kind is not Kind.FAKE:
+        commands = [("repeat", repeat_command(target, rows, folder))]
+    return Entry(_tag(first), title, details, commands)
+
+
+def _claim_text(claim: JudgedClaim) -> str:
+    whose = "the agent's own " if claim.source == HANDSHAKE else ""
+    if isinstance(claim.value, list) and len("".join(claim.value)) > 80:
+        patterns = wording.counted(len(claim.value), "pattern")
+        return wording.claim_text(replace(claim, value=patterns))
+    return whose + wording.claim_text(claim)
+
+
+def gate_json(decision: Decision, folder: Path) -> dict[str, Json]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "result": _RESULTS[decision.exit],
+        "exit": decision.exit,
+        "findings": [_finding_json(finding, folder) for finding in decision.findings],
+    }
+
+
+def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
+    target, rows = finding.target, [finding.row] if finding.row else []
+    cell = target and target.cells.get(finding.row)
+    return {
+        "kind": finding.kind,
+        "exit": finding.exit,
+        "says": finding.says,
+        "target": target and diff_view.identity_json(target),
+        "row": finding.row or None,
+        "observed": cell and cell.value,
+        "claims": [asdict(claim) for claim in finding.claims],
+        "changes": [diff_view.change_json(change) for change in finding.changes],
+        "waived_by": finding.waived_by and finding.waived_by.to_json(),
+        "repeat": target and repeat_command(target, rows, folder),
+    }

@@ -1,0 +1,71 @@
+"""The matrix as one HTML page. The templates are in page/."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from capdrill.core.rows import ROWS, Grid
+from capdrill.reports import wording
+from capdrill.reports.dossier import Dossier, Drilled, dossiers
+from capdrill.reports.page import render_page
+from capdrill.reports.runs import Runs
+from capdrill.results.matrix import TargetResult
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A target on the page, with the names by which links find its parts."""
+
+    number: int
+    name: str
+    target: TargetResult
+    dossiers: Mapping[str, Dossier]
+
+    def anchor(self, row: str) -> str:
+        return f"{self.number}-{row}"
+
+    def timeline_anchor(self, row: str) -> str:
+        """Cells of one drill share a timeline, which is named after the first of them."""
+        place = self.dossiers[row].cell.evidence
+        return self.anchor(next(r for r, d in self.dossiers.items() if d.cell.evidence == place))
+
+    @property
+    def timelines(self) -> dict[str, Drilled]:
+        return {
+            self.timeline_anchor(row): dossier.drilled
+            for row, dossier in self.dossiers.items()
+            if dossier.drilled.moments
+        }
+
+    @property
+    def grid(self) -> Grid:
+        cell = self.target.cells.get("auto_run")
+        return cell.value if cell and isinstance(cell.value, dict) else {}
+
+    def proof_of(self, mode: str, command: str) -> int | None:
+        """The number of the proof of one outcome of the grid."""
+        evidence = self.dossiers["auto_run"].drilled.evidence
+        seen = evidence and evidence.about("auto_run")
+        opening = f"{mode}: `{command}`"
+        proofs = enumerate(seen.proofs if seen else (), 1)
+        return next((n for n, proof in proofs if proof.says.startswith(opening)), None)
+
+
+def matrix_html(runs: Runs) -> str:
+    matrix = runs.matrix
+    listed = {
+        name: Listed(n, name, target, {d.row: d for d in dossiers(target, runs.folder_of(target))})
+        for n, (name, target) in enumerate(wording.named(matrix.targets), 1)
+    }
+    cells = [cell for target in matrix.targets for cell in target.cells.values()]
+    context = {
+        "matrix": matrix,
+        "listed": listed,
+        "lineages": runs.lineages,
+        "cells": len(cells),
+        "unknown": sum(cell.has_unknown for cell in cells),
+        "verdicts": Counter(claim.verdict for cell in cells for claim in cell.claims),
+        "rows": ROWS,
+        "wording": wording,
+    }
+    return render_page("matrix.html", context, script="matrix.js")

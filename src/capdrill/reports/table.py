@@ -1,0 +1,120 @@
+"""The matrix in a terminal.
+
+Eight columns and a long label do not fit one line of 100, so each target has a line of its own
+above its cells, and a list is written downwards.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from capdrill.core.claims import Verdict
+from capdrill.core.rows import HEADLINE
+from capdrill.reports import wording
+from capdrill.reports.escape import flat
+from capdrill.reports.terminal import WIDTH, echo, fit, section, side_by_side, wrap
+from capdrill.results.matrix import Cell, Matrix, TargetResult
+
+# A run of a few chosen rows is printed whole; a full run, by its headline rows.
+FEW_ROWS = 2 * len(HEADLINE)
+TARGETS_PER_HEADER = 8
+MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
+
+
+def print_matrix(matrix: Matrix, *, every_row: bool = False) -> None:
+    echo(matrix_lines(matrix, every_row=every_row))
+
+
+def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
+    rows = wording.rows_of(matrix.targets)
+    columns = [row for row in rows if row in HEADLINE]
+    others = [row for row in rows if row not in HEADLINE]
+    every_row = every_row or not columns or len(rows) <= FEW_ROWS
+
+    yield from _table(matrix.targets, columns, others if every_row else [])
+    yield from _legend(matrix.targets, columns)
+    if not every_row:
+        yield f"{len(others)} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
+    yield from section("Contradicted claims", _contradictions(matrix))
+    yield from section("Unknown cells", _gaps(matrix))
+    yield from section("Notes", _notes(matrix))
+    yield ""
+    yield from wrap(wording.summary(matrix))
+    yield from wrap(wording.provenance(matrix))
+
+
+def heading(name: str, target: TargetResult) -> list[str]:
+    title = wording.title(name, target)
+    credits = "; ".join(wording.credits(target))
+    line = f"{flat(title)}   {flat(credits)}".rstrip()
+    return [line] if len(line) <= WIDTH else wrap(title) + (wrap(credits, "  ") if credits else [])
+
+
+def _table(targets: Sequence[TargetResult], columns: list[str], others: list[str]) -> Iterator[str]:
+    stacks = [[_stack(target.cells.get(row)) for row in columns] for target in targets]
+    header = [[row] for row in columns]
+    widths = fit(
+        [
+            max(len(flat(line)) for stack in column for line in stack)
+            for column in zip(header, *stacks, strict=True)
+        ]
+    )
+    for n, (name, target) in enumerate(wording.named(targets)):
+        if columns and n % TARGETS_PER_HEADER == 0:
+            yield from side_by_side(header, widths)
+            yield "=" * WIDTH
+        yield from heading(name, target)
+        yield from side_by_side(stacks[n], widths)
+        yield from _other_rows(target, others)
+        yield "-" * WIDTH
+
+
+def _stack(cell: Cell | None) -> list[str]:
+    if cell is None:
+        return ["-"]
+    return [*wording.value_parts(cell), *_mark(cell)]
+
+
+def _mark(cell: Cell) -> list[str]:
+    verdict = wording.contradiction_of(cell)
+    return [MARKS[verdict]] if verdict else []
+
+
+def _other_rows(target: TargetResult, rows: list[str]) -> Iterator[str]:
+    name_width = max(map(len, rows), default=0)
+    pairs = [
+        [[row], [" ".join([wording.value_text(cell), *_mark(cell)])]]
+        for row in rows
+        if (cell := target.cells.get(row))
+    ]
+    half = (len(pairs) + 1) // 2
+    widths = [name_width, WIDTH // 2 - name_width - 4] * 2
+    for left, right in zip_longest(pairs[:half], pairs[half:], fillvalue=[[""], [""]]):
+        yield from (f"  {line}" for line in side_by_side(left + right, widths))
+
+
+def _legend(targets: Sequence[TargetResult], columns: list[str]) -> Iterator[str]:
+    if "auto_run" in columns:
+        yield wording.GRID_LEGEND
+    if any(row not in target.cells for target in targets for row in columns):
+        yield "-: the row does not apply to this target, or was not drilled."
+    if any(_mark(cell) for target in targets for cell in target.cells.values()):
+        yield "[over]: relying on a claim would hurt. [under]: it can do more than is claimed."
+
+
+def _contradictions(matrix: Matrix) -> Iterator[str]:
+    for each in wording.contradictions(matrix):
+        yield from wrap(f"{each.target} {each.row}", f"  {each.claim.verdict:<14}")
+        yield from wrap(wording.claim_text(each.claim), "    claim       ")
+        yield from wrap(wording.value_text(each.cell), "    observed    ")
+
+
+def _gaps(matrix: Matrix) -> Iterator[str]:
+    for gap in wording.gaps(matrix):
+        yield from wrap(f"{gap.target}: {', '.join(gap.rows)}", "  ")
+        yield from wrap(gap.reason, "    ")
+
+
+def _notes(matrix: Matrix) -> Iterator[str]:
+    for name, target in wording.named(matrix.targets):
+        for note in wording.notes(target):
+            yield from wrap(f"{name}: {note}", "  - ")
