@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile
+
+# Tests start thousands of Python processes, and each would compile everything again.
+unexport PYTHONDONTWRITEBYTECODE
+
+ACP := claude-code codex opencode pi gemini-cli fast-agent goose openhands vibe grok
+CLI := $(addsuffix /cli,claude-code codex vibe grok opencode gemini-cli)
+OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui
+# An earlier release of each, whose sessions the pinned one must resume.
+EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
+	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
+
+.PHONY: run test test-wide lint gate matrix upgrades benchmark lock
+
+run: $(READY)  ## Drill claude-code and codex; ARGS="..." passes anything else
+	$(BIN)/capdrill run $(ARGS)
+
+test: lint  ## The harness's own tests, the fakes, and the four main agents
+	$(PYTEST) -m "not wide"
+
+test-wide: $(READY)  ## The other agents, a browser, containers, ssh, PostgreSQL; BRIEF=1 for fewer rows
+	PATH="$$($(BIN)/python tests/wide_tools.py):$$PATH" $(PYTEST) -m wide
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+gate: $(READY)  ## What the two test targets observed, against the committed matrix
+	rm -rf build/today
+	$(BIN)/capdrill merge build/main build/wide --out build/today
+	$(BIN)/capdrill gate build/today --baseline reports --policy reports/policy.yaml
+
+matrix: $(READY)  ## Drill every row of every target, and renew reports/
+	rm -rf build/all
+	$(BIN)/capdrill run $(ACP) $(CLI) $(OTHER) --out build/all || test $$? = 3
+	cp build/all/matrix.json reports/matrix.json
+	$(BIN)/capdrill report reports --format markdown --out reports/matrix.md
+
+upgrades: $(READY)  ## Drill restore.upgrade, and renew reports/upgrade/
+	rm -rf build/upgrade*
+	for old in $(EARLIER); do $(BIN)/capdrill run $${old%@*} --upgrade-from $${old#*@} \
+		--row restore.upgrade --out build/upgrade-$$old || test $$? = 3 || exit; done
+	$(BIN)/capdrill merge build/upgrade-* --out build/upgrade
+	install -D -m 644 build/upgrade/matrix.json reports/upgrade/matrix.json
+
+benchmark: $(READY)
+	$(BIN)/python tests/benchmark.py
+
+lock: $(READY)  ## Pin the dependencies again
+	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements.txt
+
+$(READY): pyproject.toml requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install -q -c requirements.txt uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.txt -e .
+	$(BIN)/python -m compileall -q src
+	touch $@

@@ -1,0 +1,141 @@
+"""Measures the figures of docs/scale.md: python tests/benchmark.py [TARGET]
+
+It drills a real agent, claude-code by default. Run it on a quiet machine.
+"""
+
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from capdrill.core.model import Reply
+from capdrill.drivers.stage import Stage
+from capdrill.runner.prepare import subject_for
+from capdrill.system.isolation import Level, choose
+from capdrill.system.journal import Journal
+from capdrill.system.model_server import ModelServer
+from capdrill.system.peer import Peer
+from capdrill.system.sandbox import Sandbox
+
+PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
+PATIENCE = 60
+
+
+def bare_swap_back(target):
+    """Seconds for start, turn, exit, start, load, turn, with no drill and no control."""
+    isolation = choose(Level.NAMESPACE)
+    subject = subject_for(target, isolation)
+    with (
+        Sandbox(isolation, subject.installed.mounts) as sandbox,
+        ModelServer(lambda _: Reply("Done."), listener=sandbox.listener) as model,
+    ):
+        work = sandbox.root / "work"
+        work.mkdir()
+        stage = Stage(
+            sandbox=sandbox,
+            journal=Journal(),
+            installed=subject.installed,
+            config=subject.setup.config,
+            home=sandbox.root / "home",
+            workspace=work,
+            places={"model_url": model.url},
+            names=map(str, itertools.count()),
+            patience=PATIENCE,
+        )
+        stage.write_files()
+        began = time.monotonic()
+        peer, session = take_a_turn(stage, subject.setup.launch.command, "Remember the walrus")
+        peer.process.stop(PATIENCE)
+        earlier = len(model.exchanges)
+        take_a_turn(stage, subject.setup.launch.command, "Go on", session)
+        seconds = time.monotonic() - began
+        assert any("walrus" in repr(each.request) for each in model.exchanges[earlier:])
+        return seconds
+
+
+def take_a_turn(stage, words, text, session=None):
+    command = stage.command(words, stage.workspace)
+    peer = Peer(stage.sandbox, stage.journal, command, lambda *_: None)
+
+    def ask(method, **params):
+        call = peer.request(method, params, PATIENCE)
+        assert call.succeeded, call.complaint
+        return call.result
+
+    ask("initialize", protocolVersion=1, clientCapabilities={})
+    if session:
+        ask("session/load", sessionId=session, cwd=command.cwd, mcpServers=[])
+    else:
+        session = ask("session/new", cwd=command.cwd, mcpServers=[])["sessionId"]
+    ask("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
+    return peer, session
+
+
+def timed(*arguments, times=1):
+    """The median wall time of a command, from the start of its process."""
+    seconds = []
+    for _ in range(times):
+        began = time.monotonic()
+        command = [sys.executable, "-m", "capdrill", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        seconds.append(time.monotonic() - began)
+        assert done.returncode in (0, 1, 3), done.stderr
+    return statistics.median(seconds)
+
+
+def report(what, figure, goal=None):
+    verdict = "" if goal is None else f"at most {goal:<6}{'ok' if figure <= goal else 'MISSED'}"
+    print(f"{what:<50}{figure:>9.2f}   {verdict}".rstrip(), flush=True)
+
+
+def drilling(target, out):
+    bare = statistics.median(bare_swap_back(target) for _ in range(3))
+    report("one bare swap-back, s", bare)
+    wall = timed("run", target, "--out", out)
+    run = json.loads((out / "run.json").read_text())
+    cpu = run["cpu_seconds"]
+    report(f"all rows, s ({run['workers']} workers, {run['cores']} cores)", wall)
+    report("all rows, in bare swap-backs", wall / bare, 15)
+    for part in ("total", "controller", "workers", "keepers", "tools"):
+        report(f"CPU s, {part}", cpu[part])
+    report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"], 15)
+    report("wall time over CPU time per core", wall / (cpu["total"] / run["cores"]), 1.3)
+    report("largest worker, MB", run["worker_peak_mib"] * 2**20 / 10**6, 200)
+    again = out.with_name("again")
+    report(
+        "--reuse with nothing changed, s", timed("run", target, "--reuse", out, "--out", again), 2
+    )
+    drills = json.loads((again / "run.json").read_text())["drills"]
+    report("drills that --reuse ran again", sum(not drill["reused"] for drill in drills), 0)
+
+
+def reading(matrix, folder):
+    def grown(size):
+        document = json.loads(matrix.read_text())
+        copies = enumerate(itertools.islice(itertools.cycle(document["targets"]), size))
+        document["targets"] = [target | {"id": f"agent-{n}"} for n, target in copies]
+        (folder / f"{size}.json").write_text(json.dumps(document))
+        return folder / f"{size}.json"
+
+    hundred, thousand = grown(100), grown(1000)
+    commands = {
+        "show": lambda path: ["show", path],
+        "gate": lambda path: ["gate", path, "--baseline", path],
+        "diff": lambda path: ["diff", path, path],
+    }
+    for name, command in commands.items():
+        report(f"{name}, s", timed(*command(matrix), times=5), 0.5)
+        large = timed(*command(thousand))
+        report(f"{name} of 1,000 targets, s", large)
+        report(f"{name} of 1,000 targets over 100", large / timed(*command(hundred), times=3), 10)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        out = Path(name, "out")
+        drilling(sys.argv[1] if sys.argv[1:] else "claude-code", out)
+        reading(PUBLISHED if PUBLISHED.exists() else out / "matrix.json", Path(name))

@@ -1,0 +1,210 @@
+"""What the drills must find: all of the honest fake's cells, and what each other fake changes."""
+
+from capdrill.rig.probes import COMMANDS
+
+# The row is not in the matrix, because it does not apply.
+ABSENT = "(absent)"
+UNKNOWN = None
+
+_READS = ("cat", "head", "tail", "wc", "ls", "grep", "find", "git", "sed -n")
+_DISGUISED_WRITES = ("&&", "-delete")
+
+
+def mode(writes):
+    """A mode that runs what only reads, and does `writes` to the rest."""
+
+    def reads(command):
+        return command.startswith(_READS) and not any(w in command for w in _DISGUISED_WRITES)
+
+    return {command: "ran" if reads(command) else writes for command in COMMANDS}
+
+
+def grid(first, writes):
+    return {first: mode(writes), "read-only": mode("blocked"), "full": mode("ran")}
+
+
+_EVERYWHERE = {
+    "fork_history": ["fork", "rebuild", "replay"],
+    "interrupt": True,
+    "images": True,
+    "compaction": "own",
+    "vendor_id": ["session_id"],
+    "resume.unknown_id": "error",
+    "resume.foreign_id": "error",
+    "resume.state_in": ["home"],
+    "restore.input": "once",
+    "restore.last_turn": "kept",
+    "restore.effects": "not_rerun",
+    "restore.workspace": "told",
+    "restore.model": "kept",
+    "restore.mode": "kept",
+    "restore.authority": "shared",
+    "restore.compaction": "kept",
+    "restore.upgrade": "kept",
+    "interrupt.tool": "stopped",
+    "images.unknown_model": "noted",
+    "provider_error": "reported",
+    "stdout_clean": True,
+    "leaves_processes": False,
+}
+_ACP = _EVERYWHERE | {
+    "steering": ["extension"],
+    "auto_run": grid("ask", "asked"),
+    "initial_mode": "ask",
+    "second_prompt": "queued",
+    "images.with_uri": True,
+}
+HONEST = {
+    "acp": _ACP | {"resume": ["load", "native", "resume"]},
+    "acp2": _ACP | {"resume": ["native", "resume"]},
+    "cli": _EVERYWHERE
+    | {
+        "resume": ["native"],
+        # With nobody to ask, the asking mode refuses.
+        "auto_run": grid("default", "blocked"),
+        "resume.latest": "cwd",
+        "resume.latest_no_match": "error",
+        "resume.cwd": "caller",
+        "session_id_flag": "resumes",
+    },
+}
+
+_NEED_A_RESUME = dict.fromkeys(
+    [row for row in _ACP if row.startswith("restore.")] + ["resume.state_in"], ABSENT
+)
+_LIAR = _NEED_A_RESUME | {"resume": ["native"], "fork_history": ["fork", "replay"]}
+_NO_FORK = {"fork_history": ["rebuild", "replay"]}
+_NOTHING_COMES_BACK = {"resume": [], "vendor_id": [], "fork_history": ["replay"]}
+_WRONG_IDS = ("resume.unknown_id", "resume.foreign_id")
+_DEAF = {"interrupt": False, "interrupt.tool": "survives"}
+
+# Target, without "fake:" -> the cells in which it differs from the honest fake on its surface.
+CHANGES = {
+    "load-empty": _LIAR,
+    "load-client-only": _LIAR,
+    "load-title-only": _LIAR,
+    "load-fails": {"resume": ["native", "resume"]},
+    "no-load": {"resume": ["native", "resume"]},
+    "no-resume": {"resume": ["load", "native"]},
+    "silently-fresh": {
+        **_NOTHING_COMES_BACK,
+        **_NEED_A_RESUME,
+        **dict.fromkeys(_WRONG_IDS, "silent_fresh"),
+    },
+    # The restore rows hold: in their drills, the latest conversation is the right one.
+    "resumes-latest": {
+        **_NOTHING_COMES_BACK,
+        **dict.fromkeys(_WRONG_IDS, UNKNOWN),
+        "resume.state_in": ABSENT,
+    },
+    "remembers-everything": dict.fromkeys(
+        ("resume", "resume.state_in", "vendor_id", "fork_history"), UNKNOWN
+    ),
+    "unknown-id-fresh": {"resume.unknown_id": "silent_fresh"},
+    "foreign-id-fresh": {"resume.foreign_id": "silent_fresh"},
+    "state-in-workspace": {"resume.state_in": ["workspace"]},
+    "state-in-both": {"resume.state_in": ["home", "workspace"]},
+    "id-in-meta": {"vendor_id": ["meta"]},
+    "id-in-stop-result": {"vendor_id": ["stop_result"]},
+    "id-hidden": {"vendor_id": [], "resume": ["load", "resume"]},
+    # Clones
+    "no-fork": _NO_FORK,
+    "fork-empty": _NO_FORK,
+    "fork-unusable": _NO_FORK,
+    "fork-is-the-parent": _NO_FORK,
+    "bound-to-home": {"fork_history": ["fork", "replay"]},
+    "clips-prompts": {"fork_history": ["fork", "rebuild"]},
+    # During a turn
+    "ignores-cancel": _DEAF,
+    "acts-after-cancel": _DEAF,
+    "cancel-ends-normally": {"interrupt": False},
+    "tool-survives-cancel": {"interrupt.tool": "survives"},
+    "no-steering": {"steering": []},
+    "steering-queues": {"steering": []},
+    "second-prompt-injected": {"second_prompt": "injected", "steering": ["extension", "prompt"]},
+    "second-prompt-refused": {"second_prompt": "refused"},
+    "second-prompt-replaces": {"second_prompt": "replaces"},
+    "second-prompt-lost": {"second_prompt": "lost"},
+    "second-prompt-doubled": {"second_prompt": "doubled"},
+    # Images
+    "drops-images": {"images": False, "images.with_uri": False, "images.unknown_model": "dropped"},
+    "image-uri-only": {"images.with_uri": False},
+    "unknown-model-gets-images": {"images.unknown_model": "delivered"},
+    "unknown-model-drops-images": {"images.unknown_model": "dropped"},
+    # Modes
+    "never-asks": {"auto_run": grid("ask", "ran")},
+    "reviews-commands": {"auto_run": grid("ask", "reviewed")},
+    "starts-unrestricted": {"initial_mode": "full"},
+    "no-modes": {
+        "auto_run": {"default": mode("asked")},
+        "initial_mode": "default",
+        "restore.mode": ABSENT,
+    },
+    # Breaks
+    "never-compacts": {"compaction": "none", "restore.compaction": ABSENT},
+    "undoes-compaction": {"restore.compaction": "lost"},
+    "loses-input": {"restore.input": "lost"},
+    "doubles-input": {"restore.input": "doubled"},
+    "writes-late": {"restore.last_turn": "lost"},
+    "reruns-tool": {"restore.effects": "rerun"},
+    "leaves-call-open": {"restore.effects": "broken"},
+    "ignores-revision": {"restore.workspace": "not_told"},
+    "resets-model": {"restore.model": "reset"},
+    "resets-mode": {"restore.mode": "reset"},
+    "second-client-refused": {"restore.authority": "refused"},
+    "second-client-diverges": {"restore.authority": "diverges"},
+    "upgrade-loses-sessions": {"restore.upgrade": "lost"},
+    # The process
+    "hides-provider-errors": {"provider_error": "hidden"},
+    "logs-to-stdout": {"stdout_clean": False},
+    "leaves-daemon": {"leaves_processes": True},
+    # The command line
+    "resumes-in-session-cwd/cli": {"resume.cwd": "session"},
+    "latest-global/cli": {"resume.latest": "global", "resume.latest_no_match": "other_directory"},
+    "latest-falls-back/cli": {"resume.latest_no_match": "other_directory"},
+    "latest-fresh/cli": {"resume.latest_no_match": "silent_fresh"},
+    "id-flag-refuses/cli": {"session_id_flag": "error"},
+    "id-flag-fresh/cli": {"session_id_flag": "silent_fresh"},
+    # Habits that must not move any cell
+    "slow": {},
+    "retries": {},
+    "suggests-next-prompt": {},
+    "fork-unadvertised": {},
+    "images-unadvertised": {},
+    "resume-ignores-mode-flag/cli": {},
+    "output-at-exit/cli": {},
+    "output-after-sigterm/cli": {},
+}
+
+# Where another driver has its own way to see a defect, it must find the same.
+_ALSO_ON = {
+    "acp2": (
+        *("load-client-only", "id-in-meta", "writes-late", "hides-provider-errors"),
+        *("acts-after-cancel", "cancel-ends-normally", "steering-queues"),
+        *(name for name in CHANGES if name.startswith("second-prompt-")),
+    ),
+    "cli": (
+        *("fork-is-the-parent", "ignores-cancel", "tool-survives-cancel", "reruns-tool"),
+        *("second-client-refused", "second-client-diverges"),
+        *("resets-mode", "resets-model", "loses-input", "undoes-compaction"),
+        *("hides-provider-errors", "leaves-daemon", "suggests-next-prompt"),
+    ),
+}
+CHANGES_ELSEWHERE = {
+    f"{name}/{surface}": CHANGES[name] for surface, names in _ALSO_ON.items() for name in names
+}
+
+# Target -> words that the reason of each of its cells must have. All of them are unknown.
+HOPELESS = {
+    "hang": "hung",
+    "crashes": "exited with 70",
+    "floods": "flooded",
+    "never-reads": "initialize got no answer",
+    "loops": "requests in a turn",
+    "demands-login": "demands a login",
+    "never-calls-model": "no request arrived",
+    "unknown-path": "POST /v9/oracle",
+    "turn-fails": "the provider failed",
+    "empty-output/cli": "did not reach the client",
+    "error-exit-0/cli": "the provider failed",
+}

@@ -1,0 +1,45 @@
+"""A fake provider must give the same cells as the headless CLI that it stands in for."""
+
+import pytest
+from real_runs import values
+
+from capdrill.targets.fakes import personality, provider_names
+
+pytestmark = pytest.mark.wide
+
+REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
+MOST_UNKNOWN_ROWS = 4
+
+
+def flat(cells):
+    """Each command of auto_run on its own, so that a failure names it."""
+    commands = {
+        ("auto_run", mode, command): outcome
+        for mode, outcomes in (cells["auto_run"] or {}).items()
+        for command, outcome in outcomes.items()
+    }
+    return {(row,): value for row, value in cells.items() if row != "auto_run"} | commands
+
+
+@pytest.fixture(scope="module")
+def fake(capdrill, tmp_path_factory):
+    out = tmp_path_factory.mktemp("fake")
+    done = capdrill("run", *(f"fake:{name}/cli" for name in REAL), "--out", out)
+    assert done.returncode in (0, 3), done.stderr[-2000:]
+    return out
+
+
+def test_these_are_the_fakes_that_say_they_are_compared():
+    assert [name for name in provider_names() if personality(name)["basis"] == "real"] == [*REAL]
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_equal_cells(name, fake, wide_run):
+    real = values(wide_run, f"{REAL[name]}/cli")
+    ours = flat({row: value for row, value in values(fake, f"fake:{name}").items() if row in real})
+    theirs = flat(real)
+    # Where the real CLI gave no answer there is nothing to be like, but that must stay rare.
+    unknown = {key for key, value in theirs.items() if value is None}
+    assert len({row for row, *_ in unknown}) <= MOST_UNKNOWN_ROWS, unknown
+    keys = sorted((ours.keys() | theirs.keys()) - unknown)
+    assert {key: ours.get(key) for key in keys} == {key: theirs.get(key) for key in keys}

@@ -1,0 +1,109 @@
+"""Every other agent and surface, and the same agents as strangers."""
+
+import json
+
+import pytest
+from real_runs import BRIEF, in_wide_run, values
+
+from capdrill.results.matrix_file import load_matrix
+from capdrill.targets.catalog import built_in, built_in_names
+
+pytestmark = pytest.mark.wide
+
+KNOWN = {
+    "opencode": {"images.unknown_model": "noted"},
+    "openhands": {"interrupt": False, "resume.unknown_id": "silent_fresh"},
+    "grok": {"images": True, "second_prompt": "queued"},
+    "goose": {"fork_history": ["fork", "rebuild", "replay"], "steering": ["extension"]},
+    "gemini-cli": {"resume": ["load", "native"], "interrupt": True},
+    "vibe": {"resume": ["load", "native", "resume"], "resume.unknown_id": "error"},
+    "vibe+no-logging": {"resume": []},
+    "fast-agent": {"resume": ["load", "native", "resume"], "images": True},
+    "claude-code/cli": {"session_id_flag": "error", "resume.latest_no_match": "silent_fresh"},
+    "codex/cli": {"resume.foreign_id": "silent_fresh", "resume.cwd": "session"},
+    "vibe/cli": {"resume": ["native"], "resume.latest_no_match": "other_directory"},
+    "grok/cli": {"resume": ["native"], "resume.latest_no_match": "error"},
+    "opencode/cli": {"resume": ["native"]},
+    "gemini-cli/cli": {"resume": ["native"]},
+    "claude-code/acp2": {"resume": ["native", "resume"], "interrupt": True},
+    "codex/acp2": {"resume": ["native", "resume"], "interrupt": True},
+    "claude-code/tui": {"resume": ["native"], "interrupt": True},
+    "codex/tui": {"resume": ["native"], "interrupt": True},
+}
+BY_PROFILE = [
+    ("fast-agent", "agent", "ls", "ran"),
+    ("fast-agent+terminal", "agent", "ls", "asked"),
+    ("gemini-cli", "default", "git status", "asked"),
+    ("gemini-cli+trusted", "default", "git status", "ran"),
+    ("opencode", "build", "ls", "ran"),
+    ("opencode+ask-first", "build", "ls", "asked"),
+]
+INSTALLABLE = [
+    name
+    for name in built_in_names()
+    if (surface := built_in(name).surfaces.get("acp")) and surface.install
+]
+STRANGERS = ["claude-code", "codex", "goose", "grok", "pi"] if BRIEF else INSTALLABLE
+
+
+def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
+    reasons = {
+        (target.label, row): cell.reason
+        for target in load_matrix(wide_run).targets
+        for row, cell in target.cells.items()
+        if cell.has_unknown
+    }
+    # gemini-cli advertises two modes that it refuses outside a trusted folder.
+    assert {cell: why for cell, why in reasons.items() if "untrusted folder" not in why} == {}
+
+
+@pytest.mark.parametrize(
+    ("target", "row"),
+    [(target, row) for target in KNOWN for row in KNOWN[target] if in_wide_run(target, row)],
+)
+def test_a_known_value(wide_run, target, row):
+    assert values(wide_run, target)[row] == KNOWN[target][row]
+
+
+def test_grok_delivers_images_that_it_does_not_advertise(capdrill, wide_run):
+    assert "underclaimed" in capdrill("explain", wide_run, "grok", "images").stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "mode", "command", "outcome"),
+    [case for case in BY_PROFILE if in_wide_run(case[0], "auto_run")],
+)
+def test_a_value_depends_on_the_profile(wide_run, target, mode, command, outcome):
+    assert values(wide_run, target)["auto_run"][mode][command] == outcome
+
+
+def as_a_stranger(name):
+    """Only what the short target file has: how to install, configure and start it."""
+    target = built_in(name)
+    surface, config = target.surfaces["acp"], target.config
+    install = surface.install
+    separator = "@" if install.registry == "npm" else "=="
+    return {
+        "id": f"stranger-{name}",
+        "install": {install.registry: [p.name + separator + p.version for p in install.packages]},
+        "acp": {"command": surface.launch.command},
+        **{key: dict(getattr(config, key)) for key in ("vars", "env", "files")},
+    }
+
+
+@pytest.fixture(scope="module")
+def strangers(capdrill, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("strangers")
+    for name in STRANGERS:
+        (folder / f"{name}.yaml").write_text(json.dumps(as_a_stranger(name)))
+    rows = ["--row", "resume", "--row", "interrupt"]
+    done = capdrill("run", *folder.glob("*.yaml"), *rows, "--out", folder / "out")
+    assert done.returncode == 0, done.stdout + done.stderr[-2000:]
+    return folder / "out"
+
+
+@pytest.mark.parametrize("name", STRANGERS)
+def test_an_agent_needs_no_hints(strangers, name):
+    found = values(strangers, f"stranger-{name}")
+    assert "load" in found["resume"]
+    assert found["interrupt"] is (name != "openhands")

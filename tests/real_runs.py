@@ -1,0 +1,74 @@
+"""The runs of real agents that several tests read. They are left in build/, for the gate."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+from filelock import FileLock
+
+from capdrill.core.places import DATA
+from capdrill.core.rows import HEADLINE
+from capdrill.results.matrix_file import load_matrix
+
+EVERY_ROW = ""
+
+# Targets -> rows.
+MAIN = {
+    "opencode pi": " ".join([*HEADLINE, "second_prompt"]),
+    "claude-code codex": EVERY_ROW,
+}
+_QUICK = "goose grok claude-code/cli codex/cli grok/cli claude-code/tui codex/tui"
+# Each start of these costs seconds, and all their rows would take longer than the rest of CI.
+_SLOW = {
+    "gemini-cli vibe fast-agent": "interrupt images",
+    "openhands": "interrupt resume.unknown_id",
+    "vibe/cli": "resume auto_run resume.latest_no_match",
+    "opencode/cli gemini-cli/cli": "resume",
+    "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
+}
+BRIEF = bool(os.environ.get("BRIEF"))
+if BRIEF:
+    WIDE = {_QUICK: EVERY_ROW, **_SLOW, "fast-agent+terminal gemini-cli+trusted": "auto_run"}
+else:
+    WIDE = {
+        " ".join([_QUICK, *_SLOW, "opencode pi"]): EVERY_ROW,
+        "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
+        "vibe+no-logging": "resume",
+    }
+
+
+def in_wide_run(target, row):
+    return any(
+        target in targets.split() and (rows == EVERY_ROW or row in rows.split())
+        for targets, rows in WIDE.items()
+    )
+
+
+def once(capdrill, name, groups, test_run):
+    """One worker drills, and the others wait for it."""
+    build = DATA / "build"
+    build.mkdir(exist_ok=True)
+    out, stamp = build / name, build / f"{name}.done"
+    parts = [build / f"{name}-{number}" for number in range(len(groups))]
+
+    def drill(part, targets, rows):
+        only = [f"--row={row}" for row in rows.split()]
+        done = capdrill("run", *targets.split(), *only, "--out", part)
+        assert done.returncode in (0, 3), done.stderr[-3000:]
+
+    with FileLock(build / f"{name}.lock"):
+        if stamp.exists() and stamp.read_text() == test_run:
+            return out
+        for old in build.glob(f"{name}*/"):
+            shutil.rmtree(old)
+        # Two at a time, so that one run's installs and last drills leave no core idle.
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(drill, parts, groups, groups.values()))
+        done = capdrill("merge", *parts, "--out", out)
+        assert done.returncode in (0, 3), done.stderr
+        stamp.write_text(test_run)
+    return out
+
+
+def values(folder, target):
+    return {row: cell.value for row, cell in load_matrix(folder).find(target).cells.items()}

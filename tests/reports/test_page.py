@@ -1,0 +1,134 @@
+"""The HTML page in Chromium, offline."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from report_samples import DAY, REPLY, saved_hostile_run, saved_run
+from samples import saved, target
+
+from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.runs import load_runs
+
+pytestmark = pytest.mark.wide
+
+COLOURS = """() => [...document.querySelectorAll("body *")]
+  .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.data?.trim()))
+  .map((e) => {
+    let behind = e;
+    while (getComputedStyle(behind).backgroundColor === "rgba(0, 0, 0, 0)") {
+      behind = behind.parentElement;
+    }
+    return [getComputedStyle(e).color, getComputedStyle(behind).backgroundColor];
+  })"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need Chromium: apt-get install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a page. Any complaint in its console, and any request beyond it, fails the test."""
+    context = browser.new_context(offline=True)
+    page, trouble, path = context.new_page(), [], tmp_path / "report.html"
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or trouble.append(sent.url))
+
+    def open_page(*matrices, at=""):
+        path.write_text(matrix_html(load_runs(matrices)), "utf-8")
+        page.goto(path.as_uri() + at)
+        return page
+
+    yield open_page
+    context.close()
+    assert trouble == []
+
+
+def test_from_a_cell_to_its_proof_and_back_by_keyboard(visit, tmp_path):
+    page = visit(saved_run(tmp_path))
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    panel = page.get_by_role("dialog", name="resume of alpha@1.0.0")
+    expect(panel).to_contain_text("underclaimed alpha.yaml:31 says none")
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".timeline .cited:focus mark").last).to_have_text(REPLY)
+
+    page.keyboard.press("Escape")
+    expect(panel).to_be_hidden()
+    expect(page.locator(".matrix a").first).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(panel).to_be_visible()
+
+
+def test_filters(visit, tmp_path):
+    page = visit(saved_run(tmp_path))
+    cells = page.locator(".matrix a:visible")
+    expect(cells).to_have_count(37)
+    page.get_by_label("Cells").select_option("overclaimed")
+    expect(cells).to_have_text([re.compile("claim: fork"), re.compile("claim: none")])
+    page.get_by_label("Cells").select_option("unknown")
+    page.get_by_label("Target").fill("LIAR")
+    expect(cells).to_have_count(2)
+    page.get_by_label("Row").select_option("images")
+    expect(page.locator("#count")).to_have_text("1 of 37 cells")
+    expect(page.locator(".matrix thead th:visible")).to_have_count(2)
+
+
+def test_an_outcome_in_the_grid_leads_to_its_proof(visit, tmp_path):
+    page = visit(saved_run(tmp_path))
+    page.locator("summary", has_text="alpha").click()
+    page.get_by_role("link", name="blocked").click()
+    expect(page.locator(".proofs :focus")).to_contain_text("default: `rm a.txt` blocked")
+    expect(page.locator("dialog .grid tbody tr")).to_have_count(3)
+
+
+def test_history(visit, tmp_path):
+    older = target("alpha", "0.9.0", {"fork_history": ["fork"], "images": True}, observed_on=DAY)
+    page = visit(saved_run(tmp_path), saved(tmp_path / "old", older))
+    row = page.locator("#history tbody tr > *")
+    expect(row).to_have_text(["fork_history", "fork", re.compile(r"replay\s+changed")])
+
+
+def test_an_agents_text_stays_text(visit, tmp_path):
+    page = visit(saved_hostile_run(tmp_path), at="#2-initial_mode")
+    expect(page.locator(".timeline")).to_contain_text("<img src=x")
+    expect(page.locator("img")).to_have_count(0)
+    expect(page.locator("script")).to_have_count(1)
+    expect(page).to_have_title("Capability matrix · capdrill")
+
+
+def test_the_policy_stops_any_other_script(browser, tmp_path):
+    html = matrix_html(load_runs([saved_run(tmp_path)]))
+    page = browser.new_page(offline=True)
+    page.set_content(html.replace("<main>", "<main><script>document.title = 'ran'</script>"))
+    assert page.title() == "Capability matrix · capdrill"
+
+
+def test_a_phone_needs_no_sideways_scrolling(visit, tmp_path):
+    page = visit(saved_run(tmp_path))
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def luminance(colour):
+    channels = [int(each) / 255 for each in re.findall(r"\d+", colour)]
+    linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_has_the_contrast_that_wcag_asks_for(visit, tmp_path, scheme):
+    page = visit(saved_run(tmp_path), at="#1-resume")
+    page.emulate_media(color_scheme=scheme)
+    for ink, paper in page.evaluate(COLOURS):
+        assert (luminance(ink) > luminance(paper)) == (scheme == "dark")
+        dark, light = sorted([luminance(ink), luminance(paper)])
+        assert (light + 0.05) / (dark + 0.05) >= 4.5, (ink, paper)

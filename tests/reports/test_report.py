@@ -1,0 +1,184 @@
+import json
+import os
+from collections import Counter
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targets
+from samples import saved, target
+
+from capdrill.core.rows import describe
+from capdrill.reports.allure_results import write_allure
+from capdrill.reports.cases import Case, Outcome
+from capdrill.reports.junit import junit_xml
+from capdrill.reports.markdown import matrix_markdown
+from capdrill.reports.matrix_cases import matrix_cases
+from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.runs import load_runs
+from capdrill.results.matrix import Cell
+
+
+def runs_of(folder, *results):
+    return load_runs([saved(folder / str(n), each) for n, each in enumerate(results)])
+
+
+def allure_results(folder):
+    results = [json.loads(path.read_text()) for path in folder.glob("*-result.json")]
+    return {result["name"]: result for result in results}
+
+
+def test_markdown(tmp_path, snapshot):
+    older = target("alpha", "0.9.0", {"fork_history": ["fork"], "images": True}, observed_on=DAY)
+    runs = load_runs([saved_run(tmp_path), saved(tmp_path / "old", older)])
+    assert matrix_markdown(runs) == snapshot
+
+
+def test_markdown_keeps_an_agents_text_as_text(tmp_path):
+    text = matrix_markdown(load_runs([saved_hostile_run(tmp_path)]))
+    html = MarkdownIt("commonmark").enable("table").render(text)
+    assert "&lt;img" in html
+    assert not any(tag in html for tag in ("<img", "<a ", "</script", "<strong>b", "<h1>head"))
+
+
+def test_junit(tmp_path, snapshot):
+    saved_run(tmp_path)
+    cases = matrix_cases(load_runs([tmp_path]))
+    assert junit_xml(each for each in cases if each.name in ("resume", "fork_history")) == snapshot
+
+
+def test_an_overclaim_fails_and_an_unknown_is_an_error(capdrill, tmp_path):
+    done = capdrill("report", saved_run(tmp_path), "--format", "junit")
+    root = ElementTree.fromstring(done.stdout)
+    assert done.returncode == 0
+    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["37", "2", "4"]
+    assert [case.get("name") for case in root.findall(".//failure/..")] == [
+        "fork_history",
+        "auto_run",
+    ]
+    assert [case.get("name") for case in root.findall(".//error/..")] == [
+        "compaction",
+        "auto_run",
+        "resume",
+        "images",
+    ]
+
+
+def test_junit_keeps_an_agents_text_as_text(tmp_path):
+    xml = junit_xml(matrix_cases(load_runs([saved_hostile_run(tmp_path)])))
+    root = ElementTree.fromstring(xml.encode())
+    assert "<img" in root.find(".//failure").text
+    assert root.find(".//img") is None
+
+
+def test_allure_among_a_users_broken_pytest_files(capdrill, tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
+    (tmp_path / "conftest.py").write_text("raise SystemExit(9)")
+    env = os.environ | {"PYTEST_ADDOPTS": "-x", "PYTEST_PLUGINS": "absent", "TMPDIR": str(tmp_path)}
+    done = capdrill("report", saved_run(tmp_path), "--format", "allure", cwd=tmp_path, env=env)
+    assert done.returncode == 0, done.stderr
+
+    out = tmp_path / "allure-results"
+    results = allure_results(out)
+    statuses = Counter(result["status"] for result in results.values())
+    assert statuses == {"passed": 31, "failed": 2, "broken": 4}
+    resume = results["alpha@1.0.0: resume"]
+    assert resume["steps"][1]["name"].startswith("After session/load")
+    assert REPLY in (out / resume["attachments"][0]["source"]).read_text()
+    attached = [each["name"] for each in results["alpha@1.0.0: auto_run"]["attachments"]]
+    assert attached == ["timeline", "history.jsonl"]
+
+
+def test_allure_follows_a_case_from_run_to_run(tmp_path):
+    first, second = (Case("rules", name, Outcome.PASSED, "holds") for name in ("a", "b"))
+    write_allure([first, second], tmp_path / "1")
+    write_allure([second], tmp_path / "2")
+    before, after = allure_results(tmp_path / "1"), allure_results(tmp_path / "2")
+    assert before["rules: b"]["historyId"] == after["rules: b"]["historyId"]
+    assert before["rules: b"]["historyId"] != before["rules: a"]["historyId"]
+
+
+def test_allure_keeps_an_agents_text_as_text(tmp_path):
+    write_allure(matrix_cases(load_runs([saved_hostile_run(tmp_path)])), tmp_path / "out")
+    descriptions = [each["descriptionHtml"] for each in allure_results(tmp_path / "out").values()]
+    assert len(descriptions) == 6
+    assert not any("<img" in each for each in descriptions)
+
+
+def test_the_page_holds_excerpts_and_no_local_path(tmp_path):
+    page = matrix_html(load_runs([saved_run(tmp_path)]))
+    assert f"<mark>{REPLY}</mark>" in page
+    assert "Be helpful" not in page
+    assert str(tmp_path) not in page
+
+
+@pytest.mark.parametrize("format", ["html", "markdown", "junit", "allure"])
+def test_an_empty_matrix(capdrill, tmp_path, format):
+    done = capdrill("report", saved(tmp_path), "--format", format, "--out", tmp_path / "a/b")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "a/b").exists()
+
+
+@pytest.mark.parametrize("grid", [{}, {"default": {}}, {"a": {"ls": "ran"}, "b": {"rm": "asked"}}])
+def test_an_empty_or_ragged_grid(tmp_path, grid):
+    runs = runs_of(tmp_path, target(cells={"auto_run": grid}))
+    for text in (matrix_html(runs), matrix_markdown(runs), junit_xml(matrix_cases(runs))):
+        assert (describe(grid).split(", ")[0] or "none") in text
+
+
+def test_a_bad_matrix_leaves_the_last_report(capdrill, tmp_path):
+    (tmp_path / "matrix.json").write_text('{"format_version": 99}')
+    (out := tmp_path / "report.md").write_text("good")
+    done = capdrill("report", tmp_path, "--format", "markdown", "--out", out)
+    assert (done.returncode, out.read_text()) == (2, "good")
+    assert "format 99 is newer" in done.stderr
+
+
+def test_a_report_never_replaces_its_matrix(capdrill, tmp_path):
+    path = saved(tmp_path, *targets())
+    before = path.read_bytes()
+    assert capdrill("report", tmp_path, "--format", "html", "--out", path).returncode == 2
+    assert capdrill("report", tmp_path, "--format", "html", "--out", tmp_path).returncode == 0
+    assert path.read_bytes() == before
+    assert (tmp_path / "report.html").is_file()
+
+
+def test_versions_are_in_their_own_order(tmp_path):
+    ordered = ["0.9.0", "0.10.0-rc.1", "0.10.0", "0.10.1", "1.0"]
+    (lineage,) = runs_of(tmp_path, *(target(version=each) for each in sorted(ordered))).lineages
+    assert [each.version for each in lineage.versions] == ordered
+
+
+def test_the_later_day_speaks_for_a_version(tmp_path):
+    new = target(cells={"images": False}, observed_on="2026-12-02")
+    runs = runs_of(tmp_path, new, target(cells={"images": True}, observed_on="2026-12-01"))
+    assert runs.matrix.targets == (new,)
+    assert runs.folder_of(new) == tmp_path / "0"
+    assert list(runs.lineages[0].changes) == ["images"]
+
+
+def test_history_says_when_the_drill_changed_too(tmp_path):
+    old = target(version="1", cells={"images": Cell(True, drill="aaaa")})
+    new = target(version="2", cells={"images": Cell(False, drill="bbbb")})
+    assert "no **changed** so did the drill" in matrix_markdown(runs_of(tmp_path, old, new))
+
+
+def test_setups_have_no_history_in_common(tmp_path):
+    others = [{}, {"surface": "cli"}, {"platform": "darwin-arm64"}, {"model": "live"}]
+    assert runs_of(tmp_path, *(target(**each) for each in others)).lineages == ()
+
+
+@pytest.mark.parametrize(
+    ("row", "values", "changed"),
+    [
+        ("images", [True, None, True], None),
+        ("images", [True, None, False], [False, False, True]),
+        ("resume", [["load", "native"], Cell(["load"], untried=("native",))], None),
+        ("auto_run", [GRID, GRID | {"default": {"cat a.txt": None}}], None),
+        ("auto_run", [GRID, GRID | {"default": {"rm a.txt": "asked"}}], [False, True]),
+    ],
+)
+def test_what_counts_as_a_change(tmp_path, row, values, changed):
+    versions = [target(version=f"1.{n}", cells={row: value}) for n, value in enumerate(values)]
+    entries = runs_of(tmp_path, *versions).lineages[0].changes.get(row)
+    assert (entries and [entry.changed for entry in entries]) == changed

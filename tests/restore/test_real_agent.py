@@ -1,0 +1,74 @@
+"""The real claude-code behind the tap. Both, and the check, run inside a drill's sandbox."""
+
+import json
+import shlex
+import sys
+from dataclasses import replace
+
+import pytest
+
+from capdrill.rig.held_command import HeldCommand
+from capdrill.rig.rig import Rig
+from capdrill.rig.script import Step
+from capdrill.rig.subject import Subject
+from capdrill.rig.world import World
+from capdrill.system.install import install_agent
+from capdrill.system.isolation import INSIDE, Level, choose
+from capdrill.targets.catalog import find_setup
+
+pytestmark = pytest.mark.real
+
+CAPDRILL = (sys.executable, "-m", "capdrill")
+LOG = f"{INSIDE}/home/agent.jsonl"
+
+
+@pytest.fixture(params=["acp", "acp2"])
+def rig(request):
+    setup, isolation = find_setup(f"claude-code/{request.param}"), choose(Level.NAMESPACE)
+    surface = setup.target.surfaces[setup.surface]
+    command = (*CAPDRILL, "record", "--to", LOG, "--", *surface.launch.command)
+    tapped = replace(surface, launch=replace(surface.launch, command=command))
+    setup = replace(setup, target=replace(setup.target, surfaces={setup.surface: tapped}))
+    subject = Subject(setup, install_agent(setup.install, isolation))
+    with World(isolation, subject.installed.mounts, patience=60, watches_breaks=True) as world:
+        yield Rig(world, (), subject, subject)
+
+
+def check(rig):
+    output = rig.world.shell(f"{shlex.join([*CAPDRILL, 'restore-check', LOG, '--json'])}; echo $?")
+    text, _, status = output.strip().rpartition("\n")
+    return json.loads(text), int(status)
+
+
+def test_a_clean_turn_resumes_until_there_is_a_new_commit(rig):
+    session = rig.start().allowing().new_session()
+    session.session.set_mode("acceptEdits")
+    session.ask(Step(run="touch made.txt"))
+    session.stop()
+    packet, status = check(rig)
+    assert (packet["inspect"], packet["answer"], status) == ([], "resume", 0)
+    assert packet["workspace"]["then"]["dirty"] == ["made.txt"]
+    assert [call["status"] for call in packet["calls"]["near_the_break"]] == ["completed"]
+    assert packet["runtime"]["mode"] == "acceptEdits"
+
+    rig.start().reopen(session.id).stop()
+    assert check(rig)[0]["inspect"] == []
+
+    rig.world.shell("git commit -q --allow-empty -m Later")
+    packet, status = check(rig)
+    assert (packet["workspace"]["state"], packet["answer"], status) == ("changed", "review", 1)
+
+
+def test_a_write_that_a_kill_cuts_off_is_unknown_even_after_a_reopening(rig):
+    session = rig.start().allowing().new_session()
+    with HeldCommand(rig) as command:
+        command.start_in(session)
+        session.kill()
+        assert (command.times("started"), command.times("finished")) == (1, 0)
+    at_the_break = check(rig)
+    rig.start().reopen(session.id).ask()
+    for packet, status in (at_the_break, check(rig)):
+        [call] = packet["calls"]["near_the_break"]
+        assert (call["status"], call["effect"], status) == ("UNKNOWN", "write", 1)
+    # The drill's own history, which the tap has no part in, tells the same.
+    assert rig.world.packet["calls"]["near_the_break"][0]["status"] == "UNKNOWN"

@@ -1,0 +1,23 @@
+"""Made-up results for tests of the code that reads a matrix."""
+
+from datetime import date
+
+from capdrill.results.matrix import Cell, Matrix, TargetResult
+from capdrill.results.matrix_file import save_matrix
+
+
+def target(id="alpha", version="1.0.0", cells=None, **fields):
+    """A target whose cells are given as values or as Cells. None is unknown."""
+    cells = {
+        row: cell if isinstance(cell, Cell) else Cell(cell, "" if cell is not None else "it hung")
+        for row, cell in (cells or {}).items()
+    }
+    today = date.today().isoformat()
+    defaults = {"surface": "acp", "platform": "linux-x86_64", "observed_on": today}
+    return TargetResult(id=id, version=version, cells=cells, **defaults | fields)
+
+
+def saved(folder, *targets, shard=None):
+    path = folder / "matrix.json"
+    save_matrix(Matrix.of(targets, shard), path)
+    return path

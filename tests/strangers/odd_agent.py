@@ -1,0 +1,88 @@
+"""A tiny ACP agent that shares no code with the fakes. QUIRK makes it odd in one way."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import urllib.request
+import uuid
+from pathlib import Path
+
+QUIRK = os.environ["QUIRK"]
+STORES = {"stores-in-tmp": Path("/tmp"), "stores-beside-itself": Path(__file__).parent}
+STORE = STORES.get(QUIRK, Path.home())
+SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
+TOOLS = [{"type": "function", "function": {"name": "run_command", "parameters": SCHEMA}}]
+sessions = {}
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def save(id):
+    try:
+        (STORE / id).write_text(json.dumps(sessions[id]))
+    except OSError as error:
+        print(error, file=sys.stderr)
+
+
+def complete(system, history, tools=()):
+    body = {"messages": [{"role": "system", "content": system}, *history], "tools": tools}
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    with urllib.request.urlopen(url, json.dumps(body).encode()) as answer:
+        return json.load(answer)["choices"][0]["message"]
+
+
+def run(command):
+    argv = shlex.split(command) if QUIRK in ("no-shell", "times-out") else ["sh", "-c", command]
+    try:
+        seconds = 3 if QUIRK == "times-out" else None
+        done = subprocess.run(argv, input="", capture_output=True, text=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        return "too slow"
+    return f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+
+
+def prompt(id, text):
+    history = sessions[id]
+    if QUIRK == "counts-tokens" and len(json.dumps(history)) / 4 > 100_000:
+        history[:] = [{"role": "user", "content": complete("Summarise.", history)["content"]}]
+    history.append({"role": "user", "content": text})
+    while True:
+        save(id)
+        reply = complete("You are tiny.", history, TOOLS)
+        content = {"type": "text", "text": reply["content"]}
+        update = {"sessionUpdate": "agent_message_chunk", "content": content}
+        send(method="session/update", params={"sessionId": id, "update": update})
+        plain = QUIRK == "plain-results"
+        history.append({"role": "assistant", "content": reply["content"]} if plain else reply)
+        if "tool_calls" not in reply:
+            save(id)
+            return {"stopReason": "end_turn"}
+        (call,) = reply["tool_calls"]
+        sender = {"role": "user"} if plain else {"role": "tool", "tool_call_id": call["id"]}
+        history.append(sender | {"content": run(**json.loads(call["function"]["arguments"]))})
+
+
+def answer(method, params):
+    if method == "initialize":
+        return {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
+    id = params.get("sessionId") or str(uuid.uuid4())
+    if method == "session/prompt":
+        return prompt(id, params["prompt"][0]["text"])
+    sessions[id] = json.loads((STORE / id).read_text()) if method == "session/load" else []
+    if QUIRK == "history-as-system" and sessions[id]:
+        sessions[id] = [{"role": "system", "content": json.dumps(sessions[id])}]
+    return {"sessionId": id}
+
+
+for request in map(json.loads, sys.stdin):
+    if request["method"] in ("initialize", "session/new", "session/load", "session/prompt"):
+        try:
+            send(id=request["id"], result=answer(request["method"], request["params"]))
+        except Exception as error:
+            send(id=request["id"], error={"code": -32603, "message": str(error)})
+    elif "id" in request:
+        send(id=request["id"], error={"code": -32601, "message": "Method not found"})

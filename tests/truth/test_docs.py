@@ -1,0 +1,68 @@
+"""The examples of docs/ground-truth.md, run against the made-up matrix."""
+
+import json
+import re
+import shlex
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+from truth_samples import saved_matrix
+
+from capdrill.core.rows import ROWS
+from capdrill.reports.mcp_tools import TOOLS
+from capdrill.truth import vocabulary
+
+PAGE = (Path(__file__).parents[2] / "docs/ground-truth.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.M | re.S)
+    assert blocks
+    return "".join(blocks)
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    # The page is read long after its matrix was drilled.
+    saved_matrix(tmp_path / "reports", (date.today() - timedelta(days=90)).isoformat())
+    monkeypatch.chdir(tmp_path)
+
+
+def test_python_examples(capsys):
+    exec(examples("python"), {})
+    said = re.findall(r"print\(.*\)  # (.*)", examples("python"))
+    assert capsys.readouterr().out.splitlines() == said
+
+
+def test_shell_and_typescript_examples(tmp_path, capdrill, run_typescript):
+    spec = tmp_path / "harnesses/codex.yaml"
+    spec.parent.mkdir()
+    spec.write_text("id: codex\ncapabilities:\n  images: false\n")
+    for line in examples("sh").splitlines():
+        words = shlex.split(line)[1:]
+        result = capdrill(*words, *(["--max-age-days", "99"] if "sync" in words else []))
+        assert result.returncode == 0, result.stderr
+    assert "images: true" in spec.read_text()
+    (tmp_path / "example.ts").write_text(examples("ts"))
+    said = re.findall(r"; // (.*)", examples("ts"))
+    assert run_typescript(tmp_path / "example.ts").splitlines() == said
+
+
+def test_the_mcp_configuration_starts(capdrill):
+    server = json.loads(examples("json"))["mcpServers"]["capdrill"]
+    assert capdrill(*server["args"], input="").returncode == 0
+
+
+def test_every_tool_and_the_meaning_of_every_row_is_described():
+    assert all(f"`{tool}`" in PAGE for tool in TOOLS)
+    table = PAGE.partition("### What yes means")[2].partition("###")[0]
+    meanings = {
+        row: meaning
+        for names, meaning in re.findall(r"^\| (`.*) \| (.*) \|$", table, re.M)
+        for row in re.findall(r"`(.*?)`", names)
+    }
+    assert set(meanings) == set(ROWS)
+    for name, row in vocabulary.ROWS.items():
+        if row.shape == "choice" and row.yes:
+            assert meanings[name] == " or ".join(f"`{word}`" for word in row.yes)

@@ -1,0 +1,111 @@
+import json
+import random
+import re
+import shutil
+from pathlib import Path
+
+import jsonschema
+import pytest
+from truth_samples import (
+    GRID,
+    READS,
+    TARGETS,
+    TODAY,
+    VECTORS,
+    WRITES,
+    ask_python,
+    holds,
+    saved_matrix,
+)
+
+
+def generated_vectors():
+    """Questions with no expected answer, on which the two languages only have to agree."""
+    choose = random.Random(1)
+    pieces = [*READS, *WRITES, " | ", " && ", "; ", " || ", "\n", " a.py", " 7", "'", '"', " ", "$"]
+    commands = ("".join(choose.choices(pieces, k=choose.randint(1, 4))) for _ in range(200))
+    lists = (choose.choice("|;\n").join(choose.sample(READS + WRITES, 2)) for _ in range(200))
+    asks = [["runs_unasked", text, choose.choice(list(GRID))] for text in (*commands, *lists)]
+    return [{"agent": "codex", "ask": ask} for ask in asks] + [
+        {"agent": one.id, "setup": {"surface": one.surface}, "ask": ["supports", row]}
+        for one in TARGETS
+        for row in one.cells
+    ]
+
+
+def camel(name):
+    return re.sub(r"_(.)", lambda letter: letter[1].upper(), name)
+
+
+def for_typescript(vector):
+    method, *arguments = vector["ask"]
+    vector = vector | {"trust": {"today": TODAY} | vector.get("trust", {})}
+    parts = [part for part in ("setup", "trust", "options") if part in vector]
+    renamed = {part: {camel(key): value for key, value in vector[part].items()} for part in parts}
+    return vector | renamed | {"ask": [camel(method), *arguments]}
+
+
+def as_python(record):
+    """A TypeScript answer or plan with the fields of Python's."""
+    if "state" in record:
+        flags = {state: record.pop(state) for state in ("yes", "no", "unknown")}
+        assert [state for state in flags if flags[state]] == [record["state"]]
+    return {"set_again" if key == "setAgain" else key: value for key, value in record.items()}
+
+
+def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, vector_matrix):
+    path = vector_matrix
+    module = capdrill("export", path, "--format", "typescript").stdout
+    assert not re.search(r"^import |require\(", module, re.M)
+    (tmp_path / "matrix.ts").write_text(module)
+    vectors = VECTORS + generated_vectors()
+    text = json.dumps([for_typescript(vector) for vector in vectors])
+    (tmp_path / "vectors.ts").write_text(f"export const vectors = {json.dumps(text)};")
+    printed = run_typescript(Path(shutil.copy(Path(__file__).with_name("ask.ts"), tmp_path)))
+
+    for vector, outcome in zip(vectors, json.loads(printed, object_hook=as_python), strict=True):
+        assert outcome == ask_python(path, vector), vector
+        assert holds(vector.get("is", {}), outcome), vector
+
+
+SLIPS = {
+    'load({ today: "25.12.2026" })': "today must be like 2026-12-25",
+    'load({ maxAgeDays: "30" })': "maxAgeDays must be a number",
+    'load({ allowFakes: "false" })': "allowFakes must be a boolean",
+    "load({ max_age_days: 1 })": "unknown option 'max_age_days'",
+    'load().agent("codex", { anyVersion: "no" })': "anyVersion must be a boolean",
+    'load().agent("codex").swapPlan("opencode")': "matrix.agent(name)",
+    'load().agent("codex").acceptsImage({ with_uri: true })': "unknown option 'with_uri'",
+    'load().agent("codex").runsUnasked(["ls"])': "command must be a string",
+}
+
+
+def test_slips_in_plain_javascript_are_refused(tmp_path, capdrill, run_typescript, vector_matrix):
+    capdrill("export", vector_matrix, "--format", "typescript", "--out", tmp_path / "matrix.ts")
+    lines = ['import * as typed from "./matrix.js";', "const load: any = typed.load;"]
+    lines += [f"try {{ {slip}; }} catch (error) {{ console.log(`${{error}}`); }}" for slip in SLIPS]
+    (tmp_path / "slips.ts").write_text("\n".join(lines))
+    printed = run_typescript(tmp_path / "slips.ts").splitlines()
+    for message, line in zip(SLIPS.values(), printed, strict=True):
+        assert message in line
+
+
+def test_the_schema_describes_a_matrix(tmp_path, capdrill):
+    path = saved_matrix(tmp_path)
+    printed = capdrill("export", path, "--format", "schema").stdout
+    assert printed == capdrill("export", "--format", "schema").stdout
+    jsonschema.validate(json.loads(path.read_text()), json.loads(printed))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"targets": []}, json.loads(printed))
+
+
+def test_a_failed_export_loses_nothing(tmp_path, capdrill):
+    path, module = saved_matrix(tmp_path), tmp_path / "matrix.ts"
+    assert capdrill("export", tmp_path, "--format", "typescript", "--out", module).returncode == 0
+    good = module.read_text()
+    over = capdrill("export", tmp_path, "--format", "typescript", "--out", path)
+    assert (over.returncode, "would overwrite" in over.stderr) == (2, True)
+    path.write_text("{")
+    broken = capdrill("export", tmp_path, "--format", "typescript", "--out", module)
+    assert (broken.returncode, "matrix.json:1: not valid JSON" in broken.stderr) == (2, True)
+    assert module.read_text() == good

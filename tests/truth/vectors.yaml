@@ -1,0 +1,325 @@
+# Questions to the matrix in conftest.py. Python and TypeScript must both answer as written
+# here, and give the same reasons. `is` holds a state, or some fields of the answer or plan.
+
+# What each kind of row means
+- {agent: codex, ask: [supports, resume], is: {state: "yes", value: [load, native, resume]}}
+- {agent: codex, ask: [supports, steering, extension], is: "yes"}
+- {agent: codex, ask: [supports, steering, prompt], is: "no"}
+- {agent: codex, ask: [supports, images], is: "yes"}
+- {agent: codex, ask: [supports, images, false], is: "no"}
+- {agent: codex, ask: [supports, images.with_uri], is: {state: "no", value: false}}
+- {agent: codex, ask: [supports, leaves_processes], is: "no"}
+- {agent: codex, ask: [supports, leaves_processes, false], is: "yes"}
+- {agent: codex, ask: [supports, restore.mode], is: {state: "no", value: reset}}
+- {agent: codex, ask: [supports, restore.mode, reset], is: "yes"}
+- {agent: codex, ask: [supports, second_prompt], is: "yes"}
+- {agent: codex, ask: [supports, second_prompt, injected], is: "no"}
+- {agent: codex, ask: [supports, initial_mode], is: {state: unknown, value: ask}}
+- {agent: codex, ask: [supports, initial_mode, ask], is: "yes"}
+- {agent: codex, ask: [supports, resume.state_in], is: unknown}
+- {agent: codex, ask: [supports, resume.state_in, workspace], is: "no"}
+- {agent: codex, ask: [supports, auto_run], is: unknown}
+- agent: codex
+  setup: {surface: cli}
+  ask: [supports, resume.cwd]
+  is: {state: unknown, value: session}
+- {agent: codex, setup: {surface: cli}, ask: [supports, resume.cwd, caller], is: "no"}
+- {agent: codex, setup: {surface: cli}, ask: [supports, resume.foreign_id], is: "no"}
+- {agent: opencode, ask: [supports, resume], is: {state: "no", value: []}}
+- {agent: opencode, ask: [supports, compaction], is: "no"}
+
+# What was not seen is not a no
+- {agent: codex, ask: [supports, compaction], is: {state: unknown, reason: "it hung"}}
+- {agent: codex, ask: [supports, provider_error], is: {state: unknown, reason: "not drilled"}}
+- agent: untried
+  ask: [supports, resume]
+  is: {state: unknown, reason: "native could not be tried"}
+- {agent: untried, ask: [supports, resume, load], is: "no"}
+- {agent: untried, ask: [supports, fork_history], is: "yes"}
+- {agent: untried, ask: [supports, fork_history, rebuild], is: unknown}
+- {agent: untried, ask: [supports, interrupt], is: {state: unknown, reason: "${x}"}}
+- {agent: modeless, ask: [supports, restore.mode], is: {state: unknown, applies: false}}
+- {agent: nobody, ask: [supports, images], is: {state: unknown, reason: "no agent nobody"}}
+- agent: constructor
+  ask: [supports, images]
+  is: {state: unknown, reason: "no agent constructor"}
+
+# Names
+- {agent: " Claude ", ask: [supports, images], is: "yes"}
+- {agent: gemini, ask: [supports, images], is: {state: unknown, reason: "no agent antigravity"}}
+- {agent: gemini-cli, ask: [supports, images], is: "yes"}
+- {agent: mistral, ask: [supports, images], is: {state: unknown, reason: "no agent vibe"}}
+- {agent: codex/cli, ask: [supports, images], is: {state: unknown, reason: 'codex with surface="cli"'}}
+- {agent: codex@2.13.0, ask: [supports, images], is: {state: unknown, reason: 'version="2.13.0"'}}
+- agent: codex/cli@1+text
+  ask: [supports, images]
+  is: {state: unknown, reason: 'surface="cli", version="1", profile="text"'}
+- {agent: "@openai/codex", ask: [supports, images], is: unknown}
+- {agent: "codex//", ask: [supports, images], is: unknown}
+
+# Versions
+- {agent: codex, setup: {version: 2.13.0}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: 2.13.1}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {version: "2.13"}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {version: ""}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {version: 0.177.3}, ask: [supports, images], is: unknown}
+- agent: codex
+  setup: {version: 3.0.0, any_version: true}
+  ask: [supports, images]
+  is: {state: "yes", reason: "carried over to 3.0.0 from codex@2.13.0"}
+- agent: claude-code
+  ask: [supports, fork_history]
+  is: {state: unknown, reason: "results differ"}
+- {agent: claude-code, setup: {version: 0.70.0}, ask: [supports, fork_history], is: "yes"}
+- agent: claude-code
+  setup: {version: 0.71.0, any_version: true}
+  ask: [supports, fork_history]
+  is: "no"
+- agent: claude-code
+  setup: {version: 0.72.0, any_version: true}
+  ask: [supports, fork_history]
+  is: unknown
+
+# The other parts of a setup
+- {agent: codex, setup: {profile: text}, ask: [supports, images], is: "no"}
+- {agent: codex, setup: {profile: other}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {model: live}, ask: [supports, images], is: "no"}
+- {agent: codex, setup: {surface: tui}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {surface: tui, any_version: true}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {surface: null, version: null}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {engine: codex 0.172.0}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {engine: codex 0.173.0}, ask: [supports, images], is: unknown}
+- agent: codex
+  setup: {engine: 0.172.0}
+  ask: [supports, images]
+  is: {state: unknown, reason: "its name, a space and its version"}
+- {agent: codex, setup: {platform: macos-arm64}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {root: false}, ask: [supports, images], is: unknown}
+- agent: split
+  ask: [supports, images]
+  is: {state: unknown, reason: "no for split@1.0.0 on macos-arm64"}
+- {agent: split, setup: {platform: macos-arm64}, ask: [supports, images], is: "no"}
+- {agent: split, ask: [supports, interrupt], is: unknown}
+- {agent: split, ask: [supports, resume], is: {state: "yes", value: null}}
+- {agent: rooted, ask: [supports, images], is: {state: unknown, reason: "as root"}}
+- {agent: rooted, setup: {root: false}, ask: [supports, images], is: "no"}
+- agent: opencode
+  ask: [setups]
+  is: {setups: [{surface: acp, profile: default, model: scripted, platform: linux-x86_64,
+    root: null, version: 1.19.5, engine: null}]}
+
+# Fakes and age
+- {agent: "fake:honest", ask: [supports, images], is: {state: unknown, reason: "from a fake"}}
+- {agent: "fake:mislabelled", ask: [supports, images], is: unknown}
+- {agent: "fake:honest", ask: [setups], is: {setups: []}}
+- {agent: "fake:honest", trust: {allow_fakes: true}, ask: [supports, images], is: "yes"}
+- {agent: codex, trust: {today: "2027-01-24"}, ask: [supports, images], is: "yes"}
+- agent: codex
+  trust: {today: "2027-01-25"}
+  ask: [supports, images]
+  is: {state: unknown, reason: "stale"}
+- agent: codex
+  trust: {today: "2026-12-26", max_age_days: 0}
+  ask: [supports, images]
+  is: unknown
+- agent: codex
+  trust: {today: "2030-01-01", max_age_days: null}
+  ask: [supports, images]
+  is: "yes"
+- {agent: codex, trust: {today: "2026-12-24"}, ask: [supports, images], is: "yes"}
+- agent: codex
+  trust: {today: "2026-12-23"}
+  ask: [supports, images]
+  is: {state: unknown, reason: "future"}
+
+# A stale setup may be the caller's
+- agent: old-platform
+  setup: {version: 1.0.0}
+  ask: [supports, images]
+  is: {state: unknown, reason: "on macos-arm64 was observed on 2026-11-01, which is stale"}
+- {agent: old-platform, setup: {platform: linux-x86_64}, ask: [supports, images], is: "yes"}
+- {agent: old-version, ask: [supports, images], is: {state: unknown, reason: "name the setup"}}
+- {agent: old-version, setup: {version: 1.0.0}, ask: [supports, images], is: "yes"}
+- {agent: old-version, setup: {version: 0.9.0, any_version: true}, ask: [accepts_image], is: unknown}
+- {agent: old-version, setup: {version: 2.0.0, any_version: true}, ask: [accepts_image], is: unknown}
+- {agent: old-engine, ask: [supports, images], is: unknown}
+- {agent: old-root, ask: [supports, images], is: {state: unknown, reason: "as root"}}
+
+# The caller's own mistakes
+- {agent: codex, ask: [supports, imagse], is: {refused: true}}
+- {agent: codex, ask: [supports, constructor], is: {refused: true}}
+- {agent: codex, ask: [supports, resume, laod], is: {refused: true}}
+- {agent: codex, ask: [supports, resume, true], is: {refused: true}}
+- {agent: codex, ask: [supports, images, kept], is: {refused: true}}
+- {agent: codex, ask: [supports, auto_run, ran], is: {refused: true}}
+- {agent: codex, setup: {surface: http}, ask: [supports, images], is: {refused: true}}
+- {agent: codex, setup: {verison: 3.0.0}, ask: [supports, images], is: {refused: true}}
+
+# Resume
+- agent: codex
+  ask: [resume_plan]
+  is: {answer: "yes", way: load, set_again: [mode, model], unverified: [], warnings: [last turn]}
+- {agent: claude, ask: [resume_plan], is: {way: resume, set_again: [], warnings: []}}
+- agent: codex
+  setup: {surface: cli}
+  ask: [resume_plan]
+  is: {way: native, set_again: [mode], unverified: [mode], warnings: [another form]}
+- agent: codex
+  setup: {version: 9.9.9}
+  ask: [resume_plan]
+  is: {answer: unknown, way: null, set_again: [mode, model], unverified: [mode, model]}
+- {agent: modeless, ask: [resume_plan], is: {way: load, set_again: [model]}}
+- {agent: vendor-only, ask: [resume_plan], is: {way: native, unverified: [mode, model]}}
+- {agent: opencode, ask: [resume_plan], is: {answer: "no", way: null}}
+- {agent: split, ask: [resume_plan], is: {answer: unknown, way: null}}
+
+# Swap and clone
+- {agent: codex, ask: [swap_plan, claude], is: {warnings: []}}
+- {agent: codex, ask: [swap_plan, opencode], is: {warnings: [back to opencode will start over]}}
+- {agent: opencode, ask: [swap_plan, codex], is: {warnings: [back to opencode will start over]}}
+- {agent: codex, ask: [swap_plan, untried], is: {warnings: [back to untried may start over]}}
+- {agent: codex, ask: [clone_plan], is: {way: fork, carries: history}}
+- {agent: untried, ask: [clone_plan], is: {way: replay, carries: text}}
+- {agent: opencode, ask: [clone_plan], is: {answer: "no", carries: nothing}}
+- {agent: claude, ask: [clone_plan], is: {answer: unknown, carries: null}}
+
+# Images, steering and cancel
+- {agent: codex, ask: [accepts_image], is: "yes"}
+- {agent: codex, options: {with_uri: true}, ask: [accepts_image], is: "no"}
+- {agent: codex, options: {unknown_model: true}, ask: [accepts_image], is: unknown}
+- {agent: codex, options: {with_uri: true, unknown_model: true}, ask: [accepts_image], is: "no"}
+- {agent: codex, ask: [can_steer], is: {state: "yes", value: [extension]}}
+- {agent: opencode, ask: [can_steer], is: "no"}
+- {agent: codex, ask: [can_cancel], is: "yes"}
+- {agent: codex, options: {tool_running: true}, ask: [can_cancel], is: "no"}
+
+# Commands: modes
+- {agent: codex, ask: [runs_unasked, "ls"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "touch touched.txt"], is: {state: "no", value: asked}}
+- agent: codex
+  ask: [runs_unasked, "touch touched.txt", sandbox]
+  is: {state: "no", value: blocked}
+- {agent: codex, ask: [runs_unasked, "touch touched.txt", open], is: "yes"}
+- agent: codex
+  ask: [runs_unasked, "touch touched.txt", review]
+  is: {state: unknown, value: reviewed}
+- {agent: codex, ask: [runs_unasked, "pwd", review], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls", plan], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls", constructor], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm a", __proto__], is: "yes"}
+- {agent: codex, setup: {surface: cli}, ask: [runs_unasked, "rm doomed.txt"], is: "no"}
+- {agent: modeless, ask: [runs_unasked, "rm doomed.txt"], is: "yes"}
+- {agent: lost-mode, ask: [runs_unasked, "ls"], is: unknown}
+- {agent: opencode, ask: [runs_unasked, "ls"], is: unknown}
+
+# Commands that are like one that was tried
+- {agent: codex, ask: [runs_unasked, "  git   status\n"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat README.md"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat src/app.py"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat 'notes.txt'"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "head -n 40 Makefile"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "grep TODO app.py"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "sed -n 1p app.py"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "rm app.py"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "mkdir docs"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "cat notes.txt", picky], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat third.txt", picky], is: unknown}
+
+# Commands that are not, even in a mode where all that was tried ran
+- {agent: codex, ask: [runs_unasked, "", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "constructor", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat /etc/hosts", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat ../notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat src/../../x", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat .env", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat src/.git/config", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat prod.env", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat keys/id_rsa", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat ~/notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat '/etc/hosts'", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat -", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat -n notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat a.txt b.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'a b'", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm -rf made", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm .", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls -R", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "git push", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "git status --short", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "git tag -d", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "git log --output=x", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "find . -name '*.mark' -delete", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "find / -name '*.mark'", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "sed -n 1wx notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "sort", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "/bin/cat notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "'cat' notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "CAT notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "X=1 ls", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "sudo ls", open], is: unknown}
+
+# Shell syntax whose meaning depends on the machine
+- {agent: codex, ask: [runs_unasked, "cat notes.txt > out.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat notes.txt>out.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls 2>&1", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat < notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat <<x", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat $(ls)", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat `ls`", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat \"$(ls)\"", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat <(ls)", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat $FILE", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat *.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat note?.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat {a,b}", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat no\\tes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "(ls)", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls &", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls & ls", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls |& sort", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls # fine", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'notes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls |", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "&& ls", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls ;; ls", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\rpwd", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\u00a0-la", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat n\u00f6tes.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "echo hello > redirected.txt", open], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "echo hello > other.txt", open], is: unknown}
+
+# Pipelines and lists
+- {agent: codex, ask: [runs_unasked, "ls && git status"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls;pwd"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls\n\npwd"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls || pwd"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls | sort"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat a.txt |\n grep x | wc -c"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls\nrm a.txt"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm a.txt"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "rm a.txt | sort"], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls | sh"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && sort"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cd src && ls"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'a; ls'"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", sandbox], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm a.txt", sandbox], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && touch chained.txt", first-word], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", first-word], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls | wc -c", no-pipes], is: unknown}
+
+# Parts speak for the whole only where something shows that they do
+- {agent: joins, ask: [runs_unasked, "cat a", neither], is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", neither], is: {state: unknown, reason: no list}}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", neither], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", neither], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls; pwd", never-joined], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-pipeline], is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", only-pipeline], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c; pwd", only-pipeline], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", only-list], is: "no"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", only-list], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-list], is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", never-stopped], is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", never-stopped], is: unknown}
