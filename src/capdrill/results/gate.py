@@ -157,7 +157,7 @@ def _gaps_in_the_run(
         yield Finding(Kind.MISSING, says)
     if not matrix.targets:
         yield Finding(Kind.MISSING, "the matrix is empty")
-    about = [(sheet, target) for target in targets for sheet in sheets if is_about(sheet, target)]
+    about = ((sheet, target) for target in targets for sheet in sheets if is_about(sheet, target))
     if targets and sheets and not any(c.row in t.cells for s, t in about for c in s.claims):
         yield Finding(Kind.MISSING, "none of the claims is about a cell in the matrix")
     claimed, drilled = {sheet.agent for sheet in sheets}, {target.id for target in targets}

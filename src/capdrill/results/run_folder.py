@@ -17,6 +17,9 @@ FAILED = "failed-run"
 # Where the folder's run goes when it is replaced by one that leaves some of its cells out.
 PREVIOUS = "previous"
 
+# Cell -> for each version: 0 if it is unknown, 1 for a grid with gaps, 2 for a whole value.
+_Knowledge = dict[tuple[str, ...], list[int]]
+
 log = logging.getLogger(__name__)
 
 
@@ -35,30 +38,31 @@ def latest_run(path: Path) -> Path:
 
 def make_room(folder: Path, matrix: Matrix) -> Path:
     """Where this matrix can be written. Evidence that it would orphan there is gone."""
-    before = _matrix_in(folder)
-    if before and _loses(matrix, before):
-        folder /= FAILED
+    before, failed = _matrix_in(folder), _matrix_in(folder / FAILED)
+    known, knows = _knowledge(before), _knowledge(matrix)
+    if _loses(knows, known):
+        folder, before = folder / FAILED, failed
     else:
-        if before and _knowledge(before).keys() - _knowledge(matrix):
-            _set_aside(folder, before)
-        if _matrix_in(folder / FAILED):
+        if before and known.keys() - knows.keys():
+            _set_aside(folder, before, known)
+        if failed:
             shutil.rmtree(folder / FAILED, ignore_errors=True)
-    _remove_evidence(folder)
+    _remove_evidence(folder, before)
     (folder / "evidence").mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def _set_aside(folder: Path, before: Matrix) -> None:
+def _set_aside(folder: Path, before: Matrix, known: _Knowledge) -> None:
     """Only a run that has all the cells of another takes its place."""
-    cells = _knowledge(before).keys()
     for name in chain([PREVIOUS], (f"{PREVIOUS}-{number}" for number in count(2))):
         aside = folder / name
         kept = _matrix_in(aside)
-        if not kept or _knowledge(kept).keys() <= cells:
+        cells = _knowledge(kept).keys()
+        if cells <= known.keys():
             break
-        if _knowledge(kept).keys() > cells:
+        if cells > known.keys():
             return
-    _remove_evidence(aside)
+    _remove_evidence(aside, kept)
     (aside / "evidence").mkdir(parents=True, exist_ok=True)
     for name in ("matrix.json", "run.json"):
         with contextlib.suppress(FileNotFoundError):
@@ -69,8 +73,8 @@ def _set_aside(folder: Path, before: Matrix) -> None:
     log.warning(printable(f"The earlier run had other cells too. It is now in {aside}"))
 
 
-def _remove_evidence(folder: Path) -> None:
-    for slug in _slugs_in(_matrix_in(folder)):
+def _remove_evidence(folder: Path, matrix: Matrix | None) -> None:
+    for slug in _slugs_in(matrix):
         shutil.rmtree(folder / "evidence" / slug, ignore_errors=True)
 
 
@@ -89,17 +93,15 @@ def _slugs_in(matrix: Matrix | None) -> set[str]:
     return named - {"", os.curdir, os.pardir}
 
 
-def _loses(new: Matrix, old: Matrix) -> bool:
+def _loses(now: _Knowledge, before: _Knowledge) -> bool:
     """The run failed to observe what the old matrix knows, or failed to observe anything."""
-    now, before = _knowledge(new), _knowledge(old)
     lost = any(min(now[key]) < max(before[key]) for key in now.keys() & before.keys())
     return lost or (any(map(any, before.values())) and not any(map(any, now.values())))
 
 
-def _knowledge(matrix: Matrix) -> dict[tuple[str, ...], list[int]]:
-    """For each version: 0 for an unknown cell, 1 for a grid with gaps, 2 for a whole value."""
-    found: dict[tuple[str, ...], list[int]] = {}
-    for target in matrix.targets:
+def _knowledge(matrix: Matrix | None) -> _Knowledge:
+    found: _Knowledge = {}
+    for target in matrix.targets if matrix else ():
         for row, cell in target.cells.items():
             key = target.id, target.surface, target.profile, row
             found.setdefault(key, []).append((cell.value is not None) + (not cell.has_unknown))
