@@ -4,12 +4,9 @@ A claim changes only if the judge that the gate uses calls it wrong, and the spe
 value for what was seen. Every other claim that is not confirmed is left, with the reason.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from capdrill.core.claims import Claim, ClaimSheet, ClaimValue, JudgedClaim, Verdict
 from capdrill.core.errors import InputError
@@ -19,6 +16,7 @@ from capdrill.inputs.text import encoding_of, read_bytes, read_text
 from capdrill.inputs.yamldoc import FLAGS, parse_yaml
 from capdrill.judges.verdicts import judge
 from capdrill.results.splice import CannotSplice, find, with_value
+from capdrill.results.version_ranges import pin_admits
 from capdrill.truth.answer import Answer
 from capdrill.truth.document import Cell, Result
 from capdrill.truth.lookup import Question, Setup, Trust, fitting, observed
@@ -95,7 +93,7 @@ def _results_for(
         drilled = fitting(Question(sheet.agent, setup, results, trust._replace(max_age_days=None)))
         if isinstance(drilled, str):
             return drilled
-        if inside := [one for one in drilled if _admits(sheet.version_range, one.version)]:
+        if inside := [one for one in drilled if pin_admits(sheet.version_range, one.version)]:
             results = inside
         elif not any_version:
             versions = ", ".join(dict.fromkeys(one.version for one in drilled))
@@ -104,38 +102,6 @@ def _results_for(
                 f"{sheet.agent} that was drilled: {versions}"
             )
     return fitting(Question(sheet.agent, setup, results, trust))
-
-
-def _admits(pin: str, version: str) -> bool:
-    """Whether an npm or Python range surely holds a version. A tag can name any release."""
-    if not re.fullmatch(r"\d+(?:\.\d+)*", version):  # installers pass over pre-releases
-        return False
-    for choice in pin.split("||"):
-        choice = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", choice)
-        clauses = re.split(r"[\s,]+", re.sub(r"(?<=[<>=~^])\s+", "", choice.strip()))
-        try:
-            if SpecifierSet(",".join(map(_python_clause, clauses))).contains(version):
-                return True
-        except InvalidSpecifier:
-            continue
-    return False
-
-
-def _python_clause(clause: str) -> str:
-    if clause in ("*", "x", "X"):
-        return ">=0"
-    match = re.fullmatch(r"([~^>=]?)v?(\d+(?:\.\d+)*)(?:\.[xX*])*", clause)
-    if not match:
-        return clause or "=="  # refused, since an empty clause would match every version
-    sign, least = match.groups()
-    parts = least.split(".")
-    if sign == ">":  # to npm, >1.2 starts at 1.3
-        return f">{least},!={least}.*"
-    if sign == "^":  # everything up to the first part that is not zero stays
-        parts = parts[: next((n for n, part in enumerate(parts, 1) if int(part)), len(parts))]
-    elif sign == "~":
-        parts = parts[:2]
-    return f">={least},=={'.'.join(parts)}.*"
 
 
 def _plan(path: Path, sheet: ClaimSheet, results: list[Result] | str) -> SpecSync:

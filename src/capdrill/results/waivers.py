@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import InvalidSpecifier
 from packaging.version import InvalidVersion, Version
 
 from capdrill.core.errors import InputError
 from capdrill.core.history import Json
 from capdrill.core.names import Selector
 from capdrill.inputs.yamldoc import Doc
+from capdrill.results.version_ranges import written_range
 
 ANY_VERSION = "*"
 
@@ -34,7 +35,7 @@ class Waiver:
         if self.versions in (ANY_VERSION, version):
             return True
         try:
-            return _range(self.versions).contains(Version(version), prereleases=True)
+            return written_range(self.versions).contains(Version(version), prereleases=True)
         except (InvalidSpecifier, InvalidVersion):  # such a version matches only itself
             return False
 
@@ -87,17 +88,10 @@ def _versions(doc: Doc) -> str:
     text = doc.text().strip()
     if text != ANY_VERSION and not re.fullmatch(r"\d[\w.+-]*", text):
         try:
-            _range(text)
+            written_range(text)
         except InvalidSpecifier:
             doc.fail(f"{text!r} is not a range: write '1.2.3', '1.2.*', '>=1.2, <2' or '*'")
     return text
-
-
-def _range(text: str) -> SpecifierSet:
-    """Python's ranges, and npm's habits: a bare version, `1.2.x`, and spaces for commas."""
-    clauses = re.split(r"\s*,\s*|\s+(?=[<>=!~])", re.sub(r"\.x\b", ".*", text))
-    # An empty clause is left as a bare "==", and so refused: it would match every version.
-    return SpecifierSet(",".join(re.sub(r"^=?(?=\d|$)", "==", clause) for clause in clauses))
 
 
 def _day(doc: Doc) -> date:
