@@ -287,6 +287,7 @@ def test_a_damaged_file_gives_valid_claims_or_a_message(sample, at, cut, junk):
     [
         ("harness,images,notes\ncodex,yse\n", r":2: images cannot be 'yse'"),
         ("harness,images,notes\ncodex/cli,yes (png only)\n", ":2: images cannot be"),
+        ("harness,images,notes\nclaude/cli,yse\n", ":2: images cannot be"),
         ("harness\timages\npi\tyes\ncodex    yes\n", ":3: the cells are not separated"),
         ("harness;images\npi;yes\ncodex,yes\n", ":3: the cells are not separated"),
     ],

@@ -163,7 +163,7 @@ def _sheets(header: _Header, cells: list[str], where: str, source: str) -> list[
         name = line.get(header.agent, "")
         if not _NAME.fullmatch(name) or len(" ".join(cells).split()) > width + 2:
             return []  # prose that holds the delimiter
-        if re.split("[/@+]", agent_name(name))[0] not in built_in_names():
+        if agent_name(re.split("[/@+]", name)[0]) not in built_in_names():
             words.warn(where, "this line has no value that a row can have")
             return []
     if words.folded(line.get(header.agent, "")) in ("total", "sum"):
