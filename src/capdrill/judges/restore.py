@@ -8,7 +8,8 @@ from capdrill.core.history import Event, Json
 from capdrill.judges.restore_bounds import short
 from capdrill.judges.restore_calls import UNKNOWN, Call
 from capdrill.judges.restore_ledger import Ledger
-from capdrill.judges.restore_session import Connection, Input, Session
+from capdrill.judges.restore_records import Connection, Input
+from capdrill.judges.restore_session import Session
 from capdrill.judges.restore_settings import NAMES
 
 FORMAT_VERSION = 1
@@ -122,13 +123,13 @@ def _turn(session: Session) -> Line:
         doubts.append(f"The last turn did not complete ({session.bad_ending}): see how far it got.")
     elif not session.last_turn:
         doubts.append("The log shows no completed turn.")
-    if session.compaction and session.compaction["status"] in ("pending", "in_progress"):
+    if session.compaction.unfinished:
         doubts.append("A compaction did not end: check what the agent still remembers.")
     if session.reopen_failure:
         doubts.append(f"The agent may no longer have this session: {session.reopen_failure}.")
     facts = {
         "last_completed": asdict(session.last_turn) if session.last_turn else None,
-        "compaction": session.compaction,
+        "compaction": session.compaction.latest or None,
     }
     return Line(facts, tuple(Doubt("unknown", doubt) for doubt in doubts))
 

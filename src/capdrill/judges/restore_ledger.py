@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 from capdrill.core.history import Event, Json, Kind, dig, objects
 from capdrill.judges.restore_bounds import identity, keep, short
+from capdrill.judges.restore_records import Connection, Input
 from capdrill.judges.restore_services import WRITING, Services
-from capdrill.judges.restore_session import COMPLETED, Connection, Input, Session
+from capdrill.judges.restore_session import COMPLETED, Session
 from capdrill.judges.restore_steering import Steered, steered
 
 _CREATING = ("session/new", "session/fork")

@@ -1,12 +1,12 @@
 """What a history shows of one session: its inputs, turns, and who holds it."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from capdrill.core.history import Json, dig
+from capdrill.core.history import Json
 from capdrill.judges.restore_bounds import identity, keep, short
 from capdrill.judges.restore_calls import Calls, Key
+from capdrill.judges.restore_compaction import Compaction
+from capdrill.judges.restore_records import Connection, Input, Turn
 from capdrill.judges.restore_settings import Settings
 from capdrill.judges.restore_steering import Steered
 
@@ -15,52 +15,6 @@ KEPT_INPUTS = 50
 KEPT_PROCESSES = 50
 
 _OUTPUT = ("agent_message", "agent_thought", "tool_call", "plan")
-# A client that did not ask for compaction updates is shown a tool call.
-_COMPACTION_TITLE = re.compile(r"(context )?compact(ing|ion|ed)?( conversation| context)?\W*", re.I)
-
-
-@dataclass(eq=False)
-class Connection:
-    """One agent process and the client that started it."""
-
-    process: str
-    alive: bool = True
-    # provider, client and, where they are stated, endpoint and account.
-    parties: dict[str, str | None] = field(default_factory=dict)
-    program: str | None = None
-    version: str | None = None
-    package: str | None = None
-    surface: str | None = None
-    folder: str | None = None
-
-
-@dataclass(eq=False)
-class Input:
-    number: int
-    id: str | None
-    text: str | None
-    at: str | None
-    process: str
-    # What the id names: a JSON-RPC request, a message, or an event of the history.
-    id_of: str = "request"
-    accepted: bool = False
-    # False once its turn can no longer end.
-    waiting: bool = True
-    steering: bool = False
-    refused: bool = False
-    # Set if it was steering that opened a turn: how many inputs had been sent by then.
-    opened_after: int | None = None
-
-    def to_json(self) -> dict[str, Json]:
-        return {"id": self.id, "text": self.text, "at": self.at}
-
-
-@dataclass(frozen=True)
-class Turn:
-    input: str | None
-    checkpoint: str | None
-    checkpoint_is: str
-    at: str | None
 
 
 class Session:
@@ -89,7 +43,7 @@ class Session:
         self.last_turn: Turn | None = None
         # How the latest turn ended, if it did not complete.
         self.bad_ending: str | None = None
-        self.compaction: dict[str, str | None] | None = None
+        self.compaction = Compaction()
         self.background = 0
         self.reopen_failure: str | None = None
         self.gap: str | None = None
@@ -231,13 +185,13 @@ class Session:
         match name:
             case "tool_call" | "tool_call_update":
                 self.report_call(process, update)
-                self._note_compacting_call(update, at)
+                self.compaction.report_call(update, at)
             case "agent_message" | "agent_message_chunk" if found := short(update.get("messageId")):
                 self._checkpoints["message"] = found
             case "cursor_update" if found := short(update.get("cursorId")):
                 self._checkpoints["cursor"] = found
             case "compaction_update":
-                self._note_compaction(update.get("compactionId"), update.get("status"), at)
+                self.compaction.report(update.get("compactionId"), update.get("status"), at)
             case "state_update":
                 self._change_state(process, update, at)
 
@@ -260,16 +214,6 @@ class Session:
             ]
             self.end_turn(inserted, short(update.get("stopReason")) or unstated, at)
 
-    def _note_compacting_call(self, update: Mapping[str, Json], at: str | None) -> None:
-        call_id = update.get("toolCallId")
-        known = self.compaction is not None and self.compaction["id"] == short(call_id)
-        if known or _COMPACTION_TITLE.fullmatch(short(dig(update, "title")) or ""):
-            self._note_compaction(call_id, update.get("status"), at)
-
-    def _note_compaction(self, id: Json, status: Json, at: str | None) -> None:
-        if status or not self.compaction or self.compaction["id"] != short(id):
-            self.compaction = {"id": short(id), "status": short(status) or "in_progress", "at": at}
-
     def _waiting(self, process: str) -> list[Input]:
         return [sent for sent in self.unfinished if sent.waiting and sent.process == process]
 
@@ -285,8 +229,7 @@ class Session:
             self.calls.lift_cut(process)
         if not self.in_turn and not self.bad_ending:
             self.calls.next_turn()
-            if self.compaction and self.compaction["status"] in ("pending", "in_progress"):
-                self.compaction["status"] = "abandoned"
+            self.compaction.abandon()
 
     def _abandon_turn(self, process: str, cause: str) -> None:
         waiting = self._waiting(process)

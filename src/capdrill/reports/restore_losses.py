@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from capdrill.core.history import Json
-from capdrill.judges.restore_session import Connection
+from capdrill.judges.restore_records import Connection
 from capdrill.results.matrix import Matrix, TargetResult
 from capdrill.targets.catalog import built_in, built_in_names
 
