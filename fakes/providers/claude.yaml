@@ -52,7 +52,7 @@ commands:
       --max-budget-usd <amount>:
       --max-turns <number>:
       --mcp-config <files...>:
-      --no-session-persistence:
+      --no-session-persistence: ephemeral
       --safe-mode:
       --setting-sources <sources>:
       --settings <file>:

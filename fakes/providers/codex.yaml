@@ -31,7 +31,7 @@ x-shared: &shared
   --dangerously-bypass-approvals-and-sandbox: mode=danger-full-access
   --disable <feature>:
   --enable <feature>:
-  --ephemeral:
+  --ephemeral: ephemeral
   --ignore-rules:
   --ignore-user-config:
   --output-schema <file>:

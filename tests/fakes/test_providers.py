@@ -123,6 +123,16 @@ def test_a_bad_call_is_refused_and_logged(line, status, cause, fake_providers, r
     assert (call.exit_status, call.conversation) == (status, None)
 
 
+@pytest.mark.parametrize(
+    ("provider", "flag"), [("claude", "--no-session-persistence"), ("codex", "--ephemeral")]
+)
+def test_a_turn_that_is_not_stored_cannot_be_resumed(provider, flag, fake_providers, run):
+    line, by_id, _ = LINES[provider]
+    assert run(line.format(flag, "one")).returncode == 0
+    done = run(line.format(by_id.format(fake_providers.turns()[0].conversation), "two"))
+    assert (done.returncode, "No conversation found" in done.stderr) == (1, True)
+
+
 def test_the_vendors_own_faults(fake_providers, run, tmp_path):
     assert run("codex exec resume gw-123 -- hi").returncode == 0
     assert not fake_providers.turns("codex")[0].resumed

@@ -27,7 +27,7 @@ def run(fake: Personality, line: CommandLine, record: CallRecord) -> int:
     record.note(asked=asked, asked_id=line.get(asked))
     content = _prompt(line, record)
     record.note_prompt(content)
-    store = Store(fake)
+    store = Store(fake, read_only="ephemeral" in line.settings)
     conversation = _conversation(fake, store, line)
     conversation.model = line.get("model") or conversation.model
     if not (conversation.messages and fake.has("resume-ignores-mode-flag")):

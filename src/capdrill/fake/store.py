@@ -16,11 +16,13 @@ LATE_SECONDS = 0.25
 
 
 class Store:
-    def __init__(self, fake: Personality) -> None:
-        self._fake = fake
+    def __init__(self, fake: Personality, read_only: bool = False) -> None:
+        self._fake, self._read_only = fake, read_only
         self._locks: dict[str, int] = {}
 
     def save(self, conversation: Conversation) -> None:
+        if self._read_only:
+            return
         origin = {"version": self._fake.version, "folder": str(self._fake.folder)}
         for folder in self._folders(conversation.cwd):
             path = folder / _file_name(conversation.id)
