@@ -1,7 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capdrill.results.search import search
+from capdrill.results.search import Boundary, search
+from capdrill.runner import bisect
+from capdrill.targets.catalog import find_setup
 
 
 def searched(verdicts):
@@ -30,3 +32,19 @@ def test_it_finds_a_single_change_by_halving(goods, bads):
     good, bad, _, asked = searched([True] * goods + [False] * bads)
     assert (good, bad) == (goods - 1, goods)
     assert len(asked) <= (goods + bads - 2).bit_length()
+
+
+def test_a_way_that_could_not_be_tried_makes_no_version_bad(monkeypatch, tmp_path):
+    trials = {
+        "1": bisect.Trial("1", None, ["load", "native"]),
+        "2": bisect.Trial("2", None, ["load"], untried=("native",)),
+        "3": bisect.Trial("3", None, ["load", "native"]),
+        "4": bisect.Trial("4", None, ["load"], untried=("native",)),
+        "5": bisect.Trial("5", None, [], untried=("native",)),
+        "6": bisect.Trial("6", None, ["native"]),
+    }
+    monkeypatch.setattr(bisect, "_versions_between", lambda *_: list(trials))
+    monkeypatch.setattr(bisect, "_try", lambda setup, *_: trials[setup.version])
+    found = bisect.bisect(find_setup("codex"), "resume", "1", "6", tmp_path, [])
+    assert found.boundary == Boundary("3", "5", undecided=("4",))
+    assert found.trials["4"].reason == "native could not be tried in both"

@@ -29,6 +29,16 @@ class Trial:
     # None if the version could not be installed, or its cell is unknown.
     value: Value | None
     reason: str = ""
+    untried: tuple[str, ...] = ()
+
+    def agrees_with(self, other: "Trial") -> bool | None:
+        """None if they differ only in a way that one of them gave no means to try."""
+        if not (isinstance(self.value, list) and isinstance(other.value, list)):
+            return self.value == other.value
+        differences = set(self.value) ^ set(other.value)
+        if differences and differences <= {*self.untried, *other.untried}:
+            return None
+        return not differences
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,11 @@ def bisect(setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequen
     trials: dict[str, Trial] = {}
 
     def value_at(version: str) -> Value | None:
-        trial = trials[version] = _try(replace(setup, version=version), row, out / version, flags)
+        trial = _try(replace(setup, version=version), row, out / version, flags)
+        if trials and trial.agrees_with(first := trials[versions[0]]) is None:
+            ways = ", ".join(sorted({*trial.untried, *first.untried}))
+            trial = replace(trial, value=None, reason=f"{ways} could not be tried in both")
+        trials[version] = trial
         said = f"skipped: {trial.reason}" if trial.value is None else describe(trial.value)
         print(printable(f"{setup.target.id} {version}: {said}"), file=sys.stderr)
         return trial.value
@@ -105,4 +119,5 @@ def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> Trial:
     (entry,) = json.loads(done.stdout)["targets"]
     cell = entry["cells"].get(row, {"value": NOT_APPLICABLE})
     value = None if Cell(cell["value"]).has_unknown else cell["value"]
-    return Trial(setup.version, entry.get("engine"), value, cell.get("reason", ""))
+    untried = tuple(cell.get("untried", ()))
+    return Trial(setup.version, entry.get("engine"), value, cell.get("reason", ""), untried)
