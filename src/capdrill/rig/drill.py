@@ -1,6 +1,5 @@
 """The mark that makes a pytest function a drill."""
 
-import hashlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +7,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from capdrill.core.rows import row_named
+from capdrill.system.fingerprint import digest, of_code
+
+# The packages that act for a drill and read its value, and so are part of what it means.
+METHOD = ("core", "dialects", "judges", "drivers", "rig")
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -39,7 +42,7 @@ def observes(
             cost=cost,
             breaks=breaks,
             file=file,
-            digest=hashlib.sha256(file.read_bytes()).hexdigest()[:12],
+            digest=digest(file.read_bytes(), of_code(*METHOD))[:12],
             live_turns=live_turns,
         )
         return function

@@ -4,28 +4,24 @@ import json
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.history import Json
-from capdrill.core.places import PACKAGE
 from capdrill.results.evidence import HISTORY, RESTORE_PACKET, evidence_folder, read_evidence
 from capdrill.results.matrix import Cell
+from capdrill.rig.drill import METHOD
 from capdrill.rig.subject import Subject
 from capdrill.runner.job import Options, Task
 from capdrill.runner.outcome import Outcome, this_machine
 from capdrill.runner.record import RUN_FORMAT_VERSION, seal
 from capdrill.runner.suite import all_drills
 from capdrill.system.cache import is_in_cache
-from capdrill.system.fingerprint import digest, of_install, of_mounts
+from capdrill.system.fingerprint import digest, of_code, of_install, of_mounts
 from capdrill.system.isolation import Isolation
 
-# The parts of capdrill that can change what a drill observes.
-UNDER_THE_DRILLS = (
-    *("core", "inputs", "targets", "dialects", "judges"),
-    *("system", "drivers", "rig", "runner", "fake"),
-)
+# The other packages that can change what a drill observes.
+UNDER_THE_METHOD = ("inputs", "targets", "system", "runner", "fake")
 
 
 @dataclass(frozen=True)
@@ -93,10 +89,8 @@ def fingerprint(task: Task, setup: str | None) -> str | None:
     return setup and digest(setup, drill.name, drill.digest, task.repeat)
 
 
-@cache
 def code_digest() -> str:
-    files = sorted(file for part in UNDER_THE_DRILLS for file in (PACKAGE / part).rglob("*.py"))
-    return digest([(file.name, file.read_bytes()) for file in files])
+    return of_code(*METHOD, *UNDER_THE_METHOD)
 
 
 def _files_digest(subject: Subject, out: Path) -> str | None:

@@ -1,12 +1,14 @@
-"""Digests that change when the files of an agent do."""
+"""Digests that change when the files of an agent do, or those of capdrill."""
 
 import contextlib
+import functools
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from capdrill.core.places import PACKAGE
 from capdrill.system import cache
 from capdrill.system.mounts import is_shared_prefix, outermost
 
@@ -18,6 +20,13 @@ _PACKAGES = ("python3*/*-packages/*-info", "*/lib/python3*/*-packages/*-info")
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+@functools.cache
+def of_code(*packages: str) -> str:
+    """Of some of capdrill's own packages."""
+    files = sorted(file for package in packages for file in (PACKAGE / package).rglob("*.py"))
+    return digest([(file.name, file.read_bytes()) for file in files])
 
 
 def of_install(folder: Path) -> str:
