@@ -8,6 +8,7 @@ from capdrill.core.rows import SURFACES
 
 DEFAULT_PROFILE = "default"
 FAKE_PREFIX = "fake:"
+UNKNOWN_VERSION = "unknown"
 
 # What gateways call their providers. Their "gemini" is Antigravity, not gemini-cli.
 GATEWAY_NAMES = {"claude": "claude-code", "mistral": "vibe", "gemini": "antigravity"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from capdrill.core.claims import JudgedClaim
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.names import DEFAULT_PROFILE, Selector
+from capdrill.core.names import DEFAULT_PROFILE, UNKNOWN_VERSION, Selector
 from capdrill.core.rows import DEFAULT_MODE, Value
 
 
@@ -62,7 +62,7 @@ class TargetResult:
     @property
     def label(self) -> str:
         """The target as `capdrill run` takes it."""
-        version = self.version if self.kind == "real" and self.version != "unknown" else None
+        version = self.version if self.kind == "real" and self.version != UNKNOWN_VERSION else None
         return str(Selector(self.id, self.surface, version, self.profile))
 
     @property

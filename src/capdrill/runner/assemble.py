@@ -7,25 +7,24 @@ from pathlib import Path
 
 from capdrill.core.claims import ClaimSheet
 from capdrill.core.history import Json, dig
+from capdrill.core.names import UNKNOWN_VERSION
 from capdrill.core.untrusted import one_line
 from capdrill.inputs.claims import handshake_claims
 from capdrill.results.judging import with_claims
 from capdrill.results.matrix import Cell, TargetResult
 from capdrill.results.merge import agree
+from capdrill.runner.job import DEFAULT_SWAP, Options
 from capdrill.runner.outcome import Outcome
 from capdrill.runner.suite import all_drills
 from capdrill.system.fingerprint import digest
-from capdrill.system.local import UNKNOWN_VERSION
 from capdrill.targets.spec import Setup
-
-_SECOND_AGENT = {"swap-back": "--swap-with", "upgrade": "--upgrade-from"}
 
 
 def assemble(
     setup: Setup,
     outcomes: Sequence[Outcome],
     machine: Mapping[str, Json],
-    isolation: str,
+    options: Options,
     sheets: Sequence[ClaimSheet],
 ) -> TargetResult:
     facts = next((outcome.facts for outcome in outcomes if outcome.facts), machine)
@@ -43,7 +42,8 @@ def assemble(
         profile=setup.profile,
         engine=facts.get("engine"),
         kind=setup.target.kind,
-        isolation=isolation,
+        isolation=str(options.isolation),
+        image=options.image or "",
         platform=facts["platform"],
         root=facts["root"],
         observed_on=min(outcome.observed_on for outcome in outcomes),
@@ -51,7 +51,7 @@ def assemble(
         terms=setup.target.terms,
         recipe=recipe_of(setup),
     )
-    cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}")
+    cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options)
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met different versions of it"))
     claims = handshake_claims(handshake) if handshake else ()
@@ -63,22 +63,26 @@ def recipe_of(setup: Setup) -> str:
     return digest(setup.config)[:12] if setup.target.kind == "fake" else setup.recipe
 
 
-def _as_run(drill_digest: str, outcome: Outcome) -> str:
+def _drill_digests(options: Options) -> dict[str, str]:
     """With another second agent it is another drill, and a change is not the first agent's."""
-    flag, words = _SECOND_AGENT.get(outcome.task.drill), outcome.evidence.repeat
-    if flag not in words:
-        return drill_digest
-    return digest([drill_digest, Path(words[words.index(flag) + 1]).name])[:12]
-
-
-def _cells(outcomes: Sequence[Outcome], folder: str) -> tuple[dict[str, Cell], dict[str, str]]:
     digests = {drill.name: drill.digest for drill in all_drills()}
+    swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
+    for name, agent in (("swap-back", swap_with), ("upgrade", options.upgrade_from)):
+        if agent:
+            digests[name] = digest([digests[name], Path(agent).name])[:12]
+    return digests
+
+
+def _cells(
+    outcomes: Sequence[Outcome], folder: str, options: Options
+) -> tuple[dict[str, Cell], dict[str, str]]:
+    digests = _drill_digests(options)
     repeats: dict[str, list[Cell]] = defaultdict(list)
     applies: set[str] = set()
     for outcome in outcomes:
         evidence = f"{folder}/{outcome.task.folder}" if outcome.facts else ""
+        drill = digests[outcome.task.drill]
         for seen in outcome.evidence.observations:
-            drill = _as_run(digests[outcome.task.drill], outcome)
             cell = Cell(seen.value, seen.reason, (), evidence, drill, seen.untried)
             repeats[seen.row].append(cell)
             if seen.applies:

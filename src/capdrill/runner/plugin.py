@@ -119,7 +119,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     pyfuncitem.stash[OUTCOME] = replace(outcome, figures=_figures(rig, began))
     failure = None if rig.world.made_contact else outcome.evidence.observations[0].reason
     Noticeboard(job.noticeboard, task.target).post(task.folder, failure)
-    _fail_overclaims(rig, outcome, pyfuncitem.config.stash[SHEETS])
+    _fail_overclaims(rig, outcome, job.options, pyfuncitem.config.stash[SHEETS])
     return True
 
 
@@ -188,8 +188,11 @@ def _cpu_figures(sandbox: Sandbox, children: float) -> dict[str, float]:
     }
 
 
-def _fail_overclaims(rig: Rig, outcome: Outcome, sheets: list[ClaimSheet]) -> None:
-    entry = assemble(rig.setup, [outcome], outcome.facts, rig.world.sandbox.isolation.level, sheets)
+def _fail_overclaims(
+    rig: Rig, outcome: Outcome, options: Options, sheets: list[ClaimSheet]
+) -> None:
+    options = replace(options, isolation=rig.world.sandbox.isolation.level)
+    entry = assemble(rig.setup, [outcome], outcome.facts, options, sheets)
     broken = [
         f"{row} is overclaimed: {claim.source} says {claim.value}. {claim.note}"
         for row, cell in entry.cells.items()

@@ -5,16 +5,11 @@ from dataclasses import replace
 from functools import cache
 
 from capdrill.core.errors import InputError
+from capdrill.core.names import UNKNOWN_VERSION
 from capdrill.rig.subject import Subject
 from capdrill.system.install import Installed, install_agent, pinned
 from capdrill.system.isolation import Isolation
-from capdrill.system.local import (
-    UNKNOWN_VERSION,
-    files_named,
-    find_in_image,
-    find_local,
-    reported_version,
-)
+from capdrill.system.local import files_named, find_in_image, find_local, reported_version
 from capdrill.system.sandbox import CONTAINER_PYTHON
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import Acp, Config, Setup

@@ -143,17 +143,16 @@ class _Work:
             for task in self.planned.tasks
             if task.target == target
         ]
-        setup, site = self.planned.setups[target], self.site
-        entry = assemble(setup, outcomes, site.machine, site.isolation, self.planned.sheets)
+        setup = self.planned.setups[target]
+        entry = assemble(setup, outcomes, self.site.machine, self.options, self.planned.sheets)
         entry = as_live(entry) if self.options.live else entry
-        image, notes = self.options.image or "", list(entry.notes)
-        notes += [f"drilled in the image {image}"] if image else []
+        notes = [*entry.notes, *([f"drilled in the image {entry.image}"] if entry.image else [])]
         if "restore.upgrade" in entry.cells:
             notes.append(f"restore.upgrade is from version {self.options.upgrade_from}")
         rows = {
             row for task in self.planned.elsewhere if task.target == target for row in task.rows
         }
-        return replace(entry, image=image, notes=tuple(notes), in_other_shards=tuple(sorted(rows)))
+        return replace(entry, notes=tuple(notes), in_other_shards=tuple(sorted(rows)))
 
     def _remaining(self) -> list[Task]:
         possible = (task for task in self.planned.tasks if task.target not in self.obstacles)

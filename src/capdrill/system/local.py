@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from capdrill.core.errors import InputError
+from capdrill.core.names import UNKNOWN_VERSION
 from capdrill.system.install import Installed, engine_in, run_isolated
 from capdrill.system.isolation import Isolation
 from capdrill.system.mounts import interpreter_of, program_mounts
 from capdrill.system.sandbox import Sandbox
 from capdrill.targets.spec import Acp, Setup
 from capdrill.targets.template import fill
-
-UNKNOWN_VERSION = "unknown"
 
 # Fails if there is no program $0. Prints the manifest of the npm package $1, if that is beside it.
 _LOCATE = """
