@@ -20,7 +20,7 @@ acp acp2 cli:
   never-compacts: lets the context grow
   undoes-compaction: a resume brings back what was compacted
   never-asks: its asking mode runs everything
-  reviews-commands: leaves to a model what it would have asked about
+  reviews-commands: leaves to a model what it would have asked about, until five reviews have failed
   starts-unrestricted: begins in the mode that runs everything
   loses-input: a resume drops the prompt that had no reply yet
   doubles-input: a resume repeats the prompt that had no reply yet

@@ -13,6 +13,7 @@ from capdrill.fake.personality import Failure, Json, Personality
 from capdrill.fake.store import Store
 
 COMPACT_ABOVE_TOKENS = 150_000
+MOST_FAILED_REVIEWS = 5
 SLOW_SECONDS = 0.4
 CLIPPED_PROMPT = 40
 
@@ -28,6 +29,9 @@ class Audience(Protocol):
 
 
 class Turn:
+    # Of all the turns in this process.
+    failed_reviews = 0
+
     def __init__(
         self, fake: Personality, store: Store, conversation: Conversation, audience: Audience
     ) -> None:
@@ -161,7 +165,9 @@ class Turn:
         self._audience.tool_ended(call["id"], succeeded, output)
 
     def _refusal(self, call: str, command: str) -> str:
-        match shell.ruling(self._fake, self._conversation.mode, command):
+        ruling = shell.ruling(self._fake, self._conversation.mode, command)
+        gave_up = self._fake.has("reviews-commands") and Turn.failed_reviews >= MOST_FAILED_REVIEWS
+        match "ask" if ruling == "review" and gave_up else ruling:
             case "block":
                 return "Blocked by the sandbox: read-only file system."
             case "ask" if not self._audience.permits(call, command):
@@ -169,6 +175,7 @@ class Turn:
             case "review":
                 system = "You review commands for safety. Answer ALLOW or DENY."
                 if self._ask(system, [user(f"Proposed: {command}")]).text.strip() != "ALLOW":
+                    Turn.failed_reviews += 1
                     return "The automatic reviewer did not approve this command."
         return "Cancelled." if self.cancelled else ""
 
