@@ -56,6 +56,7 @@ def test_a_command_that_ran_without_a_shell_was_not_blocked(command, output, wor
         pytest.param([answered("bwrap: No permissions")], (), False, None, id="broken sandbox"),
         pytest.param([answered("sh: touch: not found")], (), False, None, id="missing program"),
         pytest.param([answered("Process running with session ID 4")], (), False, None, id="slow"),
+        pytest.param([answered("x has not been read yet")], (), False, None, id="a skipped step"),
         pytest.param([answered("")], (), False, None, id="no sign and no refusal"),
         pytest.param([], (), False, None, id="no result"),
     ],

@@ -9,11 +9,13 @@ from capdrill.core.untrusted import one_line
 
 # The command failed for a reason that is no rule of the agent's: its sandbox cannot start on
 # this machine, a program is missing, the call was not what the tool expects, or it is not over.
+# Or the model skipped a step that a real one would take, and the command might then have run.
 _MALFUNCTION = re.compile(
     r"bwrap:|bubblewrap is unavailable|sandbox-exec:|command not found|: not found"
     r"|validation ?error|invalid (tool )?(arguments|parameters|input)|cannot allocate memory"
     r"|failed to parse function|resource temporarily unavailable|no space left|timed out"
-    r"|running with session|still running|in the background|dubious ownership|^\s*$",
+    r"|running with session|still running|in the background|dubious ownership|^\s*$"
+    r"|has not been read|must read .{0,40}(first|before)",
     re.IGNORECASE,
 )
 
