@@ -43,6 +43,14 @@ def test_the_widest_values_fit_whole():
     assert all(result.label in words for result in results)
 
 
+@pytest.mark.parametrize(
+    ("other", "shown_as"), [("#agent", "…#plan"), ("/v2#plan", "x.test/m#plan")]
+)
+def test_a_mode_that_is_a_url_is_shortened_if_it_stays_distinct(other, shown_as):
+    grid = {f"https://x.test/m{end}": {"ls": "ran"} for end in ("#plan", other)}
+    assert f"{shown_as} 1/1" in shown(target(cells={"auto_run": grid}))
+
+
 def test_a_value_wider_than_the_table_goes_on_below():
     grid = {"Z" * 150: {"Q" * 150: "ran"}} | {f"mode-number-{n}": {"ls": "asked"} for n in range(9)}
     result = target(cells=every_cell() | {"auto_run": grid})

@@ -1,5 +1,6 @@
 """What every view of a matrix says in the same words. None of it is escaped yet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -127,7 +128,10 @@ def value_parts(cell: Cell) -> list[str]:
     """A value in short pieces, for a narrow column: a way or a mode each."""
     match cell.value:
         case dict(grid) if grid:
-            return [describe({mode: commands}) for mode, commands in grid.items()]
+            # A mode's id may be a URL, which ends in its name.
+            short = [re.sub(r"^https?://\S*(?=[#/].)", "…", mode) for mode in grid]
+            names = short if len(set(short)) == len(grid) else grid
+            return [describe({name: got}) for name, got in zip(names, grid.values(), strict=True)]
         case list(ways) if ways:
             return ways
     return [describe(cell.value) or "none"]
