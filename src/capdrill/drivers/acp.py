@@ -61,9 +61,10 @@ class AcpSession(Session):
     def set_mode(self, mode: str) -> None:
         if mode != self.mode:
             before = self.mode
-            self._choose(self._mode, mode)
+            answer = self._choose(self._mode, mode)
             # The agent may already have announced another mode than the one that it was asked for.
             self.mode = mode if self.mode == before else self.mode
+            self._note_options(answer)
 
     def set_model(self, model: str) -> None:
         self._choose(self._model, model)
@@ -75,10 +76,17 @@ class AcpSession(Session):
                 self.heard.append(str(block.get("text", "")))
         elif isinstance(update.get("currentModeId"), str) and self._mode:
             self.mode = update["currentModeId"]
+        elif "configOptions" in update:
+            self._note_options(update)
         for meta in (update.get("_meta"), dig(event.data["message"], "params", "_meta")):
             if "stopReason" not in update:
                 self._expose("meta", meta)
             self._run = next((v for k, v in _leaves(meta) if _RUN_KEY.search(k)), self._run)
+
+    def _note_options(self, body: Json) -> None:
+        """Where the mode is only a config option, this is how the agent says which it is in."""
+        if self._mode and not self._mode.offered_by_name and (stated := setting_in(body, "mode")):
+            self.mode = stated.current
 
     def _deliver(self, delivery: Delivery, params: Json) -> None:
         self._driver.peer.begin("session/prompt", params, lambda c: self._answered(c, delivery))
@@ -94,12 +102,12 @@ class AcpSession(Session):
             if text not in self.exposed[place] and (_SESSION_KEY.search(key) or unnamed):
                 self.exposed[place].append(text)
 
-    def _choose(self, setting: Setting | None, choice: str) -> None:
+    def _choose(self, setting: Setting | None, choice: str) -> Json:
         assert setting
         for method, params in setting.requests(choice, self._driver.version):
             call = self._driver.request(method, {"sessionId": self.id, **params})
             if call.succeeded:
-                return
+                return call.result
         raise SwitchRefused(f"the agent would not switch to {choice!r}: {call.complaint}")
 
 
@@ -159,7 +167,7 @@ class AcpDriver(Driver):
     def _require(self, method: str, params: Json) -> dict[str, Json]:
         call = self.request(method, params)
         if call.answer is None:
-            raise Inconclusive(f"{call.complaint}; {self.peer.process.last_words()}")
+            raise Inconclusive(f"{call.complaint}; {self.peer.last_words()}")
         if not call.succeeded or not isinstance(call.result, dict):
             raise Inconclusive(call.complaint if call.error else f"{method} returned no object")
         return call.result

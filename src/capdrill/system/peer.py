@@ -58,6 +58,7 @@ class Peer:
         self._name, self._journal, self._on_message = command.name, journal, on_message
         self._ids = itertools.count(1)
         self._calls: dict[int, Call] = {}
+        self._stray_line = ""
         self._started = threading.Event()
         self.process = Process(sandbox, journal, command, self._receive)
         self._started.set()
@@ -74,8 +75,13 @@ class Peer:
         call = self.begin(method, params)
         self._journal.wait(lambda: call.answer or self.process.ended, patience)
         if not call.answer and self.process.ended:
-            raise Inconclusive(f"during {method}, {self.process.last_words()}")
+            raise Inconclusive(f"during {method}, {self.last_words()}")
         return call
+
+    def last_words(self) -> str:
+        """A program that never became a server may have said why on stdout."""
+        printed = f"; it printed: {one_line(self._stray_line)}" if self._stray_line else ""
+        return self.process.last_words() + printed
 
     def notify(self, method: str, params: Json) -> None:
         self._send({"method": method, "params": params})
@@ -97,7 +103,8 @@ class Peer:
         batch = objects(parsed if isinstance(parsed, list) else [parsed])
         messages = [message for message in batch if _is_rpc(message)]
         if not messages and line.strip():
-            self._journal.add(Kind.STDOUT, process=self._name, text=line[:4000])
+            self._stray_line = line[:4000]
+            self._journal.add(Kind.STDOUT, process=self._name, text=self._stray_line)
         for message in messages:
             event = self._journal.add(Kind.FROM_AGENT, process=self._name, message=message)
             if "method" in message:
