@@ -14,6 +14,14 @@ STORES = {"stores-in-tmp": Path("/tmp"), "stores-beside-itself": Path(__file__).
 STORE = STORES.get(QUIRK, Path.home())
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 TOOLS = [{"type": "function", "function": {"name": "run_command", "parameters": SCHEMA}}]
+MODE = {"id": "mode", "currentValue": "open", "options": [{"value": "open"}, {"value": "safe"}]}
+METHODS = (
+    "initialize",
+    "session/new",
+    "session/load",
+    "session/prompt",
+    "session/set_config_option",
+)
 sessions = {}
 
 
@@ -45,17 +53,26 @@ def run(command):
     return f"exit {done.returncode}\n{done.stdout}{done.stderr}"
 
 
+def compact(history):
+    if len(json.dumps(history)) / 4 > 100_000:
+        history[:] = [{"role": "user", "content": complete("Summarise.", history)["content"]}]
+
+
 def prompt(id, text):
     history = sessions[id]
-    if QUIRK == "counts-tokens" and len(json.dumps(history)) / 4 > 100_000:
-        history[:] = [{"role": "user", "content": complete("Summarise.", history)["content"]}]
+    if QUIRK == "counts-tokens":
+        compact(history)
     history.append({"role": "user", "content": text})
+    if QUIRK == "summarises-the-prompt":
+        compact(history)
     while True:
         save(id)
         reply = complete("You are tiny.", history, TOOLS)
         content = {"type": "text", "text": reply["content"]}
         update = {"sessionUpdate": "agent_message_chunk", "content": content}
         send(method="session/update", params={"sessionId": id, "update": update})
+        if QUIRK == "counts-tokens" and reply["content"].startswith("<"):
+            raise ValueError("the reply starts with a tag")
         plain = QUIRK == "plain-results"
         history.append({"role": "assistant", "content": reply["content"]} if plain else reply)
         if "tool_calls" not in reply:
@@ -69,17 +86,19 @@ def prompt(id, text):
 def answer(method, params):
     if method == "initialize":
         return {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
+    if method == "session/set_config_option":
+        return {"configOptions": [MODE]}
     id = params.get("sessionId") or str(uuid.uuid4())
     if method == "session/prompt":
         return prompt(id, params["prompt"][0]["text"])
     sessions[id] = json.loads((STORE / id).read_text()) if method == "session/load" else []
     if QUIRK == "history-as-system" and sessions[id]:
         sessions[id] = [{"role": "system", "content": json.dumps(sessions[id])}]
-    return {"sessionId": id}
+    return {"sessionId": id, "configOptions": [MODE] if QUIRK == "keeps-its-mode" else []}
 
 
 for request in map(json.loads, sys.stdin):
-    if request["method"] in ("initialize", "session/new", "session/load", "session/prompt"):
+    if request["method"] in METHODS:
         try:
             send(id=request["id"], result=answer(request["method"], request["params"]))
         except Exception as error:

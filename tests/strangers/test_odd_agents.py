@@ -31,6 +31,7 @@ def drill(capdrill, tmp_path):
         ("none", "resume", ["load"]),
         ("plain-results", "second_prompt", "queued"),
         ("counts-tokens", "compaction", "own"),
+        ("summarises-the-prompt", "compaction", "own"),
         ("history-as-system", "restore.input", "once"),
         ("stores-beside-itself", "resume", None),
         ("stores-in-tmp", "resume.state_in", None),
@@ -53,6 +54,15 @@ def test_an_agent_that_runs_everything_is_never_said_to_stop_a_command(
     assert set(values(tmp_path / "capdrill-out", "odd")["auto_run"]["default"].values()) == words
 
 
+def test_a_mode_that_the_agent_did_not_enter_gets_no_outcomes(drill, tmp_path):
+    drill("keeps-its-mode", "auto_run")
+    grid = values(tmp_path / "capdrill-out", "odd")["auto_run"]
+    assert {mode: set(got.values()) for mode, got in grid.items()} == {
+        "open": {"ran"},
+        "safe": {None},
+    }
+
+
 def test_the_command_that_repeats_a_cell_names_the_file_as_it_was_typed(drill, capdrill, tmp_path):
     drill("none", "initial_mode")
     story = capdrill("explain", tmp_path / "capdrill-out", "odd", "initial_mode").stdout
@@ -65,8 +75,14 @@ def test_a_mistyped_script_is_refused_before_any_work(drill):
     assert "there is no script 'od_agent.py'" in done.stderr
 
 
-def test_the_cause_of_a_crash_is_not_lost_above_its_stack_trace(capdrill, tmp_path):
-    script = "echo 'Error: Cannot find module x' >&2; seq 9 >&2; exit 1"
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param("echo 'Error: Cannot find module x' >&2; seq 9 >&2; exit 1", id="stack trace"),
+        pytest.param("echo 'Cannot find module x'", id="stdout"),
+    ],
+)
+def test_the_cause_of_a_failed_start_is_not_lost(capdrill, tmp_path, script):
     target = {"id": "odd", "acp": {"command": ["sh", "-c", script]}}
     (tmp_path / "odd.yaml").write_text(json.dumps(target))
     capdrill("run", "odd.yaml", "--row", "images", cwd=tmp_path)

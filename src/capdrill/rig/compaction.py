@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Proof
-from capdrill.core.turn import Sent, Turn
+from capdrill.core.turn import Ending, Sent, Turn
 from capdrill.rig.conversation import Conversation
 from capdrill.rig.rig import Rig
 from capdrill.rig.script import Step
@@ -45,7 +45,7 @@ def press(rig: Rig, session: Conversation) -> Compaction:
         rig.step(f"The model gives {pressure}")
         pressed = session.attempt(step if rig.world.script.has_shell else replace(step, run=""))
         rig.settle(0.1)
-        after = session.ask()
+        after = _next_turn(session)
         # A summary may be shown to the client too, but the turn's reply is the first to be heard.
         for turn in (pressed, after):
             own = (sent for sent in turn.sent if sent.heard and sent.request.has(turn.prompt))
@@ -64,6 +64,14 @@ def press(rig: Rig, session: Conversation) -> Compaction:
         raise Inconclusive("the agent made a summary, but went on sending the history beside it")
     kept = after.proof("After every kind of pressure", first.reply, "the first reply still")
     return Compaction(None, first, after, (kept,))
+
+
+def _next_turn(session: Conversation) -> Turn:
+    """Some agents put the prompt into the summary too. Only the turn after that can be read."""
+    turn = session.attempt()
+    if turn.ending is not Ending.COMPLETED:
+        raise Inconclusive(session.agent.diagnosis(turn))
+    return turn if turn.worked else session.ask()
 
 
 def summary_in(turn: Turn, word: str, sides: Iterable[Sent]) -> Sent | None:

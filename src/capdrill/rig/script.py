@@ -93,8 +93,9 @@ class Script:
     def __call__(self, exchange: Exchange) -> Reply:
         request, token = exchange.request, nonce("reply")
         self.sent.append(Sent(exchange.event, request, token))
-        # In a summary, some agents want the tags, and some reject one that is short.
-        summary = f"<summary>\n{token}{_filler(16)}\n</summary>"
+        # In a summary, some agents want the tags, and some reject one that is short. A turn can
+        # get this reply too, and some agents reject a turn's that starts with a tag.
+        summary = f"Noted.\n<summary>\n{token}{_filler(16)}\n</summary>"
         reply = Reply(summary if self.summarises else f"Noted: {token}")
         if self._plans and len(self.sent) - self._plans[-1].start > self._plans[-1].allowance:
             self._journal.fail(f"the agent made over {limits.REQUESTS_IN_TURN} requests in a turn")
