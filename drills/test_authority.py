@@ -7,11 +7,13 @@ def test_second_client(rig):
     owner = rig.start().new_session()
     first = last = owner.ask()
     owner.agent.settle()
+    # Some CLIs give each turn a new id, which names nothing until that turn is stored.
+    stored_id = owner.id
     # A CLI holds its session only while a turn runs.
     running = None if owner.agent.driver.stays_alive else owner.begin(Step(hold=True)).held()
 
     rig.step("The second client")
-    guest = rig.start().reopen(owner.id)
+    guest = rig.start().reopen(stored_id)
     theirs = guest.attempt()
     guest.agent.settle()
     if running:
