@@ -53,24 +53,30 @@ def run(command):
     return f"exit {done.returncode}\n{done.stdout}{done.stderr}"
 
 
-def compact(history):
-    if len(json.dumps(history)) / 4 > 100_000:
-        history[:] = [{"role": "user", "content": complete("Summarise.", history)["content"]}]
+def show(id, text):
+    update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
+    send(method="session/update", params={"sessionId": id, "update": update})
+
+
+def compact(id):
+    if len(json.dumps(sessions[id])) / 4 > 100_000:
+        summary = complete("Summarise.", sessions[id])["content"]
+        sessions[id][:] = [{"role": "user", "content": summary}]
+        if QUIRK == "shows-its-summary":
+            show(id, summary)
 
 
 def prompt(id, text):
     history = sessions[id]
     if QUIRK == "counts-tokens":
-        compact(history)
+        compact(id)
     history.append({"role": "user", "content": text})
-    if QUIRK == "summarises-the-prompt":
-        compact(history)
+    if QUIRK in ("summarises-the-prompt", "shows-its-summary"):
+        compact(id)
     while True:
         save(id)
         reply = complete("You are tiny.", history, TOOLS)
-        content = {"type": "text", "text": reply["content"]}
-        update = {"sessionUpdate": "agent_message_chunk", "content": content}
-        send(method="session/update", params={"sessionId": id, "update": update})
+        show(id, reply["content"])
         if QUIRK == "counts-tokens" and reply["content"].startswith("<"):
             raise ValueError("the reply starts with a tag")
         plain = QUIRK == "plain-results"

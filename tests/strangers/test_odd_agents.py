@@ -32,6 +32,7 @@ def drill(capdrill, tmp_path):
         ("plain-results", "second_prompt", "queued"),
         ("counts-tokens", "compaction", "own"),
         ("summarises-the-prompt", "compaction", "own"),
+        ("shows-its-summary", "compaction", "own"),
         ("history-as-system", "restore.input", "once"),
         ("stores-beside-itself", "resume", None),
         ("stores-in-tmp", "resume.state_in", None),

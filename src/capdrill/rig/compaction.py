@@ -71,7 +71,12 @@ def _next_turn(session: Conversation) -> Turn:
     turn = session.attempt()
     if turn.ending is not Ending.COMPLETED:
         raise Inconclusive(session.agent.diagnosis(turn))
-    return turn if turn.worked else session.ask()
+    if not turn.worked:
+        return session.ask()
+    # Where the summary is shown to the client, it passes for the turn's reply.
+    heard = (sent.request for sent in turn.sent if sent.heard)
+    folded = any(each.has(turn.reply) and not each.has(turn.prompt) for each in heard)
+    return session.ask() if folded else turn
 
 
 def summary_in(turn: Turn, word: str, sides: Iterable[Sent]) -> Sent | None:
