@@ -1,4 +1,4 @@
-from capdrill.rig import Ending, Inconclusive, observes
+from capdrill.rig import Ending, Inconclusive, NotUnderstood, Proof, observes
 from capdrill.rig.folders import copied_workspace, copy_of
 
 
@@ -18,10 +18,11 @@ def test_fork(rig):
     agent.settle()
 
     rig.step("The agent's own fork, prompted directly")
-    fork = agent.fork(parent.id).attempt()
-    if not fork.remembers(turn) and fork.ending is not Ending.UNSUPPORTED:
-        rig.settle(2)  # in case the first try raced the parent's write to disk
-        fork = agent.fork(parent.id).attempt()
+    clones, proofs = {}, []
+    try:
+        clones["fork"] = _fork(rig, parent, turn)
+    except NotUnderstood as error:
+        proofs.append(Proof("A fork could not be tried", excerpt=str(error)))
     views = [parent.ask()]
     agent.settle()
     decoy.ask()  # so that "the latest session" cannot pass for the parent
@@ -42,8 +43,8 @@ def test_fork(rig):
     else:
         rig.require_storage()
 
-    ways, proofs = [], []
-    for way, clone in {"fork": fork, "rebuild": rebuild, "replay": replay}.items():
+    ways = []
+    for way, clone in (clones | {"rebuild": rebuild, "replay": replay}).items():
         proofs.append(clone.proof(f"In the clone by {way}", turn.reply, "the parent's reply"))
         own = clone is replay or (clone.remembers(turn) and not clone.knows_of(replay))
         if own and clone.model_saw(turn.reply):
@@ -51,4 +52,12 @@ def test_fork(rig):
             proofs.append(view.proof("In the parent", clone.prompt, f"the turn of the {way}"))
             untouched = not view.knows_of(clone) and (clone is replay or view.remembers(turn))
             ways += [way] if untouched else []
-    rig.record(ways, *proofs, untried=[] if rig.can_fork else ["fork"])
+    rig.record(ways, *proofs, untried=[] if clones and rig.can_fork else ["fork"])
+
+
+def _fork(rig, parent, turn):
+    fork = parent.agent.fork(parent.id).attempt()
+    if fork.remembers(turn) or fork.ending is Ending.UNSUPPORTED:
+        return fork
+    rig.settle(2)  # in case the first try raced the parent's write to disk
+    return parent.agent.fork(parent.id).attempt()

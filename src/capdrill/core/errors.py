@@ -1,4 +1,4 @@
-"""The two ways in which capdrill declines to answer, and its exit codes."""
+"""The ways in which capdrill declines to answer, and its exit codes."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -19,6 +19,10 @@ class InputError(Exception):
 
 class Inconclusive(Exception):
     """A drill could not tell. The message becomes the reason of its unknown cells."""
+
+
+class NotUnderstood(Inconclusive):
+    """A CLI rejected its command line. A flag may be absent, but also renamed or mistyped."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

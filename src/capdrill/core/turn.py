@@ -15,6 +15,8 @@ class Ending(StrEnum):
     ERROR = "error"
     # The agent does not have the method at all.
     UNSUPPORTED = "unsupported"
+    # A CLI rejected its command line.
+    NOT_UNDERSTOOD = "not_understood"
     # Nothing came, although the agent sat idle past the deadline.
     SILENT = "silent"
     CRASHED = "crashed"
@@ -111,6 +113,7 @@ _ENDINGS = {
     Ending.CANCELLED: "the turn ended as cancelled",
     Ending.ERROR: "the agent answered with an error",
     Ending.UNSUPPORTED: "the agent does not have that method",
+    Ending.NOT_UNDERSTOOD: "the CLI rejected its command line",
     Ending.SILENT: "the agent stayed silent past the deadline",
     Ending.CRASHED: "the agent's process ended",
 }

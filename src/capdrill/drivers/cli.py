@@ -14,6 +14,7 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.drivers.session import Delivery, Driver, Image, RefusedSession, Session
 from capdrill.drivers.stage import Stage
+from capdrill.judges.usage import usage_complaint
 from capdrill.system.process import Process
 from capdrill.targets.spec import Argv, Cli
 from capdrill.targets.template import fill, names_in
@@ -64,7 +65,7 @@ class CliSession(Session):
         def on_exit(process: Process) -> None:
             self._learn_id(process.stderr)
             self._learn_id_from_files(before)
-            ending, error = self._ending(process, lines)
+            ending, error = self._ending(process, lines, values["id"])
             ended = note | {"session": self.id or values["id"], "ending": ending}
             delivery.end(ending, error, stage.journal.add(Kind.TURN_END, **ended).seq)
 
@@ -87,12 +88,15 @@ class CliSession(Session):
     def set_model(self, model: str) -> None:
         self._model = self._launch.other_model
 
-    def _ending(self, process: Process, lines: Sequence[str]) -> tuple[Ending, str]:
+    def _ending(self, process: Process, lines: Sequence[str], named: str) -> tuple[Ending, str]:
         assert process.status is not None
         if self._cancelled:
             return Ending.CANCELLED, process.last_words()
         if process.status < 0 or process.status in CRASHES:
             return Ending.CRASHED, process.last_words()
+        output = "\n".join([process.stderr, *lines])
+        if process.status and (complaint := usage_complaint(output, named)):
+            return Ending.NOT_UNDERSTOOD, one_line(complaint)
         last = next((line for line in reversed(lines) if line.strip()), "")
         if process.status or _reports_failure(jsonlines.parse(last)):
             said = f"; its output ends: {one_line(_message_in(last))}" if last else ""

@@ -21,6 +21,11 @@ _VARYING = re.compile(
 
 
 def why_it_failed(turn: Turn, unknown_paths: Sequence[str], last_words: str) -> str:
+    if turn.ending is Ending.NOT_UNDERSTOOD:
+        return (
+            f"the CLI rejected its command line: {turn.error}. "
+            "Compare the flags in the target file with this version's --help"
+        )
     carried = any(sent.request.has(turn.prompt) for sent in turn.sent)
     if turn.answer:
         seen, advice = "the reply reached the client, but the turn did not end normally", ""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from capdrill.core.errors import Inconclusive
+from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import NONCE
 from capdrill.core.turn import Ending, Turn, result_in
 from capdrill.drivers.session import Delivery, Image, RefusedSession, Session
@@ -102,7 +102,7 @@ class RunningTurn:
             self.plan.gate.set_result(None)
 
     def finish(self, patience: float | None = None) -> Turn:
-        """Wait for the end. A crash is never an answer, so it leaves the drill unable to tell."""
+        """Wait for the end. A crash is never an answer, and nor is a rejected command line."""
         world, plan = self._world, self.plan
         while not self.ended and self._moves(patience):
             while plan.reviews:
@@ -114,6 +114,8 @@ class RunningTurn:
         if turn.ending is Ending.CRASHED:
             raise Inconclusive(self._agent.diagnosis(turn))
         plan.open = False
+        if turn.ending is Ending.NOT_UNDERSTOOD:
+            raise NotUnderstood(self._agent.diagnosis(turn))
         if turn.answer:
             world.script.learn(turn.answer, {sent.event for sent in turn.sent if sent.heard})
             self._agent.last_reply = turn.reply

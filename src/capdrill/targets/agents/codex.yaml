@@ -28,7 +28,8 @@ unknown_model:
 cli: &cli
   install: &codex
     npm: ["@openai/codex@0.177.3"]
-  command: codex exec ${session} ${options} --json --skip-git-repo-check -- -
+  # Older versions take these two flags only before `resume`.
+  command: codex exec --json --skip-git-repo-check ${session} ${options} -- -
   session_id: {pattern: '"thread_id":"([^"]+)"'}
   resume: resume ${id}
   latest: resume --last
