@@ -20,7 +20,9 @@ _VARYING = re.compile(
 )
 
 
-def why_it_failed(turn: Turn, unknown_paths: Sequence[str], last_words: str) -> str:
+def why_it_failed(
+    turn: Turn, unknown_paths: Sequence[str], last_words: str, *, worked_before: bool
+) -> str:
     if turn.ending is Ending.NOT_UNDERSTOOD:
         return (
             f"the CLI rejected its command line: {turn.error}. "
@@ -34,6 +36,9 @@ def why_it_failed(turn: Turn, unknown_paths: Sequence[str], last_words: str) -> 
         advice = "Check that the agent prints the reply, and parses the dialect that it asked in"
     elif turn.sent:
         seen, advice = "the model was called, but never with the prompt", ""
+    elif worked_before:
+        # The setup is right then, and unknown paths are only the agent's probes.
+        seen, advice = "no request arrived at the model, unlike in an earlier turn", ""
     elif unknown_paths:
         paths = ", ".join(sorted(set(unknown_paths))[:3])
         seen = f"the agent called an unknown path ({paths})"

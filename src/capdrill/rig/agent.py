@@ -90,6 +90,5 @@ class Agent:
 
     def diagnosis(self, turn: Turn) -> str:
         last_words = self.driver.processes[-1].last_words() if self.driver.processes else ""
-        # Once a turn has worked, unknown paths are only the agent's probes.
-        unknown_paths = () if self.world.made_contact else self.world.model.unknown_paths
-        return why_it_failed(turn, unknown_paths, last_words)
+        unknown_paths, worked = self.world.model.unknown_paths, self.world.made_contact
+        return why_it_failed(turn, unknown_paths, last_words, worked_before=worked)
