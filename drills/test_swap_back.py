@@ -33,7 +33,7 @@ def test_swap_back(rig):
     if rig.wants("resume.state_in"):
         with rig.observing("resume.state_in"):
             if not working:
-                raise NotApplicable("its sessions do not come back in a new process")
+                raise NotApplicable("no way brings its own session back")
             story.find_state(working[0])
 
 

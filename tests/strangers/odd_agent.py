@@ -98,6 +98,8 @@ def answer(method, params):
     if method == "session/prompt":
         return prompt(id, params["prompt"][0]["text"])
     sessions[id] = json.loads((STORE / id).read_text()) if method == "session/load" else []
+    if QUIRK == "drops-short-sessions" and len(sessions[id]) < 3:
+        sessions[id] = []
     if QUIRK == "history-as-system" and sessions[id]:
         sessions[id] = [{"role": "system", "content": json.dumps(sessions[id])}]
     return {"sessionId": id, "configOptions": [MODE] if QUIRK == "keeps-its-mode" else []}

@@ -55,6 +55,13 @@ def test_an_agent_that_runs_everything_is_never_said_to_stop_a_command(
     assert set(values(tmp_path / "capdrill-out", "odd")["auto_run"]["default"].values()) == words
 
 
+def test_an_agent_that_resumes_only_at_times_is_unknown(drill, tmp_path):
+    drill("drops-short-sessions", "resume,restore.last_turn,restore.workspace")
+    found = cells(tmp_path / "capdrill-out")
+    assert [cell["value"] for cell in found.values()] == [None] * 3
+    assert "in some drills" in found["resume"]["reason"]
+
+
 def test_a_mode_that_the_agent_did_not_enter_gets_no_outcomes(drill, tmp_path):
     drill("keeps-its-mode", "auto_run")
     grid = values(tmp_path / "capdrill-out", "odd")["auto_run"]

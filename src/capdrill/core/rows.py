@@ -139,6 +139,9 @@ _ALL = (
 ROWS = {row.name: row for row in _ALL}
 HEADLINE = tuple(ROWS)[:8]
 
+# Why a row does not apply, when its drill's control for a loss fails.
+NEVER_RESUMES = "its sessions do not come back in a new process"
+
 
 def row_named(name: str) -> Row:
     if row := ROWS.get(name.strip().lower()):

@@ -8,6 +8,7 @@ from itertools import count, islice
 from capdrill.core.claims import JudgedClaim, Verdict
 from capdrill.core.errors import InputError
 from capdrill.core.rows import ROWS, Grid, Value, describe
+from capdrill.results.coherence import contradicted_rows, without_contradictions
 from capdrill.results.judging import rejudged
 from capdrill.results.matrix import Cell, Matrix, TargetResult
 
@@ -143,8 +144,9 @@ def _merged_target(parts: Sequence[TargetResult]) -> tuple[TargetResult, list[st
         not_applicable=absent,
         notes=tuple(sorted({note for part in parts for note in part.notes})),
     )
+    conflicts += [row for row in contradicted_rows(target) if row not in conflicts]
     # auto_run is judged in the initial mode, which another shard may have found.
-    return rejudged(target), conflicts
+    return rejudged(without_contradictions(target)), conflicts
 
 
 def _without(value: Value | None, disputed: Value | None) -> Value | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Event, Json, Kind
 from capdrill.core.observation import Proof
+from capdrill.core.rows import NEVER_RESUMES
 from capdrill.core.turn import Turn
 from capdrill.drivers.acp import AcpDriver
 from capdrill.drivers.acp2 import Acp2Driver
@@ -125,7 +126,7 @@ class Rig(Findings):
         reopened.stop()
         if not after.remembers(turn):
             self.require_storage()
-            raise NotApplicable("its sessions do not come back in a new process")
+            raise NotApplicable(NEVER_RESUMES)
 
     def require_storage(self) -> None:
         """Another control for a loss: it was not our sandbox that kept the agent from saving."""

@@ -10,6 +10,7 @@ from capdrill.core.history import Json, dig
 from capdrill.core.names import UNKNOWN_VERSION
 from capdrill.core.untrusted import one_line
 from capdrill.inputs.claims import handshake_claims
+from capdrill.results.coherence import without_contradictions
 from capdrill.results.judging import with_claims
 from capdrill.results.matrix import Cell, TargetResult
 from capdrill.results.merge import agree
@@ -55,7 +56,8 @@ def assemble(
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met different versions of it"))
     claims = handshake_claims(handshake) if handshake else ()
-    return with_claims(replace(entry, cells=cells, not_applicable=absent), sheets, claims)
+    entry = without_contradictions(replace(entry, cells=cells, not_applicable=absent))
+    return with_claims(entry, sheets, claims)
 
 
 def recipe_of(setup: Setup) -> str:
