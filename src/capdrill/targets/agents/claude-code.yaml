@@ -58,7 +58,7 @@ tui:
   working: esc to interrupt
   reply: '^[●⏺] .+'
   failed: 'API Error'
-  permission: {shows: 'Do you want to proceed\?\s+❯ 1\. Yes', allow: "1", deny: esc}
+  permission: {shows: 'Do you want to (proceed|make this edit .*)\?\s+❯ 1\. Yes', allow: "1", deny: esc}
   quit: /exit
 
 profiles:

@@ -59,9 +59,10 @@ tui:
   session_id: {files: .codex/sessions/*/*/*/*.jsonl, pattern: '"id":"([^"]+)"'}
   resume: resume ${id}
   dialogs:
-    - {shows: '› 1\. Trust and continue', press: enter}
+    - {shows: '› 1\. (Trust and|Yes,) continue', press: enter}
     - {shows: '2\. Use existing model', press: "2"}
-  ready: '─\n› (.*(?:\n  .*)*)\n─'
+  # Between two rules; in older versions, above the line that names the folder.
+  ready: '[─\n]\n› (.*(?:\n  .*)*)\n(?:─|\n  .* · /)'
   working: esc to interrupt
   reply: '^• .+'
   failed: '^■ '
