@@ -11,6 +11,8 @@ parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("--session")
 parser.add_argument("--branch", action="store_true")
 parser.add_argument("prompt")
+if os.environ["QUIRK"] == "helps-and-succeeds":
+    parser.error = lambda _: parser.exit(0, parser.format_help())
 options = parser.parse_args()
 
 history = []

@@ -13,7 +13,7 @@ RIGHT = {"resume": "--session=${id}", "fork": "--session=${id} --branch"}
 
 @pytest.fixture
 def drill(capdrill, tmp_path):
-    def drill(**flags):
+    def drill(quirk="none", **flags):
         script = str(Path(__file__).with_name("odd_cli.py"))
         cli = {
             "command": [sys.executable, script, "${session}", "${options}", "${prompt}"],
@@ -22,7 +22,8 @@ def drill(capdrill, tmp_path):
             "image": "--image=${image}",
             **RIGHT | flags,
         }
-        target = {"id": "odd", "cli": cli, "env": {"OPENAI_BASE_URL": "${model_url}/v1"}}
+        env = {"QUIRK": quirk, "OPENAI_BASE_URL": "${model_url}/v1"}
+        target = {"id": "odd", "cli": cli, "env": env}
         (tmp_path / "odd.yaml").write_text(json.dumps(target))
         capdrill("run", "odd.yaml", "--row", ROWS, "-n", 1, cwd=tmp_path)
         return cells(tmp_path / "capdrill-out")
@@ -41,10 +42,14 @@ def test_the_rows_whose_flags_it_takes_have_a_value(drill):
     }
 
 
-def test_a_wrong_resume_flag_is_named_and_gives_no_value(drill):
-    found = drill(resume="--resume=${id}")
+@pytest.mark.parametrize(
+    ("quirk", "cause"),
+    [("none", "unrecognized arguments: --resume"), ("helps-and-succeeds", "printed its help")],
+)
+def test_a_wrong_resume_flag_gives_no_value(drill, quirk, cause):
+    found = drill(quirk, resume="--resume=${id}")
     assert {cell["value"] for cell in found.values()} == {None}
-    assert "unrecognized arguments: --resume" in found["resume"]["reason"]
+    assert cause in found["resume"]["reason"]
 
 
 def test_a_wrong_fork_flag_leaves_that_way_untried(drill):

@@ -94,8 +94,7 @@ class CliSession(Session):
             return Ending.CANCELLED, process.last_words()
         if process.status < 0 or process.status in CRASHES:
             return Ending.CRASHED, process.last_words()
-        output = "\n".join([process.stderr, *lines])
-        if process.status and (complaint := usage_complaint(output, named)):
+        if complaint := usage_complaint("\n".join([process.stderr, *lines]), named):
             return Ending.NOT_UNDERSTOOD, one_line(complaint)
         last = next((line for line in reversed(lines) if line.strip()), "")
         if process.status or _reports_failure(jsonlines.parse(last)):

@@ -17,7 +17,7 @@ _HELP = re.compile(r"^(options|flags):$", re.IGNORECASE | re.MULTILINE)
 
 
 def usage_complaint(output: str, session_id: str = "") -> str | None:
-    """What a failed CLI said, if that is about how it was called.
+    """What a CLI said, if that is about how it was called. Some then exit with 0.
 
     A parser may also be what turns down a session's id, which is an answer about that session.
     """
