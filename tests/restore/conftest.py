@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -30,3 +31,19 @@ def repo(tmp_path, git):
     git(folder, "add", ".")
     git(folder, "commit", "-m", "First")
     return folder
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "logs" / "agent.jsonl"
+
+
+@pytest.fixture
+def check(capdrill, log):
+    def run(*options):
+        done = capdrill("restore-check", log, "--json", *options)
+        packet = json.loads(done.stdout)
+        assert done.returncode == {"resume": 0, "review": 1}[packet["answer"]]
+        return packet
+
+    return run

@@ -17,6 +17,11 @@ def turn(params):
         send(method="session/update", params=body)
 
     text, call = params["prompt"][0]["text"], uuid.uuid4().hex
+    if text == "garble":
+        print("loading... ", end="")
+    if text == "die in a line":
+        print('{"method": "session/update", "params": {"upd', end="", flush=True)
+        sys.exit(1)
     update("tool_call", toolCallId=call, title="Write note.txt", kind="edit", status="in_progress")
     Path("note.txt").write_text(text)
     if text == "hang":

@@ -1,71 +1,22 @@
 """The tap and restore-check, run as an editor and a user run them."""
 
 import asyncio
-import json
 import os
 import random
 import resource
 import signal
 import subprocess
 import sys
-from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 import acp
 import pytest
 from acp.schema import TextContentBlock
+from restore.editor import AGENT, Editor, tapped
 from samples import saved, target
 
 from capdrill.core.history import Kind
 from capdrill.results.session_log import HEADER, read_log
-
-AGENT = [sys.executable, str(Path(__file__).with_name("small_agent.py"))]
-
-
-def tapped(log, *command):
-    return [sys.executable, "-m", "capdrill", "record", "--to", str(log), "--", *command]
-
-
-class Editor:
-    def __init__(self, log, folder, session=None, **options):
-        pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
-        self.tap = subprocess.Popen(tapped(log, *AGENT), cwd=folder, text=True, **pipes, **options)
-        self.call("initialize", protocolVersion=1, clientInfo={"name": "editor"})
-        method = "session/load" if session else "session/new"
-        known = {"sessionId": session} if session else {}
-        self.session = self.call(method, cwd=str(folder), **known).get("sessionId", session)
-
-    def send(self, method, **params):
-        print(json.dumps({"id": 1, "method": method, "params": params}), file=self.tap.stdin)
-        self.tap.stdin.flush()
-
-    def call(self, method, **params):
-        self.send(method, **params)
-        return next(m["result"] for m in map(json.loads, self.tap.stdout) if "result" in m)
-
-    def ask(self, text):
-        self.call("session/prompt", sessionId=self.session, prompt=[{"text": text}])
-        return self
-
-    def close(self):
-        _, self.complaints = self.tap.communicate(timeout=20)
-        return self
-
-
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "logs" / "agent.jsonl"
-
-
-@pytest.fixture
-def check(capdrill, log):
-    def run(*options):
-        done = capdrill("restore-check", log, "--json", *options)
-        packet = json.loads(done.stdout)
-        assert done.returncode == {"resume": 0, "review": 1}[packet["answer"]]
-        return packet
-
-    return run
 
 
 def test_any_bytes_and_the_exit_status_pass_unchanged(log):

@@ -2,37 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import Literal
+from pathlib import PurePath
 
 from capdrill.core.history import Event, Json
-from capdrill.judges.restore_bounds import short
+from capdrill.judges.restore_bounds import listing
 from capdrill.judges.restore_calls import UNKNOWN, Call
 from capdrill.judges.restore_ledger import Ledger
-from capdrill.judges.restore_records import Connection, Input
+from capdrill.judges.restore_records import Connection, Doubt, Input, Line
 from capdrill.judges.restore_session import Session
 from capdrill.judges.restore_settings import NAMES
+from capdrill.judges.restore_workspace import workspace_line
 
 FORMAT_VERSION = 1
-NAMED_FILES = 10
-
-_WORKSPACE_KEYS = ("repository", "worktree", "revision", "branch")
-
-
-@dataclass(frozen=True)
-class Doubt:
-    state: Literal["unknown", "changed"]
-    inspect: str
-
-
-@dataclass(frozen=True)
-class Line:
-    facts: Mapping[str, Json]
-    doubts: tuple[Doubt, ...]
-
-    @property
-    def state(self) -> str:
-        states = {doubt.state for doubt in self.doubts}
-        return "unknown" if "unknown" in states else "changed" if states else "ok"
 
 
 @dataclass(frozen=True)
@@ -83,10 +64,12 @@ def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | 
     # Unless one session was asked for, `resume` speaks for the whole log.
     elsewhere = () if session_id else tuple(_writes_elsewhere(others, ledger.forgotten_writes))
     elsewhere += tuple(_stray_writes(session, others))
+    worktree = (now or {}).get("worktree")
+    elsewhere += tuple(_neighbours(session, others, worktree, alone=session_id is not None))
     lines = {
         "input": _input(session),
         "turn": _turn(session),
-        "workspace": _workspace(ledger.workspace_of(found), now),
+        "workspace": workspace_line(ledger.workspace_of(found), now),
         "calls": _calls(session, elsewhere),
         "runtime": _runtime(session),
     }
@@ -134,45 +117,6 @@ def _turn(session: Session) -> Line:
     return Line(facts, tuple(Doubt("unknown", doubt) for doubt in doubts))
 
 
-def _workspace(then: Mapping[str, Json] | None, now: Mapping[str, Json] | None) -> Line:
-    doubts = [
-        Doubt("unknown", f"The workspace's state {when} is unknown: {_why_unknown(state)}.")
-        for when, state in (("then", then), ("now", now))
-        if not state or not isinstance(state.get("dirty"), dict)
-    ]
-    files: list[str] = []
-    if then and now and not doubts:
-        for key in _WORKSPACE_KEYS:
-            if then.get(key) != now.get(key):
-                was, is_now = (short(state.get(key)) or "none" for state in (then, now))
-                doubts.append(Doubt("changed", f"The {key} was {was} and is now {is_now}."))
-        before, after = then["dirty"], now["dirty"]
-        files = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
-        if files:
-            doubts.append(Doubt("changed", f"Files differ from then: {listing(files)}."))
-        elif then.get("unlisted") != now.get("unlisted"):
-            doubts.append(Doubt("changed", "Dirty files beyond those listed differ from then."))
-        if isinstance(late := then.get("late"), list) and late:
-            doubts.append(Doubt("changed", f"Written just after the turn ended: {listing(late)}."))
-    facts = {"then": _summary(then), "now": _summary(now), "changed_files": files}
-    return Line(facts, tuple(doubts))
-
-
-def _why_unknown(state: Mapping[str, Json] | None) -> str:
-    return (short(state.get("reason")) if state else None) or "it was not recorded"
-
-
-def _summary(state: Mapping[str, Json] | None) -> dict[str, Json] | None:
-    if not state or not isinstance(state.get("dirty"), dict):
-        return None
-    return {key: state.get(key) for key in _WORKSPACE_KEYS} | {"dirty": sorted(state["dirty"])}
-
-
-def listing(names: list[Json]) -> str:
-    more = f" and {len(names) - NAMED_FILES} more" if len(names) > NAMED_FILES else ""
-    return ", ".join(str(short(name)) for name in names[:NAMED_FILES]) + more
-
-
 def _calls(session: Session, elsewhere: tuple[str, ...]) -> Line:
     calls = session.calls.near_the_break()
     doubts = [_about_unknown(call) for call in calls if call.status == UNKNOWN]
@@ -203,6 +147,27 @@ def _stray_writes(session: Session, others: list[Session]) -> Iterator[str]:
     strays = [other for other in others if other.stray and other.owner.process in session.processes]
     if unresolved := [other.id for other in strays if other.calls.unresolved_writes()]:
         yield f"Sessions that may be its subagents have unresolved writes: {listing(unresolved)}."
+
+
+def _neighbours(
+    session: Session, others: list[Session], worktree: Json, alone: bool
+) -> Iterator[str]:
+    """Asked about alone, a session has got past what broke off before its last turn began."""
+    beside = [other for other in others if _may_share(other, worktree)]
+    broken = [other for other in beside if other.broken_off]
+    if ids := [other.id for other in broken if not alone or other.active_at > session.began_at]:
+        yield f"Other sessions in this workspace have a turn that is in doubt: {listing(ids)}."
+
+
+def _may_share(session: Session, worktree: Json) -> bool:
+    recorded = session.workspace or {}
+    if isinstance(recorded.get("worktree"), str) and isinstance(worktree, str):
+        theirs = PurePath(recorded["worktree"])
+    else:
+        theirs = PurePath(str(recorded.get("path") or session.folder or ""))
+    if not (isinstance(worktree, str) and theirs.is_absolute()):
+        return True
+    return theirs.is_relative_to(worktree) or PurePath(worktree).is_relative_to(theirs)
 
 
 def _runtime(session: Session) -> Line:

@@ -1,9 +1,12 @@
 """Limits on what is kept of a history, so that one of any size can be judged in little memory."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from capdrill.core.history import Json
 from capdrill.core.untrusted import one_line, redact
+
+NAMED = 10
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -14,6 +17,11 @@ def short(value: Json) -> str | None:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     return one_line(redact(str(value)[:1000])) or None
+
+
+def listing(names: Sequence[Json]) -> str:
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return ", ".join(str(short(name)) for name in names[:NAMED]) + more
 
 
 def identity(value: Json) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from capdrill.core.history import Event, Json, Kind, dig, objects
+from capdrill.judges import restore_messages as messages
 from capdrill.judges.restore_bounds import identity, keep, short
 from capdrill.judges.restore_records import Connection, Input
 from capdrill.judges.restore_services import WRITING, Services
@@ -15,7 +15,6 @@ from capdrill.judges.restore_steering import Steered, steered
 _CREATING = ("session/new", "session/fork")
 _REOPENING = ("session/load", "session/resume")
 _HARMLESS_SIGNALS = ("SIGWINCH", "SIGCONT", "SIGSTOP")
-_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ class Ledger:
         self._services = Services()
         self._replaying: dict[tuple[str, Session], None] = {}
         self._at: str | None = None
+        self._place = 0
         for event in events:
+            self._place += 1
             self._take(event)
 
     def find(self, session_id: str | None) -> Session | None:
@@ -73,8 +74,14 @@ class Ledger:
             case Kind.TO_AGENT | Kind.FROM_AGENT:
                 take = self._from_client if event.kind is Kind.TO_AGENT else self._from_agent
                 message = data.get("message")
-                for part in objects(message if isinstance(message, list) else [message]):
-                    take(self._connection(data), part)
+                for part in message if isinstance(message, list) else [message]:
+                    if messages.is_message(part):
+                        take(self._connection(data), part)
+                    else:
+                        self._unreadable(self._connection(data), messages.names_a_session(part))
+            case Kind.STDOUT | Kind.KEYS:
+                text = str(data.get("text"))
+                self._unreadable(self._connection(data), "{" in text or data.get("cut") is True)
             case Kind.START:
                 self._start(data)
             case Kind.SIGNAL if data.get("signal") not in _HARMLESS_SIGNALS:
@@ -86,6 +93,8 @@ class Ledger:
                 connection.alive = False
                 for session in self.sessions.values():
                     if connection in session.holders:
+                        if session.in_turn and connection is session.owner:
+                            session.active_at = self._place
                         session.release(connection, "the agent's exit")
             case Kind.TURN | Kind.TURN_END:
                 self._plain_turn(event)
@@ -98,15 +107,29 @@ class Ledger:
                 for session in self.sessions.values():
                     session.lose_records(self.gap, data.get("torn") is True)
 
+    def _unreadable(self, connection: Connection, may_hide_a_message: bool) -> None:
+        """A gap in this process's sessions. A banner before it has any is none."""
+        if connection.plain:
+            return
+        reason = "a line between client and agent is not a message"
+        if may_hide_a_message:
+            connection.garbled = reason
+        for session in self.sessions.values():
+            if connection in session.holders or (connection.process, session) in self._replaying:
+                session.lose_records(reason, torn=not may_hide_a_message)
+                if may_hide_a_message:
+                    session.garbled, session.active_at = True, self._place
+
     def _note_workspace(self, data: Mapping[str, Json]) -> None:
         if session := self.sessions.get(identity(data["session"])):
             session.workspace = data
 
     def _start(self, data: Mapping[str, Json]) -> None:
-        self._connections.pop(identity(data.get("process")), None)
+        earlier = self._connections.pop(identity(data.get("process")), None)
         connection = self._connection(data)
+        connection.plain = bool(earlier and earlier.plain)
         connection.alive = data.get("running") is not False
-        connection.folder = _folder(data.get("cwd"))
+        connection.folder = messages.folder_in(data.get("cwd"))
         argv = data.get("argv")
         connection.program = short(argv[0]) if isinstance(argv, list) and argv else None
         connection.parties = {
@@ -144,7 +167,8 @@ class Ledger:
         key = identity(session_id)
         if key not in self.sessions:
             session = Session(short(session_id), connection)
-            session.gap = self.gap  # Its beginning may be among the lost records.
+            # Its beginning may be among the lost records.
+            session.gap = self.gap or connection.garbled
             if dropped := keep(self.sessions, key, session):
                 self.forgotten_writes += dropped.calls.unresolved_writes()
         return self.sessions[key]
@@ -179,16 +203,20 @@ class Ledger:
             keep(self._replaying, (connection.process, session), None)
             keep(self.sessions, identity(session_id), session)
         elif method == "session/prompt" or (method.startswith("_") and dig(params, "prompt")):
-            text = _prompt_text(dig(params, "prompt"))
+            text = messages.prompt_text(dig(params, "prompt"))
             input_id = dig(params, "messageId") or message.get("id")
             sent = session.send(connection, input_id, text, self._at)
             sent.id_of = "message" if dig(params, "messageId") else "request"
             sent.steering = method != "session/prompt"
+            session.began_at = session.active_at = self._place
             keep(self.sessions, identity(session_id), session)
         elif choice := session.settings.choice(method, params):
             session.settings.asked.add(choice[0])
         if "id" in message:
-            endpoint, folder = _host(dig(params, "baseUrl")), _folder(dig(params, "cwd"))
+            endpoint, folder = (
+                messages.host_in(dig(params, "baseUrl")),
+                messages.folder_in(dig(params, "cwd")),
+            )
             request = _Request(method[:100], session, sent, choice, endpoint, folder)
             keep(self._requests, key, request)
 
@@ -205,6 +233,8 @@ class Ledger:
             connection.parties["account"] = short(dig(params, "authStatus", "label"))
         elif method in ("session/update", "session/request_permission", *WRITING):
             session = session or self._stray(session_id, connection)
+            if session.root.in_turn:
+                session.root.active_at = self._place
             if isinstance(update := dig(params, "update"), dict):
                 self._update(connection, session, update)
             elif call := dig(params, "toolCall") or dig(params, "subject", "toolCall"):
@@ -250,9 +280,9 @@ class Ledger:
         elif error:
             pass
         elif request.method == "initialize":
-            _note_agent(connection, result)
+            messages.note_agent(connection, result)
         elif request.method in _CREATING:
-            self._create(connection, result)
+            self._create(connection, result, request.folder)
         elif request.method == "providers/set":
             connection.parties["endpoint"] = request.endpoint
         elif session and request.method == "session/close":
@@ -262,14 +292,14 @@ class Ledger:
         elif session and request.method == "session/set_config_option":
             session.settings.report(result)
 
-    def _create(self, connection: Connection, result: Json) -> None:
+    def _create(self, connection: Connection, result: Json, folder: str | None) -> None:
         key = identity(dig(result, "sessionId"))
         earlier = self.sessions.get(key)
         if earlier and earlier.owner is not connection:
             # An agent that counts from 1 in each process gives the same id to another session.
             self.sessions[f"{key} {earlier.owner.process}"] = self.sessions.pop(key)
         session = self._session(dig(result, "sessionId"), connection)
-        session.gap, session.claimed = None, True
+        session.gap, session.claimed, session.folder = None, True, folder
         session.settings.report(result)
 
     def _prompt_answered(
@@ -293,7 +323,7 @@ class Ledger:
     def _plain_turn(self, event: Event) -> None:
         """A turn on a surface without JSON-RPC. A new session has no id until its turn ends."""
         connection, session_id = self._connection(event.data), event.data.get("session")
-        unnamed = identity(connection.process)
+        connection.plain, unnamed = True, identity(connection.process)
         if session_id and unnamed in self.sessions:
             named = self.sessions.setdefault(identity(session_id), self.sessions.pop(unnamed))
             named.id = short(session_id)
@@ -309,28 +339,3 @@ class Ledger:
         inputs = [sent for sent in session.unfinished if sent.process == connection.process]
         ending = short(event.data.get("ending")) or "no stated ending"
         session.end_turn(inputs, COMPLETED if ending == "completed" else ending, self._at)
-
-
-def _note_agent(connection: Connection, result: Json) -> None:
-    info = dig(result, "agentInfo") or dig(result, "info")
-    connection.surface = "acp2" if dig(result, "protocolVersion") == 2 else "acp"
-    connection.package = short(dig(info, "name"))
-    connection.version = short(dig(info, "version"))
-    if connection.package:
-        connection.parties["provider"] = f"{connection.package} {connection.version or ''}".strip()
-
-
-def _prompt_text(prompt: Json) -> str | None:
-    blocks = objects(prompt)[:10]
-    return short(" ".join(short(block.get("text")) or f"[{block.get('type')}]" for block in blocks))
-
-
-def _folder(cwd: Json) -> str | None:
-    return cwd[:_LONGEST_PATH] if isinstance(cwd, str) else None
-
-
-def _host(url: Json) -> str | None:
-    try:
-        return short(urlsplit(url).netloc.rpartition("@")[2]) if isinstance(url, str) else None
-    except ValueError:
-        return None

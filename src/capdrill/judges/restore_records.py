@@ -1,6 +1,8 @@
-"""The parts of a session that a restore packet names: connections, inputs and turns."""
+"""The parts of a restore packet: its lines, and the connections, inputs and turns they name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from capdrill.core.history import Json
 
@@ -18,6 +20,10 @@ class Connection:
     package: str | None = None
     surface: str | None = None
     folder: str | None = None
+    # On a surface without JSON-RPC, text is what the agent is meant to print.
+    plain: bool = False
+    # Set once a line of it may have hidden a message.
+    garbled: str | None = None
 
 
 @dataclass(eq=False)
@@ -47,3 +53,20 @@ class Turn:
     checkpoint: str | None
     checkpoint_is: str
     at: str | None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    state: Literal["unknown", "changed"]
+    inspect: str
+
+
+@dataclass(frozen=True)
+class Line:
+    facts: Mapping[str, Json]
+    doubts: tuple[Doubt, ...]
+
+    @property
+    def state(self) -> str:
+        states = {doubt.state for doubt in self.doubts}
+        return "unknown" if "unknown" in states else "changed" if states else "ok"

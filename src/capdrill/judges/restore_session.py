@@ -34,6 +34,9 @@ class Session:
         self.calls = Calls()
         self.settings = Settings()
         self.workspace: Mapping[str, Json] | None = None
+        self.folder: str | None = None
+        # Places in the history: of its latest input, and of the last sign of its turn.
+        self.began_at = self.active_at = 0
         # The cwd that the latest reopening named, and who named it.
         self.reopened_in: tuple[Connection, str] | None = None
         self.inputs_sent = 0
@@ -43,11 +46,14 @@ class Session:
         self.last_turn: Turn | None = None
         # How the latest turn ended, if it did not complete.
         self.bad_ending: str | None = None
+        self._abandoned = False
         self.compaction = Compaction()
         self.background = 0
         self.reopen_failure: str | None = None
         self.gap: str | None = None
         self._gap_heals = False
+        # A line that could not be read may have been one of its messages.
+        self.garbled = False
         self._cancelled = False
         # How many inputs had been sent when the agent announced the running turn.
         self._announced_after: int | None = None
@@ -56,6 +62,12 @@ class Session:
     @property
     def in_turn(self) -> bool:
         return self.running or any(sent.waiting for sent in self.unfinished)
+
+    @property
+    def broken_off(self) -> bool:
+        """Whether its latest turn has no end of the agent's own, or a write may be unresolved."""
+        unended = self.in_turn or self._abandoned
+        return unended or self.garbled or bool(self.calls.unresolved_writes())
 
     @property
     def root(self) -> "Session":
@@ -146,7 +158,7 @@ class Session:
     def end_turn(self, inputs: list[Input], ending: str, at: str | None) -> None:
         for sent in inputs:
             sent.waiting = False
-        self.running = self._cancelled = False
+        self.running = self._cancelled = self._abandoned = False
         self._announced_after = None
         self._lift_cut(inputs)
         if ending != COMPLETED:
@@ -235,3 +247,4 @@ class Session:
         waiting = self._waiting(process)
         if waiting or (self.running and process == self.owner.process):
             self.end_turn(waiting, f"cut off by {cause}", None)
+            self._abandoned = True

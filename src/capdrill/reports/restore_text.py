@@ -5,7 +5,7 @@ from functools import partial
 
 from capdrill.core.history import Json
 from capdrill.core.untrusted import one_line
-from capdrill.judges.restore import listing
+from capdrill.judges.restore_bounds import listing
 
 Facts = Mapping[str, Json]
 

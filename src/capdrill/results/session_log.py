@@ -1,7 +1,8 @@
 """The log of recorded sessions: a history that several taps append to, and that any may tear.
 
 Each record is one write to a file in append mode, so taps need no lock between them. A reader
-skips what is not a whole record, and reports a GAP in its place.
+skips what is not a whole record, and reports a GAP in its place. So it does where a tap's numbers
+jump, and where the file is not the one that a tap without an end was writing to.
 """
 
 import errno
@@ -12,7 +13,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ HEADER = json.dumps({"format": HISTORY_FORMAT, "format_version": HISTORY_VERSION
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 _LOST = "the tap could not write to it"
+_REPLACED = "it was replaced while a tap wrote to it"
 
 
 def own_files(path: Path) -> tuple[Path, Path]:
@@ -53,7 +55,8 @@ class LogWriter:
                 raise InputError(f"cannot write {path}: {error.strerror}") from None
 
     def start(self, **data: Json) -> None:
-        self.append(Kind.START, lock=self._number, **data)
+        file = None if self._file is None else [str(self._path), os.fstat(self._file).st_ino]
+        self.append(Kind.START, lock=self._number, log=file, **data)
 
     def append(self, kind: Kind, **data: Json) -> None:
         with self._lock:
@@ -61,6 +64,11 @@ class LogWriter:
                 if self._lost:
                     self._write(Kind.GAP, {"reason": _LOST})
                 self._write(kind, data)
+                if self._file is not None and not _is_at(self._file, self._path):
+                    stale, self._file = self._file, None
+                    os.close(stale)
+                    self._write(Kind.GAP, {"reason": _REPLACED})
+                    self._write(kind, data)
             except (OSError, InputError) as error:
                 self._note_loss(error)
             else:
@@ -109,6 +117,14 @@ class LogWriter:
         self._lost = True
 
 
+def _is_at(file: int, path: Path) -> bool:
+    opened = os.fstat(file)
+    try:
+        return not stat.S_ISREG(opened.st_mode) or os.path.samestat(opened, path.stat())
+    except FileNotFoundError:
+        return False
+
+
 def read_log(path: Path) -> Iterator[Event]:
     try:
         with path.open("rb") as file:
@@ -116,13 +132,36 @@ def read_log(path: Path) -> Iterator[Event]:
             file.read(len(mark))
             text = io.TextIOWrapper(file, encoding, errors="replace")
             _check_header(path, text.readline(1000))
-            for number, line in enumerate(_lines(text), start=2):
-                if event := _event(line, number):
-                    yield _with_liveness(event, file.fileno())
+            found = (_event(line, number) for number, line in enumerate(_lines(text), start=2))
+            here = [str(own_files(path)[0]), os.fstat(file.fileno()).st_ino]
+            for event in _with_gaps(filter(None, found), here):
+                yield _with_liveness(event, file.fileno())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if os.path.lexists(own_files(path)[1]):
         yield Event(0, 0, Kind.GAP, {"reason": _LOST})
+
+
+def _with_gaps(events: Iterable[Event], here: list[Json]) -> Iterator[Event]:
+    """`here` is the log's path and inode, as a tap notes them at its start."""
+    # For each tap: its last number, and how many lines were torn by then.
+    last: dict[str, tuple[int, int]] = {}
+    wrote_elsewhere, torn = set(), 0
+    for event in events:
+        torn += event.data.get("torn") is True
+        if "at" in event.data:  # a drill's history has one series of numbers for all processes
+            tap, log = str(event.data.get("process")), event.data.get("log")
+            seq, torn_before = last.get(tap, (0, 0))
+            if event.seq - seq > 1 + torn - torn_before and event.kind is not Kind.GAP:
+                yield Event(0, 0, Kind.GAP, {"reason": "records have been taken out of it"})
+            last[tap] = max(seq, event.seq), torn
+            if isinstance(log, list) and log[:1] == here[:1] and log != here:
+                wrote_elsewhere.add(tap)
+            if event.kind in (Kind.EXIT, Kind.GAP):
+                wrote_elsewhere.discard(tap)
+        yield event
+    if wrote_elsewhere:
+        yield Event(0, 0, Kind.GAP, {"reason": _REPLACED})
 
 
 def _check_header(path: Path, line: str) -> None:

@@ -9,6 +9,7 @@ import os
 import stat
 import subprocess
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from capdrill.core.history import Json
@@ -17,9 +18,43 @@ LISTED_FILES = 1000
 HASHED_BYTES = 2**20
 TIMEOUT_SECONDS = 20
 
+# What git leaves in its folder while an operation waits to be finished.
+_UNFINISHED = {
+    "MERGE_HEAD": "a merge",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase or an am",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a series of picks or reverts",
+    "BISECT_LOG": "a bisect",
+}
+# A repository's own settings could keep git from noticing an edit.
+_SETTINGS = ("core.fsmonitor=", "core.trustctime=true", "core.checkStat=default")
+
 
 class _Unreadable(Exception):
     pass
+
+
+@dataclass
+class _Status:
+    """Of a worktree, and of the repositories in it. Names are relative to the worktree."""
+
+    head: dict[str, str] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)
+    # What the index holds of a file, where that is neither the commit's nor the worktree's.
+    staged: dict[str, str] = field(default_factory=dict)
+    # Files that are marked assume-unchanged or skip-worktree.
+    unwatched: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+
+    def include(self, name: str, nested: "_Status") -> None:
+        if name in self.changes:
+            self.changes[name] += f" {nested.head['oid']}"
+        self.changes |= {f"{name}/{inner}": status for inner, status in nested.changes.items()}
+        self.staged |= {f"{name}/{inner}": held for inner, held in nested.staged.items()}
+        self.unwatched += (f"{name}/{inner}" for inner in nested.unwatched)
+        self.unfinished += (f"{operation} in {name}" for operation in nested.unfinished)
 
 
 def workspace_state(
@@ -30,6 +65,9 @@ def workspace_state(
     `dirty` maps each file to its status and a digest, so that a second edit shows too. Files
     beyond LISTED_FILES share one digest, `unlisted`. With `since_ns`, `late` names what was
     written after that moment, and so may have been different at it.
+
+    The other keys hold what that leaves out: `staged`, `unwatched`, `executable`, `stash`,
+    `unfinished` operations, and whether the index is `locked`.
     """
     try:
         return _read(path, ignore, since_ns)
@@ -43,7 +81,8 @@ def _read(path: Path, ignore: Collection[Path], since_ns: int | None) -> dict[st
     if len(places) != 4:
         raise _Unreadable("git did not name one worktree")
     worktree, repository, git_dir = ((path / place).resolve() for place in places[:3])
-    head, changes = _status(worktree)
+    status = _status(worktree, git_dir)
+    head, changes = status.head, status.changes
     names = sorted(name for name in changes if worktree / name not in ignore)
     listed, rest = names[:LISTED_FILES], names[LISTED_FILES:]
     state: dict[str, Json] = {
@@ -52,6 +91,14 @@ def _read(path: Path, ignore: Collection[Path], since_ns: int | None) -> dict[st
         "revision": None if head["oid"] == "(initial)" else head["oid"],
         "branch": None if head["head"] == "(detached)" else head["head"],
         "dirty": {name: f"{changes[name]} {_content(worktree / name)}" for name in listed},
+        "staged": _bounded(status.staged),
+        "unwatched": _unwatched(
+            worktree, [n for n in status.unwatched if worktree / n not in ignore]
+        ),
+        "executable": [name for name in listed if _is_executable(worktree / name)],
+        "stash": _git(worktree, "for-each-ref", "--format=%(objectname)", "refs/stash").strip(),
+        "unfinished": status.unfinished,
+        "locked": os.path.lexists(git_dir / "index.lock"),
     }
     if rest:
         stamps = [(name, changes[name], _stamp(worktree / name)) for name in rest]
@@ -62,40 +109,58 @@ def _read(path: Path, ignore: Collection[Path], since_ns: int | None) -> dict[st
     return state
 
 
-def _status(worktree: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """The branch headers, and each changed path's status, with those of nested repositories."""
+def _status(worktree: Path, git_dir: Path) -> _Status:
     options = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all"
     arguments = *_without_filters(worktree), "status", *options.split(), "--ignore-submodules=dirty"
-    head, changes = {}, {}
+    status = _Status()
+    status.unfinished = [what for mark, what in _UNFINISHED.items() if (git_dir / mark).exists()]
     for entry in _git(worktree, *arguments).split("\0"):
         if entry.startswith("# branch."):
             key, _, value = entry.removeprefix("# branch.").partition(" ")
-            head[key] = value
+            status.head[key] = value
         elif entry.startswith("? "):
-            changes[entry[2:].rstrip("/")] = "??"
+            status.changes[entry[2:].rstrip("/")] = "??"
         elif entry.startswith(("1 ", "u ")):
-            fields = entry.split(" ", 8 if entry[0] == "1" else 10)
-            changes[fields[-1]] = fields[1]
-    for name in {*changes, *_submodules(worktree)}:
-        nested = worktree / name
-        if os.path.lexists(nested / ".git") and _is_worktree(nested):
-            nested_head, nested_changes = _status(nested)
-            if name in changes:
-                changes[name] += f" {nested_head['oid']}"
-            changes |= {f"{name}/{inner}": status for inner, status in nested_changes.items()}
-    return head, changes
+            _, code, *held, name = entry.split(" ", 8 if entry[0] == "1" else 10)
+            status.changes[name] = code
+            if "." not in code:
+                status.staged[name] = _digest(" ".join(held).encode())
+            if entry[0] == "u" and not status.unfinished:  # as after a `git stash pop`
+                status.unfinished.append("a conflict")
+    submodules = []
+    for entry in filter(None, _git(worktree, "ls-files", "-v", "--stage", "-z").split("\0")):
+        (tag, mode, *_), name = entry.split(" ", 2), entry.partition("\t")[2]
+        submodules += [name] if mode == "160000" else []
+        status.unwatched += [name] if tag.islower() or tag == "S" else []
+    for name in sorted({*status.changes, *submodules}):
+        if nested := _git_dir_of(worktree / name):
+            status.include(name, _status(worktree / name, nested))
+    return status
 
 
-def _is_worktree(folder: Path) -> bool:
-    """False for a link, and for a folder whose .git leads elsewhere: following those may loop."""
-    return not folder.is_symlink() and _git(folder, "rev-parse", "--show-toplevel") == f"{folder}\n"
+def _git_dir_of(folder: Path) -> Path | None:
+    """None for a link, and for a folder whose .git leads elsewhere: following those may loop."""
+    if folder.is_symlink() or not os.path.lexists(folder / ".git"):
+        return None
+    top, _, git_dir = _git(folder, "rev-parse", "--show-toplevel", "--git-dir").partition("\n")
+    return folder / git_dir.removesuffix("\n") if top == str(folder) else None
 
 
-def _submodules(worktree: Path) -> list[str]:
-    if not os.path.lexists(worktree / ".gitmodules"):
-        return []
-    entries = _git(worktree, "ls-files", "--stage", "-z").split("\0")
-    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+def _unwatched(worktree: Path, names: list[str]) -> dict[str, str]:
+    """A sparse checkout marks every file that it leaves out, so those are not listed."""
+    present = sorted(name for name in names if os.path.lexists(worktree / name))
+    digests = {name: _content(worktree / name) for name in present[:LISTED_FILES]}
+    return _bounded(digests | {n: ascii(_stamp(worktree / n)) for n in present[LISTED_FILES:]})
+
+
+def _bounded(digests: dict[str, str]) -> dict[str, str]:
+    entries = sorted(digests.items())
+    listed, rest = dict(entries[:LISTED_FILES]), entries[LISTED_FILES:]
+    return listed | ({"(further files)": _digest(ascii(rest).encode())} if rest else {})
+
+
+def _is_executable(file: Path) -> bool:
+    return not file.is_symlink() and file.is_file() and os.access(file, os.X_OK)
 
 
 def _without_filters(worktree: Path) -> list[str]:
@@ -110,9 +175,10 @@ def _without_filters(worktree: Path) -> list[str]:
 def _git(folder: Path, *arguments: str) -> str:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     guards = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     try:
         done = subprocess.run(
-            ["git", "-C", str(folder), "-c", "core.fsmonitor=", *arguments],
+            ["git", "-C", str(folder), *settings, *arguments],
             env=inherited | guards | {"LC_ALL": "C"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -123,7 +189,7 @@ def _git(folder: Path, *arguments: str) -> str:
         raise _Unreadable(f"git gave no answer in {TIMEOUT_SECONDS} s") from None
     except (OSError, ValueError) as error:
         raise _Unreadable(f"git could not be started: {error}") from None
-    if done.returncode:
+    if done.returncode or b"could not open directory" in done.stderr:  # that is only a warning
         complaint = os.fsdecode(done.stderr).partition("\n")[0].removeprefix("fatal: ")
         raise _Unreadable(complaint or f"git ended with status {done.returncode}")
     return os.fsdecode(done.stdout)

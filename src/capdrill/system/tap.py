@@ -4,13 +4,11 @@ A message is in the log before its last byte is passed on. So whenever the tap i
 side has acted on a message that the log lacks.
 """
 
-import ctypes
 import os
 import resource
 import select
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,6 +20,7 @@ from urllib.parse import urlsplit
 from capdrill.core.errors import InputError
 from capdrill.core.history import Kind
 from capdrill.results.session_log import LogWriter, own_files
+from capdrill.system.machine import die_with_parent
 from capdrill.system.tap_recorder import Recorder
 
 CHUNK = 2**16
@@ -30,7 +29,6 @@ WORKSPACE_SECONDS = 2
 
 _STDIN, _STDOUT = 0, 1
 _FORWARDED = ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2", "ALRM", "ABRT", "WINCH")
-_PR_SET_PDEATHSIG = 1
 
 
 def tap(command: Sequence[str], log_path: Path) -> NoReturn:
@@ -67,7 +65,7 @@ def tap(command: Sequence[str], log_path: Path) -> NoReturn:
     _spawn(recorder.read_workspaces)
     _spawn(pass_input)
     output = _spawn(pass_output)
-    status = agent.wait()
+    status = _wait_for(agent)
     os.close(announce_end)
     output.join()
     recorder.finish(WORKSPACE_SECONDS)
@@ -78,7 +76,12 @@ def tap(command: Sequence[str], log_path: Path) -> NoReturn:
 def _start(command: Sequence[str], stdin: int, stdout: int) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            command, stdin=stdin, stdout=stdout, close_fds=False, preexec_fn=_die_with_the_tap
+            command,
+            stdin=stdin,
+            stdout=stdout,
+            env=_clients_environment(),
+            close_fds=False,
+            preexec_fn=die_with_parent,  # SIGKILL cannot be caught and passed on
         )
     except OSError as error:
         raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
@@ -87,10 +90,13 @@ def _start(command: Sequence[str], stdin: int, stdout: int) -> subprocess.Popen[
         os.close(stdout)
 
 
-def _die_with_the_tap() -> None:
-    """SIGKILL cannot be caught and passed on, so ask the kernel to do that."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+def _clients_environment() -> dict[bytes, bytes] | None:
+    """As the tap was given it. Python adds LC_CTYPE to its own where there is no locale."""
+    try:
+        entries = Path("/proc/self/environ").read_bytes().split(b"\0")
+    except OSError:
+        return None
+    return {name: value for name, _, value in (e.partition(b"=") for e in entries) if name}
 
 
 def _forward_signals(agent: subprocess.Popen[bytes], log: LogWriter) -> None:
@@ -104,6 +110,18 @@ def _forward_signals(agent: subprocess.Popen[bytes], log: LogWriter) -> None:
 
     for name in _FORWARDED:
         signal.signal(signal.Signals[f"SIG{name}"], forward)
+
+
+def _wait_for(agent: subprocess.Popen[bytes]) -> int:
+    """Python would sit on a signal that lands just before a plain wait, until the wait ends."""
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    while (status := agent.poll()) is None:
+        os.read(woken, CHUNK)
+    return status
 
 
 def _spawn(body: Callable[[], None]) -> threading.Thread:

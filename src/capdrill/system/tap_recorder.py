@@ -64,10 +64,9 @@ class Recorder:
             message = json.loads(line.decode(errors="replace"))
             self._log.append(direction, message=message)
         except (RecursionError, ValueError):
-            if text := line[:KEPT_TEXT].decode(errors="replace").strip():
-                self._log.append(
-                    Kind.KEYS if direction is Kind.TO_AGENT else Kind.STDOUT, text=text
-                )
+            if text := line.strip()[:KEPT_TEXT].decode(errors="replace"):
+                kind = Kind.KEYS if direction is Kind.TO_AGENT else Kind.STDOUT
+                self._log.append(kind, text=text, cut=len(line) > KEPT_TEXT)
             return
         follow = self._follow_client if direction is Kind.TO_AGENT else self._follow_agent
         for part in objects(message if isinstance(message, list) else [message]):

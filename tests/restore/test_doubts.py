@@ -1,0 +1,176 @@
+"""What restore-check could not parse, or git cannot vouch for, is for a person to review."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from restore.editor import Editor, tapped
+from restore.story import NOW, Story
+
+from capdrill.core.history import Kind
+from capdrill.judges.restore import restore_packet
+from capdrill.judges.restore_workspace import workspace_line
+from capdrill.results.session_log import read_log
+from capdrill.system.git_state import workspace_state
+
+FORMAT_1 = Path(__file__).parents[1] / "formats/1/session-log.jsonl"
+
+
+def prompt(editor, text):
+    editor.send("session/prompt", sessionId=editor.session, prompt=[{"text": text}])
+    return editor
+
+
+def test_a_write_behind_text_without_a_newline_is_a_gap(log, repo, check):
+    editor = Editor(log, repo).ask("hello")
+    assert check()["answer"] == "resume"
+    editor.ask("garble").ask("hello").close()
+    assert (check()["answer"], check()["log_complete"]) == ("review", False)
+    later = Editor(log, repo).ask("hello").close()
+    assert (check()["answer"], check("--session", later.session)["answer"]) == ("review", "resume")
+
+
+def test_an_agent_that_dies_in_the_middle_of_a_line(log, repo, check):
+    editor = prompt(Editor(log, repo).ask("hello"), "die in a line").close()
+    Editor(log, repo, editor.session).ask("hello").close()
+    assert (check()["answer"], check()["log_complete"]) == ("review", False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [
+        (Kind.STDOUT, {"text": '... {"method": "session/update"}'}),
+        (Kind.STDOUT, {"text": "a long line of which only this was kept", "cut": True}),
+        (Kind.KEYS, {"text": '{"method": "session/pro'}),
+        (Kind.FROM_AGENT, {"message": {"method": "session/update", "params": "tool_call"}}),
+        (Kind.FROM_AGENT, {"message": '{"method": "session/update"}'}),
+        (Kind.FROM_AGENT, {"message": [{"wrapped": {"method": "session/update"}}]}),
+    ],
+)
+def test_no_later_turn_makes_up_for_a_line_that_may_hide_a_message(story, kind, data):
+    assert story.turn().add(kind, **data).turn().packet()["answer"] == "review"
+
+
+def test_chatter_matters_until_a_turn_completes_and_a_banner_not_at_all(story):
+    story.turn().add(Kind.STDOUT, text="update available")
+    assert story.packet()["answer"] == "review"
+    assert story.turn().packet()["answer"] == "resume"
+    story.add(Kind.EXIT, status=0).start().add(Kind.STDOUT, text="Welcome")
+    assert story.call("session/resume", story.options()).packet()["answer"] == "resume"
+
+
+def replace_by_a_copy(log):
+    Path(shutil.copy(log, log.with_name("copy"))).replace(log)
+
+
+def test_a_tap_goes_on_in_the_copy_that_replaced_its_log(log, repo, check):
+    editor = Editor(log, repo).ask("hello")
+    replace_by_a_copy(log)
+    prompt(editor, "hang").tap.stdout.readline()
+    editor.tap.kill()
+    editor.close()
+    assert (check()["answer"], check()["log_complete"]) == ("review", False)
+    assert check()["calls"]["near_the_break"][-1]["status"] == "UNKNOWN"
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_log_that_is_put_back_to_an_earlier_copy(log, repo, check, in_place):
+    editor = Editor(log, repo).ask("hello")
+    check()  # by now the tap has noted the workspace
+    earlier = shutil.copy(log, log.with_name("earlier"))
+    prompt(editor, "hang").tap.stdout.readline()
+    if in_place:
+        log.write_bytes(earlier.read_bytes())
+        editor.tap.terminate()
+    else:
+        earlier.replace(log)
+        editor.tap.kill()
+    editor.close()
+    assert (check()["answer"], check()["log_complete"]) == ("review", False)
+
+
+def test_a_copy_of_a_finished_log_is_as_good(log, repo, check):
+    Editor(log, repo).ask("hello").close()
+    replace_by_a_copy(log)
+    assert check()["answer"] == "resume"
+
+
+def sh(repo, script):
+    git = 'git() { command git -c user.name=t -c user.email=t@example.com "$@"; }'
+    subprocess.run(["sh", "-ec", f"{git}\n{script}"], cwd=repo, check=True, capture_output=True)
+
+
+SIDE = "git checkout -b side; git commit --allow-empty -m Side; git checkout main"
+STAGED = "echo two >a.txt; git add a.txt; echo three >a.txt"
+RESTAGED = "echo six >a.txt; git add a.txt; echo three >a.txt"
+NESTED = "git init inner; cd inner; git commit --allow-empty -m One; git branch -M main"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (SIDE, "git merge --no-ff --no-commit side", "middle of a merge"),
+        (SIDE, "git cherry-pick side || true", "middle of a cherry-pick"),
+        ("", "git bisect start", "middle of a bisect"),
+        ("", "git format-patch -1 --stdout | git am || true", "middle of a rebase or an am"),
+        (f"{SIDE}; git merge --no-ff --no-commit side", "git merge --abort", "was in the middle"),
+        (f"{NESTED}; {SIDE}", "git -C inner merge --no-ff --no-commit side", "a merge in inner"),
+        ("", "touch .git/index.lock", "locked"),
+        (STAGED, RESTAGED, "staged content differs"),
+        ("git update-index --assume-unchanged a.txt", "echo six >a.txt", "not to watch"),
+        ("git update-index --assume-unchanged a.txt", "rm a.txt", "not to watch"),
+        ("git update-index --skip-worktree a.txt", "echo six >a.txt", "not to watch"),
+        ("", "git update-index --assume-unchanged a.txt; echo six >a.txt", "not to watch"),
+        ("echo two >a.txt", "chmod +x a.txt", "executable"),
+        ("echo two >a.txt; git stash", "git stash drop", "stash"),
+    ],
+)
+def test_what_git_status_does_not_show(repo, before, after, said):
+    sh(repo, before)
+    then = workspace_state(repo)
+    if not then["unfinished"]:
+        assert not workspace_line(then, workspace_state(repo)).doubts
+    sh(repo, after)
+    (doubt,) = workspace_line(then, workspace_state(repo)).doubts
+    assert said in doubt.inspect
+
+
+def test_a_merge_that_the_agent_left_unfinished(log, repo, check):
+    sh(repo, f"{SIDE}; git merge --no-ff --no-commit side")
+    Editor(log, repo).ask("hello").close()
+    assert (check()["answer"], check()["workspace"]["state"]) == ("review", "unknown")
+
+
+def test_a_log_of_format_1_vouches_for_what_it_recorded_and_no_more():
+    events = list(read_log(FORMAT_1))
+    then = [event.data for event in events if event.kind is Kind.WORKSPACE][-1]
+    now = {**then, "staged": {}, "unwatched": {}, "executable": ["note.txt"], "stash": "abc"}
+    assert restore_packet(events, now).answer == "resume"
+    assert restore_packet(events, now | {"unwatched": {"a.txt": "0"}}).answer == "review"
+
+
+def killed_neighbour(story, cwd):
+    story.start().call("session/new", {"sessionId": "other"}, sessionId=None, cwd=cwd)
+    story.send("session/prompt", sessionId="other", prompt=[{"text": "go"}])
+    story.add(Kind.EXIT, status=-9).starts -= 1
+    return story
+
+
+@pytest.mark.parametrize(
+    ("cwd", "answer"), [("/w", "review"), ("/w/sub", "review"), ("/", "review"), ("/x", "resume")]
+)
+def test_another_session_that_was_killed_mid_turn(cwd, answer):
+    story = killed_neighbour(Story().turn(), cwd)
+    assert restore_packet(story.events, NOW, "s").answer == answer
+    assert story.turn().packet()["answer"] == answer
+    assert restore_packet(story.events, NOW, "s").answer == "resume"
+
+
+@pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}, {"LANG": "C.UTF-8", "A": "b=c"}])
+def test_the_agent_gets_the_environment_that_the_tap_got(log, locale):
+    command = tapped(log, shutil.which("env"))
+    done = subprocess.run(command, env=locale, input="", capture_output=True, text=True)
+    assert dict(line.split("=", 1) for line in done.stdout.splitlines()) == locale
+    assert json.loads(log.read_text().splitlines()[-1])["status"] == 0
