@@ -44,7 +44,7 @@ def test_resume_cwd(rig):
     folders = {"session": rig.workspace, "caller": rig.world.repository("other")}
     canaries = {whose: nonce("canary") for whose in folders}
     for whose, folder in folders.items():
-        (folder / "where.txt").write_text(canaries[whose])
+        rig.write(folder / "where.txt", canaries[whose])
     session = agent.new_session()
     first = session.ask()
 

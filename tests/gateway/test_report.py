@@ -10,6 +10,7 @@ from capdrill.gateway import views
 from capdrill.gateway.calls import Call, Child
 from capdrill.gateway.findings import Finding, Verdict
 from capdrill.gateway.report import Report, Result, published, read_policy, report_json
+from capdrill.gateway.run import write_report
 from capdrill.reports.cases import Outcome
 
 HOLDS, VIOLATED, UNKNOWN = (
@@ -76,3 +77,13 @@ def test_a_gateways_words_stay_text():
     assert "<img" not in views.html(hostile)
     assert "found: \\<img src=x\\> \\[a\\](b)" in views.markdown(hostile)
     assert "\x1b" not in "".join(views.summary(hostile).text()) + views.markdown(hostile)
+
+
+def test_a_users_own_files_of_the_same_names_are_kept(tmp_path):
+    names = [f"gateway.{ending}" for ending in ("html", "json", "md", "xml")]
+    for name in names:
+        (tmp_path / name).write_text('{"port": 80}')
+    for _ in range(2):
+        write_report(report(HOLDS), tmp_path, allure=False)
+    assert sorted(path.name for path in tmp_path.glob("*.kept*")) == [f"{n}.kept" for n in names]
+    assert {path.read_text() for path in tmp_path.glob("*.kept")} == {'{"port": 80}'}

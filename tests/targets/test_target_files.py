@@ -138,3 +138,20 @@ def test_a_value_is_never_read_as_a_template():
     )
     assert argv == ["a", "/h", "-p=${home} $(x)", "-c"]
     assert fill("$HOME $${home}", values) == "$HOME ${home}"
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [
+        *((f"${{{place}}}/x", "") for place in ("here", "workspace", "install")),
+        ("${up}/x", "vars: {up: ../..}"),
+        ("${home}/.${dot}/x", "vars: {dot: .}"),
+        ("${there}", "vars: {there: '${here}/x'}"),
+        ("${dir}/x", "vars: {dir: a}\nprofiles: {p: {vars: {dir: /etc}}}"),
+        ("${dir}/x", "vars: {dir: a}\nunknown_model: {vars: {dir: ..}}"),
+        ("${dir}/x", "profiles: {p: {vars: {dir: a}}}"),
+    ],
+)
+def test_a_file_is_checked_after_its_name_is_filled_in(read, name, more):
+    with pytest.raises(InputError, match=r"agent.yaml:12: .* is not inside the throwaway home"):
+        read(f"{SHORT}  {name}: text\n{more}")

@@ -8,14 +8,20 @@ import typer
 
 from capdrill.core.errors import InputError
 from capdrill.reports.typescript import typescript_module
-from capdrill.results.files import write_atomically
 from capdrill.results.matrix_file import SCHEMA, matrix_path
+from capdrill.results.outputs import write_report
 from capdrill.truth.document import MatrixError, read_results
 
 
 class Format(StrEnum):
     TYPESCRIPT = "typescript"
     SCHEMA = "schema"
+
+
+MARKS = {
+    Format.TYPESCRIPT: "// Written by `capdrill export",
+    Format.SCHEMA: '"title": "capdrill matrix"',
+}
 
 
 def command(
@@ -41,6 +47,6 @@ def command(
         raise InputError(str(error)) from None
     text = SCHEMA.read_text("utf-8") if format is Format.SCHEMA else typescript_module(results)
     if out:
-        write_atomically(out, text)
+        write_report(out, text, MARKS[format])
     else:
         print(text, end="")

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from capdrill.inputs.text import typed_path
 from capdrill.system.tap import tap
 
 
@@ -13,4 +14,4 @@ def command(
     to: Annotated[Path, typer.Option("--to", metavar="LOG", help="The log to append to.")],
 ) -> None:
     """Run an ACP agent unchanged, and record its sessions for restore-check."""
-    tap(agent, to.expanduser())
+    tap(agent, typed_path(str(to)))

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 from capdrill.core.errors import InputError
+from capdrill.reports import page
 from capdrill.reports.allure_results import write_allure
 from capdrill.reports.junit import junit_xml
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.matrix_cases import matrix_cases
 from capdrill.reports.matrix_page import matrix_html
 from capdrill.reports.runs import load_runs
-from capdrill.results.files import write_atomically
 from capdrill.results.matrix_file import matrix_path
+from capdrill.results.outputs import write_report
 
 
 class Format(StrEnum):
@@ -24,6 +25,11 @@ class Format(StrEnum):
 
 
 FILE_NAMES = {Format.HTML: "report.html", Format.MARKDOWN: "report.md", Format.JUNIT: "junit.xml"}
+MARKS = {
+    Format.HTML: [page.MARK],
+    Format.MARKDOWN: ["# Capability matrix\n", " cell"],
+    Format.JUNIT: ['<testsuites name="capdrill"'],
+}
 ALLURE_FOLDER = Path("allure-results")
 
 
@@ -65,5 +71,5 @@ def command(
         out /= FILE_NAMES[format]
     if out.exists() and any(out.samefile(matrix_path(path)) for path in paths):
         raise InputError(f"--out {out} is a matrix that this report is made from")
-    write_atomically(out, text)
+    write_report(out, text, *MARKS[format])
     print(f"Wrote {out}", file=sys.stderr)

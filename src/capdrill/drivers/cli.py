@@ -15,6 +15,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.drivers.session import Delivery, Driver, Image, RefusedSession, Session
 from capdrill.drivers.stage import Stage
 from capdrill.judges.usage import usage_complaint
+from capdrill.system.confined import files_within
 from capdrill.system.process import Process
 from capdrill.targets.spec import Argv, Cli
 from capdrill.targets.template import fill, names_in
@@ -110,8 +111,8 @@ class CliSession(Session):
 
     def _id_files(self) -> dict[Path, int]:
         source, home = self._launch.session_id, self._driver.stage.home
-        paths = home.glob(source.files) if source and source.files else ()
-        return {path: path.lstat().st_mtime_ns for path in paths if not path.is_symlink()}
+        paths = files_within(home, source.files) if source and source.files else ()
+        return {path: path.lstat().st_mtime_ns for path in paths}
 
     def _learn_id_from_files(self, before: dict[Path, int]) -> None:
         source = self._launch.session_id

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from capdrill.core.errors import Inconclusive
+from capdrill.system.confined import write_within
 from capdrill.system.install import Installed
 from capdrill.system.journal import Journal
 from capdrill.system.process import Command
 from capdrill.system.sandbox import Sandbox
+from capdrill.targets.home_files import under_home, values_for
 from capdrill.targets.spec import Config
 from capdrill.targets.template import fill, fill_argv
 
@@ -37,15 +40,17 @@ class Stage:
             "workspace": self.sandbox.inside(self.workspace),
             "install": str(self.installed.folder or ""),
         }
-        return places | {name: fill(text, places) for name, text in self.config.vars.items()}
+        return values_for(self.config, places)
 
     def write_files(self) -> None:
-        self.home.mkdir(exist_ok=True)
+        if not self.home.is_symlink():
+            self.home.mkdir(exist_ok=True)
         for name, template in self.config.files.items():
-            path, content = self.home / fill(name, self.values), fill(template, self.values)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink(missing_ok=True)  # an agent may have left a link here
-            path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+            if (path := under_home(name, self.values)) is None:
+                raise Inconclusive(f"the file {name!r} is not inside the throwaway home")
+            content = fill(template, self.values)
+            text = content if isinstance(content, str) else json.dumps(content, indent=2)
+            write_within(self.sandbox.root, self.home / path, text)
 
     def command(
         self,

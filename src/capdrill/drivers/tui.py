@@ -17,6 +17,7 @@ from capdrill.core.turn import Ending
 from capdrill.drivers.session import Delivery, Driver, Image, RefusedSession, Session
 from capdrill.drivers.stage import Stage
 from capdrill.judges.screen import Prompt, State, dialog_on, replies_to, state_of, typed_on
+from capdrill.system.confined import files_within
 from capdrill.system.terminal import Terminal
 from capdrill.targets.spec import Argv, Tui
 
@@ -141,8 +142,7 @@ class TuiSession(Session):
         source = self._launch.session_id
         if self.id or not (source and source.files):
             return True
-        paths = self._driver.stage.home.glob(source.files)
-        for path in (path for path in paths if path.is_file() and not path.is_symlink()):
+        for path in files_within(self._driver.stage.home, source.files):
             text = path.read_text(errors="replace")
             if self._prompt.text in text and (match := re.search(source.pattern, text)):
                 self.id = match[1]

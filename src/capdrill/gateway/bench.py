@@ -20,6 +20,7 @@ from capdrill.gateway.launch import Launch, local_paths, provider_programs
 from capdrill.gateway.providers import PROVIDERS, Provider
 from capdrill.rig.picture import draw
 from capdrill.rig.subject import Subject
+from capdrill.system.confined import write_within
 from capdrill.system.install import run_isolated
 from capdrill.system.isolation import Level, choose
 from capdrill.system.journal import Journal
@@ -97,10 +98,8 @@ class Bench:
         """SIGKILL the gateway and its children, and start it again in the same home."""
         self.config = None
         self.sandbox.sweep()
-        file = self._home / CONFIG_FILE
-        file.parent.mkdir(exist_ok=True)
-        file.unlink(missing_ok=True)  # the gateway may have left a link here
-        file.write_text(config.toml(self.workspace, self._postgres))
+        text = config.toml(self.workspace, self._postgres)
+        write_within(self.sandbox.root, self._home / CONFIG_FILE, text)
         launch = self.options.launch
         path = [Path(self.sandbox.inside(self._programs)), *launch.path]
         env = self.sandbox.environment(self._home, path) | config.environment()

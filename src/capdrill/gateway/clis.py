@@ -16,6 +16,7 @@ from capdrill.core.untrusted import around, one_line
 from capdrill.drivers.stage import Stage
 from capdrill.gateway.calls import UUID, Child, asks_in
 from capdrill.gateway.providers import Provider
+from capdrill.system.confined import files_within
 from capdrill.system.fake_providers import STATE, FakeProviders
 from capdrill.system.model_server import Exchange, ModelServer
 from capdrill.targets.spec import IdSource
@@ -101,7 +102,9 @@ class RealCli:
 
     def _told_id(self, stdout: str) -> str | None:
         if self._ids.files:
-            files = sorted(self._home.glob(self._ids.files), key=lambda file: file.stat().st_mtime)
+            files = sorted(
+                files_within(self._home, self._ids.files), key=lambda file: file.stat().st_mtime
+            )
             stdout = files[-1].read_text(errors="replace") if files else ""
         found = re.search(self._ids.pattern, stdout)
         return found[1] if found else None

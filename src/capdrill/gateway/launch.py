@@ -11,6 +11,7 @@ from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.history import dig
+from capdrill.core.places import user_home
 from capdrill.system import runtimes
 from capdrill.system.mounts import interpreter_of, is_private, program_mounts
 from capdrill.system.sandbox import SYSTEM_PATH
@@ -127,6 +128,6 @@ def _needs_newer_node(project: Path) -> bool:
 
 def local_paths(launch: Launch) -> Iterator[tuple[str, str]]:
     """Each path of this machine that the gateway could mention, and what a report says instead."""
-    yield str(Path.home()), "~"
+    yield str(user_home()), "~"
     for mount in launch.mounts:
         yield str(mount), f"[{mount.name}]"

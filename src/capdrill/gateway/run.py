@@ -19,9 +19,11 @@ from capdrill.gateway import plugin, views
 from capdrill.gateway.bench import Bench, Options
 from capdrill.gateway.cases import Check, all_checks
 from capdrill.gateway.findings import Finding, worst
-from capdrill.gateway.report import Report, Result, published, report_json
+from capdrill.gateway.report import FORMAT_VERSION, Report, Result, published, report_json
+from capdrill.reports import page
 from capdrill.reports.allure_results import write_allure
 from capdrill.reports.junit import junit_xml
+from capdrill.results import outputs
 from capdrill.results.files import json_text, write_atomically
 
 
@@ -70,10 +72,14 @@ def run_checks(checks: Iterable[Check], options: Options) -> Report:
 
 
 def write_report(report: Report, out: Path, allure: bool) -> None:
-    write_atomically(out / "gateway.json", json_text(report_json(report)))
-    write_atomically(out / "gateway.md", views.markdown(report))
-    write_atomically(out / "gateway.html", views.html(report))
-    write_atomically(out / "gateway.xml", junit_xml(views.reporter_cases(report), "gateway"))
+    record = out / "gateway.json"
+    if record.exists() and not outputs.is_record(record, FORMAT_VERSION, "gateway", "checks"):
+        outputs.set_aside(record)
+    write_atomically(record, json_text(report_json(report)))
+    outputs.write_report(out / "gateway.md", views.markdown(report), ". Checked ", ", with seed ")
+    outputs.write_report(out / "gateway.html", views.html(report), page.MARK)
+    xml = junit_xml(views.reporter_cases(report), "gateway")
+    outputs.write_report(out / "gateway.xml", xml, '<testsuites name="gateway"')
     if allure:
         write_allure(views.reporter_cases(report), out / "allure-results")
 

@@ -11,7 +11,7 @@ from capdrill.core.errors import InputError
 from capdrill.results.matrix import Matrix
 from capdrill.results.matrix_file import load_matrix, matrix_path, save_matrix
 from capdrill.results.merge import Merged, check_shards, merge
-from capdrill.results.run_folder import latest_run, make_room
+from capdrill.results.run_folder import latest_run, make_room, require_replaceable
 
 EVIDENCE = "evidence"
 
@@ -19,6 +19,7 @@ EVIDENCE = "evidence"
 def merge_folders(paths: Sequence[Path], out: Path) -> tuple[Merged, Path]:
     """Also returns where the matrix went. `out` may be an input: all is read and copied first."""
     matrices = {matrix_path(path).resolve(): load_matrix(path) for path in map(latest_run, paths)}
+    require_replaceable(out)
     check_shards(list(matrices.values()))
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -11,11 +11,14 @@ from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.results.matrix import Matrix
 from capdrill.results.matrix_file import load_matrix
+from capdrill.results.outputs import is_record, set_aside
 
 # Where a failed run goes when the folder holds a matrix that knows more.
 FAILED = "failed-run"
 # Where the folder's run goes when it is replaced by one that leaves some of its cells out.
 PREVIOUS = "previous"
+
+RUN_FORMAT_VERSION = 1
 
 # Cell -> for each version: 0 if it is unknown, 1 for a grid with gaps, 2 for a whole value.
 _Knowledge = dict[tuple[str, ...], list[int]]
@@ -36,15 +39,42 @@ def latest_run(path: Path) -> Path:
     return path
 
 
+def require_replaceable(folder: Path) -> None:
+    """Before any work: what a run would replace is something that this capdrill can read."""
+    for place in (folder, folder / FAILED):
+        if objection := _objection(place):
+            raise InputError(f"{objection}. It is left as it is: move it, or choose another --out.")
+
+
+def _objection(folder: Path) -> str | None:
+    matrix, record = folder / "matrix.json", folder / "run.json"
+    if matrix.is_dir():
+        return f"{matrix} is a folder"
+    try:
+        if os.path.lexists(matrix):
+            load_matrix(matrix)
+    except InputError as error:
+        return str(error).rstrip(".")
+    if os.path.lexists(record) and not is_record(record, RUN_FORMAT_VERSION, "drills"):
+        return f"{record}: not the record of a run that this capdrill can read"
+    return None
+
+
 def make_room(folder: Path, matrix: Matrix) -> Path:
     """Where this matrix can be written. Evidence that it would orphan there is gone."""
+    # Something may have been put there since the run began, and the run must not be lost either.
+    if _objection(folder / FAILED):
+        set_aside(folder / FAILED)
+    if _objection(folder):
+        for name in ("matrix.json", "run.json", "evidence"):
+            if os.path.lexists(folder / name):
+                set_aside(folder / name)
     before, failed = _matrix_in(folder), _matrix_in(folder / FAILED)
-    known, knows = _knowledge(before), _knowledge(matrix)
-    if _loses(knows, known):
+    if _loses(_knowledge(matrix), _knowledge(before)):
         folder, before = folder / FAILED, failed
     else:
-        if before and known.keys() - knows.keys():
-            _set_aside(folder, before, known)
+        if before and _cells(before) - _cells(matrix):
+            _keep_as_previous(folder, before)
         if failed:
             shutil.rmtree(folder / FAILED, ignore_errors=True)
     _remove_evidence(folder, before)
@@ -52,15 +82,17 @@ def make_room(folder: Path, matrix: Matrix) -> Path:
     return folder
 
 
-def _set_aside(folder: Path, before: Matrix, known: _Knowledge) -> None:
+def _keep_as_previous(folder: Path, before: Matrix) -> None:
     """Only a run that has all the cells of another takes its place."""
+    cells = _cells(before)
     for name in chain([PREVIOUS], (f"{PREVIOUS}-{number}" for number in count(2))):
         aside = folder / name
         kept = _matrix_in(aside)
-        cells = _knowledge(kept).keys()
-        if cells <= known.keys():
+        if _objection(aside) or aside.is_file():
+            continue
+        if _cells(kept) <= cells:
             break
-        if cells > known.keys():
+        if _cells(kept) > cells:
             return
     _remove_evidence(aside, kept)
     (aside / "evidence").mkdir(parents=True, exist_ok=True)
@@ -91,6 +123,10 @@ def _slugs_in(matrix: Matrix | None) -> set[str]:
     places = (cell.evidence.split("/") for cell in cells)
     named = {place[1] for place in places if len(place) == 3 and place[0] == "evidence"}
     return named - {"", os.curdir, os.pardir}
+
+
+def _cells(matrix: Matrix | None) -> set[tuple[str, ...]]:
+    return {(*t.setup, row) for t in (matrix.targets if matrix else ()) for row in t.cells}
 
 
 def _loses(now: _Knowledge, before: _Knowledge) -> bool:

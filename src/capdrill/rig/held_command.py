@@ -24,9 +24,8 @@ class HeldCommand:
     def __init__(self, rig: Rig) -> None:
         self._rig, self._writer = rig, -1
         self._effects, self._gate = rig.workspace / "effects.txt", rig.workspace / ".drill/gate"
-        self._gate.parent.mkdir()
-        (self._gate.parent / ".gitignore").write_text("*\n")
-        (rig.workspace / "hold.sh").write_text(_SCRIPT)
+        rig.write(self._gate.parent / ".gitignore", "*\n")
+        rig.write(rig.workspace / "hold.sh", _SCRIPT)
         os.mkfifo(self._gate)
 
     def __enter__(self) -> "HeldCommand":
@@ -63,8 +62,7 @@ class HeldCommand:
 
     def release(self) -> None:
         """Let it finish if it lives, and any repeat of it finish at once."""
-        self._gate.unlink()
-        self._gate.write_text("go\n")
+        self._rig.write(self._gate, "go\n")
         os.close(self._writer)
         self._writer = -1
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Event, Kind, nonce
 from capdrill.core.observation import Proof
+from capdrill.core.places import user_home
 from capdrill.core.turn import Ending
 from capdrill.drivers.session import Delivery
 from capdrill.drivers.stage import Stage
@@ -60,7 +61,7 @@ class LiveRig(Rig):
             world.journal,
             self.subject.installed,
             setup.config,
-            Path.home(),
+            user_home(),
             self.workspace,
             {"here": str(setup.target.path.parent if setup.target.path else "")},
             world.names,

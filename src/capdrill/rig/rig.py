@@ -21,6 +21,7 @@ from capdrill.rig.conversation import MOMENT, Conversation
 from capdrill.rig.findings import Findings, NotApplicable
 from capdrill.rig.subject import Subject
 from capdrill.rig.world import World
+from capdrill.system.confined import write_within
 from capdrill.targets.spec import Acp, Cli, Config, Launch, Tui
 
 _AGENTS_OWN = (Kind.STDERR, Kind.STDOUT, Kind.FROM_AGENT)
@@ -81,6 +82,9 @@ class Rig(Findings):
     def unconfigure(self, home: Path) -> None:
         """The next agent to start in this home finds the target's files written anew."""
         self._configured.discard(home)
+
+    def write(self, path: Path, text: str) -> None:
+        write_within(self.world.sandbox.root, path, text)
 
     def step(self, text: str) -> None:
         self.world.journal.add(Kind.STEP, text=text)

@@ -1,7 +1,6 @@
 """Drills one row across a target's published versions, to find where it changed."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -13,9 +12,9 @@ from capdrill.core.rows import Value, describe
 from capdrill.core.untrusted import one_line, printable
 from capdrill.results.matrix import Cell
 from capdrill.results.search import Boundary, search
-from capdrill.system.cache import InstallFailed, require_cache
+from capdrill.system.cache import InstallFailed, NotPublished, require_cache
 from capdrill.system.machine import die_with_parent
-from capdrill.system.registries import NotPublished, exact_version, published_versions
+from capdrill.system.registries import published
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import Setup
 
@@ -77,7 +76,7 @@ def bisect(setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequen
 
 
 def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
-    """From good to bad, which may be backwards in time. Only an end may be a pre-release."""
+    """From good to bad, which may be backwards in time. Only an end may be no release."""
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --good and --bad")
     if setup.install is None:
@@ -86,17 +85,17 @@ def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
         find_setup(replace(setup, version=version).argument)
     require_cache()
     try:
-        published = published_versions(setup.install)
-        ends = [v if v in published else exact_version(setup.install.at(v)) for v in (good, bad)]
+        found = published(setup.install)
+        ends = [found.exact(version) for version in (good, bad)]
     except NotPublished as error:
         raise InputError(str(error)) from None
     except InstallFailed as error:
         raise Inconclusive(f"cannot list the versions of {setup.target.id}: {error}") from None
-    first, last = map(published.index, ends)
+    first, last = map(found.versions.index, ends)
     if first == last:
         raise InputError(f"--good and --bad are both {ends[0]}")
-    between = published[first + 1 : last] if first < last else published[last + 1 : first][::-1]
-    return [ends[0], *(each for each in between if re.fullmatch(r"[\d.]+", each)), ends[1]]
+    between = found.versions[min(first, last) + 1 : max(first, last)][:: 1 if first < last else -1]
+    return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
 def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> Trial:

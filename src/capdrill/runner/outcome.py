@@ -11,7 +11,7 @@ from pathlib import Path
 from capdrill.core.history import Event, Json
 from capdrill.core.limits import MIB
 from capdrill.core.observation import Observation
-from capdrill.core.places import DATA
+from capdrill.core.places import DATA, user_home
 from capdrill.core.untrusted import one_line, redact
 from capdrill.judges.diagnosis import without_what_varies
 from capdrill.results.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
@@ -119,7 +119,7 @@ def _scrubber(*places: tuple[Path | None, str]) -> Callable[[str], str]:
     usual = ((cache_dir(), "${cache}"), (DATA, "${capdrill}"), (Path(sys.prefix), "${python}"))
     labels = {
         form: label
-        for path, label in ((Path.home(), "~"), *usual, *places)
+        for path, label in ((user_home(), "~"), *usual, *places)
         if path and str(path) != "/usr"
         for form in (str(path), json.dumps(str(path))[1:-1])
     }

@@ -15,10 +15,9 @@ from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
 from capdrill.runner.live import check_live
 from capdrill.runner.prepare import older_setup, with_exact_version
 from capdrill.runner.suite import all_drills
-from capdrill.system.cache import InstallFailed, require_cache
+from capdrill.system.cache import InstallFailed, NotPublished, require_cache
 from capdrill.system.isolation import Level
 from capdrill.system.local import find_local
-from capdrill.system.registries import NotPublished
 from capdrill.targets.catalog import built_in_names, find_setup
 from capdrill.targets.spec import Setup
 

@@ -10,11 +10,10 @@ from capdrill.core.history import Json
 from capdrill.core.limits import MIB
 from capdrill.results.evidence import Evidence
 from capdrill.results.matrix import TargetResult
+from capdrill.results.run_folder import RUN_FORMAT_VERSION
 from capdrill.runner.outcome import Outcome
 from capdrill.system.fingerprint import digest
 from capdrill.system.machine import cpu_seconds, peak_memory
-
-RUN_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from capdrill.core.errors import InputError
 from capdrill.core.history import Json
 from capdrill.results.evidence import HISTORY, RESTORE_PACKET, evidence_folder, read_evidence
 from capdrill.results.matrix import Cell
+from capdrill.results.run_folder import RUN_FORMAT_VERSION
 from capdrill.rig.drill import METHOD
 from capdrill.rig.subject import Subject
 from capdrill.runner.job import Options, Task
 from capdrill.runner.outcome import Outcome, this_machine
-from capdrill.runner.record import RUN_FORMAT_VERSION, seal
+from capdrill.runner.record import seal
 from capdrill.runner.suite import all_drills
 from capdrill.system.cache import is_in_cache
 from capdrill.system.fingerprint import digest, of_code, of_install, of_mounts

@@ -11,6 +11,7 @@ from pathlib import Path
 from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import printable
 from capdrill.results.matrix import Matrix, TargetResult
+from capdrill.results.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, Options, Task
@@ -41,6 +42,7 @@ class Result:
 
 
 def run(request: Request, out: Path, workers: int) -> Result:
+    require_replaceable(out)
     clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
     with orderly_interrupts() as interrupts, Output(out) as output, _scratch() as scratch:
         site = _site(request, planned)

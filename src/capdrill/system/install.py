@@ -2,14 +2,13 @@
 
 import json
 import platform
-import re
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from capdrill.system import cache, registries, runtimes
+from capdrill.system import cache, registries
 from capdrill.system.cache import InstallFailed, Receipt
 from capdrill.system.isolation import Isolation
 from capdrill.system.journal import Journal
@@ -18,7 +17,8 @@ from capdrill.system.process import Command, Process
 from capdrill.system.sandbox import Sandbox
 from capdrill.targets.spec import Engine, Install
 
-PYTHONS = ("3.12", "3.13", "3.14")
+# Rises when earlier installs cannot be trusted. Before 2, npm 12 may have skipped install scripts.
+METHOD = 2
 
 
 @dataclass(frozen=True)
@@ -42,39 +42,53 @@ def pinned(install: Install) -> Install:
 
 
 def is_cached(install: Install) -> bool:
-    return any(cache.look_up(link) for link in (_entry(install), _entry(install, "portable")))
+    links = _entry(install), _entry(install, "portable")
+    return any(cache.look_up(link, _is_sound) for link in links)
 
 
 def install_agent(install: Install, isolation: Isolation) -> Installed:
     portable = isolation.image is not None
     link = _portable_entry(install) if portable else _entry(install)
     title = f"{install.main.name} {install.main.version}"
+    programs = "node_modules/.bin" if install.registry == "npm" else "bin"
 
     def build(folder: Path) -> Receipt:
         print(f"Installing {title} from {install.registry}", file=sys.stderr)
         began = time.monotonic()
         if install.registry == "npm":
-            runtime = _npm_install(install, folder, isolation)
+            from capdrill.system.npm import install_into
         else:
-            runtime = _pypi_install(install, folder, portable)
+            from capdrill.system.pypi import install_into
+        runtime = install_into(folder, install, isolation)
         print(f"Installed {title} in {time.monotonic() - began:.0f} s", file=sys.stderr)
-        return {"runtime": str(runtime)}
+        found = (path for path in folder.glob(f"{programs}/*") if path.exists())
+        names = sorted(str(path.relative_to(folder)) for path in found)
+        return {"method": METHOD, "runtime": str(runtime), "programs": names}
 
     try:
-        if (found := cache.look_up(link)) and not Path(found[1]["runtime"]).exists():
-            link.unlink(missing_ok=True)  # the Node or Python that it was built for has gone
-        folder, receipt = cache.provide(link, build)
+        folder, receipt = cache.provide(link, build, _is_sound)
     except InstallFailed as error:
         raise type(error)(f"{title} could not be installed: {error}") from None
     runtime = Path(receipt["runtime"])
-    programs = folder / ("node_modules/.bin" if install.registry == "npm" else "bin")
     return Installed(
         version=install.main.version,
         engine=engine_in(folder, install.engine),
         folder=folder,
-        path=(programs, runtime.parent),
+        path=(folder / programs, runtime.parent),
         mounts=(folder, *sorted(program_mounts(runtime))),
     )
+
+
+def _is_sound(folder: Path, receipt: Receipt) -> bool:
+    """False if a program, or the Node or Python for it, has gone, or a script may not have run."""
+    needed = receipt["runtime"], *receipt.get("programs", ())
+    if not all((folder / name).exists() for name in needed):
+        return False
+    if receipt.get("method", 1) >= METHOD or not (folder / "package.json").exists():
+        return True
+    from capdrill.system.npm import with_install_scripts
+
+    return not with_install_scripts(folder)
 
 
 def engine_in(folder: Path, engine: Engine | None) -> str | None:
@@ -115,53 +129,3 @@ def _portable_entry(install: Install) -> Path:
     if usual and cache.is_in_cache(Path(usual[1]["runtime"])):
         return _entry(install)
     return _entry(install, "portable")
-
-
-def _npm_install(install: Install, folder: Path, isolation: Isolation) -> Path:
-    node = runtimes.node(portable=isolation.image is not None)
-    (folder / "package.json").write_text('{"private": true}')
-    packages = [f"{package.name}@{package.version}" for package in install.packages]
-    quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--include=optional")
-    registries.npm("install", "--prefix", str(folder), *quiet, *packages, cwd=folder, node=node)
-    locked = json.loads((folder / "node_modules/.package-lock.json").read_bytes())["packages"]
-    if any(package.get("hasInstallScript") for package in locked.values()):
-        # Install scripts often start the agent, so they too run in isolation.
-        npm = node.with_name("npm")
-        with Sandbox(isolation, program_mounts(node) | program_mounts(npm), [folder]) as sandbox:
-            for where, package in locked.items():
-                if package.get("hasInstallScript"):
-                    _run_scripts(
-                        sandbox, npm, folder, where.rpartition("node_modules/")[2], install
-                    )
-    return node
-
-
-def _run_scripts(sandbox: Sandbox, npm: Path, folder: Path, name: str, install: Install) -> None:
-    argv = [str(npm), "rebuild", "--offline", name]
-    process, _ = run_isolated(sandbox, argv, [npm.parent], str(folder), patience=60)
-    # A dependency's script may want the network for something optional. The agent's own may not.
-    if process.status != 0 and name in (package.name for package in install.packages):
-        raise InstallFailed(f"its install script failed offline: {process.last_words()}")
-
-
-def _pypi_install(install: Install, folder: Path, portable: bool) -> Path:
-    packages = [
-        package.name + ("" if package.version == "latest" else f"=={package.version}")
-        for package in install.packages
-    ]
-    *earlier, last = dict.fromkeys([install.python or PYTHONS[0], *PYTHONS])
-    for version in earlier:
-        try:
-            return _venv_with(packages, folder, runtimes.python(version, portable))
-        except InstallFailed as error:
-            if not re.search(r"Python ?[>=<~]|Python version|Python ABI", str(error)):
-                raise
-    return _venv_with(packages, folder, runtimes.python(last, portable))
-
-
-def _venv_with(packages: Sequence[str], folder: Path, python: Path) -> Path:
-    registries.uv("venv", "--quiet", "--clear", "--python", str(python), str(folder))
-    # The install is read-only in a drill, so bytecode that is not made now is never kept.
-    into = ("--python", str(folder / "bin/python"), "--compile-bytecode")
-    registries.uv("pip", "install", "--quiet", *into, *packages)
-    return python

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError
+from capdrill.core.places import user_home
 from capdrill.core.untrusted import one_line
 from capdrill.system import container, runtimes
 from capdrill.system.cache import InstallFailed
@@ -80,7 +81,7 @@ def bubblewrap_command(
 ) -> list[str]:
     """Nothing is visible unless it is named here."""
     command = [*_namespaces(), *_system_mounts(), "--tmpfs", "/tmp", "--dir", "/var/tmp"]
-    home = Path.home().resolve()
+    home = user_home().resolve()
     if is_system(home) and home.is_dir():
         command += ["--tmpfs", str(home)]
     for path in outermost(readable):

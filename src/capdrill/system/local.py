@@ -9,6 +9,7 @@ from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.names import UNKNOWN_VERSION
+from capdrill.inputs.text import typed_path
 from capdrill.system.install import Installed, engine_in, run_isolated
 from capdrill.system.isolation import Isolation
 from capdrill.system.mounts import interpreter_of, program_mounts
@@ -32,7 +33,7 @@ def files_named(setup: Setup) -> Installed:
         return Installed(UNKNOWN_VERSION, mounts=setup.target.mounts)
     here = setup.target.path.parent
     words = (word for command in _commands(setup) for word in command)
-    paths = {word: here / Path(fill(word, {"here": str(here)})).expanduser() for word in words}
+    paths = {word: here / typed_path(fill(word, {"here": str(here)})) for word in words}
     found = {word: path for word, path in paths.items() if "." in word or "/" in word}
     found = {word: path for word, path in found.items() if _is_file(path)}
     mounts = {mount for path in found.values() for mount in program_mounts(path)}

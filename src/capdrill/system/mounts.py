@@ -1,10 +1,16 @@
 """What a program on this machine needs to see in order to run, without the rest of the home."""
 
+import contextlib
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+
+from capdrill.core.places import user_home
+from capdrill.system.cache import is_in_cache
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 
@@ -14,6 +20,7 @@ _CODE = (
     *("shims", "versions", "version", "plugins", "pyenv.d"),
 )
 _BESIDE_A_SCRIPT = ("node_modules", "package.json")
+_LIBRARY = re.compile(r"node_modules|python3\.\d+|__pycache__|objects")
 
 
 def interpreter_of(program: Path) -> Path | None:
@@ -94,6 +101,45 @@ def _existing(folder: Path, names: Iterable[str]) -> Iterator[Path]:
 
 def is_private(folder: Path) -> bool:
     """The home, a folder above it, a vendor's dot folder in it, or where other runs keep theirs."""
-    home, folder = Path.home().resolve(), folder.resolve()
+    home, folder = user_home().resolve(), folder.resolve()
     vendors = folder.parent == home and folder.name.startswith(".")
     return vendors or home.is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve()
+
+
+def doors_in(mounts: Iterable[Path]) -> set[Path]:
+    """Sockets and FIFOs, by their names inside. A read-only mount leaves them open."""
+    real = {mount: mount.resolve() for mount in outermost(mounts)}
+    listening = _bound_sockets()
+    return {
+        mount / path.relative_to(source)
+        for mount, source in real.items()
+        for path in (*listening, *_odd_files(source))
+        if path.is_relative_to(source) and _is_door(path)
+    }
+
+
+def _is_door(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.is_socket() or path.is_fifo()
+    return False
+
+
+def _bound_sockets() -> set[Path]:
+    """Those that were bound by a full path. This finds the ones in trees too large to search."""
+    with contextlib.suppress(OSError):
+        lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
+        paths = {line[line.index(" /") + 1 :] for line in lines if " /" in line}
+        return {Path(os.path.realpath(path)) for path in paths}
+    return set()
+
+
+def _odd_files(top: Path) -> Iterator[Path]:
+    yield top
+    folders = [] if is_in_cache(top) or is_system(top) else [str(top)]
+    for folder in folders:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [] if _LIBRARY.fullmatch(entry.name) else [entry.path]
+                elif not (entry.is_file(follow_symlinks=False) or entry.is_symlink()):
+                    yield Path(entry.path)

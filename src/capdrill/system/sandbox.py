@@ -22,7 +22,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.system import container, runtimes
 from capdrill.system.container import Bind, Image
 from capdrill.system.isolation import INSIDE, Isolation, Level, bubblewrap_command, container_mounts
-from capdrill.system.mounts import program_mounts
+from capdrill.system.mounts import doors_in, is_shared_system, program_mounts
 from capdrill.system.scratch import remove_tree
 
 KEEPER = Path(__file__).with_name("keeper.py")
@@ -46,7 +46,8 @@ class Sandbox:
     """`root` is the throwaway folder as capdrill sees it; inside() is how the agent sees it.
 
     `listener` is a listening socket on the sandbox's own loopback. Paths in `readable` and
-    `writable` keep their names inside. Those in `hidden` are covered up.
+    `writable` keep their names inside. Those in `hidden` are covered up, and so are the
+    sockets and FIFOs in `readable`.
     """
 
     def __init__(
@@ -70,10 +71,12 @@ class Sandbox:
             if isolation.image:
                 python = runtimes.python(portable=True)
                 readable = {*readable, *program_mounts(python), PACKAGE}
+                hidden = {*hidden, *doors_in(p for p in readable if not is_shared_system(p))}
                 mounts = container_mounts(self.root, readable, writable, hidden)
                 self._start_container(isolation.image, python, *mounts, stack)
             elif isolation.level is Level.NAMESPACE:
                 readable = {*readable, *program_mounts(Path(sys.executable)), PACKAGE}
+                hidden = {*hidden, *doors_in(readable)}
                 self._start_keeper(bubblewrap_command(self.root, readable, writable, hidden), stack)
             else:
                 self._start_keeper([], stack)

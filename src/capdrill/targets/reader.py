@@ -4,12 +4,15 @@ import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import NoReturn
 
 from capdrill.core.errors import suggestion
 from capdrill.core.names import DEFAULT_PROFILE
+from capdrill.core.places import user_home
 from capdrill.core.rows import SURFACES
 from capdrill.inputs.text import typed_path
 from capdrill.inputs.yamldoc import Doc, read_yaml
+from capdrill.targets.home_files import under_home, values_for
 from capdrill.targets.spec import (
     Acp,
     Argv,
@@ -23,6 +26,7 @@ from capdrill.targets.spec import (
     Package,
     Permission,
     Profile,
+    Setup,
     Surface,
     Target,
     Tui,
@@ -48,8 +52,9 @@ _TUI_FLAGS = ("resume", "allow")
 _TUI = (*_TUI_NEEDS, *_TUI_FLAGS, "failed", "interrupt", "dialogs", "permission", "session_id")
 _NOTES = ("licence", "terms", "untried")
 _TOP = (
-    *("format_version", "id", "name", "description", "enabled", "disabled", "needs_account"),
-    *("install", "mounts", "profiles", "unknown_model", "license", *_NOTES, *_CONFIG, *SURFACES),
+    *("format_version", "id", "name", "aliases", "description", "enabled", "disabled"),
+    *("needs_account", "install", "mounts", "profiles", "unknown_model", "license"),
+    *(*_NOTES, *_CONFIG, *SURFACES),
 )
 
 Fields = dict[str, Doc]
@@ -70,7 +75,7 @@ def target_from(doc: Doc) -> Target:
         doc.fail("no way to start the agent: add `acp:` with its `command:`")
     _check_references(doc)
     notes = {key: top[key].text() if key in top else "" for key in _NOTES}
-    return Target(
+    target = Target(
         id=_name(top["id"]),
         surfaces=surfaces,
         config=_config(top),
@@ -85,7 +90,10 @@ def target_from(doc: Doc) -> Target:
         needs_account="needs_account" in top and top["needs_account"].flag(),
         mounts=tuple(map(_mount, top["mounts"].items())) if "mounts" in top else (),
         path=doc.path.absolute(),
+        aliases=top["aliases"].texts() if "aliases" in top else (),
     )
+    _check_files(target, doc)
+    return target
 
 
 def _name(doc: Doc) -> str:
@@ -108,7 +116,7 @@ def _mount(doc: Doc) -> Path:
     path = (doc.path.parent / typed_path(doc.text())).resolve()
     if not path.exists():
         doc.fail(f"there is no {doc.text()!r} to mount")
-    if Path.home().resolve().is_relative_to(path):
+    if user_home().resolve().is_relative_to(path):
         doc.fail(f"mounting {doc.text()!r} would show the agent your whole home")
     return path
 
@@ -262,10 +270,14 @@ def _config(fields: Fields) -> Config:
     )
 
 
+def _normal(doc: Doc) -> str:
+    return str(PurePosixPath(doc.text().removeprefix("~/").removeprefix("${home}/")))
+
+
 def _under_home(doc: Doc) -> str:
-    path = PurePosixPath(doc.text().removeprefix("~/").removeprefix("${home}/"))
+    path = PurePosixPath(_normal(doc))
     if path.is_absolute() or ".." in path.parts or not path.parts:
-        doc.fail(f"{doc.text()!r} is not inside the throwaway home; give a relative path")
+        _not_in_the_home(doc)
     return str(path)
 
 
@@ -291,6 +303,26 @@ def _check_references(root: Doc) -> None:
                 doc.fail(f"unknown variable ${{{name}}}. {suggestion(name, known)} {escape}")
             if name in SLOTS and {"vars", "env", "files"}.intersection(keys):
                 doc.fail(f"${{{name}}} has a value only in a command line. {escape}")
+
+
+def _check_files(target: Target, root: Doc) -> None:
+    """In every setup, since a profile's variable can move a file that the top of the file names."""
+    places = {name: f"/{name}" for name in PLACES} | {"here": str(root.path.absolute().parent)}
+    setups = (
+        Setup(target, surface, profile=profile)
+        for surface in target.surfaces
+        for profile in (DEFAULT_PROFILE, *target.profiles)
+    )
+    for setup in setups:
+        for config in (setup.config, setup.config.overlaid(target.unknown_model or Config())):
+            values = values_for(config, places)
+            for name in (name for name in config.files if under_home(name, values) is None):
+                keys = (doc for doc, keys in _scalars(root) if keys[-1:] == ("files",))
+                _not_in_the_home(next(doc for doc in keys if _normal(doc) == name))
+
+
+def _not_in_the_home(doc: Doc) -> NoReturn:
+    doc.fail(f"{doc.text()!r} is not inside the throwaway home; give a relative path")
 
 
 def _scalars(doc: Doc, keys: tuple[str, ...] = ()) -> Iterator[tuple[Doc, tuple[str, ...]]]:

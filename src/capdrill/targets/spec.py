@@ -178,6 +178,8 @@ class Target:
     mounts: tuple[Path, ...] = ()
     # The user's own target file; None for one that capdrill ships.
     path: Path | None = None
+    # What people call the agent in tables.
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from capdrill import __version__
 from capdrill.core.history import NONCE
 from capdrill.reports.escape import xml_text
 
+# How the title of every page ends.
+MARK = " · capdrill</title>"
 FOLDER = Path(__file__).parent
 
 
