@@ -148,9 +148,10 @@ def test_values_that_are_also_column_names_make_no_header():
     assert (sheet.surface, said([sheet])) == ("cli", {"alpha": {"resume": "resume"}})
 
 
-def test_a_column_that_is_no_row_is_not_passed_over_in_silence(caplog):
-    assert said(read("t.csv", "agent,images,cancel\na,yes,yes")) == {"a": {"images": True}}
-    assert "t.csv:1: 'cancel' is not a row" in caplog.text
+def test_a_column_that_is_no_row_is_kept_to_be_counted():
+    (sheet,) = read("t.csv", "agent,images,hooks,notes\na,yes,yes,fine")
+    assert said([sheet]) == {"a": {"images": True}}
+    assert [(each.column, each.rows) for each in sheet.unread] == [("hooks", ())]
 
 
 def provider(cli, version, **features):
@@ -199,11 +200,10 @@ def test_a_gateways_answer_about_one_provider():
         ("a.yaml", SPEC.replace("id: alpha", ""), "'id' is missing"),
         ("a.yaml", "", "no claims found"),
         ("t.csv", TABLE.replace("images", "imags"), r"t.csv:1: .*Did you mean 'images'"),
-        ("t.csv", TABLE.replace("harness", "harnes"), r"t.csv:1: .*Did you mean 'harness'"),
         ("t.csv", TABLE.replace("images", "resume"), r"t.csv:1: .*'resume' is given twice"),
         ("t.csv", TABLE + "gamma,load,yes,none,0,1", "t.csv:4: 6 cells, but the header has 5"),
         ("t.csv", TABLE + ",load,yes,none,0", "t.csv:4: the line names no agent"),
-        ("t.csv", TABLE + "gamma,load,yes,none,about 8", "t.csv:4: auto_run takes a count"),
+        ("t.csv", TABLE + "pi,load,yes,none,about 8", "t.csv:4: auto_run takes a count"),
         ("g.json", '{\n"features": }', "g.json:2: not valid JSON"),
         ("g.json", json.dumps(provider("a", "1", sessionContinuity="yes")), "true or false"),
         ("g.json", json.dumps(provider("a", "1", sessionContinuty=True)), "'sessionContinuity'"),
@@ -286,7 +286,6 @@ def test_a_damaged_file_gives_valid_claims_or_a_message(sample, at, cut, junk):
     ("text", "cause"),
     [
         ("harness,images,notes\ncodex,yse\n", r":2: images cannot be 'yse'"),
-        ("harness,images,notes\ncodex/cli,yes (png only)\n", ":2: images cannot be"),
         ("harness,images,notes\nclaude/cli,yse\n", ":2: images cannot be"),
         ("harness\timages\npi\tyes\ncodex    yes\n", ":3: the cells are not separated"),
         ("harness;images\npi;yes\ncodex,yes\n", ":3: the cells are not separated"),
@@ -301,7 +300,7 @@ def test_a_damaged_line_does_not_pass_for_prose(text, cause):
     ("text", "line"),
     [
         ("harness,images,notes\npi,yes\nin-house,yse\n", 3),
-        ("harness|images\n-|-\npi|yes\n\n| Who | images |\n|-|-|\n| codex | yes |\n", 5),
+        ("harness|images\n-|-\npi|yes\n\n| resume | images |\n|-|-|\n| yes | yes |\n", 5),
     ],
 )
 def test_what_may_be_a_claim_is_not_dropped_in_silence(text, line, caplog):
@@ -309,8 +308,8 @@ def test_what_may_be_a_claim_is_not_dropped_in_silence(text, line, caplog):
     assert f"t.txt:{line}:" in caplog.text
 
 
-@pytest.mark.parametrize("title", ["Coding agent", "Harness name", "AGENTS"])
-def test_the_column_of_agents_may_have_a_longer_title(title):
+@pytest.mark.parametrize("title", ["Coding agent", "Harness name", "AGENTS", "harnes", "Who"])
+def test_the_column_of_agents_may_have_any_title(title):
     assert said(read("t.csv", f"{title},images\ncodex,yes\n")) == {"codex": {"images": True}}
 
 
@@ -331,3 +330,31 @@ def test_a_gateways_key_in_another_case_is_read_and_a_misspelt_one_refused():
     assert said(read("g.json", answer("Features"))) == {"codex": {"images": True}}
     with pytest.raises(InputError, match="Did you mean 'features'"):
         read("g.json", answer("featurs"))
+
+
+ONE = "{id: pi, capabilities: {images: true, auto_run: 3}}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", f"- {ONE}"),
+        ("a.yaml", f"title: ours\n---\n{ONE}"),
+        ("a.yaml", f"version: 2\nharnesses:\n  - {ONE}"),
+        ("a.yaml", "agents:\n  Pi:\n    capabilities: {Image input: yes, auto_run: 3}"),
+        ("a.json", '[\n\t{"id": "pi", "capabilities": {"images": true, "auto_run": 3}}\n]'),
+    ],
+)
+def test_a_spec_is_found_wherever_it_stands(name, text):
+    assert said(read(name, text)) == {"pi": {"images": True, "auto_run": 3}}
+
+
+def test_other_peoples_capabilities_are_no_spec(tmp_path):
+    (tmp_path / "pod.yaml").write_text("spec:\n  context:\n    capabilities: {drop: [ALL]}")
+    (tmp_path / "alpha.yaml").write_text(SPEC)
+    (sheet,) = read_claims([tmp_path])
+    assert [each.column for each in sheet.unread] == ["modes"]
+
+
+def test_outside_a_table_gemini_is_what_gateways_mean():
+    assert read("a.yaml", "id: gemini\ncapabilities: {images: true}")[0].agent == "antigravity"

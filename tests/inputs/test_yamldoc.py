@@ -56,7 +56,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
         ("name: " + "9" * 5000, "f.yaml:1: expected a whole number"),
         ("name: >=1.2", "f.yaml:1: not valid YAML: .* in quotes"),
         ("name: a\n\tb: c", "f.yaml:2: not valid YAML"),
-        ("name: a\n---\nname: b", "f.yaml:2: not valid YAML"),
+        ("name: a\n---\nname: b", "f.yaml:3: a second YAML document"),
         ("%YAML 1.9\n---\nname: a", "not valid YAML"),
         ('name: "\\UFFFFFFFF"', "not valid YAML"),
         ("name: \x01", "not valid YAML"),

@@ -72,6 +72,8 @@ def test_a_gateway_is_told_what_to_set_again(main_run):
 
 def test_the_published_claims_about_opencode_are_wrong(capdrill, main_run):
     done = capdrill("gate", main_run, "--claims", harness_folder())
+    assert (done.returncode, "capdrill run opencode@1.19.0" in done.stdout) == (3, True)
+    done = capdrill("gate", main_run, "--claims", harness_folder(), "--any-version")
     assert done.returncode == 1
     assert "overclaimed: opencode@1.19.5 auto_run" in done.stdout
     assert "underclaimed: opencode@1.19.5 resume" in done.stdout

@@ -70,8 +70,8 @@ def test_what_cannot_be_relied_on_does_not_pass(decide):
 def test_checking_nothing_does_not_pass(decide):
     good = target(cells=GOOD)
     assert decide() == decide(target()) == decide(good, shard=(1, 2)) == (3, ["missing"])
-    assert decide(good, sheets=sheets("images", True, "beta")) == (3, ["missing"])
-    assert decide(good, baseline=[]) == (3, ["missing"])
+    assert decide(good, sheets=sheets("images", False, "beta")) == (3, ["missing"])
+    assert decide(good, baseline=[]) == (3, ["missing", "uncompared"])
 
 
 def test_a_promise_that_could_not_be_judged_does_not_pass(decide):
@@ -85,7 +85,46 @@ def test_any_change_from_the_baseline_fails(decide):
     good, less = target(cells=GOOD), target(version="1.1.0", cells=GOOD | {"images": False})
     assert decide(target(version="2.0.0", cells=GOOD), baseline=[good]) == (0, [])
     assert decide(less, baseline=[good]) == decide(good, baseline=[less]) == (1, ["drift"])
-    assert decide(good, baseline=[target(cells=GOOD | {"images": None})]) == (0, [])
+
+
+ALL, SOME = ({"ask": dict.fromkeys(names, "ran")} for names in (("ls", "rm", "mv"), ("ls",)))
+
+
+@pytest.mark.parametrize(
+    ("row", "before", "now", "said"),
+    [
+        ("images", None, True, "unknown in the baseline"),
+        ("images", "absent", True, "has no such cell"),
+        ("auto_run", ALL, SOME, "2 of the baseline's 3 commands were not tried"),
+        ("auto_run", SOME, ALL, "2 of its 3 commands have no outcome"),
+        ("auto_run", {"ask": {"ls": None}}, SOME, "1 of its 1 commands have no outcome"),
+        ("resume", Cell([], untried=("native",)), ["native"], "native could not be tried"),
+    ],
+)
+def test_a_cell_that_could_not_be_compared_is_named(row, before, now, said):
+    same = {"interrupt": True}
+    old = Matrix.of([target(cells=same | ({} if before == "absent" else {row: before}))])
+    for policy, code in ((Policy(), 3), (Policy(rows=("interrupt",)), 0)):
+        decision = gate(Matrix.of([target(cells=same | {row: now})]), policy, TODAY, baseline=old)
+        (finding,) = decision.findings
+        assert (decision.exit, finding.row) == (code, row)
+        assert said in finding.says
+
+
+def test_a_setup_that_cannot_stand_for_the_baselines(decide):
+    good = target(cells=GOOD)
+    for unlike in ({"isolation": "process"}, {"model": "live"}):
+        assert decide(target(cells=GOOD, **unlike), baseline=[good]) == (3, ["uncompared"])
+        alone = gate(Matrix.of([target(cells=GOOD, **unlike)]), Policy(), TODAY)
+        assert (alone.exit, next(iter(unlike.values())) in alone.findings[0].says) == (0, True)
+    assert decide(target(cells=GOOD, isolation="container"), baseline=[good]) == (0, [])
+    assert decide(good, target("beta", cells=GOOD), baseline=[good]) == (3, ["uncompared"])
+
+
+@pytest.mark.parametrize("flag", ["--policy", "--baseline"])
+def test_a_second_file_is_not_dropped(capdrill, arguments, flag, tmp_path):
+    done = capdrill("gate", *arguments, flag, tmp_path / "other")
+    assert (done.returncode, f"{flag} takes one file" in done.stderr) == (2, True)
 
 
 def test_what_the_baseline_has_is_required_unless_the_policy_says_less(decide):
@@ -137,7 +176,10 @@ def arguments(tmp_path):
         target("gamma", cells={"images": False, "resume": ["load"]}),
     ]
     before = [target(version="0.70.0", cells=GOOD), target("gamma", cells={"images": True})]
-    (tmp_path / "claims.csv").write_text("agent,resume,runs unasked\nalpha,-,0\ngamma,none,-\n")
+    (tmp_path / "claims.csv").write_text(
+        "agent,resume,runs unasked\nalpha,-,0\nbeta,yes,-\ngamma,none,-\n"
+        "alpha@0.9,yes,-\n\nagent,MCP\nalpha,yes\n"
+    )
     (tmp_path / "policy.yaml").write_text(
         waiver(target="gamma", row="images", expires="2999-01-01")
     )
@@ -179,26 +221,6 @@ def test_a_newer_matrix_is_bad_input(capdrill, tmp_path):
     done = capdrill("gate", tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert "format 2 is newer" in done.stderr
-
-
-def test_claims_of_which_none_could_be_judged_do_not_pass(decide):
-    assert decide(target(cells=GOOD), sheets=sheets("interrupt", True)) == (3, ["missing"])
-
-
-def test_a_misspelt_agent_does_not_take_its_claims_out_of_the_gate(decide):
-    both = target(cells=GOOD), target("openhands", cells=GOOD)
-    judged = sheets("images", True)
-    assert decide(*both, sheets=judged + sheets("images", True, "open-hands")) == (3, ["missing"])
-    assert decide(*both, sheets=judged + sheets("images", True, "goose")) == (0, [])
-
-
-def test_claims_about_a_surface_that_was_not_drilled_are_named():
-    about_cli = ClaimSheet("alpha", "g.json:1", (Claim("images", True, "g.json:2"),), "cli")
-    matrix = Matrix.of([target(cells=GOOD)])
-    decision = gate(matrix, Policy(), TODAY, sheets=[*sheets("images", True), about_cli])
-    assert [each.says for each in decision.findings] == [
-        "claims not judged, for lack of a run: alpha/cli"
-    ]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def test_a_file_replaces_its_own_older_claims_and_no_others():
         [sheet("none", version="0.9"), sheet("native", "b.csv:2")],
         [Claim("resume", ["load"], HANDSHAKE)],
     )
-    assert verdicts(first)["a.yaml:3"] == "underclaimed"
+    assert "a.yaml:3" not in verdicts(first)
     assert first.notes == ("a.yaml:3 pins 0.9, not 1.0.0",)
 
     second = with_claims(first, [sheet("load", "a.yaml:4", version="1.0.0")])

@@ -310,7 +310,8 @@ def test_the_real_specs_stay_valid_and_the_gate_agrees(tmp_path, capdrill, cells
         value = re.compile(r"^(  [a-z_]+: )[a-z]+$", re.M)
         assert value.sub(r"\1", new) == value.sub(r"\1", old)
 
-    findings = json.loads(capdrill("gate", matrix, "--claims", specs, "--json").stdout)["findings"]
+    gate = capdrill("gate", matrix, "--claims", specs, "--any-version", "--json")
+    findings = json.loads(gate.stdout)["findings"]
     wrong = {
         (claim["source"], finding["row"])
         for finding in findings

@@ -1,5 +1,6 @@
 """capdrill gate"""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import ClaimsOption, JsonFlag, MatrixArgument
+from capdrill.cli.options import ClaimsOption, JsonFlag, MatrixArgument, only_one
 from capdrill.inputs.claims import read_claims
 from capdrill.reports.gate_view import gate_json, gate_summary
 from capdrill.results.files import json_text
@@ -21,26 +22,34 @@ def command(
     matrix: MatrixArgument,
     claims: ClaimsOption = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="MATRIX", help="Fail on any change from this matrix.")
+        list[Path] | None,
+        typer.Option(metavar="MATRIX", help="Fail on any change from this matrix."),
     ] = None,
     policy: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Required targets and rows, greatest age, waivers."),
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="What is required or waived, and further names."),
     ] = None,
     allow_fakes: Annotated[
         bool, typer.Option("--allow-fakes", help="Judge fakes as if they were real agents.")
+    ] = False,
+    any_version: Annotated[
+        bool, typer.Option("--any-version", help="Judge claims on versions that they do not pin.")
     ] = False,
     layout: LayoutOption = Layout.TEXT,
     as_json: JsonFlag = False,
 ) -> None:
     """Decide on a release. Exits 1 on an overclaim or drift, 3 if it cannot tell."""
+    rules_file, old = only_one("--policy", policy), only_one("--baseline", baseline)
     matrix = latest_run(matrix)
+    drilled, rules = load_matrix(matrix), read_policy(rules_file) if rules_file else Policy()
+    naming = rules.naming.with_aliases((target.id, target.aliases) for target in drilled.targets)
+    sheets = read_claims(claims or (), naming)
     decision = gate(
-        load_matrix(matrix),
-        read_policy(policy) if policy else Policy(),
+        drilled,
+        rules,
         date.today(),
-        sheets=read_claims(claims or ()),
-        baseline=load_matrix(baseline) if baseline else None,
+        sheets=[replace(sheet, any_version=any_version) for sheet in sheets],
+        baseline=load_matrix(old) if old else None,
         allow_fakes=allow_fakes,
     )
     folder = matrix_path(matrix).parent

@@ -9,7 +9,7 @@ import typer
 
 from capdrill import truth
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import JsonFlag
+from capdrill.cli.options import JsonFlag, only_one
 from capdrill.core.errors import Exit, Inconclusive, InputError, suggestion
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import printable
@@ -37,7 +37,7 @@ def command(
     ],
     out: Annotated[Path, typer.Option(help="The folder for the reports.")] = Path("capdrill-out"),
     matrix: Annotated[
-        Path | None, typer.Option(help="Hold provider_tool_capabilities to this matrix.")
+        list[Path] | None, typer.Option(help="Hold provider_tool_capabilities to this matrix.")
     ] = None,
     real: Annotated[
         list[str] | None,
@@ -46,7 +46,7 @@ def command(
     postgres: Annotated[
         str | None, typer.Option(metavar="URL", help="Also try jobs on this scratch database.")
     ] = None,
-    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="Waivers.")] = None,
+    policy: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Waivers.")] = None,
     check: Annotated[list[str] | None, typer.Option(help=f"Only this check. {_SEVERAL}")] = None,
     skip: Annotated[list[str] | None, typer.Option(help=f"Not this check. {_SEVERAL}")] = None,
     provider: Annotated[
@@ -71,7 +71,8 @@ def command(
     chosen = [
         each for each in _named(check, checks, "check") or checks.values() if each not in skipped
     ]
-    waivers = read_policy(policy, checks) if policy else ()
+    rules, observed = only_one("--policy", policy), only_one("--matrix", matrix)
+    waivers = read_policy(rules, checks) if rules else ()
     names = {name: each for each in PROVIDERS for name in (each.name, each.target)}
     providers = _named(provider, names, "provider") or PROVIDERS
     if postgres is not None:
@@ -81,7 +82,7 @@ def command(
         options = Options(
             find_launch(gateway, mount or ()),
             providers=tuple(each for each in PROVIDERS if each in providers),
-            matrix=_matrix(matrix) if matrix else None,
+            matrix=_matrix(observed) if observed else None,
             real=dict(map(_real_cli, _words(real))),
             postgres=postgres,
             seed=seed,

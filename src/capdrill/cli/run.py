@@ -8,12 +8,15 @@ from typing import Annotated
 
 import typer
 
-from capdrill.cli.options import ClaimsOption, JsonFlag
+from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
+from capdrill.reports.accounts_view import coverage
 from capdrill.reports.table import print_matrix
+from capdrill.results.accounts import accounts
 from capdrill.results.files import json_text
 from capdrill.results.matrix_file import matrix_json
+from capdrill.results.policy import Policy, read_policy
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, Options
 from capdrill.runner.plan import Request
 from capdrill.runner.run import run
@@ -76,6 +79,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="[N*]ssh=HOST", help="Workers on another machine. May be repeated."),
     ] = None,
+    policy: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Read the claims with the names in this gate's policy."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Drill agents, and write matrix.json, run.json and the evidence."""
@@ -83,14 +90,17 @@ def command(
     if math.isnan(patience):
         raise InputError("--patience takes a number of seconds")
     options = Options(level, installed, swap_with, upgrade_from, patience, image, live)
-    request = Request(
-        targets or (), claims or (), row or (), repeat, _shard(shard), options, reuse, remote
-    )
+    rules_file = only_one("--policy", policy)
+    rules = read_policy(rules_file) if rules_file else Policy()
+    asked = targets or (), claims or (), row or (), repeat, _shard(shard)
+    request = Request(*asked, options, reuse, remote, rules.naming)
     result = run(request, out, default_workers() if workers is None else workers)
     if as_json:
         print(json_text(matrix_json(result.matrix)), end="")
     else:
         print_matrix(result.matrix)
+    if books := accounts(result.sheets, result.matrix.targets, rules):
+        print(f"This run {coverage(books)}. `capdrill gate --claims` lists them.", file=sys.stderr)
     if result.folder != out:
         kept = f"{out / 'matrix.json'} knows what this run failed to observe, so it was kept."
         print(printable(kept), file=sys.stderr)

@@ -1,13 +1,16 @@
 """What somebody says that an agent can do. Drills never see these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import TypeAlias
 
 # A word, a flag, auto_run's patterns, or a bare count from a table.
 ClaimValue: TypeAlias = bool | int | str | list[str]
 
 HANDSHAKE = "initialize"
+# Before a way, as in "no fork": it denies that way and says nothing of the others.
+NOT = "no "
 
 
 class Verdict(StrEnum):
@@ -26,6 +29,18 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """A claim that cannot be put in the words of a row. It is counted, and never judged."""
+
+    column: str
+    text: str
+    source: str
+    # The rows that it may be about. Without any, capdrill has no row for its column.
+    rows: tuple[str, ...] = ()
+    why: str = ""
+
+
+@dataclass(frozen=True)
 class ClaimSheet:
     """One source's claims about one agent."""
 
@@ -39,6 +54,12 @@ class ClaimSheet:
     version_range: str | None = None
     # None: every profile, except in the rows that the same file gives for that profile.
     profile: str | None = None
+    unread: tuple[Unread, ...] = ()
+    # If several agents go by its name: those. It is then about none of them.
+    could_be: tuple[str, ...] = ()
+    # It is judged on whichever version was drilled, whatever it pins.
+    any_version: bool = False
+    path: Path | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

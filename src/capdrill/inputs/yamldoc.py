@@ -154,8 +154,15 @@ def read_yaml(path: Path) -> Doc:
 
 
 def parse_yaml(text: str, path: Path) -> Doc:
+    first, *others = parse_yaml_stream(text, path)
+    if others:
+        others[0].fail("a second YAML document starts here, and the file can have only one")
+    return first
+
+
+def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
     try:
-        node = YAML(typ="safe", pure=True).compose(text)
+        docs = [Doc(path, node) for node in YAML(typ="safe", pure=True).compose_all(text)]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         written = "".join(text.split("\n")[line - 1 : line])
@@ -167,10 +174,11 @@ def parse_yaml(text: str, path: Path) -> Doc:
         raise InputError(f"{path}: not valid YAML: a bad directive or escape") from None
     except RecursionError:
         raise InputError(f"{path}: nested more than {MAX_DEPTH} levels deep") from None
-    if node is None:
+    if not docs:
         raise InputError(f"{path}: the file is empty")
-    _check_size(Doc(path, node))
-    return Doc(path, node)
+    for doc in docs:
+        _check_size(doc)
+    return docs
 
 
 def _check_size(root: Doc) -> None:

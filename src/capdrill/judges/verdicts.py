@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from capdrill.core.claims import HANDSHAKE, Claim, ClaimValue, JudgedClaim, Verdict
+from capdrill.core.claims import HANDSHAKE, NOT, Claim, ClaimValue, JudgedClaim, Verdict
 from capdrill.core.rows import ROWS, Grid, Row, Shape, Value, describe
 from capdrill.judges.harm import BURDENS, merit
 
@@ -40,6 +40,8 @@ def is_promise(row: str, claimed: ClaimValue) -> bool:
     """Whether some observation could show this claim to be an overclaim."""
     if ROWS[row].shape is Shape.GRID:
         return isinstance(claimed, list) or not claimed
+    if ROWS[row].shape is Shape.WAYS and str(claimed).startswith(NOT):
+        return row in BURDENS
     return (claimed not in (False, "none", [])) or row in BURDENS
 
 
@@ -56,6 +58,8 @@ def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> _Ruling:
 def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> _Ruling:
     if claim.value is True:
         return _any_way(works, untried)
+    if isinstance(claim.value, str) and claim.value.startswith(NOT):
+        return _denied(row, claim.value.removeprefix(NOT), works, untried)
     named = [claim.value] if not isinstance(claim.value, list) else claim.value
     if not row.admits(ways := [way for way in named if way not in (False, "none")]):
         return _not_a_value(row)
@@ -77,6 +81,18 @@ def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: s
         return Verdict.UNDERCLAIMED, f"{_listed(more)} worked"
     if not claimed and (doubtful := untried & scope):
         return Verdict.UNKNOWN, f"{_listed(doubtful)} could not be tried"
+    return Verdict.CONFIRMED, ""
+
+
+def _denied(row: Row, way: str, works: set[str], untried: set[str]) -> _Ruling:
+    if way not in row.words:
+        return _not_a_value(row)
+    if way in works and row.name in BURDENS:
+        return Verdict.OVERCLAIMED, f"it needs {way}"
+    if way in works:
+        return Verdict.UNDERCLAIMED, f"{way} worked"
+    if way in untried:
+        return Verdict.UNKNOWN, f"{way} could not be tried"
     return Verdict.CONFIRMED, ""
 
 

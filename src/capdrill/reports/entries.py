@@ -30,7 +30,7 @@ class Summary:
     sections: Sequence[tuple[str, Sequence[Entry]]]
 
     def text(self) -> Iterator[str]:
-        yield from wrap(self.headline)
+        yield flat(self.headline)  # one line, for a script or a CI log to show
         for title, entries in self.sections:
             if entries:
                 yield from ("", title)
@@ -61,5 +61,9 @@ def repeat_command(target: TargetResult, rows: Sequence[str], folder: Path) -> s
     if cell and (evidence := evidence_folder(folder, cell.evidence)):
         with suppress(InputError):
             options = read_evidence(evidence).repeat or options
+    return run_command(options, rows)
+
+
+def run_command(options: Sequence[str], rows: Sequence[str]) -> str:
     chosen = [word for row in rows for word in ("--row", row)] if len(rows) <= 4 else []
     return shlex.join(["capdrill", "run", *options, *chosen])

@@ -9,8 +9,9 @@ from capdrill.core.claims import HANDSHAKE, JudgedClaim
 from capdrill.core.errors import Exit
 from capdrill.core.history import Json
 from capdrill.reports import diff_view, wording
+from capdrill.reports.accounts_view import accounts_json, coverage, drill_command, unjudged_entry
 from capdrill.reports.entries import Entry, Summary, repeat_command
-from capdrill.results.gate import Decision, Finding, Kind
+from capdrill.results.decision import Decision, Finding, Kind
 
 FORMAT_VERSION = 1
 
@@ -18,6 +19,12 @@ _RESULTS = {Exit.OK: "pass", Exit.BROKEN: "fail", Exit.UNKNOWN: "unknown"}
 _HEADLINES = {Exit.OK: "PASS", Exit.BROKEN: "FAIL", Exit.UNKNOWN: "COULD NOT TELL"}
 _SECTIONS = {Exit.BROKEN: "Broken", Exit.UNKNOWN: "Could not tell", Exit.OK: "For information"}
 _WAIVED = "Waived"
+_TAGS = {
+    Kind.OVERCLAIM: "overclaimed",
+    Kind.UNDERCLAIM: "underclaimed",
+    Kind.DRIFT: "drifted",
+    Kind.UNCOMPARED: "not compared",
+}
 
 
 def gate_summary(decision: Decision, folder: Path) -> Summary:
@@ -44,25 +51,28 @@ def _headline(decision: Decision) -> str:
     tally = Counter(
         "waived" if finding.waived_by else _tag(finding)
         for finding in decision.findings
-        if finding.waived_by or finding.exit is not Exit.OK
+        if (finding.waived_by or finding.exit is not Exit.OK) and not finding.accounts
     )
     counts = ", ".join(f"{count} {tag}" for tag, count in tally.items())
     cells = [cell for target in decision.targets for cell in target.cells.values()]
     claims = sum(len(cell.claims) for cell in cells)
-    return (
-        f"{_HEADLINES[decision.exit]}{counts and f': {counts}'}. "
-        f"Checked {wording.counted(len(decision.targets), 'target')}, "
-        f"{wording.counted(len(cells), 'cell')}, {wording.counted(claims, 'claim')}."
-    )
+    result, targets = _HEADLINES[decision.exit], wording.counted(len(decision.targets), "target")
+    checked = f"Checked {targets}, {wording.counted(len(cells), 'cell')}"
+    if decision.accounts:
+        return (
+            f"{result}: {coverage(decision.accounts)}. {counts and f'Found {counts}. '}{checked}."
+        )
+    return f"{result}{counts and f': {counts}'}. {checked}, {wording.counted(claims, 'claim')}."
 
 
 def _tag(finding: Finding) -> str:
-    tags = {Kind.OVERCLAIM: "overclaimed", Kind.UNDERCLAIM: "underclaimed", Kind.DRIFT: "drifted"}
-    return tags.get(finding.kind, finding.kind.replace("_", " "))
+    return _TAGS.get(finding.kind, finding.kind.replace("_", " "))
 
 
 def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
     first, target = findings[0], findings[0].target
+    if first.accounts:
+        return unjudged_entry(first.accounts)
     if target is None:
         return Entry(_tag(first), first.says)
     rows = [finding.row for finding in findings if finding.row]
@@ -79,7 +89,7 @@ def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
         details.append(("waiver", f"{waiver.reason} ({waiver.source}, until {waiver.expires})"))
     elif first.changes:
         commands = diff_view.drift_commands(first.changes[0], folder)
-    elif first.exit is not Exit.OK and first.kind is not Kind.FAKE:
+    elif first.exit is not Exit.OK and first.kind not in (Kind.FAKE, Kind.UNCOMPARED):
         commands = [("repeat", repeat_command(target, rows, folder))]
     return Entry(_tag(first), title, details, commands)
 
@@ -98,6 +108,7 @@ def gate_json(decision: Decision, folder: Path) -> dict[str, Json]:
         "result": _RESULTS[decision.exit],
         "exit": decision.exit,
         "findings": [_finding_json(finding, folder) for finding in decision.findings],
+        "claims": accounts_json(decision.accounts),
     }
 
 
@@ -114,5 +125,8 @@ def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
         "claims": [asdict(claim) for claim in finding.claims],
         "changes": [diff_view.change_json(change) for change in finding.changes],
         "waived_by": finding.waived_by and finding.waived_by.to_json(),
-        "repeat": target and repeat_command(target, rows, folder),
+        "unjudged": [account.claim.source for account in finding.accounts],
+        "repeat": drill_command(finding.accounts)
+        if finding.accounts
+        else target and repeat_command(target, rows, folder),
     }

@@ -1,73 +1,26 @@
 """The release decision.
 
-An overclaim or drift fails the gate wherever it is. A cell that cannot be relied on stops it only
-where the policy requires that cell, and no waiver turns such a cell into a pass.
+An overclaim or drift fails the gate. What cannot be relied on, was not judged or was not compared
+stops it only where it is required, and no waiver turns that into a pass. The policy's targets are
+required; without any, those that the claims speak of; without claims, all.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from difflib import get_close_matches
-from enum import StrEnum
 
-from capdrill.core.claims import ClaimSheet, JudgedClaim, Verdict
-from capdrill.core.errors import Exit, suggestion
-from capdrill.core.names import Selector
+from capdrill.core.claims import ClaimSheet, Verdict
+from capdrill.core.errors import suggestion
 from capdrill.judges.verdicts import is_promise
-from capdrill.results.diff import Change, Diff, diff
-from capdrill.results.judging import is_about, with_claims
-from capdrill.results.matrix import Matrix, TargetResult
+from capdrill.results.accounts import Account, Gap, accounts
+from capdrill.results.decision import Decision, Finding, Kind
+from capdrill.results.diff import Diff, diff
+from capdrill.results.judging import speaks_of, with_claims
+from capdrill.results.matrix import FULL_ISOLATION, Matrix, TargetResult
 from capdrill.results.policy import Policy, selects
+from capdrill.results.uncompared import uncompared_cells, unlike_setups
 from capdrill.results.waivers import Waiver, waiver_for
-from capdrill.targets.catalog import built_in_names
-
-
-class Kind(StrEnum):
-    OVERCLAIM = "overclaim"
-    DRIFT = "drift"
-    EXPIRED_WAIVER = "expired_waiver"
-    UNKNOWN = "unknown"
-    MISSING = "missing"
-    STALE = "stale"
-    FAKE = "fake"
-    UNDERCLAIM = "underclaim"
-    UNUSED_WAIVER = "unused_waiver"
-    NOTE = "note"
-
-
-_BROKEN = (Kind.OVERCLAIM, Kind.DRIFT, Kind.EXPIRED_WAIVER)
-_UNKNOWN = (Kind.UNKNOWN, Kind.MISSING, Kind.STALE, Kind.FAKE)
-
-
-@dataclass(frozen=True)
-class Finding:
-    kind: Kind
-    says: str = ""
-    target: TargetResult | None = None
-    row: str = ""
-    claims: tuple[JudgedClaim, ...] = ()
-    changes: tuple[Change, ...] = ()
-    waived_by: Waiver | None = None
-
-    @property
-    def exit(self) -> Exit:
-        if self.kind in _BROKEN and not self.waived_by:
-            return Exit.BROKEN
-        return Exit.UNKNOWN if self.kind in _UNKNOWN else Exit.OK
-
-
-@dataclass(frozen=True)
-class Decision:
-    # The targets that were judged, with their claims.
-    targets: tuple[TargetResult, ...]
-    findings: tuple[Finding, ...]
-
-    @property
-    def exit(self) -> Exit:
-        """A fault that is certain outranks a doubt."""
-        exits = {finding.exit for finding in self.findings}
-        return next((code for code in (Exit.BROKEN, Exit.UNKNOWN) if code in exits), Exit.OK)
 
 
 def gate(
@@ -82,19 +35,47 @@ def gate(
     targets = [target for target in matrix.targets if allow_fakes or target.kind == "real"]
     if sheets:
         targets = [with_claims(target, sheets) for target in targets]
+    scope, books = _Scope(policy, sheets), accounts(sheets, targets, policy)
     drift = diff(baseline, Matrix.of(targets)) if baseline else None
-    faults = [fault for target in targets for fault in _claims(target, Verdict.OVERCLAIMED)]
+    named = [target for target in targets if scope.names(target)]
+    # A policy speaks for the whole matrix, as its waivers do.
+    checked = named if policy == Policy() else targets
+    faults = [fault for target in checked for fault in _claims(target, Verdict.OVERCLAIMED)]
     faults = [_waived(fault, policy, today) for fault in (*faults, *_drift(drift))]
     findings = [
         *faults,
         *_waiver_findings(policy, targets, faults, today),
-        *_gaps_in_the_run(matrix, targets, sheets, drift),
-        *_absent_targets(matrix, policy, drift),
-        *_unreliable_cells(matrix, targets, policy, drift, today),
-        *(found for target in targets for found in _claims(target, Verdict.UNDERCLAIMED)),
-        *_notes(targets, sheets, drift),
+        *_gaps_in_the_run(matrix, targets, books, drift),
+        *_absent_targets(matrix, scope, drift),
+        *_unreliable_cells(matrix, targets, scope, drift, today),
+        *_unjudged(books),
+        *(_uncompared(drift, scope) if drift else ()),
+        *(found for target in named for found in _claims(target, Verdict.UNDERCLAIMED)),
+        *(note for target in named for note in _notes(target)),
     ]
-    return Decision(tuple(targets), tuple(findings))
+    return Decision(tuple(targets if drift else checked), tuple(findings), books)
+
+
+@dataclass(frozen=True)
+class _Scope:
+    policy: Policy
+    sheets: Sequence[ClaimSheet]
+
+    def names(self, target: TargetResult) -> bool:
+        """Whether the result is about its agent."""
+        by_claims = self.sheets and not self.policy.targets
+        return not by_claims or any(sheet.agent == target.id for sheet in self.sheets)
+
+    def requires(self, target: TargetResult) -> bool:
+        if self.policy.targets:
+            return any(selects(each.target, target) for each in self.policy.targets)
+        return not self.sheets or any(speaks_of(sheet, target) for sheet in self.sheets)
+
+    def rows(self, target: TargetResult, seen: Collection[str]) -> set[str]:
+        """The required rows, which are `seen` unless the policy lists some."""
+        lists = [each.rows for each in self.policy.targets if selects(each.target, target)] or [()]
+        rows = {row for rows in lists for row in rows or self.policy.rows or seen}
+        return rows if self.requires(target) else set()
 
 
 def _claims(target: TargetResult, verdict: Verdict) -> Iterator[Finding]:
@@ -148,7 +129,7 @@ def _waiver_findings(
 def _gaps_in_the_run(
     matrix: Matrix,
     targets: Sequence[TargetResult],
-    sheets: Sequence[ClaimSheet],
+    books: Sequence[Account],
     drift: Diff | None,
 ) -> Iterator[Finding]:
     """The ways in which a gate could pass by having checked nothing."""
@@ -157,48 +138,38 @@ def _gaps_in_the_run(
         yield Finding(Kind.MISSING, says)
     if not matrix.targets:
         yield Finding(Kind.MISSING, "the matrix is empty")
-    about = ((sheet, target) for target in targets for sheet in sheets if is_about(sheet, target))
-    if targets and sheets and not any(c.row in t.cells for s, t in about for c in s.claims):
+    if books and not any(each.required or each.gap in (None, Gap.UNKNOWN) for each in books):
         yield Finding(Kind.MISSING, "none of the claims is about a cell in the matrix")
-    claimed, drilled = {sheet.agent for sheet in sheets}, {target.id for target in targets}
-    for name in sorted(claimed - drilled - set(built_in_names() if sheets else ())):
-        if meant := get_close_matches(name, drilled - claimed, n=1, cutoff=0.8):
-            says = f"the claims name {name!r}, which was not drilled. Did you mean {meant[0]!r}?"
-            yield Finding(Kind.MISSING, says)
     if targets and drift and not drift.cells_compared:
         yield Finding(Kind.MISSING, "the baseline has no known cell in common with the matrix")
 
 
-def _absent_targets(matrix: Matrix, policy: Policy, drift: Diff | None) -> Iterator[Finding]:
-    for required in policy.targets:
+def _absent_targets(matrix: Matrix, scope: _Scope, drift: Diff | None) -> Iterator[Finding]:
+    for required in scope.policy.targets:
         if not any(selects(required.target, target) for target in matrix.targets):
             labels = [target.label for target in matrix.targets]
             hint = suggestion(str(required.target), labels) if labels else ""
             says = f"{required.target} is required, but is not in the matrix. {hint}"
             yield Finding(Kind.MISSING, says.strip())
-    if drift and not policy.targets:
-        for target in drift.only_old:
-            yield Finding(Kind.MISSING, "it is in the baseline, but not in the matrix", target)
+    for target in drift.only_old if drift else ():
+        # A policy's own targets are dealt with above, in whichever version it asks for.
+        kind = Kind.MISSING if scope.requires(target) and not scope.policy.targets else Kind.NOTE
+        yield Finding(kind, "it is in the baseline, but not in the matrix", target)
 
 
 def _unreliable_cells(
-    matrix: Matrix, targets: Sequence[TargetResult], policy: Policy, drift: Diff | None, today: date
+    matrix: Matrix, targets: Sequence[TargetResult], scope: _Scope, drift: Diff | None, today: date
 ) -> Iterator[Finding]:
     judged = {target.setup: target for target in targets}
     earlier = {pair.new.setup: pair.old for pair in drift.pairs} if drift else {}
-    for listed in matrix.targets:
-        requirements = [each for each in policy.targets if selects(each.target, listed)]
-        if policy.targets and not requirements:
-            continue
+    for listed in filter(scope.requires, matrix.targets):
         if not (target := judged.get(listed.setup)):
             says = "a fake proves the harness, not an agent. --allow-fakes accepts it"
             yield Finding(Kind.FAKE, says, listed)
             continue
-        yield from _staleness(target, policy, today)
+        yield from _staleness(target, scope.policy, today)
         old = earlier.get(target.setup)
-        seen = (*target.cells, *(old.cells if old else ()))
-        lists = [each.rows for each in requirements] or [()]
-        rows = {row for rows in lists for row in rows or policy.rows or seen}
+        rows = scope.rows(target, (*target.cells, *(old.cells if old else ())))
         if not target.cells:
             yield Finding(Kind.MISSING, "it has no cells", target)
         for row in sorted(rows - (target.not_applicable.keys() - target.cells.keys())):
@@ -235,24 +206,50 @@ def _doubts(target: TargetResult, row: str, old: TargetResult | None) -> Iterato
         yield Finding(Kind.UNKNOWN, says, target, row)
 
 
-def _notes(
-    targets: Sequence[TargetResult], sheets: Sequence[ClaimSheet], drift: Diff | None
-) -> Iterator[Finding]:
-    for target in drift.only_new if drift else ():
-        yield Finding(Kind.NOTE, "it is not in the baseline", target)
-    for target in targets:
-        for note in target.notes:
-            yield Finding(Kind.NOTE, note, target)
-        for row, cell in target.cells.items():
-            for claim in cell.claims:
-                unjudged = claim.verdict is Verdict.UNKNOWN and cell.value is not None
-                if unjudged and not is_promise(row, claim.value):
-                    yield Finding(Kind.NOTE, "a claim could not be judged", target, row, (claim,))
-        claimed = {c.row for sheet in sheets if is_about(sheet, target) for c in sheet.claims}
-        for row in sorted(claimed - set(target.cells)):
-            yield Finding(Kind.NOTE, "claimed, but the matrix has no cell to judge by", target, row)
-    unused = (sheet for sheet in sheets if not any(is_about(sheet, each) for each in targets))
-    if absent := {str(Selector(s.agent, s.surface, profile=s.profile)) for s in unused}:
-        yield Finding(
-            Kind.NOTE, f"claims not judged, for lack of a run: {', '.join(sorted(absent))}"
-        )
+def _unjudged(books: Sequence[Account]) -> Iterator[Finding]:
+    groups = defaultdict(list)
+    for each in books:
+        # A cell that is unknown is a finding already.
+        if each.gap and not (each.gap is Gap.UNKNOWN and each.has_cell):
+            sheet = each.sheet
+            who = each.gap is not Gap.NO_ROW and (sheet.agent, sheet.surface, sheet.version_range)
+            groups[each.required, each.gap, each.why, each.wanted, who].append(each)
+    for (required, gap, why, *_), group in groups.items():
+        says = "capdrill has no row for these claims" if gap is Gap.NO_ROW else why
+        yield Finding(Kind.UNJUDGED if required else Kind.NOTE, says, accounts=tuple(group))
+
+
+def _uncompared(drift: Diff, scope: _Scope) -> Iterator[Finding]:
+    def finding(required: bool, why: str, target: TargetResult, row: str = "") -> Finding:
+        if required:
+            return Finding(Kind.UNCOMPARED, why, target, row)
+        return Finding(Kind.NOTE, f"not compared: {why}", target, row)
+
+    for target in drift.only_new:
+        yield finding(scope.requires(target), "it is not in the baseline", target)
+    for pair in drift.pairs:
+        target = pair.new
+        required = scope.rows(target, (*target.cells, *pair.old.cells))
+        for why in unlike_setups(pair):
+            yield finding(scope.requires(target), why, target)
+        for row, why in uncompared_cells(pair):
+            yield finding(row in required, why, target, row)
+        # Where it is required, a cell that is missing or unknown now is a finding already.
+        for row in pair.old.cells:
+            cell = target.cells.get(row)
+            if row not in {*required, *target.not_applicable} and (not cell or cell.has_unknown):
+                yield finding(False, "it is unknown" if cell else "it was not drilled", target, row)
+
+
+def _notes(target: TargetResult) -> Iterator[Finding]:
+    if target.model == "live":
+        yield Finding(Kind.NOTE, "it was drilled with a live model, not the scripted one", target)
+    elif target.isolation not in FULL_ISOLATION:
+        yield Finding(Kind.NOTE, f"it was drilled with {target.isolation} isolation only", target)
+    for note in target.notes:
+        yield Finding(Kind.NOTE, note, target)
+    for row, cell in target.cells.items():
+        for claim in cell.claims:
+            unjudged = claim.verdict is Verdict.UNKNOWN and cell.value is not None
+            if unjudged and not is_promise(row, claim.value):
+                yield Finding(Kind.NOTE, "a claim could not be judged", target, row, (claim,))

@@ -6,12 +6,43 @@ from dataclasses import replace
 from capdrill.core.claims import HANDSHAKE, Claim, ClaimSheet, JudgedClaim
 from capdrill.judges.verdicts import judge
 from capdrill.results.matrix import TargetResult
+from capdrill.results.version_ranges import is_tag, pin_admits, same_version
+
+
+def surfaces_of(sheet: ClaimSheet) -> tuple[str, ...]:
+    return ("acp", "acp2") if sheet.surface == "acp" else (sheet.surface,)
 
 
 def is_about(sheet: ClaimSheet, target: TargetResult) -> bool:
-    surfaces = ("acp", "acp2") if sheet.surface == "acp" else (sheet.surface,)
+    """In some version."""
+    is_agent = sheet.agent == target.id and not sheet.could_be
     in_profile = sheet.profile in (None, target.profile)
-    return sheet.agent == target.id and target.surface in surfaces and in_profile
+    return is_agent and target.surface in surfaces_of(sheet) and in_profile
+
+
+def fits_version(sheet: ClaimSheet, version: str) -> bool:
+    """A tag such as `latest` stands for any version, since a matrix cannot tell which it was."""
+    if sheet.any_version or is_tag(sheet.version_range):
+        return True
+    if sheet.version_range:
+        return pin_admits(sheet.version_range, version)
+    return sheet.version is None or same_version(sheet.version, version)
+
+
+def speaks_of(sheet: ClaimSheet, target: TargetResult) -> bool:
+    return is_about(sheet, target) and fits_version(sheet, target.version)
+
+
+def claims_about(target: TargetResult, sheets: Iterable[ClaimSheet]) -> list[Claim]:
+    """A file's line for a profile takes the place of its line for the agent, row by row."""
+    sheets = [sheet for sheet in sheets if speaks_of(sheet, target)]
+    own = {(source_file(s.source), claim.row) for s in sheets if s.profile for claim in s.claims}
+    return [
+        claim
+        for sheet in sheets
+        for claim in sheet.claims
+        if sheet.profile or (source_file(sheet.source), claim.row) not in own
+    ]
 
 
 def with_claims(
@@ -23,18 +54,16 @@ def with_claims(
     notes = [
         note for note in target.notes if source_file(note.partition(" pins ")[0]) not in replaced
     ]
-    own = {(source_file(s.source), claim.row) for s in sheets if s.profile for claim in s.claims}
+    claims += claims_about(target, sheets)
     for sheet in sheets:
-        file = source_file(sheet.source)
-        claims += [c for c in sheet.claims if sheet.profile or (file, c.row) not in own]
-        if sheet.version not in (None, target.version):
+        if sheet.version and not same_version(sheet.version, target.version):
             notes.append(f"{sheet.source} pins {sheet.version}, not {target.version}")
         elif sheet.version_range:
             notes.append(f"{sheet.source} pins {sheet.version_range}; this is {target.version}")
     cells = {}
     for row, cell in target.cells.items():
         kept = [claim for claim in cell.claims if source_file(claim.source) not in replaced]
-        fresh = [_judged(claim, target) for claim in claims if claim.row == row]
+        fresh = [judged(claim, target) for claim in claims if claim.row == row]
         cells[row] = replace(cell, claims=_in_order([*kept, *fresh]))
     return replace(target, cells=cells, notes=tuple(dict.fromkeys(notes)))
 
@@ -43,12 +72,12 @@ def rejudged(target: TargetResult) -> TargetResult:
     """The target with the claims that it holds judged again, for when its cells have changed."""
     cells = {}
     for row, cell in target.cells.items():
-        claims = [_judged(Claim(row, old.value, old.source), target) for old in cell.claims]
+        claims = [judged(Claim(row, old.value, old.source), target) for old in cell.claims]
         cells[row] = replace(cell, claims=_in_order(claims))
     return replace(target, cells=cells)
 
 
-def _judged(claim: Claim, target: TargetResult) -> JudgedClaim:
+def judged(claim: Claim, target: TargetResult) -> JudgedClaim:
     cell = target.cells[claim.row]
     return judge(
         claim,

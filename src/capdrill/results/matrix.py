@@ -8,6 +8,8 @@ from capdrill.core.errors import InputError, suggestion
 from capdrill.core.names import DEFAULT_PROFILE, UNKNOWN_VERSION, Selector
 from capdrill.core.rows import DEFAULT_MODE, Value
 
+FULL_ISOLATION = ("namespace", "container")
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -58,6 +60,8 @@ class TargetResult:
     # In a shard: the rows that were dealt to the other shards.
     in_other_shards: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # From a user's own target file, which the gate does not see.
+    aliases: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

@@ -146,6 +146,7 @@ def _target(entry: _Object) -> TargetResult:
         not_applicable={row: absent.get(row, str) for row in absent.value},
         in_other_shards=tuple(row for row in entry.texts("in_other_shards") if row in ROWS),
         notes=entry.texts("notes"),
+        aliases=entry.texts("aliases"),
     )
 
 

@@ -10,9 +10,8 @@ from capdrill.core.errors import InputError
 from capdrill.core.rows import ROWS, Grid, Value, describe
 from capdrill.results.coherence import contradicted_rows, without_contradictions
 from capdrill.results.judging import rejudged
-from capdrill.results.matrix import Cell, Matrix, TargetResult
+from capdrill.results.matrix import FULL_ISOLATION, Cell, Matrix, TargetResult
 
-_FULL_ISOLATION = ("namespace", "container")
 _NO_MODE = "no such mode"
 
 
@@ -135,7 +134,7 @@ def _merged_target(parts: Sequence[TargetResult]) -> tuple[TargetResult, list[st
         parts[0],
         engine=engines[0] if len(engines) == 1 else None,
         recipe=recipes[0] if len(recipes) == 1 else "",
-        isolation=min((part.isolation for part in parts), key=lambda i: (i in _FULL_ISOLATION, i)),
+        isolation=min((part.isolation for part in parts), key=lambda i: (i in FULL_ISOLATION, i)),
         image=max(part.image for part in parts),
         observed_on=min(part.observed_on for part in parts),
         licence=max(part.licence for part in parts),
@@ -143,6 +142,7 @@ def _merged_target(parts: Sequence[TargetResult]) -> tuple[TargetResult, list[st
         cells=cells,
         not_applicable=absent,
         notes=tuple(sorted({note for part in parts for note in part.notes})),
+        aliases=tuple(sorted({alias for part in parts for alias in part.aliases})),
     )
     conflicts += [row for row in contradicted_rows(target) if row not in conflicts]
     # auto_run is judged in the initial mode, which another shard may have found.

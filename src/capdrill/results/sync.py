@@ -11,9 +11,9 @@ from pathlib import Path
 from capdrill.core.claims import Claim, ClaimSheet, ClaimValue, JudgedClaim, Verdict
 from capdrill.core.errors import InputError
 from capdrill.core.rows import describe
-from capdrill.inputs.claims.spec import PlacedClaim, placed_claims, spec_sheets
+from capdrill.inputs.claims.spec import PlacedClaim, is_spec, placed_claims, spec_sheets
 from capdrill.inputs.text import encoding_of, read_bytes, read_text
-from capdrill.inputs.yamldoc import FLAGS, parse_yaml
+from capdrill.inputs.yamldoc import FLAGS, parse_yaml, parse_yaml_stream
 from capdrill.judges.verdicts import judge
 from capdrill.results.splice import CannotSplice, find, with_value
 from capdrill.results.version_ranges import pin_admits
@@ -67,8 +67,13 @@ def plan_sync(
     """What would change in each spec of a file or folder. Nothing is written."""
     plans = []
     for path in _yaml_files(claims):
-        for sheet in spec_sheets(read_text(path), path):
-            plans.append(_plan(path, sheet, _results_for(sheet, results, trust, any_version)))
+        text = read_text(path)
+        for sheet in spec_sheets(text, path):
+            root, *others = parse_yaml_stream(text, path)
+            found = _results_for(sheet, results, trust, any_version)
+            if others or not is_spec(root) or sheet.surface != "acp" or sheet.profile:
+                found = "sync corrects only a file that is one agent's spec"
+            plans.append(_plan(path, sheet, found))
     if not plans:
         raise InputError(f"{claims}: no agentspecs harness YAML, which is all that sync corrects")
     return plans

@@ -6,6 +6,7 @@ The two differ: in a waiver `1.2` is that one version, and to npm it is all of 1
 import re
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
 
 
 def written_range(text: str) -> SpecifierSet:
@@ -13,6 +14,18 @@ def written_range(text: str) -> SpecifierSet:
     clauses = re.split(r"\s*,\s*|\s+(?=[<>=!~])", re.sub(r"\.x\b", ".*", text))
     # An empty clause is left as a bare "==", and so refused: it would match every version.
     return SpecifierSet(",".join(re.sub(r"^=?(?=\d|$)", "==", clause) for clause in clauses))
+
+
+def same_version(one: str, other: str) -> bool:
+    """A spreadsheet, and Python's installers, take 1.2 for 1.2.0."""
+    try:
+        return one == other or Version(one) == Version(other)
+    except InvalidVersion:
+        return False
+
+
+def is_tag(pin: str | None) -> bool:
+    return bool(pin and re.fullmatch(r"[A-Za-z][A-Za-z_-]+", pin))
 
 
 def pin_admits(pin: str, version: str) -> bool:

@@ -51,6 +51,7 @@ def assemble(
         licence=setup.target.licence,
         terms=setup.target.terms,
         recipe=recipe_of(setup),
+        aliases=setup.target.aliases if setup.target.path else (),
     )
     cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options)
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):

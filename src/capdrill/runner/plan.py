@@ -1,7 +1,7 @@
 """Checks a request and plans its cells, so that bad input is refused before any work."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from capdrill.core.names import Selector
 from capdrill.core.rows import row_named
 from capdrill.core.untrusted import printable
 from capdrill.inputs.claims import read_claims
+from capdrill.inputs.claims.naming import Naming
+from capdrill.results.version_ranges import is_tag
 from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
 from capdrill.runner.live import check_live
 from capdrill.runner.prepare import older_setup, with_exact_version
@@ -18,6 +20,7 @@ from capdrill.runner.suite import all_drills
 from capdrill.system.cache import InstallFailed, NotPublished, require_cache
 from capdrill.system.isolation import Level
 from capdrill.system.local import find_local
+from capdrill.system.registries import published
 from capdrill.targets.catalog import built_in_names, find_setup
 from capdrill.targets.spec import Setup
 
@@ -36,6 +39,7 @@ class Request:
     reuse: Path | None = None
     # An ssh address for each worker, if they are on other machines.
     remote: Sequence[str] = ()
+    naming: Naming = field(default_factory=Naming)
 
     @property
     def uses_local_programs(self) -> bool:
@@ -57,8 +61,8 @@ class Plan:
 def plan(request: Request) -> Plan:
     options = request.options
     rows = [row_named(row.strip()).name for text in request.rows for row in text.split(",")]
-    sheets = read_claims(request.claims)
     named = [_checked(text, options) for text in request.targets]
+    sheets = read_claims(request.claims, naming_for(named, request.naming))
     if options.live:
         check_live(named, options, reuses=bool(request.reuse), remote=bool(request.remote))
     wanted = named or _claimed(sheets, options) or list(map(find_setup, DEFAULT_TARGETS))
@@ -101,6 +105,11 @@ def plan(request: Request) -> Plan:
     return Plan(setups, mine, sheets, obstacles, [task for task in tasks if task.key not in taken])
 
 
+def naming_for(setups: Iterable[Setup], naming: Naming) -> Naming:
+    targets = (setup.target for setup in setups)
+    return naming.with_aliases((each.id, each.aliases if each.path else ()) for each in targets)
+
+
 def _checked(text: str, options: Options) -> Setup:
     setup = find_setup(text)
     if setup.target.needs_account and not options.live:
@@ -114,21 +123,34 @@ def _checked(text: str, options: Options) -> Setup:
 
 def _claimed(sheets: Sequence[ClaimSheet], options: Options) -> list[Setup]:
     setups = []
-    for sheet in sheets:
+    for sheet in (sheet for sheet in sheets if sheet.claims):
         try:
+            if sheet.could_be:
+                raise InputError(f"it could be {' or '.join(sheet.could_be)}")
             if not sheet.enabled:
                 raise InputError("its claims switch it off")
             setup = find_setup(str(Selector(sheet.agent, profile=sheet.profile)))
-            surface = sheet.surface if sheet.surface in setup.target.surfaces else setup.surface
-            version = None if options.installed or not setup.install else sheet.version
-            setups.append(find_setup(replace(setup, surface=surface, version=version).argument))
-        except InputError as error:
+            if sheet.surface in setup.target.surfaces:
+                setup = replace(setup, surface=sheet.surface)
+            version = None if options.installed else _pinned_by(sheet, setup)
+            setups.append(find_setup(replace(setup, version=version).argument))
+        except (InputError, InstallFailed) as error:
             print(
                 printable(f"Not drilling {sheet.agent} ({sheet.source}): {error}"), file=sys.stderr
             )
     if sheets and not setups:
         raise InputError("the claims name no agent that can be drilled. Name a target.")
     return setups
+
+
+def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
+    """For a range, the version that an installer would take today."""
+    if setup.install is None:
+        return None
+    if sheet.version_range and not is_tag(sheet.version_range):
+        require_cache()
+        return published(setup.install).newest_in(sheet.version_range)
+    return sheet.version or (sheet.version_range and sheet.version_range.lower())
 
 
 def _existing(setup: Setup, typed: bool) -> tuple[Setup, str]:

@@ -18,6 +18,7 @@ import pytest
 from capdrill.core.claims import ClaimSheet, Verdict
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.inputs.claims import read_claims
+from capdrill.inputs.claims.naming import Naming
 from capdrill.results.matrix import Cell
 from capdrill.rig.drill import Drill, drill_of
 from capdrill.rig.findings import NotApplicable
@@ -28,6 +29,7 @@ from capdrill.runner.assemble import assemble
 from capdrill.runner.job import DEFAULT_TARGETS, Job, Options, Task, tasks_for
 from capdrill.runner.noticeboard import Noticeboard
 from capdrill.runner.outcome import Outcome, outcome_of, unknown_outcome
+from capdrill.runner.plan import naming_for
 from capdrill.runner.prepare import older_setup, prepare, subject_for
 from capdrill.runner.record import own_usage
 from capdrill.system.cache import require_cache
@@ -139,12 +141,13 @@ def _job(config: pytest.Config) -> Job:
     if JOB not in config.stash:
         try:
             if text := config.getoption("capdrill_job"):
-                job = Job.parse(text)
+                job, naming = Job.parse(text), Naming()
             else:
-                setups = map(find_setup, config.getoption("target") or DEFAULT_TARGETS)
+                setups = list(map(find_setup, config.getoption("target") or DEFAULT_TARGETS))
+                naming = naming_for(setups, Naming())
                 tasks = [task for setup in setups for task in tasks_for(setup, Options())]
                 job = Job(Options(), tasks, config.getoption("claims") or ())
-            config.stash[SHEETS] = read_claims(map(Path, job.claims))
+            config.stash[SHEETS] = read_claims(map(Path, job.claims), naming)
             require_cache()
         except InputError as error:
             raise pytest.UsageError(str(error)) from None

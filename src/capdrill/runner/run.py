@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from capdrill.core.claims import ClaimSheet
 from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import printable
 from capdrill.results.matrix import Matrix, TargetResult
@@ -32,6 +33,7 @@ class Result:
     matrix: Matrix
     folder: Path
     interrupted: bool
+    sheets: Sequence[ClaimSheet] = ()
 
     @property
     def exit(self) -> Exit:
@@ -135,7 +137,8 @@ class _Work:
         ]
         record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.site.cores)
         matrix = Matrix.of(entries.values(), shard)
-        return Result(matrix, self.output.publish(matrix, slugs, record), self.interrupted)
+        folder = self.output.publish(matrix, slugs, record)
+        return Result(matrix, folder, self.interrupted, self.planned.sheets)
 
     def _entry(self, target: str) -> TargetResult:
         lost = "the run was interrupted" if self.interrupted else self.trouble

@@ -1,13 +1,10 @@
 """Which versions of an agent are published, as its installer sees them."""
 
-import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from packaging.version import InvalidVersion, Version
-
-from capdrill.results.version_ranges import pin_admits
+from capdrill.results.version_ranges import pin_admits, same_version
 from capdrill.system.cache import NotPublished
 from capdrill.targets.spec import Install
 
@@ -26,10 +23,8 @@ class Published:
         wanted = self.tags.get(wanted, wanted)
         if wanted in self.versions:
             return wanted
-        for version in self.releases:  # to Python's installers, 1.2 is 1.2.0
-            with contextlib.suppress(InvalidVersion):
-                if Version(version) == Version(wanted):
-                    return version
+        if equal := [version for version in self.releases if same_version(version, wanted)]:
+            return equal[0]
         raise self._lacks(wanted)
 
     def newest_in(self, pin: str) -> str:

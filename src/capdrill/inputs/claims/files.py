@@ -1,60 +1,59 @@
 """Which reader a file of claims goes to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from capdrill.core.claims import ClaimSheet
 from capdrill.core.errors import InputError
+from capdrill.inputs.claims import words
 from capdrill.inputs.claims.gateway import gateway_sheets
+from capdrill.inputs.claims.naming import Naming
 from capdrill.inputs.claims.spec import spec_sheets
 from capdrill.inputs.claims.table import table_sheets
 from capdrill.inputs.text import read_text
 
+_Reader = Callable[[str, Path, Naming], list[ClaimSheet]]
+
 # Each reader gives no sheet for a file of another kind, and fails on a bad file of its own kind.
-_READERS = {
-    ".yaml": spec_sheets,
-    ".yml": spec_sheets,
-    ".json": gateway_sheets,
-    ".md": table_sheets,
-    ".markdown": table_sheets,
-    ".txt": table_sheets,
-    ".tsv": table_sheets,
-    ".csv": table_sheets,
+_READERS: dict[str, tuple[_Reader, ...]] = {
+    **dict.fromkeys((".yaml", ".yml"), (spec_sheets,)),
+    ".json": (gateway_sheets, spec_sheets),
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".tsv", ".csv"), (table_sheets,)),
 }
 _EXPECTED = (
     "a harness spec with `id` and `capabilities`, provider_tool_capabilities JSON, "
-    "or a table with a header like `harness, resume, images`"
+    "or a table of agents and capabilities, such as `agent, resume, images`"
 )
 
 
-def read_claims(paths: Iterable[Path]) -> list[ClaimSheet]:
+def read_claims(paths: Iterable[Path], naming: Naming | None = None) -> list[ClaimSheet]:
     """The sheets in these files and folders. A path that holds no claims is an error."""
-    sheets: list[ClaimSheet] = []
+    by_file: dict[Path, list[ClaimSheet]] = {}
     for path in paths:
-        found = _read_folder(path) if path.is_dir() else _read_file(path)
-        if not found:
+        files = _files_in(path) if path.is_dir() else [path]
+        found = {file: _read_file(file, naming or Naming()) for file in files}
+        if not any(found.values()):
             raise InputError(f"{path}: no claims found. Expected {_EXPECTED}.")
-        sheets += found
-    return list({repr(sheet): sheet for sheet in sheets}.values())
+        by_file |= {file.resolve(): sheets for file, sheets in found.items()}
+    return [sheet for sheets in by_file.values() for sheet in sheets]
 
 
-def _read_folder(folder: Path) -> list[ClaimSheet]:
+def _files_in(folder: Path) -> list[Path]:
     try:
-        paths = sorted(folder.iterdir())
+        paths = sorted(
+            path for path in folder.iterdir() if not path.name.startswith((".", "__pycache__"))
+        )
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
-    return [
-        sheet
-        for path in paths
-        if path.suffix.lower() in _READERS and not path.name.startswith(".") and path.is_file()
-        for sheet in _read_file(path)
-    ]
+    for inner in filter(Path.is_dir, paths):
+        words.warn(str(inner), "a folder is read only one level deep")
+    return [path for path in paths if path.suffix.lower() in _READERS and path.is_file()]
 
 
-def _read_file(path: Path) -> list[ClaimSheet]:
+def _read_file(path: Path, naming: Naming) -> list[ClaimSheet]:
     text = read_text(path)
-    if reader := _READERS.get(path.suffix.lower()):
-        return reader(text, path)
-    if text.lstrip().startswith(("{", "[")):
-        return gateway_sheets(text, path)
-    return table_sheets(text, path) or spec_sheets(text, path)
+    is_json = text.lstrip().startswith(("{", "["))
+    unnamed = _READERS[".json"] if is_json else (table_sheets, spec_sheets)
+    found = (read(text, path, naming) for read in _READERS.get(path.suffix.lower(), unnamed))
+    return [replace(sheet, path=path) for sheet in next(filter(None, found), [])]

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from capdrill.core.claims import Claim, ClaimSheet
+from capdrill.core.claims import Claim, ClaimSheet, Unread
 from capdrill.core.errors import InputError
 from capdrill.core.history import Json, dig
 from capdrill.inputs.claims import words
+from capdrill.inputs.claims.cells import read_cell
+from capdrill.inputs.claims.naming import Naming
 from capdrill.inputs.text import parse_json
 
-# compactionControls is left out: it says that the gateway has a flag, not that the agent compacts.
-_FEATURES = {"sessionContinuity": "resume", "multimodalInputs": "images"}
+# The features that have a row. compactionControls has none: it says that the gateway has a flag,
+# not that the agent compacts.
+_FEATURES = ("sessionContinuity", "multimodalInputs")
 _MAY_HAVE_FEATURES = re.compile(r'"(features|sessionContinuity|multimodalInputs)"', re.IGNORECASE)
 _VERSION = re.compile(r"\d+(?:\.\d+)+(?:-[\w.]+)?")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:\n]')
@@ -34,20 +37,19 @@ class _File:
         return f"{self.path.name}:{self.lines.get(trail, 1)}"
 
 
-def gateway_sheets(text: str, path: Path) -> list[ClaimSheet]:
+def gateway_sheets(text: str, path: Path, naming: Naming | None = None) -> list[ClaimSheet]:
     if not _MAY_HAVE_FEATURES.search(text):
         return []
     providers = list(_providers(parse_json(text, path), ()))
     file = _File(path, _key_lines(text))
-    sheets = [_sheet(provider, trail, file) for trail, provider in providers]
-    return [sheet for sheet in sheets if sheet.claims]
+    sheets = [_sheet(provider, trail, file, naming or Naming()) for trail, provider in providers]
+    return [sheet for sheet in sheets if sheet.claims or sheet.unread]
 
 
 def _providers(value: Json, trail: _Trail) -> Iterator[tuple[_Trail, dict[str, Json]]]:
     """One provider, or many by name or in a list, also inside an MCP result."""
     if _features_key(value):
-        if value.get("providerKind", "cli") == "cli":
-            yield trail, value
+        yield trail, value
     elif isinstance(value, dict | list) and len(trail) < 4:
         for step, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _providers(child, (*trail, step))
@@ -62,23 +64,34 @@ def _features_key(value: Json) -> str | None:
     return next((key for key in tables if words.resembles(key, ["features"])), None)
 
 
-def _sheet(provider: dict[str, Json], trail: _Trail, file: _File) -> ClaimSheet:
-    claims, key = [], str(_features_key(provider))
+def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
+    key, kind = str(_features_key(provider)), provider.get("providerKind", "cli")
     words.known_name(key, ["features"], file.where((*trail, key)))
+    said: list[Claim | Unread | None] = []
     for written, feature in provider[key].items():
         at = (*trail, key, written)
-        if name := words.known_name(written, _FEATURES, file.where(at)):
-            supported = feature.get("supported") if isinstance(feature, dict) else feature
-            if not isinstance(supported, bool):
-                raise InputError(f"{file.where(at)}: {written}: 'supported' must be true or false")
-            claims.append(Claim(_FEATURES[name], supported, file.source(at)))
+        supported = feature.get("supported") if isinstance(feature, dict) else feature
+        name = words.known_name(written, _FEATURES, file.where(at))
+        if name and not isinstance(supported, bool):
+            raise InputError(f"{file.where(at)}: {written}: 'supported' must be true or false")
+        if kind != "cli":  # an API, which no drill is about
+            said.append(Unread(f"{written} ({kind})", json.dumps(supported), file.source(at)))
+        else:
+            stated = feature if supported is None else supported
+            text = stated if isinstance(stated, str) else json.dumps(stated)
+            said.append(read_cell(written, text, naming, file.source(at), file.where(at)))
+    claims = tuple(each for each in said if isinstance(each, Claim))
+    unread = tuple(each for each in said if isinstance(each, Unread))
     at = (*trail, "cli") if "cli" in provider else trail
     written = provider.get("cli", trail[-1] if trail else None)
-    if claims and not isinstance(written, str):
-        raise InputError(f"{file.where(at)}: 'cli' must name the provider")
-    agent = words.agent_selector(str(written), file.where(at)).name
-    version = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
-    return ClaimSheet(agent, file.source(at), tuple(claims), "cli", version[0] if version else None)
+    if not isinstance(written, str):
+        if claims:
+            raise InputError(f"{file.where(at)}: 'cli' must name the provider")
+        return ClaimSheet("", file.source(at), ())
+    agent = naming.agent_of_a_program(written, file.where(at)).name
+    found = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
+    version = found[0] if found else None
+    return ClaimSheet(agent, file.source(at), claims, "cli", version, unread=unread)
 
 
 def _key_lines(text: str) -> dict[_Trail, int]:

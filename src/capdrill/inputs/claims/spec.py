@@ -1,20 +1,22 @@
-"""Claims in an agentspecs harness file."""
+"""Claims in agentspecs harnesses: one to a file, or several in a list, a mapping or a stream."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from capdrill.core.claims import Claim, ClaimSheet
+from capdrill.core.claims import Claim, ClaimSheet, Unread
 from capdrill.core.rows import ROWS
 from capdrill.inputs.claims import words
-from capdrill.inputs.yamldoc import Doc, parse_yaml
+from capdrill.inputs.claims.cells import read_cell
+from capdrill.inputs.claims.naming import Naming
+from capdrill.inputs.yamldoc import Doc, parse_yaml_stream
 
 _SPEC_KEYS = ("id", "enabled", "acp", "requires", "capabilities")
 _ACP_KEYS = ("command", "args", "native_session", "load_session")
 
 # Spares a folder's other YAML from being parsed, and so from having to be valid.
-_HAS_SPEC_KEY = re.compile(r"""(?:^|[{,]) *["']?(?:id|capabilities)["']? *:""", re.I | re.M)
+_HAS_SPEC_KEY = re.compile(r"""(?:^|[{,-])\s*["']?(?:id|capabilities)["']? *:""", re.I | re.M)
 
 # A range may have spaces in it: `>=1 <2`, `1.x || 2.x`, `1.0.0 - 2.0.0`, `name @ url`.
 _WORD = re.compile(r"(?:\S|(?<=[<>=^~|,@])\s|(?<= -) |\s+(?=[<>=!~^]+\s*v?\d|\|\||- \d|@ ))+")
@@ -22,7 +24,6 @@ _PIN = re.compile(
     r"(?:--[\w-]+=)?(?P<package>(?!-)[^\s<>=!]*[^\s<>=!~/:])\s*"
     r"(?:@\s*|(?=(?:===?|[<>]=?|[!~]=)\s*v?\d))(?P<wanted>.+)"
 )
-_ONE_VERSION = re.compile(r"=*\s*v?(?!.*\.[xX](?:\.|$))(\d[\w.+-]*)")
 _HOST = re.compile(r"[a-z][\w-]*(?:\.[a-z][\w-]*)+", re.I)
 _RUNNERS = ("npx", "uvx", "node", "python")
 
@@ -35,43 +36,74 @@ class PlacedClaim(NamedTuple):
     claim: Claim
 
 
-def spec_sheets(text: str, path: Path) -> list[ClaimSheet]:
-    if not _HAS_SPEC_KEY.search(text):
+def spec_sheets(text: str, path: Path, naming: Naming | None = None) -> list[ClaimSheet]:
+    is_json = path.suffix.lower() == ".json"
+    if not _HAS_SPEC_KEY.search(text) or (is_json and '"capabilities"' not in text):
         return []
-    root = parse_yaml(text, path)
-    if not _is_spec(root):
-        return []
+    # JSON is YAML, but for its tabs. Inside its strings those are escaped.
+    roots = parse_yaml_stream(text.replace("\t", " ") if is_json else text, path)
+    specs = (spec for root in roots for spec in _specs_in(root, None, nested=is_json))
+    return [_sheet(spec, key, naming or Naming()) for spec, key in specs]
+
+
+def _specs_in(doc: Doc, key: Doc | None, nested: bool) -> Iterator[tuple[Doc, Doc | None]]:
+    """Each with the key that it stands under. Other people's YAML has `capabilities` too."""
+    if _claims_a_row(doc) if nested else is_spec(doc):
+        yield doc, key
+    elif doc.is_list:
+        for item in doc.items():
+            yield from _specs_in(item, None, nested or not _has_id(item))
+    elif doc.is_mapping:
+        for name, value in doc.pairs():
+            yield from _specs_in(value, name, True)
+
+
+def _has_id(doc: Doc) -> bool:
+    return doc.is_mapping and "id" in map(words.folded, doc.entries())
+
+
+def _claims_a_row(doc: Doc) -> bool:
+    entries = doc.entries().items() if doc.is_mapping else ()
+    tables = [v for k, v in entries if v.is_mapping and words.resembles(k, ["capabilities"])]
+    return any(Naming().column(name) for table in tables for name in table.entries())
+
+
+def _sheet(root: Doc, under: Doc | None, naming: Naming) -> ClaimSheet:
     spec = _fields(root, _SPEC_KEYS)
+    if under and "id" not in spec:
+        spec["id"] = under, under
     for name in ("id", "capabilities"):
         if name not in spec:
             root.fail(f"{name!r} is missing")
     acp = _fields(spec["acp"][1], _ACP_KEYS) if "acp" in spec else {}
     requires = _fields(spec["requires"][1], ["binaries"]) if "requires" in spec else {}
     id_key, id_value = spec["id"]
-    agent = words.agent_selector(id_value.text(), _where(id_key)).name
-
-    _warn_of_other_keys(spec["capabilities"][1])
-    claims = tuple(placed.claim for placed in placed_claims(root))
+    selector = naming.agent_of_a_program(id_value.text(), _where(id_key))
+    said = [*(placed.claim for placed in placed_claims(root)), *_other_keys(spec, naming)]
     launch = [word for key in ("command", "args") if key in acp for word in acp[key][1].texts()]
     binaries = requires["binaries"][1].texts() if requires else ()
-    pin = _pin(agent, [word for text in launch for word in _WORD.findall(text)], binaries)
-    exact = _ONE_VERSION.fullmatch(pin or "")
-    sheet = ClaimSheet(
-        agent,
-        _source(id_key),
-        claims,
-        version=exact[1] if exact else None,
-        version_range=None if exact else pin,
-        enabled="enabled" not in spec or spec["enabled"][1].flag(),
+    pinned = _pin(
+        selector.name, [word for text in launch for word in _WORD.findall(text)], binaries
     )
-    return [sheet]
+    version, version_range = words.pin(selector.version or pinned)
+    return ClaimSheet(
+        selector.name,
+        _source(id_key),
+        tuple(each for each in said if isinstance(each, Claim)),
+        selector.surface or "acp",
+        version,
+        enabled="enabled" not in spec or spec["enabled"][1].flag(),
+        version_range=version_range,
+        profile=selector.profile,
+        unread=tuple(each for each in said if isinstance(each, Unread)),
+    )
 
 
 def placed_claims(root: Doc) -> Iterator[PlacedClaim]:
     """The claims of a spec that `spec_sheets` accepts."""
     spec = _fields(root, _SPEC_KEYS)
     heading, table = spec["capabilities"]
-    fields = _fields(table, words.ROW_NAMES)
+    fields = _fields(table, words.ROW_NAMES, unless=Naming().column)
     for name, pair in fields.items():
         yield from _claims("capabilities", name, *pair)
     # The spec's default: it asks about every command.
@@ -82,15 +114,19 @@ def placed_claims(root: Doc) -> Iterator[PlacedClaim]:
         yield from _claims("acp", "native_session", *acp["native_session"])
 
 
-def _is_spec(root: Doc) -> bool:
+def is_spec(root: Doc) -> bool:
     keys = [words.folded(key) for key in root.entries()] if root.is_mapping else []
     return {"id", "acp"} <= set(keys) or any(words.resembles(key, ["capabilities"]) for key in keys)
 
 
-def _fields(doc: Doc, known: Collection[str]) -> dict[str, tuple[Doc, Doc]]:
+def _fields(
+    doc: Doc, known: Collection[str], unless: Callable[[str], object] = lambda _: None
+) -> dict[str, tuple[Doc, Doc]]:
     """The keys that capdrill reads, with their values. The others are the spec's own business."""
     fields: dict[str, tuple[Doc, Doc]] = {}
     for key, value in doc.pairs():
+        if words.folded(key.text()) not in known and unless(key.text()):
+            continue  # an everyday name, and no misspelling
         name = words.known_name(key.text(), known, _where(key))
         if name in fields:
             key.fail(f"{name!r} is given twice")
@@ -99,11 +135,15 @@ def _fields(doc: Doc, known: Collection[str]) -> dict[str, tuple[Doc, Doc]]:
     return fields
 
 
-def _warn_of_other_keys(table: Doc) -> None:
-    known = [*words.ROW_NAMES, "modes"]
-    for key, _ in table.pairs():
-        if not words.known_name(key.text(), known, _where(key)):
-            words.warn_unjudged(key.text(), _where(key))
+def _other_keys(
+    spec: dict[str, tuple[Doc, Doc]], naming: Naming
+) -> Iterator[Claim | Unread | None]:
+    """The capabilities that go by no row's own name."""
+    for key, value in spec["capabilities"][1].pairs():
+        if words.folded(key.text()) not in words.ROW_NAMES:
+            plain = not any(item.is_mapping or item.is_list for item in value.items())
+            text = ", ".join(value.texts()) if plain else "a mapping"
+            yield read_cell(key.text(), text, naming, _source(key), _where(key))
 
 
 def _claims(section: str, name: str, key: Doc, value: Doc) -> Iterator[PlacedClaim]:

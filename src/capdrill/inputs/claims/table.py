@@ -1,213 +1,197 @@
-"""Claims in Markdown, TSV or CSV tables: an agent on each line, a row of the matrix in each column.
+"""Claims in tables, whose agents may be lines or columns.
 
-A file may hold prose and several tables. A table runs from its header to the next header.
+A table of the second kind is turned, so that all the rest sees an agent on each line.
 """
 
-import csv
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from capdrill.core.claims import Claim, ClaimSheet
+from capdrill.core.claims import Claim, ClaimSheet, Unread
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.names import agent_name
-from capdrill.core.rows import ROWS, SURFACES, Shape
-from capdrill.inputs.claims import words
-from capdrill.targets.catalog import built_in_names
+from capdrill.core.names import Selector
+from capdrill.core.rows import SURFACES
+from capdrill.inputs.claims import titles, words
+from capdrill.inputs.claims.cells import is_value, read_cell
+from capdrill.inputs.claims.grids import Grid, grids_in
+from capdrill.inputs.claims.naming import Naming, column_key, stranger, usual_surface
 
-MAX_LINES_IN_A_RECORD = 50
 
-# In order of preference, for a table that has several.
-_AGENT_COLUMNS = ("harness", "agent", "target", "provider", "id", "cli", "tool", "name")
-_COLUMNS = (*_AGENT_COLUMNS, *words.ROW_NAMES, "version", "surface")
-_REMARKS = ("", "note", "notes", "comment", "comments", "licence", "license", "terms", "modes")
-_AGENT_TITLE = re.compile(r"((coding|ai|cli)_)?(harness(es)?|agents?|providers?)(_(name|id|cli))?")
-_NAME = re.compile(r"[\w@/+.:-]+")
-_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_MARKUP = re.compile(r"\[(.+)\]\(.*\)|\*\*(.+)\*\*|\*(.+)\*|`(.+)`|\"(.+)\"")
+class _Cell(NamedTuple):
+    text: str
+    line: int
 
 
 @dataclass(frozen=True)
-class _Header:
-    delimiter: str
-    # A name from _COLUMNS for each column; None for one that is not read.
-    columns: tuple[str | None, ...]
-    agent: str
+class _Layout:
+    """One way to read a grid."""
 
-    def values(self, cells: list[str]) -> dict[str, str]:
-        """Row -> what a line says of it."""
-        return {
-            words.ROW_NAMES[name]: cell
-            for name, cell in zip(self.columns, cells, strict=False)
-            if name in words.ROW_NAMES and not words.is_blank(cell)
-        }
+    header: list[_Cell]
+    body: list[list[_Cell]]
+    # Which column holds the agents, and whether a title says so.
+    agent: int
+    titled: bool
+
+    def others(self) -> Iterator[tuple[_Cell, list[str]]]:
+        for at, title in enumerate(self.header):
+            if at != self.agent:
+                yield title, [line[at].text for line in self.body]
 
 
-def table_sheets(text: str, path: Path) -> list[ClaimSheet]:
-    lines = text.split("\n")
-    sheets: list[ClaimSheet] = []
-    header: _Header | None = None
-    at = 0
-    while at < len(lines):
-        line, where, used = lines[at], f"{path}:{at + 1}", 1
-        if not (header and _fits(header, line)) and (found := _header(line, where)):
-            header = found
-        elif _heads_a_markdown_table(lines, at):
-            header = None
-            if rows := [
-                cell for cell in _record([line], "|")[0] if words.folded(cell) in words.ROW_NAMES
-            ]:
-                words.warn(where, f"this table of {rows[0]!r} has no column of agents")
-        elif header and not _RULE.fullmatch(line):
-            cells, used = _record(lines[at : at + MAX_LINES_IN_A_RECORD], header.delimiter)
-            sheets += _sheets(header, cells, where, f"{path.name}:{at + 1}")
-        at += used
+def table_sheets(text: str, path: Path, naming: Naming | None = None) -> list[ClaimSheet]:
+    naming, sheets = naming or Naming(), list[ClaimSheet]()
+    for grid in grids_in(text, path, naming):
+        layouts = _agents_as_lines(grid, naming), _agents_as_columns(grid, naming)
+        layout = max(layouts, key=lambda layout: _evidence(layout, naming))
+        if _evidence(layout, naming):
+            _check(grid, layout, path, naming)
+            sheets += filter(None, (_sheet(layout, line, path, naming) for line in layout.body))
+        elif _ticks_a_row(grid, naming):
+            words.warn(f"{path}:{grid.header.number}", "this table names no agent")
     return sheets
 
 
-def _fits(header: _Header, line: str) -> bool:
-    """Whether it is a line of this table, though its values may be names of columns too."""
-    cells = _record([line], header.delimiter)[0]
-    if len(cells) != len(header.columns):
-        return False
-    agent = cells[header.columns.index(header.agent)]
-    if not _NAME.fullmatch(agent) or words.resembles(agent, _COLUMNS) or _is_agent_column(agent):
-        return False
-    values = header.values(cells).items()
-    return all(ROWS[row].shape is Shape.TEXT or _is_value(row, cell) for row, cell in values)
+def _cells(grid: Grid) -> list[list[_Cell]]:
+    width = len(grid.header.cells)
+    return [
+        [_Cell(text, line.number) for text in (line.cells + [""] * width)[:width]]
+        for line in (grid.header, *grid.body)
+        if line is grid.header or line.cells != grid.header.cells
+    ]
 
 
-def _heads_a_markdown_table(lines: list[str], at: int) -> bool:
-    below = lines[at + 1] if at + 1 < len(lines) else ""
-    starts_a_block = at == 0 or "|" not in lines[at - 1]
-    return starts_a_block and "|" in below and bool(_RULE.fullmatch(below))
+def _agents_as_lines(grid: Grid, naming: Naming) -> _Layout:
+    header, *body = _cells(grid)
+    titled = titles.agent_title(grid.header.cells)
+
+    def merit(at: int) -> tuple[bool, bool]:
+        # A column of providers may say "Claude" too, so the title decides between such columns.
+        known = any(naming.knows(line[at].text) for line in body)
+        is_claim = naming.column(header[at].text) or titles.is_remark(header[at].text)
+        return known and not (at and is_claim), at == titled
+
+    agent = max(range(len(header)), key=merit, default=0)
+    is_titled = agent == titled or not (header and naming.column(header[0].text))
+    return _Layout(header, body, agent, is_titled)
 
 
-def _record(lines: list[str], delimiter: str) -> tuple[list[str], int]:
-    """The cells of the record that starts at the first line, and how many lines it takes."""
-    if delimiter == "|":
-        inner = re.sub(r"^\||(?<!\\)\|$", "", lines[0].strip())
-        return [_plain(cell.replace("\\|", "|")) for cell in re.split(r"(?<!\\)\|", inner)], 1
-    ended = (f"{line}\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        return [_plain(cell) for cell in next(reader)], reader.line_num
-    except csv.Error:  # a quotation mark in prose, or a space after a quoted cell
-        return [_plain(cell) for cell in lines[0].split(delimiter)], 1
+def _agents_as_columns(grid: Grid, naming: Naming) -> _Layout:
+    columns = [list(column) for column in zip(*_cells(grid), strict=True)] or [[_Cell("", 0)]]
+
+    def merit(at: int) -> tuple[int, bool]:
+        title, *names = (cell.text for cell in columns[at])
+        rows = sum(bool(naming.column(name)) and not is_value(name) for name in names)
+        return rows, bool(title) and titles.is_corner(title)
+
+    agents = [at for at, column in enumerate(columns) if naming.knows(column[0].text)]
+    features = max(range(max(agents[0] if agents else len(columns), 1)), key=merit)
+    body = []
+    for title, *cells in columns[features + 1 :]:
+        if titles.is_status(title.text) and naming.knows(grid.heading):
+            body.append([title._replace(text=grid.heading), *cells])
+        elif not (titles.is_remark(title.text) or titles.is_status(title.text)):
+            body.append([title, *cells])
+    corner = columns[features][0].text
+    titled = titles.is_corner(corner) or titles.agent_title([corner]) is not None
+    return _Layout(columns[features], body, 0, titled)
 
 
-def _plain(cell: str) -> str:
-    cell = cell.strip()
-    while marked := _MARKUP.fullmatch(cell):
-        cell = "".join(marked.groups("")).strip()
-    return cell
+def _evidence(layout: _Layout, naming: Naming) -> int:
+    """How many agents and rows this reading finds. Zero for a table about something else."""
+    agents = sum(naming.knows(line[layout.agent].text) for line in layout.body)
+    rows = [cells for title, cells in layout.others() if naming.column(title.text)]
+    if agents:
+        ticks = (words.tick(cell) for _, cells in layout.others() for cell in cells)
+        return 2 * agents + len(rows) if rows or set(ticks) - {None} else 0
+    valued = [cells for cells in rows if any(map(is_value, cells))]
+    is_named = titles.agent_title([cell.text for cell in layout.header]) == layout.agent
+    named_lines = is_named and len({cell.line for cell in layout.header}) == 1
+    return len(rows if named_lines else valued) if layout.titled and layout.body else 0
 
 
-def _header(line: str, where: str) -> _Header | None:
-    for delimiter in "\t|;,":
-        if delimiter in line and _is_header(cells := _record([line], delimiter)[0]):
-            plain = any(words.folded(cell) in _AGENT_COLUMNS for cell in cells)
-            columns = [
-                "agent" if not plain and _is_agent_column(cell) else _column(cell, where)
-                for cell in cells
-            ]
-            if not any(column in _AGENT_COLUMNS for column in columns):
-                columns[0] = "agent"
-            named = [words.ROW_NAMES.get(column, column) for column in columns if column]
-            if twice := next((name for name in named if named.count(name) > 1), None):
-                raise InputError(f"{where}: the column {twice!r} is given twice")
-            agent = next(name for name in _AGENT_COLUMNS if name in columns)
-            return _Header(delimiter, tuple(columns), agent)
-    return None
+def _ticks_a_row(grid: Grid, naming: Naming) -> bool:
+    lines = [line.cells for line in (grid.header, *grid.body)]
+    names = [*grid.header.cells, *(cell for cells in lines for cell in cells[:1])]
+    return any(map(naming.column, names)) and any(words.tick(c) for cells in lines for c in cells)
 
 
-def _is_header(cells: list[str]) -> bool:
-    """A column of agents, or an empty corner above them, and a row. Either may be misspelt."""
-    names = [words.folded(cell) for cell in cells]
-    # `cli` and `resume` are values as well as column names.
-    if "cli" in names[1:] or {"yes", "no", "none"} & set(names):
-        return False
-    if any(name in _AGENT_COLUMNS for name in names):
-        return any(words.resembles(name, words.ROW_NAMES) for name in names)
-    rows = [name for name in names if name in words.ROW_NAMES]
-    if not rows:
-        return False
-    corner = not names[0] and len(names) > 1 and names[1] in rows
-    near = (words.resembles(name, _AGENT_COLUMNS) or _is_agent_column(name) for name in names)
-    return corner or any(near)
+def _check(grid: Grid, layout: _Layout, path: Path, naming: Naming) -> None:
+    width = len(grid.header.cells)
+    for line in grid.body:
+        if any(line.cells[width:]):
+            cause = f"{len(line.cells)} cells, but the header has {width}"
+            raise InputError(f"{path}:{line.number}: {cause}")
+    seen = set()
+    for title, cells in layout.others():
+        where, key = f"{path}:{title.line}", column_key(title.text)
+        if naming.column(title.text) or titles.part_of_setup(title.text):
+            if key in seen and any(cells):
+                raise InputError(f"{where}: the column {title.text!r} is given twice")
+            seen |= {key} if any(cells) else set()
+        elif key not in naming.columns:
+            words.known_name(title.text, (*words.ROW_NAMES, "version", "surface"), where, 0.88)
 
 
-def _is_agent_column(cell: str) -> bool:
-    return bool(_AGENT_TITLE.fullmatch(words.folded(cell)))
-
-
-def _column(cell: str, where: str) -> str | None:
-    if words.folded(cell) in _REMARKS:
+def _sheet(layout: _Layout, line: list[_Cell], path: Path, naming: Naming) -> ClaimSheet | None:
+    """Subheadings, totals and empty lines have none."""
+    name, number = line[layout.agent]
+    if words.folded(name) in ("total", "sum"):
         return None
-    name = words.known_name(cell, _COLUMNS, where)
-    if name is None:
-        words.warn_unjudged(cell, where)
-    return name
-
-
-def _sheets(header: _Header, cells: list[str], where: str, source: str) -> list[ClaimSheet]:
-    """The sheet on one line. Prose, subheadings, totals and empty rows have none."""
-    width = len(header.columns)
-    line = {name: cell for name, cell in zip(header.columns, cells, strict=False) if name}
-    values = header.values(cells)
-    if len(cells) == 1 < width:
-        _refuse_other_separators(header, cells[0], where)
-    if not values:
-        return []
-    if len(cells) != width and not any(map(_is_value, values, values.values())):
-        name = line.get(header.agent, "")
-        if not _NAME.fullmatch(name) or len(" ".join(cells).split()) > width + 2:
-            return []  # prose that holds the delimiter
-        if agent_name(re.split("[/@+]", name)[0]) not in built_in_names():
-            words.warn(where, "this line has no value that a row can have")
-            return []
-    if words.folded(line.get(header.agent, "")) in ("total", "sum"):
-        return []
-    if any(cells[width:]):
-        raise InputError(f"{where}: {len(cells)} cells, but the header has {width}")
-    if words.is_blank(line.get(header.agent, "")):
-        raise InputError(f"{where}: the line names no agent")
-
-    selector = words.agent_selector(line[header.agent], where)
-    given = {name: cell for name, cell in line.items() if not words.is_blank(cell)}
-    surface = given.get("surface", selector.surface or "acp").lower()
-    if surface not in SURFACES:
-        raise InputError(f"{where}: unknown surface {surface!r}. {suggestion(surface, SURFACES)}")
-    claims = tuple(
-        Claim(row, value, source)
-        for row, cell in values.items()
-        if (value := words.claim_value(ROWS[row], [cell], where)) is not None
-    )
-    for claim in claims:  # or "about 8" would pass for a pattern
-        is_pattern = claim.row == "auto_run" and claim.value and isinstance(claim.value, list)
-        if is_pattern and not (cell := values[claim.row]).startswith("^"):
-            raise InputError(f"{where}: auto_run takes a count or a ^pattern, not {cell!r}")
-    version = given.get("version", selector.version)
-    return [ClaimSheet(selector.name, source, claims, surface, version, profile=selector.profile)]
-
-
-def _refuse_other_separators(header: _Header, line: str, where: str) -> None:
-    cells = [_plain(cell) for cell in re.split(r"\s*[\t|;,]\s*|\s+", line.strip("| "))]
-    values = header.values(cells)
-    if (
-        values
-        and len(cells) <= len(header.columns)
-        and all(map(_is_value, values, values.values()))
-    ):
-        raise InputError(f"{where}: the cells are not separated by {header.delimiter!r}, as above")
-
-
-def _is_value(row: str, cell: str) -> bool:
-    """Tells a line with too few or too many cells from prose that holds the delimiter."""
-    if ROWS[row].shape in (Shape.GRID, Shape.TEXT):
-        return cell.isdecimal()
     try:
-        words.claim_value(ROWS[row], [cell], "")
-    except InputError:
+        agents = naming.agents_called(name)
+    except InputError as error:
+        raise InputError(f"{path}:{number}: {error}") from None
+    said: list[Claim | Unread | None] = []
+    setup: dict[str, str] = {}
+    for at, ((title, _), (text, row_line)) in enumerate(zip(layout.header, line, strict=True)):
+        if at == layout.agent or words.is_blank(text) or _is_remark(title, text, naming):
+            continue
+        part = titles.part_of_setup(title)
+        if part and (part != "protocol" or text.lower() in SURFACES):
+            setup[part] = text
+        else:
+            places = f"{path.name}:{row_line}", f"{path}:{row_line}"
+            said.append(read_cell(title, text, naming, *places, strict=bool(agents)))
+    claims = tuple(each for each in said if isinstance(each, Claim))
+    unread = tuple(each for each in said if isinstance(each, Unread))
+    if words.is_blank(name):
+        if claims:
+            raise InputError(f"{path}:{number}: the line names no agent")
+        return None
+    if not (claims or unread):
+        return None
+    selector = _with_setup(agents[0] if agents else stranger(name), setup, f"{path}:{number}")
+    version, version_range = words.pin(selector.version)
+    shared = tuple(agent.name for agent in agents) if len(agents) > 1 else ()
+    return ClaimSheet(
+        name.lower() if shared else selector.name,
+        f"{path.name}:{number}",
+        claims,
+        selector.surface or ("acp" if shared else usual_surface(selector.name)),
+        version,
+        version_range=version_range,
+        profile=selector.profile,
+        unread=unread,
+        could_be=shared,
+    )
+
+
+def _is_remark(title: str, text: str, naming: Naming) -> bool:
+    """A tick is a claim under any title, such as CLI."""
+    if naming.column(title) or (words.tick(text) is not None and not text.isdecimal()):
         return False
-    return True
+    return titles.is_remark(title) or titles.agent_title([title]) is not None
+
+
+def _with_setup(selector: Selector, setup: dict[str, str], where: str) -> Selector:
+    surface = (setup.get("surface") or setup.get("protocol") or selector.surface or "").lower()
+    if surface and surface not in SURFACES:
+        raise InputError(f"{where}: unknown surface {surface!r}. {suggestion(surface, SURFACES)}")
+    least = setup.get("least version", "").strip(">=≥v+ ")
+    return replace(
+        selector,
+        surface=surface or None,
+        version=setup.get("version") or selector.version or (f">={least}" if least else None),
+        profile=setup.get("profile", "").lower() or selector.profile,
+    )

@@ -8,16 +8,44 @@ from unicodedata import normalize
 
 from capdrill.core.claims import ClaimValue
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.names import Selector
 from capdrill.core.rows import ROWS, Row, Shape
 from capdrill.core.untrusted import one_line
 
 NONE = "none"
 
-_YES = ("yes", "y", "true", "on", "1", "✓", "✔", "✅")
-_NO = ("no", "n", "false", "off", "0", "✗", "✘", "❌")
-_FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
-_BLANKS = ("", "-", "--", "\N{EN DASH}", "—", "?", "n/a", "#n/a", "na", "null", "unknown")
+_YES = ("yes", "y", "true", "on", "1")
+_NO = ("no", "n", "false", "off", "0")
+_MARKS = {
+    True: ("✓", "✔", "✅", "☑", "🟢", "👍", "[x]", ":white_check_mark:", ":heavy_check_mark:"),
+    False: (
+        "✗",
+        "✘",
+        "❌",
+        "✖",
+        "✕",
+        "\N{MULTIPLICATION SIGN}",
+        "❎",
+        "🚫",
+        "⛔",
+        "🔴",
+        "[ ]",
+        ":x:",
+    ),
+}
+_FLAGS = {
+    **dict.fromkeys((*_YES, *_MARKS[True], "supported", "full"), True),
+    **dict.fromkeys((*_NO, *_MARKS[False], "unsupported", "not supported", "not yet"), False),
+    "planned": False,
+}
+# After a mark, anything is a remark. After a word, it takes punctuation: "no idea" is no "no".
+_ANY_MARK = "|".join(map(re.escape, (*_MARKS[True], *_MARKS[False])))
+_ANY_WORD = "|".join(word for word in _FLAGS if word.replace(" ", "").isalpha())
+_TICK = re.compile(rf"({_ANY_MARK})(.*)|({_ANY_WORD})(\s*[(,;:*].*|\s+[-\N{{EN DASH}}—].*|)")
+_BLANKS = (
+    *("", "-", "--", "\N{EN DASH}", "—", "\N{HEAVY MINUS SIGN}", "?", "❓", "❔"),
+    *("n/a", "#n/a", "na", "null", "unknown", "untested", "tbd"),
+)
+_ONE_VERSION = re.compile(r"=*\s*v?(?!.*(?:\.[xX](?:\.|$)|\+$))(\d[\w.+-]*)", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -42,33 +70,52 @@ def is_blank(text: str) -> bool:
     return text.strip().lower() in _BLANKS
 
 
-def resembles(written: str, known: Collection[str]) -> bool:
-    return bool(get_close_matches(folded(written), known, n=1, cutoff=0.8))
+def tick(text: str) -> bool | None:
+    """Yes or no, which a remark may follow. None for anything else, and for both at once."""
+    if (flag := _FLAGS.get(_lowered(text))) is not None:
+        return flag
+    found = _TICK.fullmatch(_lowered(text))
+    if not found:
+        return None
+    flag, remark = _FLAGS[found[1] or found[3]], found[2] or found[4]
+    against = (*_MARKS[not flag], *(() if flag else ("yes",)))
+    return None if any(mark in remark for mark in against) else flag
 
 
-def known_name(written: str, known: Collection[str], where: str) -> str | None:
+def remark_after_tick(text: str) -> str:
+    found = _TICK.fullmatch(_lowered(text))
+    return (found[2] or found[4] or "").strip(" (),;:*") if found else ""
+
+
+def _lowered(text: str) -> str:
+    return _typed(text).lower().replace("\N{VARIATION SELECTOR-16}", "")
+
+
+def pin(written: str | None) -> tuple[str | None, str | None]:
+    """One version, or else a range or a tag."""
+    if exact := _ONE_VERSION.fullmatch(written or ""):
+        return exact[1], None
+    if least := re.fullmatch(r"v?([\d.]+)\s*(?:\+|or (?:later|newer))|≥\s*v?(.+)", written or ""):
+        return None, f">={least[1] or least[2]}"
+    return None, written
+
+
+def resembles(written: str, known: Collection[str], cutoff: float = 0.8) -> bool:
+    return bool(get_close_matches(folded(written), known, n=1, cutoff=cutoff))
+
+
+def known_name(written: str, known: Collection[str], where: str, cutoff: float = 0.8) -> str | None:
     """One of the known names, or None for another owner's. A near miss is a misspelling."""
     names = {folded(name): name for name in known}
     if folded(written) in names:
         return names[folded(written)]
-    if resembles(written, names):
+    if resembles(written, names, cutoff):
         raise InputError(f"{where}: unknown name {written!r}. {suggestion(written, known)}")
     return None
 
 
-def warn_unjudged(written: str, where: str) -> None:
-    warn(where, f"{written!r} is not a row")
-
-
 def warn(where: str, cause: str) -> None:
     log.warning("capdrill: %s: %s, so it is not judged", one_line(where), cause)
-
-
-def agent_selector(written: str, where: str) -> Selector:
-    try:
-        return Selector.parse("-".join(_typed(written).split()))
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
 
 
 def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | None:
@@ -80,7 +127,7 @@ def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | No
     text = ", ".join(written).strip()
     if row.shape is Shape.TEXT:
         return text
-    flag = _FLAGS.get(_typed(text).lower().removesuffix("\N{VARIATION SELECTOR-16}"))
+    flag = _FLAGS.get(_lowered(text))
     if row.shape is Shape.WAYS:
         return _ways(row, text, where) if flag is None else flag
     if row.shape is Shape.FLAG:
@@ -113,9 +160,9 @@ def _patterns(written: Sequence[str], where: str) -> int | list[str]:
         word = written[0].strip().lower()
         if count := re.fullmatch(r"(\d{1,6})(?:[.,]0+)?", word):
             return int(count[1])
-        if word in (*_NO, NONE):
+        if word == NONE or _FLAGS.get(word) is False:
             return []
-        if word in _YES:
+        if word in _FLAGS:
             raise InputError(f"{where}: auto_run takes a count or patterns, not {written[0]!r}")
     for pattern in written:
         try:

@@ -1,4 +1,5 @@
 id: antigravity
+aliases: [Gemini, Google Gemini, agy, Antigravity CLI, Google Antigravity]
 licence: proprietary
 terms: Google Antigravity Terms
 needs_account: true

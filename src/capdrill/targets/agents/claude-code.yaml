@@ -1,4 +1,5 @@
 id: claude-code
+aliases: [Claude, Claude Code CLI, Claude Agent, Claude Agent ACP, Claude Code ACP, Anthropic Claude Code]
 licence: Apache-2.0 (adapter); proprietary (agent)
 terms: Anthropic Commercial Terms
 

@@ -1,4 +1,5 @@
 id: codex
+aliases: [Codex CLI, OpenAI Codex, OpenAI Codex CLI, Codex ACP]
 licence: Apache-2.0
 terms: OpenAI Terms of Use
 

@@ -1,4 +1,5 @@
 id: cursor
+aliases: [Cursor Agent, Cursor CLI]
 licence: proprietary
 terms: Cursor Terms of Service
 needs_account: true

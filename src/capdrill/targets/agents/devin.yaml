@@ -1,4 +1,5 @@
 id: devin
+aliases: [Devin CLI]
 licence: proprietary
 terms: Cognition Terms of Service
 needs_account: true

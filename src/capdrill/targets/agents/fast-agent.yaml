@@ -1,4 +1,5 @@
 id: fast-agent
+aliases: [fast-agent-acp]
 licence: Apache-2.0
 terms: your model provider's
 

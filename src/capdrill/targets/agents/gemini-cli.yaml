@@ -1,4 +1,5 @@
 id: gemini-cli
+aliases: [Gemini, Google Gemini, Google Gemini CLI]
 licence: Apache-2.0
 terms: Gemini API Terms
 

@@ -1,4 +1,5 @@
 id: goose
+aliases: [Goose CLI, Block Goose]
 licence: Apache-2.0
 terms: your model provider's
 

@@ -1,4 +1,5 @@
 id: grok
+aliases: [Grok CLI, Grok Build, xAI Grok]
 licence: Apache-2.0
 terms: xAI Terms of Service
 

@@ -1,4 +1,5 @@
 id: opencode
+aliases: [OpenCode CLI]
 licence: MIT
 terms: your model provider's
 

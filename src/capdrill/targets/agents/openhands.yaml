@@ -1,4 +1,5 @@
 id: openhands
+aliases: [OpenHands CLI]
 licence: MIT
 terms: your model provider's
 

@@ -1,4 +1,5 @@
 id: pi
+aliases: [Pi (RPC), Pi ACP, Pi Agent, Pi Coding Agent]
 licence: MIT
 terms: your model provider's
 

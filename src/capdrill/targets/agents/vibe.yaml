@@ -1,4 +1,5 @@
 id: vibe
+aliases: [Mistral, Mistral Vibe, Vibe CLI, Mistral Vibe CLI]
 licence: Apache-2.0
 terms: Mistral AI Terms of Service
 

@@ -1,0 +1,120 @@
+"""How much of the user's claims was judged, and how to get the rest judged."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from capdrill.core.claims import Claim
+from capdrill.core.errors import InputError
+from capdrill.core.history import Json
+from capdrill.core.names import Selector
+from capdrill.reports.entries import Entry, run_command
+from capdrill.results.accounts import Account, Gap
+from capdrill.targets.catalog import built_in, built_in_names, find_setup
+
+_NAMED_SOURCES = 4
+# What is said of one claim, and of several.
+_GAPS = {
+    Gap.NO_ROW: (
+        "is in a column that capdrill has no row for",
+        "are in columns that capdrill has no row for",
+    ),
+    Gap.AMBIGUOUS_AGENT: ("has an ambiguous agent", "have an ambiguous agent"),
+    Gap.UNKNOWN_AGENT: ("is about an unknown agent", "are about unknown agents"),
+    Gap.UNCLEAR: ("could not be read",) * 2,
+    Gap.NO_TARGET: (
+        "is about a target that was not drilled",
+        "are about targets that were not drilled",
+    ),
+    Gap.NO_VERSION: ("pins a version that was not drilled", "pin versions that were not drilled"),
+    Gap.NO_CELL: ("is in a row that was not drilled", "are in rows that were not drilled"),
+    Gap.UNKNOWN: ("could not be decided",) * 2,
+    Gap.LEFT_OUT: ("is left out on purpose", "are left out on purpose"),
+}
+
+
+def coverage(accounts: Sequence[Account]) -> str:
+    gaps, total = Counter(account.gap for account in accounts), len(accounts)
+    reasons = [f"{gaps[gap]} {said[gaps[gap] > 1]}" for gap, said in _GAPS.items() if gaps[gap]]
+    return "; ".join([f"judged {gaps[None]} of your {total} claim{'s' * (total != 1)}", *reasons])
+
+
+def unjudged_entry(group: Sequence[Account]) -> Entry:
+    """Of claims that are unjudged for one reason."""
+    first = group[0]
+    columns = ", ".join(dict.fromkeys(account.column or "(untitled)" for account in group))
+    if first.gap is Gap.NO_ROW:
+        title = f"capdrill has no row for {columns}"
+    else:
+        sheet = first.sheet
+        who = first.wanted or Selector(sheet.agent, sheet.surface, sheet.version, sheet.profile)
+        title = f"{who} {columns}: {first.why}"
+    sources = list(dict.fromkeys(account.claim.source for account in group))
+    more = f" and {len(sources) - _NAMED_SOURCES} more" if len(sources) > _NAMED_SOURCES else ""
+    details = [("claims", f"{len(group)}, at {', '.join(sources[:_NAMED_SOURCES])}{more}")]
+    if rows := _out_of_reach(group):
+        cause = "its surface or its target file gives no means to try"
+        cannot = f"`{run_command([str(first.wanted)], ())}` cannot drill {', '.join(rows)}"
+        details.append(("limit", f"{cannot}: {cause}. A policy's `rows` can leave that out"))
+    command = drill_command(group)
+    return Entry("not judged", title, details, [("drill", command)] if command else [])
+
+
+def drill_command(group: Sequence[Account]) -> str | None:
+    first, wanted = group[0], group[0].wanted
+    rows = [row for row in _rows(group) if row not in _out_of_reach(group)]
+    if not (wanted and rows and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
+        return None
+    if wanted.name not in built_in_names():
+        file = wanted.name if ":" in wanted.name else f"PATH/TO/{wanted.name}.yaml"
+        return run_command([str(replace(wanted, name=file))], rows)
+    if built_in(wanted.name).needs_account:
+        return run_command([str(replace(wanted, version=None)), "--live"], ())
+    if wanted.version is None and first.sheet.version_range and first.sheet.path:
+        return shlex.join(["capdrill", "run", "--claims", str(first.sheet.path)])
+    if "restore.upgrade" in rows:
+        return run_command([str(wanted), "--upgrade-from", "VERSION"], rows)
+    return run_command([str(wanted)], rows)
+
+
+def _rows(group: Sequence[Account]) -> list[str]:
+    return list(dict.fromkeys(a.claim.row for a in group if isinstance(a.claim, Claim)))
+
+
+def _out_of_reach(group: Sequence[Account]) -> list[str]:
+    """The rows that no run of this target has."""
+    wanted = group[0].wanted
+    if wanted is None or wanted.name not in built_in_names():
+        return []
+    from capdrill.rig.subject import live_rows_for, rows_for  # slow to import
+
+    with suppress(InputError):
+        setup = find_setup(str(replace(wanted, version=None)))
+        possible = live_rows_for(setup) if setup.target.needs_account else rows_for(setup, True)
+        return [row for row in _rows(group) if row not in possible]
+    return _rows(group)
+
+
+def accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:
+    return {
+        "total": len(accounts),
+        "judged": sum(account.gap is None for account in accounts),
+        "not_judged": Counter(account.gap for account in accounts if account.gap),
+        "each": list(map(_account_json, accounts)),
+    }
+
+
+def _account_json(account: Account) -> dict[str, Json]:
+    claim = account.claim
+    return {
+        "source": claim.source,
+        "agent": account.sheet.agent,
+        "column": account.column,
+        "value": claim.value if isinstance(claim, Claim) else claim.text,
+        "verdict": account.verdict,
+        "not_judged": account.gap,
+        "why": account.why,
+        "required": account.required,
+    }
