@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from drilling import wait_for
 from restore.editor import Editor, tapped
 from restore.story import NOW, Story
 
@@ -54,7 +55,7 @@ def test_no_later_turn_makes_up_for_a_line_that_may_hide_a_message(story, kind, 
 
 
 def test_chatter_matters_until_a_turn_completes_and_a_banner_not_at_all(story):
-    story.turn().add(Kind.STDOUT, text="update available")
+    story.begin().add(Kind.STDOUT, text="update available").end()
     assert story.packet()["answer"] == "review"
     assert story.turn().packet()["answer"] == "resume"
     story.add(Kind.EXIT, status=0).start().add(Kind.STDOUT, text="Welcome")
@@ -97,6 +98,33 @@ def test_a_copy_of_a_finished_log_is_as_good(log, repo, check):
     assert check()["answer"] == "resume"
 
 
+def test_a_copy_does_not_spoil_the_sessions_that_follow(log, repo, check):
+    editor = Editor(log, repo).ask("hello")
+    editor.tap.kill()
+    editor.close()
+    replace_by_a_copy(log)
+    assert check("--session", Editor(log, repo).ask("hi").close().session)["answer"] == "resume"
+
+
+def test_a_neighbour_whose_tap_is_killed_at_an_unknown_time(log, repo, check):
+    mine, other = Editor(log, repo), prompt(Editor(log, repo), "hang")
+    other.tap.stdout.readline()
+    wait_for((repo / "note.txt").exists)
+    mine.ask("hello").close()
+    later = Editor(log, repo).ask("hello").close()
+    assert check("--session", later.session)["answer"] == "review"
+    other.tap.kill()
+    other.close()
+    assert check("--session", mine.session)["answer"] == "review"
+
+
+def test_the_stash_of_another_worktree_is_no_change(repo):
+    sh(repo, "git worktree add ../other")
+    then = workspace_state(repo)
+    sh(repo, "cd ../other; echo two >a.txt; git stash")
+    assert not workspace_line(then, workspace_state(repo)).doubts
+
+
 def sh(repo, script):
     git = 'git() { command git -c user.name=t -c user.email=t@example.com "$@"; }'
     subprocess.run(["sh", "-ec", f"{git}\n{script}"], cwd=repo, check=True, capture_output=True)
@@ -117,7 +145,7 @@ NESTED = "git init inner; cd inner; git commit --allow-empty -m One; git branch 
         ("", "git format-patch -1 --stdout | git am || true", "middle of a rebase or an am"),
         (f"{SIDE}; git merge --no-ff --no-commit side", "git merge --abort", "was in the middle"),
         (f"{NESTED}; {SIDE}", "git -C inner merge --no-ff --no-commit side", "a merge in inner"),
-        ("", "touch .git/index.lock", "locked"),
+        *(("", f"touch .git/{name}.lock", "locked") for name in ("index", "refs/heads/main")),
         (STAGED, RESTAGED, "staged content differs"),
         ("git update-index --assume-unchanged a.txt", "echo six >a.txt", "not to watch"),
         ("git update-index --assume-unchanged a.txt", "rm a.txt", "not to watch"),

@@ -85,7 +85,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.add(index)
         body, login = self.server.answer(index, name), self.server.login
         refused = login and self.headers["Authorization"] != f"Basic {login}"
-        self.send_response(401 if refused else 200 if body else 404)
+        absent = 403 if index == "bucket" else 404
+        self.send_response(401 if refused else 200 if body else absent)
         self.end_headers()
         self.wfile.write(b"" if refused else body)
 
@@ -124,7 +125,7 @@ def drill(capdrill, tmp_path):
         done = capdrill("run", f"{target}@{version}", "--row=stdout_clean", "--out", tmp_path / "o")
         assert done.returncode == 0, done.stderr
         assert cells(tmp_path / "o")["stdout_clean"]["value"] is True
-        (folder,) = (tmp_path / "cache/agents").glob("*_*")
+        folder = max((tmp_path / "cache/agents").glob("*_*"), key=os.path.getmtime)
         return entries(tmp_path / "o")[0]["version"], folder
 
     return drill
@@ -146,9 +147,11 @@ def test_no_code_of_a_package_runs_outside_the_sandbox(indexes, drill, tmp_path,
 
 
 def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp_path):
-    indexes.login = base64.b64encode(b"me:p@ss").decode()
     indexes.holds["private"] = wheel("1.0", {"ours.py": ""}, tag="cp312-none-any")
     indexes.holds["public"] = wheel("1.0") | wheel("9.0")
+    drill("1.0")  # the stranger's package, which must not be taken from the cache either
+    indexes.asked.clear()
+    indexes.login = base64.b64encode(b"me:p@ss").decode()
     with (tmp_path / "pip.conf").open("a") as file:
         file.write(f"[install]\nindex-url={indexes.url.replace('//', '//me:p%40ss@')}/private\n")
     version, folder = drill("latest")
@@ -192,9 +195,21 @@ def test_pips_further_places_are_pooled_with_its_index(indexes, tmp_path, monkey
     indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
     for name, data in (wheel("3.0") | wheel("4.0", name="agent_two")).items():
         (tmp_path / name).write_bytes(data)
-    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{indexes.url}/extra")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{indexes.url}/extra {indexes.url}/bucket")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     assert published(AGENT).versions == ["1.0", "2.0", "3.0"]
+
+
+def test_settings_beside_the_index(indexes, tmp_path, monkeypatch):
+    indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
+    (tmp_path / "pyproject.toml").write_text("[project\n")
+    (tmp_path / "uv.toml").write_text(
+        f'index-strategy = "unsafe-best-match"\nextra-index-url = ["{indexes.url}/extra"]\n'
+        f'exclude-newer = "2001-01-01"'
+    )
+    monkeypatch.setenv("PIP_USER", "1")
+    assert configured_sources().indexes == ((f"{indexes.url}/extra", f"{indexes.url}/public"),)
+    assert (published(AGENT).versions, configured_sources().exclude_newer) == (["1.0", "2.0"], None)
 
 
 def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):

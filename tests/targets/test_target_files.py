@@ -1,11 +1,13 @@
 import codecs
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from capdrill.core.errors import InputError
+from capdrill.inputs.yamldoc import parse_yaml
 from capdrill.targets.catalog import built_in, built_in_names, find_setup
-from capdrill.targets.reader import read_target
+from capdrill.targets.reader import read_target, target_from
 from capdrill.targets.spec import Package
 from capdrill.targets.template import fill, fill_argv
 
@@ -155,3 +157,8 @@ def test_a_value_is_never_read_as_a_template():
 def test_a_file_is_checked_after_its_name_is_filled_in(read, name, more):
     with pytest.raises(InputError, match=r"agent.yaml:12: .* is not inside the throwaway home"):
         read(f"{SHORT}  {name}: text\n{more}")
+
+
+def test_a_file_beside_the_target_is_refused_wherever_the_target_lies():
+    with pytest.raises(InputError, match="is not inside the throwaway home"):
+        target_from(parse_yaml(SHORT + "  ${here}/x: text", Path("/home/me/agent.yaml")))

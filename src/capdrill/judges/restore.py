@@ -9,7 +9,7 @@ from capdrill.judges.restore_bounds import listing
 from capdrill.judges.restore_calls import UNKNOWN, Call
 from capdrill.judges.restore_ledger import Ledger
 from capdrill.judges.restore_records import Connection, Doubt, Input, Line
-from capdrill.judges.restore_session import Session
+from capdrill.judges.restore_session import NO_MESSAGE, Session
 from capdrill.judges.restore_settings import NAMES
 from capdrill.judges.restore_workspace import workspace_line
 
@@ -74,6 +74,7 @@ def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | 
         "runtime": _runtime(session),
     }
     gap = found.gap if found else ledger.gap
+    gap = gap or (None if session.chatter_after is None else NO_MESSAGE)
     ids_of = {sent.id: sent.id_of for sent in (*session.unfinished, session.last_accepted) if sent}
     return Packet(session.id, lines, gap, tuple(other.id for other in others if other.id), ids_of)
 
@@ -152,11 +153,17 @@ def _stray_writes(session: Session, others: list[Session]) -> Iterator[str]:
 def _neighbours(
     session: Session, others: list[Session], worktree: Json, alone: bool
 ) -> Iterator[str]:
-    """Asked about alone, a session has got past what broke off before its last turn began."""
-    beside = [other for other in others if _may_share(other, worktree)]
-    broken = [other for other in beside if other.broken_off]
-    if ids := [other.id for other in broken if not alone or other.active_at > session.began_at]:
-        yield f"Other sessions in this workspace have a turn that is in doubt: {listing(ids)}."
+    broken = (other for other in others if other.broken_off and _may_share(other, worktree))
+    if ids := [other.id for other in broken if not (alone and _is_past(other, session))]:
+        advice = "" if alone else " --session passes over those that ended earlier."
+        yield f"Other sessions in this workspace have a turn in doubt: {listing(ids)}.{advice}"
+
+
+def _is_past(other: Session, session: Session) -> bool:
+    """Whether it broke off before this session's last turn began."""
+    if other.in_turn:  # it still runs, or its tap was killed at a time that the log cannot show
+        return not other.owner.alive and other.active_at < session.owner.started_at
+    return other.active_at < session.began_at
 
 
 def _may_share(session: Session, worktree: Json) -> bool:

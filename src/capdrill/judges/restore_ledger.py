@@ -9,7 +9,7 @@ from capdrill.judges import restore_messages as messages
 from capdrill.judges.restore_bounds import identity, keep, short
 from capdrill.judges.restore_records import Connection, Input
 from capdrill.judges.restore_services import WRITING, Services
-from capdrill.judges.restore_session import COMPLETED, Session
+from capdrill.judges.restore_session import COMPLETED, NO_MESSAGE, Session
 from capdrill.judges.restore_steering import Steered, steered
 
 _CREATING = ("session/new", "session/fork")
@@ -102,6 +102,11 @@ class Ledger:
                 self._shared_workspace = data
             case Kind.WORKSPACE:
                 self._note_workspace(data)
+            case Kind.GAP if "only" in data:
+                tap = self._connection({"process": data["only"]})
+                for session in self.sessions.values():
+                    if tap in session.holders or tap.process in session.processes:
+                        session.garble(short(data.get("reason")) or "records are missing")
             case Kind.GAP:
                 self.gap = short(data.get("reason")) or "records are missing"
                 for session in self.sessions.values():
@@ -111,14 +116,15 @@ class Ledger:
         """A gap in this process's sessions. A banner before it has any is none."""
         if connection.plain:
             return
-        reason = "a line between client and agent is not a message"
         if may_hide_a_message:
-            connection.garbled = reason
+            connection.garbled = NO_MESSAGE
         for session in self.sessions.values():
             if connection in session.holders or (connection.process, session) in self._replaying:
-                session.lose_records(reason, torn=not may_hide_a_message)
                 if may_hide_a_message:
-                    session.garbled, session.active_at = True, self._place
+                    session.garble(NO_MESSAGE)
+                    session.active_at = self._place
+                else:
+                    session.chatter_after = session.inputs_sent
 
     def _note_workspace(self, data: Mapping[str, Json]) -> None:
         if session := self.sessions.get(identity(data["session"])):
@@ -127,6 +133,7 @@ class Ledger:
     def _start(self, data: Mapping[str, Json]) -> None:
         earlier = self._connections.pop(identity(data.get("process")), None)
         connection = self._connection(data)
+        connection.started_at = self._place
         connection.plain = bool(earlier and earlier.plain)
         connection.alive = data.get("running") is not False
         connection.folder = messages.folder_in(data.get("cwd"))

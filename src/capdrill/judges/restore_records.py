@@ -20,6 +20,8 @@ class Connection:
     package: str | None = None
     surface: str | None = None
     folder: str | None = None
+    # Its place in the history.
+    started_at: int = 0
     # On a surface without JSON-RPC, text is what the agent is meant to print.
     plain: bool = False
     # Set once a line of it may have hidden a message.

@@ -11,6 +11,7 @@ from capdrill.judges.restore_settings import Settings
 from capdrill.judges.restore_steering import Steered
 
 COMPLETED = "end_turn"
+NO_MESSAGE = "a line between client and agent is not a message"
 KEPT_INPUTS = 50
 KEPT_PROCESSES = 50
 
@@ -54,6 +55,8 @@ class Session:
         self._gap_heals = False
         # A line that could not be read may have been one of its messages.
         self.garbled = False
+        # How many inputs preceded the last line of plain text. A later turn makes up for it.
+        self.chatter_after: int | None = None
         self._cancelled = False
         # How many inputs had been sent when the agent announced the running turn.
         self._announced_after: int | None = None
@@ -125,6 +128,10 @@ class Session:
         self._gap_heals = torn and not self.in_turn and (self._gap_heals or not self.gap)
         self.gap = reason
 
+    def garble(self, reason: str) -> None:
+        self.garbled = True
+        self.lose_records(reason, torn=False)
+
     def send(self, connection: Connection, id: Json, text: str | None, at: str | None) -> Input:
         self._begin_work(connection.process)
         keep(self.processes, connection.process, None, KEPT_PROCESSES)
@@ -185,6 +192,8 @@ class Session:
         self.bad_ending = None
         if self._gap_heals:
             self.gap = None
+        if last and self.chatter_after is not None and last.number > self.chatter_after:
+            self.chatter_after = None
 
     def update(self, process: str, update: Mapping[str, Json], at: str | None) -> None:
         """Take in a live session/update."""

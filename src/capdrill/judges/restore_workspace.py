@@ -39,7 +39,7 @@ def _changes(then: State, now: State, files: list[str]) -> Iterator[str]:
         yield "Dirty files beyond those listed differ from then."
     elif then.get("executable", now.get("executable")) != now.get("executable"):
         yield "Other dirty files are executable than then."
-    if then.get("stash", now.get("stash")) != now.get("stash"):
+    if None not in (stashes := (then.get("stash"), now.get("stash"))) and stashes[0] != stashes[1]:
         yield "The stash differs from then."
     if isinstance(late := then.get("late"), list) and late:
         yield f"Written just after the turn ended: {listing(late)}."
@@ -51,7 +51,7 @@ def _beyond_the_status(then: State, now: State) -> Iterator[Doubt]:
     elif isinstance(unfinished := then.get("unfinished"), list) and unfinished:
         yield Doubt("changed", f"Git was in the middle of {listing(unfinished)}, and is no more.")
     if now.get("locked"):
-        yield Doubt("unknown", "Git's index is locked: a git command is running, or was killed.")
+        yield Doubt("unknown", "The repository is locked: a git command is running, or was killed.")
     for key, what in _UNSEEN.items():
         before, after = then.get(key), now.get(key) or {}
         if not isinstance(before, dict):  # an earlier release's tap did not look

@@ -160,8 +160,8 @@ def _with_gaps(events: Iterable[Event], here: list[Json]) -> Iterator[Event]:
             if event.kind in (Kind.EXIT, Kind.GAP):
                 wrote_elsewhere.discard(tap)
         yield event
-    if wrote_elsewhere:
-        yield Event(0, 0, Kind.GAP, {"reason": _REPLACED})
+    for tap in sorted(wrote_elsewhere):
+        yield Event(0, 0, Kind.GAP, {"reason": _REPLACED, "only": tap})
 
 
 def _check_header(path: Path, line: str) -> None:

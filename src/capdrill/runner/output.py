@@ -12,6 +12,7 @@ from capdrill.results.evidence import OBSERVATIONS
 from capdrill.results.files import json_text, write_atomically
 from capdrill.results.matrix import Matrix
 from capdrill.results.matrix_file import save_matrix
+from capdrill.results.outputs import set_aside
 from capdrill.results.run_folder import make_room
 from capdrill.runner.outcome import Outcome
 from capdrill.system.scratch import scratch_folder
@@ -55,7 +56,7 @@ class Output:
         try:
             folder = make_room(self.folder, matrix)
             for target, slug in slugs.items():
-                shutil.rmtree(folder / "evidence" / slug, ignore_errors=True)
+                _clear(folder / "evidence" / slug)
                 if self._draft_of(target).exists():
                     self._draft_of(target).rename(folder / "evidence" / slug)
             for name in ("run.json", "matrix.json"):
@@ -68,6 +69,13 @@ class Output:
 
     def _draft_of(self, target: str) -> Path:
         return self._draft / str(self._numbers.setdefault(target, len(self._numbers)))
+
+
+def _clear(evidence: Path) -> None:
+    if any(evidence.glob(f"*/{OBSERVATIONS}")):
+        shutil.rmtree(evidence)
+    elif evidence.exists():
+        set_aside(evidence)
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -67,7 +67,7 @@ def workspace_state(
     written after that moment, and so may have been different at it.
 
     The other keys hold what that leaves out: `staged`, `unwatched`, `executable`, `stash`,
-    `unfinished` operations, and whether the index is `locked`.
+    `unfinished` operations, and whether the index or the branch is `locked`.
     """
     try:
         return _read(path, ignore, since_ns)
@@ -85,6 +85,8 @@ def _read(path: Path, ignore: Collection[Path], since_ns: int | None) -> dict[st
     head, changes = status.head, status.changes
     names = sorted(name for name in changes if worktree / name not in ignore)
     listed, rest = names[:LISTED_FILES], names[LISTED_FILES:]
+    branch_lock = repository / f"refs/heads/{head['head']}.lock"
+    locks = git_dir / "index.lock", git_dir / "HEAD.lock", branch_lock
     state: dict[str, Json] = {
         "repository": str(repository),
         "worktree": str(worktree),
@@ -96,9 +98,9 @@ def _read(path: Path, ignore: Collection[Path], since_ns: int | None) -> dict[st
             worktree, [n for n in status.unwatched if worktree / n not in ignore]
         ),
         "executable": [name for name in listed if _is_executable(worktree / name)],
-        "stash": _git(worktree, "for-each-ref", "--format=%(objectname)", "refs/stash").strip(),
+        "stash": _stash(worktree, repository),
         "unfinished": status.unfinished,
-        "locked": os.path.lexists(git_dir / "index.lock"),
+        "locked": any(map(os.path.lexists, locks)),
     }
     if rest:
         stamps = [(name, changes[name], _stamp(worktree / name)) for name in rest]
@@ -144,6 +146,13 @@ def _git_dir_of(folder: Path) -> Path | None:
         return None
     top, _, git_dir = _git(folder, "rev-parse", "--show-toplevel", "--git-dir").partition("\n")
     return folder / git_dir.removesuffix("\n") if top == str(folder) else None
+
+
+def _stash(worktree: Path, repository: Path) -> str | None:
+    """None if other worktrees share it, since their work is not this one's."""
+    if any(repository.glob("worktrees/*")):
+        return None
+    return _git(worktree, "for-each-ref", "--format=%(objectname)", "refs/stash").strip()
 
 
 def _unwatched(worktree: Path, names: list[str]) -> dict[str, str]:

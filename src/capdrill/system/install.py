@@ -1,5 +1,6 @@
 """Puts an agent in the cache, or finds one that is already on this machine."""
 
+import contextlib
 import json
 import platform
 import sys
@@ -42,8 +43,10 @@ def pinned(install: Install) -> Install:
 
 
 def is_cached(install: Install) -> bool:
-    links = _entry(install), _entry(install, "portable")
-    return any(cache.look_up(link, _is_sound) for link in links)
+    with contextlib.suppress(InstallFailed):  # settings that cannot be read
+        links = _entry(install), _entry(install, "portable")
+        return any(cache.look_up(link, _is_sound) for link in links)
+    return False
 
 
 def install_agent(install: Install, isolation: Isolation) -> Installed:
@@ -84,7 +87,7 @@ def _is_sound(folder: Path, receipt: Receipt) -> bool:
     needed = receipt["runtime"], *receipt.get("programs", ())
     if not all((folder / name).exists() for name in needed):
         return False
-    if receipt.get("method", 1) >= METHOD or not (folder / "package.json").exists():
+    if receipt.get("method", 1) >= METHOD:
         return True
     from capdrill.system.npm import with_install_scripts
 
@@ -120,6 +123,10 @@ def run_isolated(
 def _entry(install: Install, *variant: str) -> Path:
     title = f"{install.main.name} {install.main.version}"
     packages = [(package.name, package.version) for package in install.packages]
+    if install.registry == "pypi":  # another index may hold another package of the same name
+        from capdrill.system.pypi_settings import configured_sources
+
+        variant += tuple(configured_sources().places)
     return cache.entry("agents", title, install.registry, packages, platform.machine(), *variant)
 
 

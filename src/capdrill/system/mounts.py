@@ -20,7 +20,7 @@ _CODE = (
     *("shims", "versions", "version", "plugins", "pyenv.d"),
 )
 _BESIDE_A_SCRIPT = ("node_modules", "package.json")
-_LIBRARY = re.compile(r"node_modules|python3\.\d+|__pycache__|objects")
+_LIBRARY = re.compile(r".*/(node_modules|lib/python3\.\d+|__pycache__|\.git/objects)")
 
 
 def interpreter_of(program: Path) -> Path | None:
@@ -140,6 +140,6 @@ def _odd_files(top: Path) -> Iterator[Path]:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    folders += [] if _LIBRARY.fullmatch(entry.name) else [entry.path]
+                    folders += [] if _LIBRARY.fullmatch(entry.path) else [entry.path]
                 elif not (entry.is_file(follow_symlinks=False) or entry.is_symlink()):
                     yield Path(entry.path)

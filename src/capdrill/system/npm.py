@@ -66,6 +66,7 @@ def _npm(*arguments: str, cwd: Path | None = None, node: Path | None = None) -> 
         "HOME": str(user_home()),
         "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {guard}".strip(),
         "npm_config_cache": str(cache_dir() / "downloads/npm"),
+        "npm_config_global": "false",
         "npm_config_update_notifier": "false",
         # npm's own defaults take over a minute to admit that a registry is down.
         "npm_config_fetch_retry_mintimeout": "500",

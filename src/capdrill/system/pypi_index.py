@@ -2,9 +2,13 @@
 
 import contextlib
 import hashlib
+import logging
+import ssl
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
@@ -29,6 +33,20 @@ from capdrill.system.pypi_settings import Sources
 SILENT_SECONDS = 180
 CONNECTIONS = 16
 
+log = logging.getLogger(__name__)
+
+
+class _Adapter(HTTPAdapter):
+    """Trusts the system's certificates too, and those of SSL_CERT_FILE and SSL_CERT_DIR."""
+
+    _context = cached_property(lambda _: ssl.create_default_context())
+
+    def build_connection_pool_key_attributes(
+        self, request: Any, verify: Any, cert: Any = None
+    ) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
+        return host, {**pool, "ssl_context": self._context} if verify else pool
+
 
 class Index:
     def __init__(self, sources: Sources) -> None:
@@ -37,7 +55,7 @@ class Index:
         self._session.cert = sources.client_cert
         retries = Retry(3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504))
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS, max_retries=retries))
+            self._session.mount(scheme, _Adapter(pool_maxsize=CONNECTIONS, max_retries=retries))
         # A page may name its files without the login that its own address had.
         self._logins = {
             _host(url): (unquote(parts.username or ""), unquote(parts.password or ""))
@@ -68,7 +86,7 @@ class Index:
 
     def download(self, url: str, path: Path, sha256: str | None) -> None:
         digest = hashlib.sha256()
-        with _as_failure(), path.open("wb") as file:
+        with _as_failure(url), path.open("wb") as file:
             for chunk in self._chunks(url):
                 digest.update(chunk)
                 file.write(chunk)
@@ -92,14 +110,15 @@ class Index:
         return _own(name, [DistributionPackage.from_link(link, name) for link in links])
 
     def _page(self, name: str, url: str) -> list[DistributionPackage]:
-        with _as_failure():
+        with _as_failure(url):
             if local := _local(url):
                 page = local / "index.html" if local.is_dir() else local
                 if not page.is_file():
                     return []
                 return _own(name, ProjectPage.from_html(name, page.read_bytes(), url).packages)
             response = self._get(url, accept=ACCEPT_JSON_PREFERRED)
-            if response.status_code == requests.codes.not_found:
+            lenient = url.startswith(self.sources.lenient)
+            if response.status_code == 404 or (response.status_code == 403 and lenient):
                 return []
             response.raise_for_status()
             if "json" in response.headers.get("Content-Type", ""):
@@ -124,16 +143,21 @@ class Index:
 
 
 @contextlib.contextmanager
-def _as_failure() -> Iterator[None]:
+def _as_failure(url: str) -> Iterator[None]:
+    """The reason goes into a matrix, so only the terminal is told which host it was."""
     try:
         yield
+        return
     except requests.HTTPError as error:
-        raise InstallFailed(f"the index answered {without_addresses(str(error))}") from None
-    except requests.RequestException as error:  # its text has addresses, and varies between runs
-        raise InstallFailed(f"the index could not be reached ({type(error).__name__})") from None
+        cause = f"answered {without_addresses(str(error))}"
+    except requests.exceptions.SSLError:
+        cause = "has a certificate that is not trusted"
+    except requests.RequestException as error:  # its text varies between runs
+        cause = f"could not be reached ({type(error).__name__})"
     except (OSError, ValueError, UnsupportedRepoVersionError) as error:
-        cause = one_line(without_addresses(str(error)))
-        raise InstallFailed(f"the index could not be read: {cause}") from None
+        cause = f"could not be read: {one_line(without_addresses(str(error)))}"
+    log.warning(one_line(f"capdrill: the index at {_host(url) or url} {cause}"))
+    raise InstallFailed(f"the index {cause}")
 
 
 def _own(name: str, files: list[DistributionPackage]) -> list[DistributionPackage]:

@@ -13,6 +13,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -37,11 +38,19 @@ class Sources:
     # URLs, in groups. The first group that has a name is the only one for it.
     indexes: tuple[tuple[str, ...], ...]
     find_links: tuple[str, ...] = ()
+    # Indexes that may answer 403 for a name that they lack, as a bucket does.
+    lenient: tuple[str, ...] = ()
     trusted_hosts: tuple[str, ...] = ()
     cert: str | None = None
     client_cert: str | None = None
     proxy: str | None = None
     exclude_newer: str | None = None
+
+    @property
+    def places(self) -> list[str]:
+        """Without logins, which come and go while the packages stay the same."""
+        urls = (*chain(*self.indexes), *self.find_links)
+        return [re.sub(r"//[^/]*@", "//", url).rstrip("/") for url in urls]
 
 
 @cache
@@ -56,10 +65,13 @@ def configured_sources() -> Sources:
         return next(iter(every(key)), None)
 
     pool = (*every("extra-index-url"), first("index-url") or _public_index())
-    groups = (*([url] for url in every("index")), pool)
+    groups = [*((url,) for url in every("index")), pool]
+    if (first("index-strategy") or "").startswith("unsafe"):
+        groups = [tuple(chain(*groups))]
     return Sources(
         () if _is_on(first("no-index")) else tuple(tuple(map(_url, g)) for g in groups),
         tuple(map(_url, every("find-links"))),
+        tuple(map(_url, (*every("extra-index-url"), *every("lenient")))),
         every("trusted-host"),
         first("cert"),
         first("client-cert"),
@@ -76,7 +88,9 @@ def _public_index() -> str:
 
 def _pip_sections() -> dict[str, dict[str, list[str]]]:
     """pip knows best which of its files apply."""
-    done = run_outside([sys.executable, "-P", "-m", "pip", "config", "list"], {"PIP_QUIET": "0"})
+    # `pip config` would take these settings as its own flags, and list less.
+    unset = dict.fromkeys(("PIP_QUIET", "PIP_USER", "PIP_SITE", "PIP_GLOBAL"), "0")
+    done = run_outside([sys.executable, "-P", "-m", "pip", "config", "list"], unset)
     if done.returncode:
         raise InstallFailed(f"cannot read pip's settings: {one_line(done.stderr + done.stdout)}")
     sections: dict[str, dict[str, list[str]]] = {":env:": {}, "install": {}, "global": {}}
@@ -100,7 +114,7 @@ def _uv_variables() -> _Layer:
         "index": indexes("UV_INDEX", "UV_EXTRA_INDEX_URL"),
         "find-links": words("UV_FIND_LINKS", separator=","),
         "trusted-host": words("UV_INSECURE_HOST"),
-        "cert": words("SSL_CERT_FILE", separator="\n"),
+        "index-strategy": words("UV_INDEX_STRATEGY"),
         "client-cert": words("SSL_CLIENT_CERT", separator="\n"),
         "exclude-newer": words("UV_EXCLUDE_NEWER", separator="\n"),
     }
@@ -110,7 +124,12 @@ def _uv_files() -> Iterator[_Layer]:
     for path in _uv_paths():
         settings = _uv_settings_in(path) or {}
         for table in (settings.get("pip", {}), settings):
-            yield _uv_layer(table, path.parent)
+            layer = _uv_layer(table, path.parent)
+            if Path.cwd().is_relative_to(
+                path.parent
+            ):  # a project's cut-off is for its own packages
+                del layer["exclude-newer"]
+            yield layer
 
 
 def _uv_paths() -> list[Path]:
@@ -130,7 +149,10 @@ def _uv_paths() -> list[Path]:
 
 def _uv_settings_in(path: Path) -> Json:
     try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig", "replace")
+        if path.name == "pyproject.toml" and "tool.uv" not in text:
+            return None
+        settings = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
     except (OSError, ValueError) as error:
@@ -138,7 +160,7 @@ def _uv_settings_in(path: Path) -> Json:
     return dig(settings, "tool", "uv") if path.name == "pyproject.toml" else settings
 
 
-def _uv_layer(table: Mapping[str, Json], folder: Path) -> _Layer:
+def _uv_layer(table: Mapping[str, Json], folder: Path) -> dict[str, list[str]]:
     def values(key: str) -> list[str]:
         value = table.get(key, [])
         return list(map(str, value if isinstance(value, list) else [value]))
@@ -149,7 +171,9 @@ def _uv_layer(table: Mapping[str, Json], folder: Path) -> _Layer:
             key = "index-url" if index.get("default") else "index"
             url = _with_login(_url(index["url"], folder), index.get("name"))
             layer["find-links" if index.get("format") == "flat" else key].append(url)
-    others = {key: values(key) for key in ("no-index", "exclude-newer")}
+            if 403 in index.get("ignore-error-codes", ()) or ".pytorch.org/" in url:  # as uv does
+                layer.setdefault("lenient", []).append(url)
+    others = {key: values(key) for key in ("no-index", "exclude-newer", "index-strategy")}
     return layer | others | {"trusted-host": values("allow-insecure-host")}
 
 

@@ -307,7 +307,8 @@ def _check_references(root: Doc) -> None:
 
 def _check_files(target: Target, root: Doc) -> None:
     """In every setup, since a profile's variable can move a file that the top of the file names."""
-    places = {name: f"/{name}" for name in PLACES} | {"here": str(root.path.absolute().parent)}
+    # No real path has a NUL, so none can pass for the home.
+    places = {name: f"/\0{name}" for name in PLACES} | {"here": str(root.path.absolute().parent)}
     setups = (
         Setup(target, surface, profile=profile)
         for surface in target.surfaces
