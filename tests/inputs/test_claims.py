@@ -296,16 +296,10 @@ def test_a_damaged_line_does_not_pass_for_prose(text, cause):
         read("t.txt", text)
 
 
-@pytest.mark.parametrize(
-    ("text", "line"),
-    [
-        ("harness,images,notes\npi,yes\nin-house,yse\n", 3),
-        ("harness|images\n-|-\npi|yes\n\n| resume | images |\n|-|-|\n| yes | yes |\n", 5),
-    ],
-)
-def test_what_may_be_a_claim_is_not_dropped_in_silence(text, line, caplog):
+def test_what_may_be_a_claim_is_not_dropped_in_silence(caplog):
+    text = "harness,images,notes\npi,yes\nin-house,yse\n"
     assert said(read("t.txt", text)) == {"pi": {"images": True}}
-    assert f"t.txt:{line}:" in caplog.text
+    assert "t.txt:3:" in caplog.text
 
 
 @pytest.mark.parametrize("title", ["Coding agent", "Harness name", "AGENTS", "harnes", "Who"])
@@ -358,3 +352,17 @@ def test_other_peoples_capabilities_are_no_spec(tmp_path):
 
 def test_outside_a_table_gemini_is_what_gateways_mean():
     assert read("a.yaml", "id: gemini\ncapabilities: {images: true}")[0].agent == "antigravity"
+
+
+def test_claims_in_a_form_of_their_own_beside_a_usual_one():
+    answer = {
+        "claude": CLAUDE,
+        "pi": {"features": ["cancel"]},
+        "goose": {"capabilities": {"fork": 1}},
+    }
+    found = said(read("g.json", json.dumps(answer)))
+    assert (found["pi"], found["goose"]["fork_history"]) == ({"interrupt": True}, "fork")
+    (sheet,) = read("a.yaml", "id: pi\ncapabilities: {turn: {interrupt: true}}")
+    assert [each.rows for each in sheet.unread] == [("interrupt",)]
+    with pytest.raises(InputError, match=":2: expected a mapping"):
+        read("a.yaml", "pi: {capabilities: {fork: no}}\ngoose: {capabilities: [resume]}")

@@ -32,6 +32,12 @@ and offers fork, cancel, resume
 |---|---|---|
 | resume | true | Reopen the last session |
 
+| Model | Vision |
+|---|---|
+| Grok | ✅ |
+
+Write `<!--` to start a comment.
+
 | Method | Description |
 |---|---|
 | cancel | Ends the turn |
@@ -90,6 +96,11 @@ def without_pipes(table, delimiter):
         ("t.csv", without_pipes(COLUMNS.replace("Feature", "What"), ";")),
         ("t.csv", "agent,resume\nclaude,y\ncodex,y\nfeature,claude,codex\nfork,y,n\n"),
         ("t.csv", "agent,resume\nclaude,y\ncodex,y\n\n,claude,codex\nfork,y,n\n"),
+        ("t.csv", "agent,resume\nclaude,y\ncodex,y\n\n,Fork\npi,\nclaude,y\ncodex,n\n"),
+        (
+            "t.csv",
+            "agent,feature,supported\nclaude,resume,y\nclaude,fork,y\ncodex,resume,y\ncodex,fork,n",
+        ),
         ("t.md", "".join(f"> {line}\n" for line in LINES.splitlines())),
         ("t.md", f"```\n{LINES}```"),
         ("t.md", f"<details><summary>More</summary>\n{COLUMNS}</details>"),
@@ -115,6 +126,33 @@ def without_pipes(table, delimiter):
             "t.md",
             "## Claude Code\n| Feature | Supported |\n|-|-|\n| Resume | ✅ |\n| Fork | ✅ |\n\n"
             "## Codex\n| Feature | Supported |\n|-|-|\n| Resume | ✅ |\n| Fork | ❌ |\n",
+        ),
+        (
+            "t.md",
+            "Claude Code\n===\n### Sessions\n| Feature | Status |\n|-|-|\n| Resume | ✅ |\n"
+            "| Fork | ✅ |\n\n**Codex**\n\n| Resume | Fork |\n|-|-|\n| ✅ | ❌ |\n",
+        ),
+        (
+            "t.md",
+            "## 1. Codex agent\n```sh\n# Pi\n```\n| Resume | Fork |\n|-|-|\n| ✅ | ❌ |\n\n"
+            "<h2>Claude</h2>\n\n| Resume | Fork |\n|-|-|\n| ✅ | ✅ |\n",
+        ),
+        (
+            "t.md",
+            "## Fork\n| Agent | Supported |\n|-|-|\n| Codex | ❌ |\n\n## More\n"
+            "| Agent | Feature | Supported |\n|-|-|-|\n| Codex | Resume | ✅ |\n\n"
+            "| Agent | Capabilities |\n|-|-|\n| Claude (default) | resume, fork |\n",
+        ),
+        (
+            "t.md",
+            "| # | Claude | Feature | Priority | Codex |\n|-|-|-|-|-|\n"
+            "| 1 | ✅ | Resume by ID | 1 | ✅ |\n| 2 | ✅ | **Fork**: branch off | 2 | ❌ |\n",
+        ),
+        ("t.md", f"<table><tr><td>\n\n{LINES}\n</td></tr></table> <![x[ y ]]>"),
+        (
+            "t.html",
+            "<table><tr><th>Agent<th>Resume<tr><td>Claude<td>yes<tr><td>Codex<td>yes</table>"
+            "<table><tr><th>Agent<th>Fork<tr><td>Claude<td>yes<tr><td>Codex<td>no</table>",
         ),
     ],
 )
@@ -165,7 +203,10 @@ def test_a_users_alias_comes_before_a_built_in_one(read):
         ("Cancel / interrupt", "Yes", ("interrupt", True)),
         ("Image support", "❌", ("images", False)),
         ("Resume (`session/load`)", "✅", ("resume", "load")),
+        ("session/resume", "✅", ("resume", "resume")),
+        ("Interrupt a running turn", "<sup>✅</sup>", ("interrupt", True)),
         ("Resume", "✅ (native)", ("resume", "native")),
+        ("Resume", "✅ `resume`", ("resume", True)),
         ("Fork", "none", ("fork_history", "no fork")),
         ("fork_history", "✅", ("fork_history", True)),
         ("Auto-compaction", "✅", ("compaction", "own")),
@@ -182,13 +223,19 @@ def test_columns_and_cells(read, column, cell, claim):
     ("column", "cell", "rows"),
     [
         *(("Cancel", cell, ("interrupt",)) for cell in ("⚠️", "Partial", "x", "✅ ACP, ❌ CLI")),
-        ("Cancel", "![](tick.png)", ("interrupt",)),
+        *(("Cancel", cell, ("interrupt",)) for cell in ("![](tick.png)", "<Check />")),
         ("Cancle", "✅", ("interrupt",)),
         ("Resume (keeps the mode)", "✅", ("resume",)),
         ("Resume & fork", "✅", ("resume", "fork_history")),
         *(
             (column, "✅", ())
-            for column in ("File attachments", "Streaming", "Completion", "About")
+            for column in (
+                "File attachments",
+                "Streaming",
+                "Completion",
+                "About",
+                "Image generation",
+            )
         ),
     ],
 )
@@ -215,3 +262,8 @@ def test_versions_where_agents_are_columns(read, title, cell, pin):
 def test_a_cell_that_markdown_would_hide_is_an_error(read):
     with pytest.raises(InputError, match=r"t\.md:5: 4 cells, but the header has 3"):
         read(f"{LINES}| Pi | | ❌ | ✅ |")
+
+
+def test_a_line_without_ticks_is_no_new_header(read):
+    (sheet,) = read("|Area|Feature|Codex|\n|-|-|-|\n| |Fork|partly|\n| |Cancel|✅|")
+    assert (sheet.claims[0].row, sheet.unread[0].rows) == ("interrupt", ("fork_history",))

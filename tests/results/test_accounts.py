@@ -46,6 +46,7 @@ def outcome(decision):
         ("codx,,yes", "unknown_agent", "Did you mean 'codex'", None),
         ("Codex (SDK),,yes", "unknown_agent", "Did you mean 'codex'", None),
         ("Acme,,yes", "unknown_agent", "Drill its target file", None),
+        ("Goose / Pi,,yes", "unknown_agent", "Did you mean", None),
         ("gemini,,yes", "ambiguous_agent", "antigravity or gemini-cli", None),
         ("codex,,partly", "unclear", "'partly' is not yes, no", None),
         ("pi,,yes", "target_not_drilled", "not drilled", "pi --row images"),
@@ -150,6 +151,20 @@ def test_the_result_is_about_the_agents_that_the_claims_name(capdrill, tmp_path)
     done = capdrill("gate", matrix, "--claims", tmp_path / "t.csv")
     assert done.stdout == "PASS: judged 1 of your 1 claim. Checked 1 target, 3 cells.\n"
     assert capdrill("gate", matrix).returncode == 1
+
+
+def test_an_unknown_cell_stops_the_gate_only_if_it_is_claimed_or_required():
+    hung = target("codex", cells=CELLS | {"resume": None})
+    assert [(each.kind, each.row) for each in decide(TRUE, hung).findings] == [("note", "resume")]
+    assert decide(TRUE, hung, policy="targets: [codex]").exit == 3
+    assert outcome(decide("agent,images,resume\ncodex,yes,yes", hung)) == (3, ["unknown"])
+
+
+def test_a_table_that_names_no_agent_is_counted():
+    page = "|Agent|Vision|\n|-|-|\n|Codex|✅|\n\n## {}\n|Feature|Status|\n|-|-|\n|Cancel|✅|"
+    assert outcome(decide(page.format("Our gateway"), name="t.md")) == (0, ["no_agent"])
+    assert outcome(decide(page.format("Unlike Codex"), name="t.md")) == (3, ["unknown_agent"])
+    assert decide(page.format("Codex"), name="t.md").exit == 1
 
 
 def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):

@@ -1,9 +1,7 @@
 """How much of the user's claims was judged, and how to get the rest judged."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from capdrill.core.claims import Claim
@@ -23,6 +21,7 @@ _GAPS = {
     ),
     Gap.AMBIGUOUS_AGENT: ("has an ambiguous agent", "have an ambiguous agent"),
     Gap.UNKNOWN_AGENT: ("is about an unknown agent", "are about unknown agents"),
+    Gap.NO_AGENT: ("is in a table that names no agent", "are in tables that name no agent"),
     Gap.UNCLEAR: ("could not be read",) * 2,
     Gap.NO_TARGET: (
         "is about a target that was not drilled",
@@ -50,21 +49,19 @@ def unjudged_entry(group: Sequence[Account]) -> Entry:
     else:
         sheet = first.sheet
         who = first.wanted or Selector(sheet.agent, sheet.surface, sheet.version, sheet.profile)
-        title = f"{who} {columns}: {first.why}"
+        title = f"{who} {columns}: {first.why}".strip()
     sources = list(dict.fromkeys(account.claim.source for account in group))
     more = f" and {len(sources) - _NAMED_SOURCES} more" if len(sources) > _NAMED_SOURCES else ""
     details = [("claims", f"{len(group)}, at {', '.join(sources[:_NAMED_SOURCES])}{more}")]
-    if rows := _out_of_reach(group):
-        cause = "its surface or its target file gives no means to try"
-        cannot = f"`{run_command([str(first.wanted)], ())}` cannot drill {', '.join(rows)}"
-        details.append(("limit", f"{cannot}: {cause}. A policy's `rows` can leave that out"))
+    if (limit := _limit(group)[1]) and first.required:
+        details.append(("limit", limit))
     command = drill_command(group)
     return Entry("not judged", title, details, [("drill", command)] if command else [])
 
 
 def drill_command(group: Sequence[Account]) -> str | None:
     first, wanted = group[0], group[0].wanted
-    rows = [row for row in _rows(group) if row not in _out_of_reach(group)]
+    rows = [row for row in _rows(group) if row not in _limit(group)[0]]
     if not (wanted and rows and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
         return None
     if wanted.name not in built_in_names():
@@ -73,7 +70,8 @@ def drill_command(group: Sequence[Account]) -> str | None:
     if built_in(wanted.name).needs_account:
         return run_command([str(replace(wanted, version=None)), "--live"], ())
     if wanted.version is None and first.sheet.version_range and first.sheet.path:
-        return shlex.join(["capdrill", "run", "--claims", str(first.sheet.path)])
+        names = ["--policy", str(first.policy)] if first.policy else []
+        return run_command(["--claims", str(first.sheet.path), *names], ())
     if "restore.upgrade" in rows:
         return run_command([str(wanted), "--upgrade-from", "VERSION"], rows)
     return run_command([str(wanted)], rows)
@@ -83,18 +81,23 @@ def _rows(group: Sequence[Account]) -> list[str]:
     return list(dict.fromkeys(a.claim.row for a in group if isinstance(a.claim, Claim)))
 
 
-def _out_of_reach(group: Sequence[Account]) -> list[str]:
-    """The rows that no run of this target has."""
+def _limit(group: Sequence[Account]) -> tuple[list[str], str]:
+    """The rows that no run of this target has, and why."""
     wanted = group[0].wanted
     if wanted is None or wanted.name not in built_in_names():
-        return []
+        return [], ""
     from capdrill.rig.subject import live_rows_for, rows_for  # slow to import
 
-    with suppress(InputError):
+    try:
         setup = find_setup(str(replace(wanted, version=None)))
-        possible = live_rows_for(setup) if setup.target.needs_account else rows_for(setup, True)
-        return [row for row in _rows(group) if row not in possible]
-    return _rows(group)
+    except InputError as error:
+        return _rows(group), str(error)
+    possible = live_rows_for(setup) if setup.target.needs_account else rows_for(setup, True)
+    if not (rows := [row for row in _rows(group) if row not in possible]):
+        return [], ""
+    cannot = f"`{run_command([setup.label], ())}` cannot drill {', '.join(rows)}"
+    cause = "its surface or its target file gives no means to try"
+    return rows, f"{cannot}: {cause}. A policy's `rows` can leave that out"
 
 
 def accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:

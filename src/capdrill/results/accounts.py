@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from enum import StrEnum
+from pathlib import Path
 
 from capdrill.core.claims import Claim, ClaimSheet, Unread, Verdict
 from capdrill.core.names import DEFAULT_PROFILE, Selector
@@ -21,6 +22,7 @@ class Gap(StrEnum):
     NO_ROW = "no_row"
     AMBIGUOUS_AGENT = "ambiguous_agent"
     UNKNOWN_AGENT = "unknown_agent"
+    NO_AGENT = "no_agent"
     UNCLEAR = "unclear"
     NO_TARGET = "target_not_drilled"
     NO_VERSION = "version_not_drilled"
@@ -42,6 +44,8 @@ class Account:
     # The run that would judge it.
     wanted: Selector | None = None
     has_cell: bool = False
+    # The policy whose names its file was read with.
+    policy: Path | None = None
 
     @property
     def column(self) -> str:
@@ -66,12 +70,13 @@ class _Books:
 
     def of(self, sheet: ClaimSheet) -> Iterator[Account]:
         gap, why, meant = self._doubt_about_the_agent(sheet)
-        # A stranger with nothing but prose may be no agent at all, but a column of remarks.
-        may_be_prose = gap is Gap.UNKNOWN_AGENT and not (meant or sheet.claims)
+        # A stranger with nothing but sentences may be no agent at all, but a column of remarks.
+        sentences = all(len(each.text.split()) > 1 for each in sheet.unread if each.rows)
+        may_be_prose = gap is Gap.UNKNOWN_AGENT and sentences and not (meant or sheet.claims)
         names = (sheet.agent, *meant)
         said: list[Claim | Unread] = [*sheet.claims, *sheet.unread]
         for claim in said:
-            account = Account(sheet, claim)
+            account = Account(sheet, claim, policy=self._policy.path)
             rows = (claim.row,) if isinstance(claim, Claim) else claim.rows
             asked = self._requirements(sheet, names, rows)
             if isinstance(claim, Unread) and not rows:
@@ -92,6 +97,8 @@ class _Books:
     def _doubt_about_the_agent(self, sheet: ClaimSheet) -> tuple[Gap | None, str, list[str]]:
         """With the agents that may be meant."""
         name = sheet.agent
+        if not name:
+            return Gap.NO_AGENT, "neither the table nor a heading above it names an agent", []
         if sheet.could_be:
             why = f"{name!r} could be {' or '.join(sheet.could_be)}. Write one of those"
             why += ", or say which under `agents:` in a policy"
@@ -112,7 +119,9 @@ class _Books:
         listed = [each for each in self._policy.targets if _covers(each.target, sheet, names)]
         return [
             each.target
-            for each in (listed if self._policy.targets else [own] if sheet.enabled else [])
+            for each in (
+                listed if self._policy.targets else [own] if sheet.enabled and sheet.agent else []
+            )
             if not (only := each.rows or self._policy.rows) or not rows or {*only} & {*rows}
         ]
 
@@ -168,7 +177,9 @@ def _covers(required: Selector, sheet: ClaimSheet, names: Sequence[str]) -> bool
 
 
 def _other_versions(sheet: ClaimSheet, drilled: Sequence[TargetResult]) -> str:
-    versions = ", ".join(dict.fromkeys(target.version for target in drilled))
+    # People often mean the engine's version, which is not the one that is installed.
+    labels = (t.version + (f" (with {t.engine})" if t.engine else "") for t in drilled)
+    versions = ", ".join(dict.fromkeys(labels))
     why = f"the claims pin {sheet.version or sheet.version_range}, and the matrix has {versions}"
     broken = dict.fromkeys(
         claim.row

@@ -16,7 +16,7 @@ from capdrill.judges.verdicts import is_promise
 from capdrill.results.accounts import Account, Gap, accounts
 from capdrill.results.decision import Decision, Finding, Kind
 from capdrill.results.diff import Diff, diff
-from capdrill.results.judging import speaks_of, with_claims
+from capdrill.results.judging import claims_about, speaks_of, with_claims
 from capdrill.results.matrix import FULL_ISOLATION, Matrix, TargetResult
 from capdrill.results.policy import Policy, selects
 from capdrill.results.uncompared import uncompared_cells, unlike_setups
@@ -70,6 +70,12 @@ class _Scope:
         if self.policy.targets:
             return any(selects(each.target, target) for each in self.policy.targets)
         return not self.sheets or any(speaks_of(sheet, target) for sheet in self.sheets)
+
+    def asked_of(self, target: TargetResult) -> set[str]:
+        """Of its cells, those that the question is about."""
+        if self.policy.targets or not self.sheets:
+            return set(target.cells)
+        return {claim.row for claim in claims_about(target, self.sheets)} & target.cells.keys()
 
     def rows(self, target: TargetResult, seen: Collection[str]) -> set[str]:
         """The required rows, which are `seen` unless the policy lists some."""
@@ -169,11 +175,16 @@ def _unreliable_cells(
             continue
         yield from _staleness(target, scope.policy, today)
         old = earlier.get(target.setup)
-        rows = scope.rows(target, (*target.cells, *(old.cells if old else ())))
+        seen = {*target.cells, *(old.cells if old else ())}
+        rows = scope.rows(target, seen if drift else scope.asked_of(target))
         if not target.cells:
             yield Finding(Kind.MISSING, "it has no cells", target)
         for row in sorted(rows - (target.not_applicable.keys() - target.cells.keys())):
             yield from _doubts(target, row, old)
+        if not (drift or scope.policy.targets or scope.policy.rows):
+            for row in sorted(seen - rows):
+                if target.cells[row].has_unknown:
+                    yield Finding(Kind.NOTE, "it is unknown, and no claim needs it", target, row)
 
 
 def _staleness(target: TargetResult, policy: Policy, today: date) -> Iterator[Finding]:

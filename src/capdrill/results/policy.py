@@ -35,13 +35,14 @@ class Requirement:
 class Policy:
     # Empty: those that the claims name, else all those of the matrix and of the baseline.
     targets: tuple[Requirement, ...] = ()
-    # Empty: all that a target has, that it has in the baseline, or that are claimed of it.
+    # Empty: those that the question is about.
     rows: tuple[str, ...] = ()
     max_age_days: int = DEFAULT_MAX_AGE_DAYS
     waivers: tuple[Waiver, ...] = ()
     naming: Naming = field(default_factory=Naming)
     # A claim in a column that has no row keeps the gate from passing.
     needs_a_row: bool = False
+    path: Path | None = None
 
 
 def selects(selector: Selector, target: TargetResult) -> bool:
@@ -66,6 +67,7 @@ def read_policy(path: Path) -> Policy:
             _by_name(fields.get("columns"), column_key, _column),
         ),
         needs_a_row=bool(rowless and rowless.word(("count", "fail"), "choice") == "fail"),
+        path=path,
     )
 
 

@@ -56,7 +56,7 @@ def _value(column: Column, text: str, where: str) -> ClaimValue | None:
         return NOT + column.way if column.way and value == words.NONE else value
     if column.way:
         return column.way if tick else NOT + column.way
-    if tick and row.words and (remark := words.remark_after_tick(text)):
+    if tick and row.words and (remark := words.remark_after_tick(text)) not in ("", row.name):
         with suppress(InputError):  # "✅ (load)"
             return words.claim_value(row, [remark], where) or True
     if row.shape is Shape.CHOICE and row.words[0] in _TICKED:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from capdrill.core.claims import ClaimSheet
 from capdrill.core.errors import InputError
+from capdrill.core.untrusted import one_line
 from capdrill.inputs.claims import words
 from capdrill.inputs.claims.gateway import gateway_sheets
 from capdrill.inputs.claims.naming import Naming
@@ -19,7 +21,7 @@ _Reader = Callable[[str, Path, Naming], list[ClaimSheet]]
 _READERS: dict[str, tuple[_Reader, ...]] = {
     **dict.fromkeys((".yaml", ".yml"), (spec_sheets,)),
     ".json": (gateway_sheets, spec_sheets),
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".tsv", ".csv"), (table_sheets,)),
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".html", ".txt", ".tsv", ".csv"), (table_sheets,)),
 }
 _EXPECTED = (
     "a harness spec with `id` and `capabilities`, provider_tool_capabilities JSON, "
@@ -35,6 +37,8 @@ def read_claims(paths: Iterable[Path], naming: Naming | None = None) -> list[Cla
         found = {file: _read_file(file, naming or Naming()) for file in files}
         if not any(found.values()):
             raise InputError(f"{path}: no claims found. Expected {_EXPECTED}.")
+        if empty := [file.name for file, sheets in found.items() if not sheets]:
+            words.log.warning(one_line(f"capdrill: {path}: no claims in {', '.join(empty)}"))
         by_file |= {file.resolve(): sheets for file, sheets in found.items()}
     return [sheet for sheets in by_file.values() for sheet in sheets]
 
@@ -55,5 +59,8 @@ def _read_file(path: Path, naming: Naming) -> list[ClaimSheet]:
     text = read_text(path)
     is_json = text.lstrip().startswith(("{", "["))
     unnamed = _READERS[".json"] if is_json else (table_sheets, spec_sheets)
-    found = (read(text, path, naming) for read in _READERS.get(path.suffix.lower(), unnamed))
-    return [replace(sheet, path=path) for sheet in next(filter(None, found), [])]
+    readers = _READERS.get(path.suffix.lower(), unnamed)
+    found = (read(text, path, naming) for read in readers)
+    # One JSON file can hold claims of both its kinds.
+    sheets = chain(*found) if gateway_sheets in readers else next(filter(None, found), [])
+    return [replace(sheet, path=path) for sheet in sheets]

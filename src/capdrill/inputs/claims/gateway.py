@@ -58,18 +58,26 @@ def _providers(value: Json, trail: _Trail) -> Iterator[tuple[_Trail, dict[str, J
 def _features_key(value: Json) -> str | None:
     """As it is written, which may be wrongly."""
     keys = value if isinstance(value, dict) else ()
-    tables = [key for key in keys if isinstance(value[key], dict)]
+    tables = [key for key in keys if isinstance(value[key], dict) or _is_names(value[key])]
     if "features" in tables:
         return "features"
     return next((key for key in tables if words.resembles(key, ["features"])), None)
 
 
+def _is_names(value: Json) -> bool:
+    """A list of the features that are supported."""
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
 def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
-    key, kind = str(_features_key(provider)), provider.get("providerKind", "cli")
+    key, kind = str(_features_key(provider)), str(provider.get("providerKind") or "cli").lower()
     words.known_name(key, ["features"], file.where((*trail, key)))
     said: list[Claim | Unread | None] = []
-    for written, feature in provider[key].items():
-        at = (*trail, key, written)
+    listed = isinstance(provider[key], list)
+    for written, feature in (
+        dict.fromkeys(provider[key], True) if listed else provider[key]
+    ).items():
+        at = (*trail, key) if listed else (*trail, key, written)
         supported = feature.get("supported") if isinstance(feature, dict) else feature
         name = words.known_name(written, _FEATURES, file.where(at))
         if name and not isinstance(supported, bool):

@@ -18,15 +18,16 @@ from capdrill.inputs.claims.naming import Naming
 MAX_LINES_IN_A_RECORD = 50
 
 _RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_HEADING = re.compile(r" {0,3}#{1,6} +(.*?)[ #]*")
+_PAGES = (".md", ".markdown", ".mdx")
+_LABEL_WORDS = 5
 
 
 @dataclass
 class Grid:
     header: Line
     delimiter: str
-    # The nearest heading above it.
-    heading: str
+    # A short line just above it, and the headings that it is under, nearest first.
+    context: list[str]
     body: list[Line] = field(default_factory=list)
 
 
@@ -37,29 +38,33 @@ def grids_in(text: str, path: Path, naming: Naming) -> list[Grid]:
 class _Scanner:
     def __init__(self, text: str, path: Path, naming: Naming) -> None:
         self._lines, self._path, self._naming = text.split("\n"), path, naming
-        self._tables = markup.tables_in(text)
+        self._page = markup.read_page(text)
         # On a page, a line with commas is far more often a sentence than a table's.
-        self._is_page = bool(self._tables) or path.suffix.lower() in (".md", ".markdown", ".mdx")
+        self._is_page = bool(self._page.tables) or path.suffix.lower() in _PAGES
         self._grids: list[Grid] = []
-        self._heading = ""
+        self._headings: list[tuple[int, str]] = []
 
     def scan(self) -> list[Grid]:
         number = 1
         while number <= len(self._lines):
-            if table := self._tables.get(number):
-                self._take_table(table.lines)
-                number = max(table.end, number) + 1
-            elif self._is_page and (heading := _HEADING.fullmatch(self._lines[number - 1])):
-                self._heading = markup.plain(heading[1])
-                number += 1
-            else:
-                number += self._take_text(number)
+            if heading := self._page.headings.get(number):
+                self._headings = [*(h for h in self._headings if h[0] < heading[0]), heading]
+            for table in self._page.tables.get(number, ()):
+                self._take_table(table, number)
+            number += 1 if heading or number in self._page.taken else self._take_text(number)
         return [grid for grid in self._grids if grid.body]
 
-    def _take_table(self, lines: list[Line]) -> None:
+    def _context(self, start: int) -> list[str]:
+        number = next((n for n in range(start - 1, 0, -1) if self._lines[n - 1].strip()), 0)
+        is_text = number and number not in self._page.taken and number not in self._page.headings
+        label = markup.plain(self._lines[number - 1]) if is_text else ""
+        is_label = 0 < len(label.split()) <= _LABEL_WORDS and not _RULE.fullmatch(label)
+        return [label] * is_label + [text for _, text in reversed(self._headings)]
+
+    def _take_table(self, lines: list[Line], start: int) -> None:
         for line in lines:
             if line is lines[0] or self._is_titled(line.cells, "|"):
-                self._grids.append(Grid(line, "|", self._heading))
+                self._grids.append(Grid(line, "|", self._context(start)))
             else:
                 self._refuse_other_separators(line)
                 self._grids[-1].body.append(line)
@@ -72,7 +77,7 @@ class _Scanner:
         for delimiter in (mark for mark in "\t|;," if mark in text):
             line, used = self._record(number, delimiter)
             if self._is_titled(line.cells, delimiter) or self._opens(line, used, delimiter):
-                self._grids.append(Grid(line, delimiter, self._heading))
+                self._grids.append(Grid(line, delimiter, self._context(number)))
                 return used
         if not self._grids:
             return 1
@@ -97,18 +102,22 @@ class _Scanner:
 
     def _is_titled(self, cells: list[str], delimiter: str) -> bool:
         """A title of agents beside rows, or a title of features beside agents."""
-        if len(cells) < 2 or any(words.tick(cell) is not None for cell in cells):
+        has_features = any(map(titles.is_features, cells))
+        others = (cell for cell in cells if not (has_features and titles.is_status(cell)))
+        if len(cells) < 2 or any(words.tick(cell) is not None for cell in others):
             return False
-        if titles.is_corner(cells[0]) and any(map(self._naming.knows, cells[1:])):
-            return not self._is_page or delimiter in "|\t"
-        rows = [cell for cell in cells if self._naming.column(cell)]
-        if not rows or any(map(self._naming.knows, cells)):
-            return False
-        at = titles.agent_title(cells)
+        above, agents = self._above(cells, delimiter) or [], sum(map(self._naming.knows, cells))
+        at, earlier = titles.agent_title(cells), titles.agent_title(above)
+        if agents:
+            # A line of the table above may start with an empty cell, and have its agent further on.
+            is_line = earlier and agents == 1 and self._naming.knows(cells[earlier])
+            is_turned = (has_features or titles.is_corner(cells[0])) and not is_line
+            return is_turned and (not self._is_page or delimiter in "|\t")
         # `cli`, `agent` and `resume` are values as well as titles.
-        if (above := self._above(cells, delimiter)) and at not in (0, titles.agent_title(above)):
-            return not cells[0] and cells[1] in rows and not all(map(is_value, rows))
-        return at is not None or (not cells[0] and cells[1] in rows)
+        if at is not None and (not above or at in (0, earlier)):
+            return has_features or any(map(self._naming.column, cells))
+        continues_features = bool(above) and titles.is_features(above[1])
+        return not cells[0] and bool(self._naming.column(cells[1])) and not continues_features
 
     def _above(self, cells: list[str], delimiter: str) -> list[str] | None:
         """The header of the table that these cells would fit."""

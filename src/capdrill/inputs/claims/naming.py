@@ -28,29 +28,30 @@ class Column:
 
 _EVERYDAY = {
     Column("resume"): (
-        *("session resume", "resume session", "session resumption", "resumable", "resuming"),
-        *("resumable session", "session continuity", "session continuation", "session restore"),
-        *("continue session", "restore session", "conversation resume", "resume conversation"),
+        *("resume", "resumption", "resumable", "resuming"),
+        *("session continuity", "session continuation", "session restore"),
+        *("continue session", "restore session"),
     ),
     Column("resume", "load"): ("load session", "session load", "session loading"),
-    Column("fork_history", "fork"): (
-        *("fork", "forking", "session fork", "fork session", "session forking"),
-        *("fork conversation", "conversation fork", "conversation forking"),
-    ),
+    Column("fork_history", "fork"): ("fork", "forking"),
     Column("interrupt"): (
-        *("cancel", "cancellation", "cancelation", "abort", "interruption", "interruptible"),
-        *("cancel turn", "turn cancel", "turn cancellation", "interrupt turn", "session cancel"),
-        *("cancel prompt", "prompt cancellation"),
+        *("cancel", "cancellation", "cancelation", "abort"),
+        *("interrupt", "interruption", "interruptible"),
     ),
     Column("images"): (
-        *("image input", "input image", "image prompt", "prompt image", "image attachment"),
-        *("image upload", "vision", "vision input", "multimodal input"),
+        *("image", "image input", "input image", "image attachment", "image upload"),
+        *("vision", "vision input", "multimodal input"),
     ),
-    Column("steering"): ("steer", "mid-turn steering", "mid-turn input", "turn steering"),
-    Column("compaction"): (
-        *("auto compaction", "automatic compaction", "auto compact", "context compaction"),
-    ),
+    Column("steering"): ("steer", "steering", "mid-turn input"),
+    Column("compaction"): ("compaction", "auto compact"),
 }
+# Around one of those, these words change nothing: "Cancel a running turn", "Session fork".
+_FILLER = re.compile(
+    r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
+    r"|threads?|auto|automatic|context)\b"
+)
+_DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s.*")
+_STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 _SAYS_NOTHING = ("", "beta", "experimental", "unstable", "acp")
 _SURFACE = re.compile(rf"\s*\(({'|'.join(SURFACES)})\)", re.IGNORECASE)
 _VERSION = re.compile(r"\s+\(?v?(\d+\.\d[\w.-]*)\)?$")
@@ -77,10 +78,20 @@ _COLUMNS = {
 }
 
 
+_SPELT = _COLUMNS | {
+    key: column for name, column in _COLUMNS.items() for key in (f"session{name}", f"{name}session")
+}
+
+
 @cache
 def _parts(name: str) -> tuple[Column | None, ...]:
-    if whole := _COLUMNS.get(column_key(name)):
+    if name.strip("` ").lower() == "session/resume":  # ACP's method, and so the way of that name
+        return (Column("resume", "resume"),)
+    bare = _FILLER.sub(" ", re.sub(r"[-_]", " ", name.lower()))
+    if whole := _COLUMNS.get(column_key(name)) or _COLUMNS.get(column_key(bare)):
         return (whole,)
+    if (described := _DESCRIBED.fullmatch(name)) and any(found := _parts(described[1])):
+        return found
     for marks in (r"[()]", r"[/&,+]|\b(?:or|and)\b"):  # `session/load` is one name
         if len(parts := re.split(marks, name)) > 1:
             kept = (part for part in parts if column_key(part) not in _SAYS_NOTHING)
@@ -127,19 +138,21 @@ class Naming:
         """For a name without a row: the rows that it may mean, in part or by a misspelling."""
         if column_key(written) in self.columns:
             return []
-        near = (column for key, column in _COLUMNS.items() if _is_slip(column_key(written), key))
+        near = (column for key, column in _SPELT.items() if _is_slip(column_key(written), key))
         return list(dict.fromkeys([*filter(None, _parts(written)), *near]))
 
     def agents_called(self, written: str) -> list[Selector]:
         """Empty for a stranger, and several for a name that agents share."""
-        if found := self._called(written):
+        if found := self._called(written) or self._called(written := _STANDING.sub("", written)):
             return found
         text = _VERSION.sub(r"@\1", _SURFACE.sub(r"/\1", written.strip()))
         name, suffixes = _SUFFIXES.findall(text)[0]
-        if not (suffixes and (found := self._called(name))):
+        if not (suffixes and not name.endswith(" ") and (found := self._called(name))):
             return []
         given = {
-            part: value for part, value in vars(Selector.parse(f"_{suffixes}")).items() if value
+            part: value
+            for part, value in vars(Selector.parse(found[0].name + suffixes)).items()
+            if value
         }
         return [replace(agent, **given | {"name": agent.name}) for agent in found]
 

@@ -9,7 +9,7 @@ from capdrill.core.claims import Claim, ClaimSheet, Unread
 from capdrill.core.rows import ROWS
 from capdrill.inputs.claims import words
 from capdrill.inputs.claims.cells import read_cell
-from capdrill.inputs.claims.naming import Naming
+from capdrill.inputs.claims.naming import Naming, column_key
 from capdrill.inputs.yamldoc import Doc, parse_yaml_stream
 
 _SPEC_KEYS = ("id", "enabled", "acp", "requires", "capabilities")
@@ -64,8 +64,20 @@ def _has_id(doc: Doc) -> bool:
 
 def _claims_a_row(doc: Doc) -> bool:
     entries = doc.entries().items() if doc.is_mapping else ()
-    tables = [v for k, v in entries if v.is_mapping and words.resembles(k, ["capabilities"])]
-    return any(Naming().column(name) for table in tables for name in table.entries())
+    tables = [value for key, value in entries if words.resembles(key, ["capabilities"])]
+    return any(_rows_in(table) for table in tables)
+
+
+def _rows_in(doc: Doc) -> list[str]:
+    """The rows that its keys name, at any depth, or the items of a list."""
+    entries = doc.entries() if doc.is_mapping else {}
+    listed = [item.text() for item in doc.items() if doc.is_list and _is_plain(item)]
+    own = [column.row for name in (*entries, *listed) if (column := Naming().column(name))]
+    return own + [row for value in entries.values() if value.is_mapping for row in _rows_in(value)]
+
+
+def _is_plain(doc: Doc) -> bool:
+    return not (doc.is_mapping or doc.is_list)
 
 
 def _sheet(root: Doc, under: Doc | None, naming: Naming) -> ClaimSheet:
@@ -140,9 +152,14 @@ def _other_keys(
 ) -> Iterator[Claim | Unread | None]:
     """The capabilities that go by no row's own name."""
     for key, value in spec["capabilities"][1].pairs():
-        if words.folded(key.text()) not in words.ROW_NAMES:
-            plain = not any(item.is_mapping or item.is_list for item in value.items())
-            text = ", ".join(value.texts()) if plain else "a mapping"
+        if words.folded(key.text()) in words.ROW_NAMES:
+            continue
+        rows = _rows_in(value) if value.is_mapping else []
+        if rows and column_key(key.text()) not in naming.columns:
+            why = f"{key.text()!r} has keys inside it that may be rows. Move them up beside it"
+            yield Unread(key.text(), "a mapping", _source(key), tuple(rows), why)
+        else:
+            text = ", ".join(value.texts()) if all(map(_is_plain, value.items())) else "a mapping"
             yield read_cell(key.text(), text, naming, _source(key), _where(key))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from capdrill.core.rows import SURFACES
 from capdrill.inputs.claims.naming import column_key
 
 
@@ -13,20 +14,21 @@ def _keys(*titles: str) -> tuple[str, ...]:
 # In order of preference, for a table that has several.
 _AGENT = _keys("harness", "agent", "target", "provider", "id", "cli", "tool", "name", "backend")
 _LONGER = re.compile(r"(coding|ai|cli)?(harness?e?|agent|provider|tool)(name|id|cli)?")
-_CORNER = _keys("", "feature", "features", "capability", "capabilities", "row", "function")
+_FEATURES = _keys("feature", "capability", "capabilities", "row", "function")
 _SETUP = {
     **dict.fromkeys(_keys("version", "agent version", "cli version", "pinned version"), "version"),
-    **dict.fromkeys(_keys("tested version", "version tested", "tested with", "pin"), "version"),
+    **dict.fromkeys(_keys("tested version", "version tested"), "version"),
     **dict.fromkeys(_keys("min version", "minimum version", "since version"), "least version"),
-    **{column_key(title): title for title in ("surface", "protocol", "profile")},
+    **{column_key(title): title for title in ("surface", "profile")},
 }
 _REMARKS = _keys(
     *("", "note", "comment", "remark", "licence", "license", "terms", "description", "details"),
     *("link", "url", "docs", "documentation", "website", "homepage", "repo", "repository"),
     *("vendor", "install", "command", "package", "category", "meaning", "type", "example"),
+    *("default", "required"),
 )
-# Over the one column of a table that lists features and names no agent.
-_STATUS = _keys("status", "support", "supported", "available", "value", "default", "required")
+# Over ticks whose agent, or whose feature, is named elsewhere.
+_STATUS = _keys("status", "support", "supported", "available", "value")
 
 
 def agent_title(titles: Sequence[str]) -> int | None:
@@ -36,12 +38,26 @@ def agent_title(titles: Sequence[str]) -> int | None:
     return next((keys.index(key) for key in _AGENT if key in keys), next(longer, None))
 
 
+def is_features(title: str) -> bool:
+    return any(column_key(part) in _FEATURES for part in re.split(r"[/\\]", title))
+
+
 def is_corner(title: str) -> bool:
     """Where the agents are columns: the title over the features."""
-    return any(column_key(part) in _CORNER for part in re.split(r"[/\\]", title))
+    return is_features(title) or not column_key(title)
 
 
-def part_of_setup(title: str) -> str | None:
+def is_models(title: str) -> bool:
+    """Models share their names with agents."""
+    return column_key(title) in _keys("model", "model name", "llm")
+
+
+def part_of_setup(title: str, text: str = "") -> str | None:
+    """Some titles give the setup only over some values."""
+    if column_key(title) == "protocol" and text.lower() in SURFACES:
+        return "surface"
+    if column_key(title) in _keys("tested with", "pin") and re.match(r"v?\d+\.\d", text):
+        return "version"
     return _SETUP.get(column_key(title))
 
 

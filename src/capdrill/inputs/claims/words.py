@@ -83,8 +83,9 @@ def tick(text: str) -> bool | None:
 
 
 def remark_after_tick(text: str) -> str:
-    found = _TICK.fullmatch(_lowered(text))
-    return (found[2] or found[4] or "").strip(" (),;:*") if found else ""
+    """Only one in brackets, since a bare word may as well be a command's name."""
+    found = re.fullmatch(r"[^(]*\((.*)\)", _lowered(text))
+    return found[1] if found else ""
 
 
 def _lowered(text: str) -> str:
