@@ -15,6 +15,8 @@ from capdrill.core.places import DATA
 from capdrill.system import runtimes
 from capdrill.system.cache import RECEIPT
 
+pytestmark = pytest.mark.wide
+
 NPMS = ["10.9.11", "11.13.0", "12.2.3"]
 
 
