@@ -9,6 +9,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.history import Json
 from capdrill.core.names import Selector
 from capdrill.reports.entries import Entry, run_command
+from capdrill.reports.wording import counted
 from capdrill.results.accounts import Account, Gap
 from capdrill.targets.catalog import built_in, built_in_names, find_setup
 
@@ -37,7 +38,7 @@ _GAPS = {
 def coverage(accounts: Sequence[Account]) -> str:
     gaps, total = Counter(account.gap for account in accounts), len(accounts)
     reasons = [f"{gaps[gap]} {said[gaps[gap] > 1]}" for gap, said in _GAPS.items() if gaps[gap]]
-    return "; ".join([f"judged {gaps[None]} of your {total} claim{'s' * (total != 1)}", *reasons])
+    return "; ".join([f"judged {gaps[None]} of your {counted(total, 'claim')}", *reasons])
 
 
 def unjudged_entry(group: Sequence[Account]) -> Entry:
@@ -61,7 +62,8 @@ def unjudged_entry(group: Sequence[Account]) -> Entry:
 
 def drill_command(group: Sequence[Account]) -> str | None:
     first, wanted = group[0], group[0].wanted
-    rows = [row for row in _rows(group) if row not in _limit(group)[0]]
+    out_of_reach, _ = _limit(group)
+    rows = [row for row in _rows(group) if row not in out_of_reach]
     if not (wanted and rows and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
         return None
     if wanted.name not in built_in_names():

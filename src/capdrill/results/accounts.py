@@ -43,6 +43,7 @@ class Account:
     required: bool = False
     # The run that would judge it.
     wanted: Selector | None = None
+    # It is unjudged though its cell is there.
     has_cell: bool = False
     # The policy whose names its file was read with.
     policy: Path | None = None

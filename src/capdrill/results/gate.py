@@ -221,7 +221,7 @@ def _unjudged(books: Sequence[Account]) -> Iterator[Finding]:
     groups = defaultdict(list)
     for each in books:
         # A cell that is unknown is a finding already.
-        if each.gap and not (each.gap is Gap.UNKNOWN and each.has_cell):
+        if each.gap and not each.has_cell:
             sheet = each.sheet
             who = each.gap is not Gap.NO_ROW and (sheet.agent, sheet.surface, sheet.version_range)
             groups[each.required, each.gap, each.why, each.wanted, who].append(each)

@@ -45,10 +45,6 @@ def published(install: Install) -> Published:
     return found
 
 
-def published_versions(install: Install) -> list[str]:
-    return published(install).versions
-
-
 def exact_version(install: Install) -> str:
     return published(install).exact(install.main.version)
 

@@ -24,6 +24,7 @@ CLIENT_PROFILES = {
 _FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
 
 
+@cache
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 

@@ -164,7 +164,7 @@ class _Scanner:
             return
         grid = self._grids[-1]
         cells = [markup.plain(cell) for cell in re.split(r"\s*[\t|;,]\s*|\s+", line.cells[0])]
-        ticked = any(words.tick(cell) is not None and not cell.isdecimal() for cell in cells[1:])
+        ticked = any(map(words.is_ticked, cells[1:]))
         if (
             1 < len(cells) <= len(grid.header.cells)
             and all(is_value(cell) or words.is_blank(cell) for cell in cells[1:])

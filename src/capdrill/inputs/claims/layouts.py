@@ -109,7 +109,7 @@ def _agents_as_columns(grid: Grid, naming: Naming) -> Layout:
     body = []
     for at, (title, *cells) in enumerate(columns):
         texts = [cell.text for cell in cells]
-        is_ticked = any(words.tick(text) is not None and not text.isdecimal() for text in texts)
+        is_ticked = any(map(words.is_ticked, texts))
         is_count = all(map(str.isdecimal, texts)) and bool({*texts} - {"0", "1"})
         if at == features or titles.is_remark(title.text):
             continue

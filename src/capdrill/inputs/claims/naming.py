@@ -180,14 +180,9 @@ class Naming:
         return []
 
     def _aliases_by_rank(self) -> Iterator[Aliases]:
-        yield {agent: [agent] for agent in (*self.aliases, *_built_in_ids())}
+        yield {agent: [agent] for agent in (*self.aliases, *built_in_names())}
         yield self.aliases
-        yield {agent: built_in(agent).aliases for agent in _built_in_ids()}
-
-
-@cache
-def _built_in_ids() -> list[str]:
-    return built_in_names()
+        yield {agent: built_in(agent).aliases for agent in built_in_names()}
 
 
 def stranger(written: str) -> Selector:
@@ -203,5 +198,5 @@ def _as_id(written: str) -> str:
 
 def usual_surface(agent: str) -> str:
     """ACP, unless it is a built-in agent that has none."""
-    surfaces = built_in(agent).surfaces if agent in _built_in_ids() else {}
+    surfaces = built_in(agent).surfaces if agent in built_in_names() else {}
     return next(iter(surfaces), "acp")

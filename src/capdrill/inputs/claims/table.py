@@ -89,7 +89,7 @@ def _sheet(layout: Layout, line: list[Cell], path: Path, naming: Naming) -> Clai
 
 def _is_remark(title: str, text: str, naming: Naming) -> bool:
     """A tick is a claim under any title, such as CLI."""
-    if naming.column(title) or (words.tick(text) is not None and not text.isdecimal()):
+    if naming.column(title) or words.is_ticked(text):
         return False
     return titles.is_remark(title) or titles.agent_title([title]) is not None
 

@@ -82,6 +82,11 @@ def tick(text: str) -> bool | None:
     return None if any(mark in remark for mark in against) else flag
 
 
+def is_ticked(text: str) -> bool:
+    """With a yes or a no. A 1 or a 0 may as well be a count."""
+    return tick(text) is not None and not text.isdecimal()
+
+
 def remark_after_tick(text: str) -> str:
     """Only one in brackets, since a bare word may as well be a command's name."""
     found = re.fullmatch(r"[^(]*\((.*)\)", _lowered(text))
