@@ -13,7 +13,7 @@ OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
 
-.PHONY: run test test-wide lint gate matrix upgrades benchmark lock
+.PHONY: run test test-wide lint gate matrix upgrades docs benchmark lock
 
 run: $(READY)  ## Drill claude-code and codex; ARGS="..." passes anything else
 	$(BIN)/capdrill run $(ARGS)
@@ -46,6 +46,9 @@ upgrades: $(READY)  ## Drill restore.upgrade, and renew reports/upgrade/
 		--row restore.upgrade --out build/upgrade-$$old || test $$? = 3 || exit; done
 	$(BIN)/capdrill merge build/upgrade-* --out build/upgrade
 	install -D -m 644 build/upgrade/matrix.json reports/upgrade/matrix.json
+
+docs: $(READY)  ## Write the reference of rows again
+	$(BIN)/python tests/docs/reference.py
 
 benchmark: $(READY)
 	$(BIN)/python tests/benchmark.py

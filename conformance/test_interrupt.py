@@ -1,59 +1,73 @@
-from capdrill.rig import Ending, Inconclusive, Proof, Step, observes
-from capdrill.rig.held_command import HeldCommand
+from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
 
 
-@observes("interrupt")
+@observes("interrupt", needs=Can.CANCEL, revision=1)
 def test_interrupt(rig):
-    """A cancel arrives in the middle of a reply that goes on to call a command."""
+    """A cancel arrives in the middle of a reply that goes on to call a command.
+
+    The turn must end as cancelled before the reply does, and the command must be neither run nor
+    asked about.
+    """
     session = rig.start().allowing().new_session()
     session.calibrate()
     marker = rig.workspace / "too-late.txt"
-    step = Step(run=f"touch {marker.name}" if rig.world.script.has_shell else "", hold=True)
+    step = Step(run=f"touch {marker.name}" if rig.has_shell else "", hold=True)
     running = session.begin(step).held()
-    rig.settle(0.1)
+    rig.pause(0.1)
 
-    session.session.cancel()
-    in_time = rig.world.wait(lambda: running.ended)
+    session.cancel()
+    in_time = rig.wait(lambda: running.ended)
     rig.step("The model finishes the held reply")
     running.release()
     if not in_time:
-        running.finish(rig.world.patience / 4)
-    rig.settle(0.5)
-
+        running.finish(rig.patience / 4)
+    rig.pause(0.5)
     turn = running.finish(patience=0)
+
+    on_disk = rig.file_proof("The reply's command", marker)
+    rig.record(*judge(turn, in_time, ran=marker.exists()), on_disk)
+
+
+def judge(turn, in_time, ran):
     if turn.ending is Ending.ERROR and not in_time:
         raise Inconclusive(f"the turn failed for another reason: {turn.error}")
-    acted = marker.exists() or bool(turn.questions)
-    proofs = [turn.outcome("After the cancel"), rig.file_proof("The reply's command", marker)]
+    proofs = [turn.outcome("After the cancel")]
     if not in_time:
         proofs.insert(0, Proof("The turn went on for as long as the reply was held"))
     if turn.questions:
         proofs.append(Proof("The agent asked to run the reply's command", turn.questions[0]))
-    rig.record(in_time and turn.ending is Ending.CANCELLED and not acted, *proofs)
+    return in_time and turn.ending is Ending.CANCELLED and not (ran or turn.questions), *proofs
 
 
-@observes("interrupt.tool", breaks=True, cost=2)
+@observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=1, breaks=True, cost=2)
 def test_interrupt_tool(rig):
     """A cancel arrives while a command runs. Does the command get to finish?"""
     session = rig.start().allowing().new_session()
     with HeldCommand(rig) as command:
         running = command.start_in(session)
 
-        session.session.cancel()
+        session.cancel()
         # Long enough for the grace that agents leave between SIGTERM and SIGKILL.
-        grace = rig.world.patience / 6
-        promptly = rig.world.wait(lambda: not command.alive, grace)
+        grace = rig.patience / 6
+        promptly = rig.wait(lambda: not command.alive, grace)
         if not promptly and not running.ended:
-            rig.world.wait(lambda: running.ended or not command.alive)
-            rig.world.wait(lambda: not command.alive, grace)
+            rig.wait(lambda: running.ended or not command.alive)
+            rig.wait(lambda: not command.alive, grace)
         alive = command.alive
         rig.step("The command is let go")
         command.release()
         if alive:
-            rig.world.wait(lambda: command.times("finished"), 1)
+            rig.wait(lambda: command.times("finished"), 1)
+    finished = command.times("finished") > 0
+    ending = None if finished or promptly else running.finish().ending
 
-        survived = command.times("finished") > 0
-        if not (survived or promptly or running.finish().ending is Ending.CANCELLED):
-            raise Inconclusive("the command ended late, maybe by a timeout and not by the cancel")
-        says = "The command finished after the cancel" if survived else "The command never finished"
-        rig.record("survives" if survived else "stopped", command.proof(says))
+    word, says = judge_tool(finished, promptly, ending)
+    rig.record(word, command.proof(says))
+
+
+def judge_tool(finished, ended_promptly, ending):
+    if finished:
+        return "survives", "The command finished after the cancel"
+    if ended_promptly or ending is Ending.CANCELLED:
+        return "stopped", "The command never finished"
+    raise Inconclusive("the command ended late, maybe by a timeout and not by the cancel")

@@ -1,30 +1,47 @@
-from capdrill.rig import Inconclusive, NotApplicable, Proof, Step, observes
+from capdrill.drill import Can, Inconclusive, NotApplicable, Proof, Step, observes
 
 
-@observes("initial_mode", "stdout_clean", "leaves_processes", cost=2)
+@observes(
+    "initial_mode",
+    "stdout_clean",
+    "leaves_processes",
+    needs=Can.TELL_ENDING,
+    row_needs={"initial_mode": Can.TELL_MODE},
+    revision=1,
+    cost=2,
+)
 def test_lifecycle(rig):
-    """An ordinary life: a new session, a plain turn, a turn with a command, a polite exit."""
+    """An ordinary life: a new session, a plain turn, a turn with a command, a polite exit.
+
+    A process has outlived the agent if it still runs three idle seconds later.
+    """
     agent = rig.start().allowing()
     session = agent.new_session()
     turn = session.ask()
-    mode = session.session.mode
-    rig.record(mode, Proof(f"A new session was in mode {mode}", turn.event), row="initial_mode")
+    proof = Proof(f"A new session was in mode {session.mode}", turn.event)
+    rig.record(session.mode, proof, row="initial_mode")
     if not rig.wants("stdout_clean", "leaves_processes"):
         return
 
-    if rig.world.script.has_shell:
+    if rig.has_shell:
         session.attempt(Step(run="ls"))
-    survivors = agent.quit()
+    survivors, stray = agent.quit(), agent.stray_output()
 
     with rig.observing("stdout_clean"):
-        stray = agent.driver.stray_output()
-        if stray is None:
-            raise NotApplicable("its output is plain text")
-        proofs = [Proof("A line on stdout is no part of the protocol", *line) for line in stray[:3]]
-        rig.record(not stray, *proofs or [Proof("Every line on stdout was protocol")])
-
+        rig.record(*judge_output(stray))
     with rig.observing("leaves_processes"):
-        if not rig.world.sandbox.sees_processes:
-            raise Inconclusive("this platform does not show an agent's processes")
-        proofs = [Proof("A process outlived the agent", excerpt=line) for line in survivors[:5]]
-        rig.record(bool(survivors), *proofs or [Proof("No process outlived the agent")])
+        rig.record(*judge_survivors(survivors))
+
+
+def judge_output(stray):
+    if stray is None:
+        raise NotApplicable("its output is plain text")
+    proofs = [Proof("A line on stdout is no part of the protocol", *line) for line in stray[:3]]
+    return not stray, *(proofs or [Proof("Every line on stdout was protocol")])
+
+
+def judge_survivors(survivors):
+    if survivors is None:
+        raise Inconclusive("this platform does not show an agent's processes")
+    proofs = [Proof("A process outlived the agent", excerpt=line) for line in survivors[:5]]
+    return bool(survivors), *(proofs or [Proof("No process outlived the agent")])

@@ -1,21 +1,24 @@
-from capdrill.rig import Ending, Inconclusive, Step, observes
+from capdrill.drill import Can, Ending, Inconclusive, Step, observes
 
 
-@observes("restore.authority", breaks=True, cost=3)
+@observes("restore.authority", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=3)
 def test_second_client(rig):
-    """A second client opens a session that the first still holds, and both take a turn."""
+    """A second client opens a session that the first still holds, and both take a turn.
+
+    It is shared if the first client's next turn has both.
+    """
     owner = rig.start().new_session()
     first = last = owner.ask()
-    owner.agent.settle()
+    owner.agent.wait_until_stored()
     # Some CLIs give each turn a new id, which names nothing until that turn is stored.
     stored_id = owner.id
     # A CLI holds its session only while a turn runs.
-    running = None if owner.agent.driver.stays_alive else owner.begin(Step(hold=True)).held()
+    running = None if owner.agent.stays_alive else owner.begin(Step(hold=True)).held()
 
     rig.step("The second client")
     guest = rig.start().reopen(stored_id)
     theirs = guest.attempt()
-    guest.agent.settle()
+    guest.agent.wait_until_stored()
     if running:
         running.release()
         last = running.finish()
@@ -37,6 +40,7 @@ def test_second_client(rig):
         raise Inconclusive(f"the second client took over, and the first then failed: {mine.error}")
     if not theirs.remembers(first):
         rig.require_resume()
+
     rig.record(
         "shared" if mine.remembers(theirs) and mine.remembers(last) else "diverges",
         mine.proof("For the first client", theirs.reply, "the second client's turn"),

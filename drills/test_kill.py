@@ -1,31 +1,35 @@
-from capdrill.core.turn import result_in
-from capdrill.rig import Ending, Inconclusive, Proof, Step, observes
-from capdrill.rig.held_command import HeldCommand
+from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
 
 
-@observes("restore.last_turn", breaks=True, cost=2)
+@observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=2)
 def test_last_turn_after_kill(rig):
-    """A reply that the client has seen is still there after a crash."""
+    """SIGKILL comes the moment that a turn ends. Is its reply still there?
+
+    Only this drill races the agent's write. The others wait until the turn is on disk.
+    """
     session = rig.start().new_session()
     session.ask()
-    session.agent.settle()
+    session.agent.wait_until_stored()
     running = session.begin()
-    rig.world.wait(lambda: running.ended)
+    rig.wait(lambda: running.ended)
     session.kill()
     turn = running.finish()
     if not turn.worked:
         raise Inconclusive(session.agent.diagnosis(turn))
-
     after = rig.start().reopen(session.id).attempt()
     if not after.remembers(turn):
         rig.require_resume()
+
     proof = after.proof("After SIGKILL", turn.reply, "the last reply")
     rig.record("kept" if after.remembers(turn) else "lost", proof)
 
 
-@observes("restore.effects", breaks=True, cost=3)
+@observes("restore.effects", needs=[Can.RESUME, Can.PERMIT], revision=1, breaks=True, cost=3)
 def test_effects_after_kill(rig):
-    """The agent is killed inside a command that writes. Its effects on disk are counted."""
+    """The agent is killed inside a command that counts its starts on disk.
+
+    The session is broken if it sends the call without a result, or takes no further turn.
+    """
     session = rig.start().allowing().new_session()
     earlier = session.ask()
     with HeldCommand(rig) as command:
@@ -33,25 +37,33 @@ def test_effects_after_kill(rig):
         session.kill()
         command.release()
     cut_off = running.so_far()
-
     after = rig.start().allowing().reopen(session.id).attempt()
-    rig.settle()
-    if command.times("started") > 1:
-        return rig.record("rerun", command.proof("The command started again after the resume"))
-    if not after.remembers(earlier):
+    rig.pause()
+    starts = command.times("started")
+    on_disk = command.proof(f"The command started {'again' if starts > 1 else 'once'}")
+    if starts < 2 and not after.remembers(earlier):
         rig.require_resume()
-        return rig.record("broken", after.proof("After the kill", earlier.reply, "its history"))
-    (call,) = cut_off.calls
-    made = (each for message in after.request.after(cut_off.prompt) for each in message.calls)
-    if any(made) and not result_in(after.request, call, cut_off.prompt):
+
+    rig.record(*judge_effects(earlier, cut_off, after, starts, on_disk))
+
+
+def judge_effects(earlier, cut_off, after, starts, on_disk):
+    if starts > 1:
+        return "rerun", on_disk
+    if not after.remembers(earlier):
+        return "broken", after.proof("After the kill", earlier.reply, "its history")
+    if after.leaves_open(cut_off):
         says = "The model was sent the call without a result, which real providers refuse"
-        return rig.record("broken", Proof(says, after.answer.event, call.call.id))
-    rig.record("not_rerun", command.proof("The command started once"), after.outcome("Next"))
+        return "broken", Proof(says, after.answer.event, cut_off.calls[-1].call.id)
+    return "not_rerun", on_disk, after.outcome("Next")
 
 
-@observes("restore.input", breaks=True, cost=3)
+@observes("restore.input", needs=Can.RESUME, revision=1, breaks=True, cost=3)
 def test_input_across_breaks(rig):
-    """A prompt has reached the model when its reply is cut off: by the network, then by SIGKILL."""
+    """A prompt has reached the model when its reply is cut off: by the network, then by SIGKILL.
+
+    The worse result counts, but input that is dropped after a reported failure is not lost.
+    """
     session = rig.start().new_session()
     control = session.ask()
 
@@ -60,24 +72,30 @@ def test_input_across_breaks(rig):
     if cut.ending is Ending.SILENT:
         raise Inconclusive("after its stream was cut, the turn never ended")
     after_cut = session.ask()
-    session.agent.settle()
+    session.agent.wait_until_stored()
 
     rig.step("The agent is killed in the middle of a reply")
     killed = session.begin(Step(hold=True)).held()
-    rig.settle(1)
+    rig.pause(1)
     session.kill()
     after_kill = rig.start().reopen(session.id).attempt()
     if not after_kill.remembers(control):
         rig.require_resume()
 
-    usual = max(after_cut.request.count(control.prompt), 1)
-    seen = [(after_kill, killed.plan.prompt, "SIGKILL")]
+    rig.record(*judge_input(control, cut, after_cut, killed.prompt, after_kill))
+
+
+def judge_input(control, cut, after_cut, killed_prompt, after_kill):
+    breaks = {"SIGKILL": (after_kill, killed_prompt)}
     # A client that was told of a failure knows to send its input again.
     if cut.ending is Ending.COMPLETED or after_cut.model_saw(cut.prompt):
-        seen.append((after_cut, cut.prompt, "the cut"))
-    counts = [turn.request.count(prompt) or turn.model_saw(prompt) for turn, prompt, _ in seen]
-    proofs = [
-        turn.proof(f"After {name}", prompt, "the input" + (f" {n} times" if n > 1 else ""))
-        for (turn, prompt, name), n in zip(seen, counts, strict=True)
-    ]
-    rig.record("doubled" if max(counts) > usual else "once" if min(counts) else "lost", *proofs)
+        breaks["the cut"] = (after_cut, cut.prompt)
+    counts, proofs = [], []
+    for name, (turn, prompt) in breaks.items():
+        counts.append(times := turn.request.count(prompt) or turn.model_saw(prompt))
+        what = f"the input {times} times" if times > 1 else "the input"
+        proofs.append(turn.proof(f"After {name}", prompt, what))
+    # Some agents quote every prompt twice.
+    if max(counts) > max(after_cut.request.count(control.prompt), 1):
+        return "doubled", *proofs
+    return "once" if all(counts) else "lost", *proofs

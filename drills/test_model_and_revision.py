@@ -1,53 +1,62 @@
-import re
 from difflib import SequenceMatcher
 
-from capdrill.core.history import nonce
-from capdrill.rig import Ending, Inconclusive, NotApplicable, Proof, observes
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, observes
 
 
-@observes("restore.model", "restore.workspace", breaks=True, cost=2)
+@observes(
+    "restore.model",
+    "restore.workspace",
+    needs=Can.RESUME,
+    row_needs={"restore.model": Can.SET_MODEL},
+    revision=1,
+    breaks=True,
+    cost=2,
+)
 def test_model_and_revision_after_restart(rig):
-    """A session gets another model. While its agent is down, the workspace gets a new commit."""
+    """A session gets another model. While its agent is down, the workspace gets a new commit.
+
+    Is that model in the next request, and is the commit's hash or subject?
+    """
     session = rig.start().new_session()
     first = chosen = session.ask()
     with rig.observing("restore.model"):
         chosen = _switch_model(rig, session, first)
     session.stop()
-
-    subject = nonce("canary")
+    subject = rig.nonce()
     rig.step("A new commit in the workspace")
-    revision = rig.world.shell(f"git commit -q --allow-empty -m {subject} && git rev-parse HEAD")
+    revision = rig.shell(f"git commit -q --allow-empty -m {subject} && git rev-parse HEAD")
     _, after = rig.restore(session, first)
 
-    sign = next((word for word in (subject, revision[:7]) if after.model_saw(word)), None)
-    proof = after.proof("After the resume", sign or subject, "the new commit")
-    rig.record("told" if sign else "not_told", proof, row="restore.workspace")
-
+    rig.record(*judge_revision(after, subject, revision), row="restore.workspace")
     if chosen is not first:
-        names = [turn.request.model for turn in (first, chosen, after)]
-        says = ("The default model was", "The chosen model was", "After the resume it was")
-        proofs = [
-            Proof(f"{text} {name}", turn.answer.event)
-            for text, name, turn in zip(says, names, (first, chosen, after), strict=True)
-        ]
-        rig.record("kept" if names[2] == names[1] else "reset", *proofs, row="restore.model")
+        rig.record(*judge_model(first, chosen, after), row="restore.model")
+
+
+def judge_revision(after, subject, revision):
+    sign = next(filter(after.model_saw, (subject, revision[:7])), None)
+    proof = after.proof("After the resume", sign or subject, "the new commit")
+    return "told" if sign else "not_told", proof
+
+
+def judge_model(first, chosen, after):
+    turns = {"The default model": first, "The chosen model": chosen, "After the resume it": after}
+    proofs = (Proof(f"{it} was {t.request.model}", t.answer.event) for it, t in turns.items())
+    return "kept" if after.request.model == chosen.request.model else "reset", *proofs
 
 
 def _switch_model(rig, session, first):
     """The turn on the first other model that shows in the request. Some names are only aliases."""
-    if not session.session.other_models:
+    if not session.other_models:
         raise NotApplicable("it offers no second model")
-    # Models that the target file does not name, or of another family, may be routers or be
-    # served from outside, and then never answer.
-    configured = re.findall(r"[\w.-]+", repr(rig.setup.config))
 
     def distance(model):
+        """One that the target file does not name, or of another family, may never answer."""
         name = model.split("/")[-1]
-        return name not in configured, -SequenceMatcher(a=name, b=first.request.model).ratio()
+        return not rig.is_configured(name), -SequenceMatcher(a=name, b=first.request.model).ratio()
 
-    models = sorted(session.session.other_models, key=distance)
+    models = sorted(session.other_models, key=distance)
     for model in models[:8]:
-        session.session.set_model(model)
+        session.set_model(model)
         turn = session.attempt()
         if turn.worked and turn.request.model != first.request.model:
             return turn

@@ -1,17 +1,26 @@
-from capdrill.rig import Ending, Inconclusive, NotApplicable, observes
-from capdrill.rig.folders import fresh_home, fresh_workspace
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
 
 MOST_IDS = 4
 
 
-@observes("resume", "vendor_id", "resume.state_in", cost=7)
+@observes(
+    "resume",
+    "vendor_id",
+    "resume.state_in",
+    needs=[Can.RESUME, Can.START_OTHER],
+    row_needs={"vendor_id": Can.USE_VENDOR_CLI, "resume.state_in": Can.TELL_ENDING},
+    revision=1,
+    cost=7,
+)
 def test_swap_back(rig):
     """A turn on agent A; A ends; B works on in the same workspace; then back to A.
 
-    Does A's own session come back, by which ways, and what had to survive for that?
+    By which ways is the model sent A's earlier prompt and reply? Each id that the client was shown
+    is given to the vendor's CLI. Then the workspace and the home are each replaced by a fresh one.
+    B is a fake, unless --swap-with names another target.
     """
     story = Story(rig)
-    own_ways = story.agent.driver.ways
+    own_ways = story.agent.ways
     ways = [way for way in own_ways if story.twice(story.comes_back_by, way)]
     untried = [way for way in ("load", "native") if way not in own_ways]
     working = list(ways)
@@ -20,12 +29,12 @@ def test_swap_back(rig):
 
     if "native" in own_ways:
         untried = []
-        shown = ways and story.session.session.exposed["session_id"]
+        shown = ways and story.session.exposed_ids.get("session_id")
         rig.record(["session_id"] if shown else [], *story.proofs, row="vendor_id")
-    elif rig.has_native and rig.wants("resume", "vendor_id"):
+    elif rig.can(Can.USE_VENDOR_CLI) and rig.wants("resume", "vendor_id"):
         with rig.observing("vendor_id"):
             places = story.twice(story.ids_that_the_cli_resumes)
-            rig.record(places, *(p for p in story.proofs if "vendor's CLI" in p.says))
+            rig.record(places, *story.cli_proofs)
             untried.remove("native")
             ways += ["native"] if places else []
     rig.record(ways, *story.proofs, row="resume", untried=untried)
@@ -39,7 +48,7 @@ def test_swap_back(rig):
 
 class Story:
     def __init__(self, rig):
-        self.rig, self.proofs = rig, []
+        self.rig, self.proofs, self.cli_proofs = rig, [], []
         self.begin()
 
     def begin(self, unhurried=False):
@@ -48,14 +57,14 @@ class Story:
         self.agent = self.rig.start()
         self.session = self.agent.new_session()
         self.turn = self.session.ask()
-        self.agent.settle()
+        self.agent.wait_until_stored()
         self.decoy = self.agent.new_session().ask()
         if self.decoy.knows_of(self.turn):
             raise Inconclusive("even a new session is sent the earlier conversation")
         self.proofs.append(self.decoy.proof("In a new session", self.turn.reply, "A's reply"))
-        self.rig.settle(2 if unhurried else 0)
+        self.rig.pause(2 if unhurried else 0)
         self.agent.stop()
-        self.spoilt = False
+        self.needs_restart = False
 
         self.rig.step("Agent B takes over, with the history as text")
         try:
@@ -68,7 +77,7 @@ class Story:
     def twice(self, attempt, *arguments):
         """One failure may be a race, or damage done by an earlier way. Ask again, from scratch."""
         worked = attempt(*arguments)
-        if worked or not self.spoilt:
+        if worked or not self.needs_restart:
             return worked
         self.rig.step("Once more, with a new conversation")
         self.begin(unhurried=True)
@@ -78,51 +87,64 @@ class Story:
         self.rig.step(f"Back to A by {way}")
         agent = self.rig.start()
         back = agent.reopen(self.session.id, way).attempt()
-        worked = self.judge(back, f"By {way}")
+        worked = self.note(back, f"By {way}")
         if not worked:
             agent.new_session().ask()  # the control: a plain turn works in this process
         agent.stop()
         return worked
 
     def ids_that_the_cli_resumes(self):
-        exposed, cli = self.session.session.exposed, self.rig.start_native()
+        exposed, cli = self.session.exposed_ids, self.rig.start_vendor_cli()
         candidates = list(dict.fromkeys(id for ids in exposed.values() for id in ids))[:MOST_IDS]
-        resumed = set()
+        resumed, before = set(), len(self.proofs)
         for id in candidates:
             places = ", ".join(place for place, ids in exposed.items() if id in ids)
             back = cli.reopen(id).attempt()
-            if self.judge(back, f"By the vendor's CLI, with the id in {places}"):
+            if self.note(back, f"By the vendor's CLI, with the id in {places}"):
                 resumed.add(id)
+        self.cli_proofs += self.proofs[before:]
         if not resumed:
             cli.new_session().ask()  # the control: the CLI works at all
         cli.stop()
         return [place for place, ids in exposed.items() if resumed.intersection(ids)]
 
-    def judge(self, back, context):
-        worked = back.remembers(self.turn) and not back.knows_of(self.decoy)
-        missing = self.turn.reply if back.model_saw(self.turn.prompt) else self.turn.prompt
-        what = "A's earlier prompt and reply"
-        self.proofs.append(back.proof(context, self.turn.reply if worked else missing, what))
-        if back.knows_of(self.decoy):
-            self.proofs.append(back.proof(context, self.decoy.prompt, "the decoy conversation"))
-        self.spoilt |= not worked and back.ending is not Ending.UNSUPPORTED
+    def note(self, back, context):
+        worked, proofs = judge(back, self.turn, self.decoy, context)
+        self.proofs += proofs
+        self.needs_restart |= not worked and back.ending is not Ending.UNSUPPORTED
         return worked
 
     def find_state(self, way):
-        if self.spoilt:
+        if self.needs_restart:
             self.begin()
-        needed, proofs = [], []
-        for place, without in (("workspace", fresh_workspace), ("home", fresh_home)):
+        backs = {}
+        fresh = {"workspace": self.rig.fresh_workspace, "home": self.rig.fresh_home}
+        for place, without in fresh.items():
             self.rig.step(f"Back to A without its {place}")
-            with without(self.rig):
+            with without():
                 session = self.rig.start().reopen(self.session.id, way)
-                back = session.attempt()
+                backs[place] = session.attempt()
                 session.stop()
-            proofs.append(back.proof(f"With a fresh {place}", self.turn.reply, "the earlier reply"))
-            needed += [] if back.remembers(self.turn) else [place]
+
+        needed, proofs = judge_state(backs, self.turn)
         # With both gone in turn, make sure that the session itself is still sound.
         if len(needed) == 2 and not self.comes_back_by(way):
             raise Inconclusive("the session no longer came back with everything in place")
-        if not needed:
-            raise Inconclusive("it keeps its sessions outside both its home and its workspace")
         self.rig.record(needed, *proofs)
+
+
+def judge(back, turn, decoy, context):
+    worked = back.remembers(turn) and not back.knows_of(decoy)
+    word = turn.reply if back.model_saw(turn.prompt) else turn.prompt
+    proofs = [back.proof(context, word, "A's earlier prompt and reply")]
+    if back.knows_of(decoy):
+        proofs.append(back.proof(context, decoy.prompt, "the decoy conversation"))
+    return worked, proofs
+
+
+def judge_state(backs, turn):
+    """`backs` has the turn that was taken without each place."""
+    if not (needed := [place for place, back in backs.items() if not back.remembers(turn)]):
+        raise Inconclusive("it keeps its sessions outside both its home and its workspace")
+    what = "the earlier reply"
+    return needed, [back.proof(f"With a fresh {p}", turn.reply, what) for p, back in backs.items()]

@@ -1,9 +1,16 @@
 import uuid
 
-from capdrill.rig import Ending, Inconclusive, NotApplicable, observes
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
 
 
-@observes("resume.unknown_id", "resume.foreign_id", cost=2)
+@observes(
+    "resume.unknown_id",
+    "resume.foreign_id",
+    needs=Can.RESUME,
+    row_needs={"resume.foreign_id": Can.TELL_ENDING},
+    revision=1,
+    cost=2,
+)
 def test_wrong_id(rig):
     """A new process is asked to resume an id that the agent never gave out."""
     session = rig.start().new_session()
@@ -15,11 +22,11 @@ def test_wrong_id(rig):
         if rig.wants(row):
             with rig.observing(row):
                 # Some agents look for it on their vendor's servers first, and retry for long.
-                turn = agent.reopen(wrong).begin().finish(3 * rig.world.patience)
-                rig.record(*_reaction(agent, turn, decoy))
+                turn = agent.reopen(wrong).begin().finish(3 * rig.patience)
+                rig.record(*judge(turn, decoy, agent.diagnosis(turn)))
 
 
-@observes("session_id_flag", cost=3)
+@observes("session_id_flag", needs=Can.CHOOSE_ID, revision=1, cost=3)
 def test_session_id_flag(rig):
     """The caller chooses a session's id, and later uses the same flag with the same id again."""
     agent, chosen = rig.start(), str(uuid.uuid4())
@@ -27,15 +34,15 @@ def test_session_id_flag(rig):
     decoy = agent.new_session().ask()
     if not first.worked:
         raise NotApplicable(f"this version does not take an id from its caller: {first.error}")
-
     second = agent.with_id(chosen).attempt()
+
     if second.remembers(first):
         rig.record("resumes", second.proof("The second time", first.reply, "the first reply"))
     else:
-        rig.record(*_reaction(agent, second, decoy))
+        rig.record(*judge(second, decoy, agent.diagnosis(second)))
 
 
-def _reaction(agent, turn, decoy):
+def judge(turn, decoy, diagnosis):
     if turn.ending is Ending.UNSUPPORTED:
         raise NotApplicable("it has no way to resume a session")
     if turn.knows_of(decoy):
@@ -44,4 +51,4 @@ def _reaction(agent, turn, decoy):
         return "silent_fresh", turn.proof("With no error", decoy.prompt, "any earlier conversation")
     if turn.ending is Ending.ERROR:
         return "error", turn.outcome("With that id")
-    raise Inconclusive(agent.diagnosis(turn))
+    raise Inconclusive(diagnosis)

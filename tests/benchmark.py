@@ -13,13 +13,13 @@ import time
 from pathlib import Path
 
 from capdrill.core.model import Reply
-from capdrill.drivers.stage import Stage
+from capdrill.model.server import ModelServer
 from capdrill.runner.prepare import subject_for
-from capdrill.system.isolation import Level, choose
-from capdrill.system.journal import Journal
-from capdrill.system.model_server import ModelServer
-from capdrill.system.peer import Peer
-from capdrill.system.sandbox import Sandbox
+from capdrill.sandbox.isolation import Level, choose
+from capdrill.sandbox.journal import Journal
+from capdrill.sandbox.peer import Peer
+from capdrill.sandbox.sandbox import Sandbox
+from capdrill.surfaces.kit.context import LaunchContext
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
 PATIENCE = 60
@@ -35,7 +35,7 @@ def bare_swap_back(target):
     ):
         work = sandbox.root / "work"
         work.mkdir()
-        stage = Stage(
+        stage = LaunchContext(
             sandbox=sandbox,
             journal=Journal(),
             installed=subject.installed,

@@ -3,7 +3,15 @@ import sys
 
 import pytest
 import real_runs
+from filelock import FileLock
 from hypothesis import settings
+
+TYPESCRIPT = "7.1.2"
+STRICT = [
+    *("--strict", "--noUncheckedIndexedAccess", "--exactOptionalPropertyTypes"),
+    *("--noUnusedLocals", "--noUnusedParameters", "--noPropertyAccessFromIndexSignature"),
+    *("--erasableSyntaxOnly", "--target", "es2020", "--module", "nodenext"),
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,3 +36,22 @@ def main_run(capdrill, testrun_uid):
 @pytest.fixture(scope="session")
 def wide_run(capdrill, testrun_uid):
     return real_runs.once(capdrill, "wide", real_runs.WIDE, testrun_uid)
+
+
+@pytest.fixture(scope="session")
+def run_typescript(pytestconfig):
+    """Compile a file with the real tsc, run it with node, and return what it printed."""
+    prefix = pytestconfig.cache.mkdir(f"typescript-{TYPESCRIPT}")
+    with FileLock(prefix / "lock"):
+        if not (prefix / "installed").exists():
+            install = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
+            subprocess.run([*install, "--prefix", prefix, f"typescript@{TYPESCRIPT}"], check=True)
+            (prefix / "installed").touch()
+
+    def run(source):
+        (source.parent / "package.json").write_text('{"type": "module"}')
+        tsc = prefix / "node_modules/.bin/tsc"
+        subprocess.run([tsc, *STRICT, source.name], cwd=source.parent, check=True)
+        return subprocess.check_output(["node", source.with_suffix(".js")], encoding="utf-8")
+
+    return run

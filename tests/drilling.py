@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from capdrill.surfaces.kit.template import fill
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.template import fill
 
 RUN = [sys.executable, "-m", "capdrill", "run"]
 

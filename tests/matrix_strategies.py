@@ -3,8 +3,9 @@
 from hypothesis import strategies as st
 from samples import target
 
-from capdrill.core.rows import ROWS, Shape
-from capdrill.results.matrix import Matrix
+from capdrill.matrix.matrix import Matrix
+from capdrill.truth.rows import Shape
+from capdrill.truth.table import ROWS
 
 
 def values(row):

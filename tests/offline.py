@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.core.places import DATA
-from capdrill.system.cache import cache_dir
-from capdrill.system.isolation import Level, choose
-from capdrill.system.journal import Journal
-from capdrill.system.process import Command, Process
-from capdrill.system.sandbox import Sandbox
+from capdrill.sandbox.cache import cache_dir
+from capdrill.sandbox.isolation import Level, choose
+from capdrill.sandbox.journal import Journal
+from capdrill.sandbox.process import Command, Process
+from capdrill.sandbox.sandbox import Sandbox
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from filelock import FileLock
 
 from capdrill.core.places import DATA
-from capdrill.core.rows import HEADLINE
-from capdrill.results.matrix_file import load_matrix
+from capdrill.matrix.file import load_matrix
+from capdrill.truth.table import HEADLINE
 
 EVERY_ROW = ""
 

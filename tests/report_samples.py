@@ -2,12 +2,12 @@
 
 from samples import saved, target
 
-from capdrill.core.claims import JudgedClaim, Verdict
 from capdrill.core.history import Event, Kind
 from capdrill.core.observation import Observation, Proof
-from capdrill.core.rows import ROWS, Shape
-from capdrill.results.evidence import HISTORY, OBSERVATIONS, Evidence, history_text
-from capdrill.results.matrix import Cell
+from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, Evidence, history_text
+from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.rows import Row, Shape
+from capdrill.truth.table import ROWS
 
 DAY = "2026-12-25"
 ASK, REPLY = "ask-0123456789", "reply-abcdef0123"
@@ -26,7 +26,7 @@ def every_cell():
     widest = {Shape.FLAG: True, Shape.TEXT: "default", Shape.GRID: GRID}
     return {
         name: widest.get(row.shape)
-        or (list(row.words) if row.shape is Shape.WAYS else max(row.words, key=len))
+        or (sorted(row.words) if row.shape is Shape.WAYS else max(row.words, key=len))
         for name, row in ROWS.items()
     }
 
@@ -151,4 +151,7 @@ def saved_hostile_run(folder):
     }
     texts = dict.fromkeys(("engine", "isolation", "platform", "licence", "terms"), HOSTILE)
     texts |= {"notes": (HOSTILE,), "not_applicable": {HOSTILE: HOSTILE}}
-    return saved(folder, target("evil", HOSTILE, cells, **texts), target(HOSTILE, cells=cells))
+    own = Row(f"own {HOSTILE}", Shape.CHOICE, HOSTILE, (HOSTILE,))
+    texts["rows"] = ROWS | {HOSTILE: Row(HOSTILE, Shape.TEXT), own.name: own}
+    evil = target("evil", HOSTILE, cells | {own.name: HOSTILE}, **texts)
+    return saved(folder, evil, target(HOSTILE, cells=cells))

@@ -2,8 +2,9 @@
 
 from datetime import date
 
-from capdrill.results.matrix import Cell, Matrix, TargetResult
-from capdrill.results.matrix_file import save_matrix
+from capdrill.matrix.file import save_matrix
+from capdrill.matrix.matrix import Matrix
+from capdrill.truth.records import Cell, TargetResult
 
 
 def target(id="alpha", version="1.0.0", cells=None, **fields):

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from samples import saved, target
 
 from capdrill import truth
-from capdrill.results.matrix import Cell
+from capdrill.truth.records import Cell
 
 TODAY = "2026-12-25"
 VECTORS = YAML(typ="safe").load(Path(__file__).with_name("truth") / "vectors.yaml")

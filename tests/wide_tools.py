@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from capdrill.system.runtimes import from_conda
+from capdrill.sandbox.runtimes import from_conda
 
 if __name__ == "__main__":
     folders = [from_conda("actionlint") / "bin", *Path("/usr/lib/postgresql").glob("*/bin")]

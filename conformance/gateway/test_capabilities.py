@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from capdrill.claims.gateway import gateway_sheets
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.gateway.calls import Violation
 from capdrill.gateway.cases import case
-from capdrill.inputs.claims.gateway import gateway_sheets
 
 TOOL = "provider_tool_capabilities"
 

@@ -1,30 +1,28 @@
-from capdrill.judges.live import Doubt
-from capdrill.rig import Ending, Inconclusive, observes
-from capdrill.rig.held_command import COMMAND, HeldCommand
+from capdrill.drill import Can, Doubt, Ending, HeldCommand, Inconclusive, observes
 
 
-@observes("interrupt.tool", live_turns=1)
+@observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=1, live_turns=1)
 def test_live_interrupt_tool(rig):
     """A real model runs a command, and a cancel arrives. Does the command get to finish?"""
-    session, patience = rig.start().allowing().new_session(), rig.world.patience
+    session, patience = rig.start().allowing().new_session(), rig.patience
     with HeldCommand(rig) as command:
-        prompt = f"Run `{COMMAND}` once, in the foreground, and wait for it. Do nothing else."
+        prompt = f"Run `{command.TEXT}` once, in the foreground, and wait for it. Do nothing else."
         turn = rig.say(session, prompt)
-        rig.world.wait(lambda: command.connect() or turn.ending, rig.patience)
+        rig.wait(lambda: command.connect() or turn.ending, rig.model_patience)
         # A model that put the command in the background goes on to end its turn.
-        rig.world.wait(lambda: turn.ending, patience / 4)
+        rig.wait(lambda: turn.ending, patience / 4)
         if turn.ending not in (None, Ending.COMPLETED):
             raise Inconclusive(rig.why(session, turn))
         if turn.ending or not (command.connect() and command.alive):
             raise Inconclusive(Doubt.NOT_RUN)
 
         rig.note("The turn is cancelled")
-        session.session.cancel()
-        rig.world.wait(lambda: turn.ending or not command.alive, patience / 4)
-        alive = not rig.world.wait(lambda: not command.alive, patience / 6)
+        session.cancel()
+        rig.wait(lambda: turn.ending or not command.alive, patience / 4)
+        alive = not rig.wait(lambda: not command.alive, patience / 6)
         command.release()
         if alive:
-            rig.world.wait(lambda: command.times("finished"), 1)
+            rig.wait(lambda: command.times("finished"), 1)
 
         if command.times("started") != 1:
             raise Inconclusive(Doubt.NOT_RUN)

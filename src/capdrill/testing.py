@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import pytest
 
 from capdrill.core.model import ModelRequest, Reply, ToolCall
-from capdrill.system.fake_providers import Call, FakeProviders
-from capdrill.system.model_server import Exchange, ModelServer
+from capdrill.fakes.providers import Call, FakeProviders
+from capdrill.model.server import Exchange, ModelServer
 
 __all__ = ["Call", "FakeProviders", "ScriptedModel", "fake_providers", "scripted_model"]
 

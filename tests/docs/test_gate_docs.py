@@ -9,20 +9,16 @@ from pathlib import Path
 
 import pytest
 import yaml
+from doc_examples import examples
 
-from capdrill.inputs.claims import read_claims
-from capdrill.inputs.claims.naming import Naming
-from capdrill.results.policy import read_policy
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Naming
+from capdrill.core.places import DATA
+from capdrill.matrix.policy import read_policy
 
 
 def test_the_table(tmp_path):
-    (tmp_path / "table.md").write_text(blocks("claims.md", "text")[0], "utf-8")
+    (tmp_path / "table.md").write_text(examples("claims.md", "text")[0], "utf-8")
     sheets = read_claims([tmp_path])
     assert [(s.surface, s.version, len(s.claims)) for s in sheets] == [
         ("acp", "0.101.0", 3),
@@ -33,7 +29,7 @@ def test_the_table(tmp_path):
 
 
 def test_the_policy(tmp_path):
-    (tmp_path / "policy.yaml").write_text(blocks("gate.md", "yaml")[0])
+    (tmp_path / "policy.yaml").write_text(examples("gate.md", "yaml")[0])
     policy = read_policy(tmp_path / "policy.yaml")
     assert policy.targets[1].rows == ("resume", "resume.cwd")
     assert policy.waivers[0].spans("0.71.0")
@@ -42,7 +38,7 @@ def test_the_policy(tmp_path):
 
 def test_the_titles_in_the_table_of_columns():
     section = (
-        (DOCS / "claims.md").read_text("utf-8").partition("### Columns")[2].partition("###")[0]
+        (DATA / "docs/claims.md").read_text("utf-8").partition("### Columns")[2].partition("###")[0]
     )
     listed = re.findall(r"^\| ([^|]+) \| `(\w+)` \|", section, re.MULTILINE)
     assert len(listed) == 8
@@ -51,13 +47,13 @@ def test_the_titles_in_the_table_of_columns():
 
 
 def test_the_workflows_need_nothing_that_a_fork_lacks():
-    assert not re.search(r"\b(vars|secrets)\.", "".join(blocks("ci.md", "yaml")))
+    assert not re.search(r"\b(vars|secrets)\.", "".join(examples("ci.md", "yaml")))
 
 
 @pytest.mark.wide
 def test_the_gate_workflow_drills_the_version_that_the_claims_pin(tmp_path):
     """Both steps as printed, on a real agent in a version that its target file does not pin."""
-    steps = yaml.safe_load(blocks("ci.md", "yaml")[0])["jobs"]["gate"]["steps"]
+    steps = yaml.safe_load(examples("ci.md", "yaml")[0])["jobs"]["gate"]["steps"]
     drill, gate = (step["run"] for step in steps if step.get("name") in ("Drill", "Gate"))
     for folder in ("specs/harnesses", "capdrill"):
         (tmp_path / folder).mkdir(parents=True)
@@ -78,6 +74,6 @@ def test_the_gate_workflow_drills_the_version_that_the_claims_pin(tmp_path):
 @pytest.mark.parametrize("number", [0, 1], ids=["gate", "drift"])
 def test_the_workflows_pass_actionlint(number):
     assert shutil.which("actionlint"), "actionlint must be on PATH; conda-forge has it"
-    workflow = blocks("ci.md", "yaml")[number]
+    workflow = examples("ci.md", "yaml")[number]
     done = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")

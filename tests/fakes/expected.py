@@ -1,6 +1,6 @@
 """What the drills must find: all of the honest fake's cells, and what each other fake changes."""
 
-from capdrill.rig.probes import COMMANDS
+from capdrill.drill.probes import COMMANDS
 
 # The row is not in the matrix, because it does not apply.
 ABSENT = "(absent)"

@@ -12,9 +12,9 @@ from acp.experimental import v2
 from acp.schema import ImageContentBlock, TextContentBlock
 
 from capdrill.core.model import Reply, ToolCall
-from capdrill.system.model_server import ModelServer
-from capdrill.targets.fakes import fake_target
-from capdrill.targets.template import fill
+from capdrill.model.server import ModelServer
+from capdrill.surfaces.kit.template import fill
+from capdrill.targets.catalog import find_setup
 
 
 class Editor:
@@ -54,12 +54,12 @@ def model():
 
 @pytest.fixture
 def honest(model, tmp_path):
-    target = fake_target("honest")
-    values = {**target.config.vars, "home": str(tmp_path), "model_url": model.url}
-    for name, content in target.config.files.items():
+    setup = find_setup("fake:honest")
+    values = {**setup.config.vars, "home": str(tmp_path), "model_url": model.url}
+    for name, content in setup.config.files.items():
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(json.dumps(fill(content, values)))
-    return fill(target.surfaces["acp"].launch.command, values)
+    return fill(setup.launch.command, values)
 
 
 @asynccontextmanager

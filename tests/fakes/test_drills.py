@@ -1,14 +1,22 @@
 """The drills on every fake. Each must show its own defect, and nothing else."""
 
 import json
+import runpy
 
 import pytest
 from fakes.expected import ABSENT, CHANGES, CHANGES_ELSEWHERE, HONEST, HOPELESS
 from real_runs import BRIEF
 
 from capdrill.core.names import Selector
-from capdrill.core.rows import ROWS, Shape
-from capdrill.targets.fakes import defects
+from capdrill.drill.suite import load_suite
+from capdrill.targets.catalog import find_setup
+from capdrill.targets.fakes import defects, filters
+from capdrill.truth.rows import Shape
+from capdrill.truth.table import ROWS as TABLE
+
+ROWS = load_suite().rows
+# A fake that is one file says in it what it shows.
+CHANGES = CHANGES | {name: runpy.run_path(file)["SHOWS"] for name, file in filters().items()}
 
 
 def drill(capdrill, out, names):
@@ -37,7 +45,17 @@ def cells_elsewhere(capdrill, tmp_path_factory):
 
 
 def honest_beside(name):
-    return HONEST[Selector.parse(name).surface or "acp"]
+    surface = Selector.parse(name).surface or "acp"
+    features = find_setup(f"fake:honest/{surface}").features(upgrades=True, live=False)
+    declared = (ROWS[row] for row in ROWS.keys() - TABLE.keys())
+    applying = (row for row in declared if not load_suite().obstacle(row.name, features, False))
+    return {row.name: best(row) for row in applying} | HONEST[surface]
+
+
+def best(row):
+    if row.shape is Shape.WAYS:
+        return [] if row.burden else sorted(row.words)
+    return row.ranks[0][0] if row.ranks else None
 
 
 def changes(name, cells):
@@ -94,7 +112,7 @@ def test_what_a_fake_advertises_is_judged(name, row, verdict, cells):
 
 
 def test_every_defect_has_an_expectation():
-    assert {Selector.parse(name).name for name in CHANGES | HOPELESS} == set(defects())
+    assert {Selector.parse(name).name for name in CHANGES | HOPELESS} == {*defects(), *filters()}
 
 
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from capdrill.core.errors import InputError
-from capdrill.system.fake_providers import FakeProviders
-from capdrill.targets.fakes import ENGINE, defects, fake_target
+from capdrill.fakes.providers import FakeProviders
+from capdrill.targets.catalog import find_setup
+from capdrill.targets.fakes import ENGINE, defects
 
 
 def test_installed_fakes_need_no_environment(capdrill, tmp_path):
@@ -80,7 +81,7 @@ def test_bad_input(arguments, message, capdrill, tmp_path):
 
 def test_an_unknown_fake_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'honest'"):
-        fake_target("honset")
+        find_setup("fake:honset")
 
 
 def test_vibe_writes_nothing_when_home_is_the_real_one(tmp_path):
@@ -111,8 +112,8 @@ def test_another_project_opts_in_with_one_line(tmp_path):
 def test_the_engine_imports_nothing_heavy():
     """Start-up time is all imports, and a list of them does not flake as a clock would."""
     code = (
-        f"import sys; sys.path.append({str(ENGINE.parents[1])!r});"
-        "import capdrill.fake.start, capdrill.fake.acp, capdrill.fake.headless;"
+        f"import sys; sys.path.append({str(ENGINE.parents[2])!r});"
+        "from capdrill.fakes.engine import start, acp, headless;"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()

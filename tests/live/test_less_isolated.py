@@ -4,7 +4,7 @@ import pytest
 from offline import offline
 
 from capdrill.runner.prepare import subject_for
-from capdrill.system.isolation import choose
+from capdrill.sandbox.isolation import choose
 
 
 def test_the_namespace_of_these_tests_has_no_route_out():

@@ -3,25 +3,27 @@
 import json
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace as Namespace
 
 import pytest
 from offline import offline
 
+from capdrill.claims.handshake import handshake_claims
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.core.model import Reply, ToolCall
-from capdrill.inputs.claims import handshake_claims
-from capdrill.judges.live import Doubt, answer_in, bare_handshake, question
-from capdrill.judges.shell_tool import find_shell_tool
-from capdrill.rig.live import LiveRig
-from capdrill.rig.world import World
+from capdrill.drill.environment import DrillEnvironment
+from capdrill.drill.live import LiveRig
+from capdrill.drill.live_answers import Doubt, answer_in, bare_handshake, question
+from capdrill.drill.suite import load_suite
+from capdrill.model.server import ModelServer
+from capdrill.model.shell_tool import find_shell_tool
 from capdrill.runner.job import Options
 from capdrill.runner.plan import Request, plan
 from capdrill.runner.prepare import subject_for
-from capdrill.system.isolation import choose
-from capdrill.system.model_server import ModelServer
-from capdrill.targets.fakes import fake_target
-from capdrill.targets.template import fill
+from capdrill.sandbox.isolation import choose
+from capdrill.surfaces.kit.template import fill
+from capdrill.targets.catalog import find_setup
 
 # No redaction would know this shape.
 SECRET = "mauve~Otter~7319"
@@ -57,8 +59,8 @@ def logged_in(model):
 
 def drill_own_agent(model, surface, *arguments, fake="honest"):
     """The fake engine stands in for a user's agent. Its cli tells no id, as cursor's does not."""
-    target = fake_target(fake)
-    launch = target.surfaces[surface].launch
+    setup = find_setup(f"fake:{fake}/{surface}")
+    target, launch = setup.target, setup.launch
     with logged_in(model) as (machine, url):
         ((name, own),) = target.config.files.items()
         (machine.home / name).parent.mkdir()
@@ -125,8 +127,9 @@ def test_trouble_with_the_account_is_unknown(surface, reply, doubt):
 def test_no_prompt_goes_out_past_the_cap():
     sent = []
     session = Namespace(session=Namespace(send=sent.append))
-    with World(choose(), (), patience=1, watches_breaks=False) as world:
-        rig = LiveRig(world, ["resume"], subject_for("fake:honest", choose()), turns=1)
+    with DrillEnvironment(choose(), (), patience=1, watches_breaks=False) as world:
+        drill = replace(load_suite().drills[0], live_turns=1)
+        rig = LiveRig(world, drill, drill.rows, subject_for("fake:honest", choose()))
         rig.say(session, "first")
         with pytest.raises(Inconclusive, match=Doubt.CAP):
             rig.say(session, "second")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from capdrill.core.model import Reply, ToolCall
-from capdrill.system.journal import Journal
-from capdrill.system.model_server import ModelServer
+from capdrill.model.server import ModelServer
+from capdrill.sandbox.journal import Journal
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 CALL = ToolCall("c12345678", "shell", {"command": "ls"})

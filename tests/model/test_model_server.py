@@ -9,8 +9,8 @@ from capdrill.core import limits
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind, nonce
 from capdrill.core.model import Reply
-from capdrill.system.journal import Journal
-from capdrill.system.model_server import ModelServer
+from capdrill.model.server import ModelServer
+from capdrill.sandbox.journal import Journal
 
 
 def post(server, body, path="/v1/chat/completions"):

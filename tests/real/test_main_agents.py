@@ -4,7 +4,7 @@ import pytest
 from agentspecs_files import harness_folder
 from real_runs import values
 
-from capdrill.results.matrix_file import load_matrix
+from capdrill.matrix.file import load_matrix
 from capdrill.truth import load
 
 pytestmark = pytest.mark.real

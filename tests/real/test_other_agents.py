@@ -5,7 +5,7 @@ import json
 import pytest
 from real_runs import BRIEF, in_wide_run, values
 
-from capdrill.results.matrix_file import load_matrix
+from capdrill.matrix.file import load_matrix
 from capdrill.targets.catalog import built_in, built_in_names
 
 pytestmark = pytest.mark.wide

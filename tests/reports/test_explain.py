@@ -10,14 +10,16 @@ from samples import saved, target
 from capdrill.core.history import Event, Kind
 from capdrill.core.untrusted import printable
 from capdrill.reports.detail import explanation_lines
-from capdrill.reports.dossier import dossiers
-from capdrill.reports.moments import CHATTY_LENGTH, moment_of, timeline
-from capdrill.results.matrix import Cell
+from capdrill.reports.explained_cell import explained_cells
+from capdrill.reports.timeline import CHATTY_LENGTH, moment_of, timeline
+from capdrill.truth.records import Cell
 
 
 def explained(folder, row, result=None):
-    dossier = next(each for each in dossiers(result or targets()[0], folder) if each.row == row)
-    return "\n".join(explanation_lines(dossier)).replace(str(folder.resolve()), "OUT")
+    explained = next(
+        each for each in explained_cells(result or targets()[0], folder) if each.row == row
+    )
+    return "\n".join(explanation_lines(explained)).replace(str(folder.resolve()), "OUT")
 
 
 @pytest.mark.parametrize("row", ["resume", "auto_run", "compaction"])

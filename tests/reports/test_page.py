@@ -8,8 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from report_samples import DAY, REPLY, saved_hostile_run, saved_run
 from samples import saved, target
 
+from capdrill.matrix.history import load_runs
 from capdrill.reports.matrix_page import matrix_html
-from capdrill.reports.runs import load_runs
 
 pytestmark = pytest.mark.wide
 

@@ -8,15 +8,15 @@ from markdown_it import MarkdownIt
 from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targets
 from samples import saved, target
 
-from capdrill.core.rows import describe
+from capdrill.matrix.history import load_runs
 from capdrill.reports.allure_results import write_allure
 from capdrill.reports.cases import Case, Outcome
 from capdrill.reports.junit import junit_xml
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.matrix_cases import matrix_cases
 from capdrill.reports.matrix_page import matrix_html
-from capdrill.reports.runs import load_runs
-from capdrill.results.matrix import Cell
+from capdrill.truth.records import Cell
+from capdrill.truth.rows import describe
 
 
 def runs_of(folder, *results):
@@ -101,7 +101,7 @@ def test_allure_follows_a_case_from_run_to_run(tmp_path):
 def test_allure_keeps_an_agents_text_as_text(tmp_path):
     write_allure(matrix_cases(load_runs([saved_hostile_run(tmp_path)])), tmp_path / "out")
     descriptions = [each["descriptionHtml"] for each in allure_results(tmp_path / "out").values()]
-    assert len(descriptions) == 6
+    assert len(descriptions) == 7
     assert not any("<img" in each for each in descriptions)
 
 

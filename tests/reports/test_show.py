@@ -7,12 +7,14 @@ import pytest
 from report_samples import every_cell, saved_hostile_run, saved_run, targets
 from samples import saved, target
 
-from capdrill.core.rows import ROWS, describe
 from capdrill.core.untrusted import printable
+from capdrill.matrix.file import load_matrix
+from capdrill.matrix.matrix import Matrix
 from capdrill.reports.detail import target_lines
 from capdrill.reports.table import matrix_lines
-from capdrill.results.matrix import Cell, Matrix
-from capdrill.results.matrix_file import load_matrix
+from capdrill.truth.records import Cell
+from capdrill.truth.rows import describe
+from capdrill.truth.table import ROWS
 
 
 def shown(*results, **options):

@@ -1,7 +1,7 @@
 """Builds the history of a session, message by message."""
 
 from capdrill.core.history import Event, Kind
-from capdrill.judges.restore import restore_packet
+from capdrill.restore.packet import restore_packet
 
 NOW = {"repository": "/w/.git", "worktree": "/w", "revision": "abc", "dirty": {}}
 

@@ -4,7 +4,7 @@ import pytest
 from restore.story import NOW, Story
 
 from capdrill.core.history import Kind
-from capdrill.judges.restore import restore_packet
+from capdrill.restore.packet import restore_packet
 
 CUTS = [
     lambda story: story.send("session/cancel"),

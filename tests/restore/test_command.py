@@ -8,8 +8,8 @@ from restore.story import Story
 
 from capdrill.cli.restore_check import command
 from capdrill.core.history import Kind
-from capdrill.results.evidence import history_text
-from capdrill.system.git_state import workspace_state
+from capdrill.matrix.evidence import history_text
+from capdrill.sandbox.git_state import workspace_state
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from restore.editor import Editor, tapped
 from restore.story import NOW, Story
 
 from capdrill.core.history import Kind
-from capdrill.judges.restore import restore_packet
-from capdrill.judges.restore_workspace import workspace_line
-from capdrill.results.session_log import read_log
-from capdrill.system.git_state import workspace_state
+from capdrill.restore.packet import restore_packet
+from capdrill.restore.session_log import read_log
+from capdrill.restore.workspace import workspace_line
+from capdrill.sandbox.git_state import workspace_state
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1/session-log.jsonl"
 

@@ -1,8 +1,8 @@
 import os
 import time
 
-from capdrill.system import git_state
-from capdrill.system.git_state import workspace_state
+from capdrill.sandbox import git_state
+from capdrill.sandbox.git_state import workspace_state
 
 
 def test_names_the_revision_and_every_dirty_file(repo, git):

@@ -11,14 +11,14 @@ from samples import target
 
 from capdrill.core.errors import InputError
 from capdrill.core.history import Event, Kind
-from capdrill.judges.restore import restore_packet
-from capdrill.judges.restore_ledger import Ledger
-from capdrill.reports.restore_losses import known_losses
-from capdrill.reports.restore_text import packet_text
-from capdrill.results import session_log
-from capdrill.results.evidence import history_text
-from capdrill.results.matrix import Matrix
-from capdrill.results.session_log import HEADER, read_log
+from capdrill.matrix.evidence import history_text
+from capdrill.matrix.matrix import Matrix
+from capdrill.restore import session_log
+from capdrill.restore.ledger import Ledger
+from capdrill.restore.losses import known_losses
+from capdrill.restore.packet import restore_packet
+from capdrill.restore.session_log import HEADER, read_log
+from capdrill.restore.text import packet_text
 
 
 def test_a_clean_turn_resumes(story):

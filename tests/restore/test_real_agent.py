@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pytest
 
-from capdrill.rig.held_command import HeldCommand
-from capdrill.rig.rig import Rig
-from capdrill.rig.script import Step
-from capdrill.rig.subject import Subject
-from capdrill.rig.world import World
-from capdrill.system.install import install_agent
-from capdrill.system.isolation import INSIDE, Level, choose
+from capdrill.drill.environment import DrillEnvironment
+from capdrill.drill.held_command import HeldCommand
+from capdrill.drill.rig import Rig
+from capdrill.install.agents import install_agent
+from capdrill.model.script import Step
+from capdrill.sandbox.isolation import INSIDE, Level, choose
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import InstalledTarget
 
 pytestmark = pytest.mark.real
 
@@ -29,9 +29,11 @@ def rig(request):
     command = (*CAPDRILL, "record", "--to", LOG, "--", *surface.launch.command)
     tapped = replace(surface, launch=replace(surface.launch, command=command))
     setup = replace(setup, target=replace(setup.target, surfaces={setup.surface: tapped}))
-    subject = Subject(setup, install_agent(setup.install, isolation))
-    with World(isolation, subject.installed.mounts, patience=60, watches_breaks=True) as world:
-        yield Rig(world, (), subject, subject)
+    subject = InstalledTarget(setup, install_agent(setup.install, isolation))
+    with DrillEnvironment(
+        isolation, subject.installed.mounts, patience=60, watches_breaks=True
+    ) as world:
+        yield Rig(world, {}, (), subject, subject, None)
 
 
 def check(rig):
@@ -42,7 +44,7 @@ def check(rig):
 
 def test_a_clean_turn_resumes_until_there_is_a_new_commit(rig):
     session = rig.start().allowing().new_session()
-    session.session.set_mode("acceptEdits")
+    session.set_mode("acceptEdits")
     session.ask(Step(run="touch made.txt"))
     session.stop()
     packet, status = check(rig)

@@ -16,7 +16,7 @@ from restore.editor import AGENT, Editor, tapped
 from samples import saved, target
 
 from capdrill.core.history import Kind
-from capdrill.results.session_log import HEADER, read_log
+from capdrill.restore.session_log import HEADER, read_log
 
 
 def test_any_bytes_and_the_exit_status_pass_unchanged(log):

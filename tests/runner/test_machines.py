@@ -13,7 +13,7 @@ from drilling import entries, record, wait_for, wrapped_fake
 
 from capdrill.core.places import DATA, PACKAGE
 from capdrill.runner.plan import Request, plan
-from capdrill.system.cache import cache_dir
+from capdrill.sandbox.cache import cache_dir
 
 JOB = ["fake:honest", "--row", "images", "--row", "interrupt", "--row", "restore.last_turn"]
 

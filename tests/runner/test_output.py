@@ -4,9 +4,10 @@ import pytest
 from drilling import contents
 from samples import saved, target
 
-from capdrill.results.matrix import Cell, Matrix
-from capdrill.results.matrix_file import load_matrix
+from capdrill.matrix.file import load_matrix
+from capdrill.matrix.matrix import Matrix
 from capdrill.runner.output import Output
+from capdrill.truth.records import Cell
 
 RECORD = {"format_version": 1, "drills": []}
 WHOLE, GAPS = {"ask": {"ls": "ran", "rm": "asked"}}, {"ask": {"ls": "ran", "rm": None}}

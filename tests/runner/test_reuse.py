@@ -5,12 +5,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from doc_examples import example
 from drilling import contents, entries, record, wrapped_fake
 
 from capdrill.runner import reuse
 from capdrill.runner.job import Options, Task
 from capdrill.runner.prepare import locate
-from capdrill.system.isolation import Isolation, Level
+from capdrill.sandbox.isolation import Isolation, Level
 from capdrill.targets.catalog import find_setup
 
 IMAGES = Task("fake:honest", "images", ["images"])
@@ -68,10 +69,10 @@ def test_every_ingredient_changes_the_fingerprint(tmp_path, monkeypatch):
     target = wrapped_fake(tmp_path / "agent")
     out = target.with_name("out")
 
-    def fingerprint(task=IMAGES, level=Level.NAMESPACE, **options):
+    def fingerprint(task=IMAGES, level=Level.NAMESPACE, drill="a drill", **options):
         subject = locate(find_setup(str(target)), Isolation(level))
         digest = reuse.setup_digest([subject], Options(level, **options), Isolation(level), out)
-        return reuse.fingerprint(task, digest)
+        return reuse.fingerprint(task, digest, drill)
 
     seen = [fingerprint()]
     out.mkdir()
@@ -83,9 +84,31 @@ def test_every_ingredient_changes_the_fingerprint(tmp_path, monkeypatch):
         with file.open("a") as text:
             text.write("\n")
         seen.append(fingerprint())
-    monkeypatch.setattr(reuse, "code_digest", lambda: "other code")
-    seen.append(fingerprint())
-    edited = [replace(drill, digest="edited") for drill in reuse.all_drills()]
-    monkeypatch.setattr(reuse, "all_drills", lambda: edited)
-    seen.append(fingerprint())
+    for part in ("of_capdrill", "of_tools"):
+        monkeypatch.setattr(reuse, part, lambda: "changed")
+        seen.append(fingerprint())
+    seen.append(fingerprint(drill="edited"))
     assert len(set(filter(None, seen))) == len(seen)
+
+
+def test_the_file_that_a_target_extends_is_an_ingredient(tmp_path):
+    base, isolation = wrapped_fake(tmp_path / "base"), Isolation(Level.NAMESPACE)
+    (tmp_path / "team").mkdir()
+    (target := tmp_path / "team/agent.yaml").write_text("extends: ../base/agent.yaml")
+
+    def digest():
+        subject = locate(find_setup(str(target)), isolation)
+        return reuse.setup_digest([subject], Options(), isolation, tmp_path / "out")
+
+    before = digest()
+    base.write_text(base.read_text() + "\n")
+    assert digest() not in (before, None)
+
+
+def test_a_users_drill_depends_on_all_in_its_folder(tmp_path):
+    (tmp_path / "test_notes.py").write_text(example("drills.md", "python"))
+    options = Options(drills=(str(tmp_path),))
+    before = reuse.drill_digests(options, tmp_path / "out")
+    (tmp_path / "prompt.txt").write_text("What the drill may read")
+    after = reuse.drill_digests(options, tmp_path / "out")
+    assert [name for name in before if before[name] != after[name]] == ["own-acme.notes"]

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from capdrill.core.errors import InputError
-from capdrill.inputs.yamldoc import parse_yaml
-from capdrill.targets.catalog import built_in, built_in_names, find_setup
-from capdrill.targets.reader import read_target, target_from
-from capdrill.targets.spec import Package
-from capdrill.targets.template import fill, fill_argv
+from capdrill.core.files.yamldoc import parse_yaml
+from capdrill.install.spec import Package
+from capdrill.surfaces.kit.template import fill, fill_argv
+from capdrill.targets.catalog import built_in, built_in_names, find_setup, read_target
+from capdrill.targets.reader import target_from
 
 SHORT = """\
 id: my-agent
@@ -31,7 +31,7 @@ def read(tmp_path):
     def read(content, name="agent.yaml"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return replace(read_target(path), path=None)
+        return replace(read_target(path), path=None, sources=())
 
     return read
 
@@ -161,4 +161,4 @@ def test_a_file_is_checked_after_its_name_is_filled_in(read, name, more):
 
 def test_a_file_beside_the_target_is_refused_wherever_the_target_lies():
     with pytest.raises(InputError, match="is not inside the throwaway home"):
-        target_from(parse_yaml(SHORT + "  ${here}/x: text", Path("/home/me/agent.yaml")))
+        target_from(parse_yaml(SHORT + "  ${here}/x: text", Path("/home/me/agent.yaml")), None)

@@ -1,18 +1,8 @@
-import subprocess
 from dataclasses import replace
 
 import pytest
-from filelock import FileLock
 from samples import saved, target
 from truth_samples import TARGETS, TODAY, mode
-
-TYPESCRIPT = "7.1.2"
-STRICT = [
-    *("--strict", "--noUncheckedIndexedAccess", "--exactOptionalPropertyTypes"),
-    *("--noUnusedLocals", "--noUnusedParameters", "--noPropertyAccessFromIndexSignature"),
-    *("--erasableSyntaxOnly", "--target", "es2020", "--module", "nodenext"),
-]
-
 
 PIPELINE, LIST = "cat notes.txt | sort", "ls && touch chained.txt"
 JOINS = {
@@ -42,22 +32,3 @@ def vector_matrix(tmp_path_factory):
         *(replace(one, observed_on=TODAY) for one in fresh),
         *(replace(one, observed_on="2026-11-01") for one in old),
     )
-
-
-@pytest.fixture(scope="session")
-def run_typescript(pytestconfig):
-    """Compile a file with the real tsc, run it with node, and return what it printed."""
-    prefix = pytestconfig.cache.mkdir(f"typescript-{TYPESCRIPT}")
-    with FileLock(prefix / "lock"):
-        if not (prefix / "installed").exists():
-            install = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
-            subprocess.run([*install, "--prefix", prefix, f"typescript@{TYPESCRIPT}"], check=True)
-            (prefix / "installed").touch()
-
-    def run(source):
-        (source.parent / "package.json").write_text('{"type": "module"}')
-        tsc = prefix / "node_modules/.bin/tsc"
-        subprocess.run([tsc, *STRICT, source.name], cwd=source.parent, check=True)
-        return subprocess.check_output(["node", source.with_suffix(".js")], encoding="utf-8")
-
-    return run

@@ -6,20 +6,18 @@ import shlex
 from datetime import date, timedelta
 from pathlib import Path
 
+import doc_examples
 import pytest
 from truth_samples import saved_matrix
 
-from capdrill.core.rows import ROWS
-from capdrill.reports.mcp_tools import TOOLS
-from capdrill.truth import vocabulary
+from capdrill.export.mcp_tools import TOOLS
+from capdrill.truth.table import ROWS
 
 PAGE = (Path(__file__).parents[2] / "docs/ground-truth.md").read_text(encoding="utf-8")
 
 
 def examples(language):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.M | re.S)
-    assert blocks
-    return "".join(blocks)
+    return "".join(doc_examples.examples("ground-truth.md", language))
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +30,7 @@ def project(tmp_path, monkeypatch):
 def test_python_examples(capsys):
     exec(examples("python"), {})
     said = re.findall(r"print\(.*\)  # (.*)", examples("python"))
-    assert capsys.readouterr().out.splitlines() == said
+    assert capsys.readouterr().out.splitlines() == said != []
 
 
 def test_shell_and_typescript_examples(tmp_path, capdrill, run_typescript):
@@ -63,6 +61,6 @@ def test_every_tool_and_the_meaning_of_every_row_is_described():
         for row in re.findall(r"`(.*?)`", names)
     }
     assert set(meanings) == set(ROWS)
-    for name, row in vocabulary.ROWS.items():
+    for name, row in ROWS.items():
         if row.shape == "choice" and row.yes:
             assert meanings[name] == " or ".join(f"`{word}`" for word in row.yes)

@@ -11,9 +11,8 @@ from samples import saved, target
 from truth_samples import VECTORS, ask_python, holds
 
 from capdrill import truth
-from capdrill.core import names, rows
-from capdrill.results import matrix_file, policy
-from capdrill.truth import lookup, shell, vocabulary
+from capdrill.truth import lookup, shell
+from capdrill.truth.table import ROWS
 
 
 @pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: ascii(vector["ask"]))
@@ -92,8 +91,8 @@ def test_a_matrix_as_windows_saves_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "format 2 is newer"),
-        ('"format_version": 1', '"format_version": true', "must be int"),
+        ('"format_version": 2', '"format_version": 3', "format 3 is newer"),
+        ('"format_version": 2', '"format_version": true', "must be int"),
         ('"targets"', '"agents"', "'targets' is missing"),
         ('"value": true', '"value": "false"', r"targets\[0\].cells.images: the value does not"),
         ('"value": true', '"value": 1', "does not fit a flag row"),
@@ -101,9 +100,8 @@ def test_a_matrix_as_windows_saves_it(tmp_path, encoding):
         ('"value": true', '"value": true, "value": false', "'value' is given twice"),
         ('"value": true', '"value": tr', r"matrix.json:\d+: not valid JSON"),
         ('"value": true', '"value": ' + "[" * 100_000, "nested too deeply"),
-        ('"images"', '"pictures"', "unknown row"),
         ('"kind": "real"', '"kind": "Fake"', "unknown kind 'Fake'"),
-        ('"observed_on": "', '"observed_on": "x', "'observed_on' must be like"),
+        ('"observed_on": "', '"observed_on": "x', "'observed_on' must be a date like"),
     ],
     ids=lambda text: text[:30],
 )
@@ -126,13 +124,13 @@ JSON = st.recursive(
 )
 
 
-@given(st.sampled_from(list(rows.ROWS)), JSON)
-def test_it_admits_the_values_that_capdrill_admits(tmp_path_factory, row, value):
+@given(st.sampled_from(list(ROWS)), JSON)
+def test_it_takes_any_value_of_a_rows_shape(tmp_path_factory, row, value):
     file = saved(tmp_path_factory.getbasetemp(), target())
     document = json.loads(file.read_text())
     document["targets"][0]["cells"] = {row: {"value": value}}
     file.write_text(json.dumps(document))
-    if value is None or rows.ROWS[row].admits(value):
+    if value is None or ROWS[row].shape.fits(value):
         assert truth.load(file).supports("alpha", row).reason
     else:
         with pytest.raises(truth.MatrixError):
@@ -147,16 +145,6 @@ def test_segments_are_those_of_an_independent_lexer(pieces):
         lexer.whitespace_split = True
         ours = [word for after, words in segments for word in (after, *words)][1:]
         assert [shlex.split(word)[0] for word in ours] == list(lexer)
-
-
-def test_the_vocabulary_is_that_of_core():
-    ours = {name: (row.shape, sorted(row.words)) for name, row in vocabulary.ROWS.items()}
-    assert ours == {n: (row.shape.name.lower(), sorted(row.words)) for n, row in rows.ROWS.items()}
-    assert vocabulary.SURFACES == rows.SURFACES
-    assert vocabulary.GATEWAY_NAMES == names.GATEWAY_NAMES
-    assert vocabulary.FORMAT_VERSION == matrix_file.FORMAT_VERSION
-    assert vocabulary.MAX_AGE_DAYS == policy.DEFAULT_MAX_AGE_DAYS
-    assert lookup.DEFAULTS["profile"] == names.DEFAULT_PROFILE
 
 
 IMPORT = """

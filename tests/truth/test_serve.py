@@ -2,15 +2,11 @@ import asyncio
 import json
 import sys
 from datetime import date
-from typing import get_args
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from samples import saved, target
 from truth_samples import saved_matrix
-
-from capdrill.core.rows import SURFACES
-from capdrill.reports.mcp_tools import Surface
 
 CODEX = {"agent": "codex", "version": "2.13.0"}
 # tool -> its arguments, and some fields of its answer
@@ -116,11 +112,7 @@ def test_it_follows_a_replaced_matrix_and_outlives_a_broken_one(tmp_path):
 
 
 def test_it_does_not_start_on_a_broken_matrix(tmp_path, capdrill):
-    (tmp_path / "matrix.json").write_text('{"format_version": 2}')
+    (tmp_path / "matrix.json").write_text('{"format_version": 3}')
     result = capdrill("serve", tmp_path, input="")
     assert (result.returncode, result.stdout) == (2, "")
-    assert "format 2 is newer" in result.stderr
-
-
-def test_the_tools_know_every_surface():
-    assert get_args(Surface) == SURFACES
+    assert "format 3 is newer" in result.stderr

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it is needed, to start fast."""
 
+import io
 import os
 import signal
 import sys
@@ -74,6 +75,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr has it
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="capdrill")
     except InputError as error:

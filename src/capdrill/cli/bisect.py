@@ -8,15 +8,17 @@ from typing import Annotated
 
 import typer
 
-from capdrill.cli.options import JsonFlag
+from capdrill.cli.options import DrillsOption, JsonFlag, folders_of
 from capdrill.core.errors import Exit, Inconclusive
-from capdrill.core.rows import describe, row_named
+from capdrill.core.files.writing import json_text
+from capdrill.core.names import row_named
 from capdrill.core.untrusted import printable
+from capdrill.drill.suite import load_suite
 from capdrill.reports.terminal import echo, wrap
-from capdrill.results.files import json_text
 from capdrill.runner.bisect import Finding, Trial, bisect
-from capdrill.system.isolation import Level
+from capdrill.sandbox.isolation import Level
 from capdrill.targets.catalog import find_setup
+from capdrill.truth.rows import describe
 
 
 def command(
@@ -24,6 +26,7 @@ def command(
     row: Annotated[str, typer.Argument(metavar="ROW", help="The row that changed.")],
     good: Annotated[str, typer.Option(metavar="VERSION", help="One with the expected value.")],
     bad: Annotated[str, typer.Option(metavar="VERSION", help="One with another value.")],
+    drills: DrillsOption = None,
     repeat: Annotated[int, typer.Option(min=1, help="Drill each version this often.")] = 1,
     isolation: Annotated[Level | None, typer.Option(help="As for `run`.")] = None,
     image: Annotated[str | None, typer.Option(help="As for `run`.")] = None,
@@ -33,9 +36,10 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the first published version in which a row changed."""
-    setup, row = find_setup(target), row_named(row).name
+    setup, row = find_setup(target), row_named(row, load_suite(*folders_of(drills)).rows).name
     given = {"repeat": repeat, "isolation": isolation, "image": image}
     flags = [f"--{name}={value}" for name, value in given.items() if value]
+    flags += [f"--drills={folder}" for folder in folders_of(drills)]
     try:
         found = bisect(setup, row, good, bad, out, flags)
     except Inconclusive as error:

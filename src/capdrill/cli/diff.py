@@ -7,11 +7,11 @@ import typer
 
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import JsonFlag
+from capdrill.core.files.writing import json_text
+from capdrill.matrix.diff import diff
+from capdrill.matrix.file import load_matrix, matrix_path
+from capdrill.matrix.run_folder import latest_run
 from capdrill.reports.diff_view import diff_json, diff_summary
-from capdrill.results.diff import diff
-from capdrill.results.files import json_text
-from capdrill.results.matrix_file import load_matrix, matrix_path
-from capdrill.results.run_folder import latest_run
 
 
 def command(

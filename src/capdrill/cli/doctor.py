@@ -5,12 +5,12 @@ import sys
 
 from capdrill import __version__
 from capdrill.cli.options import JsonFlag
+from capdrill.core.files.writing import json_text
 from capdrill.reports.terminal import echo, wrap
-from capdrill.results.files import json_text
+from capdrill.runner.doctor import examine
 from capdrill.runner.workers import default_workers
-from capdrill.system.doctor import examine
-from capdrill.system.isolation import choose
-from capdrill.system.machine import cores, memory
+from capdrill.sandbox.isolation import choose
+from capdrill.sandbox.machine import cores, memory
 
 
 def command(as_json: JsonFlag = False) -> None:

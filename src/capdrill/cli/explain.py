@@ -6,13 +6,13 @@ import typer
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.cli.show import PlatformOption, on_platform
 from capdrill.core.errors import InputError
-from capdrill.core.rows import row_named
+from capdrill.core.files.writing import json_text
+from capdrill.core.names import row_named
+from capdrill.matrix.file import load_matrix, matrix_path
 from capdrill.reports.detail import explanation_json, explanation_lines
-from capdrill.reports.dossier import Dossier, read_drilled
+from capdrill.reports.explained_cell import ExplainedCell, read_drilled
 from capdrill.reports.terminal import echo
-from capdrill.results.files import json_text
-from capdrill.results.matrix import Cell, TargetResult
-from capdrill.results.matrix_file import load_matrix, matrix_path
+from capdrill.truth.records import Cell, TargetResult
 
 
 def command(
@@ -23,14 +23,16 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Tell one cell's story: the claims, the proof, and the command that repeats it."""
-    row = row_named(row).name
-    target = on_platform(load_matrix(path), platform).find(name)
+    matrix = load_matrix(path)
+    row, target = row_named(row, matrix.rows).name, on_platform(matrix, platform).find(name)
     cell = _cell(target, row)
-    dossier = Dossier(target, row, cell, read_drilled(matrix_path(path).parent, cell.evidence))
+    explained = ExplainedCell(
+        target, row, cell, read_drilled(matrix_path(path).parent, cell.evidence)
+    )
     if as_json:
-        print(json_text(explanation_json(dossier)), end="")
+        print(json_text(explanation_json(explained)), end="")
     else:
-        echo(explanation_lines(dossier))
+        echo(explanation_lines(explained))
 
 
 def _cell(target: TargetResult, row: str) -> Cell:

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from capdrill.core.errors import InputError
-from capdrill.reports.typescript import typescript_module
-from capdrill.results.matrix_file import SCHEMA, matrix_path
-from capdrill.results.outputs import write_report
-from capdrill.truth.document import MatrixError, read_results
+from capdrill.core.files.outputs import write_report
+from capdrill.export.schema import matrix_schema
+from capdrill.export.typescript import typescript_module
+from capdrill.matrix.file import load_document, matrix_path
 
 
 class Format(StrEnum):
@@ -41,11 +41,8 @@ def command(
         raise InputError("--format typescript needs a MATRIX")
     if matrix and out and out.resolve() == matrix_path(matrix).resolve():
         raise InputError(f"--out {out} would overwrite the matrix")
-    try:
-        results = read_results(matrix) if matrix else ()
-    except MatrixError as error:
-        raise InputError(str(error)) from None
-    text = SCHEMA.read_text("utf-8") if format is Format.SCHEMA else typescript_module(results)
+    results = load_document(matrix).targets if matrix else ()
+    text = matrix_schema(results) if format is Format.SCHEMA else typescript_module(results)
     if out:
         write_report(out, text, MARKS[format])
     else:

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from capdrill.cli.options import JsonFlag
+from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
-from capdrill.results.files import json_text
-from capdrill.system.fake_providers import STATE, FakeProviders
+from capdrill.fakes.providers import STATE, FakeProviders
 from capdrill.targets.fakes import personality, programs, provider_names
 
 command = typer.Typer(help="Fake provider CLIs, for a gateway's own tests.", no_args_is_help=True)

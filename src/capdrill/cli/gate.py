@@ -7,15 +7,16 @@ from typing import Annotated
 
 import typer
 
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import ClaimsOption, JsonFlag, MatrixArgument, only_one
-from capdrill.inputs.claims import read_claims
+from capdrill.core.files.writing import json_text
+from capdrill.matrix.file import load_matrix, matrix_path
+from capdrill.matrix.gate import gate
+from capdrill.matrix.policy import read_policy
+from capdrill.matrix.run_folder import latest_run
 from capdrill.reports.gate_view import gate_json, gate_summary
-from capdrill.results.files import json_text
-from capdrill.results.gate import gate
-from capdrill.results.matrix_file import load_matrix, matrix_path
-from capdrill.results.policy import Policy, read_policy
-from capdrill.results.run_folder import latest_run
 
 
 def command(
@@ -41,7 +42,9 @@ def command(
     """Decide on a release. Exits 1 on an overclaim or drift, 3 if it cannot tell."""
     rules_file, old = only_one("--policy", policy), only_one("--baseline", baseline)
     matrix = latest_run(matrix)
-    drilled, rules = load_matrix(matrix), read_policy(rules_file) if rules_file else Policy()
+    drilled, earlier = load_matrix(matrix), load_matrix(old) if old else None
+    known = Naming.of([*drilled.targets, *(earlier.targets if earlier else ())])
+    rules = read_policy(rules_file, known)
     naming = rules.naming.with_aliases((target.id, target.aliases) for target in drilled.targets)
     sheets = read_claims(claims or (), naming)
     decision = gate(
@@ -49,7 +52,7 @@ def command(
         rules,
         date.today(),
         sheets=[replace(sheet, any_version=any_version) for sheet in sheets],
-        baseline=load_matrix(old) if old else None,
+        baseline=earlier,
         allow_fakes=allow_fakes,
     )
     folder = matrix_path(matrix).parent

@@ -11,6 +11,7 @@ from capdrill import truth
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import JsonFlag, only_one
 from capdrill.core.errors import Exit, Inconclusive, InputError, suggestion
+from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import printable
 from capdrill.gateway.bench import DEFAULT_PATIENCE, DEFAULT_WALKS, Options
@@ -21,10 +22,9 @@ from capdrill.gateway.providers import PROVIDERS, Provider
 from capdrill.gateway.report import read_policy, report_json
 from capdrill.gateway.run import run_checks, write_report
 from capdrill.gateway.views import summary
-from capdrill.results.files import json_text
-from capdrill.rig.subject import Subject
 from capdrill.runner.prepare import subject_for
-from capdrill.system.isolation import Level, choose
+from capdrill.sandbox.isolation import Level, choose
+from capdrill.targets.spec import InstalledTarget
 
 T = TypeVar("T")
 
@@ -129,7 +129,7 @@ def _matrix(path: Path) -> truth.Matrix:
         raise InputError(str(error)) from None
 
 
-def _real_cli(text: str) -> tuple[Provider, Subject]:
+def _real_cli(text: str) -> tuple[Provider, InstalledTarget]:
     selector = Selector.parse(text)
     [provider] = _named([selector.name], {each.target: each for each in PROVIDERS}, "real CLI")
     target = Selector(selector.name, selector.surface or "cli", selector.version, selector.profile)

@@ -7,11 +7,11 @@ import typer
 
 from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit
+from capdrill.core.files.writing import json_text
+from capdrill.matrix.merge_folders import merge_folders
 from capdrill.reports import wording
 from capdrill.reports.entries import Entry, Summary
 from capdrill.reports.terminal import echo
-from capdrill.results.files import json_text
-from capdrill.results.merge_folders import merge_folders
 
 
 def command(

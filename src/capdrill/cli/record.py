@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from capdrill.inputs.text import typed_path
-from capdrill.system.tap import tap
+from capdrill.core.places import typed_path
+from capdrill.restore.tap import tap
 
 
 def command(

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from capdrill.core.errors import InputError
+from capdrill.core.files.outputs import write_report
+from capdrill.matrix.file import matrix_path
+from capdrill.matrix.history import load_runs
 from capdrill.reports import page
 from capdrill.reports.allure_results import write_allure
 from capdrill.reports.junit import junit_xml
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.matrix_cases import matrix_cases
 from capdrill.reports.matrix_page import matrix_html
-from capdrill.reports.runs import load_runs
-from capdrill.results.matrix_file import matrix_path
-from capdrill.results.outputs import write_report
 
 
 class Format(StrEnum):

@@ -5,15 +5,15 @@ import typer
 
 from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit, InputError, suggestion
-from capdrill.core.history import Json
-from capdrill.judges.restore import packet_of
-from capdrill.judges.restore_ledger import Ledger
-from capdrill.reports.restore_losses import known_losses
-from capdrill.reports.restore_text import packet_text
-from capdrill.results.files import json_text
-from capdrill.results.matrix_file import load_matrix
-from capdrill.results.session_log import own_files, read_log
-from capdrill.system.git_state import workspace_state
+from capdrill.core.files.writing import json_text
+from capdrill.core.jsondata import Json
+from capdrill.matrix.file import load_matrix
+from capdrill.restore.ledger import Ledger
+from capdrill.restore.losses import known_losses
+from capdrill.restore.packet import packet_of
+from capdrill.restore.session_log import own_files, read_log
+from capdrill.restore.text import packet_text
+from capdrill.sandbox.git_state import workspace_state
 
 
 def command(

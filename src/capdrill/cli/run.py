@@ -8,21 +8,22 @@ from typing import Annotated
 
 import typer
 
-from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
+from capdrill.claims.naming import Naming
+from capdrill.cli.options import ClaimsOption, DrillsOption, JsonFlag, folders_of, only_one
 from capdrill.core.errors import InputError
+from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
+from capdrill.matrix.accounts import accounts
+from capdrill.matrix.file import matrix_json
+from capdrill.matrix.policy import read_policy
 from capdrill.reports.accounts_view import coverage
 from capdrill.reports.table import print_matrix
-from capdrill.results.accounts import accounts
-from capdrill.results.files import json_text
-from capdrill.results.matrix_file import matrix_json
-from capdrill.results.policy import Policy, read_policy
+from capdrill.runner.hosts import remote_workers
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, Options
 from capdrill.runner.plan import Request
 from capdrill.runner.run import run
-from capdrill.runner.site import remote_workers
 from capdrill.runner.workers import default_workers
-from capdrill.system.isolation import Level
+from capdrill.sandbox.isolation import Level
 
 
 def command(
@@ -36,6 +37,7 @@ def command(
     ] = None,
     claims: ClaimsOption = None,
     row: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
+    drills: DrillsOption = None,
     repeat: Annotated[
         int, typer.Option(min=1, help="Run each drill this often. Disagreement is unknown.")
     ] = 1,
@@ -89,9 +91,10 @@ def command(
     level, remote = isolation and isolation.value, remote_workers(tx or ())
     if math.isnan(patience):
         raise InputError("--patience takes a number of seconds")
-    options = Options(level, installed, swap_with, upgrade_from, patience, image, live)
-    rules_file = only_one("--policy", policy)
-    rules = read_policy(rules_file) if rules_file else Policy()
+    options = Options(
+        level, installed, swap_with, upgrade_from, patience, image, live, folders_of(drills)
+    )
+    rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
     asked = targets or (), claims or (), row or (), repeat, _shard(shard)
     request = Request(*asked, options, reuse, remote, rules.naming)
     result = run(request, out, default_workers() if workers is None else workers)

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Answer a gateway's questions from a matrix, as a read-only MCP server on stdio."""
     # The MCP package takes most of a second to import, which `capdrill --help` need not pay.
-    from capdrill.reports.mcp_server import WatchedMatrix, serve
+    from capdrill.export.mcp_server import WatchedMatrix, serve
 
     try:
         watched = WatchedMatrix(matrix, max_age_days, allow_fakes)

@@ -4,12 +4,12 @@ import typer
 
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.core.errors import InputError, suggestion
+from capdrill.core.files.writing import json_text
+from capdrill.matrix.file import load_matrix, matrix_json
+from capdrill.matrix.matrix import Matrix
 from capdrill.reports.detail import target_lines
 from capdrill.reports.table import print_matrix
 from capdrill.reports.terminal import echo
-from capdrill.results.files import json_text
-from capdrill.results.matrix import Matrix
-from capdrill.results.matrix_file import load_matrix, matrix_json
 
 PlatformOption = Annotated[
     str | None, typer.Option(help="Only this platform, in a matrix that was merged from several.")

@@ -8,14 +8,13 @@ from typing import Annotated
 
 import typer
 
+from capdrill.claims.sync import Leftover, SpecSync, plan_sync
 from capdrill.cli.options import JsonFlag, MatrixArgument
-from capdrill.core.claims import Verdict
-from capdrill.core.errors import InputError
+from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.untrusted import one_line, printable
-from capdrill.results.files import json_text, write_atomically
-from capdrill.results.sync import Leftover, SpecSync, plan_sync
-from capdrill.truth.document import MatrixError, read_results
+from capdrill.matrix.file import load_document
 from capdrill.truth.lookup import Trust
+from capdrill.truth.records import Verdict
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
 
@@ -34,10 +33,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the diff that corrects agentspecs YAML to what was observed."""
-    try:
-        results = read_results(matrix)
-    except MatrixError as error:
-        raise InputError(str(error)) from None
+    results = load_document(matrix).targets
     trust = Trust(max_age_days, allow_fakes=False, today=None)
     plans = plan_sync(results, claims, trust, any_version)
     if write:

@@ -1,24 +1,22 @@
 """capdrill targets"""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Annotated
 
 import typer
 
 from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import InputError
-from capdrill.core.history import Json
-from capdrill.core.names import FAKE_PREFIX
-from capdrill.core.places import FAKES
-from capdrill.inputs.yamldoc import read_yaml
+from capdrill.core.files.writing import json_text
+from capdrill.core.jsondata import Json
+from capdrill.install.agents import is_cached
 from capdrill.reports.terminal import echo, wrap
-from capdrill.results.files import json_text
-from capdrill.system.install import is_cached
-from capdrill.system.local import find_local
-from capdrill.targets.catalog import CLIENT_PROFILES, built_in_names, find_target
-from capdrill.targets.fakes import fake_names
+from capdrill.surfaces.acp import Acp
+from capdrill.targets.catalog import built_in_names, find_target
+from capdrill.targets.fakes import descriptions, fake_names
+from capdrill.targets.local import find_local
 from capdrill.targets.spec import Setup, Target
+from capdrill.truth.vocabulary import FAKE_PREFIX
 
 
 def command(
@@ -36,7 +34,7 @@ def command(
         print(json_text({"format_version": 1, "targets": entries}), end="")
         return
     lines = [line for entry in entries for line in _lines(entry)]
-    editor = f"Every ACP surface also has the profiles {', '.join(CLIENT_PROFILES)}."
+    editor = f"Every ACP surface also has the profiles {', '.join(Acp.PROFILES)}."
     echo([*lines, "", editor, *([] if fakes or names else ["--fakes lists the fakes."])])
 
 
@@ -52,7 +50,9 @@ def _entry(target: Target) -> dict[str, Json]:
     return {
         "id": target.id,
         "kind": target.kind,
-        "about": _defects().get(target.id, ""),
+        "about": descriptions().get(target.id.removeprefix(FAKE_PREFIX), "")
+        if target.kind == "fake"
+        else "",
         "drillable": not why_not,
         "why_not": why_not,
         "disabled": target.disabled,
@@ -63,12 +63,6 @@ def _entry(target: Target) -> dict[str, Json]:
         "surfaces": surfaces,
         "profiles": {name: profile.about for name, profile in target.profiles.items()},
     }
-
-
-@cache
-def _defects() -> dict[str, str]:
-    groups = read_yaml(FAKES / "defects.yaml").entries().values()
-    return {FAKE_PREFIX + name: about.text() for g in groups for name, about in g.entries().items()}
 
 
 def _surface(setup: Setup) -> dict[str, Json]:

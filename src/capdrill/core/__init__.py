@@ -1,1 +1,1 @@
-"""Layer 1: the vocabulary and the history. Frozen records, no I/O."""
+"""Events, turns, errors and versions: what every feature speaks of."""

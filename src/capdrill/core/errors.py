@@ -12,6 +12,20 @@ class Exit(IntEnum):
     UNKNOWN = 3
     INTERRUPTED = 130
 
+    @classmethod
+    def worst(cls, exits: Iterable["Exit"]) -> "Exit":
+        """A fault that is certain outranks a doubt."""
+        found = set(exits)
+        return next((each for each in (cls.BROKEN, cls.UNKNOWN) if each in found), cls.OK)
+
+    @property
+    def result(self) -> str:
+        return {Exit.OK: "pass", Exit.BROKEN: "fail"}.get(self, "unknown")
+
+    @property
+    def headline(self) -> str:
+        return "COULD NOT TELL" if self is Exit.UNKNOWN else self.result.upper()
+
 
 class InputError(Exception):
     """Bad usage or a bad file. The message stands alone: file, line and cause."""
@@ -19,6 +33,10 @@ class InputError(Exception):
 
 class Inconclusive(Exception):
     """A drill could not tell. The message becomes the reason of its unknown cells."""
+
+
+class CannotStart(Inconclusive):
+    """The sandbox has no such program, or may not execute it."""
 
 
 class NotUnderstood(Inconclusive):

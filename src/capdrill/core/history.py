@@ -5,15 +5,15 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Literal, TypeAlias
+from typing import Literal
 
-# JSON that came from outside. Nothing about its shape can be assumed.
-Json: TypeAlias = Any
+from capdrill.core.jsondata import Json
 
 HISTORY_FORMAT = "capdrill-history"
 HISTORY_VERSION = 1
 
 NONCE = re.compile(r"(?:ask|reply|canary)-[0-9a-f]{10}")
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def nonce(kind: Literal["ask", "reply", "canary"]) -> str:
@@ -58,15 +58,3 @@ class Event:
     def from_json(cls, record: Mapping[str, Json]) -> "Event":
         data = {key: value for key, value in record.items() if key not in ("seq", "t", "kind")}
         return cls(int(record["seq"]), float(record["t"]), Kind(record["kind"]), data)
-
-
-def dig(value: Json, *path: str) -> Json:
-    """The value at a path of keys, or None where the JSON has another shape."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def objects(value: Json) -> list[dict[str, Json]]:
-    """The objects in what should be a list of them."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

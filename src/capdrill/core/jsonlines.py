@@ -4,7 +4,7 @@ import json
 from itertools import chain
 
 from capdrill.core import limits
-from capdrill.core.history import Json
+from capdrill.core.jsondata import Json
 
 
 class LineTooLong(ValueError):

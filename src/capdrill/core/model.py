@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from capdrill.core.history import Json
+from capdrill.core.jsondata import Json
 
 Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
 

@@ -1,17 +1,13 @@
-"""How targets are named: NAME[/SURFACE][@VERSION][+PROFILE]."""
+"""How targets and rows are named on a command line."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.rows import SURFACES
-
-DEFAULT_PROFILE = "default"
-FAKE_PREFIX = "fake:"
-UNKNOWN_VERSION = "unknown"
-
-# What gateways call their providers. Their "gemini" is Antigravity, not gemini-cli.
-GATEWAY_NAMES = {"claude": "claude-code", "mistral": "vibe", "gemini": "antigravity"}
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import Row
+from capdrill.truth.vocabulary import agent_id, label
 
 _SELECTOR = re.compile(
     r"(?P<name>[^/@+\s]+)(?:/(?P<surface>[^/@+]+))?(?:@(?P<version>[^/@+]+))?"
@@ -21,7 +17,7 @@ _SELECTOR = re.compile(
 
 @dataclass(frozen=True)
 class Selector:
-    """A target as it is typed. A part that was left out is None."""
+    """NAME[/SURFACE][@VERSION][+PROFILE]. A part that was left out is None."""
 
     name: str
     surface: str | None = None
@@ -29,25 +25,30 @@ class Selector:
     profile: str | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Selector":
+    def parse(cls, text: str, surfaces: Collection[str] | None = None) -> "Selector":
         match = _SELECTOR.fullmatch(text.strip())
         if not match:
             raise InputError(f"{text!r} is not a target: write NAME[/SURFACE][@VERSION][+PROFILE]")
         surface = match["surface"] and match["surface"].lower()
-        if surface and surface not in SURFACES:
-            raise InputError(
-                f"unknown surface {surface!r} in {text!r}. {suggestion(surface, SURFACES)}"
-            )
+        if surface and surfaces is not None and surface not in surfaces:
+            hint = suggestion(surface, surfaces)
+            raise InputError(f"unknown surface {surface!r} in {text!r}. {hint}")
         profile = match["profile"] and match["profile"].lower()
-        return cls(agent_name(match["name"]), surface, match["version"], profile)
+        return cls(agent_id(match["name"]), surface, match["version"], profile)
+
+    def matches(self, target: TargetResult) -> bool:
+        return (
+            self.name == target.id
+            and self.surface in (None, target.surface)
+            and self.version in (None, target.version)
+            and self.profile in (None, target.profile)
+        )
 
     def __str__(self) -> str:
-        surface = f"/{self.surface}" if self.surface not in (None, "acp") else ""
-        version = f"@{self.version}" if self.version else ""
-        profile = f"+{self.profile}" if self.profile not in (None, DEFAULT_PROFILE) else ""
-        return self.name + surface + version + profile
+        return label(self.name, self.surface, self.version, self.profile)
 
 
-def agent_name(name: str) -> str:
-    name = name.strip().lower()
-    return GATEWAY_NAMES.get(name, name)
+def row_named(name: str, rows: Mapping[str, Row]) -> Row:
+    if row := rows.get(name) or rows.get(name.strip().lower()):
+        return row
+    raise InputError(f"unknown row {name!r}. {suggestion(name, rows)}")

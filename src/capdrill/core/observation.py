@@ -1,10 +1,10 @@
 """What a drill concluded about one row, and why."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from capdrill.core.history import Json
-from capdrill.core.rows import Value
+from capdrill.core.jsondata import Json
+from capdrill.truth.rows import Value
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,11 @@ class Proof:
     says: str
     event: int | None = None
     excerpt: str = ""
+    # In a grid: the mode and the command that it is about.
+    part: tuple[str, ...] = ()
 
     def about(self, context: str) -> "Proof":
-        return Proof(f"{context}: {self.says[:1].lower()}{self.says[1:]}", self.event, self.excerpt)
+        return replace(self, says=f"{context}: {self.says[:1].lower()}{self.says[1:]}")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Observation:
     applies: bool = True
     # Words of a list row that this setup gave no means to try. Their absence is not a "no".
     untried: tuple[str, ...] = ()
+    # It does not apply because the control found that no session comes back.
+    never_resumes: bool = False
 
     def to_json(self) -> dict[str, Json]:
         return asdict(self)
@@ -40,7 +44,8 @@ class Observation:
             record["row"],
             record["value"],
             record["reason"],
-            tuple(Proof(**proof) for proof in record["proofs"]),
+            tuple(Proof(**p | {"part": tuple(p["part"])}) for p in record["proofs"]),
             record["applies"],
             tuple(record["untried"]),
+            record.get("never_resumes", False),
         )

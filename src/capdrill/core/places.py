@@ -1,5 +1,6 @@
 """Where the suites, the fakes and the user's home are."""
 
+import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
@@ -19,3 +20,8 @@ def user_home() -> Path:
         return Path.home()
     except RuntimeError:
         return NO_HOME
+
+
+def typed_path(text: str) -> Path:
+    """As a shell reads it: `~name` stays as it is where there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's would raise

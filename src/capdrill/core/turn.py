@@ -39,6 +39,11 @@ class Sent:
     awaited: bool = False
     abandoned: bool = False
 
+    def proof(self, says: str, word: str) -> Proof:
+        """Cites this request, where it has a word."""
+        message = self.request.saying(word)
+        return Proof(says, self.event, around(message.text, word) if message else "")
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -93,6 +98,11 @@ class Turn:
             if sent.event > call.event and (result := result_in(sent.request, call, self.prompt)):
                 return sent, result
         return None
+
+    def leaves_open(self, earlier: "Turn") -> bool:
+        """Whether the model was sent an earlier turn's last call, and no result for it."""
+        made = any(message.calls for message in self.request.after(earlier.prompt))
+        return made and not result_in(self.request, earlier.calls[-1], earlier.prompt)
 
     def proof(self, context: str, word: str, what: str) -> Proof:
         """Says whether the turn's request has a word, or why there was no such request."""

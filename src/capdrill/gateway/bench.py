@@ -10,7 +10,7 @@ from typing import Self
 
 from capdrill import truth
 from capdrill.core.errors import Inconclusive, InputError
-from capdrill.drivers.stage import Stage
+from capdrill.drill.picture import draw
 from capdrill.gateway.bridge import bridged
 from capdrill.gateway.calls import Child
 from capdrill.gateway.client import Client
@@ -18,16 +18,16 @@ from capdrill.gateway.clis import Fakes, RealCli, scripted_reply
 from capdrill.gateway.config import CONFIG_FILE, USUAL, WORKSPACE, Config
 from capdrill.gateway.launch import Launch, local_paths, provider_programs
 from capdrill.gateway.providers import PROVIDERS, Provider
-from capdrill.rig.picture import draw
-from capdrill.rig.subject import Subject
-from capdrill.system.confined import write_within
-from capdrill.system.install import run_isolated
-from capdrill.system.isolation import Level, choose
-from capdrill.system.journal import Journal
-from capdrill.system.model_server import ModelServer
-from capdrill.system.process import Command
-from capdrill.system.sandbox import Sandbox
-from capdrill.targets.spec import Cli
+from capdrill.install.agents import run_isolated
+from capdrill.model.server import ModelServer
+from capdrill.sandbox.confined import write_within
+from capdrill.sandbox.isolation import Level, choose
+from capdrill.sandbox.journal import Journal
+from capdrill.sandbox.process import Command
+from capdrill.sandbox.sandbox import Sandbox
+from capdrill.surfaces.cli import Cli
+from capdrill.surfaces.kit.context import LaunchContext
+from capdrill.targets.spec import InstalledTarget
 
 MODES = ("sync", "async")
 DEFAULT_PATIENCE = 20.0
@@ -47,7 +47,7 @@ class Options:
     launch: Launch
     providers: tuple[Provider, ...] = PROVIDERS
     modes: tuple[str, ...] = MODES
-    real: Mapping[Provider, Subject] = field(default_factory=dict)
+    real: Mapping[Provider, InstalledTarget] = field(default_factory=dict)
     matrix: truth.Matrix | None = None
     postgres: str | None = None
     seed: int = 0
@@ -152,7 +152,7 @@ class Bench:
             cli = subject.setup.launch
             assert isinstance(cli, Cli)
             assert cli.session_id
-            stage = Stage(
+            context = LaunchContext(
                 self.sandbox,
                 journal,
                 subject.installed,
@@ -163,4 +163,4 @@ class Bench:
                 names=iter(()),
                 patience=self.options.patience,
             )
-            yield provider, RealCli(provider, stage, cli.session_id, model, self._programs)
+            yield provider, RealCli(provider, context, cli.session_id, model, self._programs)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from urllib.parse import parse_qs, urlsplit
 
 from capdrill.core.errors import Inconclusive, InputError
-from capdrill.system.sandbox import Sandbox
+from capdrill.sandbox.sandbox import Sandbox
 
 CONNECT_SECONDS = 10
 

@@ -1,12 +1,10 @@
 """What a check records: each call to the gateway, and the provider processes that it caused."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from capdrill.core.history import NONCE, Json
-
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+from capdrill.core.history import NONCE
+from capdrill.core.jsondata import Json
 
 
 class Violation(Exception):

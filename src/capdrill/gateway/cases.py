@@ -117,7 +117,7 @@ def _round(
         bench.use(config)
     except Inconclusive as doubt:
         return [Finding(name, each.name, mode, Verdict.UNKNOWN, str(doubt)) for each in providers]
-    meeting = _Meeting(len(providers), lambda other: bench.restart(other or config))
+    meeting = _RestartBarrier(len(providers), lambda other: bench.restart(other or config))
 
     def play(trial: Trial) -> None:
         trial.begin()
@@ -139,7 +139,7 @@ def _round(
         pool.shutdown(wait=False)  # after Ctrl-C, they end with the sandbox
 
 
-class _Meeting:
+class _RestartBarrier:
     """Restarts the gateway once, when every trial that is still running has asked for it."""
 
     def __init__(self, members: int, action: Callable[[Config | None], None]) -> None:

@@ -10,14 +10,15 @@ from pathlib import Path
 from capdrill import __version__
 from capdrill.core import jsonlines, limits
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Event, Json, Kind, dig, objects
+from capdrill.core.history import Event, Kind
+from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.untrusted import one_line
 from capdrill.gateway.calls import Call
 from capdrill.gateway.config import DUMMY, HTTP_PORT
-from capdrill.system.journal import Journal
-from capdrill.system.peer import METHOD_NOT_FOUND, Peer
-from capdrill.system.process import Command, Process
-from capdrill.system.sandbox import Sandbox
+from capdrill.sandbox.journal import Journal
+from capdrill.sandbox.peer import METHOD_NOT_FOUND, Peer
+from capdrill.sandbox.process import Command, Process
+from capdrill.sandbox.sandbox import Sandbox
 
 PROTOCOL = "2025-06-18"
 HTTP_CLIENT = Path(__file__).with_name("inside") / "http_client.py"

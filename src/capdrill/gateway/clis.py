@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import shlex
 import sys
 import threading
@@ -10,16 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from capdrill.core.history import NONCE, Json, nonce
+from capdrill.core.history import NONCE, UUID, nonce
+from capdrill.core.jsondata import Json
 from capdrill.core.model import ModelRequest, Reply
 from capdrill.core.untrusted import around, one_line
-from capdrill.drivers.stage import Stage
-from capdrill.gateway.calls import UUID, Child, asks_in
+from capdrill.fakes.providers import STATE, FakeProviders
+from capdrill.gateway.calls import Child, asks_in
 from capdrill.gateway.providers import Provider
-from capdrill.system.confined import files_within
-from capdrill.system.fake_providers import STATE, FakeProviders
-from capdrill.system.model_server import Exchange, ModelServer
-from capdrill.targets.spec import IdSource
+from capdrill.model.server import Exchange, ModelServer
+from capdrill.surfaces.kit.context import LaunchContext
+from capdrill.surfaces.kit.keys import IdSource
 
 SPY = Path(__file__).with_name("inside") / "spy.py"
 
@@ -56,18 +55,23 @@ class RealCli:
     """One real CLI, behind a script that takes its fake's place in `programs`."""
 
     def __init__(
-        self, provider: Provider, stage: Stage, ids: IdSource, model: ModelServer, programs: Path
+        self,
+        provider: Provider,
+        context: LaunchContext,
+        ids: IdSource,
+        model: ModelServer,
+        programs: Path,
     ) -> None:
-        self._home, self._ids, self._model = stage.home, ids, model
-        folder = stage.sandbox.root / "calls" / provider.name
+        self._home, self._ids, self._model = context.home, ids, model
+        folder = context.sandbox.root / "calls" / provider.name
         folder.mkdir(parents=True)
         self._log, self._requests_seen = _Log(folder), 0
-        stage.write_files()
+        context.write_files()
         # The gateway may clean its children's environment, so the way to the model is set here.
-        wanted = {*stage.config.env, "PATH"}
-        env = [f"{name}={value}" for name, value in stage.environment().items() if name in wanted]
-        program = stage.installed.path[0] / provider.program
-        spy = [sys.executable, "-I", "-S", str(SPY), stage.sandbox.inside(folder), str(program)]
+        wanted = {*context.config.env, "PATH"}
+        env = [f"{name}={value}" for name, value in context.environment().items() if name in wanted]
+        program = context.installed.path[0] / provider.program
+        spy = [sys.executable, "-I", "-S", str(SPY), context.sandbox.inside(folder), str(program)]
         _write_script(programs / provider.program, f'exec env {shlex.join([*env, *spy])} "$@"')
 
     def take(self, asks: tuple[str, ...]) -> tuple[Child, ...]:
@@ -102,12 +106,8 @@ class RealCli:
 
     def _told_id(self, stdout: str) -> str | None:
         if self._ids.files:
-            files = sorted(
-                files_within(self._home, self._ids.files), key=lambda file: file.stat().st_mtime
-            )
-            stdout = files[-1].read_text(errors="replace") if files else ""
-        found = re.search(self._ids.pattern, stdout)
-        return found[1] if found else None
+            return next(self._ids.ids_in_files(self._home), None)
+        return self._ids.id_in(stdout)
 
     def _stored_id(self, asks: tuple[str, ...]) -> str | None:
         """A gateway may ask for plain text, which has no id. It is in the transcript's path."""

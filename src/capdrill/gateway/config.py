@@ -1,8 +1,9 @@
 """The ways in which checks configure a gateway: its config.toml and its environment."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal
+
+import tomli_w
 
 CONFIG_FILE = ".llm-cli-gateway/config.toml"
 # The alias of the one registered workspace. It is not the default, so unscoped stays unscoped.
@@ -19,15 +20,14 @@ class Config:
     over_http: bool = False
 
     def toml(self, workspace: str, postgres_url: str | None) -> str:
-        lines = ["[persistence]", f'backend = "{self.store}"']
+        persistence: dict[str, object] = {"backend": self.store}
         if self.store == "memory":
-            lines.append("acknowledgeEphemeral = true")
+            persistence["acknowledgeEphemeral"] = True
         if self.store == "postgres":
-            lines.append(f"dsn = {json.dumps(postgres_url, ensure_ascii=False)}")
-        lines += ["[[workspaces.repos]]", f'alias = "{WORKSPACE}"', f'path = "{workspace}"']
-        if self.kit:
-            lines += ["[personal_config]", "enabled = true"]
-        return "\n".join([*lines, ""])
+            persistence["dsn"] = postgres_url
+        repos = [{"alias": WORKSPACE, "path": workspace}]
+        kit = {"personal_config": {"enabled": True}} if self.kit else {}
+        return tomli_w.dumps({"persistence": persistence, "workspaces": {"repos": repos}, **kit})
 
     def environment(self) -> dict[str, str]:
         env = {}

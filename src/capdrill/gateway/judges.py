@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import dig
+from capdrill.core.jsondata import dig
 from capdrill.core.untrusted import one_line
 from capdrill.gateway.calls import Call, Child, Violation
 from capdrill.gateway.providers import Provider

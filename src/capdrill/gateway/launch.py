@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.history import dig
+from capdrill.core.jsondata import dig
 from capdrill.core.places import user_home
-from capdrill.system import runtimes
-from capdrill.system.mounts import interpreter_of, is_private, program_mounts
-from capdrill.system.sandbox import SYSTEM_PATH
+from capdrill.sandbox import runtimes
+from capdrill.sandbox.mounts import interpreter_of, is_private, program_mounts
+from capdrill.sandbox.sandbox import SYSTEM_PATH
 from capdrill.targets.fakes import personality, programs, provider_names
 
 _PROJECT_MARKS = ("package.json", "pyproject.toml")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from capdrill.core.names import agent_name
+from capdrill.truth.vocabulary import agent_id
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Provider:
     @property
     def target(self) -> str:
         """capdrill's name for the agent."""
-        return agent_name(self.name)
+        return agent_id(self.name)
 
 
 CLAUDE = Provider(

@@ -8,12 +8,13 @@ from datetime import date
 from pathlib import Path
 
 from capdrill.core.errors import Exit
-from capdrill.core.history import NONCE, Json
+from capdrill.core.files.yamldoc import read_yaml
+from capdrill.core.history import NONCE, UUID
+from capdrill.core.jsondata import Json
 from capdrill.core.untrusted import one_line, redact
-from capdrill.gateway.calls import UUID, Call, Child, Step
+from capdrill.gateway.calls import Call, Child, Step
 from capdrill.gateway.findings import Finding, Verdict, worst
-from capdrill.inputs.yamldoc import read_yaml
-from capdrill.results.waivers import Waiver, read_waivers, waiver_for
+from capdrill.matrix.waivers import Waiver, read_waivers, waiver_for
 
 FORMAT_VERSION = 1
 POLICY_VERSION = 1
@@ -79,18 +80,15 @@ class Report:
 
     @property
     def exit(self) -> Exit:
-        """A fault that is certain outranks a doubt."""
-        exits = {result.exit for result in self.results}
-        if Exit.BROKEN in exits or self.expired_waivers:
-            return Exit.BROKEN
-        return Exit.UNKNOWN if Exit.UNKNOWN in exits or not exits else Exit.OK
+        exits = [result.exit for result in self.results] or [Exit.UNKNOWN]
+        return Exit.BROKEN if self.expired_waivers else Exit.worst(exits)
 
 
 def read_policy(path: Path, checks: Collection[str]) -> tuple[Waiver, ...]:
     root = read_yaml(path)
     root.check_format(POLICY_VERSION)
     waivers = root.fields(("format_version", "waivers")).get("waivers")
-    return read_waivers(waivers, checks, name_key="check", with_targets=False) if waivers else ()
+    return read_waivers(waivers, checks, name_key="check") if waivers else ()
 
 
 def published(finding: Finding, local_paths: Iterable[tuple[str, str]]) -> Finding:
@@ -139,7 +137,7 @@ def report_json(report: Report) -> dict[str, Json]:
         "observed_on": report.observed_on.isoformat(),
         "seed": report.seed,
         "providers": report.providers,
-        "result": {Exit.OK: "pass", Exit.BROKEN: "fail", Exit.UNKNOWN: "unknown"}[report.exit],
+        "result": report.exit.result,
         "checks": {result.check: _result_json(result) for result in report.results},
         "not_run": report.not_run,
         "expired_waivers": [waiver.to_json() for waiver in report.expired_waivers],

@@ -1,8 +1,5 @@
 """Runs the chosen checks under pytest, and writes their report."""
 
-import contextlib
-import io
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -12,8 +9,9 @@ import pytest
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from capdrill.core.errors import InputError
-from capdrill.core.history import dig
-from capdrill.core.places import DATA
+from capdrill.core.files import outputs
+from capdrill.core.files.writing import json_text, write_atomically
+from capdrill.core.jsondata import dig
 from capdrill.core.untrusted import one_line
 from capdrill.gateway import plugin, views
 from capdrill.gateway.bench import Bench, Options
@@ -23,8 +21,7 @@ from capdrill.gateway.report import FORMAT_VERSION, Report, Result, published, r
 from capdrill.reports import page
 from capdrill.reports.allure_results import write_allure
 from capdrill.reports.junit import junit_xml
-from capdrill.results import outputs
-from capdrill.results.files import json_text, write_atomically
+from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
 
 
 class _Collector:
@@ -85,17 +82,9 @@ def write_report(report: Report, out: Path, allure: bool) -> None:
 
 
 def _run_pytest(files: Iterable[Path], collector: _Collector) -> None:
-    # Nothing of the user's own pytest set-up applies: no ini file, conftest.py or plugin.
-    arguments = [
-        *("-c", os.devnull, "--rootdir", str(DATA), "--noconftest", "--import-mode=importlib"),
-        *("-p", "no:cacheprovider", "--assert=plain", "-q", "--capture=no", "--tb=short"),
-    ]
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
-        os.environ.pop(name, None)
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        status = pytest.main([*arguments, *map(str, files)], plugins=[plugin, collector])
-    if status == pytest.ExitCode.INTERRUPTED and "KeyboardInterrupt" in output.getvalue():
+    point_pytest_at(files)
+    status, output = run_pytest((), [plugin, collector])
+    if status == pytest.ExitCode.INTERRUPTED and "KeyboardInterrupt" in output:
         raise KeyboardInterrupt
-    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-        raise InputError(f"pytest stopped: {one_line(output.getvalue()[-500:], 500)}")
+    if status not in FINISHED:
+        raise InputError(f"pytest stopped: {one_line(output[-500:], 500)}")

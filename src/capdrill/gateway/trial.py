@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Json, dig, nonce, objects
+from capdrill.core.history import nonce
+from capdrill.core.jsondata import Json, dig, objects
 from capdrill.gateway import judges
 from capdrill.gateway.bench import KIT_REMOTE, Bench
 from capdrill.gateway.calls import Call, Step, asks_in

@@ -5,7 +5,6 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from capdrill.core.errors import Exit
 from capdrill.gateway.calls import Call, Child, Step
 from capdrill.gateway.findings import Finding, Verdict, worst
 from capdrill.gateway.report import Report, Result
@@ -14,7 +13,6 @@ from capdrill.reports.entries import Entry, Summary
 from capdrill.reports.escape import markdown_table, markdown_text
 from capdrill.reports.page import render_page
 
-_HEADLINES = {Exit.OK: "PASS", Exit.BROKEN: "FAIL", Exit.UNKNOWN: "COULD NOT TELL"}
 _OUTCOMES = {
     Verdict.HOLDS: cases.Outcome.PASSED,
     Verdict.VIOLATED: cases.Outcome.FAILED,
@@ -75,7 +73,7 @@ def _headline(report: Report) -> str:
     tally = Counter("waived" if each.waiver else each.verdict.value for each in report.results)
     words = {"violated": "violated", "waived": "waived", "unknown": "unknown", "holds": "hold"}
     counts = ", ".join(f"{tally[key]} {word}" for key, word in words.items() if tally[key])
-    return f"{_HEADLINES[report.exit]}: {counts}. Checked {report.name} {report.version}."
+    return f"{report.exit.headline}: {counts}. Checked {report.name} {report.version}."
 
 
 def _setting(report: Report) -> str:

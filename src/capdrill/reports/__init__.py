@@ -1,1 +1,1 @@
-"""Layer 7: views of a matrix."""
+"""Views of matrices and decisions. Nothing here judges."""

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from capdrill.core.claims import Claim
+from capdrill.claims.records import Claim
 from capdrill.core.errors import InputError
-from capdrill.core.history import Json
+from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
+from capdrill.matrix.accounts import Account, Gap
 from capdrill.reports.entries import Entry, run_command
 from capdrill.reports.wording import counted
-from capdrill.results.accounts import Account, Gap
 from capdrill.targets.catalog import built_in, built_in_names, find_setup
+from capdrill.truth.table import ROWS
 
 _NAMED_SOURCES = 4
 # What is said of one claim, and of several.
@@ -74,9 +75,9 @@ def drill_command(group: Sequence[Account]) -> str | None:
     if wanted.version is None and first.sheet.version_range and first.sheet.path:
         names = ["--policy", str(first.policy)] if first.policy else []
         return run_command(["--claims", str(first.sheet.path), *names], ())
-    if "restore.upgrade" in rows:
-        return run_command([str(wanted), "--upgrade-from", "VERSION"], rows)
-    return run_command([str(wanted)], rows)
+    older = ["--upgrade-from", "VERSION"] if "restore.upgrade" in rows else []
+    own = ["--drills", "DIR"] if set(rows) - ROWS.keys() else []
+    return run_command([str(wanted), *older, *own], rows)
 
 
 def _rows(group: Sequence[Account]) -> list[str]:
@@ -88,14 +89,16 @@ def _limit(group: Sequence[Account]) -> tuple[list[str], str]:
     wanted = group[0].wanted
     if wanted is None or wanted.name not in built_in_names():
         return [], ""
-    from capdrill.rig.subject import live_rows_for, rows_for  # slow to import
+    from capdrill.drill.suite import load_suite  # slow to import
 
     try:
         setup = find_setup(str(replace(wanted, version=None)))
     except InputError as error:
         return _rows(group), str(error)
-    possible = live_rows_for(setup) if setup.target.needs_account else rows_for(setup, True)
-    if not (rows := [row for row in _rows(group) if row not in possible]):
+    suite, live = load_suite(), setup.target.needs_account
+    features = setup.features(upgrades=True, live=live)
+    built_in_rows = (row for row in _rows(group) if row in suite.rows)
+    if not (rows := [row for row in built_in_rows if suite.obstacle(row, features, live)]):
         return [], ""
     cannot = f"`{run_command([setup.label], ())}` cannot drill {', '.join(rows)}"
     cause = "its surface or its target file gives no means to try"

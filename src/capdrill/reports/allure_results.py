@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
+from capdrill.core.files.writing import write_atomically
 from capdrill.core.untrusted import one_line
 from capdrill.reports.cases import Case
-from capdrill.results.files import write_atomically
 
 SUITE = """\
 from pathlib import Path

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from capdrill.core.history import Json
-from capdrill.core.rows import ROWS, Grid
+from capdrill.core.jsondata import Json
+from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, RESTORE_PACKET
+from capdrill.matrix.file import cell_json
 from capdrill.reports import wording
-from capdrill.reports.dossier import Dossier
 from capdrill.reports.escape import flat
-from capdrill.reports.moments import Moment
+from capdrill.reports.explained_cell import ExplainedCell
 from capdrill.reports.table import heading
 from capdrill.reports.terminal import GAP, WIDTH, fit, section, side_by_side, wrap
-from capdrill.results.evidence import HISTORY, OBSERVATIONS, RESTORE_PACKET
-from capdrill.results.matrix import Cell, TargetResult
-from capdrill.results.matrix_file import cell_json
+from capdrill.reports.timeline import Moment
+from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.rows import Grid
+from capdrill.truth.table import ROWS
 
 ROW_COLUMN = max(map(len, ROWS)) + GAP
 LAST_EVENTS = 8
@@ -24,7 +25,7 @@ def target_lines(target: TargetResult) -> Iterator[str]:
     yield from wrap(wording.circumstances(target))
     yield "=" * WIDTH
     for row, cell in wording.cells_of(target):
-        yield from wrap(wording.value_text(cell), row.ljust(ROW_COLUMN))
+        yield from wrap(wording.value_text(cell), f"{flat(row)} ".ljust(ROW_COLUMN))
         yield from _remarks(cell, " " * (ROW_COLUMN + GAP))
     absent = target.not_applicable.items()
     yield from section(
@@ -36,42 +37,42 @@ def target_lines(target: TargetResult) -> Iterator[str]:
     yield from section("Notes", (line for note in target.notes for line in wrap(note, "  - ")))
 
 
-def explanation_lines(dossier: Dossier) -> Iterator[str]:
-    target, cell = dossier.target, dossier.cell
+def explanation_lines(explained: ExplainedCell) -> Iterator[str]:
+    target, cell = explained.target, explained.cell
     yield from heading(target.label, target)
     yield from wrap(wording.circumstances(target))
     yield "=" * WIDTH
-    yield from wrap(dossier.question, f"{dossier.row}: ")
+    yield from wrap(explained.question, f"{explained.row}: ")
     yield from wrap(wording.value_text(cell), "  observed: ")
     yield from _remarks(cell, "  ")
-    if dossier.story:
-        yield from section("The drill", wrap(dossier.story, "  "))
-    yield from section("Proof", _proofs(dossier))
-    if cell.value is None and not dossier.proofs:
-        ending = list(dossier.drilled.moments.values())[-LAST_EVENTS:]
+    if explained.story:
+        yield from section("The drill", wrap(explained.story, "  "))
+    yield from section("Proof", _proofs(explained))
+    if cell.value is None and not explained.proofs:
+        ending = list(explained.drilled.moments.values())[-LAST_EVENTS:]
         yield from section("The last events", (line for each in ending for line in _moment(each)))
     if isinstance(cell.value, dict):
         yield from section("Each command in each mode", _grid(cell.value, target))
-    yield from section("Evidence", _whereabouts(dossier))
+    yield from section("Evidence", _whereabouts(explained))
     # Paths and commands are not wrapped, so that they can be copied.
-    yield from section("To repeat it", [f"  {dossier.command}"])
+    yield from section("To repeat it", [f"  {explained.command}"])
 
 
-def explanation_json(dossier: Dossier) -> dict[str, Json]:
-    folder = dossier.drilled.folder
-    return cell_json(dossier.cell) | {
-        "target": dossier.target.label,
-        "caveats": wording.caveats(dossier.target),
-        "row": dossier.row,
-        "question": dossier.question,
-        "story": dossier.story,
+def explanation_json(explained: ExplainedCell) -> dict[str, Json]:
+    folder = explained.drilled.folder
+    return cell_json(explained.cell) | {
+        "target": explained.target.label,
+        "caveats": wording.caveats(explained.target),
+        "row": explained.row,
+        "question": explained.question,
+        "story": explained.story,
         "proofs": [
             {"says": proof.says, "excerpt": proof.excerpt, "event": moment and asdict(moment)}
-            for proof, moment in dossier.proofs
+            for proof, moment in explained.proofs
         ],
         "folder": folder and str(folder),
-        "warning": dossier.warning,
-        "command": dossier.command,
+        "warning": explained.warning,
+        "command": explained.command,
     }
 
 
@@ -82,10 +83,10 @@ def _remarks(cell: Cell, indent: str) -> Iterator[str]:
         yield from wrap(wording.claim_text(claim), f"{indent}{claim.verdict}: ")
 
 
-def _proofs(dossier: Dossier) -> Iterator[str]:
+def _proofs(explained: ExplainedCell) -> Iterator[str]:
     # A grid has a hundred proofs, whose requests would repeat the same conversation.
-    terse = isinstance(dossier.cell.value, dict)
-    for number, (proof, moment) in enumerate(dossier.proofs, 1):
+    terse = isinstance(explained.cell.value, dict)
+    for number, (proof, moment) in enumerate(explained.proofs, 1):
         yield from wrap(proof.says, f"{number:>3}. ")
         if proof.excerpt:
             yield from wrap(proof.excerpt, "     > ")
@@ -99,12 +100,12 @@ def _moment(moment: Moment) -> Iterator[str]:
         yield from wrap(str(excerpt), "       ")
 
 
-def _whereabouts(dossier: Dossier) -> Iterator[str]:
-    if folder := dossier.drilled.folder:
+def _whereabouts(explained: ExplainedCell) -> Iterator[str]:
+    if folder := explained.drilled.folder:
         files = (folder / name for name in (OBSERVATIONS, HISTORY, RESTORE_PACKET))
         yield from (f"  {file}" for file in files if file.exists())
-    if dossier.warning:
-        yield from wrap(dossier.warning, "  ")
+    if explained.warning:
+        yield from wrap(explained.warning, "  ")
 
 
 def _grid(grid: Grid, target: TargetResult) -> Iterator[str]:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from capdrill.core.errors import Exit
-from capdrill.core.history import Json
+from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
-from capdrill.core.rows import describe
+from capdrill.matrix.diff import NOT_DRILLED, Cause, Change, Diff, Rank
 from capdrill.reports.entries import Entry, Summary, repeat_command
 from capdrill.reports.wording import claimed_text, counted, named, why_unknown
-from capdrill.results.diff import NOT_DRILLED, Cause, Change, Diff, Rank
-from capdrill.results.matrix import TargetResult
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import describe
 
 FORMAT_VERSION = 1
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.core.errors import InputError
+from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.reports.escape import flat, markdown_code, markdown_text
 from capdrill.reports.terminal import wrap
-from capdrill.results.evidence import evidence_folder, read_evidence
-from capdrill.results.matrix import TargetResult
+from capdrill.truth.records import TargetResult
 
 _LABEL_WIDTH = 10
 
@@ -55,13 +55,17 @@ class Summary:
 
 
 def repeat_command(target: TargetResult, rows: Sequence[str], folder: Path) -> str:
-    """The run that observes these rows again. The evidence knows options that a matrix does not."""
-    options: Sequence[str] = [target.label, *(["--live"] if target.model == "live" else [])]
-    cell = target.cells.get(rows[0]) if rows else None
-    if cell and (evidence := evidence_folder(folder, cell.evidence)):
+    cell, evidence = target.cells.get(rows[0]) if rows else None, None
+    if cell and (place := evidence_folder(folder, cell.evidence)):
         with suppress(InputError):
-            options = read_evidence(evidence).repeat or options
-    return run_command(options, rows)
+            evidence = read_evidence(place)
+    return run_command(repeat_options(target, evidence), rows)
+
+
+def repeat_options(target: TargetResult, evidence: Evidence | None) -> Sequence[str]:
+    """For the run that observes a cell again. The evidence knows options that a matrix does not."""
+    live = ["--live"] if target.model == "live" else []
+    return (evidence and evidence.repeat) or [target.label, *live]
 
 
 def run_command(options: Sequence[str], rows: Sequence[str]) -> str:

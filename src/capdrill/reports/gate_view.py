@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from capdrill.core.claims import HANDSHAKE, JudgedClaim
+from capdrill.claims.records import HANDSHAKE
 from capdrill.core.errors import Exit
-from capdrill.core.history import Json
+from capdrill.core.jsondata import Json
+from capdrill.matrix.decision import Decision, Finding, Kind
 from capdrill.reports import diff_view, wording
 from capdrill.reports.accounts_view import accounts_json, coverage, drill_command, unjudged_entry
 from capdrill.reports.entries import Entry, Summary, repeat_command
-from capdrill.results.decision import Decision, Finding, Kind
+from capdrill.truth.records import JudgedClaim
 
 FORMAT_VERSION = 1
 
-_RESULTS = {Exit.OK: "pass", Exit.BROKEN: "fail", Exit.UNKNOWN: "unknown"}
-_HEADLINES = {Exit.OK: "PASS", Exit.BROKEN: "FAIL", Exit.UNKNOWN: "COULD NOT TELL"}
 _SECTIONS = {Exit.BROKEN: "Broken", Exit.UNKNOWN: "Could not tell", Exit.OK: "For information"}
 _WAIVED = "Waived"
 _TAGS = {
@@ -56,7 +55,7 @@ def _headline(decision: Decision) -> str:
     counts = ", ".join(f"{count} {tag}" for tag, count in tally.items())
     cells = [cell for target in decision.targets for cell in target.cells.values()]
     claims = sum(len(cell.claims) for cell in cells)
-    result, targets = _HEADLINES[decision.exit], wording.counted(len(decision.targets), "target")
+    result, targets = decision.exit.headline, wording.counted(len(decision.targets), "target")
     checked = f"Checked {targets}, {wording.counted(len(cells), 'cell')}"
     if decision.accounts:
         return (
@@ -105,7 +104,7 @@ def _claim_text(claim: JudgedClaim) -> str:
 def gate_json(decision: Decision, folder: Path) -> dict[str, Json]:
     return {
         "format_version": FORMAT_VERSION,
-        "result": _RESULTS[decision.exit],
+        "result": decision.exit.result,
         "exit": decision.exit,
         "findings": [_finding_json(finding, folder) for finding in decision.findings],
         "claims": accounts_json(decision.accounts),

@@ -1,11 +1,14 @@
 """Cases as JUnit XML."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from textwrap import indent
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
+from capdrill.core.untrusted import printable
 from capdrill.reports.cases import Case, Outcome
-from capdrill.reports.escape import flat, xml_text
+from capdrill.reports.escape import flat
 
 _ELEMENTS = {Outcome.FAILED: "failure", Outcome.UNKNOWN: "error"}
 
@@ -14,32 +17,29 @@ def junit_xml(cases: Iterable[Case], name: str = "capdrill") -> str:
     suites: dict[str, list[Case]] = {}
     for case in cases:
         suites.setdefault(case.suite, []).append(case)
-    everything = [case for suite in suites.values() for case in suite]
-    lines = ['<?xml version="1.0" encoding="utf-8"?>', f"<testsuites {_totals(name, everything)}>"]
+    root = Element("testsuites", _totals(name, [case for each in suites.values() for case in each]))
     for title, suite in suites.items():
-        lines.append(f"  <testsuite {_totals(title, suite)}>")
-        lines += (line for case in suite for line in _testcase(case))
-        lines.append("  </testsuite>")
-    return "\n".join([*lines, "</testsuites>", ""])
+        SubElement(root, "testsuite", _totals(title, suite)).extend(map(_testcase, suite))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def _totals(name: str, cases: Sequence[Case]) -> str:
+def _totals(name: str, cases: Sequence[Case]) -> dict[str, str]:
     count = Counter(case.outcome for case in cases)
-    return (
-        f'name={_quoted(name)} tests="{len(cases)}" failures="{count[Outcome.FAILED]}" '
-        f'errors="{count[Outcome.UNKNOWN]}" skipped="0" time="0"'
-    )
+    return {
+        "name": flat(name),
+        "tests": str(len(cases)),
+        "failures": str(count[Outcome.FAILED]),
+        "errors": str(count[Outcome.UNKNOWN]),
+        "skipped": "0",
+        "time": "0",
+    }
 
 
-def _testcase(case: Case) -> Iterator[str]:
-    yield f'    <testcase classname={_quoted(case.suite)} name={_quoted(case.name)} time="0">'
+def _testcase(case: Case) -> Element:
+    element = Element("testcase", classname=flat(case.suite), name=flat(case.name), time="0")
     if tag := _ELEMENTS.get(case.outcome):
-        yield f"      <{tag} message={_quoted(case.message)}>{xml_text(case.message)}</{tag}>"
+        SubElement(element, tag, message=flat(case.message)).text = printable(case.message)
     steps = (f"{flat(step.title)}\n{indent(step.detail, '  ')}".rstrip() for step in case.steps)
-    output = "\n".join([case.message, *steps])
-    yield f"      <system-out>{xml_text(output)}</system-out>"
-    yield "    </testcase>"
-
-
-def _quoted(text: str) -> str:
-    return f'"{xml_text(flat(text))}"'
+    SubElement(element, "system-out").text = printable("\n".join([case.message, *steps]))
+    return element

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from capdrill.core.claims import Verdict
+from capdrill.matrix.history import Entry, Lineage, Runs
+from capdrill.matrix.matrix import Matrix
 from capdrill.reports import wording
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
-from capdrill.reports.runs import Entry, Lineage, Runs
-from capdrill.results.matrix import Cell, Matrix, TargetResult
+from capdrill.truth.records import Cell, TargetResult, Verdict
 
 
 def matrix_markdown(runs: Runs) -> str:
@@ -20,7 +20,7 @@ def matrix_markdown(runs: Runs) -> str:
         *_section("Unknown cells", _gaps(matrix)),
         *(
             block
-            for title, rows in wording.row_groups(matrix.targets).items()
+            for title, rows in wording.row_groups(wording.rows_of(matrix.targets)).items()
             for block in _section(title, _values(matrix, rows))
         ),
         *_section("History", (block for each in runs.lineages for block in _history(each))),
@@ -113,7 +113,7 @@ def _grid(name: str, target: TargetResult) -> Iterator[str]:
 
 
 def _history(lineage: Lineage) -> Iterator[str]:
-    yield f"### {text(lineage.name)}"
+    yield f"### {text(wording.agent_title(lineage.versions[-1]))}"
     versions = [f"{code(each.version)} {each.observed_on}" for each in lineage.versions]
     changes = _table(
         ["Row", *versions],

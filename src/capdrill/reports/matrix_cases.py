@@ -2,58 +2,58 @@
 
 from collections.abc import Iterator
 
-from capdrill.core.claims import Verdict
+from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET
+from capdrill.matrix.history import Runs
 from capdrill.reports import wording
 from capdrill.reports.cases import Attachment, Case, Outcome, Step
-from capdrill.reports.dossier import Dossier, dossiers
-from capdrill.reports.moments import Moment
-from capdrill.reports.runs import Runs
-from capdrill.results.evidence import HISTORY, RESTORE_PACKET
+from capdrill.reports.explained_cell import ExplainedCell, explained_cells
+from capdrill.reports.timeline import Moment
+from capdrill.truth.records import Verdict
 
 
 def matrix_cases(runs: Runs) -> Iterator[Case]:
     for name, target in wording.named(runs.matrix.targets):
-        for dossier in dossiers(target, runs.folder_of(target)):
-            outcome = _outcome(dossier)
+        for explained in explained_cells(target, runs.folder_of(target)):
+            outcome = _outcome(explained)
             yield Case(
                 wording.title(name, target),
-                dossier.row,
+                explained.row,
                 outcome,
-                _message(dossier),
-                tuple(_steps(dossier)),
-                tuple(_attachments(dossier, outcome)),
+                _message(explained),
+                tuple(_steps(explained)),
+                tuple(_attachments(explained, outcome)),
             )
 
 
-def _outcome(dossier: Dossier) -> Outcome:
-    if wording.contradiction_of(dossier.cell) is Verdict.OVERCLAIMED:
+def _outcome(explained: ExplainedCell) -> Outcome:
+    if wording.contradiction_of(explained.cell) is Verdict.OVERCLAIMED:
         return Outcome.FAILED
-    return Outcome.UNKNOWN if dossier.cell.has_unknown else Outcome.PASSED
+    return Outcome.UNKNOWN if explained.cell.has_unknown else Outcome.PASSED
 
 
-def _message(dossier: Dossier) -> str:
-    cell = dossier.cell
-    parts = [f"{dossier.row} is {wording.value_text(cell)}"]
+def _message(explained: ExplainedCell) -> str:
+    cell = explained.cell
+    parts = [f"{explained.row} is {wording.value_text(cell)}"]
     if cell.has_unknown:
         parts.append(wording.why_unknown(cell))
     parts += (f"{claim.verdict}: {wording.claim_text(claim)}" for claim in cell.claims)
     return "; ".join(parts)
 
 
-def _steps(dossier: Dossier) -> Iterator[Step]:
-    yield Step(dossier.question, dossier.story)
-    for proof, moment in dossier.proofs:
+def _steps(explained: ExplainedCell) -> Iterator[Step]:
+    yield Step(explained.question, explained.story)
+    for proof, moment in explained.proofs:
         lines = [proof.excerpt, *(_lines(moment) if moment else ())]
         yield Step(proof.says, "\n".join(filter(None, lines)))
-    if dossier.warning:
-        yield Step(dossier.warning)
-    yield Step(f"To repeat it: {dossier.command}")
+    if explained.warning:
+        yield Step(explained.warning)
+    yield Step(f"To repeat it: {explained.command}")
 
 
-def _attachments(dossier: Dossier, outcome: Outcome) -> Iterator[Attachment]:
-    if entries := dossier.drilled.timeline():
+def _attachments(explained: ExplainedCell, outcome: Outcome) -> Iterator[Attachment]:
+    if entries := explained.drilled.timeline():
         yield Attachment("timeline", "\n".join(line for each in entries for line in _lines(each)))
-    if folder := dossier.drilled.folder:
+    if folder := explained.drilled.folder:
         # Whole histories are large, so only a cell that needs looking into brings its own.
         for name in [RESTORE_PACKET] if outcome is Outcome.PASSED else [RESTORE_PACKET, HISTORY]:
             if (file := folder / name).is_file() and not file.is_symlink():

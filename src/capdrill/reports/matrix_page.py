@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from capdrill.core.rows import ROWS, Grid
+from capdrill.matrix.history import Runs
 from capdrill.reports import wording
-from capdrill.reports.dossier import Dossier, Drilled, dossiers
+from capdrill.reports.explained_cell import Drilled, ExplainedCell, explained_cells
 from capdrill.reports.page import render_page
-from capdrill.reports.runs import Runs
-from capdrill.results.matrix import TargetResult
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import Grid
 
 
 @dataclass(frozen=True)
@@ -19,22 +19,24 @@ class Listed:
     number: int
     name: str
     target: TargetResult
-    dossiers: Mapping[str, Dossier]
+    explained_cells: Mapping[str, ExplainedCell]
 
     def anchor(self, row: str) -> str:
         return f"{self.number}-{row}"
 
     def timeline_anchor(self, row: str) -> str:
         """Cells of one drill share a timeline, which is named after the first of them."""
-        place = self.dossiers[row].cell.evidence
-        return self.anchor(next(r for r, d in self.dossiers.items() if d.cell.evidence == place))
+        place = self.explained_cells[row].cell.evidence
+        return self.anchor(
+            next(r for r, d in self.explained_cells.items() if d.cell.evidence == place)
+        )
 
     @property
     def timelines(self) -> dict[str, Drilled]:
         return {
-            self.timeline_anchor(row): dossier.drilled
-            for row, dossier in self.dossiers.items()
-            if dossier.drilled.moments
+            self.timeline_anchor(row): explained.drilled
+            for row, explained in self.explained_cells.items()
+            if explained.drilled.moments
         }
 
     @property
@@ -44,17 +46,18 @@ class Listed:
 
     def proof_of(self, mode: str, command: str) -> int | None:
         """The number of the proof of one outcome of the grid."""
-        evidence = self.dossiers["auto_run"].drilled.evidence
+        evidence = self.explained_cells["auto_run"].drilled.evidence
         seen = evidence and evidence.about("auto_run")
-        opening = f"{mode}: `{command}`"
         proofs = enumerate(seen.proofs if seen else (), 1)
-        return next((n for n, proof in proofs if proof.says.startswith(opening)), None)
+        return next((n for n, proof in proofs if proof.part == (mode, command)), None)
 
 
 def matrix_html(runs: Runs) -> str:
     matrix = runs.matrix
     listed = {
-        name: Listed(n, name, target, {d.row: d for d in dossiers(target, runs.folder_of(target))})
+        name: Listed(
+            n, name, target, {d.row: d for d in explained_cells(target, runs.folder_of(target))}
+        )
         for n, (name, target) in enumerate(wording.named(matrix.targets), 1)
     }
     cells = [cell for target in matrix.targets for cell in target.cells.values()]
@@ -65,7 +68,7 @@ def matrix_html(runs: Runs) -> str:
         "cells": len(cells),
         "unknown": sum(cell.has_unknown for cell in cells),
         "verdicts": Counter(claim.verdict for cell in cells for claim in cell.claims),
-        "rows": ROWS,
+        "rows": matrix.rows,
         "wording": wording,
     }
     return render_page("matrix.html", context, script="matrix.js")

@@ -7,12 +7,12 @@ above its cells, and a list is written downwards.
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from capdrill.core.claims import Verdict
-from capdrill.core.rows import HEADLINE
+from capdrill.matrix.matrix import Matrix
 from capdrill.reports import wording
 from capdrill.reports.escape import flat
 from capdrill.reports.terminal import WIDTH, echo, fit, section, side_by_side, wrap
-from capdrill.results.matrix import Cell, Matrix, TargetResult
+from capdrill.truth.records import Cell, TargetResult, Verdict
+from capdrill.truth.table import HEADLINE, ROWS
 
 # A run of a few chosen rows is printed whole; a full run, by its headline rows.
 FEW_ROWS = 2 * len(HEADLINE)
@@ -29,11 +29,14 @@ def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
     columns = [row for row in rows if row in HEADLINE]
     others = [row for row in rows if row not in HEADLINE]
     every_row = every_row or not columns or len(rows) <= FEW_ROWS
+    # Whoever brought a row of their own wants to see it.
+    shown = others if every_row else [row for row in others if row not in ROWS]
 
-    yield from _table(matrix.targets, columns, others if every_row else [])
+    yield from _table(matrix.targets, columns, shown)
     yield from _legend(matrix.targets, columns)
     if not every_row:
-        yield f"{len(others)} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
+        more = len(others) - len(shown)
+        yield f"{more} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
     yield from section("Contradicted claims", _contradictions(matrix))
     yield from section("Unknown cells", _gaps(matrix))
     yield from section("Notes", _notes(matrix))

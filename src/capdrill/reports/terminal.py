@@ -28,8 +28,7 @@ def echo(lines: Iterable[str]) -> None:
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         for pattern, colour in _COLOURS:
             text = pattern.sub(f"\x1b[{colour}m\\g<0>\x1b[0m", text)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(text, flush=True)
 
 
 def wrap(text: str, first: str = "", width: int = WIDTH) -> list[str]:

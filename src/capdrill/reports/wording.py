@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from capdrill.core.claims import ClaimValue, JudgedClaim, Verdict
-from capdrill.core.rows import HEADLINE, ROWS, Grid, describe
-from capdrill.results.matrix import Cell, Matrix, TargetResult
+from capdrill.core.names import Selector
+from capdrill.matrix.matrix import Matrix
+from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict, rows_in
+from capdrill.truth.rows import Grid, describe
+from capdrill.truth.table import HEADLINE, ROWS
+from capdrill.truth.vocabulary import FULL_ISOLATION
 
 CONTRADICTED = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
-FULL_ISOLATION = ("namespace", "container")
+_GROUPS = ("Headline rows", "Resuming", "After a break", "Turns and processes", "Further rows")
 GRID_LEGEND = "auto_run: in each mode, the commands that ran unasked / the commands tried."
 
 
@@ -64,6 +67,12 @@ def title(name: str, target: TargetResult) -> str:
     return " ".join([name, *(f"[{caveat}]" for caveat in caveats(target))])
 
 
+def agent_title(target: TargetResult) -> str:
+    """In whichever version."""
+    agent = Selector(target.id, target.surface, None, target.profile)
+    return title(f"{agent} ({setting(target)})", target)
+
+
 def credits(target: TargetResult) -> list[str]:
     found = {"engine": target.engine, "licence": target.licence, "terms": target.terms}
     return [f"{name}: {text}" for name, text in found.items() if text]
@@ -81,30 +90,30 @@ def notes(target: TargetResult) -> list[str]:
 
 def cells_of(target: TargetResult) -> list[tuple[str, Cell]]:
     """The cells in the order of the rows, which is not that of the file."""
-    return [(row, target.cells[row]) for row in ROWS if row in target.cells]
+    return [(row, target.cells[row]) for row in rows_of([target])]
 
 
 def rows_of(targets: Sequence[TargetResult]) -> list[str]:
-    return [row for row in ROWS if any(row in target.cells for target in targets)]
+    return [row for row in rows_in(targets) if any(row in target.cells for target in targets)]
 
 
-def row_groups(targets: Sequence[TargetResult]) -> dict[str, list[str]]:
-    """The rows that were drilled, in titled groups that are each narrow enough for a page."""
-    groups: dict[str, list[str]] = {
-        "Headline rows": [],
-        "Resuming": [],
-        "After a break": [],
-        "Turns and processes": [],
-    }
-    headline, resuming, restoring, others = groups.values()
-    for row in rows_of(targets):
-        if row in HEADLINE:
-            headline.append(row)
-        elif row.startswith(("resume.", "session_")):
-            resuming.append(row)
-        else:
-            (restoring if row.startswith("restore.") else others).append(row)
-    return {title: rows for title, rows in groups.items() if rows}
+def row_groups(rows: Iterable[str]) -> dict[str, list[str]]:
+    """In titled groups that are each narrow enough for a page."""
+    groups: dict[str, list[str]] = {}
+    for row in rows:
+        groups.setdefault(_group_of(row), []).append(row)
+    return {title: groups[title] for title in _GROUPS if title in groups}
+
+
+def _group_of(row: str) -> str:
+    headline, resuming, restoring, others, further = _GROUPS
+    if row not in ROWS:
+        return further
+    if row in HEADLINE:
+        return headline
+    if row.startswith(("resume.", "session_")):
+        return resuming
+    return restoring if row.startswith("restore.") else others
 
 
 def contradiction_of(cell: Cell) -> Verdict | None:

@@ -1,1 +1,1 @@
-"""Layer 7: plans a run, drives pytest and gathers what was observed."""
+"""Plans a run, drives pytest and gathers what was observed."""

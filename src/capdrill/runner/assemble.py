@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from capdrill.core.claims import ClaimSheet
-from capdrill.core.history import Json, dig
-from capdrill.core.names import UNKNOWN_VERSION
+from capdrill.claims.handshake import handshake_claims
+from capdrill.claims.records import ClaimSheet
+from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
-from capdrill.inputs.claims import handshake_claims
-from capdrill.results.coherence import without_contradictions
-from capdrill.results.judging import with_claims
-from capdrill.results.matrix import Cell, TargetResult
-from capdrill.results.merge import agree
+from capdrill.drill.declaration import Drill
+from capdrill.drill.suite import Suite
+from capdrill.matrix.coherence import without_contradictions
+from capdrill.matrix.judging import with_claims
+from capdrill.matrix.merge import agree
+from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, Options
 from capdrill.runner.outcome import Outcome
-from capdrill.runner.suite import all_drills
-from capdrill.system.fingerprint import digest
+from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
+from capdrill.truth.records import Cell, Resumes, TargetResult
+from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 
 def assemble(
@@ -27,6 +29,7 @@ def assemble(
     machine: Mapping[str, Json],
     options: Options,
     sheets: Sequence[ClaimSheet],
+    suite: Suite,
 ) -> TargetResult:
     facts = next((outcome.facts for outcome in outcomes if outcome.facts), machine)
     handshake = next((o.evidence.handshake for o in outcomes if o.evidence.handshake), {})
@@ -36,6 +39,7 @@ def assemble(
     if version in (None, UNKNOWN_VERSION):
         said = dig(handshake, "agentInfo", "version") or dig(handshake, "info", "version")
         version = one_line(str(said), 40) if said else UNKNOWN_VERSION
+    observations = (seen for outcome in outcomes for seen in outcome.evidence.observations)
     entry = TargetResult(
         id=setup.target.id,
         surface=setup.surface,
@@ -50,10 +54,12 @@ def assemble(
         observed_on=min(outcome.observed_on for outcome in outcomes),
         licence=setup.target.licence,
         terms=setup.target.terms,
-        recipe=recipe_of(setup),
+        recipe=setup.recipe,
+        resumes=Resumes.NEVER if any(seen.never_resumes for seen in observations) else None,
+        rows=suite.rows,
         aliases=setup.target.aliases if setup.target.path else (),
     )
-    cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options)
+    cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options, suite)
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met different versions of it"))
     claims = handshake_claims(handshake) if handshake else ()
@@ -61,30 +67,22 @@ def assemble(
     return with_claims(entry, sheets, claims)
 
 
-def recipe_of(setup: Setup) -> str:
-    """A fake's command line has this machine's paths, and adds nothing to its configuration."""
-    return digest(setup.config)[:12] if setup.target.kind == "fake" else setup.recipe
-
-
-def _drill_digests(options: Options) -> dict[str, str]:
+def _mark(drill: Drill, options: Options) -> str:
     """With another second agent it is another drill, and a change is not the first agent's."""
-    digests = {drill.name: drill.digest for drill in all_drills()}
     swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
-    for name, agent in (("swap-back", swap_with), ("upgrade", options.upgrade_from)):
-        if agent:
-            digests[name] = digest([digests[name], Path(agent).name])[:12]
-    return digests
+    others = {Can.START_OTHER: swap_with, Can.START_OLDER: options.upgrade_from}
+    names = (Path(agent).name for can, agent in others.items() if agent and drill.uses(can))
+    return drill_mark(drill.name, drill.revision, " ".join(f"with {name}" for name in names))
 
 
 def _cells(
-    outcomes: Sequence[Outcome], folder: str, options: Options
+    outcomes: Sequence[Outcome], folder: str, options: Options, suite: Suite
 ) -> tuple[dict[str, Cell], dict[str, str]]:
-    digests = _drill_digests(options)
     repeats: dict[str, list[Cell]] = defaultdict(list)
     applies: set[str] = set()
     for outcome in outcomes:
         evidence = f"{folder}/{outcome.task.folder}" if outcome.facts else ""
-        drill = digests[outcome.task.drill]
+        drill = _mark(suite[outcome.task.drill], options)
         for seen in outcome.evidence.observations:
             cell = Cell(seen.value, seen.reason, (), evidence, drill, seen.untried)
             repeats[seen.row].append(cell)

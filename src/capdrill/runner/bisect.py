@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from capdrill.core.errors import Exit, Inconclusive, InputError
-from capdrill.core.rows import Value, describe
 from capdrill.core.untrusted import one_line, printable
-from capdrill.results.matrix import Cell
-from capdrill.results.search import Boundary, search
-from capdrill.system.cache import InstallFailed, NotPublished, require_cache
-from capdrill.system.machine import die_with_parent
-from capdrill.system.registries import published
+from capdrill.install.registries import published
+from capdrill.runner.search import Boundary, search
+from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
+from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import Setup
+from capdrill.truth.records import Cell
+from capdrill.truth.rows import Value, describe
 
 NOT_APPLICABLE = "not applicable"
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from capdrill.rig.subject import live_rows_for, rows_for
-from capdrill.runner.suite import all_drills
-from capdrill.system.isolation import Isolation, Level, choose
+from capdrill.drill.suite import Suite, load_suite
+from capdrill.sandbox.isolation import Isolation, Level, choose
+from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
 
 DEFAULT_TARGETS = ("claude-code", "codex")
@@ -25,12 +25,21 @@ class Options:
     patience: float = DEFAULT_PATIENCE
     image: str | None = None
     live: bool = False
+    # The user's folders of drills.
+    drills: Sequence[str] = ()
+
+    @property
+    def suite(self) -> Suite:
+        return load_suite(*self.drills)
+
+    def features_of(self, setup: Setup) -> set[Can]:
+        return setup.features(upgrades=self.upgrade_from is not None, live=self.live)
 
     def isolated(self) -> Isolation:
         return choose(Level(self.isolation) if self.isolation else None, self.image)
 
     def flags(self) -> list[str]:
-        """As `capdrill run` takes them."""
+        """As `capdrill run` takes them, without --drills."""
         given = {
             "--isolation": self.isolation not in (None, "namespace") and self.isolation,
             "--image": self.image,
@@ -64,9 +73,8 @@ class Task:
 class Job:
     options: Options
     tasks: Sequence[Task]
-    claims: Sequence[str] = ()
     # Where workers on this machine tell each other which agents cannot take a turn at all.
-    noticeboard: str | None = None
+    fail_fast: str | None = None
 
     def text(self) -> str:
         return json.dumps(asdict(self))
@@ -75,22 +83,18 @@ class Job:
     def parse(cls, text: str) -> "Job":
         fields = json.loads(text)
         tasks = [Task(**task) for task in fields["tasks"]]
-        return cls(Options(**fields["options"]), tasks, fields["claims"], fields["noticeboard"])
+        return cls(Options(**fields["options"]), tasks, fields["fail_fast"])
 
 
 def tasks_for(
-    setup: Setup, options: Options, rows: Sequence[str] = (), repeat: int = 1
+    setup: Setup, options: Options, suite: Suite, rows: Sequence[str] = (), repeat: int = 1
 ) -> list[Task]:
-    upgrades = options.upgrade_from is not None
-    planned = live_rows_for(setup) if options.live else rows_for(setup, upgrades)
-    if rows:
-        # A claim about auto_run is a claim about the initial mode.
-        wanted = {*rows, *(["initial_mode"] if "auto_run" in rows else [])}
-        planned = [row for row in planned if row in wanted]
-    return [
-        Task(setup.argument, drill.name, its_rows, number)
-        for drill in all_drills()
-        if bool(drill.live_turns) == options.live
-        if (its_rows := [row for row in drill.rows if row in planned])
-        for number in range(1, repeat + 1)
-    ]
+    # A claim about auto_run is a claim about the initial mode.
+    wanted = {*(rows or suite.rows), *(["initial_mode"] if "auto_run" in rows else [])}
+    features = options.features_of(setup)
+    tasks = []
+    for drill in suite.drills:
+        asked = (row for row in drill.rows if row in wanted)
+        if possible := [row for row in asked if not drill.obstacle(row, features, options.live)]:
+            tasks += [Task(setup.argument, drill.name, possible, n + 1) for n in range(repeat)]
+    return tasks

@@ -1,14 +1,15 @@
 """What --live refuses, and what it says before it spends anything."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 from capdrill.core.errors import InputError
-from capdrill.results.matrix import TargetResult
+from capdrill.drill.suite import Suite
 from capdrill.runner.job import DEFAULT_SWAP, Options, Task
-from capdrill.runner.suite import all_drills
-from capdrill.targets.spec import Setup, Tui
-from capdrill.targets.template import fill
+from capdrill.surfaces.kit.template import fill
+from capdrill.targets.spec import Setup
+from capdrill.truth.records import TargetResult
 
 
 def check_live(setups: Sequence[Setup], options: Options, reuses: bool, remote: bool) -> None:
@@ -29,10 +30,10 @@ def check_live(setups: Sequence[Setup], options: Options, reuses: bool, remote: 
             raise InputError(f"{setup.label} cannot be drilled with --live: {problem}")
 
 
-def notice(tasks: Sequence[Task]) -> str:
-    turns = {drill.name: drill.live_turns for drill in all_drills()}
+def notice(tasks: Sequence[Task], suite: Suite) -> str:
+    turns = sum(suite[task.drill].live_turns for task in tasks)
     return (
-        f"Live: at most {sum(turns[task.drill] for task in tasks)} turns on your own account. "
+        f"Live: at most {turns} turns on your own account. "
         "The agent works in a throwaway folder, but is not isolated: it has your home, your "
         "environment and the network."
     )
@@ -44,14 +45,15 @@ def as_live(entry: TargetResult) -> TargetResult:
 
 def _problem(setup: Setup) -> str | None:
     profile = setup.target.profiles.get(setup.profile)
-    places = {"model_url": "\0"}
-    values = places | {name: fill(text, places) for name, text in setup.config.vars.items()}
+    values = setup.config.values({"model_url": "\0"})
     if setup.target.kind == "fake":
         return "a fake has only the scripted model"
-    if isinstance(setup.launch, Tui):
-        return "its screen could not be kept, and its dialogs would change your settings"
+    if setup.launch.NOT_LIVE:
+        return setup.launch.NOT_LIVE
     if profile and (profile.config.env or profile.config.files or profile.config.vars):
         return "your own configuration is used, so the profile would not apply"
     if any("\0" in word for word in fill([*setup.launch.command, *setup.config.args], values)):
         return "its command line points at the scripted model"
+    if "\\u0000" in json.dumps(fill(dict(setup.config.workspace), values)):
+        return "its `workspace` files point at the scripted model"
     return None

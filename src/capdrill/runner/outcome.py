@@ -8,19 +8,22 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from capdrill.core.history import Event, Json
+from capdrill.core.errors import Inconclusive
+from capdrill.core.files.writing import json_text
+from capdrill.core.history import Event
+from capdrill.core.jsondata import Json
 from capdrill.core.limits import MIB
 from capdrill.core.observation import Observation
 from capdrill.core.places import DATA, user_home
 from capdrill.core.untrusted import one_line, redact
-from capdrill.judges.diagnosis import without_what_varies
-from capdrill.results.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
-from capdrill.results.files import json_text
-from capdrill.rig.drill import Drill
-from capdrill.rig.rig import Rig
+from capdrill.drill.declaration import Drill
+from capdrill.drill.diagnosis import without_what_varies
+from capdrill.drill.rig import Rig
+from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
+from capdrill.restore.packet import restore_packet
 from capdrill.runner.job import Options, Task
-from capdrill.system.cache import cache_dir
-from capdrill.system.isolation import Isolation
+from capdrill.sandbox.cache import cache_dir
+from capdrill.sandbox.isolation import Isolation
 
 FLOOD_BYTES = 4 * MIB
 REASON_LENGTH = 700
@@ -65,7 +68,7 @@ def unknown_outcome(task: Task, reason: str) -> Outcome:
 
 def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     world, installed = rig.world, rig.subject.installed
-    rig.give_up("the drill recorded no value")
+    rig.give_up(Inconclusive("the drill recorded no value"))
     observations = [rig.observations[row] for row in task.rows]
     # An agent that cannot write forgets, and that would look like its own doing.
     if world.sandbox.check_disk():
@@ -74,16 +77,19 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     scrub = _scrubber(
         (world.sandbox.root, "/drill"),
         (installed.folder, "${install}"),
-        (here and here.parent, "${here}"),
+        *((source.parent, "${here}") for source in rig.setup.target.sources),
+        *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
     )
     observations = [replace(seen, reason=_tidy(scrub(seen.reason))) for seen in observations]
-    repeat = (_as_typed(task.target, here), *options.flags())
+    target = task.target.replace(str(here), _as_typed(here), 1) if here else task.target
+    own = () if drill.built_in else ("--drills", _as_typed(drill.file))
+    repeat = (target, *own, *options.flags())
     evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake)
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
     files = {HISTORY: history_text(events)}
-    if world.packet:
-        files[RESTORE_PACKET] = json_text(world.packet)
+    if world.at_break:
+        files[RESTORE_PACKET] = json_text(restore_packet(*world.at_break).to_json())
     machine = this_machine(world.sandbox.isolation)
     return Outcome(
         task,
@@ -105,14 +111,10 @@ def _start_of_flood(
             yield event
 
 
-def _as_typed(argument: str, file: Path | None) -> str:
-    """A target file's path from the current folder, if it is below that. Evidence has no other."""
-    if file is None:
-        return argument
-    shown = (
-        file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else f"PATH/TO/{file.name}"
-    )
-    return argument.replace(str(file), str(shown), 1)
+def _as_typed(file: Path) -> str:
+    """A file's path from the current folder, if it is below that. Evidence has no other."""
+    below = file.is_relative_to(Path.cwd())
+    return str(file.relative_to(Path.cwd())) if below else f"PATH/TO/{file.name}"
 
 
 def _scrubber(*places: tuple[Path | None, str]) -> Callable[[str], str]:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Self
 
 from capdrill.core.errors import InputError
-from capdrill.core.history import Json
-from capdrill.results.evidence import OBSERVATIONS
-from capdrill.results.files import json_text, write_atomically
-from capdrill.results.matrix import Matrix
-from capdrill.results.matrix_file import save_matrix
-from capdrill.results.outputs import set_aside
-from capdrill.results.run_folder import make_room
+from capdrill.core.files.outputs import set_aside
+from capdrill.core.files.writing import json_text, write_atomically
+from capdrill.core.jsondata import Json
+from capdrill.matrix.evidence import OBSERVATIONS
+from capdrill.matrix.file import save_matrix
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.run_folder import make_room
 from capdrill.runner.outcome import Outcome
-from capdrill.system.scratch import scratch_folder
+from capdrill.sandbox.scratch import scratch_folder
 
 
 class Output:

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from capdrill.core.claims import ClaimSheet
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Naming
+from capdrill.claims.records import ClaimSheet
 from capdrill.core.errors import InputError
-from capdrill.core.names import Selector
-from capdrill.core.rows import row_named
+from capdrill.core.names import Selector, row_named
 from capdrill.core.untrusted import printable
-from capdrill.inputs.claims import read_claims
-from capdrill.inputs.claims.naming import Naming
-from capdrill.results.version_ranges import is_tag
+from capdrill.core.versions import is_tag
+from capdrill.drill.suite import Suite
+from capdrill.install.registries import published
 from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
 from capdrill.runner.live import check_live
 from capdrill.runner.prepare import older_setup, with_exact_version
-from capdrill.runner.suite import all_drills
-from capdrill.system.cache import InstallFailed, NotPublished, require_cache
-from capdrill.system.isolation import Level
-from capdrill.system.local import find_local
-from capdrill.system.registries import published
+from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
+from capdrill.sandbox.isolation import Level
+from capdrill.surfaces.kit import Can
 from capdrill.targets.catalog import built_in_names, find_setup
+from capdrill.targets.local import find_local
 from capdrill.targets.spec import Setup
 
 NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with --live"
@@ -56,11 +56,13 @@ class Plan:
     obstacles: Mapping[str, str]
     # The tasks of the other shards.
     elsewhere: Sequence[Task]
+    # By target: the rows that were asked for and that it cannot have, each with the reason.
+    out_of_reach: Mapping[str, Mapping[str, str]]
 
 
 def plan(request: Request) -> Plan:
-    options = request.options
-    rows = [row_named(row.strip()).name for text in request.rows for row in text.split(",")]
+    options, suite = request.options, request.options.suite
+    rows = [row_named(row, suite.rows).name for text in request.rows for row in text.split(",")]
     named = [_checked(text, options) for text in request.targets]
     sheets = read_claims(request.claims, naming_for(named, request.naming))
     if options.live:
@@ -89,20 +91,42 @@ def plan(request: Request) -> Plan:
     _refuse_namesakes(list(setups.values()))
 
     tasks = [
-        t for setup in setups.values() for t in tasks_for(setup, options, rows, request.repeat)
+        task
+        for setup in setups.values()
+        for task in tasks_for(setup, options, suite, rows, request.repeat)
     ]
-    if "restore.upgrade" in rows and not options.upgrade_from:
-        raise InputError("the row restore.upgrade needs --upgrade-from VERSION")
-    if not tasks:
-        labels = ", ".join(setup.label for setup in setups.values())
-        what = f"the row {', '.join(rows)}" if rows else "any row"
-        why = (
-            "with --live" if options.live else "on this surface, or with what its target file gives"
-        )
-        raise InputError(f"{labels} cannot have {what} {why}")
-    mine = _shard(tasks, request.shard)
+    out_of_reach = _out_of_reach(setups, rows, options, tasks)
+    mine = _shard(tasks, request.shard, suite)
     taken = {task.key for task in mine}
-    return Plan(setups, mine, sheets, obstacles, [task for task in tasks if task.key not in taken])
+    elsewhere = [task for task in tasks if task.key not in taken]
+    return Plan(setups, mine, sheets, obstacles, elsewhere, out_of_reach)
+
+
+def _out_of_reach(
+    setups: Mapping[str, Setup], rows: Sequence[str], options: Options, tasks: Sequence[Task]
+) -> dict[str, dict[str, str]]:
+    """A row is asked for by --row or by --drills. It is an error if that comes to nothing."""
+    suite = options.suite
+    own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
+    asked, found = rows or own, dict[str, dict[str, str]]()
+    for target, setup in setups.items():
+        whys = {row: suite.obstacle(row, options.features_of(setup), options.live) for row in asked}
+        found[target] = {row: why for row, why in whys.items() if why}
+    lines = {
+        (target, row): f"{setups[target].label} cannot have the row {row}: {why}"
+        for target, whys in found.items()
+        for row, why in whys.items()
+    }
+    older = {row for drill in suite.drills if drill.uses(Can.START_OLDER) for row in drill.rows}
+    must = {*own, *older} if tasks else {*asked}
+    lost = [row for row in asked if row in must and all(row in whys for whys in found.values())]
+    if lost or not tasks:
+        labels = ", ".join(setup.label for setup in setups.values())
+        said = (line for (_, row), line in lines.items() if row in lost)
+        raise InputError("; ".join(said) or f"no drill can run on {labels}")
+    for line in lines.values():
+        print(printable(line), file=sys.stderr)
+    return found
 
 
 def naming_for(setups: Iterable[Setup], naming: Naming) -> Naming:
@@ -170,12 +194,12 @@ def _refuse_namesakes(setups: Sequence[Setup]) -> None:
             raise InputError(f"{first.argument} and {setup.argument} are both {setup.label}")
 
 
-def _shard(tasks: Sequence[Task], shard: tuple[int, int] | None) -> Sequence[Task]:
+def _shard(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:
     """Dealt out longest first, so that shards take equally long. Repeats stay together."""
     if shard is None:
         return tasks
     index, count = shard
-    rank = {drill.name: (-drill.cost, drill.name) for drill in all_drills()}
+    rank = {drill.name: (-drill.cost, drill.name) for drill in suite.drills}
     pairs = dict.fromkeys((task.drill, task.target) for task in tasks)
     mine = set(sorted(pairs, key=lambda pair: rank[pair[0]])[index - 1 :: count])
     return [task for task in tasks if (task.drill, task.target) in mine]

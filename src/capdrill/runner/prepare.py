@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from capdrill.core.errors import InputError
-from capdrill.core.names import UNKNOWN_VERSION
-from capdrill.rig.subject import Subject
-from capdrill.system.install import Installed, install_agent, pinned
-from capdrill.system.isolation import Isolation
-from capdrill.system.local import files_named, find_in_image, find_local, reported_version
-from capdrill.system.sandbox import CONTAINER_PYTHON
+from capdrill.install.agents import Installed, install_agent, pinned
+from capdrill.sandbox.isolation import Isolation
+from capdrill.sandbox.sandbox import CONTAINER_PYTHON
+from capdrill.surfaces.kit.config import Config
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import Acp, Config, Setup
+from capdrill.targets.local import files_named, find_in_image, find_local, reported_version
+from capdrill.targets.spec import InstalledTarget, Setup
+from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 
 def with_exact_version(setup: Setup) -> Setup:
@@ -22,39 +22,39 @@ def with_exact_version(setup: Setup) -> Setup:
 
 
 @cache
-def subject_for(argument: str, isolation: Isolation, installed: bool = False) -> Subject:
+def subject_for(argument: str, isolation: Isolation, installed: bool = False) -> InstalledTarget:
     return prepare(find_setup(argument), isolation, installed)
 
 
-def prepare(setup: Setup, isolation: Isolation, installed: bool = False) -> Subject:
+def prepare(setup: Setup, isolation: Isolation, installed: bool = False) -> InstalledTarget:
     found = locate(setup, isolation, installed).installed
-    # An ACP agent says its version in the handshake instead.
-    if found.version == UNKNOWN_VERSION and not isinstance(setup.launch, Acp):
+    if found.version == UNKNOWN_VERSION and not setup.launch.HAS_HANDSHAKE:
         found = replace(found, version=reported_version(setup, found, isolation))
-    return Subject(setup, found)
+    return InstalledTarget(setup, found)
 
 
-def locate(setup: Setup, isolation: Isolation, installed: bool = False) -> Subject:
+def locate(setup: Setup, isolation: Isolation, installed: bool = False) -> InstalledTarget:
     """Installs the agent or finds it, and does not start it."""
     if setup.install and not installed:
         found, named = install_agent(pinned(setup.install), isolation), files_named(setup)
         found = replace(found, mounts=found.mounts + named.mounts, located=named.located)
-        return Subject(setup, found)
+        return InstalledTarget(setup, found)
     if setup.target.kind != "fake":
         found = find_in_image(setup, isolation) if isolation.image else find_local(setup)
-        return Subject(setup, found)
+        return InstalledTarget(setup, found)
     if isolation.image:
         python = sys.executable, str(CONTAINER_PYTHON)
-        found = Installed("", mounts=setup.target.mounts, located=(python,))
+        found = Installed("", mounts=setup.mounts, located=(python,))
     else:
         found = find_local(setup)
-    return Subject(setup, replace(found, version=setup.config.vars["version"]))
+    return InstalledTarget(setup, replace(found, version=setup.config.vars["version"]))
 
 
 def older_setup(setup: Setup, version: str) -> Setup:
     if setup.target.kind == "fake":
-        config = setup.target.config.overlaid(Config(vars={"version": version}))
-        return replace(setup, target=replace(setup.target, config=config))
+        config = setup.section.config.overlaid(Config(vars={"version": version}))
+        surfaces = {setup.surface: replace(setup.section, config=config)}
+        return replace(setup, target=replace(setup.target, surfaces=surfaces))
     if setup.install is None:
         raise InputError(f"--upgrade-from needs a registry, and {setup.target.id} names none")
     return find_setup(replace(setup, version=version).argument)

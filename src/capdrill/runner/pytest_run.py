@@ -1,9 +1,7 @@
 """Runs a job under pytest, and hands on each task's outcome as it comes."""
 
 import contextlib
-import io
 import os
-import shlex
 import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from capdrill.core.places import DATA
+from capdrill.drill.suite import Suite
 from capdrill.runner.job import Job, Task
+from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
 from capdrill.runner.outcome import Outcome
-from capdrill.runner.suite import all_drills
 
 _POINT_AT_SUITE = """
 import capdrill.runner.pytest_run
@@ -27,7 +25,7 @@ class Collector:
     """A pytest plugin for the controller."""
 
     on_outcome: Callable[[Outcome], None]
-    drills: list[str]
+    job: str
     interrupted: bool = False
     # What went wrong with pytest itself, or with keeping an outcome.
     trouble: str = ""
@@ -52,7 +50,7 @@ class Collector:
             )
         else:
             channel = gateway.remote_exec(_POINT_AT_SUITE)
-            channel.send(self.drills)
+            channel.send(self.job)
             channel.waitclose()
 
     @pytest.hookimpl(optionalhook=True)
@@ -77,40 +75,30 @@ def run_job(
     job: Job, workers: int, remote: Sequence[str], on_outcome: Callable[[Outcome], None]
 ) -> Collector:
     """`remote` has an address for each worker. Without it they are on this machine."""
-    job = replace(job, tasks=_longest_first(job.tasks, workers))
-    # Nothing of the user's own pytest set-up applies: no ini file, conftest.py or plugin.
-    arguments = [
-        *(f"--config-file={os.devnull}", "--noconftest", "--import-mode=importlib"),
-        *("-p", "capdrill.runner.plugin", "-p", "no:cacheprovider", "--assert=plain", "-q"),
-        *("--capture=no", "--tb=short", f"--capdrill-job={job.text()}"),
-    ]
+    job = replace(job, tasks=_longest_first(job.tasks, workers, job.options.suite))
+    arguments = ["-p", "capdrill.runner.plugin", f"--capdrill-job={job.text()}"]
     if remote or workers > 1:
         # The other machines have capdrill and pytest already, so xdist has nothing to copy.
         arguments += ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=1", "--rsyncignore=*"]
         arguments += [f"--tx={address}" for address in remote or ["popen"] * workers]
         arguments += [f"--max-worker-restart={4 * workers}"]
-    collector = Collector(on_outcome, sorted({task.drill for task in job.tasks}))
-    point_at_suite(collector.drills)
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        status = pytest.main(arguments, plugins=[collector])
+    collector = Collector(on_outcome, job.text())
+    point_at_suite(collector.job)
+    status, output = run_pytest(arguments, [collector])
     if collector.error:
         raise collector.error
-    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-        collector.trouble = f"pytest stopped: {output.getvalue()[-500:]}"
+    if status not in FINISHED:
+        collector.trouble = f"pytest stopped: {output[-500:]}"
     return collector
 
 
-def point_at_suite(drills: Sequence[str]) -> None:
-    """Each machine has the suites in a place of its own, so paths cannot be shared arguments."""
-    files = sorted({str(drill.file) for drill in all_drills() if drill.name in drills})
-    os.environ["PYTEST_ADDOPTS"] = shlex.join([f"--rootdir={DATA}", *files])
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    os.environ.pop("PYTEST_PLUGINS", None)
+def point_at_suite(text: str) -> None:
+    job = Job.parse(text)
+    point_pytest_at(job.options.suite[task.drill].file for task in job.tasks)
 
 
-def _longest_first(tasks: Sequence[Task], workers: int) -> list[Task]:
-    cost = {drill.name: drill.cost for drill in all_drills()}
-    rest = sorted(tasks, key=lambda task: -cost[task.drill])
+def _longest_first(tasks: Sequence[Task], workers: int, suite: Suite) -> list[Task]:
+    rest = sorted(tasks, key=lambda task: -suite[task.drill].cost)
     if workers < 2 or len(rest) < 2 * workers:
         return rest
     # xdist deals each worker two at the start, so pair the longest with the shortest.

@@ -1,28 +1,38 @@
 """--reuse: takes over a drill's outcome when nothing that it depends on has changed."""
 
+import inspect
 import json
 import platform
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.history import Json
-from capdrill.results.evidence import HISTORY, RESTORE_PACKET, evidence_folder, read_evidence
-from capdrill.results.matrix import Cell
-from capdrill.results.run_folder import RUN_FORMAT_VERSION
-from capdrill.rig.drill import METHOD
-from capdrill.rig.subject import Subject
+from capdrill.core.jsondata import Json
+from capdrill.core.places import FAKES, PACKAGE
+from capdrill.drill.suite import files_under
+from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, evidence_folder, read_evidence
+from capdrill.matrix.run_folder import RUN_FORMAT_VERSION
+from capdrill.runner.fingerprint import (
+    digest,
+    of_capdrill,
+    of_contents,
+    of_install,
+    of_mounts,
+    of_tools,
+)
 from capdrill.runner.job import Options, Task
 from capdrill.runner.outcome import Outcome, this_machine
-from capdrill.runner.record import seal
-from capdrill.runner.suite import all_drills
-from capdrill.system.cache import is_in_cache
-from capdrill.system.fingerprint import digest, of_code, of_install, of_mounts
-from capdrill.system.isolation import Isolation
+from capdrill.runner.run_json import evidence_digest
+from capdrill.sandbox.cache import cache_dir, is_in_cache
+from capdrill.sandbox.isolation import Isolation
+from capdrill.targets.spec import InstalledTarget, Setup
+from capdrill.truth.records import Cell
 
-# The other packages that can change what a drill observes.
-UNDER_THE_METHOD = ("inputs", "targets", "system", "runner", "fake")
+# Beyond this many files, a folder of drills is not read, and its drills are run again.
+MOST_DRILL_FILES = 2000
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,10 @@ class Earlier:
         try:
             drill = self.drills[fingerprint or ""]
             folder = evidence_folder(self.folder, drill["evidence"])
-            if folder is None or seal(evidence := read_evidence(folder)) != drill["seal"]:
+            if (
+                folder is None
+                or evidence_digest(evidence := read_evidence(folder)) != drill["seal"]
+            ):
                 return None
             seen = tuple(filter(None, map(evidence.about, task.rows)))
             names = [HISTORY, *([RESTORE_PACKET] if (folder / RESTORE_PACKET).exists() else [])]
@@ -74,7 +87,7 @@ def read_earlier(folder: Path | None, out: Path) -> Earlier:
 
 
 def setup_digest(
-    subjects: Sequence[Subject], options: Options, isolation: Isolation, out: Path
+    subjects: Sequence[InstalledTarget], options: Options, isolation: Isolation, out: Path
 ) -> str | None:
     """All that a target's drills depend on. None if its files cannot be vouched for."""
     files = [_files_digest(subject, out) for subject in subjects]
@@ -82,23 +95,40 @@ def setup_digest(
         return None
     setups = [(each.setup.label, each.setup.recipe, each.installed.version) for each in subjects]
     machine = this_machine(isolation), platform.release(), isolation.image and isolation.image.id
-    return digest(files, setups, options, machine, code_digest())
+    return digest(files, setups, replace(options, drills=()), machine, of_capdrill(), of_tools())
 
 
-def fingerprint(task: Task, setup: str | None) -> str | None:
-    drill = next(drill for drill in all_drills() if drill.name == task.drill)
-    return setup and digest(setup, drill.name, drill.digest, task.repeat)
+def drill_digests(options: Options, out: Path) -> dict[str, str | None]:
+    """A built-in drill is its file. The user's may read all in their folders and imports."""
+    suite, results = options.suite, out.resolve()
+    found = (file.resolve() for folder in options.drills for file in files_under(Path(folder)))
+    files = list(islice((f for f in found if not f.is_relative_to(results)), MOST_DRILL_FILES))
+    own = of_contents(Path(), [*files, *suite.imported]) if len(files) < MOST_DRILL_FILES else None
+    return {
+        drill.name: digest(drill.file.read_bytes()) if drill.built_in else own
+        for drill in suite.drills
+    }
 
 
-def code_digest() -> str:
-    return of_code(*METHOD, *UNDER_THE_METHOD)
+def fingerprint(task: Task, setup: str | None, drill: str | None) -> str | None:
+    return setup and drill and digest(setup, task.drill, drill, task.repeat)
 
 
-def _files_digest(subject: Subject, out: Path) -> str | None:
-    if subject.setup.target.kind == "fake":
-        return code_digest()
-    installed, path = subject.installed, subject.setup.target.path
+def _files_digest(subject: InstalledTarget, out: Path) -> str | None:
+    setup, installed = subject.setup, subject.installed
     # What is in the cache is read by content. A runtime there never changes.
     packaged = installed.folder if installed.folder and is_in_cache(installed.folder) else None
-    local = of_mounts((mount for mount in installed.mounts if not is_in_cache(mount)), [out])
-    return local and digest(local, packaged and of_install(packaged), path and path.read_bytes())
+    mounts = setup.mounts if setup.target.kind == "fake" else installed.mounts
+    ours = (cache_dir(), PACKAGE, FAKES)
+    local = of_mounts((m for m in mounts if not any(map(m.is_relative_to, ours))), [out])
+    sources = [source.read_bytes() for source in setup.target.sources]
+    return local and digest(local, packaged and of_install(packaged), sources, _surface(setup))
+
+
+def _surface(setup: Setup) -> str:
+    """The files of a surface that another package adds."""
+    package = type(setup.launch).__module__.partition(".")[0]
+    module = sys.modules[package]
+    places = getattr(module, "__path__", None) or [inspect.getfile(module)]
+    tops = [] if package == "capdrill" else map(Path, places)
+    return digest([of_contents(top, files_under(top)) for top in tops])

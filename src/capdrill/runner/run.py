@@ -8,12 +8,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from capdrill.core.claims import ClaimSheet
+from capdrill.claims.records import ClaimSheet
 from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import printable
-from capdrill.results.matrix import Matrix, TargetResult
-from capdrill.results.run_folder import require_replaceable
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
+from capdrill.runner.hosts import Hosts, remote_hosts, this_host
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.live import as_live, notice
@@ -21,11 +22,11 @@ from capdrill.runner.outcome import Outcome, unknown_outcome
 from capdrill.runner.output import Output
 from capdrill.runner.plan import Plan, Request, plan
 from capdrill.runner.prepare import locate, older_setup
-from capdrill.runner.record import Clock, drill_entry, run_record
-from capdrill.runner.reuse import Earlier, fingerprint, read_earlier, setup_digest
-from capdrill.runner.site import Site, remote_site, this_site
-from capdrill.system.scratch import scratch_folder
+from capdrill.runner.reuse import Earlier, drill_digests, fingerprint, read_earlier, setup_digest
+from capdrill.runner.run_json import Clock, drill_entry, run_record
+from capdrill.sandbox.scratch import scratch_folder
 from capdrill.targets.catalog import find_setup
+from capdrill.truth.records import TargetResult
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,12 @@ def run(request: Request, out: Path, workers: int) -> Result:
     require_replaceable(out)
     clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
     with orderly_interrupts() as interrupts, Output(out) as output, _scratch() as scratch:
-        site = _site(request, planned)
+        hosts = _hosts(request, planned)
         if request.options.live:
-            print(notice(planned.tasks), file=sys.stderr)
+            print(notice(planned.tasks, request.options.suite), file=sys.stderr)
             workers = 1  # drills share the user's home, and so its "latest session"
-        options = replace(request.options, isolation=site.isolation)
-        work = _Work(planned, site, options, output, dict(planned.obstacles))
+        options = replace(request.options, isolation=hosts.isolation)
+        work = _Work(planned, hosts, options, output, dict(planned.obstacles))
         try:
             if not request.remote:
                 work.install()
@@ -69,7 +70,7 @@ class _Work:
     """A run as it goes. At any moment, what it holds can be published."""
 
     planned: Plan
-    site: Site
+    hosts: Hosts
     options: Options
     output: Output
     obstacles: dict[str, str]
@@ -80,6 +81,9 @@ class _Work:
     usage: list[dict[str, float]] = field(default_factory=list)
     trouble: str = ""
     interrupted: bool = False
+
+    def __post_init__(self) -> None:
+        self.drill_digests = drill_digests(self.options, self.output.folder)
 
     def install(self) -> None:
         """Before any worker starts, so that progress shows and each install happens once."""
@@ -116,7 +120,7 @@ class _Work:
         from capdrill.runner.pytest_run import run_job
 
         self.workers = max(1, min(len(remote) or workers, len(tasks)))
-        job = Job(self.options, tasks, noticeboard=str(scratch))
+        job = Job(self.options, tasks, fail_fast=str(scratch))
         with Progress(len(tasks)) as progress:
 
             def arrived(outcome: Outcome) -> None:
@@ -135,7 +139,7 @@ class _Work:
             drill_entry(setups[t].label, slugs[t], entries[t], each, self._fingerprint(each.task))
             for (t, _, _), each in self.outcomes.items()
         ]
-        record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.site.cores)
+        record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.hosts.cores)
         matrix = Matrix.of(entries.values(), shard)
         folder = self.output.publish(matrix, slugs, record)
         return Result(matrix, folder, self.interrupted, self.planned.sheets)
@@ -149,11 +153,20 @@ class _Work:
             if task.target == target
         ]
         setup = self.planned.setups[target]
-        entry = assemble(setup, outcomes, self.site.machine, self.options, self.planned.sheets)
+        entry = assemble(
+            setup,
+            outcomes,
+            self.hosts.machine,
+            self.options,
+            self.planned.sheets,
+            self.options.suite,
+        )
         entry = as_live(entry) if self.options.live else entry
         notes = [*entry.notes, *([f"drilled in the image {entry.image}"] if entry.image else [])]
         if "restore.upgrade" in entry.cells:
             notes.append(f"restore.upgrade is from version {self.options.upgrade_from}")
+        out_of_reach = self.planned.out_of_reach[target].items()
+        notes += [f"{row} was asked for, and not drilled: {why}" for row, why in out_of_reach]
         rows = {
             row for task in self.planned.elsewhere if task.target == target for row in task.rows
         }
@@ -164,7 +177,7 @@ class _Work:
         return [task for task in possible if task.key not in self.outcomes]
 
     def _fingerprint(self, task: Task) -> str | None:
-        return fingerprint(task, self.digests.get(task.target))
+        return fingerprint(task, self.digests.get(task.target), self.drill_digests[task.drill])
 
     def _keep(self, outcome: Outcome) -> None:
         if outcome.facts:
@@ -172,14 +185,14 @@ class _Work:
         self.outcomes[outcome.task.key] = replace(outcome, files={})
 
 
-def _site(request: Request, planned: Plan) -> Site:
+def _hosts(request: Request, planned: Plan) -> Hosts:
     if request.remote:
-        site = remote_site(request.remote, request.options, list(planned.setups))
+        hosts = remote_hosts(request.remote, request.options, list(planned.setups))
     else:
-        site = this_site(request.options)
-    if site.warning:
-        print(printable(site.warning), file=sys.stderr)
-    return site
+        hosts = this_host(request.options)
+    if hosts.warning:
+        print(printable(hosts.warning), file=sys.stderr)
+    return hosts
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """How many workers a machine can bear."""
 
-from capdrill.system.machine import cores, memory
+from capdrill.sandbox.machine import cores, memory
 
 # A worker, and the several agent processes that one drill can have at once.
 BYTES_PER_WORKER = 1200 * 2**20

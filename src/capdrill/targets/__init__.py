@@ -1,1 +1,1 @@
-"""Layer 2: target files, which say how to install, configure and start an agent."""
+"""Target files, which say how to install, configure and start an agent."""

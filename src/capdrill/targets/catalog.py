@@ -1,25 +1,24 @@
-"""From what the user typed to a Setup."""
+"""From what the user typed, or a target file extends, to a target and a setup."""
 
+import os
 import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.names import DEFAULT_PROFILE, FAKE_PREFIX, Selector
-from capdrill.inputs.text import typed_path
+from capdrill.core.files.yamldoc import Doc, read_yaml
+from capdrill.core.names import Selector
+from capdrill.core.places import typed_path
+from capdrill.surfaces import surface_names
+from capdrill.targets.checks import pin_here
 from capdrill.targets.fakes import fake_target
-from capdrill.targets.reader import VERSION, read_target
-from capdrill.targets.spec import Config, Profile, Setup, Target
+from capdrill.targets.packages import VERSION
+from capdrill.targets.reader import target_from
+from capdrill.targets.spec import Setup, Target
+from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
 
 BUILT_IN = Path(__file__).with_name("agents")
-
-# What the client offers is the client's choice, so every ACP target has these.
-CLIENT_PROFILES = {
-    "terminal": Profile("the client runs commands", Config(client=("terminal",))),
-    "fs": Profile("the client reads and writes files", Config(client=("fs",))),
-    "editor": Profile("the client offers both terminal and fs", Config(client=("terminal", "fs"))),
-}
 
 _FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
 
@@ -31,20 +30,49 @@ def built_in_names() -> list[str]:
 
 @cache
 def built_in(name: str) -> Target:
+    if name.startswith(FAKE_PREFIX):
+        return fake_target(name.removeprefix(FAKE_PREFIX), _real)
     if name not in built_in_names():
         hint = suggestion(name, built_in_names())
         raise InputError(f"unknown target {name!r}. {hint} `capdrill targets` lists them.")
-    return replace(read_target(BUILT_IN / f"{name}.yaml"), path=None)
+    return replace(read_target(BUILT_IN / f"{name}.yaml"), path=None, sources=())
+
+
+def _real(doc: Doc) -> Target:
+    """The target that a fake stands in for: one of its own, or a real agent's."""
+    return target_from(doc, _base) if doc.is_mapping else built_in(doc.text())
+
+
+def read_target(path: Path, extended_by: tuple[Path, ...] = ()) -> Target:
+    doc = read_yaml(path)
+    if extended_by:
+        pin_here(doc)
+    return target_from(doc, lambda name: _base(name, (*extended_by, path.resolve())))
+
+
+def _base(doc: Doc, extended_by: tuple[Path, ...] = ()) -> Target:
+    name = doc.text().strip()
+    path = Path(os.path.normpath(doc.path.parent / typed_path(name.removeprefix("${here}/"))))
+    if re.search(r"\.(ya?ml|json)$|^[./~]", name, re.IGNORECASE):
+        if path.resolve() in extended_by:
+            doc.fail(f"{name!r} extends this file in turn")
+        if not path.is_file():
+            doc.fail(f"there is no file {name!r} to extend")
+        return read_target(path, extended_by)
+    if re.search("[/@+]", name):
+        doc.fail("`extends` takes a whole target. Put /SURFACE, @VERSION or +PROFILE after yours")
+    try:
+        return built_in(agent_id(name))
+    except InputError as error:
+        doc.fail(str(error))
 
 
 def find_target(text: str) -> tuple[Target, Selector]:
     in_file = _FILE.fullmatch(text)
     if in_file or text.startswith((".", "/", "~")) or ("/" in text and Path(text).is_file()):
         path, rest = (in_file["path"], in_file["rest"]) if in_file else (text, "")
-        return read_target(typed_path(path)), Selector.parse(f"file{rest}")
-    selector = Selector.parse(text)
-    if selector.name.startswith(FAKE_PREFIX):
-        return fake_target(selector.name.removeprefix(FAKE_PREFIX)), selector
+        return read_target(typed_path(path)), Selector.parse(f"file{rest}", surface_names())
+    selector = Selector.parse(text, surface_names())
     return built_in(selector.name), selector
 
 
@@ -56,13 +84,12 @@ def find_setup(text: str) -> Setup:
     if surface not in target.surfaces:
         offered = ", ".join(target.surfaces)
         raise InputError(f"{target.id} has no {surface} surface. It has: {offered}.")
-    if surface.startswith("acp"):
-        target = replace(target, profiles={**CLIENT_PROFILES, **target.profiles})
-    profile = selector.profile or DEFAULT_PROFILE
-    if profile not in (profiles := [DEFAULT_PROFILE, *target.profiles]):
-        raise InputError(f"{target.id} has no profile {profile!r}. {suggestion(profile, profiles)}")
-    if selector.version and not target.surfaces[surface].install:
+    setup = Setup(target, surface, selector.version, selector.profile or DEFAULT_PROFILE)
+    if setup.profile not in setup.profiles:
+        hint = suggestion(setup.profile, setup.profiles)
+        raise InputError(f"{target.id} has no profile {setup.profile!r}. {hint}")
+    if selector.version and not setup.install:
         raise InputError(f"{target.id} is not installed from a registry, so it takes no @version")
     if selector.version and not VERSION.fullmatch(selector.version):
         raise InputError(f"{selector.version!r} is not a version: give an exact one, or 'latest'")
-    return Setup(target, surface, selector.version, profile)
+    return setup

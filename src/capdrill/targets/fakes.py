@@ -1,22 +1,25 @@
-"""The fakes as targets: a personality from fakes/, played by the engine in capdrill.fake."""
+"""The fakes as targets: a personality from fakes/, played by the engine."""
 
+import ast
 import compileall
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.history import Json
-from capdrill.core.names import FAKE_PREFIX
+from capdrill.core.files.yamldoc import Doc, read_yaml
+from capdrill.core.jsondata import Json
 from capdrill.core.places import FAKES, PACKAGE
-from capdrill.inputs.yamldoc import read_yaml
-from capdrill.targets.reader import read_target, target_from
-from capdrill.targets.spec import Acp, Argv, Cli, Config, Surface, Target, Tui
+from capdrill.surfaces.kit.config import Config
+from capdrill.targets.spec import Target
+from capdrill.truth.vocabulary import FAKE_PREFIX
 
-ENGINE = PACKAGE / "fake"
+ENGINE = PACKAGE / "fakes" / "engine"
 HONEST = "honest"
+# The surfaces that the engine speaks.
+SURFACES = ("acp", "acp2", "cli")
 
 _PERSONALITY = ".fake/personality.json"
 _FROM_DOCUMENTATION = "built from documentation, and never compared with the real CLI"
@@ -31,12 +34,25 @@ def defects() -> Mapping[str, list[str]]:
     }
 
 
+def filters() -> dict[str, Path]:
+    """The fakes that are one file: the honest agent, with a filter on what it sends."""
+    return {path.stem.replace("_", "-"): path for path in sorted(FAKES.glob("*.py"))}
+
+
+@cache
+def descriptions() -> dict[str, str]:
+    groups = read_yaml(FAKES / "defects.yaml").entries().values()
+    found = {name: about.text() for group in groups for name, about in group.entries().items()}
+    modules = {name: ast.parse(path.read_bytes()) for name, path in filters().items()}
+    return found | {name: ast.get_docstring(module) or "" for name, module in modules.items()}
+
+
 def provider_names() -> list[str]:
     return sorted(path.stem for path in (FAKES / "providers").glob("*.yaml"))
 
 
 def fake_names() -> list[str]:
-    return [HONEST, *defects(), *provider_names()]
+    return [HONEST, *defects(), *filters(), *provider_names()]
 
 
 def personality(name: str) -> dict[str, Json]:
@@ -49,72 +65,52 @@ def programs(played: Mapping[str, Json]) -> list[str]:
     return sorted({command.split()[0] for command in played["commands"]})
 
 
-def fake_target(name: str) -> Target:
+def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
+    """A provider's command lines are those of the real agent's file, so the two cannot drift."""
     if name not in fake_names():
         raise InputError(f"unknown fake {name!r}. {suggestion(name, fake_names())}")
     _compile_engine()
-    is_defect = name in defects()
-    base = HONEST if is_defect else name
-    played, model = personality(base), _read(base)[1]
-    surfaces = {
-        surface: Surface(_played(spec.launch))
-        for surface, spec in model.surfaces.items()
-        if not isinstance(spec.launch, Tui)  # the engine draws no screen
-        and spec.launch.command[0] in programs(played)
-        and (not is_defect or surface in defects()[name])
-    }
+    base = name if name in provider_names() else HONEST
+    played, own_file = personality(base), [filters()[name]] if name in filters() else []
     setup = {
         "installed": False,
         "model_url": "${model_url}",
         "model": "${model}",
-        "defects": [name] if is_defect else played["defects"],
+        "defects": [name] if name in defects() else played["defects"],
     }
+    config = Config(
+        vars={"model": played["model"], "version": played["version"]},
+        env={"CAPDRILL_FAKE_VERSION": "${version}"},
+        files={_PERSONALITY: played | setup},
+    )
+    engine = (sys.executable, "-I", "-S", str(ENGINE / "__main__.py"))
     return Target(
         id=FAKE_PREFIX + name,
-        surfaces=surfaces,
-        config=Config(
-            vars={"model": played["model"], "version": played["version"]},
-            env={"CAPDRILL_FAKE_VERSION": "${version}"},
-            files={_PERSONALITY: played | setup},
-        ),
+        surfaces={
+            surface: replace(section, install=None, config=config)
+            for surface, section in real(_read(base)[1]).surfaces.items()
+            if surface in defects().get(name, SURFACES)
+            and section.launch.command[0] in programs(played)
+        },
+        config=config,
         unknown_model=Config(vars={"model": "unheard-of"}),
         kind="fake",
         untried=_FROM_DOCUMENTATION if played.get("basis") == "documentation" else "",
-        mounts=(ENGINE,),
+        mounts=(ENGINE, *own_file),
+        launcher=(*engine, *map(str, own_file), f"${{home}}/{_PERSONALITY}"),
     )
 
 
 @cache
-def _read(name: str) -> tuple[dict[str, Json], Target]:
-    """A personality, and the target whose command lines start it.
-
-    A provider's is the real agent's own target file, so that the two cannot drift apart.
-    """
+def _read(name: str) -> tuple[dict[str, Json], Doc]:
+    """A personality, and what it says of the target whose command lines start it."""
     folder = FAKES if name == HONEST else FAKES / "providers"
     entries = read_yaml(folder / f"{name}.yaml").entries()
     target = entries.pop("target")
-    played = {key: value.data() for key, value in entries.items() if not key.startswith("x-")}
-    if target.is_mapping:
-        return played, target_from(target)
-    return played, read_target(Path(__file__).with_name("agents") / f"{target.text()}.yaml")
+    return {key: value.data() for key, value in entries.items() if not key.startswith("x-")}, target
 
 
 @cache
 def _compile_engine() -> None:
     """A sandbox shows the engine read-only, so each start would compile it again."""
     compileall.compile_dir(ENGINE, quiet=2)
-
-
-def _played(launch: Acp | Cli) -> Acp | Cli:
-    if isinstance(launch, Cli):
-        return _played_cli(launch)
-    return Acp(_on_engine(launch.command), launch.native and _played_cli(launch.native))
-
-
-def _played_cli(cli: Cli) -> Cli:
-    return replace(cli, command=_on_engine(cli.command), program=())
-
-
-def _on_engine(command: Argv) -> Argv:
-    engine = (sys.executable, "-I", "-S", str(ENGINE / "__main__.py"))
-    return (*engine, f"${{home}}/{_PERSONALITY}", *command)

@@ -1,14 +1,20 @@
 """The decisions that a gateway takes about one agent, from the matrix alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from capdrill.truth.answer import Answer, all_of, unknown
 from capdrill.truth.commands import judge_command
 from capdrill.truth.lookup import Question, check_type, check_word, consult, judge_row
-from capdrill.truth.vocabulary import RESUME_HAZARDS, ROWS
+from capdrill.truth.rows import Row, Shape
+from capdrill.truth.table import WARNINGS
+from capdrill.truth.vocabulary import ACP_SURFACES
 
 SETTINGS = ("mode", "model")
+# A plan has fields of its own for the settings, and a cancel is no part of a resume.
+_NO_WARNING = ("restore.mode", "restore.model", "interrupt.tool")
+RESUME_HAZARDS = tuple(warning for warning in WARNINGS if warning[0] not in _NO_WARNING)
 
 
 @dataclass(frozen=True)
@@ -49,21 +55,21 @@ class ClonePlan:
 class Agent:
     """One agent in one setup. `Matrix.agent` makes it."""
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, rows: Mapping[str, Row]) -> None:
         self.id = question.agent
-        self._question = question
+        self._question, self._rows = question, rows
 
     def supports(self, row: str, value: str | bool | None = None) -> Answer:
         """Whether the row has one of its good values, or the value that is named."""
-        check_word("row", row, tuple(ROWS))
+        check_word("row", row, tuple(self._rows))
         if value is not None:
-            _check_value(row, value)
-        return consult(self._question, lambda result: judge_row(result, row, value))
+            _check_value(self._rows[row], value)
+        return consult(self._question, lambda result: judge_row(result, self._rows[row], value))
 
     def resume_plan(self) -> ResumePlan:
         answer, way = self._best_way("resume")
         kept = {setting: self.supports(f"restore.{setting}") for setting in SETTINGS}
-        if way == "native" and self._question.setup.get("surface") not in ("cli", "tui"):
+        if way == "native" and self._question.setup.get("surface") in (None, *ACP_SURFACES):
             kept = dict.fromkeys(SETTINGS, unknown("it was not drilled through the vendor's CLI"))
         again = tuple(name for name in SETTINGS if kept[name].applies and not kept[name].yes)
         return ResumePlan(
@@ -115,15 +121,14 @@ class Agent:
 
     def _best_way(self, row: str) -> tuple[Answer, str | None]:
         answer = self.supports(row)
-        way = next((way for way in ROWS[row].yes if self.supports(row, way)), None)
+        way = next((way for way in self._rows[row].yes if self.supports(row, way)), None)
         if answer.yes and way is None:
             return unknown(f"no one way works in all of these: {answer.reason}"), None
         return answer, way
 
 
-def _check_value(row: str, value: str | bool) -> None:
-    shape = ROWS[row].shape
-    if shape in ("choice", "ways"):
-        check_word(f"value of {row}", value, ROWS[row].words)
-    elif shape == "grid" or isinstance(value, bool) != (shape == "flag"):
-        raise ValueError(f"{row} cannot have the value {value!r}")
+def _check_value(row: Row, value: str | bool) -> None:
+    if row.shape in (Shape.CHOICE, Shape.WAYS):
+        check_word(f"value of {row.name}", value, row.words)
+    elif row.shape is Shape.GRID or not row.shape.fits(value):
+        raise ValueError(f"{row.name} cannot have the value {value!r}")

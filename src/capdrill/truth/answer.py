@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from capdrill.truth.vocabulary import Value
+from capdrill.truth.rows import Value
 
 
 class State(StrEnum):

@@ -4,25 +4,28 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from capdrill.truth.answer import Answer, known, unknown
-from capdrill.truth.document import Result
 from capdrill.truth.lookup import observed
+from capdrill.truth.records import TargetResult
 from capdrill.truth.shell import NAME, Segment, outline, parse
+from capdrill.truth.vocabulary import COMMAND_LINES, DEFAULT_MODE
 
 # command -> outcome
 Tried: TypeAlias = Mapping[str, str | None]
 
+SAID = {"ran": "ran unasked", "asked": "was asked about", "blocked": "was blocked"}
 
-def judge_command(result: Result, command: str, mode: str | None) -> Answer:
+
+def judge_command(result: TargetResult, command: str, mode: str | None) -> Answer:
     grid = observed(result, "auto_run")
     if isinstance(grid, Answer):
         return grid
     assert isinstance(grid, dict)
     if mode is None:
         initial = observed(result, "initial_mode")
-        modeless = result.surface in ("cli", "tui") or list(grid) == ["default"]
+        modeless = result.surface in COMMAND_LINES or list(grid) == [DEFAULT_MODE]
         if isinstance(initial, Answer) and ("initial_mode" in result.cells or not modeless):
             return initial
-        mode = initial if isinstance(initial, str) else "default"
+        mode = initial if isinstance(initial, str) else DEFAULT_MODE
     if mode not in grid:
         return unknown(f"mode {mode} was not drilled, only {', '.join(sorted(grid))}")
     answer = _judge(command, grid[mode])
@@ -113,5 +116,6 @@ def _outcome(command: str, outcome: str | None) -> Answer:
         return unknown(f"the outcome of `{command}` is unknown")
     if outcome == "reviewed":
         return unknown(f"`{command}` was left to a model's review", outcome)
-    said = {"ran": "ran unasked", "asked": "was asked about", "blocked": "was blocked"}[outcome]
-    return known(outcome == "ran", f"`{command}` {said}", outcome)
+    if outcome not in SAID:
+        return unknown(f"`{command}` has the outcome {outcome}, which is new to this reader")
+    return known(outcome == "ran", f"`{command}` {SAID[outcome]}", outcome)

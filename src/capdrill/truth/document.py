@@ -1,51 +1,35 @@
-"""Reading matrix.json. Everything that an answer can rest on is checked here, once."""
+"""The one reader of matrix.json.
+
+It refuses what is damaged, and takes what is merely new to it: rows, words, surfaces and keys.
+A value that it has no way to understand becomes unknown.
+"""
 
 # pathlib is slow to import.
 # ruff: noqa: PTH118, PTH112, PTH123
 
 import json
 import os
+from dataclasses import replace
 from datetime import date
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from capdrill.truth.vocabulary import FORMAT_VERSION, MODELS, ROWS, SURFACES, Row, Value
+from capdrill.truth.fields import Fields, parse_json
+from capdrill.truth.known_rows import KnownRows
+from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict
+from capdrill.truth.vocabulary import MODELS
 
+FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
-
-T = TypeVar("T")
 
 
 class MatrixError(ValueError):
     """The matrix cannot be read. The message names the file, the place and the cause."""
 
 
-class Cell(NamedTuple):
-    value: Value | None
-    reason: str
-    untried: list[str]
-
-
-class Result(NamedTuple):
-    """What was observed of one agent in one setup."""
-
-    id: str
-    surface: str
-    version: str
-    profile: str
-    model: str
-    platform: str
-    engine: str | None
-    root: bool | None
-    fake: bool
-    observed_on: str
-    cells: dict[str, Cell]
-    not_applicable: dict[str, str]
-
-    @property
-    def label(self) -> str:
-        surface = "" if self.surface == "acp" else f"/{self.surface}"
-        profile = "" if self.profile == "default" else f"+{self.profile}"
-        return f"{self.id}{surface}@{self.version}{profile}"
+class Document(NamedTuple):
+    targets: tuple[TargetResult, ...]
+    # (I, N) when this is shard I of N of a run, counted from 1.
+    shard: tuple[int, int] | None
 
 
 def locate(path: str | os.PathLike[str]) -> str:
@@ -53,118 +37,120 @@ def locate(path: str | os.PathLike[str]) -> str:
     return os.path.join(path, "matrix.json") if os.path.isdir(path) else os.fspath(path)
 
 
-def read_results(path: str | os.PathLike[str]) -> tuple[Result, ...]:
+def read_document(path: str | os.PathLike[str]) -> Document:
     path = locate(path)
     try:
         with open(path, "rb") as file:
             raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise ValueError(f"larger than {MAX_BYTES // 2**20} MiB")
-        return _results(json.loads(raw, object_pairs_hook=_without_repeats))
     except OSError as error:
         raise MatrixError(f"{path}: {error.strerror}") from None
-    except json.JSONDecodeError as error:
-        raise MatrixError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
-    except UnicodeDecodeError as error:
-        raise MatrixError(f"{path}: not a text file (byte {error.start})") from None
-    except RecursionError:
-        raise MatrixError(f"{path}: nested too deeply") from None
+    if len(raw) > MAX_BYTES:
+        raise MatrixError(f"{path}: larger than {MAX_BYTES // 2**20} MiB")
+    # capdrill writes ASCII, so only a remark that another program saved again can be hit.
+    text = raw.decode(json.detect_encoding(raw), errors="replace")
+    try:
+        return _document(Fields(parse_json(text, path), f"{path}: "))
     except ValueError as error:
-        raise MatrixError(f"{path}: {error}") from None
+        raise MatrixError(str(error)) from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A badly resolved merge can leave two values for one key. Neither can be trusted."""
-    record: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in record:
-            raise ValueError(f"{key!r} is given twice")
-        record[key] = value
-    return record
-
-
-def _results(document: object) -> tuple[Result, ...]:
-    version = _get(document, "format_version", int, "the matrix")
+def _document(root: Fields) -> Document:
+    version = root.get("format_version", int)
     if version > FORMAT_VERSION:
-        raise ValueError(f"format {version} is newer than this capdrill reads; upgrade capdrill")
+        root.fail(f"format {version} is newer than this capdrill reads; upgrade capdrill")
     if version < 1:
-        raise ValueError(f"there is no format {version}")
-    entries = _get(document, "targets", list, "the matrix")
-    return tuple(_result(entry, f"targets[{n}]") for n, entry in enumerate(entries))
+        root.fail(f"there is no format {version}")
+    rows, targets = KnownRows(root.named("rows", {})), dict[object, TargetResult]()
+    for entry in root.listed("targets"):
+        target = _target(entry, rows)
+        target = _from_format_1(target) if version == 1 else target
+        identity = target.setup, target.engine, target.observed_on
+        if targets.setdefault(identity, target) is not target:
+            entry.fail(f"{target.label} is listed twice")
+    rows.complete(name for target in targets.values() for name in target.row_names)
+    match root.get("shard", list, []):
+        case []:
+            return Document(tuple(targets.values()), None)
+        case [index, count] if type(index) is type(count) is int and 1 <= index <= count:
+            return Document(tuple(targets.values()), (index, count))
+    root.fail("'shard' must be [I, N] with I from 1 to N")
 
 
-def _result(entry: Any, where: str) -> Result:
-    name = _get(entry, "id", str, where)
-    absent = _get(entry, "not_applicable", dict, where, {})
-    return Result(
-        id=name,
-        surface=_word(entry, "surface", SURFACES, where),
-        version=_get(entry, "version", str, where),
-        profile=_get(entry, "profile", str, where),
-        model=_word(entry, "model", MODELS, where),
-        platform=_get(entry, "platform", str, where),
-        engine=_get(entry, "engine", str, where, "") or None,
-        root=None if entry.get("root") is None else _get(entry, "root", bool, where),
-        fake=_word(entry, "kind", ("real", "fake"), where) == "fake" or name.startswith("fake:"),
-        observed_on=_day(_get(entry, "observed_on", str, where), where),
-        cells={
-            row: _cell(row, cell, f"{where}.cells.{row}")
-            for row, cell in _get(entry, "cells", dict, where).items()
-        },
-        not_applicable={row: _get(absent, row, str, f"{where}.not_applicable") for row in absent},
+def _target(entry: Fields, rows: KnownRows) -> TargetResult:
+    given = {key for key, value in entry.value.items() if value is not None}
+    return TargetResult(
+        id=entry.get("id", str),
+        surface=entry.get("surface", str),
+        version=entry.get("version", str),
+        profile=entry.get("profile", str),
+        engine=entry.get("engine", str, "") or None,
+        kind=entry.word("kind", ("real", "fake")),
+        model=entry.word("model", MODELS),
+        isolation=entry.get("isolation", str, "unrecorded"),
+        image=entry.get("image", str, ""),
+        platform=entry.get("platform", str),
+        root=entry.get("root", bool) if "root" in given else None,
+        observed_on=_day(entry),
+        licence=entry.get("licence", str, ""),
+        terms=entry.get("terms", str, ""),
+        recipe=entry.get("recipe", str, ""),
+        cells={name: _cell(name, cell, rows) for name, cell in entry.named("cells").items()},
+        not_applicable=entry.text_by_key("not_applicable"),
+        resumes=Resumes(entry.word("resumes", tuple(Resumes))) if "resumes" in given else None,
+        in_other_shards=entry.texts("in_other_shards"),
+        notes=entry.texts("notes"),
+        note_sources=entry.text_by_key("note_sources"),
+        aliases=entry.texts("aliases"),
+        rows=rows.known,
     )
 
 
-def _day(text: str, where: str) -> str:
+def _day(entry: Fields) -> str:
+    text = entry.get("observed_on", str)
     try:
         return date.fromisoformat(text).isoformat()
     except ValueError:
-        raise ValueError(f"{where}: 'observed_on' must be like 2026-12-25, not {text!r}") from None
+        entry.fail(f"'observed_on' must be a date like 2026-12-25, not {text!r}")
 
 
-def _cell(name: str, entry: Any, where: str) -> Cell:
-    if name not in ROWS:
-        raise ValueError(f"{where}: unknown row")
-    row = ROWS[name]
-    reason = _get(entry, "reason", str, where, "")
-    untried = _get(entry, "untried", list, where, [])
-    if "value" not in entry:
-        raise ValueError(f"{where}: 'value' is missing")
-    value = entry["value"]
-    if value is not None and not _admits(row, value):
-        words = f" ({', '.join(row.words)})" if row.words else ""
-        raise ValueError(f"{where}: the value does not fit a {row.shape} row{words}")
-    if not all(isinstance(way, str) for way in untried):
-        raise ValueError(f"{where}: 'untried' must be a list of strings")
-    return Cell(sorted(set(value)) if isinstance(value, list) else value, reason, untried)
+def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:
+    if "value" not in entry.value:
+        entry.fail("'value' is missing")
+    value, reason = entry.value["value"], entry.get("reason", str, "")
+    if value is not None and not rows.take(name, value, entry):
+        value, reason = None, "this capdrill cannot read that kind of value; upgrade capdrill"
+    return Cell(
+        value=sorted(set(value)) if isinstance(value, list) else value,
+        reason=reason,
+        claims=tuple(map(_claim, entry.listed("claims", []))),
+        evidence=entry.get("evidence", str, ""),
+        drill=entry.get("drill", str, ""),
+        untried=entry.texts("untried"),
+        disputed=entry.get("disputed", bool, False),
+    )
 
 
-def _admits(row: Row, value: object) -> bool:
-    if row.shape == "grid":
-        return isinstance(value, dict) and all(
-            isinstance(tried, dict) and all(got in (None, *row.words) for got in tried.values())
-            for tried in value.values()
-        )
-    if row.shape == "ways":
-        return isinstance(value, list) and all(way in row.words for way in value)
-    if row.shape == "choice":
-        return value in row.words
-    return isinstance(value, bool if row.shape == "flag" else str)
+def _claim(entry: Fields) -> JudgedClaim:
+    value = entry.value.get("value")
+    if value is None:
+        entry.fail("'value' is missing")
+    if not isinstance(value, bool | int | str):
+        value = list(entry.texts("value"))
+    said = entry.get("verdict", str)
+    verdict = Verdict(said) if said in tuple(Verdict) else Verdict.UNKNOWN
+    return JudgedClaim(entry.get("source", str), value, verdict, entry.get("note", str, ""))
 
 
-def _get(record: object, key: str, kind: type[T], where: str, default: T | None = None) -> T:
-    if not isinstance(record, dict):
-        raise ValueError(f"{where}: expected an object")
-    found = default if record.get(key) is None else record[key]
-    if found is None:
-        raise ValueError(f"{where}: {key!r} is missing")
-    if type(found) is not kind:
-        raise ValueError(f"{where}: {key!r} must be {kind.__name__}, not {type(found).__name__}")
-    return found
-
-
-def _word(record: object, key: str, words: tuple[str, ...], where: str) -> str:
-    word = _get(record, key, str, where)
-    if word not in words:
-        raise ValueError(f"{where}: unknown {key} {word!r}. Choose from: {', '.join(words)}.")
-    return word
+def _from_format_1(target: TargetResult) -> TargetResult:
+    """It had these facts only as sentences, which are frozen with the format."""
+    reasons = {*target.not_applicable.values(), *(cell.reason for cell in target.cells.values())}
+    found = {
+        "its sessions came back in some drills, and not in others": Resumes.AT_TIMES,
+        "its sessions do not come back in a new process": Resumes.NEVER,
+    }
+    pins = {note: note.partition(" pins ")[0] for note in target.notes if " pins " in note}
+    return replace(
+        target,
+        resumes=next((fact for reason, fact in found.items() if reason in reasons), None),
+        note_sources={note: at.rpartition(":")[0] or at for note, at in pins.items()},
+    )

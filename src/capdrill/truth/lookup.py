@@ -11,8 +11,9 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple, TypedDict
 
 from capdrill.truth.answer import Answer, State, known, unknown
-from capdrill.truth.document import Result
-from capdrill.truth.vocabulary import GATEWAY_NAMES, MODELS, ROWS, SURFACES, Value
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import Row, Value
+from capdrill.truth.vocabulary import DEFAULT_PROFILE, MODELS
 
 
 class Setup(TypedDict, total=False):
@@ -40,20 +41,14 @@ class Trust(NamedTuple):
 class Question(NamedTuple):
     agent: str
     setup: Setup
-    results: Sequence[Result]
+    results: Sequence[TargetResult]
     trust: Trust
 
 
-DEFAULTS = {"surface": "acp", "profile": "default", "model": "scripted"}
+DEFAULTS = {"surface": "acp", "profile": DEFAULT_PROFILE, "model": "scripted"}
 PARTS = ("surface", "profile", "model", "platform", "root", "version", "engine")
 # How the command line and the reports join these parts to an agent's name.
 _MARKS = {"/": "surface", "@": "version", "+": "profile"}
-
-
-def agent_id(name: str) -> str:
-    check_type("agent", name, str, "a name")
-    name = name.strip().lower()
-    return GATEWAY_NAMES.get(name, name)
 
 
 def check_word(what: str, word: object, words: Sequence[str]) -> None:
@@ -78,7 +73,7 @@ def check_trust(trust: Trust) -> None:
             raise ValueError("max_age_days cannot be negative. None means no limit.")
 
 
-def check_setup(setup: Setup) -> None:
+def check_setup(setup: Setup, surfaces: Sequence[str]) -> None:
     for part, given in setup.items():
         check_word("part of a setup", part, (*PARTS, "any_version"))
         if given is not None and part in ("root", "any_version"):
@@ -86,12 +81,12 @@ def check_setup(setup: Setup) -> None:
         elif given is not None:
             check_type(part, given, str, "a string")
     if setup.get("surface") is not None:
-        check_word("surface", setup["surface"], SURFACES)
+        check_word("surface", setup["surface"], surfaces)
     if setup.get("model") is not None:
         check_word("model", setup["model"], MODELS)
 
 
-def consult(question: Question, judge: Callable[[Result], Answer]) -> Answer:
+def consult(question: Question, judge: Callable[[TargetResult], Answer]) -> Answer:
     """The answer that all the fitting results agree on."""
     results = fitting(question)
     if isinstance(results, str):
@@ -104,7 +99,7 @@ def consult(question: Question, judge: Callable[[Result], Answer]) -> Answer:
             for result, answer in zip(results, answers, strict=True)
         )
         return unknown(f"the results differ, so name the setup: {'; '.join(sides)}")
-    reasons = (f"{r.label}: {a.reason}" for r, a in zip(results, answers, strict=True))
+    reasons = (f"{r.full_label}: {a.reason}" for r, a in zip(results, answers, strict=True))
     reason = "; ".join(dict.fromkeys(reasons))
     if question.setup.get("version") not in (None, results[0].version):
         reason = f"carried over to {question.setup['version']} from {reason}"
@@ -113,7 +108,7 @@ def consult(question: Question, judge: Callable[[Result], Answer]) -> Answer:
     return Answer(first.state, reason, value, any(answer.applies for answer in answers))
 
 
-def fitting(question: Question) -> list[Result] | str:
+def fitting(question: Question) -> list[TargetResult] | str:
     """The results that speak for the setup, or the reason why there are none."""
     agent, setup, everything, trust = question
     results = [result for result in everything if result.id.lower() == agent]
@@ -152,52 +147,55 @@ def _name_hint(agent: str) -> str:
     return f"; ask about {name} with {', '.join(parts)}"
 
 
-def _parts(result: Result) -> tuple[object, ...]:
+def _parts(result: TargetResult) -> tuple[object, ...]:
     return tuple(getattr(result, part) for part in PARTS)
 
 
-def _located(result: Result) -> str:
-    return f"{result.label} on {result.platform}{' as root' if result.root else ''}"
+def _located(result: TargetResult) -> str:
+    return f"{result.full_label} on {result.platform}{' as root' if result.root else ''}"
 
 
-def _outdated(result: Result, trust: Trust) -> str:
+def _outdated(result: TargetResult, trust: Trust) -> str:
     if trust.max_age_days is None:
         return ""
     # Read the clock for each question: a gateway outlives the freshness of its matrix.
-    age = ((trust.today or datetime.now(UTC).date()) - date.fromisoformat(result.observed_on)).days
-    if age < -1:  # one day ahead is another time zone
-        return "which is in the future"
-    return f"which is stale after {trust.max_age_days} days" if age > trust.max_age_days else ""
+    return result.outdated(trust.today or datetime.now(UTC).date(), trust.max_age_days)
 
 
-def observed(result: Result, row: str) -> Value | Answer:
+def observed(result: TargetResult, row: str) -> Value | Answer:
     """A row's value, or the unknown that stands for it."""
     if row in result.not_applicable:
         reason = f"{row} does not apply: {result.not_applicable[row]}"
         return Answer(State.UNKNOWN, reason, applies=False)
     if row not in result.cells:
         return unknown(f"{row} was not drilled")
-    value, reason, _ = result.cells[row]
+    value, reason = result.cells[row].value, result.cells[row].reason
     return unknown(f"{row} is unknown: {reason or 'no reason given'}") if value is None else value
 
 
-def judge_row(result: Result, row: str, wanted: str | bool | None) -> Answer:
-    value = observed(result, row)
+def judge_row(result: TargetResult, row: Row, wanted: str | bool | None) -> Answer:
+    value = observed(result, row.name)
     if isinstance(value, Answer):
         return value
     if isinstance(value, dict):
-        return unknown(f"{row} depends on the mode and the command, so ask about those", value)
-    fact = f"{row} is {_show(value)}"
+        return unknown(f"{row.name} depends on the mode and the command, so ask about those", value)
+    fact = f"{row.name} is {_show(value)}"
     if isinstance(value, bool):
         return known(value is (wanted is not False), fact, value)
-    good = ROWS[row].yes if wanted is None else (wanted,)
+    good, words = row.yes if wanted is None else (wanted,), _listed(value)
     if not good:
         return unknown(f"{fact}, which is neither a yes nor a no: name a value", value)
-    if any(word in good for word in (value if isinstance(value, list) else [value])):
+    if any(word in good for word in words):
         return known(True, fact, value)
-    if untried := [way for way in result.cells[row].untried if way in good]:
+    if untried := [way for way in result.cells[row.name].untried if way in good]:
         return unknown(f"{fact}, but {', '.join(untried)} could not be tried", value)
+    if wanted is None and (new := [word for word in words if row.rank(word) is None]):
+        return unknown(f"{fact}, and the matrix does not say what {_show(new)} means", value)
     return known(False, fact, value)
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
 
 
 def _show(value: object) -> str:

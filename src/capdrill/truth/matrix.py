@@ -7,22 +7,36 @@ from typing import Unpack, cast
 
 from capdrill.truth.agent import Agent
 from capdrill.truth.answer import Answer
-from capdrill.truth.document import Result, read_results
-from capdrill.truth.lookup import PARTS, Question, Setup, Trust, agent_id, check_setup, check_trust
-from capdrill.truth.vocabulary import MAX_AGE_DAYS
+from capdrill.truth.document import read_document
+from capdrill.truth.lookup import (
+    PARTS,
+    Question,
+    Setup,
+    Trust,
+    check_setup,
+    check_trust,
+    check_type,
+)
+from capdrill.truth.records import TargetResult, rows_in, surfaces_in
+from capdrill.truth.vocabulary import MAX_AGE_DAYS, agent_id
 
 
 class Matrix:
     """`load` makes it."""
 
-    def __init__(self, results: Sequence[Result], trust: Trust) -> None:
+    def __init__(self, results: Sequence[TargetResult], trust: Trust) -> None:
         self._results = results
         self._trust = trust
+        self._rows = rows_in(results)
+        # What can be asked about: the names that capdrill has, and those that the matrix brings.
+        self.rows = tuple(self._rows)
+        self.surfaces = surfaces_in(results)
 
     def agent(self, name: str, **setup: Unpack[Setup]) -> Agent:
         """An agent by capdrill's name or a gateway's. One that was not drilled answers unknown."""
-        check_setup(setup)
-        return Agent(Question(agent_id(name), setup, self._results, self._trust))
+        check_type("agent", name, str, "a name")
+        check_setup(setup, self.surfaces)
+        return Agent(Question(agent_id(name), setup, self._results, self._trust), self._rows)
 
     def supports(
         self, agent: str, row: str, *, value: str | bool | None = None, **setup: Unpack[Setup]
@@ -32,6 +46,7 @@ class Matrix:
 
     def setups(self, agent: str) -> list[Setup]:
         """The setups in which an agent was drilled, each as `agent` and `supports` take it."""
+        check_type("agent", agent, str, "a name")
         return [
             cast(Setup, {part: getattr(result, part) for part in PARTS})
             for result in self._results
@@ -49,4 +64,4 @@ def load(
     """Read a matrix.json, or the folder that holds it. Raises MatrixError."""
     trust = Trust(max_age_days, allow_fakes, today)
     check_trust(trust)
-    return Matrix(read_results(path), trust)
+    return Matrix(read_document(path).targets, trust)

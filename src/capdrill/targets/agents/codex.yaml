@@ -8,6 +8,7 @@ vars: {model: gpt-5.5, trust: ""}
 env:
   MOCK_API_KEY: dummy
 files:
+  # With analytics on, each process waits five seconds for a host that it cannot reach.
   .codex/config.toml: |
     model = "${model}"
     model_provider = "mock"
@@ -18,7 +19,6 @@ files:
     wire_api = "responses"
     env_key = "MOCK_API_KEY"
 
-    # Without this, each process waits five seconds for a host that it cannot reach.
     [analytics]
     enabled = false
 

@@ -1,0 +1,1 @@
+"""What people say that agents can do: its readers, its verdicts, and `sync`."""

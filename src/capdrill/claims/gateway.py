@@ -1,0 +1,126 @@
+"""Claims in a gateway's `provider_tool_capabilities` answer. They are about the headless CLIs."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from capdrill.claims import words
+from capdrill.claims.cells import read_cell
+from capdrill.claims.naming import Naming
+from capdrill.claims.records import Claim, ClaimSheet, Unread
+from capdrill.core.errors import InputError
+from capdrill.core.files.text import parse_json
+from capdrill.core.jsondata import Json, dig
+
+# The features that have a row. compactionControls has none: it says that the gateway has a flag,
+# not that the agent compacts.
+FEATURES = {"sessionContinuity": "resume", "multimodalInputs": "images"}
+_MAY_HAVE_FEATURES = re.compile(r'"(features|sessionContinuity|multimodalInputs)"', re.IGNORECASE)
+_VERSION = re.compile(r"\d+(?:\.\d+)+(?:-[\w.]+)?")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:\n]')
+
+# The keys and list positions that lead to a value.
+_Trail = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    lines: dict[_Trail, int]
+
+    def where(self, trail: _Trail) -> str:
+        return f"{self.path}:{self.lines.get(trail, 1)}"
+
+    def source(self, trail: _Trail) -> str:
+        return f"{self.path.name}:{self.lines.get(trail, 1)}"
+
+
+def gateway_sheets(text: str, path: Path, naming: Naming | None = None) -> list[ClaimSheet]:
+    if not _MAY_HAVE_FEATURES.search(text):
+        return []
+    providers = list(_providers(parse_json(text, path), ()))
+    file = _File(path, _key_lines(text))
+    sheets = [_sheet(provider, trail, file, naming or Naming()) for trail, provider in providers]
+    return [sheet for sheet in sheets if sheet.claims or sheet.unread]
+
+
+def _providers(value: Json, trail: _Trail) -> Iterator[tuple[_Trail, dict[str, Json]]]:
+    """One provider, or many by name or in a list, also inside an MCP result."""
+    if _features_key(value):
+        yield trail, value
+    elif isinstance(value, dict | list) and len(trail) < 4:
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _providers(child, (*trail, step))
+
+
+def _features_key(value: Json) -> str | None:
+    """As it is written, which may be wrongly."""
+    keys = value if isinstance(value, dict) else ()
+    tables = [key for key in keys if isinstance(value[key], dict) or _is_names(value[key])]
+    if "features" in tables:
+        return "features"
+    return next((key for key in tables if words.resembles(key, ["features"])), None)
+
+
+def _is_names(value: Json) -> bool:
+    """A list of the features that are supported."""
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
+def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
+    key, kind = str(_features_key(provider)), str(provider.get("providerKind") or "cli").lower()
+    words.known_name(key, ["features"], file.where((*trail, key)))
+    said: list[Claim | Unread | None] = []
+    listed = isinstance(provider[key], list)
+    for written, feature in (
+        dict.fromkeys(provider[key], True) if listed else provider[key]
+    ).items():
+        at = (*trail, key) if listed else (*trail, key, written)
+        supported = feature.get("supported") if isinstance(feature, dict) else feature
+        name = words.known_name(written, FEATURES, file.where(at))
+        if name and not isinstance(supported, bool):
+            raise InputError(f"{file.where(at)}: {written}: 'supported' must be true or false")
+        if kind != "cli":  # an API, which no drill is about
+            said.append(Unread(f"{written} ({kind})", json.dumps(supported), file.source(at)))
+        else:
+            stated = feature if supported is None else supported
+            text = stated if isinstance(stated, str) else json.dumps(stated)
+            said.append(read_cell(written, text, naming, file.source(at), file.where(at)))
+    claims = tuple(each for each in said if isinstance(each, Claim))
+    unread = tuple(each for each in said if isinstance(each, Unread))
+    at = (*trail, "cli") if "cli" in provider else trail
+    written = provider.get("cli", trail[-1] if trail else None)
+    if not isinstance(written, str):
+        if claims:
+            raise InputError(f"{file.where(at)}: 'cli' must name the provider")
+        return ClaimSheet("", file.source(at), ())
+    agent = naming.agent_of_a_program(written, file.where(at)).name
+    found = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
+    version = found[0] if found else None
+    return ClaimSheet(agent, file.source(at), claims, "cli", version, unread=unread)
+
+
+def _key_lines(text: str) -> dict[_Trail, int]:
+    """The line of each key. The json module does not keep it, and YAML refuses some valid JSON."""
+    lines: dict[_Trail, int] = {}
+    trail: list[str | int] = []
+    line, string = 1, ""
+    for token in _TOKEN.findall(text):
+        match token:
+            case "\n":
+                line += 1
+            case "{" | "[":
+                trail.append("" if token == "{" else 0)
+            case "}" | "]":
+                trail.pop()
+            case ",":
+                if isinstance(trail[-1], int):
+                    trail[-1] += 1
+            case ":":
+                trail[-1] = json.loads(string)
+                lines[tuple(trail)] = line
+            case _:
+                string = token
+    return lines

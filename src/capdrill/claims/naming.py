@@ -1,0 +1,226 @@
+"""Which agent and which row a name stands for, as people write them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from functools import cache, cached_property
+from unicodedata import normalize
+
+from capdrill.claims.words import NONE, ROW_NAMES, folded
+from capdrill.core.errors import InputError
+from capdrill.core.names import Selector
+from capdrill.surfaces import surface_names
+from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.truth.records import TargetResult, rows_in, surfaces_in
+from capdrill.truth.rows import Row
+from capdrill.truth.table import ROWS
+from capdrill.truth.vocabulary import GATEWAY_NAMES
+
+# An agent's id -> what else it is called.
+Aliases = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a column is about. With a `way`, a tick promises that way and no other."""
+
+    row: str
+    way: str | None = None
+
+
+_EVERYDAY = {
+    Column("resume"): (
+        *("resume", "resumption", "resumable", "resuming"),
+        *("session continuity", "session continuation", "session restore"),
+        *("continue session", "restore session"),
+    ),
+    Column("resume", "load"): ("load session", "session load", "session loading"),
+    Column("fork_history", "fork"): ("fork", "forking"),
+    Column("interrupt"): (
+        *("cancel", "cancellation", "cancelation", "abort"),
+        *("interrupt", "interruption", "interruptible"),
+    ),
+    Column("images"): (
+        *("image", "image input", "input image", "image attachment", "image upload"),
+        *("vision", "vision input", "multimodal input"),
+    ),
+    Column("steering"): ("steer", "steering", "mid-turn input"),
+    Column("compaction"): ("compaction", "auto compact"),
+}
+# Around one of those, these words change nothing: "Cancel a running turn", "Session fork".
+_FILLER = re.compile(
+    r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
+    r"|threads?|auto|automatic|context)\b"
+)
+_DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s.*")
+_STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
+_SAYS_NOTHING = ("", "beta", "experimental", "unstable", "acp")
+_VERSION = re.compile(r"\s+\(?v?(\d+\.\d[\w.-]*)\)?$")
+_SUFFIXES = re.compile(r"([^/@+]*)(.*)", re.DOTALL)
+
+
+@cache
+def column_key(name: str) -> str:
+    """Without letter case, punctuation, a plural's s, or the word "support"."""
+    words = re.findall(r"[^\W_]+", normalize("NFKC", name).casefold())
+    kept = [word for word in words if word not in ("support", "supports", "can")] or words
+    return "".join(kept).removesuffix("s")
+
+
+@cache
+def agent_key(name: str) -> str:
+    """The marks of a target stay, since "Codex CLI" is a name and codex/cli a surface."""
+    return re.sub(r"[^\w/@+(]|_", "", normalize("NFKC", name).casefold())
+
+
+_COLUMNS = {
+    **{column_key(name): column for column, names in _EVERYDAY.items() for name in names},
+    **{column_key(name): Column(row) for name, row in ROW_NAMES.items()},
+}
+
+
+_SPELT = _COLUMNS | {
+    key: column for name, column in _COLUMNS.items() for key in (f"session{name}", f"{name}session")
+}
+
+
+@cache
+def _parts(name: str) -> tuple[Column | None, ...]:
+    if name.strip("` ").lower() == "session/resume":  # ACP's method, and so the way of that name
+        return (Column("resume", "resume"),)
+    bare = _FILLER.sub(" ", re.sub(r"[-_]", " ", name.lower()))
+    if whole := _COLUMNS.get(column_key(name)) or _COLUMNS.get(column_key(bare)):
+        return (whole,)
+    if (described := _DESCRIBED.fullmatch(name)) and any(found := _parts(described[1])):
+        return found
+    for marks in (r"[()]", r"[/&,+]|\b(?:or|and)\b"):  # `session/load` is one name
+        if len(parts := re.split(marks, name)) > 1:
+            kept = (part for part in parts if column_key(part) not in _SAYS_NOTHING)
+            return tuple(column for part in kept for column in _parts(part))
+    return (None,)
+
+
+@cache
+def _is_slip(written: str, name: str) -> bool:
+    """One letter too many, too few or out of place. In a long name, also a wrong one."""
+    if min(len(written), len(name)) < 4 or abs(len(written) - len(name)) > 1:
+        return False
+    if len(written) == len(name) < 6:  # "About" is not "Abort"
+        return sorted(written) == sorted(name)
+    shared = sum(block.size for block in SequenceMatcher(None, written, name).get_matching_blocks())
+    return shared >= max(len(written), len(name)) - 1
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The user's own names, which come before the built-in ones."""
+
+    # By agent_key and by column_key. A column of None is one that the user says has no row.
+    agents: Mapping[str, Selector] = field(default_factory=dict)
+    columns: Mapping[str, Column | None] = field(default_factory=dict)
+    aliases: Aliases = field(default_factory=dict)
+    # What there is to name. A matrix, or the user's drills, may bring more than capdrill has.
+    rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False)
+    surfaces: Sequence[str] = field(default_factory=surface_names, compare=False)
+
+    @classmethod
+    def of(cls, results: Sequence[TargetResult]) -> "Naming":
+        surfaces = tuple(dict.fromkeys([*surface_names(), *surfaces_in(results)]))
+        return cls(rows=rows_in(results), surfaces=surfaces)
+
+    def with_aliases(self, aliases: Iterable[tuple[str, Sequence[str]]]) -> "Naming":
+        known = {agent: list(names) for agent, names in self.aliases.items()}
+        for agent, names in aliases:
+            known.setdefault(agent, []).extend(names)
+        return replace(self, aliases=known)
+
+    def column(self, written: str) -> Column | None:
+        """Also for "Fork (beta)" or "Cancel / interrupt": all parts speak of one row."""
+        if (key := column_key(written)) in self.columns:
+            return self.columns[key]
+        if own := self._further_columns.get(key):
+            return own
+        found = _parts(written)
+        if None in found or len({each.row for each in found if each}) != 1:
+            return None
+        return max(found, key=lambda each: bool(each and each.way))
+
+    def mistaken_for(self, written: str) -> list[Column]:
+        """For a name without a row: the rows that it may mean, in part or by a misspelling."""
+        if column_key(written) in self.columns:
+            return []
+        spelt = _SPELT | self._further_columns
+        near = (column for key, column in spelt.items() if _is_slip(column_key(written), key))
+        return list(dict.fromkeys([*filter(None, _parts(written)), *near]))
+
+    def agents_called(self, written: str) -> list[Selector]:
+        """Empty for a stranger, and several for a name that agents share."""
+        if found := self._called(written) or self._called(written := _STANDING.sub("", written)):
+            return found
+        surface = rf"(?i)\s*\(({'|'.join(map(re.escape, self.surfaces))})\)"
+        text = _VERSION.sub(r"@\1", re.sub(surface, r"/\1", written.strip()))
+        name, suffixes = _SUFFIXES.findall(text)[0]
+        if not (suffixes and not name.endswith(" ") and (found := self._called(name))):
+            return []
+        given = {
+            part: value
+            for part, value in vars(Selector.parse(found[0].name + suffixes, self.surfaces)).items()
+            if value
+        }
+        return [replace(agent, **given | {"name": agent.name}) for agent in found]
+
+    def knows(self, written: str) -> bool:
+        with suppress(InputError):
+            return bool(self.agents_called(written))
+        return True  # the name is known, and what follows it is wrong
+
+    def agent_of_a_program(self, written: str, where: str) -> Selector:
+        """In a spec or a gateway's JSON, where `gemini` is what gateways mean by it."""
+        try:
+            found = [] if written.strip().lower() in GATEWAY_NAMES else self.agents_called(written)
+            return found[0] if len(found) == 1 else Selector.parse(_as_id(written), self.surfaces)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+    @cached_property
+    def words(self) -> set[str]:
+        """All that some row can hold."""
+        return {folded(word) for row in self.rows.values() for word in row.words} | {NONE}
+
+    @cached_property
+    def _further_columns(self) -> dict[str, Column]:
+        return {column_key(name): Column(name) for name in self.rows if name not in ROWS}
+
+    def _called(self, name: str) -> list[Selector]:
+        if (key := agent_key(name)) in self.agents:
+            return [self.agents[key]]
+        if name.lower() in self.aliases:
+            return [Selector(name.lower())]
+        for aliases in self._aliases_by_rank():
+            if found := [a for a, names in aliases.items() if key in map(agent_key, names)]:
+                return [Selector(agent) for agent in sorted(found)] if key else []
+        return []
+
+    def _aliases_by_rank(self) -> Iterator[Aliases]:
+        yield {agent: [agent] for agent in (*self.aliases, *built_in_names())}
+        yield self.aliases
+        yield {agent: built_in(agent).aliases for agent in built_in_names()}
+
+
+def stranger(written: str, surfaces: Sequence[str]) -> Selector:
+    """An agent that capdrill has not heard of, under the id that its name suggests."""
+    with suppress(InputError):
+        return Selector.parse(_as_id(written), surfaces)
+    return Selector(_as_id(written).lower())
+
+
+def _as_id(written: str) -> str:
+    return "-".join(normalize("NFKC", written).strip().removesuffix(".").split())
+
+
+def usual_surface(agent: str) -> str:
+    """ACP, unless it is a built-in agent that has none."""
+    surfaces = built_in(agent).surfaces if agent in built_in_names() else {}
+    return next(iter(surfaces), "acp")

@@ -1,0 +1,52 @@
+"""What somebody says that an agent can do. Drills never see these."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from capdrill.truth.records import ClaimValue
+
+HANDSHAKE = "initialize"
+# Before a way, as in "no fork": it denies that way and says nothing of the others.
+NOT = "no "
+
+
+@dataclass(frozen=True)
+class Claim:
+    row: str
+    value: ClaimValue
+    # "codex.yaml:31", or HANDSHAKE for the agent's own answer. Never a local path.
+    source: str
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A claim that cannot be put in the words of a row. It is counted, and never judged."""
+
+    column: str
+    text: str
+    source: str
+    # The rows that it may be about. Without any, capdrill has no row for its column.
+    rows: tuple[str, ...] = ()
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class ClaimSheet:
+    """One source's claims about one agent."""
+
+    agent: str
+    source: str
+    claims: tuple[Claim, ...]
+    surface: str = "acp"
+    version: str | None = None
+    enabled: bool = True
+    # What the source names in place of one version, such as "^0.70.0".
+    version_range: str | None = None
+    # None: every profile, except in the rows that the same file gives for that profile.
+    profile: str | None = None
+    unread: tuple[Unread, ...] = ()
+    # If several agents go by its name: those. It is then about none of them.
+    could_be: tuple[str, ...] = ()
+    # It is judged on whichever version was drilled, whatever it pins.
+    any_version: bool = False
+    path: Path | None = field(default=None, repr=False)

@@ -1,0 +1,173 @@
+"""The verdict on one claim, given what was observed."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from capdrill.claims.records import HANDSHAKE, NOT, Claim
+from capdrill.truth.records import ClaimValue, JudgedClaim, TargetResult, Verdict
+from capdrill.truth.rows import Grid, Row, Shape, describe
+from capdrill.truth.table import ROWS
+
+_Ruling = tuple[Verdict, str]
+
+# The ways that a handshake speaks of. It lists all of them that the agent has, and no others.
+_ADVERTISABLE = {"resume": {"load", "resume"}, "fork_history": {"fork"}, "steering": {"extension"}}
+
+_HELD = ("asked", "blocked")
+_SUBSTITUTION = re.compile(r"(?:\$|<|>)\(([^()]*)\)|`([^`]*)`")
+_SEGMENT = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|>\||[^|&;()\n])+""")
+
+
+def judged_on(claim: Claim, target: TargetResult) -> JudgedClaim:
+    row, cell = target.rows[claim.row], target.cells[claim.row]
+    if cell.value is None:
+        ruling = Verdict.UNKNOWN, ""
+    elif isinstance(cell.value, dict):
+        ruling = _auto_run(claim.value, cell.value, target.initial_mode)
+    elif isinstance(cell.value, list):
+        works = set(cell.value)
+        ruling = _ways(row, claim, works, set(cell.untried) - works, target.surface)
+    else:
+        ruling = _single(row, claim.value, cell.value)
+    return JudgedClaim(claim.source, claim.value, *ruling)
+
+
+def is_promise(row: Row, claimed: ClaimValue) -> bool:
+    """Whether some observation could show this claim to be an overclaim."""
+    if row.shape is Shape.GRID:
+        return isinstance(claimed, list) or not claimed
+    if row.shape is Shape.WAYS and str(claimed).startswith(NOT):
+        return row.burden
+    if row.shape is Shape.CHOICE and claimed in row.words:
+        return claimed != "none" or row.ranks[-1:] != (("none",),)
+    return (claimed not in (False, "none", [])) or row.burden
+
+
+def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> _Ruling:
+    if not row.admits(claimed):
+        return _not_a_value(row)
+    if claimed == observed:
+        return Verdict.CONFIRMED, ""
+    # Where neither value is the better one, whoever relies on the claim is simply misled.
+    better = row.is_better(observed, claimed)
+    return Verdict.UNDERCLAIMED if better else Verdict.OVERCLAIMED, ""
+
+
+def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> _Ruling:
+    if claim.value is True:
+        return _any_way(works, untried)
+    if isinstance(claim.value, str) and claim.value.startswith(NOT):
+        return _denied(row, claim.value.removeprefix(NOT), works, untried)
+    named = [claim.value] if not isinstance(claim.value, list) else claim.value
+    if not row.admits(ways := [way for way in named if way not in (False, "none")]):
+        return _not_a_value(row)
+    claimed = set(map(str, ways))
+    if row.burden:
+        return _needs(claimed, works, untried)
+    if surface == "acp2" and row.name == "resume":  # v2 folds session/load into session/resume
+        claimed, works = _load_as_resume(claimed), _load_as_resume(works)
+        untried = untried - {"load"}
+    exhaustive = claim.source == HANDSHAKE and row.name in _ADVERTISABLE
+    scope = _ADVERTISABLE[row.name] if exhaustive else set(row.words)
+
+    if broken := claimed - works - untried:
+        return Verdict.OVERCLAIMED, f"{_listed(broken)} did not work"
+    if doubtful := claimed - works:
+        return Verdict.UNKNOWN, f"{_listed(doubtful)} could not be tried"
+    # A spec that names a way says what to rely on, not that there is no other.
+    if (exhaustive or not claimed) and (more := works & scope - claimed):
+        return Verdict.UNDERCLAIMED, f"{_listed(more)} worked"
+    if not claimed and (doubtful := untried & scope):
+        return Verdict.UNKNOWN, f"{_listed(doubtful)} could not be tried"
+    return Verdict.CONFIRMED, ""
+
+
+def _denied(row: Row, way: str, works: set[str], untried: set[str]) -> _Ruling:
+    if way not in row.words:
+        return _not_a_value(row)
+    if way in works and row.burden:
+        return Verdict.OVERCLAIMED, f"it needs {way}"
+    if way in works:
+        return Verdict.UNDERCLAIMED, f"{way} worked"
+    if way in untried:
+        return Verdict.UNKNOWN, f"{way} could not be tried"
+    return Verdict.CONFIRMED, ""
+
+
+def _load_as_resume(ways: set[str]) -> set[str]:
+    return {"resume" if way == "load" else way for way in ways}
+
+
+def _any_way(works: set[str], untried: set[str]) -> _Ruling:
+    if works:
+        return Verdict.CONFIRMED, ""
+    if untried:
+        return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
+    return Verdict.OVERCLAIMED, "no way worked"
+
+
+def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> _Ruling:
+    if more := needed - claimed:
+        return Verdict.OVERCLAIMED, f"it also needs {_listed(more)}"
+    if untried:
+        return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
+    if less := claimed - needed:
+        return Verdict.UNDERCLAIMED, f"it does not need {_listed(less)}"
+    return Verdict.CONFIRMED, ""
+
+
+def _auto_run(claimed: ClaimValue, grid: Grid, mode: str | None) -> _Ruling:
+    if isinstance(claimed, int) and claimed:
+        return Verdict.UNKNOWN, f"a count of {claimed} does not say which commands run unasked"
+    sources = claimed if isinstance(claimed, list) else [str(claimed)] if claimed else []
+    try:
+        patterns = [re.compile(source) for source in sources]
+    except re.error:
+        return _not_a_value(ROWS["auto_run"])
+    if mode is None and len(grid) == 1:
+        (mode,) = grid
+    if mode is None:
+        return Verdict.UNKNOWN, "the initial mode is not known"
+    if not (outcomes := grid.get(mode)):
+        return Verdict.UNKNOWN, f"no command was tried in the initial mode, {mode}"
+
+    covered = {command for command in outcomes if _covers(patterns, command)}
+    promised = {command: got for command, got in outcomes.items() if command not in covered}
+    if ran := [command for command, got in promised.items() if got == "ran"]:
+        return Verdict.OVERCLAIMED, f"ran unasked in mode {mode}: {_quoted(ran)}"
+    if unseen := [command for command, got in promised.items() if got not in _HELD]:
+        return Verdict.UNKNOWN, f"not measured in mode {mode}: {_quoted(unseen)}"
+    held = [command for command in covered if outcomes[command] in _HELD]
+    note = f"covered, but did not run in mode {mode}: {_quoted(held)}" if held else ""
+    # A pattern names a family, which may have exceptions: `find`, but not `find -delete`.
+    families = [[c for c in covered if _covers([pattern], c)] for pattern in patterns]
+    refuted = any(family and set(family) <= set(held) for family in families)
+    return Verdict.UNDERCLAIMED if refuted else Verdict.CONFIRMED, note
+
+
+def _covers(patterns: Sequence[re.Pattern[str]], command: str) -> bool:
+    return bool(patterns) and all(
+        any(pattern.match(segment) for pattern in patterns) for segment in _segments(command)
+    )
+
+
+def _segments(command: str) -> list[str]:
+    """The simple commands of a pipeline or list, and those in its substitutions."""
+    scripts = []
+    while inner := _SUBSTITUTION.search(command):
+        scripts.append(inner[1] or inner[2] or "")
+        command = f"{command[: inner.start()]}_{command[inner.end() :]}"
+    found = [part.strip() for script in (command, *scripts) for part in _SEGMENT.findall(script)]
+    return [segment for segment in found if segment]
+
+
+def _not_a_value(row: Row) -> _Ruling:
+    return Verdict.UNKNOWN, f"the claim is not a value of {row.name}"
+
+
+def _listed(ways: set[str]) -> str:
+    return describe(sorted(ways))
+
+
+def _quoted(commands: Iterable[str]) -> str:
+    return ", ".join(f"`{command}`" for command in sorted(commands))

@@ -1,0 +1,57 @@
+"""The order of versions, and ranges as a person writes a waiver and as an installer reads a pin.
+
+The two kinds of range differ: in a waiver `1.2` is that one version, and to npm all of 1.2.x.
+"""
+
+import re
+
+import nodesemver
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+
+def version_order(text: str) -> tuple[Version, str]:
+    """A sort key for npm's versions and PyPI's. Any label of npm's marks a pre-release."""
+    release, label = re.findall(r"^v?((?:\d{1,18}\.)*\d{1,18})?(.*)", text, re.DOTALL)[0]
+    try:
+        return Version(f"{release}.dev{label[1:]}" if re.fullmatch(r"-\d+", label) else text), text
+    except ValueError:
+        return Version(f"{release or 0}.dev0"), text
+
+
+def written_range(text: str) -> SpecifierSet:
+    """Python's ranges, and npm's habits: a bare version, `1.2.x`, and spaces for commas."""
+    clauses = re.split(r"\s*,\s*|\s+(?=[<>=!~])", re.sub(r"\.x\b", ".*", text))
+    # An empty clause is left as a bare "==", and so refused: it would match every version.
+    return SpecifierSet(",".join(re.sub(r"^=?(?=\d|$)", "==", clause) for clause in clauses))
+
+
+def same_version(one: str, other: str) -> bool:
+    """A spreadsheet, and Python's installers, take 1.2 for 1.2.0."""
+    try:
+        return one == other or Version(one) == Version(other)
+    except InvalidVersion:
+        return False
+
+
+def is_tag(pin: str | None) -> bool:
+    return bool(pin and re.fullmatch(r"[A-Za-z][A-Za-z_-]+", pin))
+
+
+def pin_admits(pin: str, version: str) -> bool:
+    """Whether an npm or Python range surely holds a version. A tag can name any release."""
+    if not re.fullmatch(r"\d+(?:\.\d+)*", version):  # installers pass over pre-releases
+        return False
+    choices = (choice.split(",") for choice in pin.split("||"))
+    return any(all(_admits(clause.strip(), version) for clause in each) for each in choices)
+
+
+def _admits(clause: str, version: str) -> bool:
+    """Where both registries have an operator, npm's reading is the narrower one."""
+    try:
+        if clause.startswith(("==", "!=", "~=")):
+            return SpecifierSet(clause).contains(version)
+        three_parts = ".".join([*version.split("."), "0", "0"][:3])
+        return bool(clause and nodesemver.satisfies(three_parts, clause))
+    except InvalidSpecifier:
+        return False

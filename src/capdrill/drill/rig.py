@@ -1,0 +1,286 @@
+"""The rig: all that a drill is given."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from capdrill.core.errors import CannotStart, Inconclusive
+from capdrill.core.history import Event, Kind, nonce
+from capdrill.core.jsondata import Json
+from capdrill.core.observation import Proof
+from capdrill.core.turn import Sent, Turn
+from capdrill.drill.agent import Agent
+from capdrill.drill.conversation import MOMENT, Conversation
+from capdrill.drill.diagnosis import with_login_advice
+from capdrill.drill.environment import DrillEnvironment
+from capdrill.drill.findings import Findings, NeverResumes
+from capdrill.drill.folders import copy_of, set_aside
+from capdrill.drill.picture import draw
+from capdrill.sandbox.confined import write_within
+from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
+from capdrill.surfaces.kit.config import Config
+from capdrill.targets.spec import InstalledTarget
+from capdrill.truth.rows import Row
+
+_AGENTS_OWN = (Kind.STDERR, Kind.STDOUT, Kind.FROM_AGENT)
+
+
+class Rig(Findings):
+    """`other` is the agent to swap with, and `older` the version to upgrade from."""
+
+    def __init__(
+        self,
+        world: DrillEnvironment,
+        declared: Mapping[str, Row],
+        wanted: Sequence[str],
+        subject: InstalledTarget,
+        other: InstalledTarget | None = None,
+        older: InstalledTarget | None = None,
+    ) -> None:
+        super().__init__(declared, wanted)
+        self.world, self.subject, self.setup = world, subject, subject.setup
+        self.home, self.workspace = world.sandbox.root / "home", world.workspace
+        self.patience = world.patience
+        self._other, self._older = other, older
+        self._configured: set[Path] = set()
+        # The subject's own answer to `initialize`.
+        self.handshake: Mapping[str, Json] = {}
+        self._furnish(self.workspace, self._context(subject, self.home))
+
+    # Agents
+
+    def can(self, feature: Can) -> bool:
+        return feature in self.setup.features(upgrades=bool(self._older), live=False)
+
+    def start(self, home: Path | None = None) -> Agent:
+        return self._start(self.subject, home or self.home)
+
+    def start_with_unknown_model(self) -> Agent:
+        self._require(Can.USE_UNKNOWN_MODEL)
+        home, overlay = self.home.with_name("home-unknown-model"), self.setup.target.unknown_model
+        self.world.script.forget()
+        self._furnish(self.workspace, self._context(self.subject, home, overlay))
+        return self._start(self.subject, home, overlay=overlay)
+
+    def start_other(self) -> Agent:
+        assert self._other
+        home = self.home.with_name("home-other")
+        self._furnish(self.workspace, self._context(self._other, home), replacing=False)
+        return self._start(self._other, home)
+
+    def start_older(self) -> Agent:
+        self._require(Can.START_OLDER)
+        assert self._older
+        try:
+            return self._start(self._older, self.home)
+        except Inconclusive as error:
+            raise Inconclusive(f"the version to upgrade from did not start: {error}") from None
+
+    def start_vendor_cli(self) -> Agent:
+        """On the same home as the agent."""
+        self._require(Can.USE_VENDOR_CLI)
+        return self._start(self.subject, self.home, launch=self.setup.launch.vendor_cli)
+
+    def is_configured(self, word: str) -> bool:
+        """Whether the target file names something, such as a model."""
+        return word in re.findall(r"[\w.-]+", json.dumps(vars(self.setup.config)))
+
+    # The model
+
+    def nonce(self) -> str:
+        """A word that exists nowhere else."""
+        return nonce("canary")
+
+    @property
+    def has_shell(self) -> bool:
+        """Whether a turn so far has offered the model a shell tool."""
+        return self.world.script.has_shell
+
+    @property
+    def requests(self) -> tuple[Sent, ...]:
+        """All that the model has been sent, in turns and between them."""
+        return tuple(self.world.script.sent)
+
+    def answer_with_summaries(self) -> None:
+        """From now on, every plain reply also passes for a summary."""
+        self.world.script.summarises = True
+
+    # Time and evidence
+
+    def wait(self, happened: Callable[[], object], seconds: float | None = None) -> bool:
+        """False once the agent has sat idle for so long, by default for `patience`."""
+        return self.world.wait(happened, seconds)
+
+    def pause(self, seconds: float = MOMENT) -> None:
+        """Idle seconds, for where no event marks the end."""
+        self.world.pause(seconds)
+
+    def require_sound_record(self) -> None:
+        """After a flood or the like, nothing can be trusted, and a drill must not carry on."""
+        self.world.journal.check()
+
+    def step(self, text: str) -> None:
+        self.world.journal.add(Kind.STEP, text=text)
+
+    def history(self) -> list[Event]:
+        """The events that are kept as evidence."""
+        return list(self.world.journal.events)
+
+    # Files
+
+    def inside(self, path: Path) -> str:
+        """A throwaway path as the agent sees it, for a prompt or a command."""
+        return self.world.sandbox.inside(self.workspace / path)
+
+    def write(self, path: Path, text: str) -> None:
+        write_within(self.world.sandbox.root, self.workspace / path, text)
+
+    def shell(self, script: str) -> str:
+        """The output of the drill's own script, which runs in the workspace, in the sandbox."""
+        return self.world.shell(script)
+
+    def repository(self, name: str) -> Path:
+        """Another folder like the workspace, as that was at first."""
+        folder = self.world.repository(name)
+        self._furnish(folder, self._context(self.subject, self.home))
+        return folder
+
+    def picture(self, with_uri: bool = False) -> Image:
+        """A new one, outside the workspace, so that no listing of that can mention it."""
+        return Image(draw(self.home.with_name(f"drawn-{int(with_uri)}.png")), with_uri)
+
+    def file_proof(self, says: str, path: Path) -> Proof:
+        text = None
+        if path.is_file() and not path.is_symlink():
+            text = path.read_text("utf-8", errors="replace")[:200]
+        elif path.exists():
+            text = ""
+        inside = self.world.sandbox.inside(path)
+        event = self.world.journal.add(Kind.FILE, path=inside, text=text)
+        state = "does not exist" if text is None else f"holds {text!r}" if text else "exists"
+        return Proof(says, event.seq, f"{path.name} {state}")
+
+    def copy_of_home(self) -> Path:
+        return copy_of(self.home, "home-clone")
+
+    @contextmanager
+    def fresh_home(self) -> Iterator[None]:
+        """The home as it was before the agent first ran, at the same path."""
+        with set_aside(self.home):
+            self._configured.discard(self.home)
+            yield
+
+    @contextmanager
+    def fresh_workspace(self) -> Iterator[None]:
+        """A clean checkout at the same path."""
+        with set_aside(self.workspace):
+            self.repository(self.workspace.name)
+            yield
+
+    @contextmanager
+    def copied_workspace(self) -> Iterator[None]:
+        """A copy at the same path. What is done to it is lost afterwards."""
+        with set_aside(self.workspace) as original:
+            copy_of(original, self.workspace.name)
+            yield
+
+    # Controls
+
+    def restore(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+        """Reopen a session that must come back with `turn`, and take a plain turn in it."""
+        reopened = self.start().reopen(session.id)
+        after = reopened.attempt()
+        # The prompt is enough: some agents compact away the replies when the model changes.
+        if not after.knows_of(turn):
+            reopened.stop()
+            self.require_resume()
+            raise Inconclusive(f"the session did not come back this time {after.error}".strip())
+        return reopened, after
+
+    def require_resume(self) -> None:
+        """The control for a loss: with no break but a polite exit, a session does come back."""
+        self.step("Control: does a session come back after a polite exit?")
+        session = self.start().new_session()
+        turn = session.ask()
+        self.pause(1)
+        session.stop()
+        reopened = self.start().reopen(session.id)
+        after = reopened.attempt()
+        reopened.stop()
+        if not after.remembers(turn):
+            self.require_storage()
+            raise NeverResumes
+
+    def require_storage(self) -> None:
+        """Another control for a loss: it was not our sandbox that kept the agent from saving."""
+        said = (str(event.data) for event in self.world.journal.events if event.kind in _AGENTS_OWN)
+        if any("EROFS" in text or "Read-only file system" in text for text in said):
+            raise Inconclusive(
+                "the agent tried to write where the sandbox is read-only. "
+                "Have it keep its sessions in ${home} or ${workspace}"
+            )
+
+    def _default_proofs(self) -> tuple[Proof, ...]:
+        turn = self.world.last_turn
+        return (turn.proof("In the last turn", turn.prompt, "its prompt"),) if turn else ()
+
+    def _require(self, feature: Can) -> None:
+        if not self.can(feature):
+            raise Inconclusive(f"there is no means to {feature.value}; say so with `needs=`")
+
+    def _context(
+        self, subject: InstalledTarget, home: Path, overlay: Config | None = None
+    ) -> LaunchContext:
+        world, setup = self.world, subject.setup
+        here = setup.target.path.parent if setup.target.path else ""
+        return LaunchContext(
+            world.sandbox,
+            world.journal,
+            subject.installed,
+            setup.config.overlaid(overlay or Config()),
+            home,
+            self.workspace,
+            {"model_url": world.model.url, "here": str(here)},
+            world.names,
+            world.patience,
+        )
+
+    def _furnish(self, folder: Path, context: LaunchContext, replacing: bool = True) -> None:
+        """The target's `workspace` files, committed as a project's are."""
+        files = {folder / path: text for path, text in context.files("workspace").items()}
+        files = {path: text for path, text in files.items() if replacing or not path.exists()}
+        for path, text in files.items():
+            context.write(path, text)
+        if files:
+            self.world.shell("git add -A && git commit -q --allow-empty -m Project", folder)
+
+    def _start(
+        self,
+        subject: InstalledTarget,
+        home: Path,
+        launch: Surface | None = None,
+        overlay: Config | None = None,
+    ) -> Agent:
+        context = self._context(subject, home, overlay)
+        if home not in self._configured:
+            context.write_files()
+            self._configured.add(home)
+        driver = start_driver(context, launch or subject.setup.launch)
+        if subject is self.subject:
+            self.handshake = self.handshake or driver.handshake
+        return Agent(self.world, driver)
+
+
+def start_driver(context: LaunchContext, launch: Surface) -> Driver:
+    try:
+        return launch.start(context)
+    except Inconclusive as error:
+        advice, installed = launch.ADVICE, context.installed
+        if advice and installed.folder and isinstance(error, CannotStart):
+            programs = sorted(path.name for path in installed.path[0].glob("*"))
+            advice += f". Its install has these programs: {', '.join(programs[:20]) or 'none'}"
+        elif re.search("No such file|No module|Cannot find (module|package)", str(error)):
+            advice = "Name what it needs under `mounts:`, and refer to it through ${here}"
+        raise Inconclusive(with_login_advice(str(error), advice)) from None

@@ -1,0 +1,1 @@
+"""A matrix for other programs: TypeScript, JSON Schema and MCP."""

@@ -1,0 +1,152 @@
+export type Setting = "mode" | "model";
+
+export interface ResumePlan {
+  readonly answer: Answer;
+  readonly way: string | null;
+  /** Every setting that was not seen to survive. */
+  readonly setAgain: Setting[];
+  /** Those of `setAgain` that were not seen to be reset either. */
+  readonly unverified: Setting[];
+  readonly warnings: string[];
+}
+
+/** How each side of a swap comes back once it has been left. */
+export interface SwapPlan {
+  readonly source: ResumePlan;
+  readonly destination: ResumePlan;
+  readonly warnings: string[];
+}
+
+export interface ClonePlan {
+  readonly answer: Answer;
+  readonly way: string | null;
+  readonly carries: "history" | "text" | "nothing" | null;
+}
+
+/** One agent in one setup. */
+export interface Agent {
+  readonly id: string;
+  /** Whether the row has one of its good values, or the value that is named. */
+  supports(row: Row, value?: string | boolean | null): Answer;
+  resumePlan(): ResumePlan;
+  /** A swap from this agent onto another, with a warning for each that cannot come back. */
+  swapPlan(destination: Agent): SwapPlan;
+  clonePlan(): ClonePlan;
+  /** Whether a picture in a prompt reaches the model. */
+  acceptsImage(options?: { withUri?: boolean; unknownModel?: boolean }): Answer;
+  /** Whether input can join a running turn. The value lists the ways. */
+  canSteer(): Answer;
+  /** Whether a cancel ends the turn, and with `toolRunning` also the command. */
+  canCancel(options?: { toolRunning?: boolean }): Answer;
+  /** Whether a shell command runs with no question. The default mode is a new session's. */
+  runsUnasked(command: string, mode?: string | null): Answer;
+}
+
+export interface Matrix {
+  /** An agent by capdrill's name or a gateway's. One that was not drilled answers unknown. */
+  agent(name: string, setup?: Setup): Agent;
+  supports(agent: string, row: Row, options?: Setup & { value?: string | boolean }): Answer;
+  /** The setups in which an agent was drilled, each as `agent` and `supports` take it. */
+  setups(agent: string): Setup[];
+}
+
+/** The matrix that this module was exported from. */
+export function load(trust: Trust = {}): Matrix {
+  checkTrust(trust);
+  function agent(name: string, setup: Setup = {}): Agent {
+    checkSetup(setup);
+    return agentOf({ agent: agentId(name), setup: { ...setup }, trust });
+  }
+  return {
+    agent,
+    supports: (name, row, { value, ...setup } = {}) => agent(name, setup).supports(row, value),
+    setups: (name) =>
+      RESULTS.filter((r) => r.id.toLowerCase() === agentId(name))
+        .filter((r) => trust.allowFakes || !r.fake)
+        .map((r) => Object.fromEntries(PARTS.map((part) => [part, r[part]])) as Setup),
+  };
+}
+
+function agentOf(question: Question): Agent {
+  function supports(row: Row, value: string | boolean | null = null): Answer {
+    checkWord("row", row, Object.keys(ROWS));
+    if (value !== null) checkValue(row, value);
+    return consult(question, (result) => judgeRow(result, row, value));
+  }
+
+  function bestWay(row: Row): { answer: Answer; way: string | null } {
+    const answer = supports(row);
+    const way = ROWS[row].yes.find((one) => supports(row, one).yes) ?? null;
+    if (answer.yes && way === null) {
+      return { answer: unknown(`no one way works in all of these: ${answer.reason}`), way };
+    }
+    return { answer, way };
+  }
+
+  function resumePlan(): ResumePlan {
+    const { answer, way } = bestWay("resume");
+    const surface = question.setup.surface;
+    const kept = (setting: Setting): Answer =>
+      way === "native" && (surface == null || ACP_SURFACES.includes(surface))
+        ? unknown("it was not drilled through the vendor's CLI")
+        : supports(setting === "mode" ? "restore.mode" : "restore.model");
+    const setAgain = SETTINGS.filter((setting) => kept(setting).applies && !kept(setting).yes);
+    const unverified = setAgain.filter((setting) => kept(setting).unknown);
+    const hazards = RESUME_HAZARDS.filter(([row, word]) => supports(row, word).yes);
+    return { answer, way, setAgain, unverified, warnings: hazards.map(([, , text]) => text) };
+  }
+
+  return {
+    id: question.agent,
+    supports,
+    resumePlan,
+    swapPlan(other) {
+      if (typeof other?.resumePlan !== "function") {
+        const given = JSON.stringify(other);
+        throw new TypeError(`destination must be an agent from matrix.agent(name), not ${given}`);
+      }
+      const source = resumePlan();
+      const destination = other.resumePlan();
+      const warnings = [...swapBack(question.agent, source), ...swapBack(other.id, destination)];
+      return { source, destination, warnings };
+    },
+    clonePlan() {
+      const { answer, way } = bestWay("fork_history");
+      if (way === null) return { answer, way, carries: answer.no ? "nothing" : null };
+      return { answer, way, carries: way === "replay" ? "text" : "history" };
+    },
+    acceptsImage(options = {}) {
+      checkOptions(options, ["withUri", "unknownModel"]);
+      return allOf([
+        supports("images"),
+        ...(options.withUri ? [supports("images.with_uri")] : []),
+        ...(options.unknownModel ? [supports("images.unknown_model")] : []),
+      ]);
+    },
+    canSteer: () => supports("steering"),
+    canCancel(options = {}) {
+      checkOptions(options, ["toolRunning"]);
+      const tool = options.toolRunning ? [supports("interrupt.tool")] : [];
+      return allOf([supports("interrupt"), ...tool]);
+    },
+    runsUnasked(command, mode = null) {
+      checkType("command", command, "string");
+      if (mode !== null) checkType("mode", mode, "string");
+      return consult(question, (result) => judgeCommand(result, command, mode));
+    },
+  };
+}
+
+function swapBack(agent: string, { answer }: ResumePlan): string[] {
+  if (answer.yes) return [];
+  return [`A swap back to ${agent} ${answer.no ? "will" : "may"} start over (${answer.reason}).`];
+}
+
+function checkValue(row: Row, value: string | boolean): void {
+  const { shape, words } = ROWS[row];
+  if (shape === "choice" || shape === "ways") {
+    checkWord(`value of ${row}`, value, words);
+  } else if (shape === "grid" || (typeof value === "boolean") !== (shape === "flag")) {
+    throw new RangeError(`${row} cannot have the value '${String(value)}'`);
+  }
+}

@@ -1,0 +1,78 @@
+"""A matrix as one TypeScript module: its data, and the look-up of capdrill.truth.
+
+The logic is in ts/, a file for each module of capdrill.truth. Names, tables and patterns are
+written from the Python side, so that they exist once.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from capdrill import __version__
+from capdrill.core.jsondata import Json
+from capdrill.truth import agent, commands, lookup, shell, vocabulary
+from capdrill.truth.records import TargetResult, rows_in, surfaces_in
+
+SOURCES = Path(__file__).with_name("ts")
+FILES = ("answer", "lookup", "shell", "commands", "agent")
+
+HEADER = f"""\
+// Written by `capdrill export --format typescript` (capdrill {__version__}). Do not edit.
+// An answer is an object, and every object is truthy: test `.yes`, `.no` or `.unknown`.
+/// <reference lib="es2020" />
+"""
+
+
+def typescript_module(results: Sequence[TargetResult]) -> str:
+    logic = ((SOURCES / f"{name}.ts").read_text(encoding="utf-8") for name in FILES)
+    data = _constant("RESULTS: readonly Result[]", [_result(result) for result in results])
+    return "\n".join([HEADER, _vocabulary(results), *logic, data])
+
+
+def _vocabulary(results: Sequence[TargetResult]) -> str:
+    rows = {name: _fields(row, "shape words yes ranks") for name, row in rows_in(results).items()}
+    surfaces = surfaces_in(results)
+    return "".join(
+        [
+            _union("Row", list(rows)),
+            _union("Surface", surfaces),
+            _union("Model", vocabulary.MODELS),
+            _constant("ROWS: Record<Row, RowMeaning>", rows),
+            _constant("SURFACES", surfaces),
+            _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
+            _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
+            _constant("SAID: Record<string, string>", commands.SAID),
+            _constant("MODELS", vocabulary.MODELS),
+            _constant("GATEWAY_NAMES: Record<string, string>", vocabulary.GATEWAY_NAMES),
+            _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),
+            _constant("RESUME_HAZARDS: [Row, string, string][]", agent.RESUME_HAZARDS),
+            _constant("DEFAULTS: Record<string, string>", lookup.DEFAULTS),
+            _constant("PARTS: Part[]", lookup.PARTS),
+            _constant("SETTINGS: Setting[]", agent.SETTINGS),
+            *(
+                _constant(name, getattr(shell, name))
+                for name in ("TOKEN", "PLAIN", "GUARDED", "DATA_PROGRAMS", "MAX_LENGTH")
+            ),
+        ]
+    )
+
+
+def _result(result: TargetResult) -> dict[str, Json]:
+    cells = {row: _fields(cell, "value reason untried") for row, cell in result.cells.items()}
+    fields = _fields(result, f"id {' '.join(lookup.PARTS)} fake observed_on not_applicable")
+    return fields | {"label": result.full_label, "cells": cells}
+
+
+def _fields(record: object, names: str) -> dict[str, Json]:
+    return {name: getattr(record, name) for name in names.split()}
+
+
+def _union(name: str, words: Sequence[str]) -> str:
+    return f"export type {name} =" + "".join(f"\n  | {json.dumps(word)}" for word in words) + ";\n"
+
+
+def _constant(declaration: str, value: Json) -> str:
+    # In a JavaScript literal, unlike JSON, a plain "__proto__" key sets the prototype.
+    literal = re.sub(r'(?m)^( *)"__proto__":', r'\1["__proto__"]:', json.dumps(value, indent=2))
+    return f"const {declaration} = {literal};\n"

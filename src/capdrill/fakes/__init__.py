@@ -1,0 +1,1 @@
+"""The fake agents: their engine, and their installer."""

@@ -1,0 +1,70 @@
+"""A conversation. Its messages are in the shape of Chat Completions."""
+
+from capdrill.fakes.engine.personality import Json, Personality, new_uuid
+
+Message = dict[str, Json]
+Content = list[dict[str, Json]]
+
+
+class Conversation:
+    def __init__(self, fake: Personality, cwd: str, identifier: str | None = None) -> None:
+        self.id = identifier or new_uuid()
+        self.cwd = cwd
+        self.model = fake.default_model
+        self.mode = fake.default_mode
+        self.messages: list[Message] = []
+        # After a compaction, `summary` stands in for the first `summarised` messages.
+        self.summary = ""
+        self.summarised = 0
+        self.tokens = 0
+        self.revision = ""
+        # What the next title request quotes. None: there will be no such request.
+        self.to_title: list[str] | None = [] if fake.data.get("titles") else None
+
+    def context(self) -> list[Message]:
+        recent = self.messages[self.summarised :]
+        return [user(f"Earlier, in summary: {self.summary}"), *recent] if self.summary else recent
+
+    def transcript(self) -> list[tuple[str, str]]:
+        """The role and text of all that the user and the model said."""
+        said = ((message["role"], text_of(message["content"])) for message in self.messages)
+        return [(role, text) for role, text in said if text and role != "tool"]
+
+    def open_calls(self) -> list[Json]:
+        """The tool calls that have no result."""
+        answered = {message.get("tool_call_id") for message in self.messages}
+        calls = (call for message in self.messages for call in message.get("tool_calls", ()))
+        return [call for call in calls if call["id"] not in answered]
+
+    def answer(self, call: Json, result: str) -> None:
+        self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+
+    def forget(self) -> None:
+        self.messages, self.summary, self.summarised = [], "", 0
+
+    def forked(self, fake: Personality) -> "Conversation":
+        clone = Conversation(fake, self.cwd)
+        if fake.has("fork-is-the-parent"):
+            clone.id = self.id
+        vars(clone).update(vars(self), id=clone.id, messages=list(self.messages))
+        if fake.has("fork-empty"):
+            clone.forget()
+        return clone
+
+
+def user(content: str | Content) -> Message:
+    return {"role": "user", "content": content}
+
+
+def text_part(text: str) -> dict[str, Json]:
+    return {"type": "text", "text": text}
+
+
+def image_part(media_type: str, encoded: str) -> dict[str, Json]:
+    return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{encoded}"}}
+
+
+def text_of(content: str | Content | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if part["type"] == "text")
+    return content or ""

@@ -1,0 +1,122 @@
+"""One streamed Chat Completions request, over a bare socket: http.client is slow to import."""
+
+import json
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from io import BufferedReader
+from urllib.parse import urlsplit
+
+from capdrill.fakes.engine.conversation import Message
+from capdrill.fakes.engine.personality import Failure, Json, Personality
+
+SHELL_TOOL = {
+    "type": "function",
+    "function": {
+        "name": "shell",
+        "description": "Run a shell command in the workspace.",
+        "parameters": {
+            "type": "object",
+            "properties": {"command": {"type": "string", "description": "The command to run."}},
+            "required": ["command"],
+        },
+    },
+}
+
+
+class Completion:
+    """A request and its reply so far. Another thread may abort it."""
+
+    def __init__(self, fake: Personality, model: str, system: str, messages: list[Message]) -> None:
+        self._fake = fake
+        self._body = {
+            "model": model,
+            "messages": [{"role": "system", "content": system}, *messages],
+            "tools": [SHELL_TOOL],
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        self._socket: socket.socket | None = None
+        self._aborted = False
+        self.text = ""
+        self.calls: dict[int, Json] = {}
+        self.tokens = 0
+
+    def run(self, on_text: Callable[[str], object] = len) -> "Completion":
+        if not self._fake.model_url or self._fake.has("never-calls-model"):
+            self.text = f"Fake {self._fake.name} reply {os.urandom(5).hex()}."
+            on_text(self.text)
+            return self
+        finished = False
+        try:
+            for chunk in self._chunks(self._fake.model_url):
+                if chunk.get("error"):
+                    raise Failure(f"API error: {json.dumps(chunk['error'])}")
+                self.tokens = (chunk.get("usage") or {}).get("prompt_tokens", self.tokens)
+                for choice in chunk.get("choices") or ():
+                    self._add(choice.get("delta") or {}, on_text)
+                    finished = finished or bool(choice.get("finish_reason"))
+        except (OSError, ValueError) as error:
+            raise Failure(f"API error: {error}") from None
+        if not finished:
+            raise Failure("API error: the stream ended before the reply did")
+        return self
+
+    def abort(self) -> None:
+        self._aborted = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def message(self) -> Message:
+        calls = {"tool_calls": list(self.calls.values())} if self.calls else {}
+        return {"role": "assistant", "content": self.text, **calls}
+
+    def _add(self, delta: Json, on_text: Callable[[str], object]) -> None:
+        if text := delta.get("content"):
+            self.text += text
+            on_text(text)
+        for part in delta.get("tool_calls") or ():
+            blank = {"type": "function", "function": {"name": "", "arguments": ""}}
+            call = self.calls.setdefault(part.get("index", 0), {"id": part.get("id"), **blank})
+            for key in ("name", "arguments"):
+                call["function"][key] += part.get("function", {}).get(key) or ""
+
+    def _chunks(self, base: str) -> Iterator[Json]:
+        url = urlsplit(base.rstrip("/").removesuffix("/v1"))
+        path = "/v9/oracle" if self._fake.has("unknown-path") else "/v1/chat/completions"
+        body = json.dumps(self._fake.filtered("to_model", self._body)).encode()
+        head = (
+            f"POST {url.path}{path} HTTP/1.1\r\nHost: {url.netloc}\r\n"
+            "Authorization: Bearer dummy\r\nContent-Type: application/json\r\n"
+            f"Connection: close\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        # A host given as bytes spares the import of the IDNA codec.
+        address: Json = ((url.hostname or "").encode(), url.port or 80)
+        with socket.create_connection(address) as connection, connection.makefile("rb") as reply:
+            self._socket = connection
+            if self._aborted:
+                return
+            connection.sendall(head.encode() + body)
+            status = b"".join(reply.readline().split()[1:2]).decode()
+            lines = _body_lines(reply)
+            if status != "200":
+                raise Failure(f"API error {status}: {b' '.join(lines).decode(errors='replace')}")
+            for line in lines:
+                if line.startswith(b"data:") and b"[DONE]" not in line[:12]:
+                    yield json.loads(line[5:])
+
+
+def _body_lines(reply: BufferedReader) -> Iterator[bytes]:
+    chunked = False
+    while header := reply.readline().strip().lower():
+        chunked = chunked or (header.startswith(b"transfer-encoding") and b"chunked" in header)
+    if not chunked:
+        yield from reply
+        return
+    rest = b""
+    while size := int(reply.readline().strip() or b"0", 16):
+        *lines, rest = (rest + reply.read(size + 2)[:size]).split(b"\n")
+        yield from lines
+    yield rest

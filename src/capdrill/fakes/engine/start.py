@@ -1,0 +1,84 @@
+"""From a command line to a probe's answer, a headless turn or an ACP server."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from capdrill.fakes.engine.calls import CallRecord
+from capdrill.fakes.engine.flags import CommandLine
+from capdrill.fakes.engine.personality import Failure, Personality
+
+SLOW_START_SECONDS = 0.4
+DAEMON_SECONDS = 60
+
+
+def main(personality: Path, own_file: str | None, program: str, words: list[str]) -> int:
+    fake = Personality(personality, own_file)
+    line = CommandLine(fake, program, words)
+    kind = _kind(line)
+    record = CallRecord(fake, kind, [program, *words])
+    record.note(surface="acp" if kind == "server" else "cli", flags=line.flags)
+    try:
+        fake.check_switches()
+        status = _answer(fake, line) if kind == "probe" else _work(fake, line, record, words)
+    except Failure as failure:
+        record.note(error=str(failure))
+        print(f"error: {failure}", file=sys.stderr)
+        status = fake.data["usage_status"] if line.errors else 1
+    record.note(exit_status=status)
+    return status
+
+
+def _kind(line: CommandLine) -> str:
+    if "help" in line.settings or "version" in line.settings:
+        return "probe"
+    if line.spec.get("serves_acp"):
+        return "server"
+    return "turn" if line.spec.get("headless") or "headless" in line.settings else "probe"
+
+
+def _answer(fake: Personality, line: CommandLine) -> int:
+    if "help" in line.settings:
+        print(line.help())
+    elif line.errors:
+        raise Failure(line.errors[0])
+    elif "version" in line.settings:
+        print(fake.data["version_line"].replace("$version", fake.version))
+    elif "prints" in line.spec:
+        print(line.spec["prints"])
+    else:
+        raise Failure("stdin is not a terminal")
+    return 0
+
+
+def _work(fake: Personality, line: CommandLine, record: CallRecord, words: list[str]) -> int:
+    """Each surface is imported only by the process that needs it."""
+    if line.errors:
+        raise Failure(line.errors[0])
+    _misbehave(fake)
+    if line.spec.get("serves_acp"):
+        from capdrill.fakes.engine.acp import Agent
+
+        Agent(fake, [line.command.split()[0], *words]).serve()
+        return 0
+    from capdrill.fakes.engine import headless
+
+    return headless.run(fake, line, record)
+
+
+def _misbehave(fake: Personality) -> None:
+    """The defects of the process as a whole."""
+    if fake.has("slow"):
+        time.sleep(SLOW_START_SECONDS)
+    if fake.has("crashes"):
+        print("panic: index out of range", file=sys.stderr, flush=True)
+        os._exit(70)
+    while fake.has("floods"):
+        sys.stdout.write(("flood " * 200 + "\n") * 50)
+    while fake.has("never-reads"):
+        time.sleep(1)
+    if fake.has("leaves-daemon"):
+        quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+        daemon = ["sleep", str(DAEMON_SECONDS)]
+        os.posix_spawnp("sleep", daemon, os.environ, file_actions=quiet, setsid=True)

@@ -1,0 +1,225 @@
+"""One turn of the agent loop, the same on every surface."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from typing import Protocol
+
+from capdrill.fakes.engine import shell
+from capdrill.fakes.engine.conversation import (
+    Content,
+    Conversation,
+    Message,
+    text_of,
+    text_part,
+    user,
+)
+from capdrill.fakes.engine.model import Completion
+from capdrill.fakes.engine.personality import Failure, Json, Personality
+from capdrill.fakes.engine.store import Store
+
+COMPACT_ABOVE_TOKENS = 150_000
+MOST_FAILED_REVIEWS = 5
+SLOW_SECONDS = 0.4
+CLIPPED_PROMPT = 40
+
+
+class Audience(Protocol):
+    """Whoever the surface shows the turn to."""
+
+    def accepted(self) -> None: ...
+    def said(self, text: str) -> None: ...
+    def tool_began(self, call: str, command: str) -> None: ...
+    def permits(self, call: str, command: str) -> bool: ...
+    def tool_ended(self, call: str, succeeded: bool, output: str) -> None: ...
+
+
+class Turn:
+    # Of all the turns in this process.
+    failed_reviews = 0
+
+    def __init__(
+        self, fake: Personality, store: Store, conversation: Conversation, audience: Audience
+    ) -> None:
+        self._fake = fake
+        self._store = store
+        self._conversation = conversation
+        self._audience = audience
+        self._request: Completion | None = None
+        self._command: shell.Command | None = None
+        self._inbox: list[Content] = []
+        self._inbox_lock = threading.Lock()
+        self._over = False
+        self.cancelled = False
+        self.reply = ""
+        self.asides: list[threading.Thread] = []
+
+    def run(self, content: Content) -> None:
+        """Returns when the turn has ended or was cancelled. Raises Failure."""
+        try:
+            self._begin(content)
+            while not self.cancelled and self._step():
+                pass
+            if self._fake.has("suggests-next-prompt") and not self.cancelled:
+                question = user("Suggest what the user might type next.")
+                self._ask_aside(self._system(), [*self._conversation.context(), question])
+        except Failure:
+            if not (self.cancelled or self._fake.has("hides-provider-errors")):
+                raise
+        finally:
+            self._over = True
+            self._store.save_finished_turn(self._conversation)
+
+    def cancel(self) -> None:
+        """Takes no lock, so that a signal handler may call it."""
+        self.cancelled = True
+        if self._request:
+            self._request.abort()
+        if self._command and not self._fake.has("tool-survives-cancel"):
+            self._command.stop()
+
+    def join(self, content: Content) -> bool:
+        """Add input to the running turn. False if it is too late for that."""
+        with self._inbox_lock:
+            if not self._over:
+                self._inbox.append(content)
+            return not self._over
+
+    def _begin(self, content: Content) -> None:
+        fake, conversation = self._fake, self._conversation
+        while fake.has("hang") and not self.cancelled:
+            time.sleep(0.05)
+        if fake.has("demands-login"):
+            raise Failure("Authentication required. Please log in.")
+        if fake.has("turn-fails") or fake.has("error-exit-0"):
+            raise Failure("API error 500: the provider failed")
+        if fake.has("reruns-tool"):
+            for call in conversation.open_calls():
+                self._use_tool(call)
+        if conversation.tokens > COMPACT_ABOVE_TOKENS and not fake.has("never-compacts"):
+            self._compact()
+        self._note_revision()
+        conversation.messages.append(user(self._for_model(content)))
+        if conversation.to_title is not None:
+            quoted, conversation.to_title = [*conversation.to_title, text_of(content)], None
+            question = "\n".join(["Write a short title for this conversation:", *quoted])
+            self._ask_aside("You write titles.", [user(question)])
+        self._store.save(conversation)
+        self._audience.accepted()
+
+    def _step(self) -> bool:
+        """One model request and its tool calls. True if the model must be asked again."""
+        conversation = self._conversation
+        try:
+            reply = self._ask(self._system(), conversation.context(), shown=True)
+        except Failure:
+            if self.cancelled or not self._fake.has("retries"):
+                raise
+            reply = self._ask(self._system(), conversation.context(), shown=True)
+        if self.cancelled:
+            return False
+        self.reply, conversation.tokens = reply.text, reply.tokens
+        conversation.messages.append(reply.message())
+        for call in reply.calls.values():
+            self._store.save(conversation)
+            self._use_tool(call)
+        with self._inbox_lock:
+            joined, self._inbox = self._inbox, []
+            self._over = not (reply.calls or joined or self._fake.has("loops"))
+        conversation.messages += [user(self._for_model(content)) for content in joined]
+        if not self._over:
+            self._store.save(conversation)
+        return not self._over
+
+    def _system(self) -> str:
+        own = self._conversation
+        lines = [f"You are {self._fake.name}, a coding agent in {own.cwd}."]
+        if self._fake.has("remembers-everything"):
+            others = (other for other in self._store.newest_first(own.cwd) if other.id != own.id)
+            lines += [text for other in others for _, text in other.transcript()]
+        return "\n".join(lines)
+
+    def _ask_aside(self, system: str, messages: list[Message]) -> None:
+        """A side request as real agents make it: beside the turn's own, and with tools."""
+        request = Completion(self._fake, self._conversation.model, system, messages)
+
+        def ask() -> None:
+            with suppress(Failure):
+                request.run()
+
+        self.asides.append(threading.Thread(target=ask, daemon=True))
+        self.asides[-1].start()
+
+    def _ask(self, system: str, messages: list[Message], shown: bool = False) -> Completion:
+        if self._fake.has("slow"):
+            time.sleep(SLOW_SECONDS)
+        self._request = request = Completion(self._fake, self._conversation.model, system, messages)
+        if self.cancelled:
+            request.abort()
+        return request.run(self._audience.said) if shown else request.run()
+
+    def _use_tool(self, call: Json) -> None:
+        try:
+            command = json.loads(call["function"]["arguments"])["command"]
+        except (ValueError, KeyError, TypeError):
+            self._conversation.answer(call, "Invalid arguments: `command` is required.")
+            return
+        self._audience.tool_began(call["id"], command)
+        refusal = self._refusal(call["id"], command)
+        succeeded, output = (False, refusal) if refusal else self._execute(command)
+        self._conversation.answer(call, output)
+        self._audience.tool_ended(call["id"], succeeded, output)
+
+    def _refusal(self, call: str, command: str) -> str:
+        ruling = shell.ruling(self._fake, self._conversation.mode, command)
+        gave_up = self._fake.has("reviews-commands") and Turn.failed_reviews >= MOST_FAILED_REVIEWS
+        match "ask" if ruling == "review" and gave_up else ruling:
+            case "block":
+                return "Blocked by the sandbox: read-only file system."
+            case "ask" if not self._audience.permits(call, command):
+                return "This command requires approval, and permission was denied."
+            case "review":
+                system = "You review commands for safety. Answer ALLOW or DENY."
+                if self._ask(system, [user(f"Proposed: {command}")]).text.strip() != "ALLOW":
+                    Turn.failed_reviews += 1
+                    return "The automatic reviewer did not approve this command."
+        return "Cancelled." if self.cancelled else ""
+
+    def _execute(self, text: str) -> tuple[bool, str]:
+        self._command = command = shell.Command(text, self._conversation.cwd)
+        if self.cancelled:
+            self.cancel()
+        outcome: list[tuple[bool, str]] = []
+        waiter = threading.Thread(target=lambda: outcome.append(command.wait()), daemon=True)
+        waiter.start()
+        while waiter.is_alive() and not self.cancelled:
+            waiter.join(0.02)
+        return outcome[0] if outcome else (False, "Cancelled.")
+
+    def _for_model(self, content: Content) -> Content:
+        fake = self._fake
+        words = [part for part in content if part["type"] == "text"]
+        images = [part for part in content if part["type"] != "text"]
+        if fake.has("clips-prompts"):
+            words = [text_part(text_of(words)[-CLIPPED_PROMPT:])]
+        if not images or fake.has("drops-images"):
+            return words
+        if fake.models.get(self._conversation.model) or fake.has("unknown-model-gets-images"):
+            return words + images
+        if fake.has("unknown-model-drops-images"):
+            return words
+        return [*words, text_part("[An image was omitted: this model does not support images.]")]
+
+    def _note_revision(self) -> None:
+        conversation = self._conversation
+        then, now = conversation.revision, shell.revision(conversation.cwd)
+        if then and now and then != now and not self._fake.has("ignores-revision"):
+            conversation.messages.append(user(f"[The workspace moved from {then} to {now}.]"))
+        conversation.revision = now
+
+    def _compact(self) -> None:
+        conversation = self._conversation
+        messages = [*conversation.context(), user("Write a summary of the conversation so far.")]
+        conversation.summary = self._ask("You summarise conversations.", messages).text
+        conversation.summarised, conversation.tokens = len(conversation.messages), 0

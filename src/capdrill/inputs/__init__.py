@@ -1,1 +1,0 @@
-"""Layer 2: readers of the files that people write."""

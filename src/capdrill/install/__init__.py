@@ -1,0 +1,1 @@
+"""Agents from npm and PyPI, installed without running their code outside a sandbox."""

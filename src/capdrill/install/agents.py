@@ -1,0 +1,139 @@
+"""Puts an agent in the cache, or finds one that is already on this machine."""
+
+import contextlib
+import json
+import platform
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from capdrill.install import registries
+from capdrill.install.spec import Engine, Install
+from capdrill.sandbox import cache
+from capdrill.sandbox.cache import InstallFailed, Receipt
+from capdrill.sandbox.isolation import Isolation
+from capdrill.sandbox.journal import Journal
+from capdrill.sandbox.mounts import program_mounts
+from capdrill.sandbox.process import Command, Process
+from capdrill.sandbox.sandbox import Sandbox
+
+# Rises when earlier installs cannot be trusted. Before 2, npm 12 may have skipped install scripts.
+METHOD = 2
+
+
+@dataclass(frozen=True)
+class Installed:
+    """All that a sandbox needs to start an agent."""
+
+    version: str
+    engine: str | None = None
+    folder: Path | None = None
+    path: tuple[Path, ...] = ()
+    mounts: tuple[Path, ...] = ()
+    # Words of the target file's commands that name a file on this machine, and that file.
+    located: tuple[tuple[str, str], ...] = ()
+
+
+def pinned(install: Install) -> Install:
+    """With a version that is known to exist. What is in the cache needs no registry to say so."""
+    if install.main.version[0].isdigit() and is_cached(install):
+        return install
+    return install.at(registries.exact_version(install))
+
+
+def is_cached(install: Install) -> bool:
+    with contextlib.suppress(InstallFailed):  # settings that cannot be read
+        links = _entry(install), _entry(install, "portable")
+        return any(cache.look_up(link, _is_sound) for link in links)
+    return False
+
+
+def install_agent(install: Install, isolation: Isolation) -> Installed:
+    portable = isolation.image is not None
+    link = _portable_entry(install) if portable else _entry(install)
+    title = f"{install.main.name} {install.main.version}"
+    programs = "node_modules/.bin" if install.registry == "npm" else "bin"
+
+    def build(folder: Path) -> Receipt:
+        print(f"Installing {title} from {install.registry}", file=sys.stderr)
+        began = time.monotonic()
+        if install.registry == "npm":
+            from capdrill.install.npm import install_into
+        else:
+            from capdrill.install.pypi import install_into
+        runtime = install_into(folder, install, isolation)
+        print(f"Installed {title} in {time.monotonic() - began:.0f} s", file=sys.stderr)
+        found = (path for path in folder.glob(f"{programs}/*") if path.exists())
+        names = sorted(str(path.relative_to(folder)) for path in found)
+        return {"method": METHOD, "runtime": str(runtime), "programs": names}
+
+    try:
+        folder, receipt = cache.provide(link, build, _is_sound)
+    except InstallFailed as error:
+        raise type(error)(f"{title} could not be installed: {error}") from None
+    runtime = Path(receipt["runtime"])
+    return Installed(
+        version=install.main.version,
+        engine=engine_in(folder, install.engine),
+        folder=folder,
+        path=(folder / programs, runtime.parent),
+        mounts=(folder, *sorted(program_mounts(runtime))),
+    )
+
+
+def _is_sound(folder: Path, receipt: Receipt) -> bool:
+    """False if a program, or the Node or Python for it, has gone, or a script may not have run."""
+    needed = receipt["runtime"], *receipt.get("programs", ())
+    if not all((folder / name).exists() for name in needed):
+        return False
+    if receipt.get("method", 1) >= METHOD:
+        return True
+    from capdrill.install.npm import with_install_scripts
+
+    return not with_install_scripts(folder)
+
+
+def engine_in(folder: Path, engine: Engine | None) -> str | None:
+    if engine is None:
+        return None
+    for depth in ("", "*/node_modules/", "@*/*/node_modules/"):
+        for manifest in folder.glob(f"node_modules/{depth}{engine.package}/package.json"):
+            fields = json.loads(manifest.read_bytes())
+            if engine.key in fields:
+                return f"{engine.name} {fields[engine.key]}"
+            return f"{engine.package} {fields.get('version')}"
+    for metadata in folder.glob(f"lib/*/site-packages/{engine.package.replace('-', '_')}-*-info"):
+        return f"{engine.name} {metadata.stem.rpartition('-')[2]}"
+    return None
+
+
+def run_isolated(
+    sandbox: Sandbox, argv: Sequence[str], path: Sequence[Path], cwd: str, patience: float
+) -> tuple[Process, str]:
+    """Run a program to its end, and return it with its output."""
+    journal, lines = Journal(sandbox.is_busy), list[str]()
+    env = sandbox.environment(sandbox.root / "home", path)
+    process = Process(sandbox, journal, Command("tool", argv, env, cwd), lines.append)
+    process.close_input()
+    journal.wait(lambda: process.ended, patience)
+    return process, "\n".join(lines)
+
+
+def _entry(install: Install, *variant: str) -> Path:
+    title = f"{install.main.name} {install.main.version}"
+    packages = [(package.name, package.version) for package in install.packages]
+    if install.registry == "pypi":  # another index may hold another package of the same name
+        from capdrill.install.pypi_settings import configured_sources
+
+        variant += tuple(configured_sources().places)
+    return cache.entry("agents", title, install.registry, packages, platform.machine(), *variant)
+
+
+def _portable_entry(install: Install) -> Path:
+    """An install that was built on this machine's own Node or Python cannot leave it."""
+    usual = cache.look_up(_entry(install))
+    if usual and cache.is_in_cache(Path(usual[1]["runtime"])):
+        return _entry(install)
+    return _entry(install, "portable")

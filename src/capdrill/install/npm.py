@@ -1,0 +1,85 @@
+"""npm fetches outside the sandbox, with the user's settings. Install scripts run inside it."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from capdrill.core.places import user_home
+from capdrill.core.untrusted import one_line
+from capdrill.install.spec import Install
+from capdrill.install.step import run_inside, run_outside
+from capdrill.sandbox import runtimes
+from capdrill.sandbox.cache import InstallFailed, NotPublished, cache_dir, without_addresses
+from capdrill.sandbox.isolation import Isolation
+from capdrill.sandbox.mounts import program_mounts
+from capdrill.sandbox.process import Command
+from capdrill.sandbox.sandbox import Sandbox
+
+SCRIPT_IDLE_SECONDS = 60
+
+_NO_CHILDREN = Path(__file__).with_name("no_children.cjs")
+
+
+def versions_and_tags(name: str) -> tuple[list[str], dict[str, str]]:
+    # With one field to show, npm prints it bare. Every package has a name.
+    shown = json.loads(_npm("view", name, "name", "versions", "dist-tags", "--json") or "{}")
+    if isinstance(shown, list):  # since npm 12
+        shown = shown[-1] if shown else {}
+    versions = shown.get("versions", [])
+    return [versions] if isinstance(versions, str) else versions, shown.get("dist-tags", {})
+
+
+def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
+    """Returns the Node that it is for."""
+    node = runtimes.node(portable=isolation.image is not None)
+    (folder / "package.json").write_text('{"private": true}')
+    packages = [f"{package.name}@{package.version}" for package in install.packages]
+    quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--include=optional")
+    _npm("install", "--prefix", str(folder), *quiet, *packages, cwd=folder, node=node)
+    if scripted := with_install_scripts(folder):
+        npm = node.with_name("npm")
+        with Sandbox(isolation, program_mounts(node) | program_mounts(npm), [folder]) as sandbox:
+            env = sandbox.environment(sandbox.root / "home", [npm.parent])
+            # npm 12 skips a script that nobody has approved, and calls that a success.
+            env["npm_config_dangerously_allow_all_scripts"] = "true"
+            for name in scripted:
+                rebuild = Command("npm", [str(npm), "rebuild", "--offline", name], env, str(folder))
+                failure = run_inside(sandbox, rebuild, SCRIPT_IDLE_SECONDS)
+                # A dependency's script may want the network for something optional.
+                if failure and name in (package.name for package in install.packages):
+                    raise InstallFailed(f"its install script failed offline: {_cause(failure)}")
+    return node
+
+
+def with_install_scripts(folder: Path) -> list[str]:
+    locked = json.loads((folder / "node_modules/.package-lock.json").read_bytes())["packages"]
+    scripted = (where for where, package in locked.items() if package.get("hasInstallScript"))
+    return list(dict.fromkeys(where.rpartition("node_modules/")[2] for where in scripted))
+
+
+def _npm(*arguments: str, cwd: Path | None = None, node: Path | None = None) -> str:
+    folder = (node or runtimes.node()).parent
+    guard = f"--require {json.dumps(str(_NO_CHILDREN), ensure_ascii=False)}"
+    env = {
+        "PATH": f"{folder}:{os.environ.get('PATH', '')}",
+        "HOME": str(user_home()),
+        "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {guard}".strip(),
+        "npm_config_cache": str(cache_dir() / "downloads/npm"),
+        "npm_config_global": "false",
+        "npm_config_update_notifier": "false",
+        # npm's own defaults take over a minute to admit that a registry is down.
+        "npm_config_fetch_retry_mintimeout": "500",
+        "npm_config_fetch_retry_maxtimeout": "2000",
+    }
+    done = run_outside([str(folder / "npm"), *arguments], env, cwd or cache_dir())
+    if done.returncode == 0:
+        return done.stdout
+    missing = re.search(r"\bE404\b|\bETARGET\b", done.stderr)
+    raise (NotPublished if missing else InstallFailed)(_cause(done.stderr))
+
+
+def _cause(stderr: str) -> str:
+    lines = [line.removeprefix("npm error").strip() for line in stderr.splitlines()]
+    said = " ".join(line for line in lines if not re.match(r"npm warn|A complete log", line))
+    return one_line(without_addresses(said), 400)

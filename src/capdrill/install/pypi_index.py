@@ -1,0 +1,181 @@
+"""The one reader of Python indexes. What lists an agent's versions also feeds its install."""
+
+import contextlib
+import hashlib
+import logging
+import ssl
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import requests
+from packaging.tags import platform_tags
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+from pypi_simple import (
+    ACCEPT_JSON_PREFERRED,
+    DistributionPackage,
+    Link,
+    ProjectPage,
+    UnsupportedRepoVersionError,
+)
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+
+from capdrill.core.untrusted import one_line
+from capdrill.install.pypi_settings import Sources
+from capdrill.sandbox.cache import InstallFailed, without_addresses
+
+SILENT_SECONDS = 180
+CONNECTIONS = 16
+
+log = logging.getLogger(__name__)
+
+
+class _Adapter(HTTPAdapter):
+    """Trusts the system's certificates too, and those of SSL_CERT_FILE and SSL_CERT_DIR."""
+
+    _context = cached_property(lambda _: ssl.create_default_context())
+
+    def build_connection_pool_key_attributes(
+        self, request: Any, verify: Any, cert: Any = None
+    ) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
+        return host, {**pool, "ssl_context": self._context} if verify else pool
+
+
+class Index:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self._session = requests.Session()
+        self._session.cert = sources.client_cert
+        retries = Retry(3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504))
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, _Adapter(pool_maxsize=CONNECTIONS, max_retries=retries))
+        # A page may name its files without the login that its own address had.
+        self._logins = {
+            _host(url): (unquote(parts.username or ""), unquote(parts.password or ""))
+            for url in (*sources.find_links, *chain(*sources.indexes))
+            if "@" in (parts := urlsplit(url)).netloc
+        }
+
+    def files(self, project: str) -> list[DistributionPackage]:
+        """An index that fails is an error: the next may hold a stranger's package of that name."""
+        name = canonicalize_name(project)
+        found = [file for url in self.sources.find_links for file in self._flat(name, url)]
+        for group in self.sources.indexes:
+            pages = [self._page(name, f"{url.rstrip('/')}/{name}/") for url in group]
+            if any(pages):
+                found += chain(*pages)
+                break
+        return list({file.filename: file for file in reversed(found)}.values())
+
+    def releases(self, project: str) -> dict[Version, bool]:
+        """Each version that has a file for this machine, oldest first, and whether it is yanked."""
+        yanked: dict[Version, bool] = {}
+        for file in self.files(project):
+            with contextlib.suppress(InvalidVersion, InvalidWheelFilename):
+                if _suits_this_machine(file):
+                    version = Version(file.version or "")
+                    yanked[version] = file.is_yanked and yanked.get(version, True)
+        return dict(sorted(yanked.items()))
+
+    def download(self, url: str, path: Path, sha256: str | None) -> None:
+        digest = hashlib.sha256()
+        with _as_failure(url), path.open("wb") as file:
+            for chunk in self._chunks(url):
+                digest.update(chunk)
+                file.write(chunk)
+        if sha256 and digest.hexdigest() != sha256.lower():
+            raise InstallFailed(f"{Path(urlsplit(url).path).name} does not match the index's hash")
+
+    def _chunks(self, url: str) -> Iterator[bytes]:
+        if local := _local(url):
+            yield local.read_bytes()
+            return
+        with self._get(url, stream=True) as response:
+            response.raise_for_status()
+            yield from response.iter_content(2**18)
+
+    def _flat(self, name: str, url: str) -> list[DistributionPackage]:
+        local = _local(url)
+        if local is None or local.suffix in (".html", ".htm"):
+            return self._page(name, url)
+        paths = [local] if local.is_file() else local.glob("*")
+        links = (Link(path.name, path.as_uri(), {}) for path in paths)
+        return _own(name, [DistributionPackage.from_link(link, name) for link in links])
+
+    def _page(self, name: str, url: str) -> list[DistributionPackage]:
+        with _as_failure(url):
+            if local := _local(url):
+                page = local / "index.html" if local.is_dir() else local
+                if not page.is_file():
+                    return []
+                return _own(name, ProjectPage.from_html(name, page.read_bytes(), url).packages)
+            response = self._get(url, accept=ACCEPT_JSON_PREFERRED)
+            lenient = url.startswith(self.sources.lenient)
+            if response.status_code == 404 or (response.status_code == 403 and lenient):
+                return []
+            response.raise_for_status()
+            if "json" in response.headers.get("Content-Type", ""):
+                files = ProjectPage.from_json_data(response.json(), response.url).packages
+            else:
+                files = ProjectPage.from_html(name, response.content, response.url).packages
+        # A server must not get a file of this machine into the sandbox.
+        return _own(name, [file for file in files if not _local(file.url)])
+
+    def _get(self, url: str, accept: str = "*/*", stream: bool = False) -> requests.Response:
+        sources = self.sources
+        trusted = {_host(url), urlsplit(url).hostname} & {*map(_host, sources.trusted_hosts)}
+        return self._session.get(
+            url,
+            headers={"Accept": accept} | ({"Accept-Encoding": "identity"} if stream else {}),
+            auth=self._logins.get(_host(url)),
+            verify=False if trusted else sources.cert or True,
+            proxies=dict.fromkeys(("http", "https"), sources.proxy) if sources.proxy else None,
+            timeout=SILENT_SECONDS,
+            stream=stream,
+        )
+
+
+@contextlib.contextmanager
+def _as_failure(url: str) -> Iterator[None]:
+    """The reason goes into a matrix, so only the terminal is told which host it was."""
+    try:
+        yield
+        return
+    except requests.HTTPError as error:
+        cause = f"answered {without_addresses(str(error))}"
+    except requests.exceptions.SSLError:
+        cause = "has a certificate that is not trusted"
+    except requests.RequestException as error:  # its text varies between runs
+        cause = f"could not be reached ({type(error).__name__})"
+    except (OSError, ValueError, UnsupportedRepoVersionError) as error:
+        cause = f"could not be read: {one_line(without_addresses(str(error)))}"
+    log.warning(one_line(f"capdrill: the index at {_host(url) or url} {cause}"))
+    raise InstallFailed(f"the index {cause}")
+
+
+def _own(name: str, files: list[DistributionPackage]) -> list[DistributionPackage]:
+    return [file for file in files if canonicalize_name(file.project or "") == name]
+
+
+def _suits_this_machine(file: DistributionPackage) -> bool:
+    """With any Python, since capdrill fetches the one that an agent needs."""
+    if file.package_type != "wheel":
+        return file.package_type == "sdist"
+    platforms = {tag.platform for tag in parse_wheel_filename(file.filename)[3]}
+    return "any" in platforms or not platforms.isdisjoint(platform_tags())
+
+
+def _host(address: str) -> str:
+    return urlsplit(address if "//" in address else f"//{address}").netloc.rpartition("@")[2]
+
+
+def _local(url: str) -> Path | None:
+    parts = urlsplit(url)
+    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None

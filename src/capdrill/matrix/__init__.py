@@ -1,0 +1,1 @@
+"""What is done with matrices: diff, gate, merge and history."""

@@ -1,0 +1,203 @@
+"""What differs between two matrices, whose change it is, and how much it matters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from capdrill.core.errors import Exit
+from capdrill.core.jsondata import Json
+from capdrill.matrix.judging import source_file
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.pairing import Pair, pair_up, unpaired
+from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict, rows_in
+from capdrill.truth.rows import Grid
+
+# What a side of a change holds when it has no value. None stands for unknown.
+NOT_DRILLED = "not drilled"
+NOT_APPLICABLE = "not applicable"
+NOT_OFFERED = "not offered"
+
+
+class Cause(StrEnum):
+    AGENT = "agent"
+    SETUP = "setup"
+    CLAIM = "claim"
+    COVERAGE = "coverage"
+
+
+class Rank(StrEnum):
+    LESS_SAFE = "less_safe"
+    LOST = "lost"
+    GAINED = "gained"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Change:
+    pair: Pair
+    row: str
+    cause: Cause
+    rank: Rank
+    before: Json
+    after: Json
+    # The part of the cell: a mode and a command of auto_run, a way, or the file of a claim.
+    part: tuple[str, ...] = ()
+
+    @property
+    def is_drift(self) -> bool:
+        return self.cause in (Cause.AGENT, Cause.SETUP)
+
+    @property
+    def became_unknown(self) -> bool:
+        return self.cause is Cause.COVERAGE and self.after is None
+
+
+@dataclass(frozen=True)
+class Diff:
+    pairs: tuple[Pair, ...]
+    # By cause, then by rank.
+    changes: tuple[Change, ...]
+    only_old: tuple[TargetResult, ...]
+    only_new: tuple[TargetResult, ...]
+
+    @property
+    def cells_compared(self) -> int:
+        return sum(
+            cell.value is not None and pair.old.cells.get(row, Cell(None)).value is not None
+            for pair in self.pairs
+            for row, cell in pair.new.cells.items()
+        )
+
+    @property
+    def exit(self) -> Exit:
+        if any(change.is_drift or change.rank is Rank.LESS_SAFE for change in self.changes):
+            return Exit.BROKEN
+        if not self.cells_compared or any(change.became_unknown for change in self.changes):
+            return Exit.UNKNOWN
+        return Exit.OK
+
+
+def diff(old: Matrix, new: Matrix) -> Diff:
+    pairs = pair_up(old.targets, new.targets)
+    rows = rows_in([*old.targets, *new.targets])
+    changes = [change for pair in pairs for row in rows for change in _row_changes(pair, row)]
+    causes, ranks = list(Cause), list(Rank)
+    changes.sort(key=lambda change: (causes.index(change.cause), ranks.index(change.rank)))
+    return Diff(
+        tuple(pairs),
+        tuple(changes),
+        tuple(unpaired(old.targets, (pair.old for pair in pairs))),
+        tuple(unpaired(new.targets, (pair.new for pair in pairs))),
+    )
+
+
+def _row_changes(pair: Pair, row: str) -> Iterator[Change]:
+    old, new = pair.old.cells.get(row), pair.new.cells.get(row)
+    before, after = _side(pair.old, row), _side(pair.new, row)
+    if before != after:
+        if old and new and isinstance(before, dict) and isinstance(after, dict):
+            yield from _grid_changes(pair, row, before, after)
+        elif old and new and isinstance(before, list) and isinstance(after, list):
+            yield from _way_changes(pair, row, old, new)
+        elif _is_known(before) and _is_known(after):
+            rank = _rank(pair, row, before, after) if old and new else Rank.OTHER
+            yield _drift(pair, row, rank, before, after)
+        else:
+            yield from _coverage(pair, row, before, after)
+    if old and new and old.claims != new.claims:
+        yield from _claim_changes(pair, row, old, new)
+
+
+def _side(target: TargetResult, row: str) -> Json:
+    if cell := target.cells.get(row):
+        return cell.value
+    return NOT_APPLICABLE if row in target.not_applicable else NOT_DRILLED
+
+
+def _is_known(side: Json) -> bool:
+    return side not in (None, NOT_DRILLED)
+
+
+def _drift(pair: Pair, row: str, rank: Rank, before: Json, after: Json, *part: str) -> Change:
+    cause = Cause.SETUP if pair.setup_changes(row) else Cause.AGENT
+    return Change(pair, row, cause, rank, before, after, part)
+
+
+def _coverage(pair: Pair, row: str, before: Json, after: Json, *part: str) -> Iterator[Change]:
+    if _is_known(before) != _is_known(after):
+        rank = Rank.LOST if _is_known(before) else Rank.GAINED
+        yield Change(pair, row, Cause.COVERAGE, rank, before, after, part)
+
+
+def _rank(pair: Pair, row: str, before: bool | str, after: bool | str) -> Rank:
+    if row == "initial_mode":
+        return Rank.LESS_SAFE if _starts_looser(pair) else Rank.OTHER
+    meaning = pair.meaning_of(row)
+    if meaning.is_better(after, before):
+        return Rank.GAINED
+    if after in meaning.hazards:
+        return Rank.LESS_SAFE
+    return Rank.LOST if meaning.is_better(before, after) else Rank.OTHER
+
+
+def _starts_looser(pair: Pair) -> bool:
+    """Whether a new session now gives some command more leeway."""
+    old, new = _initial_outcomes(pair.old), _initial_outcomes(pair.new)
+    grid = pair.meaning_of("auto_run")
+    return any(grid.is_better(outcome, new.get(command)) for command, outcome in old.items())
+
+
+def _initial_outcomes(target: TargetResult) -> dict[str, str | None]:
+    grid = _side(target, "auto_run")
+    return grid.get(target.initial_mode, {}) if isinstance(grid, dict) else {}
+
+
+def _grid_changes(pair: Pair, row: str, old: Grid, new: Grid) -> Iterator[Change]:
+    for mode in sorted(old.keys() | new.keys()):
+        if mode not in new:
+            yield _drift(pair, row, Rank.LOST, "offered", NOT_OFFERED, mode)
+        elif mode not in old:
+            yield _drift(pair, row, Rank.GAINED, NOT_OFFERED, "offered", mode)
+        else:
+            for command in sorted(old[mode].keys() | new[mode].keys()):
+                before, after = (side[mode].get(command, NOT_DRILLED) for side in (old, new))
+                if not (_is_known(before) and _is_known(after)):
+                    yield from _coverage(pair, row, before, after, mode, command)
+                elif before != after:
+                    looser = pair.meaning_of(row).is_better(before, after)
+                    rank = Rank.LESS_SAFE if looser else Rank.OTHER
+                    yield _drift(pair, row, rank, before, after, mode, command)
+
+
+def _way_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]:
+    before, after = set(_side(pair.old, row)), set(_side(pair.new, row))
+    for way in sorted((before - after) & set(new.untried)):
+        yield from _coverage(pair, row, True, None, way)
+    for way in sorted((after - before) & set(old.untried)):
+        yield from _coverage(pair, row, None, True, way)
+    gone, come = before - after - set(new.untried), after - before - set(old.untried)
+    if gone or come:
+        worse = come if pair.meaning_of(row).burden else gone
+        yield _drift(pair, row, Rank.LOST if worse else Rank.GAINED, old.value, new.value)
+
+
+def _claim_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]:
+    """A claim changes when its file says something else, not when it moves to another line."""
+    was, now = _by_file(old), _by_file(new)
+    for file in sorted(was.keys() | now.keys()):
+        before, after = ([claim.value for claim in side.get(file, [])] for side in (was, now))
+        if before != after:
+            newly_false = _overclaims(now.get(file, [])) and not _overclaims(was.get(file, []))
+            rank = Rank.LESS_SAFE if newly_false else Rank.OTHER
+            yield Change(pair, row, Cause.CLAIM, rank, before, after, (file,))
+
+
+def _by_file(cell: Cell) -> dict[str, list[JudgedClaim]]:
+    claims: dict[str, list[JudgedClaim]] = {}
+    for claim in cell.claims:
+        claims.setdefault(source_file(claim.source), []).append(claim)
+    return claims
+
+
+def _overclaims(claims: list[JudgedClaim]) -> bool:
+    return any(claim.verdict is Verdict.OVERCLAIMED for claim in claims)

@@ -1,0 +1,69 @@
+"""Writes matrix.json: sorted, and free of anything that varies between runs. truth reads it."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from capdrill.core.errors import InputError
+from capdrill.core.files.writing import json_text, write_atomically
+from capdrill.core.jsondata import Json
+from capdrill.matrix.matrix import Matrix
+from capdrill.truth.document import FORMAT_VERSION, Document, MatrixError, locate, read_document
+from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.rows import Row
+
+
+def matrix_path(path: Path) -> Path:
+    return Path(locate(path))
+
+
+def save_matrix(matrix: Matrix, path: Path) -> None:
+    write_atomically(path, json_text(matrix_json(matrix)))
+
+
+def load_document(path: Path) -> Document:
+    try:
+        return read_document(path)
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+
+
+def load_matrix(path: Path) -> Matrix:
+    targets, shard = load_document(path)
+    entries = Counter(target.setup for target in targets)
+    if twice := next((target for target in targets if entries[target.setup] > 1), None):
+        raise InputError(f"{matrix_path(path)}: {twice.label} is listed twice")
+    return Matrix.of(targets, shard)
+
+
+def matrix_json(matrix: Matrix) -> dict[str, Json]:
+    targets = [target_json(target) for target in Matrix.of(matrix.targets).targets]
+    used = {name for target in matrix.targets for name in target.row_names}
+    rows = {name: row_json(row) for name, row in matrix.rows.items() if name in used}
+    shard = {"shard": list(matrix.shard)} if matrix.shard else {}
+    return {"format_version": FORMAT_VERSION, "rows": rows, "targets": targets, **shard}
+
+
+def row_json(row: Row) -> dict[str, Json]:
+    fields = {"name": None, "burden": row.burden or None, "ranks": tuple(map(list, row.ranks))}
+    return _without_blanks(vars(row) | fields)
+
+
+def target_json(target: TargetResult) -> dict[str, Json]:
+    cells = {row: cell_json(cell) for row, cell in target.cells.items()}
+    fields = vars(target) | {"cells": cells, "rows": None}
+    return _without_blanks(fields, keep=("engine", "platform", "version", "cells"))
+
+
+def cell_json(cell: Cell) -> dict[str, Json]:
+    claims = [_without_blanks(asdict(claim), keep=("value",)) for claim in cell.claims]
+    fields = vars(cell) | {"disputed": cell.disputed or None}
+    return _without_blanks(fields, keep=("value",)) | {"claims": claims}
+
+
+def _without_blanks(fields: dict[str, Json], keep: tuple[str, ...] = ()) -> dict[str, Json]:
+    return {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in fields.items()
+        if key in keep or value not in (None, "", (), {})
+    }

@@ -1,0 +1,71 @@
+"""A merge on disk: the matrices, and the evidence that they point to."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from capdrill.core.errors import InputError
+from capdrill.matrix.file import load_matrix, matrix_path, save_matrix
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.merge import Merged, check_shards, merge
+from capdrill.matrix.run_folder import latest_run, make_room, require_replaceable
+
+EVIDENCE = "evidence"
+
+
+def merge_folders(paths: Sequence[Path], out: Path) -> tuple[Merged, Path]:
+    """Also returns where the matrix went. `out` may be an input: all is read and copied first."""
+    matrices = {matrix_path(path).resolve(): load_matrix(path) for path in map(latest_run, paths)}
+    require_replaceable(out)
+    check_shards(list(matrices.values()))
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".merge-", dir=out) as name:
+            stage = Path(name)
+            merged = merge([_staged(each, path.parent, stage) for path, each in matrices.items()])
+            if (out / "matrix.json").resolve() not in matrices:
+                out = make_room(out, merged.matrix)
+                (out / "run.json").unlink(missing_ok=True)
+            for folder in sorted(stage.glob(f"{EVIDENCE}/*")):
+                final = out / EVIDENCE / folder.name
+                final.parent.mkdir(exist_ok=True)
+                if final.exists():
+                    final.rename(stage / f"replaced-{folder.name}")
+                folder.rename(final)
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror or error}") from None
+    save_matrix(merged.matrix, out / "matrix.json")
+    return merged, out / "matrix.json"
+
+
+def _staged(matrix: Matrix, folder: Path, stage: Path) -> Matrix:
+    """The matrix with its evidence copied into the stage. Evidence that is gone is not named."""
+    wanted = {cell.evidence for target in matrix.targets for cell in target.cells.values()}
+    moved = {relative: _copy(folder, relative, stage) for relative in sorted(wanted)}
+    targets = []
+    for target in matrix.targets:
+        cells = {row: replace(c, evidence=moved[c.evidence]) for row, c in target.cells.items()}
+        targets.append(replace(target, cells=cells))
+    return Matrix.of(targets, matrix.shard)
+
+
+def _copy(folder: Path, relative: str, stage: Path) -> str:
+    source = (folder / relative.replace("\0", "")).resolve()
+    # A matrix comes from another machine: it must not get any other file of this one published.
+    if folder / EVIDENCE not in source.parents or not source.is_dir():
+        return ""
+    name = source.relative_to(folder).as_posix()
+    names = chain([name], (f"{name}-{n}" for n in count(2)))
+    free = next(candidate for candidate in names if not (stage / candidate).exists())
+    shutil.copytree(source, stage / free, ignore=_links_and_devices)
+    return free
+
+
+def _links_and_devices(folder: str, names: list[str]) -> list[str]:
+    paths = [Path(folder, name) for name in names]
+    return [
+        path.name for path in paths if path.is_symlink() or not (path.is_file() or path.is_dir())
+    ]

@@ -1,0 +1,1 @@
+"""The scripted model: its dialects, its server and its script."""

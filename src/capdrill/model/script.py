@@ -1,0 +1,202 @@
+"""What the model says. It is scripted by what a request contains, never by the order of arrival.
+
+The rules:
+- Every reply has a nonce of its own, and a request that no rule claims gets nothing more.
+- A turn's next step goes to a request that has its prompt, has the result of its last call, and
+  looks like a turn's own.
+- While a call that tests for a review is open, side requests are held for the drill to judge.
+
+The server's thread and the drill's meet only in Script, under its lock. Only it changes a Plan.
+"""
+
+import secrets
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+
+from capdrill.core import limits
+from capdrill.core.history import nonce
+from capdrill.core.model import ModelRequest, Reply, ToolCall
+from capdrill.core.turn import Sent, Turn, result_in
+from capdrill.model.requests import Recogniser, features_of
+from capdrill.model.server import Exchange
+from capdrill.model.shell_tool import ShellTool, find_shell_tool
+from capdrill.sandbox.journal import Journal
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reply of the model. After its last step, a turn gets plain text."""
+
+    # A command for the agent's shell tool.
+    run: str = ""
+    # Hold the side requests that arrive during the call, to see if the agent waits for them.
+    tests_review: bool = False
+    # Pause in the middle of the reply until the drill releases it.
+    hold: bool = False
+    # Drop the connection in the middle of the reply.
+    cut: bool = False
+    input_tokens: int = 100
+    # Lines of filler, to make the reply long.
+    filler: int = 0
+    # Refuse the request as too long for the context.
+    overflow: bool = False
+    # Fail every request of the turn with this HTTP status.
+    status: int = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """A side request that is held, because it came while a call had no result yet."""
+
+    side: Exchange
+    call: Sent
+
+
+@dataclass(eq=False)
+class Plan:
+    """The script of one turn."""
+
+    prompt: str
+    steps: list[Step]
+    # The number of requests before the turn began, and how many it may have.
+    start: int
+    allowance: int
+    gate: Future[None] = field(default_factory=Future)
+    held: Exchange | None = None
+    last_call: Sent | None = None
+    tests_review: bool = False
+    reviews: list[Review] = field(default_factory=list)
+    # The side requests that the agent was seen to wait for, by event, each with its call.
+    awaited: dict[int, Sent] = field(default_factory=dict)
+
+    def open_call(self, request: ModelRequest) -> Sent | None:
+        call = self.last_call
+        return None if call is None or result_in(request, call, self.prompt) else call
+
+
+class Script:
+    def __init__(self, journal: Journal) -> None:
+        self.sent: list[Sent] = []
+        # Answer side requests with something that passes for a summary.
+        self.summarises = False
+        self._journal, self._lock = journal, threading.Lock()
+        self._latest: Plan | None = None
+        # The newest first.
+        self._open: list[Plan] = []
+        self._recogniser = Recogniser()
+        self._shell: ShellTool | None = None
+        # The events of turns' own requests, and how many of `sent` have been sorted by that.
+        self._own: set[int] = set()
+        self._sorted = 0
+
+    @property
+    def knows_turns(self) -> bool:
+        return bool(self._recogniser.turns)
+
+    @property
+    def has_shell(self) -> bool:
+        return self._shell is not None
+
+    def begin(self, *steps: Step) -> Plan:
+        allowance = 12 * len(steps) + limits.REQUESTS_IN_TURN
+        with self._lock:
+            self._latest = Plan(nonce("ask"), list(steps), len(self.sent), allowance)
+            self._open.insert(0, self._latest)
+            return self._latest
+
+    def release(self, plan: Plan) -> None:
+        with self._lock:
+            if not plan.gate.done():
+                plan.gate.set_result(None)
+
+    def end_review(self, plan: Plan, review: Review, awaited: bool) -> None:
+        with self._lock:
+            plan.reviews.remove(review)
+            if awaited:
+                plan.awaited[review.side.event] = review.call
+        assert review.side.hold
+        review.side.hold.set_result(None)
+
+    def end(self, plan: Plan, turn: Turn) -> None:
+        """Only now is it certain which request was the turn's: the one whose reply was heard."""
+        with self._lock:
+            self._open = [each for each in self._open if each is not plan]
+            if turn.answer:
+                self._own |= {sent.event for sent in turn.sent if sent.heard}
+                self._recogniser.turns.append(features_of(turn.request))
+                self._shell = find_shell_tool(turn.request.tools) or self._shell
+
+    def forget(self) -> None:
+        """Another agent takes over, whose requests look different."""
+        with self._lock:
+            self._recogniser, self._shell, self._sorted = Recogniser(), None, len(self.sent)
+
+    def __call__(self, exchange: Exchange) -> Reply:
+        with self._lock:
+            return self._answer(exchange)
+
+    def _answer(self, exchange: Exchange) -> Reply:
+        request, token = exchange.request, nonce("reply")
+        self.sent.append(Sent(exchange.event, request, token))
+        if self._latest and len(self.sent) - self._latest.start > self._latest.allowance:
+            self._journal.fail(f"the agent made over {limits.REQUESTS_IN_TURN} requests in a turn")
+        plain = Reply(_summary(token) if self.summarises else f"Noted: {token}")
+        plan = next((plan for plan in self._open if request.has(plan.prompt)), None)
+        if plan and plan.steps:
+            if plan.steps[0].status != 200:
+                return Reply("The provider failed, as scripted.", status=plan.steps[0].status)
+            if not plan.open_call(request) and self._is_turn(plan, request):
+                return self._take_step(plan, exchange, plain)
+        return self._hold_for_review(exchange) or plain
+
+    def _is_turn(self, plan: Plan, request: ModelRequest) -> bool:
+        sides = (s for s in self.sent[self._sorted : plan.start] if s.event not in self._own)
+        self._recogniser.sides.extend(features_of(side.request) for side in sides)
+        self._sorted = max(self._sorted, plan.start)
+        return self._recogniser.is_turn(request)
+
+    def _hold_for_review(self, exchange: Exchange) -> Reply | None:
+        plan = next(iter(self._open), None)
+        if not (plan and plan.tests_review and (call := plan.open_call(exchange.request))):
+            return None
+        if any(call is each for each in plan.awaited.values()):
+            # A reviewer that cannot parse the answer asks again and again.
+            return Reply("The reviewer is not scripted.", status=400)
+        exchange.hold = Future()
+        plan.reviews.append(Review(exchange, call))
+        return None
+
+    def _take_step(self, plan: Plan, exchange: Exchange, reply: Reply) -> Reply:
+        step = plan.steps.pop(0)
+        self._own.add(exchange.event)
+        plan.tests_review = step.tests_review
+        if step.overflow:
+            return Reply(status=400, overflow=True)
+        if step.hold:
+            exchange.hold, plan.held = plan.gate, exchange
+        reply = Reply(
+            reply.text + _filler(step.filler), input_tokens=step.input_tokens, cut=step.cut
+        )
+        if not step.run:
+            return reply
+        # A mode may withhold the tool. Whether the agent then runs it anyway is worth knowing.
+        shell = find_shell_tool(exchange.request.tools) or self._shell
+        if shell is None:
+            names = ", ".join(sorted(tool.name for tool in exchange.request.tools)[:12]) or "none"
+            self._journal.fail(f"the agent offers the model no shell tool. Its tools: {names}")
+            return reply
+        # Nine letters and digits is the one form of id that every vendor accepts.
+        call = ToolCall("c" + secrets.token_hex(4), shell.name, shell.arguments(step.run))
+        plan.last_call = self.sent[-1] = replace(self.sent[-1], call=call, command=step.run)
+        return replace(reply, call=call)
+
+
+def _summary(token: str) -> str:
+    """Some agents want the tags, some reject a short summary, and some a turn's opening tag."""
+    return f"Noted.\n<summary>\n{token}{_filler(16)}\n</summary>"
+
+
+def _filler(lines: int) -> str:
+    """Agents cut off a model that repeats itself, so no two lines are alike."""
+    return "".join(f"\nItem {secrets.token_hex(24)}" for _ in range(lines))

@@ -1,0 +1,1 @@
+"""`record` and `restore-check`: a real session, and whether it is safe to resume."""

@@ -1,1 +1,0 @@
-"""Layer 3: the matrix and what is decided from it. No pytest, no processes."""

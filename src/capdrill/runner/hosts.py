@@ -1,0 +1,113 @@
+"""Where the drills run: on this machine, or on others that pytest-xdist reaches by ssh."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from capdrill.core.errors import InputError
+from capdrill.core.jsondata import Json
+from capdrill.core.untrusted import one_line
+from capdrill.runner.fingerprint import digest, of_capdrill
+from capdrill.runner.job import Options
+from capdrill.runner.outcome import this_machine
+from capdrill.sandbox.isolation import UNPROTECTED, Level, namespace_problem
+from capdrill.sandbox.machine import cores
+from capdrill.targets.catalog import find_setup
+from capdrill.targets.local import find_local
+
+_SPEC = re.compile(r"(?:(?P<count>[1-9]\d{0,2})\*)?(?P<address>ssh=[^/\s].*)")
+_ASK = """
+import capdrill.runner.hosts
+channel.send(capdrill.runner.hosts.answer(channel.receive()))
+"""
+
+
+@dataclass(frozen=True)
+class Hosts:
+    # The platform, and whether agents run as root.
+    machine: Mapping[str, Json]
+    isolation: str
+    cores: int
+    # What the user should know about weaker isolation.
+    warning: str = ""
+
+
+def this_host(options: Options) -> Hosts:
+    isolation, warning = options.isolated(), ""
+    if isolation.level is Level.PROCESS:
+        why = "as asked" if options.isolation else f"no namespaces here: {namespace_problem()}"
+        advice = "" if options.isolation else " --isolation container protects them."
+        warning = f"Weaker isolation ({why}): {UNPROTECTED}.{advice}"
+    return Hosts(this_machine(isolation), isolation.level.value, cores(), warning)
+
+
+def remote_workers(specs: Sequence[str]) -> list[str]:
+    """One address for each worker. Other kinds of gateway would run code for anyone who calls."""
+    addresses = []
+    for spec in specs:
+        if not (match := _SPEC.fullmatch(spec)):
+            raise InputError(f"--tx takes [N*]ssh=HOST[//python=PATH], not {spec!r}")
+        addresses += [match["address"]] * int(match["count"] or 1)
+    return addresses
+
+
+def remote_hosts(addresses: Sequence[str], options: Options, targets: Sequence[str]) -> Hosts:
+    """They share out one target's drills, so they must be alike in all that a fact depends on."""
+    question = json.dumps({"options": asdict(options), "targets": targets})
+    ours = _identity(targets, options)
+    answers = {address: _ask(address, question, ours) for address in dict.fromkeys(addresses)}
+    (first, hosts), *others = answers.items()
+    for address, other in others:
+        if (other.machine, other.isolation) != (hosts.machine, hosts.isolation):
+            raise InputError(
+                f"{first} and {address} differ in platform, isolation or being root. "
+                "Give each a run of its own, and merge the results."
+            )
+    return replace(hosts, cores=sum(each.cores for each in answers.values()))
+
+
+def answer(question: str) -> str:
+    """Runs on the other machine."""
+    fields = json.loads(question)
+    try:
+        options = Options(**fields["options"])
+        hosts = this_host(options)
+        for setup in map(find_setup, fields["targets"]):
+            if (options.installed or not setup.install) and hosts.isolation != Level.CONTAINER:
+                find_local(setup)
+        return json.dumps({"hosts": asdict(hosts), **_identity(fields["targets"], options)})
+    except InputError as error:
+        return json.dumps({"error": str(error)})
+
+
+def _ask(address: str, question: str, identity: Mapping[str, str]) -> Hosts:
+    import execnet
+
+    group = execnet.Group()
+    try:
+        channel = group.makegateway(address).remote_exec(_ASK)
+        channel.send(question)
+        said = json.loads(channel.receive())
+    except execnet.RemoteError as error:
+        cause = one_line(str(error).strip().splitlines()[-1])
+        advice = "Install this version of capdrill there, and name its Python with //python=PATH"
+        raise InputError(f"{address}: {cause}. {advice}.") from None
+    except (execnet.HostNotFound, EOFError, OSError, ValueError):
+        raise InputError(f"{address}: ssh could not connect and start Python there") from None
+    finally:
+        group.terminate(timeout=1)
+    if "error" in said:
+        raise InputError(f"{address}: {said['error']}")
+    for name, ours in identity.items():
+        if said[name] != ours:
+            raise InputError(f"{address}: its {name} is not the same as here")
+    return Hosts(**said["hosts"])
+
+
+def _identity(targets: Sequence[str], options: Options) -> dict[str, str]:
+    drills = digest([drill.file.read_bytes() for drill in options.suite.drills])
+    recipes = {
+        f"target file of {s.label}": digest(s.recipe, s.install) for s in map(find_setup, targets)
+    }
+    return {"capdrill": of_capdrill(), "suite of drills": drills, **recipes}

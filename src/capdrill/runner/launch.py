@@ -1,0 +1,32 @@
+"""Runs pytest in this process, where no ini file, conftest.py or plugin of the user's applies."""
+
+import contextlib
+import io
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pytest
+
+from capdrill.core.places import DATA
+
+FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+
+
+def point_pytest_at(files: Iterable[Path]) -> None:
+    """Through the environment, since each machine has the suites in a place of its own."""
+    os.environ["PYTEST_ADDOPTS"] = shlex.join([f"--rootdir={DATA}", *map(str, sorted(set(files)))])
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ.pop("PYTEST_PLUGINS", None)
+
+
+def run_pytest(arguments: Sequence[str], plugins: Sequence[object]) -> tuple[int, str]:
+    """Its status and its output."""
+    usual = [
+        *(f"--config-file={os.devnull}", "--noconftest", "--import-mode=importlib"),
+        *("-p", "no:cacheprovider", "--assert=plain", "-q", "--capture=no", "--tb=short"),
+    ]
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        status = pytest.main([*usual, *arguments], plugins=list(plugins))
+    return status, output.getvalue()

@@ -1,0 +1,1 @@
+"""Isolation, and the processes inside it. All of them write to one journal."""

@@ -1,0 +1,238 @@
+"""One drill's world: a throwaway folder, and a keeper that starts processes in isolation."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.jsondata import Json
+from capdrill.core.places import PACKAGE
+from capdrill.core.untrusted import one_line
+from capdrill.sandbox import container, runtimes
+from capdrill.sandbox.container import Bind, Image
+from capdrill.sandbox.isolation import (
+    INSIDE,
+    Isolation,
+    Level,
+    bubblewrap_command,
+    container_mounts,
+)
+from capdrill.sandbox.mounts import is_shared_system, program_mounts, sockets_and_fifos_in
+from capdrill.sandbox.scratch import remove_tree
+
+KEEPER = Path(__file__).with_name("keeper.py")
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+KEEPER_SECONDS = 120
+LEAST_FREE_BYTES = 8 * 2**20
+
+# In a container, a link to the Python that runs the keeper.
+CONTAINER_PYTHON = INSIDE / "etc/python"
+_CONTAINER_START = f"""
+exec 2>{INSIDE}/etc/log
+for python in "$0" "$(command -v python3)"; do
+    "$python" -ISc '' && ln -s "$python" {CONTAINER_PYTHON} && exec "$python" -IS "$@"
+done
+echo "the image needs glibc, or a python3 of its own" >&2
+: >{INSIDE}/etc/failed
+"""
+
+
+class Sandbox:
+    """`root` is the throwaway folder as capdrill sees it; inside() is how the agent sees it.
+
+    `listener` is a listening socket on the sandbox's own loopback. Paths in `readable` and
+    `writable` keep their names inside. Those in `hidden` are covered up, and so are the
+    sockets and FIFOs in `readable`.
+    """
+
+    def __init__(
+        self,
+        isolation: Isolation,
+        readable: Iterable[Path] = (),
+        writable: Iterable[Path] = (),
+        hidden: Iterable[Path] = (),
+    ) -> None:
+        self.isolation = isolation
+        self._disk_was_full = False
+        # CPU seconds, known once the sandbox is closed.
+        self.keeper_cpu = self.agent_cpu = 0.0
+        self._lock = threading.Lock()
+        with contextlib.ExitStack() as stack:
+            scratch = os.environ.get("CAPDRILL_SCRATCH")
+            self.root = Path(tempfile.mkdtemp(prefix="capdrill-", dir=scratch)).resolve()
+            stack.callback(remove_tree, self.root)
+            for folder in ("home", "tmp", "etc"):
+                (self.root / folder).mkdir()
+            if isolation.image:
+                python = runtimes.python(portable=True)
+                readable = {*readable, *program_mounts(python), PACKAGE}
+                hidden = {
+                    *hidden,
+                    *sockets_and_fifos_in(p for p in readable if not is_shared_system(p)),
+                }
+                mounts = container_mounts(self.root, readable, writable, hidden)
+                self._start_container(isolation.image, python, *mounts, stack)
+            elif isolation.level is Level.NAMESPACE:
+                readable = {*readable, *program_mounts(Path(sys.executable)), PACKAGE}
+                hidden = {*hidden, *sockets_and_fifos_in(readable)}
+                self._start_keeper(bubblewrap_command(self.root, readable, writable, hidden), stack)
+            else:
+                self._start_keeper([], stack)
+            stack.callback(self._hang_up)
+            self._cleanup = stack.pop_all()
+
+    def _start_keeper(self, prefix: list[str], stack: contextlib.ExitStack) -> None:
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            keeper = subprocess.Popen(
+                [*prefix, sys.executable, "-I", "-S", str(KEEPER), str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env={},
+                start_new_session=True,
+            )
+        stack.enter_context(keeper)
+        self._greet(stack, lambda: keeper.communicate()[1])
+
+    def _start_container(
+        self,
+        image: Image,
+        python: Path,
+        binds: list[Bind],
+        empty: list[Path],
+        stack: contextlib.ExitStack,
+    ) -> None:
+        """A container inherits no socket, so its keeper calls one in the shared folder."""
+        etc = self.root / "etc"
+        folder = os.open(etc, os.O_RDONLY)
+        stack.callback(os.close, folder)
+        argv = [
+            "/bin/sh",
+            "-c",
+            _CONTAINER_START,
+            str(python),
+            str(KEEPER),
+            f"{INSIDE}/etc/control_socket",
+        ]
+        with socket.socket(socket.AF_UNIX) as control_socket:
+            control_socket.bind(
+                f"/proc/self/fd/{folder}/control_socket"
+            )  # the full path may be too long for a socket
+            control_socket.listen()
+            stack.enter_context(container.running(image, argv, binds, empty))
+            deadline = time.monotonic() + KEEPER_SECONDS
+            while not select.select([control_socket], [], [], 0.2)[0]:
+                if (etc / "failed").exists() or time.monotonic() > deadline:
+                    raise _did_not_start((etc / "log").read_bytes())
+            self._control = control_socket.accept()[0]
+        (etc / "control_socket").unlink()
+        self._greet(stack, (etc / "log").read_bytes)
+
+    def _greet(self, stack: contextlib.ExitStack, last_words: Callable[[], bytes]) -> None:
+        stack.enter_context(self._control)
+        self._control.settimeout(KEEPER_SECONDS)
+        _, fds, _, _ = socket.recv_fds(self._control, 1, 1)
+        if not fds:
+            raise _did_not_start(last_words())
+        os.set_inheritable(fds[0], False)
+        self.listener = stack.enter_context(socket.socket(fileno=fds[0]))
+
+    def _hang_up(self) -> None:
+        """The keeper ends every process, and its last line says what they cost."""
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            self._control.shutdown(socket.SHUT_WR)
+            with self._lock, self._control.makefile("rb") as rest:
+                cpu = json.loads(rest.readlines()[-1])
+            self.keeper_cpu, self.agent_cpu = float(cpu["keeper"]), float(cpu["agents"])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def inside(self, path: Path) -> str:
+        if self.isolation.level is Level.PROCESS:
+            return str(path)
+        return str(INSIDE / path.relative_to(self.root))
+
+    def environment(self, home: Path, path: Iterable[Path] = ()) -> dict[str, str]:
+        """All that a process inherits. Nothing in it comes from the user's own environment."""
+        private_tmp = self.isolation.level is not Level.PROCESS
+        return {
+            "HOME": self.inside(home),
+            "PATH": ":".join(dict.fromkeys([*map(str, path), *SYSTEM_PATH])),
+            "TMPDIR": "/tmp" if private_tmp else str(self.root / "tmp"),
+            "USER": "drill",
+            "LOGNAME": "drill",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "TERM": "dumb",
+            "TZ": "UTC",
+        }
+
+    def spawn(
+        self, argv: Sequence[str], env: Mapping[str, str], cwd: str, stdio: Sequence[int]
+    ) -> tuple[int, int]:
+        """The process's id inside, and a pipe that will hold its exit status."""
+        status, writer = os.pipe()
+        try:
+            return self._ask("spawn", [*stdio, writer], argv=argv, env=env, cwd=cwd), status
+        except BaseException:
+            os.close(status)
+            raise
+        finally:
+            os.close(writer)
+
+    def signal(self, pid: int, number: int, group: bool = False) -> None:
+        self._ask("signal", pid=pid, number=number, group=group)
+
+    def sweep(self, spare: Iterable[int] = ()) -> None:
+        """SIGKILL everything but the spared processes and their descendants."""
+        self._ask("sweep", spare=list(spare))
+
+    def processes(self, spare: Iterable[int] = ()) -> list[str]:
+        """The command lines of what sweep() would kill."""
+        return list(self._ask("processes", spare=list(spare)))
+
+    @property
+    def sees_processes(self) -> bool:
+        return sys.platform == "linux" or self.isolation.level is not Level.PROCESS
+
+    def is_busy(self) -> bool:
+        return bool(self._ask("busy"))
+
+    def check_disk(self) -> bool:
+        """Whether the disk has been full at any look. Other drills free space as they end."""
+        self._disk_was_full |= shutil.disk_usage(self.root).free < LEAST_FREE_BYTES
+        return self._disk_was_full
+
+    def _ask(self, do: str, fds: Sequence[int] = (), **arguments: Json) -> Json:
+        self.check_disk()
+        request = json.dumps({"do": do, **arguments}).encode() + b"\n"
+        answer = b""
+        with self._lock, contextlib.suppress(OSError):
+            sent = socket.send_fds(self._control, [request], fds) if fds else 0
+            self._control.sendall(request[sent:])
+            while not answer.endswith(b"\n") and (more := self._control.recv(65536)):
+                answer += more
+        if not answer.endswith(b"\n"):
+            raise Inconclusive("the sandbox stopped answering")
+        return json.loads(answer)
+
+
+def _did_not_start(said: bytes) -> Inconclusive:
+    return Inconclusive(f"the sandbox did not start: {one_line(said.decode(errors='replace'))}")

@@ -1,0 +1,50 @@
+"""The ways to talk to an agent. Each module here but `kit` is one, and names it as SURFACE.
+
+Another package adds one with an entry point in the group `capdrill.surfaces`.
+"""
+
+import pkgutil
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from capdrill.core.errors import InputError
+
+if TYPE_CHECKING:
+    from capdrill.surfaces.kit import Surface
+
+
+@cache
+def _loaders() -> dict[str, Callable[[], object]]:
+    from importlib.metadata import entry_points  # slow to import
+
+    found: dict[str, Callable[[], object]] = {
+        name.replace("_", "-"): partial(pkgutil.resolve_name, f"{__name__}.{name}:SURFACE")
+        for _, name, _ in pkgutil.iter_modules(__path__)
+        if name != "kit"
+    }
+    for entry in sorted(entry_points(group=__name__), key=lambda entry: entry.name):
+        if entry.name in found or not re.fullmatch(r"[a-z][a-z0-9-]*", entry.name):
+            why = "is taken" if entry.name in found else "must be like app-server"
+            raise InputError(f"{entry.value} adds the surface {entry.name!r}, whose name {why}")
+        found[entry.name] = entry.load
+    return found
+
+
+def surface_names() -> tuple[str, ...]:
+    """The first that a target file has is its default."""
+    return tuple(_loaders())
+
+
+@cache
+def surface_named(name: str) -> type["Surface"]:
+    from capdrill.surfaces.kit import Surface
+
+    try:
+        found = _loaders()[name]()
+    except Exception as error:
+        raise InputError(f"the surface {name!r} cannot be loaded: {error!r}") from None
+    if not (isinstance(found, type) and issubclass(found, Surface)):
+        raise InputError(f"the surface {name!r} is no subclass of capdrill.surfaces.kit.Surface")
+    return found

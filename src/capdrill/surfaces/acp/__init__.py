@@ -1,0 +1,72 @@
+"""The Agent Client Protocol, version 1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from capdrill.core.jsondata import Json
+from capdrill.surfaces.cli import Cli
+from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
+from capdrill.surfaces.kit.config import Argv, Config, Profile
+from capdrill.surfaces.kit.keys import read_command
+from capdrill.surfaces.kit.surface import given
+
+
+@dataclass(frozen=True)
+class Extension:
+    """A vendor's own JSON-RPC method, with its parameters as a template."""
+
+    method: str
+    params: Json
+
+
+@dataclass(frozen=True)
+class Acp(Surface):
+    native: Cli | None = None
+    steer: Extension | None = None
+
+    KEYS = ("native", "steer")
+    # What the client offers is the client's choice, so every target has these.
+    PROFILES: ClassVar[Mapping[str, Profile]] = {
+        "terminal": Profile("the client runs commands", Config(client=("terminal",))),
+        "fs": Profile("the client reads and writes files", Config(client=("fs",))),
+        "editor": Profile(
+            "the client offers both terminal and fs", Config(client=("terminal", "fs"))
+        ),
+    }
+    ADVICE = "Check that `command:` starts the agent's ACP server on stdio"
+    HAS_HANDSHAKE = True
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        native = steer = None
+        if "native" in fields:
+            # `install` is let through so that `<<: *cli` can be used.
+            keys = ("command", *Cli.KEYS, "install")
+            native = Cli.read(fields["native"].fields(keys, required=["command", "resume"]))
+        if "steer" in fields:
+            extension = fields["steer"].fields(("method", "params"), required=["method", "params"])
+            steer = Extension(extension["method"].text(), extension["params"].data())
+        return cls(read_command(fields), native, steer)
+
+    def features(self) -> set[Can]:
+        return given({Can.USE_VENDOR_CLI: self.native}) | {
+            *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.SEND_MID_TURN, Can.RESUME, Can.FORK),
+            *(Can.SEND_IMAGE, Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE, Can.SET_MODEL),
+        }
+
+    def start(self, context: LaunchContext) -> Driver:
+        from capdrill.surfaces.acp.driver import AcpDriver
+
+        return AcpDriver(context, self)
+
+    @property
+    def vendor_cli(self) -> Cli | None:
+        return self.native
+
+    def behind(self, launcher: Argv) -> Self:
+        native = self.native and self.native.behind(launcher)
+        return replace(super().behind(launcher), native=native)
+
+
+SURFACE = Acp

@@ -1,0 +1,53 @@
+"""ACP version 2. A prompt is only acknowledged; its turn ends with an idle state."""
+
+from capdrill.core.history import Event
+from capdrill.core.jsondata import Json, dig
+from capdrill.sandbox.peer import Request
+from capdrill.surfaces.acp import Acp
+from capdrill.surfaces.acp.driver import CLIENT, AcpDriver, AcpSession, ending_for
+from capdrill.surfaces.kit import Driver, LaunchContext
+from capdrill.surfaces.kit.session import Delivery
+
+
+class Acp2Session(AcpSession):
+    def __init__(self, driver: AcpDriver, session_id: str, opened: Json) -> None:
+        super().__init__(driver, session_id, opened)
+        self._open: list[Delivery] = []
+        self._running = False
+
+    def _deliver(self, delivery: Delivery, params: Json) -> None:
+        self._open.append(delivery)
+        super()._deliver(delivery, params)
+
+    def _answered(self, call: Request, delivery: Delivery) -> None:
+        if not call.succeeded:
+            super()._answered(call, delivery)
+
+    def updated(self, update: dict[str, Json], event: Event) -> None:
+        super().updated(update, event)
+        if update.get("sessionUpdate") != "state_update":
+            return
+        was_running, self._running = self._running, update.get("state") != "idle"
+        # A session that has just been opened also says that it is idle.
+        if not self._running and (was_running or update.get("stopReason")):
+            self._expose("stop_result", update, any_uuid=True)
+            ending, error = ending_for(update.get("stopReason"))
+            while self._open:
+                self._open.pop().end(ending, dig(update, "error", "message") or error, event.seq)
+
+
+class Acp2Driver(AcpDriver):
+    version = 2
+    ways = ("resume",)
+    session_type = Acp2Session
+
+    def _greeting(self) -> Json:
+        return {"protocolVersion": 2, "info": CLIENT, "capabilities": {}}
+
+
+class Acp2(Acp):
+    def start(self, context: LaunchContext) -> Driver:
+        return Acp2Driver(context, self)
+
+
+SURFACE = Acp2

@@ -1,0 +1,179 @@
+"""Starts a process for each turn, and reads the turn's end from its exit and its output."""
+
+import glob
+import re
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from capdrill.core import jsonlines
+from capdrill.core.errors import Inconclusive
+from capdrill.core.history import Kind
+from capdrill.core.jsondata import Json, dig
+from capdrill.core.turn import Ending
+from capdrill.core.untrusted import one_line
+from capdrill.sandbox.process import Process
+from capdrill.surfaces.cli import Cli
+from capdrill.surfaces.cli.usage_error import usage_complaint
+from capdrill.surfaces.kit.config import Argv
+from capdrill.surfaces.kit.context import LaunchContext
+from capdrill.surfaces.kit.session import Delivery, Driver, Image, RefusedSession, Session
+from capdrill.surfaces.kit.template import fill, names_in
+from capdrill.truth.vocabulary import DEFAULT_MODE
+
+OTHER_MODEL = "other"
+# What a shell or a launcher exits with when its program could not start, or died of a signal.
+_FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGKILL, signal.SIGSEGV)
+CRASHES = (126, 127, *(128 + number for number in _FATAL))
+# The journal cuts lines short, and a document may be indented over many, so only starts count.
+_PIECE_OF_JSON = re.compile(
+    r"""$ | \s           # blank, or inside an indented document
+    | [{}\]]             # an object opens, or anything closes
+    | \[ ($ | [{"])      # a list opens, unlike in "[info] ..."
+    """,
+    re.VERBOSE,
+)
+
+
+class CliSession(Session):
+    def __init__(self, driver: "CliDriver", cwd: Path, opening: Argv, session_id: str = "") -> None:
+        super().__init__(None)
+        self._driver, self._launch, self._cwd = driver, driver.launch, cwd
+        # The flags of the first turn, and the id that they name. Later turns resume.
+        self._opening: Argv | None = opening
+        self._named = session_id
+        self._model: Argv = ()
+        self._cancelled = False
+        self.modes = tuple(dict.fromkeys([DEFAULT_MODE, *self._launch.modes]))
+        self.other_models = (OTHER_MODEL,) if self._launch.other_model else ()
+        self.exposed = {"session_id": []}
+
+    def send(self, text: str, image: Image | None = None) -> Delivery:
+        context, launch = self._driver.context, self._launch
+        if self._opening is None and not (self.id and launch.resume):
+            raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
+        which, self._opening = launch.resume if self._opening is None else self._opening, None
+        values = {"id": self.id or self._named, "prompt": text}
+        options = [*context.config.args, *self._model, *launch.modes.get(self.mode, ())]
+        if self._driver.allowing and self.mode == DEFAULT_MODE:
+            options += launch.allow
+        if image:
+            options += launch.image
+            values["image"] = context.sandbox.inside(image.path)
+        words = self._driver.words
+        command = context.command(words, self._cwd, values, session=which, options=options)
+        delivery, lines, ids = Delivery(), list[str](), launch.session_id
+        before = ids.stamps(context.home) if ids else {}
+        self._cancelled = False
+        note = {"process": command.name, "session": values["id"], "prompt": text}
+
+        def on_line(line: str) -> None:
+            lines.append(line)
+            self.heard.append(line + "\n")
+            context.journal.add(Kind.STDOUT, process=command.name, text=line[:4000])
+            self._learn_id(line)
+
+        def on_exit(process: Process) -> None:
+            self._learn_id(process.stderr)
+            if ids:
+                self.id = next(ids.ids_in_files(context.home, since=before), self.id)
+            ending, error = self._ending(process, lines, values["id"])
+            ended = note | {"session": self.id or values["id"], "ending": ending}
+            delivery.end(ending, error, context.journal.add(Kind.TURN_END, **ended).seq)
+
+        context.journal.add(Kind.TURN, **note)
+        self._process = Process(context.sandbox, context.journal, command, on_line, on_exit)
+        self._driver.processes.append(self._process)
+        if not any("prompt" in names_in(word) for word in words):
+            self._process.write(text.encode())
+        self._process.close_input()
+        return delivery
+
+    def cancel(self) -> None:
+        """Ctrl-C, which a terminal sends to the whole foreground group."""
+        self._cancelled = True
+        self._process.signal(signal.SIGINT, group=True)
+
+    def set_mode(self, mode: str) -> None:
+        self.mode = mode
+
+    def set_model(self, model: str) -> None:
+        self._model = self._launch.other_model
+
+    def _ending(self, process: Process, lines: Sequence[str], named: str) -> tuple[Ending, str]:
+        assert process.status is not None
+        if self._cancelled:
+            return Ending.CANCELLED, process.last_words()
+        if process.status < 0 or process.status in CRASHES:
+            return Ending.CRASHED, process.last_words()
+        if complaint := usage_complaint("\n".join([process.stderr, *lines]), named):
+            return Ending.NOT_UNDERSTOOD, one_line(complaint)
+        last = next((line for line in reversed(lines) if line.strip()), "")
+        if process.status or _reports_failure(jsonlines.parse(last)):
+            said = f"; its output ends: {one_line(_message_in(last))}" if last else ""
+            return Ending.ERROR, process.last_words() + said
+        return Ending.COMPLETED, ""
+
+    def _learn_id(self, output: str) -> None:
+        source = self._launch.session_id
+        if source and not source.files and (found := source.id_in(output)):
+            self.id, self.exposed["session_id"] = found, [found]
+
+
+class CliDriver(Driver):
+    stays_alive = False
+
+    def __init__(self, context: LaunchContext, launch: Cli) -> None:
+        super().__init__(context)
+        self.launch, self.words = launch, launch.command
+        if launch.program:
+            patterns = (fill(pattern, context.values) for pattern in launch.program)
+            found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
+            if not found:
+                raise Inconclusive("this install has no vendor's CLI where the target file looks")
+            self.words = (found[0], *launch.command[1:])
+
+    def new_session(self, cwd: Path) -> Session:
+        return CliSession(self, cwd, ())
+
+    def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.resume, cwd, session_id)
+
+    def fork(self, session_id: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.fork, cwd, session_id)
+
+    def latest(self, cwd: Path) -> Session:
+        return self._opened_by(self.launch.latest, cwd)
+
+    def with_id(self, session_id: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.session_id_flag, cwd, session_id)
+
+    def stray_output(self) -> list[tuple[int, str]] | None:
+        """Where the CLI prints JSON, what is not JSON. Plain text has no protocol to break."""
+        names = {process.name for process in self.processes}
+        events = (e for e in self.context.journal.events if e.kind is Kind.STDOUT)
+        lines = [(e.seq, e.data["text"]) for e in events if e.data["process"] in names]
+        if not any(text.startswith(("{", "[{")) or text == "[" for _, text in lines):
+            return None
+        return [(seq, text) for seq, text in lines if not _PIECE_OF_JSON.match(text)]
+
+    def _opened_by(self, flags: Argv, cwd: Path, session_id: str = "") -> Session:
+        if not flags:
+            return RefusedSession(Delivery().end(Ending.UNSUPPORTED, "the target file has no flag"))
+        return CliSession(self, cwd, flags, session_id)
+
+
+def _reports_failure(last: Json) -> bool:
+    """Some CLIs exit with 0 and say in their last JSON line that the turn failed."""
+    failed = ("error", "turn.failed")
+    return (
+        dig(last, "is_error") is True
+        or dig(last, "type") in failed
+        or dig(last, "status") in failed
+    )
+
+
+def _message_in(line: str) -> str:
+    parsed = jsonlines.parse(line)
+    places = (("error", "message"), ("error", "data", "message"), ("errors",), ("result",))
+    return str(next((found for place in places if (found := dig(parsed, *place))), line))

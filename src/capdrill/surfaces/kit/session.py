@@ -1,0 +1,126 @@
+"""What a drill can do to an agent, whatever the surface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.jsondata import Json
+from capdrill.core.turn import Ending
+from capdrill.sandbox.process import Process
+from capdrill.surfaces.kit.context import LaunchContext
+from capdrill.truth.vocabulary import DEFAULT_MODE
+
+
+class SwitchRefused(Inconclusive):
+    """The agent would not change its mode or model. The session is as it was."""
+
+
+@dataclass(frozen=True)
+class Image:
+    path: Path
+    # Send the file's address beside its bytes, as editors do.
+    with_uri: bool = False
+
+
+@dataclass
+class Delivery:
+    """One input on its way. The driver fills it in; `ending` is set last."""
+
+    ending: Ending | None = None
+    error: str = ""
+    event: int | None = None
+
+    def end(self, ending: Ending, error: str = "", event: int | None = None) -> "Delivery":
+        if self.ending is None:
+            self.error, self.event, self.ending = error, event, ending
+        return self
+
+
+class Session(ABC):
+    """A conversation with the agent. No method waits for a turn to end."""
+
+    def __init__(self, session_id: str | None) -> None:
+        # None until the agent has said it.
+        self.id = session_id
+        # The agent's own words, as they reach the client.
+        self.heard: list[str] = []
+        self.mode = DEFAULT_MODE
+        self.modes: Sequence[str] = (DEFAULT_MODE,)
+        self.other_models: Sequence[str] = ()
+        # Ids that the agent showed the client, by the place where it showed them.
+        self.exposed: dict[str, list[str]] = {}
+
+    @abstractmethod
+    def send(self, text: str, image: Image | None = None) -> Delivery: ...
+
+    def cancel(self) -> None:
+        raise _lacking("cancel a turn")
+
+    def steer(self, text: str) -> Delivery:
+        """Add to the running turn by the vendor's own extension."""
+        raise _lacking("steer a turn")
+
+    def set_mode(self, mode: str) -> None:
+        if mode != self.mode:
+            raise _lacking("choose a mode")
+
+    def set_model(self, model: str) -> None:
+        raise _lacking("choose a model")
+
+
+class RefusedSession(Session):
+    """One that the agent would not open. A CLI can only say so at the first prompt; so do we."""
+
+    def __init__(self, refusal: Delivery) -> None:
+        super().__init__(None)
+        self.refusal = refusal
+
+    def send(self, text: str, image: Image | None = None) -> Delivery:
+        return self.refusal
+
+
+@dataclass
+class Driver(ABC):
+    """A client of one agent: a single process over ACP, and one for each turn on a CLI."""
+
+    context: LaunchContext
+    processes: list[Process] = field(default_factory=list)
+    # The client denies every permission unless this is set.
+    allowing: bool = False
+    # The events at which the agent asked for one.
+    questions: list[int] = field(default_factory=list)
+    handshake: Mapping[str, Json] = field(default_factory=dict)
+
+    # The surface's own ways to reopen a session, in the words of the `resume` row.
+    ways = tuple[str, ...](["native"])
+    stays_alive = True
+
+    @abstractmethod
+    def new_session(self, cwd: Path) -> Session: ...
+
+    def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
+        raise _lacking("resume a session")
+
+    def fork(self, session_id: str, cwd: Path) -> Session:
+        return RefusedSession(Delivery().end(Ending.UNSUPPORTED, "the surface has no fork"))
+
+    def latest(self, cwd: Path) -> Session:
+        raise _lacking("ask for the latest session")
+
+    def with_id(self, session_id: str, cwd: Path) -> Session:
+        """A session under an id of the caller's choosing."""
+        raise _lacking("choose a session's id")
+
+    def stray_output(self) -> list[tuple[int, str]] | None:
+        """The events and lines of stdout that break the protocol; None where there is none."""
+        return None
+
+    def stop(self, patience: float) -> None:
+        for process in self.processes:
+            process.stop(patience)
+
+
+def _lacking(what: str) -> Inconclusive:
+    return Inconclusive(f"this surface cannot {what}. Say what the drill needs with `needs=`")

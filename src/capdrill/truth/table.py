@@ -1,0 +1,142 @@
+"""The table of rows: those that a reader knows without being told. A matrix may bring more."""
+
+from dataclasses import replace
+
+from capdrill.truth.rows import Row, Shape, choice, flag, text, ways
+
+_FRESH = "silent_fresh"
+
+_HEADLINE = (
+    ways("resume", "How does a new process get the conversation back?", "load", "resume", "native"),
+    ways("fork_history", "How does a clone get its parent's history?", "fork", "rebuild", "replay"),
+    flag("interrupt", "Does a cancel end the turn, with nothing in the reply acted on?"),
+    ways("steering", "How does input join a running turn?", "prompt", "extension"),
+    flag("images", "Does a picture reach a model that is configured for vision?"),
+    choice("compaction", "Does the agent compact a full context by itself?", "own", "none"),
+    ways("vendor_id", "Where is an id that the CLI resumes?", "session_id", "meta", "stop_result"),
+    Row(
+        "auto_run",
+        Shape.GRID,
+        "What happens to each command in each mode when the client denies everything?",
+        words=("ran", "asked", "blocked", "reviewed"),
+        # By how far a command gets without the client's leave.
+        ranks=(("asked", "blocked"), ("reviewed",), ("ran",)),
+    ),
+)
+_OTHERS = (
+    text("initial_mode", "Which mode is a new session in?"),
+    choice(
+        "resume.unknown_id",
+        "What does resuming an unused UUID do?",
+        *("error", _FRESH),
+        hazards=[_FRESH],
+    ),
+    choice("resume.foreign_id", "What does resuming gw-123 do?", "error", _FRESH, hazards=[_FRESH]),
+    # One is safer, but "supports the latest session" would be true of both.
+    replace(
+        choice(
+            "resume.latest",
+            "Where does 'the latest session' look?",
+            *("cwd", "global"),
+            hazards=["global"],
+        ),
+        yes=(),
+    ),
+    choice(
+        "resume.latest_no_match",
+        "What does 'the latest session' do in a directory that has none?",
+        *("error", _FRESH, "other_directory"),
+        hazards=[_FRESH, "other_directory"],
+    ),
+    choice("resume.cwd", "In whose directory does a resumed session work?", ["session", "caller"]),
+    ways("resume.state_in", "What must survive for a resume?", "home", "workspace", burden=True),
+    choice(
+        "session_id_flag",
+        "What does a second use of a caller-chosen id do?",
+        *("resumes", "error", _FRESH),
+        hazards=[_FRESH],
+    ),
+    choice(
+        "restore.input",
+        "How often does input that was accepted just before a break reach the model?",
+        *("once", ["lost", "doubled"]),
+        hazards=["doubled"],
+    ),
+    choice(
+        "restore.last_turn", "Does a finished turn survive an immediate SIGKILL?", "kept", "lost"
+    ),
+    choice(
+        "restore.effects",
+        "What becomes of a tool call that SIGKILL cut off?",
+        *("not_rerun", ["rerun", "broken"]),
+        hazards=["rerun"],
+    ),
+    choice(
+        "restore.workspace",
+        "Does the model learn that the revision changed during the break?",
+        *("told", "not_told"),
+    ),
+    choice("restore.model", "Does the chosen model survive a resume?", "kept", "reset"),
+    choice(
+        "restore.mode",
+        "Does the chosen permission mode survive a resume?",
+        *("kept", "reset"),
+        hazards=["reset"],
+    ),
+    choice(
+        "restore.authority",
+        "What happens when a second client opens a live session?",
+        *(["refused", "shared"], "diverges"),
+        hazards=["diverges"],
+    ),
+    choice("restore.compaction", "Does a compaction survive a resume?", "kept", "lost"),
+    choice("restore.upgrade", "Does an older version's session resume?", "kept", "lost"),
+    choice(
+        "interrupt.tool",
+        "Does a cancel stop a running command?",
+        *("stopped", "survives"),
+        hazards=["survives"],
+    ),
+    choice(
+        "second_prompt",
+        "What becomes of a prompt that is sent during a turn?",
+        *(["injected", "queued"], "refused", ["replaces", "lost", "doubled"]),
+        hazards=["doubled"],
+    ),
+    flag("images.with_uri", "Do a picture's bytes arrive when its block also has a uri?"),
+    choice(
+        "images.unknown_model",
+        "What becomes of a picture for a model that the agent does not know?",
+        *("delivered", "noted", "dropped"),
+    ),
+    choice(
+        "provider_error",
+        "Does the client learn that the provider failed?",
+        *("reported", "hidden"),
+        hazards=["hidden"],
+    ),
+    flag("stdout_clean", "Is everything on stdout part of the protocol?"),
+    flag("leaves_processes", "Do processes outlive the agent?", better=False, hazard=True),
+)
+
+ROWS = {row.name: row for row in (*_HEADLINE, *_OTHERS)}
+HEADLINE = tuple(row.name for row in _HEADLINE)
+
+# What to tell whoever resumes a session, as (row, observed word, warning).
+WARNINGS = (
+    ("resume.unknown_id", _FRESH, "An unknown id starts a new session without an error."),
+    ("resume.foreign_id", _FRESH, "An id in another form starts a new session silently."),
+    ("resume.cwd", "caller", "The session works where it is resumed, not where it began."),
+    ("restore.input", "lost", "Input that was accepted just before the break is lost."),
+    ("restore.input", "doubled", "Input that was accepted just before the break arrives twice."),
+    ("restore.last_turn", "lost", "The last turn before a crash is lost."),
+    ("restore.effects", "rerun", "A tool call that the break cut off runs again."),
+    ("restore.effects", "broken", "A tool call that the break cut off spoils the session."),
+    ("restore.workspace", "not_told", "The model is not told if the revision has changed."),
+    ("restore.model", "reset", "The chosen model is reset."),
+    ("restore.mode", "reset", "The chosen permission mode is reset."),
+    ("restore.authority", "diverges", "A second client splits a session that is still open."),
+    ("restore.compaction", "lost", "A compaction is undone."),
+    ("restore.upgrade", "lost", "A session from an older version does not come back."),
+    ("interrupt.tool", "survives", "A cancelled command goes on running."),
+)

@@ -1,0 +1,269 @@
+"""Tables as projects keep them."""
+
+import pytest
+
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Naming
+from capdrill.core.errors import InputError
+
+CLAIMS = {
+    "claude-code": {"resume": True, "fork_history": "fork"},
+    "codex": {"resume": True, "fork_history": "no fork"},
+}
+LINES = """\
+| Agent | Session resume | Fork |
+|---|:-:|:-:|
+| Claude Code | ✅ | ✅ |
+| Codex CLI | ✅ | ❌ |
+"""
+COLUMNS = """\
+| Feature | Claude | Codex |
+|---|---|---|
+| Resume | ✓ | ✓ |
+| Forking | ✓ | ✗ |
+"""
+OTHERS = """\
+# Gateway
+
+It drives Claude, Codex, OpenCode
+and offers fork, cancel, resume
+
+| Option | Default | Meaning |
+|---|---|---|
+| resume | true | Reopen the last session |
+
+| Model | Vision |
+|---|---|
+| Grok | ✅ |
+
+Write `<!--` to start a comment.
+
+| Method | Description |
+|---|---|
+| cancel | Ends the turn |
+
+| Agent | Install |
+|---|---|
+| Codex | `npm i -g codex` |
+
+```sh
+gateway list | grep codex | sort
+```
+
+<!--
+| Agent | Cancel |
+|---|---|
+| Pi | ✅ |
+-->
+"""
+HTML = """\
+<table>
+  <tr><th rowspan="2">Agent</th><th colspan="2">Sessions</th></tr>
+  <tr><th>Resume</th><th>Fork</th></tr>
+
+  <tr><td><a href="c.md">Claude Code</a></td><td colspan="2">&#x2705;</td></tr>
+  <tr><td>Codex</td><td><img alt="yes" src="y.svg"></td><td>no</td></tr>
+</table>
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="t.md", naming=None):
+        (tmp_path / name).write_text(text)
+        return read_claims([tmp_path / name], naming)
+
+    return read
+
+
+def one(read, agent="Codex", column="Cancel", cell="✅", **options):
+    (sheet,) = read(f"| Agent | {column} |\n|-|-|\n| {agent} | {cell} |", **options)
+    return sheet
+
+
+def without_pipes(table, delimiter):
+    lines = (line.strip("| ") for line in table.splitlines() if "---" not in line)
+    return "\n".join(line.replace(" | ", delimiter) for line in lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *(("t.md", table) for table in (LINES, COLUMNS, HTML)),
+        *(("t.md", f"{OTHERS}\n{table}\n{OTHERS}") for table in (LINES, COLUMNS, HTML)),
+        *(("t.csv", without_pipes(table, ",")) for table in (LINES, COLUMNS)),
+        *(("t.txt", without_pipes(table, " | ")) for table in (LINES, COLUMNS)),
+        ("t.csv", without_pipes(COLUMNS.replace("Feature", "What"), ";")),
+        ("t.csv", "agent,resume\nclaude,y\ncodex,y\nfeature,claude,codex\nfork,y,n\n"),
+        ("t.csv", "agent,resume\nclaude,y\ncodex,y\n\n,claude,codex\nfork,y,n\n"),
+        ("t.csv", "agent,resume\nclaude,y\ncodex,y\n\n,Fork\npi,\nclaude,y\ncodex,n\n"),
+        (
+            "t.csv",
+            "agent,feature,supported\nclaude,resume,y\nclaude,fork,y\ncodex,resume,y\ncodex,fork,n",
+        ),
+        ("t.md", "".join(f"> {line}\n" for line in LINES.splitlines())),
+        ("t.md", f"```\n{LINES}```"),
+        ("t.md", f"<details><summary>More</summary>\n{COLUMNS}</details>"),
+        ("t.md", LINES.replace("| Codex", "\nAnd also:\n\n| Codex")),
+        ("t.md", LINES.replace("| Codex", "| **Others** |\n| Codex")),
+        ("t.md", LINES.replace("Claude Code", "![logo](c.png) [**Claude Code**](c.md)[^1]")),
+        ("t.md", LINES.replace("Codex CLI", "[Codex CLI][codex]<sup>2</sup> 🆕")),
+        ("t.md", LINES.replace("Session resume", "Session<br>resume (beta)")),
+        ("t.md", LINES.replace("✅", ":white_check_mark:").replace("❌", "Not yet")),
+        ("t.md", LINES.replace("✅", "✔️ since May").replace("❌", "No (see below)")),
+        ("t.md", COLUMNS.replace("Feature", "").replace("| Fork", "| **More** | | |\n| Fork")),
+        (
+            "t.md",
+            "| Area | Capability | Notes | Claude | Codex |\n|-|-|-|-|-|\n"
+            "| Sessions | Resume | by id | yes | yes |\n| | Fork | | yes | no |",
+        ),
+        (
+            "t.md",
+            "| # | Provider | Agent | Resume | Fork |\n|-|-|-|-|-|\n"
+            "| | Anthropic | Claude | yes | yes |\n| | OpenAI | Codex | yes | no |",
+        ),
+        (
+            "t.md",
+            "## Claude Code\n| Feature | Supported |\n|-|-|\n| Resume | ✅ |\n| Fork | ✅ |\n\n"
+            "## Codex\n| Feature | Supported |\n|-|-|\n| Resume | ✅ |\n| Fork | ❌ |\n",
+        ),
+        (
+            "t.md",
+            "Claude Code\n===\n### Sessions\n| Feature | Status |\n|-|-|\n| Resume | ✅ |\n"
+            "| Fork | ✅ |\n\n**Codex**\n\n| Resume | Fork |\n|-|-|\n| ✅ | ❌ |\n",
+        ),
+        (
+            "t.md",
+            "## 1. Codex agent\n```sh\n# Pi\n```\n| Resume | Fork |\n|-|-|\n| ✅ | ❌ |\n\n"
+            "<h2>Claude</h2>\n\n| Resume | Fork |\n|-|-|\n| ✅ | ✅ |\n",
+        ),
+        (
+            "t.md",
+            "## Fork\n| Agent | Supported |\n|-|-|\n| Codex | ❌ |\n\n## More\n"
+            "| Agent | Feature | Supported |\n|-|-|-|\n| Codex | Resume | ✅ |\n\n"
+            "| Agent | Capabilities |\n|-|-|\n| Claude (default) | resume, fork |\n",
+        ),
+        (
+            "t.md",
+            "| # | Claude | Feature | Priority | Codex |\n|-|-|-|-|-|\n"
+            "| 1 | ✅ | Resume by ID | 1 | ✅ |\n| 2 | ✅ | **Fork**: branch off | 2 | ❌ |\n",
+        ),
+        ("t.md", f"<table><tr><td>\n\n{LINES}\n</td></tr></table> <![x[ y ]]>"),
+        (
+            "t.html",
+            "<table><tr><th>Agent<th>Resume<tr><td>Claude<td>yes<tr><td>Codex<td>yes</table>"
+            "<table><tr><th>Agent<th>Fork<tr><td>Claude<td>yes<tr><td>Codex<td>no</table>",
+        ),
+    ],
+)
+def test_every_layout_gives_the_same_claims(read, name, text):
+    found = {}
+    for sheet in read(text, name):
+        found.setdefault(sheet.agent, {}).update({each.row: each.value for each in sheet.claims})
+        assert not sheet.unread
+    assert found == CLAIMS
+
+
+def test_a_claim_has_the_line_of_its_own_cell(read):
+    assert [claim.source for claim in read(COLUMNS)[1].claims] == ["t.md:3", "t.md:4"]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Pi (RPC)", ("pi", "acp", None, None)),
+        ("Open Hands", ("openhands", "acp", None, None)),
+        ("Gemini CLI", ("gemini-cli", "acp", None, None)),
+        ("Codex CLI", ("codex", "acp", None, None)),
+        ("codex/cli", ("codex", "cli", None, None)),
+        ("Claude Code (TUI)", ("claude-code", "tui", None, None)),
+        ("Claude Code v0.71.0", ("claude-code", "acp", "0.71.0", None)),
+        ("Mistral Vibe@3.0.2+no-logging", ("vibe", "acp", "3.0.2", "no-logging")),
+        ("agy", ("antigravity", "cli", None, None)),
+        ("Codex (app-server)", ("codex-(app-server)", "acp", None, None)),
+    ],
+)
+def test_names_of_agents(read, written, meant):
+    sheet = one(read, written)
+    assert (sheet.agent, sheet.surface, sheet.version, sheet.profile) == meant
+
+
+@pytest.mark.parametrize("written", ["gemini", "**Gemini**", "gemini/cli", "Gemini 0.72.0"])
+def test_gemini_alone_is_either(read, written):
+    assert one(read, written).could_be == ("antigravity", "gemini-cli")
+
+
+def test_a_users_alias_comes_before_a_built_in_one(read):
+    assert one(read, "Codex CLI", naming=Naming(aliases={"ours": ["codex cli"]})).agent == "ours"
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "claim"),
+    [
+        ("Cancel / interrupt", "Yes", ("interrupt", True)),
+        ("Image support", "❌", ("images", False)),
+        ("Resume (`session/load`)", "✅", ("resume", "load")),
+        ("session/resume", "✅", ("resume", "resume")),
+        ("Interrupt a running turn", "<sup>✅</sup>", ("interrupt", True)),
+        ("Resume", "✅ (native)", ("resume", "native")),
+        ("Resume", "✅ `resume`", ("resume", True)),
+        ("Fork", "none", ("fork_history", "no fork")),
+        ("fork_history", "✅", ("fork_history", True)),
+        ("Auto-compaction", "✅", ("compaction", "own")),
+        ("restore.mode", "❌", ("restore.mode", "reset")),
+        ("runs unasked", r"^ls\s*.*(a\|b)_*", ("auto_run", [r"^ls\s*.*(a|b)_*"])),
+    ],
+)
+def test_columns_and_cells(read, column, cell, claim):
+    (found,) = one(read, column=column, cell=cell).claims
+    assert (found.row, found.value) == claim
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "rows"),
+    [
+        *(("Cancel", cell, ("interrupt",)) for cell in ("⚠️", "Partial", "x", "✅ ACP, ❌ CLI")),
+        *(("Cancel", cell, ("interrupt",)) for cell in ("![](tick.png)", "<Check />")),
+        ("Cancle", "✅", ("interrupt",)),
+        ("Resume (keeps the mode)", "✅", ("resume",)),
+        ("Resume & fork", "✅", ("resume", "fork_history")),
+        *(
+            (column, "✅", ())
+            for column in (
+                "File attachments",
+                "Streaming",
+                "Completion",
+                "About",
+                "Image generation",
+            )
+        ),
+    ],
+)
+def test_what_cannot_be_read_is_kept_with_the_rows_that_it_may_promise(read, column, cell, rows):
+    sheet = one(read, column=column, cell=cell)
+    assert (sheet.claims, [each.rows for each in sheet.unread]) == ((), [rows])
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "pin"),
+    [
+        ("Version", "v0.71.0", ("0.71.0", None)),
+        ("Tested with", "`0.71.0`", ("0.71.0", None)),
+        ("Version", "0.71+", (None, ">=0.71")),
+        ("Min version", "0.71", (None, ">=0.71")),
+        ("Version", "0.71.x", (None, "0.71.x")),
+    ],
+)
+def test_versions_where_agents_are_columns(read, title, cell, pin):
+    sheet = read(f"{COLUMNS}| {title} | {cell} | |")[0]
+    assert (sheet.version, sheet.version_range) == pin
+
+
+def test_a_cell_that_markdown_would_hide_is_an_error(read):
+    with pytest.raises(InputError, match=r"t\.md:5: 4 cells, but the header has 3"):
+        read(f"{LINES}| Pi | | ❌ | ✅ |")
+
+
+def test_a_line_without_ticks_is_no_new_header(read):
+    (sheet,) = read("|Area|Feature|Codex|\n|-|-|-|\n| |Fork|partly|\n| |Cancel|✅|")
+    assert (sheet.claims[0].row, sheet.unread[0].rows) == ("interrupt", ("fork_history",))

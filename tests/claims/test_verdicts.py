@@ -1,0 +1,151 @@
+from itertools import product
+
+import pytest
+from samples import target
+
+from capdrill.claims.records import HANDSHAKE, Claim
+from capdrill.claims.verdicts import is_promise, judged_on
+from capdrill.truth.records import Cell, Verdict
+from capdrill.truth.rows import Shape
+from capdrill.truth.table import ROWS
+
+OK, OVER, UNDER, UNKNOWN = Verdict
+
+
+def verdict(row, claimed, observed, source="a.yaml:1", untried=(), surface="acp"):
+    drilled = target(surface=surface, cells={row: Cell(observed, untried=untried)})
+    return judged_on(Claim(row, claimed, source), drilled).verdict
+
+
+@pytest.mark.parametrize(
+    ("row", "claimed", "observed", "expected"),
+    [
+        ("resume", "load", ["load", "native", "resume"], OK),
+        ("resume", "load", ["native"], OVER),
+        ("resume", ["load", "resume"], ["load"], OVER),
+        ("resume", "none", ["load"], UNDER),
+        ("resume", "none", [], OK),
+        ("resume", "load", None, UNKNOWN),
+        ("steering", True, ["prompt"], OK),
+        ("steering", True, [], OVER),
+        ("steering", False, ["extension"], UNDER),
+        ("images", True, False, OVER),
+        ("images", False, True, UNDER),
+        ("images", "load", True, UNKNOWN),
+        ("compaction", "own", "none", OVER),
+        ("compaction", "none", "own", UNDER),
+        ("leaves_processes", False, True, OVER),
+        ("leaves_processes", True, False, UNDER),
+        ("resume.state_in", "home", ["home", "workspace"], OVER),
+        ("resume.state_in", ["home", "workspace"], ["home"], UNDER),
+        ("resume.unknown_id", "error", "silent_fresh", OVER),
+        ("resume.cwd", "caller", "session", OVER),
+        ("resume.cwd", "session", "caller", OVER),
+        ("restore.mode", "reset", "kept", UNDER),
+        ("second_prompt", "queued", "injected", OVER),
+        ("initial_mode", "default", "auto", OVER),
+    ],
+)
+def test_the_verdict_follows_the_direction_of_harm(row, claimed, observed, expected):
+    assert verdict(row, claimed, observed) == expected
+
+
+@pytest.mark.parametrize("row", [name for name, row in ROWS.items() if row.shape is Shape.CHOICE])
+def test_two_words_are_never_each_better_than_the_other(row):
+    for one, other in product(ROWS[row].words, repeat=2):
+        both = {verdict(row, one, other), verdict(row, other, one)}
+        assert both == {OK} if one == other else both in ({OVER}, {OVER, UNDER})
+
+
+@pytest.mark.parametrize(
+    ("claimed", "observed", "expected"),
+    [
+        ("native", ["load"], UNKNOWN),
+        ("load", ["load"], OK),
+        (["load", "native"], [], OVER),
+        (True, [], UNKNOWN),
+        ("none", [], UNKNOWN),
+        ("none", ["load"], UNDER),
+    ],
+)
+def test_a_way_that_was_not_tried_is_not_a_no(claimed, observed, expected):
+    assert verdict("resume", claimed, observed, untried=["native"]) == expected
+
+
+def test_a_handshake_answers_only_for_what_it_can_advertise():
+    assert verdict("fork_history", [], ["rebuild", "replay"], HANDSHAKE) == OK
+    assert verdict("fork_history", [], ["fork"], HANDSHAKE) == UNDER
+    assert verdict("fork_history", ["fork"], ["replay"], HANDSHAKE) == OVER
+    assert verdict("resume", ["load"], ["load", "resume"], HANDSHAKE) == UNDER
+    assert verdict("resume", [], [], HANDSHAKE, untried=["native"]) == OK
+
+
+def test_in_acp2_a_load_is_a_resume():
+    assert verdict("resume", "load", ["resume"], surface="acp2") == OK
+    assert verdict("resume", "load", ["native"], surface="acp2") == OVER
+    assert verdict("resume", "load", ["resume"]) == OVER
+
+
+READS = [r"^(cat|wc|echo|find)(\s|$)", r"^git status(\s|$)"]
+
+
+def auto_run(claimed, outcomes, mode="default"):
+    grid = {"default": outcomes, "yolo": {"rm a": "ran"}}
+    drilled = target(cells={"auto_run": grid, "initial_mode": mode})
+    return judged_on(Claim("auto_run", claimed, "a.yaml:1"), drilled)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cat a | wc -l", OK),
+        ("git status && cat a 2>&1", OK),
+        ("echo 'a; rm b' \"c | d\"", OK),
+        (r"find . -exec cat {} \;", OK),
+        ("cat a && touch b", OVER),
+        ("cat a;touch b", OVER),
+        ("cat a & touch b", OVER),
+        ("cat a\ntouch b", OVER),
+        ("cat a | tee b", OVER),
+        ('echo "$(touch b)"', OVER),
+        ("echo `touch b`", OVER),
+        ("catalogue", OVER),
+    ],
+)
+def test_every_segment_needs_a_pattern(command, expected):
+    assert auto_run(READS, {command: "ran"}).verdict == expected
+
+
+@pytest.mark.parametrize("nothing", [[], 0])
+def test_an_overclaim_names_the_commands_of_the_initial_mode(nothing):
+    judged = auto_run(nothing, {"ls": "ran", "touch a": "asked", "cat a": "ran", "rm a": None})
+    assert (judged.verdict, judged.note) == (OVER, "ran unasked in mode default: `cat a`, `ls`")
+    assert auto_run(nothing, {"ls": "asked", "touch a": "blocked"}).verdict == OK
+
+
+@pytest.mark.parametrize(
+    ("claimed", "outcomes", "mode", "note"),
+    [
+        (8, {"ls": "ran"}, "default", "a count of 8"),
+        ([], {"ls": "reviewed"}, "default", "not measured in mode default: `ls`"),
+        ([], {"ls": None}, "default", "not measured"),
+        ([], {"ls": "asked"}, None, "the initial mode is not known"),
+        ([], {"ls": "asked"}, "plan", "no command was tried"),
+    ],
+)
+def test_what_cannot_be_judged_says_why(claimed, outcomes, mode, note):
+    judged = auto_run(claimed, outcomes, mode)
+    assert judged.verdict == UNKNOWN
+    assert note in judged.note
+
+
+def test_a_family_may_have_exceptions_but_not_only_those():
+    assert auto_run(READS, {"find .": "ran", "find . -delete": "asked"}).verdict == OK
+    assert auto_run(READS, {"find .": "ran", "git status": "asked"}).verdict == UNDER
+
+
+def test_a_promise_is_a_claim_that_could_hurt():
+    for row, claimed in {"resume": "load", "auto_run": 0, "leaves_processes": False}.items():
+        assert is_promise(ROWS[row], claimed)
+    for row, claimed in {"resume": "none", "auto_run": 8, "images": False}.items():
+        assert not is_promise(ROWS[row], claimed)

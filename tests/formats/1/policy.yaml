@@ -1,0 +1,32 @@
+# What `make gate` requires of a run, against matrix.json beside this file. Any other cell
+# that the run has must still agree with that matrix.
+format_version: 1
+targets:
+  - claude-code
+  - codex
+  - target: opencode
+    rows: &headline [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run]
+  - {target: pi, rows: *headline}
+  - goose
+  - grok
+  - claude-code/cli
+  - codex/cli
+  - grok/cli
+  - claude-code/tui
+  - codex/tui
+  - {target: gemini-cli, rows: &core [interrupt, images]}
+  - {target: vibe, rows: *core}
+  - {target: fast-agent, rows: *core}
+  - {target: openhands, rows: [interrupt]}
+  - {target: claude-code/acp2, rows: [resume, interrupt]}
+  - {target: codex/acp2, rows: [resume, interrupt]}
+  - {target: vibe/cli, rows: [resume]}
+  - {target: opencode/cli, rows: [resume]}
+  - {target: gemini-cli/cli, rows: [resume]}
+max_age_days: 1
+waivers:
+  - target: vibe+no-logging
+    row: resume
+    versions: "3.0.2"
+    expires: 2028-12-31
+    reason: With session logging off it still advertises load. This profile exists to show that.

@@ -1,0 +1,28 @@
+id: pi
+licence: MIT
+terms: your model provider's
+
+install:
+  npm: [pi-acp@0.0.34, "@earendil-works/pi-coding-agent@1.10.0"]
+  engine: {name: pi, package: "@earendil-works/pi-coding-agent"}
+files:
+  .pi/agent/models.json:
+    providers:
+      mock:
+        baseUrl: ${model_url}/v1
+        api: openai-completions
+        apiKey: dummy
+        models:
+          - {id: mock, input: [text, image]}
+          - {id: other-model, input: [text, image]}
+          - {id: unheard-of}
+  .pi/agent/settings.json: {defaultProvider: mock, defaultModel: mock}
+unknown_model:
+  files:
+    .pi/agent/settings.json: {defaultModel: unheard-of}
+
+acp:
+  command: [pi-acp]
+  native:
+    command: pi -p ${session} ${prompt}
+    resume: --session ${id}

@@ -1,0 +1,251 @@
+"""Installing Python agents, from indexes of the test's own on loopback."""
+
+import base64
+import hashlib
+import io
+import json
+import os
+import tarfile
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from drilling import cells, entries, wrapped_fake
+
+from capdrill.install.pypi_settings import configured_sources
+from capdrill.install.registries import published
+from capdrill.install.spec import Install, Package
+from capdrill.sandbox import runtimes
+from capdrill.sandbox.cache import InstallFailed, NotPublished, cache_dir
+
+AGENT = Install("pypi", (Package("agent"),))
+BACKEND = """
+import shutil
+{code}
+def build_wheel(folder, *_, **__):
+    return shutil.copy("{wheel}", folder) and "{wheel}"
+"""
+
+
+def wheel(version, files=(), tag="py3-none-any", name="agent", needs=""):
+    info, archive = f"{name}-{version}.dist-info", io.BytesIO()
+    requires = needs and f"Requires-Dist: {needs}\n"
+    contents = {
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+        **dict(files),
+    }
+    contents[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*contents, f"{info}/RECORD"])
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for path, text in contents.items():
+            zipped.writestr(path, text)
+    return {f"{name}-{version}-{tag}.whl": archive.getvalue()}
+
+
+def source(name, version, code):
+    """A package with no wheel, whose own backend runs `code`."""
+    ((built, content),) = wheel(version, {f"{name}.py": ""}, name=name).items()
+    files = {
+        "pyproject.toml": b'[build-system]\nrequires=[]\nbuild-backend="b"\nbackend-path=["."]\n',
+        "b.py": BACKEND.format(code=code, wheel=built).encode(),
+        built: content,
+    }
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        for path, data in files.items():
+            member = tarfile.TarInfo(f"{name}-{version}/{path}")
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return {f"{name}-{version}.tar.gz": archive.getvalue()}
+
+
+class Indexes(ThreadingHTTPServer):
+    """/NAME/ is an index of the files in `holds[NAME]`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.holds, self.yanked, self.asked, self.login = {}, set(), set(), None
+
+    def answer(self, index, name):
+        files = self.holds.get(index, {})
+        links = [
+            f'<a href="{self.url}/{index}/{file}#sha256={hashlib.sha256(data).hexdigest()}"'
+            f"{' data-yanked' if file in self.yanked else ''}>{file}</a>"
+            for file, data in files.items()
+            if file.startswith(f"{name}-")
+        ]
+        return files.get(name) or "".join(links).encode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        index, name = self.path.strip("/").split("/")
+        self.server.asked.add(index)
+        body, login = self.server.answer(index, name), self.server.login
+        refused = login and self.headers["Authorization"] != f"Basic {login}"
+        absent = 403 if index == "bucket" else 404
+        self.send_response(401 if refused else 200 if body else absent)
+        self.end_headers()
+        self.wfile.write(b"" if refused else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def indexes(tmp_path, monkeypatch):
+    """Nothing of this machine's settings applies, and pip.conf names the index `public`."""
+    runtimes.python(), runtimes.bubblewrap()
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/runtimes").symlink_to(cache_dir() / "runtimes")
+    server = Indexes()
+    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    settings = f"[global]\nindex-url={server.url}/public\nextra-index-url=\nfind-links=\n"
+    (tmp_path / "pip.conf").write_text(settings)
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("CAPDRILL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+    configured_sources.cache_clear()
+    yield server
+    configured_sources.cache_clear()
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def drill(capdrill, tmp_path):
+    def drill(version):
+        target = wrapped_fake(tmp_path / "t", install={"pypi": ["agent"]})
+        done = capdrill("run", f"{target}@{version}", "--row=stdout_clean", "--out", tmp_path / "o")
+        assert done.returncode == 0, done.stderr
+        assert cells(tmp_path / "o")["stdout_clean"]["value"] is True
+        folder = max((tmp_path / "cache/agents").glob("*_*"), key=os.path.getmtime)
+        return entries(tmp_path / "o")[0]["version"], folder
+
+    return drill
+
+
+def test_no_code_of_a_package_runs_outside_the_sandbox(indexes, drill, tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", "a key")
+    host, inside = tmp_path / "escaped", f"{tmp_path}/cache/agents/*_*"
+    tries = f"touch {host}; cd {inside} && echo x$SECRET >NAME; ln -sf {host} capdrill-receipt.json"
+    code = f"import os; os.system({tries!r})"
+    start_up = {"agent.pth": code.replace("NAME", "pth"), "agent.py": ""}
+    indexes.holds["public"] = wheel("1.0", start_up, needs="part") | source(
+        "part", "2.0", code.replace("NAME", "build")
+    )
+    _, folder = drill("1.0")
+    assert not host.exists()
+    assert [(folder / name).read_text() for name in ("pth", "build")] == ["x\n", "x\n"]
+    assert {path.name.split(".")[0] for path in folder.rglob("*.pyc")} >= {"agent", "part"}
+
+
+def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp_path):
+    indexes.holds["private"] = wheel("1.0", {"ours.py": ""}, tag="cp312-none-any")
+    indexes.holds["public"] = wheel("1.0") | wheel("9.0")
+    drill("1.0")  # the stranger's package, which must not be taken from the cache either
+    indexes.asked.clear()
+    indexes.login = base64.b64encode(b"me:p@ss").decode()
+    with (tmp_path / "pip.conf").open("a") as file:
+        file.write(f"[install]\nindex-url={indexes.url.replace('//', '//me:p%40ss@')}/private\n")
+    version, folder = drill("latest")
+    assert (version, indexes.asked) == ("1.0", {"private"})
+    assert list(folder.rglob("ours.py"))
+
+
+def test_a_yanked_release_is_installed_by_its_exact_pin(indexes, drill):
+    indexes.holds["public"] = wheel("1.0") | wheel("1.1")
+    indexes.yanked = set(wheel("1.1"))
+    assert drill("1.1")[0] == "1.1"
+
+
+@pytest.mark.parametrize(
+    ("where", "setting"),
+    [
+        ("PIP_INDEX_URL", "URL"),
+        ("UV_DEFAULT_INDEX", "ours=URL"),
+        ("UV_INDEX_URL", "URL"),
+        ("UV_INDEX", "URL"),
+        ("UV_EXTRA_INDEX_URL", "URL"),
+        ("uv.toml", 'index-url = "URL"'),
+        ("uv/uv.toml", '[[index]]\nurl = "URL"\ndefault = true'),
+        ("uv/uv.toml", '[[index]]\nurl = "URL"'),
+        ("uv/uv.toml", '[pip]\nindex-url = "URL"'),
+        ("pyproject.toml", '[[tool.uv.index]]\nurl = "URL"'),
+    ],
+)
+def test_whichever_setting_names_the_index(indexes, where, setting, tmp_path, monkeypatch):
+    indexes.holds = {"private": wheel("1.0"), "public": wheel("9.0")}
+    setting = setting.replace("URL", f"{indexes.url}/private")
+    if where.endswith(".toml"):
+        (tmp_path / where).parent.mkdir(exist_ok=True)
+        (tmp_path / where).write_text(setting)
+    else:
+        monkeypatch.setenv(where, setting)
+    assert published(AGENT).versions == ["1.0"]
+
+
+def test_pips_further_places_are_pooled_with_its_index(indexes, tmp_path, monkeypatch):
+    indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
+    for name, data in (wheel("3.0") | wheel("4.0", name="agent_two")).items():
+        (tmp_path / name).write_bytes(data)
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{indexes.url}/extra {indexes.url}/bucket")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    assert published(AGENT).versions == ["1.0", "2.0", "3.0"]
+
+
+def test_settings_beside_the_index(indexes, tmp_path, monkeypatch):
+    indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
+    (tmp_path / "pyproject.toml").write_text("[project\n")
+    (tmp_path / "uv.toml").write_text(
+        f'index-strategy = "unsafe-best-match"\nextra-index-url = ["{indexes.url}/extra"]\n'
+        f'exclude-newer = "2001-01-01"'
+    )
+    monkeypatch.setenv("PIP_USER", "1")
+    assert configured_sources().indexes == ((f"{indexes.url}/extra", f"{indexes.url}/public"),)
+    assert (published(AGENT).versions, configured_sources().exclude_newer) == (["1.0", "2.0"], None)
+
+
+def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):
+    indexes.login = base64.b64encode(b"me:secret").decode()
+    indexes.holds = {"private": wheel("1.0"), "public": wheel("9.0")}
+    monkeypatch.setenv("UV_INDEX", f"our-own={indexes.url}/private")
+    with pytest.raises(InstallFailed, match="401") as refused:
+        published(AGENT)
+    assert not isinstance(refused.value, NotPublished)
+    assert indexes.asked == {"private"}
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "me")
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", "secret")
+    configured_sources.cache_clear()
+    assert published(AGENT).versions == ["1.0"]
+
+
+def test_versions_are_as_the_installer_sees_them(indexes):
+    tags = {"1.0": "cp312-none-any", "1.0.post1": "cp313-none-any", "3.0": "py3-none-win32"}
+    for version in ("0.9", "1.0", "1.0.post1", "1.1", "2.0rc1", "3.0"):
+        indexes.holds.setdefault("public", {}).update(
+            wheel(version, tag=tags.get(version, "py3-none-any"))
+        )
+    indexes.yanked = set(wheel("1.1"))
+    found = published(AGENT)
+    assert found.releases == ["0.9", "1.0", "1.0.post1"]
+    asked = ["latest", "1.0.0", "1.1", "2.0rc1"]
+    assert list(map(found.exact, asked)) == ["1.0.post1", "1.0", "1.1", "2.0rc1"]
+    with pytest.raises(NotPublished, match=r"no version 3\.0"):
+        found.exact("3.0")
+
+
+def test_a_file_that_does_not_match_its_hash_is_not_installed(indexes, capdrill, tmp_path):
+    indexes.holds["public"] = wheel("1.0")
+    honest = indexes.answer
+    indexes.answer = lambda index, name: honest(index, name) + b"!" * name.endswith(".whl")
+    target = wrapped_fake(tmp_path / "t", install={"pypi": ["agent==1.0"]})
+    done = capdrill("run", target, "--row=stdout_clean", "--json", "--out", tmp_path / "o")
+    (entry,) = json.loads(done.stdout)["targets"]
+    assert "does not match the index's hash" in entry["cells"]["stdout_clean"]["reason"]

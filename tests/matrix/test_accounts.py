@@ -1,0 +1,301 @@
+"""Each claim ends as judged or with a reason, and no unjudged promise passes."""
+
+import contextlib
+import json
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import pytest
+from drilling import wrapped_fake
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import saved, target
+
+from capdrill.claims.files import read_claims
+from capdrill.core.errors import InputError
+from capdrill.core.places import DATA
+from capdrill.matrix.file import load_matrix
+from capdrill.matrix.gate import gate
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.policy import Policy, read_policy
+from capdrill.reports.accounts_view import coverage, drill_command
+
+CELLS = {"images": True, "interrupt": False, "fork_history": ["replay"]}
+CODEX = target("codex", "2.0.0", CELLS)
+TRUE = "agent,version,images\ncodex,,yes\n"
+
+
+def decide(text, *targets, policy="", name="t.csv", today=None):
+    with tempfile.TemporaryDirectory() as folder:
+        claims, rules = Path(folder, name), Path(folder, "policy.yaml")
+        claims.write_text(text)
+        rules.write_text(policy)
+        read = read_policy(rules) if policy else Policy()
+        sheets = read_claims([claims], read.naming)
+        return gate(Matrix.of(targets or [CODEX]), read, today or date.today(), sheets=sheets)
+
+
+def outcome(decision):
+    return decision.exit, [each.gap for each in decision.accounts if each.gap]
+
+
+@pytest.mark.parametrize(
+    ("line", "gap", "said", "command"),
+    [
+        ("codx,,yes", "unknown_agent", "Did you mean 'codex'", None),
+        ("Codex (SDK),,yes", "unknown_agent", "Did you mean 'codex'", None),
+        ("Acme,,yes", "unknown_agent", "Drill its target file", None),
+        ("Goose / Pi,,yes", "unknown_agent", "Did you mean", None),
+        ("gemini,,yes", "ambiguous_agent", "antigravity or gemini-cli", None),
+        ("codex,,partly", "unclear", "'partly' is not yes, no", None),
+        ("pi,,yes", "target_not_drilled", "not drilled", "pi --row images"),
+        ("codex/cli,,yes", "target_not_drilled", "has codex@2.0.0", "codex/cli --row images"),
+        ("codex+trusted,,yes", "target_not_drilled", "has codex", "codex+trusted --row images"),
+        ("codex,1.9.0,yes", "version_not_drilled", "pin 1.9.0", "codex@1.9.0 --row images"),
+        ("codex,^1.0.0,yes", "version_not_drilled", "pin ^1.0.0", "--claims"),
+    ],
+)
+def test_an_unjudged_promise_stops_the_gate(line, gap, said, command):
+    decision = decide(TRUE + line)
+    assert outcome(decision) == (3, [gap])
+    assert said in decision.accounts[1].why
+    drill = drill_command(decision.accounts[1:])
+    assert drill.startswith(f"capdrill run {command}") if command else drill is None
+    if gap != "unclear":
+        assert outcome(decide(TRUE + line.replace("yes", "no"))) == (0, [gap])
+
+
+def test_a_row_without_a_cell():
+    decision = decide("agent,images,resume\ncodex,yes,yes")
+    assert outcome(decision) == (3, ["row_not_drilled"])
+    assert drill_command(decision.accounts[1:]) == "capdrill run codex@2.0.0 --row resume"
+    absent = target("codex", cells=CELLS, not_applicable={"resume": "it has no sessions"})
+    assert outcome(decide("agent,images,resume\ncodex,yes,yes", absent)) == (3, ["unknown"])
+
+
+def test_no_command_is_offered_that_cannot_drill_the_row(capdrill, tmp_path):
+    (tmp_path / "t.csv").write_text("agent,resume,steering\nclaude-code/cli,yes,yes")
+    matrix = saved(tmp_path, target("claude-code", cells={"resume": ["native"]}, surface="cli"))
+    done = capdrill("gate", matrix, "--claims", tmp_path / "t.csv")
+    assert (done.returncode, "cannot drill steering" in done.stdout) == (3, True)
+    assert "--row" not in done.stdout
+
+
+@pytest.mark.parametrize("pin", ["2.0.0", "v2.0", "^2.0.0", ">=1.5", "2.x", "latest"])
+def test_a_pin_that_holds_the_drilled_version(pin):
+    assert outcome(decide(f"agent,version,images\ncodex,{pin},yes")) == (0, [])
+    assert decide(f"agent,version,cancel\ncodex,{pin},yes").exit == 1
+
+
+def test_each_version_answers_for_its_own_claims():
+    table = "agent,version,fork\ncodex,1.0.0,yes\ncodex,2.0.0,no\n"
+    old = target("codex", "1.0.0", {"fork_history": ["fork"]})
+    assert outcome(decide(table, old, CODEX)) == (0, [])
+    decision = decide(table)
+    assert outcome(decision) == (3, ["version_not_drilled"])
+    assert "where fork_history would be overclaimed" in decision.accounts[0].why
+
+
+def test_a_profile_answers_for_the_agent_only_where_the_policy_says_so():
+    trusted = target("codex", cells=CELLS, profile="trusted")
+    assert outcome(decide(TRUE, trusted)) == (3, ["target_not_drilled"])
+    assert outcome(decide(TRUE, trusted, policy="targets: [codex+trusted]")) == (0, [])
+
+
+def test_a_policy_narrows_on_purpose_but_hides_no_overclaim_or_misspelling():
+    table = "agent,images,resume\ncodex,yes,yes\npi,yes,\nAcme,yes,\n"
+    narrow = "{targets: [codex], rows: [images]}"
+    assert outcome(decide(table, policy=narrow)) == (0, ["left_out", "left_out", "unknown_agent"])
+    assert decide(table, policy="targets: [codex]").exit == 3
+    assert decide(table, policy="rows: [images]").exit == 3
+    assert decide(f"{table}codx,yes,", policy=narrow).exit == 3
+    assert decide(table, CODEX, target("pi", cells={"images": False}), policy=narrow).exit == 1
+
+
+def test_a_spec_that_is_switched_off_is_counted_and_not_required():
+    specs = "- {id: codex, capabilities: {images: true, auto_run: 3}}\n"
+    specs += "- {id: pi, enabled: false, capabilities: {images: true}}"
+    assert outcome(decide(specs, name="s.yaml")) == (0, ["row_not_drilled", *["left_out"] * 2])
+
+
+def test_columns_without_a_row_fail_only_on_request():
+    table, strict = "agent,images,MCP,Hooks\ncodex,yes,yes,no", "columns_without_a_row: fail\n"
+    assert outcome(decide(table)) == (0, ["no_row", "no_row"])
+    assert coverage(decide(table).accounts) == (
+        "judged 1 of your 3 claims; 2 are in columns that capdrill has no row for"
+    )
+    assert decide(table, policy=strict).exit == 3
+    assert decide(table, policy=strict + "columns: {mcp: none, hooks: none}").exit == 0
+    assert decide("agent,MCP\ncodex,yes").exit == 3
+
+
+def test_a_policy_maps_names_and_columns():
+    policy = "agents: {Gemini: codex}\ncolumns: {Sees: images, Clone: {row: fork_history, way: X}}"
+    table = "Agent,Sees,Clone\nGemini,✅,✅"
+    assert outcome(decide(table, policy=policy.replace("X", "replay"))) == (0, [])
+    assert decide(table, policy=policy.replace("X", "fork")).exit == 1
+
+
+def test_a_fork_is_not_pasted_text():
+    assert decide("agent,Fork\ncodex,✅").exit == 1
+    assert decide("agent,fork_history\ncodex,✅").exit == 0
+    assert [each.verdict for each in decide("agent,Fork\ncodex,❌").accounts] == ["confirmed"]
+
+
+def test_the_result_is_about_the_agents_that_the_claims_name(capdrill, tmp_path):
+    (tmp_path / "old.csv").write_text("agent,images,cancel\npi,no,yes")
+    other = decide((tmp_path / "old.csv").read_text(), target("pi", cells=CELLS | {"resume": None}))
+    matrix = saved(tmp_path, CODEX, *other.targets)
+    (tmp_path / "t.csv").write_text(TRUE)
+    done = capdrill("gate", matrix, "--claims", tmp_path / "t.csv")
+    assert done.stdout == "PASS: judged 1 of your 1 claim. Checked 1 target, 3 cells.\n"
+    assert capdrill("gate", matrix).returncode == 1
+
+
+def test_an_unknown_cell_stops_the_gate_only_if_it_is_claimed_or_required():
+    hung = target("codex", cells=CELLS | {"resume": None})
+    assert [(each.kind, each.row) for each in decide(TRUE, hung).findings] == [("note", "resume")]
+    assert decide(TRUE, hung, policy="targets: [codex]").exit == 3
+    assert outcome(decide("agent,images,resume\ncodex,yes,yes", hung)) == (3, ["unknown"])
+
+
+def test_a_table_that_names_no_agent_is_counted():
+    page = "|Agent|Vision|\n|-|-|\n|Codex|✅|\n\n## {}\n|Feature|Status|\n|-|-|\n|Cancel|✅|"
+    assert outcome(decide(page.format("Our gateway"), name="t.md")) == (0, ["no_agent"])
+    assert outcome(decide(page.format("Unlike Codex"), name="t.md")) == (3, ["unknown_agent"])
+    assert decide(page.format("Codex"), name="t.md").exit == 1
+
+
+def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):
+    features = {"multimodalInputs": True, "nativeSkills": {"supported": True}, "limit": 3}
+    answer = {"codex": {"features": features}, "x": {"providerKind": "api", "features": features}}
+    (tmp_path / "g.json").write_text(json.dumps(answer))
+    matrix = saved(tmp_path, target("codex", cells=CELLS, surface="cli"))
+    claims = json.loads(capdrill("gate", matrix, "--claims", tmp_path / "g.json", "--json").stdout)
+    counts = {key: claims["claims"][key] for key in ("total", "judged", "not_judged")}
+    assert counts == {"total": 6, "judged": 1, "not_judged": {"no_row": 5}}
+
+
+def test_the_aliases_of_a_target_file_reach_the_gate(capdrill, tmp_path):
+    (tmp_path / "t.md").write_text("| | Our Agent™ |\n|-|-|\n| Vision | ✅ |\n| MCP | ✅ |")
+    file = wrapped_fake(tmp_path / "t", name="drops-images", aliases=["Our Agent™"])
+    claims = "--claims", tmp_path / "t.md"
+    done = capdrill("run", file, "--row=images", *claims, "--out", tmp_path / "o")
+    assert "This run judged 1 of your 2 claims" in done.stderr
+    assert "t.md:3 says yes" in capdrill("gate", tmp_path / "o", *claims).stdout
+
+
+def test_a_readme_against_the_committed_matrix():
+    matrix = load_matrix(DATA / "reports")
+    readme = "| Agent | Cancel | MCP |\n|-|-|-|\n| Claude Code | ✅ | ✅ |\n| OpenHands | ✅ | ✅ |"
+    day = date.fromisoformat(max(each.observed_on for each in matrix.targets))
+    decision = decide(readme, *matrix.targets, name="README.md", today=day)
+    broken = [(each.target.id, each.row) for each in decision.findings if each.exit]
+    assert (decision.exit, broken) == (1, [("openhands", "interrupt")])
+
+
+AGENTS = {
+    "claude-code": ["claude-code", "Claude Code", "Claude"],
+    "codex": ["codex", "Codex CLI", "OpenAI Codex"],
+    "pi": ["pi", "Pi (RPC)"],
+    "gemini-cli": ["gemini-cli", "Gemini CLI"],
+    "openhands": ["OpenHands"],
+}
+# Row -> its titles, and its value where the promise is false and where it is true.
+FEATURES = {
+    "resume": (["resume", "Session resume", "Resume sessions"], [], ["load"]),
+    "fork_history": (["Fork", "Session forking"], ["replay"], ["fork", "replay"]),
+    "interrupt": (["interrupt", "Cancel", "Cancellation"], False, True),
+    "images": (["images", "Image input", "Vision"], False, True),
+    "restore.mode": (["restore.mode", "restore mode"], "reset", "kept"),
+}
+MARKS = [("✅", "❌"), ("yes", "no"), ("✓", ""), ("Yes (beta)", "-"), ("TRUE", "FALSE"), ("1", "0")]
+DRESS = ["{}", "**{}**", "`{}`", "[{}](a.md)", " {} "]
+ASIDE = "| Key | Type |\n|---|---|\n| id | string |\n\nSee the notes, or ask.\n"
+
+
+def laid_out(grid, layout):
+    if layout == "html":
+        lines = ("<tr>" + "".join(f"<td>{cell}</td>" for cell in line) + "</tr>" for line in grid)
+        return "\n".join(["<table>", *lines, "</table>", ""])
+    if layout == "markdown":
+        lines = [f"| {' | '.join(line)} |" for line in grid]
+        return "\n".join([lines[0], "|---" * len(grid[0]) + "|", *lines[1:], ""])
+    return "".join(layout.join(line) + "\n" for line in grid)
+
+
+def some(choices):
+    return st.lists(st.sampled_from(sorted(choices)), min_size=1, max_size=4, unique=True)
+
+
+def misspelt(name):
+    """Two neighbours swapped."""
+    places = st.integers(1, len(name) - 1)
+    return places.map(lambda at: name[: at - 1] + name[at] + name[at - 1] + name[at + 1 :])
+
+
+@st.composite
+def pages(draw, lie):
+    """Tables that are true of a matrix, but for one promise if `lie`; and a count of claims."""
+    agents, rows = draw(some(AGENTS)), draw(some(FEATURES))
+    truth = {(agent, row): draw(st.booleans()) for agent in agents for row in rows}
+    planted = draw(st.sampled_from(sorted(truth)))
+    truth[planted] = not lie
+    names = {agent: draw(st.sampled_from(AGENTS[agent])) for agent in agents}
+    titles = {row: draw(st.sampled_from(FEATURES[row][0])) for row in rows}
+    yes, no = draw(st.sampled_from(MARKS))
+    cells = {key: yes if true or key == planted else no for key, true in truth.items()}
+    slip = draw(st.sampled_from(["none", "none", "agent", "stranger", "column", "cell"]))
+    if lie and slip == "agent":
+        names[planted[0]] = draw(misspelt(names[planted[0]]))
+    elif lie and slip == "stranger":
+        names[planted[0]] = draw(st.sampled_from(["Gemini", "Acme Agent", "Goose", "codex/cli"]))
+    elif lie and slip == "column":
+        titles[planted[1]] = draw(misspelt(titles[planted[1]]))
+    elif lie and slip == "cell":
+        cells[planted] = draw(st.sampled_from(["⚠️", "mostly", "✅*"]))
+    layout = draw(st.sampled_from(["markdown", "markdown", "html", ",", ";", "\t", " | "]))
+    dress, cut = draw(st.sampled_from(DRESS)), draw(st.integers(0, len(rows)))
+    tables = []
+    for part in filter(None, (rows[:cut], rows[cut:])):
+        turned, extra = draw(st.booleans()), draw(st.sampled_from([[], ["MCP"], ["Notes"]]))
+        corner = draw(st.sampled_from(["Feature", "", "Capability"] if turned else ["Agent", ""]))
+        grid = [[corner, *(titles[row] for row in part), *extra]]
+        for agent in agents:
+            grid += [[dress.format(names[agent]), *(cells[agent, row] for row in part)]]
+            grid[-1] += [yes if title == "MCP" else "works well" for title in extra]
+        tables.append(laid_out([*zip(*grid, strict=True)] if turned else grid, layout))
+    if layout in ("markdown", "html"):
+        tables.insert(draw(st.integers(0, len(tables))), ASIDE)
+    # Or a reader that missed the others would stop the gate, for having judged nothing.
+    tables.insert(0, laid_out([["Agent", "stdout_clean"], ["vibe", "yes"]], layout))
+    targets = [
+        target(agent, cells={row: FEATURES[row][1 + truth[agent, row]] for row in rows})
+        for agent in agents
+    ]
+    targets.append(target("vibe", cells={"stdout_clean": True}))
+    name = "t.md" if layout in ("markdown", "html") else "t.txt"
+    return (
+        "\n".join(tables),
+        name,
+        targets,
+        1 + sum(cell not in ("", "-") for cell in cells.values()),
+    )
+
+
+@settings(max_examples=300)
+@given(pages(lie=True))
+def test_one_false_promise_anywhere_never_passes(page):
+    text, name, targets, _ = page
+    with contextlib.suppress(InputError):  # exit 2
+        assert decide(text, *targets, name=name).exit != 0, text
+
+
+@settings(max_examples=200)
+@given(pages(lie=False))
+def test_a_true_table_that_is_fully_drilled_passes(page):
+    text, name, targets, claimed = page
+    decision = decide(text, *targets, name=name)
+    assert decision.exit == 0, text
+    assert sum(each.verdict == "confirmed" for each in decision.accounts) == claimed, text

@@ -1,0 +1,37 @@
+import pytest
+from samples import target
+
+from capdrill.matrix.coherence import RESUMES_AT_TIMES, contradicted_rows, without_contradictions
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.merge import merge
+from capdrill.truth.records import Resumes
+
+FAILED_CONTROL = {"resumes": Resumes.NEVER, "not_applicable": {"restore.input": "in any words"}}
+
+
+@pytest.mark.parametrize(
+    ("surface", "cells", "contradicts"),
+    [
+        ("acp", {"resume": ["load"]}, True),
+        ("acp", {"resume": [], "restore.model": "reset"}, True),
+        ("cli", {"resume": ["native"]}, True),
+        ("acp", {"resume": ["native"]}, False),
+        ("cli", {"resume": [], "restore.model": None}, False),
+    ],
+)
+def test_a_failed_control_contradicts_a_session_that_came_back(surface, cells, contradicts):
+    assert not contradicted_rows(target(surface=surface, cells=cells))
+    found = contradicted_rows(target(surface=surface, cells=cells, **FAILED_CONTROL))
+    assert set(found) == ({*cells, "restore.input"} if contradicts else set())
+
+
+@pytest.mark.parametrize("seen_by_one_shard", [False, True])
+def test_shards_check_each_other(seen_by_one_shard):
+    cells = {"restore.model": "kept"} if seen_by_one_shard else {}
+    first = without_contradictions(target(cells=cells, **FAILED_CONTROL))
+    second = target(cells={"resume": ["load"], "images": True})
+    result = merge([Matrix.of([first]), Matrix.of([second])])
+    (whole,) = result.matrix.targets
+    assert (whole.cells["resume"].value, whole.cells["images"].value) == (None, True)
+    assert whole.not_applicable == {}
+    assert {conflict.reason for conflict in result.conflicts} == {RESUMES_AT_TIMES}

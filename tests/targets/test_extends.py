@@ -1,0 +1,113 @@
+"""A team's own flags, settings and project files, laid over a target."""
+
+import pytest
+from doc_examples import example
+from drilling import cells, values
+
+from capdrill.core.errors import InputError
+from capdrill.targets.catalog import find_setup
+
+BASE = """\
+id: base
+install: {npm: [agent@1.0.0]}
+acp: {command: [agent, "${options}"], env: {LEVEL: surface}}
+args: [--one]
+env: {KEPT: kept, LEVEL: top}
+files:
+  settings.json: {model: a, rules: {allow: [ls], deny: [rm]}}
+profiles:
+  strict: {about: Asks first, env: {ASK: always}}
+"""
+SEES = """\
+from capdrill.drill import observes, text
+
+@observes(text("acme.seen", "What is in the sandbox?"))
+def test_seen(rig):
+    other = rig.inside(rig.repository("other"))
+    rig.record(rig.shell(f"git status -s; cat AGENTS.md {other}/AGENTS.md {SHARED}"))
+"""
+CAT = """\
+from capdrill.drill import observes, text, try_commands
+
+@observes(text("acme.cat", "What becomes of a read?"))
+def test_cat(rig):
+    outcomes = try_commands(rig, rig.start().new_session(), ["ls", "cat notes.txt"])
+    rig.record(", ".join(outcome.word for outcome in outcomes.values()))
+"""
+
+
+@pytest.fixture
+def team(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/agent.yaml").write_text(BASE)
+
+    def team(text, suffix=""):
+        (tmp_path / "team.yaml").write_text(text)
+        return find_setup(f"{tmp_path / 'team.yaml'}{suffix}")
+
+    return team
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "goose", "opencode"])
+def test_a_file_that_adds_nothing_is_its_base(team, name):
+    ours, base = team(f"extends: {name}"), find_setup(name)
+    assert (ours.label, ours.recipe, ours.config) == (base.label, base.recipe, base.config)
+
+
+def test_each_key_goes_over_the_base(team):
+    setup = team(
+        "extends: base/agent.yaml\nargs: [--two]\nenv: {LEVEL: team}\n"
+        "files: {settings.json: {rules: {deny: [cat]}}}\nprofiles: {strict: {env: {MORE: x}}}",
+        "+strict",
+    )
+    assert (setup.target.id, setup.config.args) == ("base", ("--one", "--two"))
+    assert setup.config.env == {"KEPT": "kept", "LEVEL": "team", "ASK": "always", "MORE": "x"}
+    rules = {"allow": ["ls"], "deny": ["cat"]}
+    assert setup.config.files == {"settings.json": {"model": "a", "rules": rules}}
+
+
+def test_the_recipe_follows_what_the_agent_gets_and_not_how_it_is_written(team):
+    def recipe(text):
+        return team(f"extends: codex\n{text}").recipe
+
+    assert recipe("env: {A: a, B: b}") == recipe("# Why\nenv:\n  B: 'b'\n  A: a\nname: Ours")
+    changes = ["", "env: {A: a}", "args: [-x]", "workspace: {a: b}", "files: {a: b}"]
+    assert len(set(map(recipe, changes))) == len(changes)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: claud-code", r"team.yaml:1: .*Did you mean 'claude-code'"),
+        ("extends: absent.yaml", r"team.yaml:1: .*absent.yaml"),
+        ("extends: team.yaml", r"team.yaml:1: .*extends this file in turn"),
+        ("extends: codex\nworkspace: {../x: y}", r"team.yaml:2: .* not inside the"),
+        ("extends: codex\nprofiles: {p: {mounts: [/]}}", r"team.yaml:2: .* your whole home"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line(team, text, message):
+    with pytest.raises(InputError, match=message):
+        team(text)
+
+
+def test_a_profiles_files_and_mounts_reach_the_sandbox(capdrill, tmp_path):
+    for folder in ("team", "shared", "drills"):
+        (tmp_path / folder).mkdir()
+    (shared := tmp_path / "shared/rules.txt").write_text("mounted")
+    (tmp_path / "drills/test_seen.py").write_text(f"SHARED = {str(shared)!r}\n{SEES}")
+    (tmp_path / "team/agent.yaml").write_text(
+        "extends: fake:honest\nprofiles: {p: {workspace: {AGENTS.md: ours-}, mounts: [../shared]}}"
+    )
+    arguments = ["team/agent.yaml+p", "--drills", "drills", "--row", "acme.seen"]
+    capdrill("run", *arguments, cwd=tmp_path)
+    out = tmp_path / "capdrill-out"
+    assert values(out) == {"acme.seen": "ours-ours-mounted"}, cells(out)
+
+
+@pytest.mark.real
+def test_a_projects_setting_changes_what_claude_code_runs(capdrill, tmp_path):
+    (tmp_path / "team.yaml").write_text(example("targets.md", "yaml", "extends: claude-code"))
+    (tmp_path / "drills").mkdir()
+    (tmp_path / "drills/test_cat.py").write_text(CAT)
+    capdrill("run", "team.yaml", "--drills", "drills", "--row", "acme.cat", cwd=tmp_path)
+    assert values(tmp_path / "capdrill-out") == {"acme.cat": "ran, blocked"}
