@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from capdrill.core.versions import pin_admits, version_order
@@ -12,7 +14,8 @@ from capdrill.core.versions import pin_admits, version_order
     ],
 )
 def test_versions_of_both_registries_have_one_order(ascending):
-    assert sorted(ascending.split()[::-1], key=version_order) == ascending.split()
+    keys = [version_order(version) for version in ascending.split()]
+    assert all(earlier < later for earlier, later in pairwise(keys))
 
 
 @pytest.mark.parametrize(
