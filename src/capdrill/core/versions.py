@@ -5,7 +5,6 @@ The two kinds of range differ: in a waiver `1.2` is that one version, and to npm
 
 import re
 
-import nodesemver
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
@@ -48,6 +47,8 @@ def pin_admits(pin: str, version: str) -> bool:
 
 def _admits(clause: str, version: str) -> bool:
     """Where both registries have an operator, npm's reading is the narrower one."""
+    import nodesemver  # slow to import
+
     try:
         if clause.startswith(("==", "!=", "~=")):
             return SpecifierSet(clause).contains(version)
