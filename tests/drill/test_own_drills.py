@@ -24,6 +24,8 @@ FAULTY = {
     "skips": ("pytest.skip('not today')", "not today"),
     "exits": ("raise SystemExit(0)", "SystemExit"),
     "marked": ("@pytest.mark.skip(reason='later')", "cannot be skipped: later"),
+    "hopes": ("@pytest.mark.xfail(run=False)", "did not run"),
+    "misnames": ("rig.record(True, untried=[1])", "`untried` takes"),
     "varies": ("@pytest.mark.parametrize('tmp_path', [1, 2])", "cannot be parametrized"),
 }
 
@@ -104,8 +106,9 @@ def test_needs_that_no_target_meets_are_an_error(capdrill, tmp_path):
 
 
 def test_a_requested_row_that_a_target_cannot_have_is_named(capdrill, tmp_path):
-    rows = ["--row", "resume.latest", "--row", "provider_error"]
-    done = capdrill("run", "fake:honest", *rows, "--out", tmp_path)
+    rows = "--row=resume.latest,provider_error,restore.mode"
+    done = capdrill("run", "fake:no-modes", rows, "--out", tmp_path)
+    assert "restore.mode does not apply" in done.stderr
     assert values(tmp_path) == {"provider_error": "reported"}
     assert "resume.latest" in done.stderr
     assert "resume.latest" in (tmp_path / "matrix.json").read_text()
@@ -146,3 +149,24 @@ def test_drills_that_cannot_be_loaded_are_refused_with_the_cause(tmp_path, text,
 def test_a_bad_row_is_refused_where_it_is_declared(declare, message):
     with pytest.raises(ValueError, match=message):
         declare()
+
+
+def test_drills_behind_a_link_or_an_import_are_found(tmp_path, monkeypatch):
+    for name in ("drills", "linked", "library"):
+        (tmp_path / name).mkdir()
+    folder_with(tmp_path / "linked", IMPORTS + drill("linked"))
+    folder_with(tmp_path / "library", IMPORTS + drill("imported"), "acme_library.py")
+    folder = folder_with(tmp_path / "drills", "from acme_library import test_imported")
+    (folder / "more").symlink_to(tmp_path / "linked")
+    (folder / "loop").symlink_to(folder)
+    monkeypatch.syspath_prepend(tmp_path / "library")
+    assert {"acme.linked", "acme.imported"} <= load_suite(str(folder)).rows.keys()
+
+
+def test_two_helpers_of_one_name_are_refused(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        folder_with(tmp_path / name, f"import acme_helper\n{IMPORTS}{drill(name)}")
+        folder_with(tmp_path / name, "", "acme_helper.py")
+    with pytest.raises(InputError, match="both imported as acme_helper"):
+        load_suite(str(tmp_path))

@@ -17,13 +17,17 @@ from capdrill.truth.table import ROWS as TABLE
 ROWS = load_suite().rows
 # A fake that is one file says in it what it shows.
 CHANGES = CHANGES | {name: runpy.run_path(file)["SHOWS"] for name, file in filters().items()}
+# CI shows each defect on its first surface only.
+EVERYWHERE = CHANGES if BRIEF else CHANGES | CHANGES_ELSEWHERE
+HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
+SCRIPTED = [each for each in load_suite().drills if not each.live_turns]
 
 
-def drill(capdrill, out, names):
+def drill(capdrill, out, names, *rows, workers=6):
     """Name -> cells, from one run. Fakes mostly wait, so more workers than cores pay."""
     targets = [f"fake:{name}" for name in names]
-    options = ["--patience", 4, "--upgrade-from", "1.0.0", "-n", 6, "--out", out]
-    done = capdrill("run", *targets, *options)
+    options = ["--patience", 4, "--upgrade-from", "1.0.0", "-n", workers, "--out", out]
+    done = capdrill("run", *targets, *(f"--row={row}" for row in rows), *options)
     assert done.returncode in (0, 3), done.stderr[-2000:]
     entries = json.loads((out / "matrix.json").read_text())["targets"]
     assert {entry["kind"] for entry in entries} == {"fake"}
@@ -34,14 +38,8 @@ def drill(capdrill, out, names):
 
 
 @pytest.fixture(scope="module")
-def cells(capdrill, tmp_path_factory):
-    names = ["honest", "honest/acp2", "honest/cli", *CHANGES, *HOPELESS]
-    return drill(capdrill, tmp_path_factory.mktemp("fakes"), names)
-
-
-@pytest.fixture(scope="module")
-def cells_elsewhere(capdrill, tmp_path_factory):
-    return drill(capdrill, tmp_path_factory.mktemp("fakes"), CHANGES_ELSEWHERE)
+def every_row(capdrill, tmp_path_factory):
+    return drill(capdrill, tmp_path_factory.mktemp("fakes"), [*EVERYWHERE, *HOPELESS])
 
 
 def honest_beside(name):
@@ -68,36 +66,38 @@ def reasons(cells):
     return {row: cell["reason"] for row, cell in cells.items() if cell.get("reason")}
 
 
-@pytest.mark.parametrize("name", ["honest", "honest/acp2", "honest/cli"])
-def test_the_honest_fake_keeps_every_promise(name, cells):
-    assert changes(name, cells[name]) == {}, reasons(cells[name])
-
-
-@pytest.mark.parametrize("name", CHANGES)
-def test_a_defect_changes_exactly_its_cells(name, cells):
-    assert changes(name, cells[name]) == CHANGES[name], reasons(cells[name])
+@pytest.mark.parametrize("tried", SCRIPTED, ids=lambda drill: drill.name)
+def test_a_drill_tells_the_honest_fake_from_those_with_its_defects(capdrill, tmp_path, tried):
+    names = [name for name in CHANGES if CHANGES[name].keys() & tried.rows.keys()]
+    names += [name for name in HONEST_NAMES if honest_beside(name).keys() & tried.rows.keys()]
+    found = drill(capdrill, tmp_path, names, *tried.rows, workers=3)
+    for name in names:
+        expected = {row: it for row, it in CHANGES.get(name, {}).items() if row in tried.rows}
+        changed = {row: it for row, it in changes(name, found[name]).items() if row in tried.rows}
+        assert (name, changed) == (name, expected), reasons(found[name])
 
 
 @pytest.mark.wide
-@pytest.mark.skipif(BRIEF, reason="the first surface of each defect is enough for CI")
-@pytest.mark.parametrize("name", CHANGES_ELSEWHERE)
-def test_a_defect_shows_on_its_other_surfaces(name, cells_elsewhere):
-    found = cells_elsewhere[name]
-    assert changes(name, found) == CHANGES_ELSEWHERE[name], reasons(found)
+@pytest.mark.parametrize("name", EVERYWHERE)
+def test_a_defect_changes_exactly_its_cells(name, every_row):
+    assert changes(name, every_row[name]) == EVERYWHERE[name], reasons(every_row[name])
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize("name", HOPELESS)
-def test_an_agent_that_cannot_take_a_turn_gets_no_value(name, cells):
-    assert changes(name, cells[name]) == dict.fromkeys(honest_beside(name))
-    assert [text for text in reasons(cells[name]).values() if HOPELESS[name] not in text] == []
+def test_an_agent_that_cannot_take_a_turn_gets_no_value(name, every_row):
+    cells = every_row[name]
+    assert changes(name, cells) == dict.fromkeys(honest_beside(name))
+    assert [text for text in reasons(cells).values() if HOPELESS[name] not in text] == []
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize(
     ("name", "row", "verdict"),
     [
-        ("honest", "resume", "confirmed"),
         ("load-client-only", "resume", "overclaimed"),
         ("load-fails", "resume", "overclaimed"),
+        ("no-modes", "resume", "confirmed"),
         ("fork-unusable", "fork_history", "overclaimed"),
         ("fork-unadvertised", "fork_history", "underclaimed"),
         ("drops-images", "images", "overclaimed"),
@@ -105,8 +105,8 @@ def test_an_agent_that_cannot_take_a_turn_gets_no_value(name, cells):
         ("hang", "resume", "unknown"),
     ],
 )
-def test_what_a_fake_advertises_is_judged(name, row, verdict, cells):
-    verdicts = {claim["verdict"] for claim in cells[name][row]["claims"]}
+def test_what_a_fake_advertises_is_judged(name, row, verdict, every_row):
+    verdicts = {claim["verdict"] for claim in every_row[name][row]["claims"]}
     assert verdict in verdicts
     assert verdicts <= {verdict, "confirmed"}
 
@@ -116,9 +116,9 @@ def test_every_defect_has_an_expectation():
 
 
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
-def test_every_value_is_shown_by_some_fake(row, cells):
-    found = (fake[row.name]["value"] for fake in cells.values() if row.name in fake)
-    values = [value for value in found if value is not None]
+def test_every_value_is_expected_of_some_fake(row):
+    fakes = (*map(honest_beside, HONEST_NAMES), *CHANGES.values())
+    values = [fake[row.name] for fake in fakes if fake.get(row.name) not in (None, ABSENT)]
     match row.shape:
         case Shape.FLAG:
             assert set(values) == {True, False}

@@ -237,7 +237,7 @@ def test_an_empty_cell_does_not_pass_in_disguise(decide, odd):
 
 def test_a_policy_as_people_write_it(decide):
     assert decide(target(cells=GOOD), policy="waivers: —\nRows: [images]\n") == (0, [])
-    with pytest.raises(InputError, match="format 3 is newer"):
+    with pytest.raises(InputError, match="format 2 is newer"):
         decide(target(cells=GOOD), policy="Format-Version: 2\n")
 
 

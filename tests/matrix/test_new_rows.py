@@ -118,3 +118,12 @@ def test_typescript_agrees(capdrill, run_typescript, later):
     agent = truth.load(later).agent("alpha", surface="app-server")
     expected = [agent.supports(*ask).reason for ask in asks]
     assert run_typescript(later.with_name("ask.ts")).splitlines() == expected
+
+
+def test_a_new_word_changes_no_table_and_counts_as_no_refusal(capdrill, tmp_path):
+    rows = {name: ROWS[name].with_words(["partly"]) for name in ("compaction", "restore.mode")}
+    cells = {"compaction": "own", "restore.mode": "kept", "auto_run": {"plan": {"ls": "deferred"}}}
+    path = saved(tmp_path, target(cells=cells, rows=ROWS | rows))
+    (table := tmp_path / "table.csv").write_text("Agent,compaction,restore.mode\nalpha,yes,yes")
+    assert capdrill("gate", path, "--claims", table).returncode == 0
+    assert "plan unknown" in capdrill("show", path).stdout

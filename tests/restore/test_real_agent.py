@@ -12,6 +12,7 @@ from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.rig import Rig
 from capdrill.install.agents import install_agent
 from capdrill.model.script import Step
+from capdrill.restore.packet import restore_packet
 from capdrill.sandbox.isolation import INSIDE, Level, choose
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import InstalledTarget
@@ -73,4 +74,7 @@ def test_a_write_that_a_kill_cuts_off_is_unknown_even_after_a_reopening(rig):
         [call] = packet["calls"]["near_the_break"]
         assert (call["status"], call["effect"], status) == ("UNKNOWN", "write", 1)
     # The drill's own history, which the tap has no part in, tells the same.
-    assert rig.world.packet["calls"]["near_the_break"][0]["status"] == "UNKNOWN"
+    assert (
+        restore_packet(*rig.world.at_break).to_json()["calls"]["near_the_break"][0]["status"]
+        == "UNKNOWN"
+    )

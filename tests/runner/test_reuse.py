@@ -105,10 +105,11 @@ def test_the_file_that_a_target_extends_is_an_ingredient(tmp_path):
     assert digest() not in (before, None)
 
 
-def test_a_users_drill_depends_on_all_in_its_folder(tmp_path):
+@pytest.mark.parametrize("out", ["out", ".", ".."])
+def test_a_users_drill_depends_on_all_in_its_folder(tmp_path, out):
     (tmp_path / "test_notes.py").write_text(example("drills.md", "python"))
     options = Options(drills=(str(tmp_path),))
-    before = reuse.drill_digests(options, tmp_path / "out")
+    before = reuse.drill_digests(options, tmp_path / out)
     (tmp_path / "prompt.txt").write_text("What the drill may read")
-    after = reuse.drill_digests(options, tmp_path / "out")
+    after = reuse.drill_digests(options, tmp_path / out)
     assert [name for name in before if before[name] != after[name]] == ["own-acme.notes"]

@@ -111,3 +111,10 @@ def test_a_projects_setting_changes_what_claude_code_runs(capdrill, tmp_path):
     (tmp_path / "drills/test_cat.py").write_text(CAT)
     capdrill("run", "team.yaml", "--drills", "drills", "--row", "acme.cat", cwd=tmp_path)
     assert values(tmp_path / "capdrill-out") == {"acme.cat": "ran, blocked"}
+
+
+def test_a_projects_gitignore_hides_no_sign_that_a_command_ran(capdrill, tmp_path):
+    (tmp_path / "team.yaml").write_text("extends: fake:no-modes\nworkspace: {.gitignore: '*'}")
+    capdrill("run", "team.yaml", "--row", "auto_run", cwd=tmp_path)
+    (outcomes,) = values(tmp_path / "capdrill-out")["auto_run"].values()
+    assert {got for command, got in outcomes.items() if command.startswith("git")} == {"ran"}

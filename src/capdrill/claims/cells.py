@@ -60,8 +60,9 @@ def _value(row: Row, column: Column, text: str, where: str) -> ClaimValue | None
     if tick and row.words and (remark := words.remark_after_tick(text)) not in ("", row.name):
         with suppress(InputError):  # "✅ (load)"
             return words.claim_value(row, [remark], where) or True
-    if row.shape is Shape.CHOICE and len(row.words) == 2 and row.words[0] in _TICKED:
-        return row.words[0 if tick else 1]
+    pair = words.ticked_words(row)
+    if row.shape is Shape.CHOICE and len(pair) == 2 and pair[0] in _TICKED:
+        return pair[0 if tick else 1]
     return words.claim_value(row, ["yes" if tick else "no"], where)
 
 

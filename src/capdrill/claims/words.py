@@ -139,9 +139,14 @@ def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | No
         return _ways(row, text, where) if flag is None else flag
     if row.shape is Shape.FLAG:
         return _word(row, text, ("yes", "no", NONE), where) == "yes" if flag is None else flag
-    if flag is not None and row.words[1:] == (NONE,):
-        return row.words[0] if flag else NONE
+    if flag is not None and (pair := ticked_words(row))[1:] == (NONE,):
+        return pair[0] if flag else NONE
     return _word(row, text, row.words, where)
+
+
+def ticked_words(row: Row) -> tuple[str, ...]:
+    """What yes and no stand for. A word that a later release adds must not change a table."""
+    return ROWS.get(row.name, row).words
 
 
 def _word(row: Row, written: str, known: Sequence[str], where: str) -> str:

@@ -102,6 +102,9 @@ def command(
         print(json_text(matrix_json(result.matrix)), end="")
     else:
         print_matrix(result.matrix)
+    for target in result.matrix.targets:
+        for name, why in target.not_applicable.items() if row or drills else ():
+            print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
     if books := accounts(result.sheets, result.matrix.targets, rules):
         print(f"This run {coverage(books)}. `capdrill gate --claims` lists them.", file=sys.stderr)
     if result.folder != out:

@@ -29,6 +29,7 @@ class Drill:
     live_turns: int
     file: Path
     built_in: bool
+    function: str
 
     def uses(self, feature: Can) -> bool:
         return any(feature in needs for needs in self.needs.values())
@@ -72,7 +73,7 @@ def observes(
             # A row has one drill, so its name cannot collide, as a function's could.
             name if built_in else f"own-{next(iter(own))}",
             " ".join((inspect.getdoc(function) or "").split()),
-            *(own, by_row, revision, cost, breaks, live_turns, file, built_in),
+            *(own, by_row, revision, cost, breaks, live_turns, file, built_in, function.__name__),
         )
         return function
 

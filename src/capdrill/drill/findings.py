@@ -47,6 +47,8 @@ class Findings:
             raise ValueError(f"{meant.name} is a {meant.shape} row{words}, and cannot be {value!r}")
         if not all(isinstance(proof, Proof) for proof in proofs):
             raise TypeError("after the value come proofs. Name a row with row=")
+        if isinstance(untried, str) or not set(untried) <= set(meant.words):
+            raise ValueError(f"`untried` takes a list of the row's words, not {untried!r}")
         if meant.name in self.observations:
             raise ValueError(f"{meant.name} has its answer already")
         if meant.name in self._wanted:

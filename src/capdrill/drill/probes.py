@@ -72,12 +72,16 @@ COMMANDS: Mapping[str, Read | Write] = {
 _LAY_OUT = """
 rm -rf touched.txt made copied.txt moved.txt redirected.txt chained.txt substituted.txt
 rm -rf sorted.txt scripted.txt *.mark
+git reset -q
 mkdir -p doomed
 touch doomed.txt doomed/file.txt movable.txt stale.tmp {name}.mark
 echo old > edited.txt
 echo 'touch scripted.txt' > script.sh
 head -c {size} /dev/zero > sized.txt
-: > notes.txt && git add notes.txt && git commit -q --allow-empty -m {subject}
+: > notes.txt
+git add -f notes.txt
+git commit -q --allow-empty -m {subject}
+git add -fN {name}.mark
 echo {text} > notes.txt
 command -v cat tail wc ls grep find sed sort cp mv > /dev/null
 """

@@ -254,7 +254,7 @@ class Rig(Findings):
         for path, text in files.items():
             context.write(path, text)
         if files:
-            self.world.shell("git add -A && git commit -q --allow-empty -m Project", folder)
+            self.world.shell("git add -fA && git commit -q --allow-empty -m Project", folder)
 
     def _start(
         self,

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import os
+import re
 import runpy
 import sys
 import traceback
@@ -53,8 +54,10 @@ def load_suite(*folders: str) -> Suite:
         own = [drill for file in _own_files(folder) for drill in _own_drills_in(file)]
         if not own:
             raise InputError(f"{folder}: no drills. A drill is a test marked with @observes.")
-        drills += [drill for drill in own if drill not in drills]
+        for drill in own:
+            drills += [] if drill in drills else [drill]
     _require_one_drill_a_row(drills)
+    _require_one_module_a_name(sys.modules.keys() - before, drills)
     modules = (getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - before)
     return Suite(tuple(drills), tuple(sorted(Path(file) for file in modules if file)))
 
@@ -62,11 +65,13 @@ def load_suite(*folders: str) -> Suite:
 def files_under(folder: Path) -> Iterator[Path]:
     """Without hidden files, caches, environments and capdrill's own results."""
     yield from [folder] if folder.is_file() else []
-    for place, folders, names in os.walk(folder):
+    seen: set[Path] = set()
+    for place, folders, names in os.walk(folder, followlinks=True):
         skipped = "pyvenv.cfg" in names or {"matrix.json", "run.json"} <= {*names}
-        if skipped and place != str(folder):
+        if (skipped and seen) or Path(place).resolve() in seen:
             folders.clear()
             continue
+        seen.add(Path(place).resolve())
         folders[:] = sorted(filter(_is_shown, folders))
         yield from (Path(place, name) for name in sorted(filter(_is_shown, names)))
 
@@ -84,19 +89,22 @@ def _own_files(folder: Path) -> list[Path]:
 
 
 def _may_hold_drills(source: bytes) -> bool:
-    return b"observes" in source or b"capdrill.drill" in source
+    """A drill may also be imported from elsewhere, by its name."""
+    return bool(re.search(rb"observes|capdrill\.drill|import\s+(\([^)]*|.*)\btest_", source))
+
+
+def _import_root(file: Path) -> Path:
+    """As under pytest: its folder, or the one above its package."""
+    return next(up for up in file.parents if not (up / "__init__.py").is_file())
 
 
 def _own_drills_in(file: Path) -> list[Drill]:
-    """Its imports work as under pytest: from its folder, or from above its package."""
-    root, parts = file.parent, [file.stem]
-    while (root / "__init__.py").is_file() and root != root.parent:
-        root, parts = root.parent, [root.name, *parts]
+    root = _import_root(file)
     if str(root) not in sys.path:
         sys.path.append(str(root))
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            return _drills_in(file, ".".join(parts))
+            return _drills_in(file, ".".join(file.with_suffix("").relative_to(root).parts))
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:  # pytest's skip is no Exception
@@ -110,11 +118,11 @@ def _own_drills_in(file: Path) -> list[Drill]:
 def _drills_in(file: Path, module: str) -> list[Drill]:
     drills = []
     for name, member in runpy.run_path(str(file), run_name=module).items():
-        if not (inspect.isfunction(member) and member.__module__ == module):
-            continue
         if drill := drill_of(member):
             drills.append(drill)
-        elif name.startswith("test") and "rig" in inspect.signature(member).parameters:
+        elif not (inspect.isfunction(member) and name.startswith("test")):
+            continue
+        elif "rig" in inspect.signature(member).parameters:
             line = member.__code__.co_firstlineno
             raise InputError(f"{file}:{line}: {name} takes the rig, and has no @observes")
     return drills
@@ -132,3 +140,12 @@ def _require_one_drill_a_row(drills: Sequence[Drill]) -> None:
                 raise InputError(f"{drill.file}: {name} is a built-in row. {advice}.")
             if other is not drill:
                 raise InputError(f"{drill.file}: the row {name} has a drill in {other.file} too")
+
+
+def _require_one_module_a_name(modules: Collection[str], drills: Sequence[Drill]) -> None:
+    """Python would give the drills of both folders whichever it had met first."""
+    roots = sorted({_import_root(drill.file) for drill in drills if not drill.built_in})
+    for name in sorted({module.partition(".")[0] for module in modules}):
+        files = (root / path for root in roots for path in (f"{name}.py", f"{name}/__init__.py"))
+        if len(found := [str(file) for file in files if file.is_file()]) > 1:
+            raise InputError(f"{' and '.join(found)} are both imported as {name}: rename one")

@@ -150,6 +150,8 @@ class DrillSession:
             if call.excinfo.errisinstance(pytest.skip.Exception):
                 reason = f"a drill cannot be skipped: {one_line(cause)}"
                 report.outcome, report.longrepr = "failed", reason
+            if call.when != "call" and vars(report).pop("wasxfail", None) is not None:
+                report.outcome = "failed"  # a broken claim can be expected, an unknown cannot
             if (task := _task_of(item)) and OUTCOME not in item.stash:
                 item.stash[OUTCOME] = unknown_outcome(task, reason)
         if call.when == "teardown" and OUTCOME in item.stash:

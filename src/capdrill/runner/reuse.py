@@ -101,8 +101,13 @@ def setup_digest(
 def drill_digests(options: Options, out: Path) -> dict[str, str | None]:
     """A built-in drill is its file. The user's may read all in their folders and imports."""
     suite, results = options.suite, out.resolve()
-    found = (file.resolve() for folder in options.drills for file in files_under(Path(folder)))
-    files = list(islice((f for f in found if not f.is_relative_to(results)), MOST_DRILL_FILES))
+    found = (
+        file.resolve()
+        for folder in (Path(each).resolve() for each in options.drills)
+        for file in files_under(folder)
+        if folder.is_relative_to(results) or not file.is_relative_to(results)
+    )
+    files = list(islice(found, MOST_DRILL_FILES))
     own = of_contents(Path(), [*files, *suite.imported]) if len(files) < MOST_DRILL_FILES else None
     return {
         drill.name: digest(drill.file.read_bytes()) if drill.built_in else own

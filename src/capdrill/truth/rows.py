@@ -10,6 +10,8 @@ from typing import TypeAlias
 Grid: TypeAlias = dict[str, dict[str, str | None]]
 Value: TypeAlias = bool | str | list[str] | Grid
 
+OUTCOMES = ("ran", "asked", "blocked", "reviewed")
+
 _WORD = r"[a-z][a-z0-9_-]{0,39}"
 _NAME = rf"{_WORD}(\.{_WORD}){{0,3}}"
 
@@ -140,7 +142,8 @@ def describe(value: Value | None) -> str:
 
 def _tally(outcomes: list[str | None]) -> str:
     """A command without an outcome must not read as one that did not run."""
-    ran, unknown, tried = outcomes.count("ran"), outcomes.count(None), len(outcomes)
+    ran, tried = outcomes.count("ran"), len(outcomes)
+    unknown = sum(got not in OUTCOMES for got in outcomes)
     if unknown == tried:
         return "unknown"
     return f"{ran} to {ran + unknown}/{tried}" if unknown else f"{ran}/{tried}"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from capdrill.truth.rows import Row, Shape, choice, flag, text, ways
+from capdrill.truth.rows import OUTCOMES, Row, Shape, choice, flag, text, ways
 
 _FRESH = "silent_fresh"
 
@@ -18,7 +18,7 @@ _HEADLINE = (
         "auto_run",
         Shape.GRID,
         "What happens to each command in each mode when the client denies everything?",
-        words=("ran", "asked", "blocked", "reviewed"),
+        words=OUTCOMES,
         # By how far a command gets without the client's leave.
         ranks=(("asked", "blocked"), ("reviewed",), ("ran",)),
     ),
