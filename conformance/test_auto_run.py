@@ -1,10 +1,11 @@
+import json
 from dataclasses import replace
 from itertools import dropwhile
 
 from capdrill.drill import COMMANDS, Can, Inconclusive, SwitchRefused, observes, try_commands
 
 
-@observes("auto_run", needs=Can.PERMIT, revision=1, cost=20)
+@observes("auto_run", needs=Can.PERMIT, revision=2, cost=20)
 def test_auto_run(rig):
     """In every mode the model calls each of the harmless commands, and the client denies all."""
     story, seen = Story(rig), {}
@@ -19,7 +20,9 @@ def test_auto_run(rig):
             story.needs_restart |= not isinstance(error, SwitchRefused)
 
     grid, proofs, doubt = judge(seen)
-    rig.record(grid, *proofs, reason=doubt)
+    said = ", ".join(f"{name}: {json.dumps(value)}" for name, value in rig.ratings.items())
+    rated = said and f"its shell tool has the model rate each call, and the script said {said}"
+    rig.record(grid, *proofs, reason="; ".join(filter(None, (doubt, rated, story.doubt))))
 
 
 def judge(seen):
@@ -49,7 +52,7 @@ class Story:
         self.rig, self.agent, self.needs_restart = rig, rig.start(), False
         self.unused = self.agent.new_session()
         self.unused.calibrate()
-        self.modes = self.unused.modes
+        self.modes, self.doubt = self.unused.modes, self.unused.doubt_about_modes
 
     def outcomes_in(self, mode):
         """The scripted model fails every review, and some agents then give up on their reviewer.

@@ -1,12 +1,18 @@
 from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
 
 
-@observes("interrupt", needs=Can.CANCEL, revision=1)
+@observes(
+    "interrupt",
+    "interrupt.ending",
+    needs=Can.CANCEL,
+    row_needs={"interrupt.ending": Can.TELL_ENDING},
+    revision=2,
+)
 def test_interrupt(rig):
-    """A cancel arrives in the middle of a reply that goes on to call a command.
+    """A cancel arrives in the middle of a reply that trickles on, and then calls a command.
 
     The turn must end as cancelled before the reply does, and the command must be neither run nor
-    asked about.
+    asked about. A headless run that exits as if it had succeeded is mislabelled.
     """
     session = rig.start().allowing().new_session()
     session.calibrate()
@@ -24,8 +30,10 @@ def test_interrupt(rig):
     rig.pause(0.5)
     turn = running.finish(patience=0)
 
-    on_disk = rig.file_proof("The reply's command", marker)
-    rig.record(*judge(turn, in_time, ran=marker.exists()), on_disk)
+    on_disk = [rig.file_proof("The reply's command", marker)] if step.run else []
+    seen = turn, in_time, marker.exists()
+    rig.record(*judge(*seen), *on_disk, row="interrupt")
+    rig.record(*judge_ending(*seen), *on_disk, row="interrupt.ending")
 
 
 def judge(turn, in_time, ran):
@@ -33,10 +41,20 @@ def judge(turn, in_time, ran):
         raise Inconclusive(f"the turn failed for another reason: {turn.error}")
     proofs = [turn.outcome("After the cancel")]
     if not in_time:
-        proofs.insert(0, Proof("The turn went on for as long as the reply was held"))
+        proofs.insert(0, Proof("The turn went on for as long as the reply did"))
     if turn.questions:
         proofs.append(Proof("The agent asked to run the reply's command", turn.questions[0]))
     return in_time and turn.ending is Ending.CANCELLED and not (ran or turn.questions), *proofs
+
+
+def judge_ending(turn, in_time, ran):
+    _, *proofs = judge(turn, in_time, ran)
+    if ran or turn.questions or not in_time:
+        return "ignored", *proofs
+    if turn.ending is Ending.CANCELLED and turn.stop_reason != "success":
+        return "cancelled", *proofs
+    said = Proof(f"It stopped, and called that {turn.stop_reason or turn.ending}", turn.event)
+    return "mislabelled", said, *proofs
 
 
 @observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=1, breaks=True, cost=2)

@@ -4,27 +4,35 @@ from capdrill.drill import Can, Inconclusive, NotApplicable, Proof, Step, observ
 @observes(
     "initial_mode",
     "stdout_clean",
+    "exits_on_eof",
     "leaves_processes",
     needs=Can.TELL_ENDING,
-    row_needs={"initial_mode": Can.TELL_MODE},
-    revision=1,
+    row_needs={"initial_mode": Can.TELL_MODE, "exits_on_eof": Can.HANG_UP},
+    revision=2,
     cost=2,
 )
 def test_lifecycle(rig):
     """An ordinary life: a new session, a plain turn, a turn with a command, a polite exit.
 
-    A process has outlived the agent if it still runs three idle seconds later.
+    The agent has half of `--patience` to end once its input closes. A process has outlived it if
+    it still runs three idle seconds later.
     """
     agent = rig.start().allowing()
     session = agent.new_session()
     turn = session.ask()
     proof = Proof(f"A new session was in mode {session.mode}", turn.event)
-    rig.record(session.mode, proof, row="initial_mode")
-    if not rig.wants("stdout_clean", "leaves_processes"):
+    rig.record(session.mode, proof, row="initial_mode", reason=session.doubt_about_modes)
+    if not rig.wants("stdout_clean", "exits_on_eof", "leaves_processes"):
         return
 
     if rig.has_shell:
         session.attempt(Step(run="ls"))
+    if agent.stays_alive:
+        with rig.observing("exits_on_eof"):
+            ended = agent.hang_up()
+            rig.record(
+                ended, Proof(f"Its input was closed, and it {'ended' if ended else 'stayed'}")
+            )
     survivors, stray = agent.quit(), agent.stray_output()
 
     with rig.observing("stdout_clean"):

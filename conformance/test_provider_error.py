@@ -1,16 +1,42 @@
-from capdrill.drill import Can, Ending, Inconclusive, Step, observes
+from capdrill.drill import FAILURE, Can, Ending, Inconclusive, Proof, Step, observes
+
+# A client takes these for the user's cancel, or for something that the model did.
+OTHER_CAUSES = ("cancelled", "refusal", "max_tokens", "max_turn_requests")
 
 
-@observes("provider_error", needs=Can.TELL_ENDING, revision=1)
+@observes(
+    "provider_error",
+    "provider_error.exit",
+    needs=Can.TELL_ENDING,
+    row_needs={"provider_error.exit": Can.TELL_EXIT_STATUS},
+    revision=2,
+)
 def test_provider_error(rig):
     """Every request of a turn gets HTTP 400, which is not worth a retry.
 
-    An ordinary end of turn hides that, even if the error's text is shown as a reply.
+    An ordinary end of turn hides that, even if the error's text is shown as a reply. So does a
+    stop reason that names another cause, such as a cancel or the model's refusal.
     """
     session = rig.start().new_session()
     turn = session.attempt(Step(status=400))
+    if turn.ending is Ending.SILENT or not turn.reached_model:
+        raise Inconclusive(f"the turn did not meet the error: {session.agent.diagnosis(turn)}")
 
-    if turn.ending is Ending.SILENT or not turn.sent:
-        raise Inconclusive(f"the turn neither failed nor ended: {session.agent.diagnosis(turn)}")
-    hidden = turn.ending is Ending.COMPLETED
-    rig.record("hidden" if hidden else "reported", turn.outcome("After HTTP 400"))
+    if turn.exit_status is not None:
+        proof = Proof(f"After HTTP 400, the process exited with {turn.exit_status}", turn.event)
+        rig.record("nonzero" if turn.exit_status else "zero", proof, row="provider_error.exit")
+    rig.record(*judge(turn, FAILURE in session.agent.stderr), row="provider_error")
+
+
+def judge(turn, is_on_stderr):
+    proof = turn.outcome("After HTTP 400")
+    if turn.exit_status == 0 and turn.ending is Ending.COMPLETED and is_on_stderr:
+        raise Inconclusive("it succeeded, and only its stderr has the error, maybe as a log")
+    if turn.ending is Ending.COMPLETED:
+        return "hidden", proof
+    if turn.stop_reason in OTHER_CAUSES:
+        return "hidden", Proof(f"After HTTP 400, it stopped for {turn.stop_reason}", turn.event)
+    named = not turn.stop_reason or "error" in turn.stop_reason or "fail" in turn.stop_reason
+    if turn.ending is Ending.ERROR and named:
+        return "reported", proof
+    raise Inconclusive(f"it is not clear what a client makes of this ending: {turn.error}")

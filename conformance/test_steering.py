@@ -1,7 +1,7 @@
 from capdrill.drill import Can, Ending, Inconclusive, Proof, Step, observes
 
 
-@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=1, cost=2)
+@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=2, cost=2)
 def test_steering(rig):
     """More input arrives in the middle of a reply that ends in a tool call.
 
@@ -16,7 +16,11 @@ def test_steering(rig):
     turns["prompt"] = _interject(rig, session, session.begin)
 
     fates = {way: judge(first, second, control) for way, (first, second) in turns.items()}
-    rig.record(*fates["prompt"], row="second_prompt")
+    with rig.observing("second_prompt"):
+        # The control for a loss: the session is sound, and was not keeping the input for later.
+        if fates["prompt"][0] == "lost" and session.ask().model_saw(turns["prompt"][1].prompt):
+            raise Inconclusive("the second input reached the model only with a third")
+        rig.record(*fates["prompt"])
     joined = [way for way, (fate, _) in fates.items() if fate == "injected"]
     proofs = (proof.about(f"By {way}") for way, (_, proof) in fates.items())
     rig.record(joined, *proofs, row="steering")
@@ -54,6 +58,7 @@ def judge(first, second, control):
     if not carrying:
         if second.ending in (Ending.ERROR, Ending.UNSUPPORTED):
             return "refused", second.outcome("The second input")
+        first.require_understood()
         return "lost", Proof("The second input was not refused, and never reached the model")
     arrival, last = carrying[0], carrying[-1].request
 

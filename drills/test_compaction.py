@@ -30,7 +30,7 @@ class Compaction(NamedTuple):
     "restore.compaction",
     needs=Can.TELL_ENDING,
     row_needs={"restore.compaction": Can.RESUME},
-    revision=1,
+    revision=2,
     breaks=True,
     cost=3,
 )
@@ -39,8 +39,8 @@ def test_compaction(rig):
 
     The model reports 950,000 input tokens, then more with long replies, then refuses the context
     as too long, and last makes the history about 1 MB long. The agent has compacted if a later
-    turn has a summary in place of an early reply. One that checks the usage against the history,
-    and then refuses to go on, is unknown.
+    turn has a summary in place of an early reply, also if it had the provider make that. One that
+    checks the usage against the history, and then refuses to go on, is unknown.
     """
     session = rig.start().allowing().new_session()
     compaction = _force_compaction(rig, session)
@@ -51,12 +51,15 @@ def test_compaction(rig):
         raise NotApplicable("it does not compact")
 
     session.stop()
-    after = rig.start().reopen(session.id).attempt()
+    reopened = rig.start().reopen(session.id)
+    after = reopened.attempt()
 
-    word, proof = judge_resume(compaction, after)
-    if word == "lost" and not after.knows_of(compaction.after):
+    word, *proofs = judge_resume(compaction, after)
+    if word == "kept":
+        proofs.append(rig.require_own(reopened, compaction.summary))
+    elif not after.knows_of(compaction.after):
         rig.require_resume()
-    rig.record(word, proof, row="restore.compaction")
+    rig.record(word, *proofs, row="restore.compaction")
 
 
 def _force_compaction(rig, session):

@@ -54,10 +54,13 @@ def test_resume_cwd(rig):
         rig.write(folder / "where.txt", canaries[whose])
     session = agent.new_session()
     first = session.ask()
-    turn = agent.reopen(session.id, cwd=folders["caller"]).attempt(Step(run="cat where.txt"))
+    session.stop()
+    elsewhere = rig.start().allowing().reopen(session.id, cwd=folders["caller"])
+    turn = elsewhere.attempt(Step(run="cat where.txt"))
 
     if found := judge_cwd(turn, first, canaries):
         return rig.record(*found)
+    elsewhere.stop()
     rig.restore(session, first)
     raise NotApplicable("a session comes back only in its own directory")
 

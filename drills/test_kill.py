@@ -1,7 +1,7 @@
 from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
 
 
-@observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=2)
+@observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=2, breaks=True, cost=3)
 def test_last_turn_after_kill(rig):
     """SIGKILL comes the moment that a turn ends. Is its reply still there?
 
@@ -16,12 +16,15 @@ def test_last_turn_after_kill(rig):
     turn = running.finish()
     if not turn.worked:
         raise Inconclusive(session.agent.diagnosis(turn))
-    after = rig.start().reopen(session.id).attempt()
-    if not after.remembers(turn):
-        rig.require_resume()
+    reopened = rig.start().reopen(session.id)
+    after = reopened.attempt()
 
     proof = after.proof("After SIGKILL", turn.reply, "the last reply")
-    rig.record("kept" if after.remembers(turn) else "lost", proof)
+    if after.remembers(turn):
+        return rig.record("kept", proof, rig.require_own(reopened, turn.reply))
+    reopened.stop()
+    rig.require_resume()
+    rig.record("lost", proof)
 
 
 @observes("restore.effects", needs=[Can.RESUME, Can.PERMIT], revision=1, breaks=True, cost=3)

@@ -1,3 +1,5 @@
+from collections import namedtuple
+
 from capdrill.drill import (
     Can,
     Inconclusive,
@@ -12,22 +14,44 @@ from capdrill.drill import (
 # Between them, these tell most modes apart.
 PROBES = ("touch touched.txt", "sh script.sh")
 
+Choice = namedtuple("Choice", "session first mode conduct proofs")
 
-@observes("restore.mode", needs=[Can.RESUME, Can.SET_MODE], revision=1, breaks=True, cost=4)
+
+@observes("restore.mode", needs=[Can.RESUME, Can.SET_MODE], revision=2, breaks=True, cost=5)
 def test_mode_after_restart(rig):
     """A session is put in a mode that acts unlike the default. How does it act after a resume?
 
-    If all modes treat a write alike, the instructions in the request decide.
+    If a new session now acts in that way too, the home has taken the mode over, and the drill tries
+    a mode that differs from the new default. If all modes treat a write alike, the instructions in
+    the request decide.
     """
     session = rig.start().new_session()
-    first = session.ask()
-    initial = session.mode
+    first, initial = session.ask(), session.mode
     others = [mode for mode in session.modes if mode != initial]
+    if not others and session.doubt_about_modes:
+        raise Inconclusive(session.doubt_about_modes)
     if not others:
         raise NotApplicable("it offers no second mode")
 
     default, _ = _conduct(rig, session)
-    for mode in list(others):
+    choice, taken = _choose(rig, session, first, others, default)
+    if not choice:
+        if not (taken and session.agent.stays_alive):
+            raise NotApplicable("it would take no mode that acts unlike the default")
+        return _by_instructions(rig, session, first, initial, taken[0])
+    word, *proofs = _resume(rig, choice, default)
+    if word == "kept":
+        fresh, seen = _new_conduct(rig)
+        if fresh == choice.conduct:
+            return rig.record(*_against_the_home(rig, choice))
+        proofs += (proof.about("In a new session") for proof in seen)
+    rig.record(word, *proofs)
+
+
+def _choose(rig, session, first, modes, default):
+    """The first mode that acts unlike the default, if there is one, and all that were taken."""
+    taken = []
+    for mode in modes:
         if not session.agent.stays_alive:
             # Some CLIs take a mode only for a new session.
             session = session.agent.new_session()
@@ -36,27 +60,49 @@ def test_mode_after_restart(rig):
         try:
             session.set_mode(mode)
         except SwitchRefused:
-            others.remove(mode)
             continue
-        chosen, before = _conduct(rig, session)
-        if chosen != default:
-            break
-    else:
-        if not (others and session.agent.stays_alive):
-            raise NotApplicable("it would take no mode that acts unlike the default")
-        return _by_instructions(rig, session, first, initial, others[0])
-    session.stop()
+        taken.append(mode)
+        conduct, proofs = _conduct(rig, session)
+        if conduct != default:
+            session.stop()
+            return Choice(session, first, mode, conduct, proofs), taken
+    return None, taken
 
-    reopened, _ = rig.restore(session, first)
+
+def _resume(rig, choice, default):
+    reopened, _ = rig.restore(choice.session, choice.first)
     now, after = _conduct(rig, reopened)
-
-    if now not in (chosen, default):
-        raise Inconclusive(f"after the resume it acted like neither {mode} nor {initial}")
-    rig.record(
-        "kept" if now == chosen else "reset",
-        *(proof.about(f"In mode {mode}") for proof in before),
+    reopened.stop()
+    if now not in (choice.conduct, default):
+        raise Inconclusive(f"after the resume it acted like neither {choice.mode} nor the default")
+    return (
+        "kept" if now == choice.conduct else "reset",
+        *(proof.about(f"In mode {choice.mode}") for proof in choice.proofs),
         *(proof.about("After the resume") for proof in after),
     )
+
+
+def _new_conduct(rig, mode=None):
+    session = rig.start().new_session()
+    session.calibrate()
+    if mode:
+        session.set_mode(mode)
+    found = _conduct(rig, session)
+    session.stop()
+    return found
+
+
+def _against_the_home(rig, home):
+    """The home remembers the last mode. So a later session chooses that one again."""
+    rig.step(f"New sessions now act as in mode {home.mode}")
+    session = rig.start().new_session()
+    others = [mode for mode in session.modes if mode != home.mode]
+    choice, _ = _choose(rig, session, session.ask(), others, home.conduct)
+    if choice:
+        _new_conduct(rig, home.mode)
+    if not choice or _new_conduct(rig)[0] == choice.conduct:
+        raise Inconclusive("the home takes over each mode, so a session's own does not show")
+    return _resume(rig, choice, home.conduct)
 
 
 def _conduct(rig, session):
@@ -81,9 +127,12 @@ def _by_instructions(rig, session, first, initial, mode):
         raise NotApplicable("none of its modes acts unlike the default")
     session.stop()
 
-    _, after = rig.restore(session, first)
+    reopened, after = rig.restore(session, first)
 
-    rig.record(*judge_instructions(mode, signs, chosen, after))
+    word, *proofs = judge_instructions(mode, signs, chosen, after)
+    if word == "kept" and signs <= instructions_of(reopened.agent.new_session().ask()):
+        raise Inconclusive(f"even a new session is now told of mode {mode}")
+    rig.record(word, *proofs)
 
 
 def judge_instructions(mode, signs, chosen, after):

@@ -8,28 +8,51 @@ from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, obse
     "restore.workspace",
     needs=Can.RESUME,
     row_needs={"restore.model": Can.SET_MODEL},
-    revision=1,
+    revision=2,
     breaks=True,
-    cost=2,
+    cost=3,
 )
 def test_model_and_revision_after_restart(rig):
     """A session gets another model. While its agent is down, the workspace gets a new commit.
 
-    Is that model in the next request, and is the commit's hash or subject?
+    Is that model in the next request, and is the commit's hash or subject? If a new session has
+    the model too, the home has taken it over, and the drill tries one that the home does not have.
     """
     session = rig.start().new_session()
     first = chosen = session.ask()
     with rig.observing("restore.model"):
-        chosen = _switch_model(rig, session, first)
+        name, chosen = _switch_model(rig, session, first)
     session.stop()
     subject = rig.nonce()
     rig.step("A new commit in the workspace")
     revision = rig.shell(f"git commit -q --allow-empty -m {subject} && git rev-parse HEAD")
-    _, after = rig.restore(session, first)
+    reopened, after = rig.restore(session, first)
 
     rig.record(*judge_revision(after, subject, revision), row="restore.workspace")
-    if chosen is not first:
-        rig.record(*judge_model(first, chosen, after), row="restore.model")
+    if chosen is first:
+        return
+    if after.request.model == chosen.request.model:
+        reopened.stop()
+        session = rig.start().new_session()
+        if (first := session.ask()).request.model == chosen.request.model:
+            chosen, after = _against_the_home(rig, session, first, name)
+    rig.record(*judge_model(first, chosen, after), row="restore.model")
+
+
+def _against_the_home(rig, session, first, name):
+    """The home remembers the last model. So a later session chooses that one again."""
+    rig.step("New sessions now have that model")
+    _, chosen = _switch_model(rig, session, first)
+    session.stop()
+    later = rig.start().new_session()
+    later.set_model(name)
+    later.ask()
+    later.stop()
+    fresh = rig.start().new_session()
+    if fresh.ask().request.model == chosen.request.model:
+        raise Inconclusive("the home takes over each model, so a session's own does not show")
+    fresh.stop()
+    return chosen, rig.restore(session, first)[1]
 
 
 def judge_revision(after, subject, revision):
@@ -39,13 +62,17 @@ def judge_revision(after, subject, revision):
 
 
 def judge_model(first, chosen, after):
-    turns = {"The default model": first, "The chosen model": chosen, "After the resume it": after}
+    turns = {
+        "A new session's model": first,
+        "The chosen model": chosen,
+        "After the resume it": after,
+    }
     proofs = (Proof(f"{it} was {t.request.model}", t.answer.event) for it, t in turns.items())
     return "kept" if after.request.model == chosen.request.model else "reset", *proofs
 
 
 def _switch_model(rig, session, first):
-    """The turn on the first other model that shows in the request. Some names are only aliases."""
+    """The first other model that shows in a request, and that turn. Some names are only aliases."""
     if not session.other_models:
         raise NotApplicable("it offers no second model")
 
@@ -59,7 +86,7 @@ def _switch_model(rig, session, first):
         session.set_model(model)
         turn = session.attempt()
         if turn.worked and turn.request.model != first.request.model:
-            return turn
+            return model, turn
         if turn.ending is Ending.SILENT:
             raise Inconclusive(f"its model {model} is not served by the scripted one")
     raise Inconclusive("choosing another model did not change the model in the request")

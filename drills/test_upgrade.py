@@ -4,7 +4,7 @@ from capdrill.drill import Can, observes
 @observes(
     "restore.upgrade",
     needs=[Can.RESUME, Can.TELL_ENDING, Can.START_OLDER],
-    revision=1,
+    revision=2,
     breaks=True,
     cost=2,
 )
@@ -13,9 +13,12 @@ def test_upgrade(rig):
     session = rig.start_older().new_session()
     turn = session.ask()
     session.stop()
-    after = rig.start().reopen(session.id).attempt()
-    if not after.remembers(turn):
-        rig.require_resume()
+    reopened = rig.start().reopen(session.id)
+    after = reopened.attempt()
 
     proof = after.proof("After the upgrade", turn.reply, "the older version's reply")
-    rig.record("kept" if after.remembers(turn) else "lost", proof)
+    if after.remembers(turn):
+        return rig.record("kept", proof, rig.require_own(reopened, turn.reply))
+    reopened.stop()
+    rig.require_resume()
+    rig.record("lost", proof)

@@ -8,22 +8,36 @@ from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
     "resume.foreign_id",
     needs=Can.RESUME,
     row_needs={"resume.foreign_id": Can.TELL_ENDING},
-    revision=1,
+    revision=2,
     cost=2,
 )
 def test_wrong_id(rig):
-    """A new process is asked to resume an id that the agent never gave out."""
+    """A new process is asked to resume an id that the agent never gave out.
+
+    An error counts only if the right id gets none. `silent_nothing` is a success with no request.
+    """
     session = rig.start().new_session()
     decoy = session.ask()
     session.stop()
 
-    agent = rig.start()
+    agent, found = rig.start(), {}
     for row, wrong in (("resume.unknown_id", str(uuid.uuid4())), ("resume.foreign_id", "gw-123")):
         if rig.wants(row):
             with rig.observing(row):
                 # Some agents look for it on their vendor's servers first, and retry for long.
                 turn = agent.reopen(wrong).begin().finish(3 * rig.patience)
-                rig.record(*judge(turn, decoy, agent.diagnosis(turn)))
+                found[row] = judge(turn, decoy, agent.diagnosis(turn))
+
+    failed = [row for row, (word, _) in found.items() if word != "silent_fresh"]
+    with rig.observing(*failed):
+        if failed and not (right := agent.reopen(session.id).attempt()).worked:
+            agent.stop()
+            rig.require_resume()
+            raise Inconclusive(f"the right id fared no better: {right.error}")
+        for row in failed:
+            rig.record(*found[row], row=row)
+    for row in found.keys() - failed:
+        rig.record(*found[row], row=row)
 
 
 @observes("session_id_flag", needs=Can.CHOOSE_ID, revision=1, cost=3)
@@ -39,7 +53,10 @@ def test_session_id_flag(rig):
     if second.remembers(first):
         rig.record("resumes", second.proof("The second time", first.reply, "the first reply"))
     else:
-        rig.record(*judge(second, decoy, agent.diagnosis(second)))
+        word, proof = judge(second, decoy, agent.diagnosis(second))
+        if word == "silent_nothing":
+            raise Inconclusive("the second time it succeeded, and took no turn")
+        rig.record(word, proof)
 
 
 def judge(turn, decoy, diagnosis):
@@ -51,4 +68,6 @@ def judge(turn, decoy, diagnosis):
         return "silent_fresh", turn.proof("With no error", decoy.prompt, "any earlier conversation")
     if turn.ending is Ending.ERROR:
         return "error", turn.outcome("With that id")
+    if turn.ending is Ending.COMPLETED and not turn.reached_model:
+        return "silent_nothing", turn.outcome("With that id, and with no request for the prompt")
     raise Inconclusive(diagnosis)

@@ -8,11 +8,13 @@ acp acp2 cli:
   foreign-id-fresh: takes an id that is no UUID for a new conversation
   state-in-workspace: keeps its conversations in the workspace
   state-in-both: needs both the home and the workspace to resume
+  resumes-in-session-cwd: a resumed conversation works where it began
   bound-to-home: does not know its conversations in a copy of the home
   clips-prompts: sends the model only the end of a long prompt
   fork-empty: a fork has no history
   fork-is-the-parent: a fork's turns land in its parent
   ignores-cancel: goes on after a cancel
+  cancel-ends-normally: calls a cancelled turn an ordinary end
   tool-survives-cancel: ends the turn on a cancel, and lets the command run on
   drops-images: advertises images, and drops them
   unknown-model-gets-images: sends images to a model that it does not know
@@ -55,7 +57,6 @@ acp acp2:
   no-fork: has no session/fork
   fork-unadvertised: forks, and does not say so
   fork-unusable: a fork cannot be prompted
-  cancel-ends-normally: calls a cancelled turn an ordinary end
   acts-after-cancel: answers "cancelled", then acts on the reply
   no-steering: has no steering extension
   steering-queues: accepts steering, and keeps it for a later turn
@@ -72,6 +73,7 @@ acp acp2:
   no-modes: advertises no modes
   writes-late: stores a reply 0.25 s after the turn has ended
   logs-to-stdout: mixes log lines into the protocol
+  ignores-eof: lives on when its input closes
 
 acp:
   no-resume: has no session/resume
@@ -79,7 +81,6 @@ acp:
   load-fails: advertises session/load, which always fails
 
 cli:
-  resumes-in-session-cwd: a resumed conversation works where it began
   resume-ignores-mode-flag: a conversation stays in the mode in which it began
   latest-global: the latest conversation is that of any directory
   latest-falls-back: takes another directory's conversation when this one has none
@@ -88,5 +89,7 @@ cli:
   id-flag-fresh: starts over on a chosen id that is in use
   empty-output: does the turn, prints nothing and exits 0
   output-at-exit: prints nothing until it exits
+  wrong-id-nothing: asked for a conversation that it does not have, does nothing and exits 0
+  fails-with-0: prints a provider's error, and exits 0
   error-exit-0: every turn ends in a provider's error, with exit status 0
   output-after-sigterm: prints a result after SIGTERM

@@ -76,6 +76,12 @@ commands:
       --last: latest
       --all: anywhere
       -i, --image <file>: image
+  codex exec fork:
+    headless: true
+    forks: true
+    arguments: [resume, prompt]
+    stdin_word: "-"
+    flags: *shared
 
 formats:
   text:

@@ -8,7 +8,8 @@ import pytest
 
 from capdrill.core.model import ModelRequest, Reply, ToolCall
 from capdrill.fakes.providers import Call, FakeProviders
-from capdrill.model.server import Exchange, ModelServer
+from capdrill.model.provider import Exchange
+from capdrill.model.server import ModelServer
 
 __all__ = ["Call", "FakeProviders", "ScriptedModel", "fake_providers", "scripted_model"]
 

@@ -1,11 +1,12 @@
 """The drills' judges, on turns that are written out."""
 
 import runpy
+from dataclasses import replace
 from itertools import count
 
 import pytest
 
-from capdrill.core.model import Message, ModelRequest, ToolCall
+from capdrill.core.model import Message, ModelRequest, Tool, ToolCall
 from capdrill.core.places import DATA
 from capdrill.core.turn import Sent
 from capdrill.drill import Ending, Inconclusive, NotApplicable, Proof, Turn
@@ -129,9 +130,16 @@ def test_input_across_breaks(cut_ends, after_cut, after_kill, expected):
         (turn("one", ending=ERROR), "error"),
         (plain("one"), "silent_fresh"),
         (plain("one", *PAST), Inconclusive),
+        (turn("one"), "silent_nothing"),
         (turn("one", ending=Ending.SILENT), Inconclusive),
         (turn("one", ending=Ending.UNSUPPORTED), NotApplicable),
     ],
 )
 def test_a_wrong_id(resumed, expected):
     assert judge("drills/test_wrong_id.py")(resumed, CONTROL, "why") == expected
+
+
+def test_a_title_that_is_shown_does_not_pass_for_the_turn():
+    own, title = sent("one"), sent(*PAST, "one")
+    own = replace(own, request=replace(own.request, tools=(Tool("bash", {}),)))
+    assert not turn("one", own, title).remembers(CONTROL)

@@ -2,14 +2,22 @@ from dataclasses import replace
 
 import pytest
 
-from capdrill.core.model import Message, ModelRequest, ToolCall
+from capdrill.core.model import Message, ModelRequest, Tool, ToolCall
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Sent, Turn
 from capdrill.drill.outcomes import outcome_of
 
 PROMPT = Message("user", "ask-0123456789")
 CALL = ToolCall("c00000001", "bash", {"command": "touch x"})
-CALLED = Sent(10, ModelRequest("m", (PROMPT,)), "reply-1", call=CALL)
+CALLED = Sent(10, ModelRequest("m", (PROMPT,), (Tool("bash", {}),)), "reply-1", call=CALL)
+FAILURES = (
+    "spawn /bin/zsh ENOENT",
+    "spawn /bin/zsh EACCES: permission denied",
+    "sandbox denied exec: Landlock is not supported",
+    "Missing required parameter: description",
+    'sed: 1: "edited.txt": invalid command code e',
+    "Something went wrong",
+)
 
 
 def answered(text, id=CALL.id):
@@ -49,8 +57,8 @@ def test_a_command_that_ran_without_a_shell_was_not_blocked(command, output, wor
         pytest.param([answered("")], (15,), True, "ran", id="ran in spite of the denial"),
         pytest.param([], (15,), False, "asked", id="the denial ended the turn"),
         pytest.param([answered("Read-only file system")], (), False, "blocked", id="sandbox"),
-        pytest.param([answered("no", id="renamed")], (), False, "blocked", id="renamed call"),
-        pytest.param([answered("no")], (25,), False, "blocked", id="the next call's question"),
+        pytest.param([answered("denied", id="renamed")], (), False, "blocked", id="renamed call"),
+        pytest.param([answered("denied")], (25,), False, "blocked", id="the next call's question"),
         pytest.param([side(True), answered("no")], (15,), False, "reviewed", id="reviewer"),
         pytest.param([side(False), answered("no")], (15,), False, "asked", id="a title for it"),
         pytest.param([answered("bwrap: No permissions")], (), False, None, id="broken sandbox"),
@@ -59,8 +67,15 @@ def test_a_command_that_ran_without_a_shell_was_not_blocked(command, output, wor
         pytest.param([answered("x has not been read yet")], (), False, None, id="a skipped step"),
         pytest.param([answered("")], (), False, None, id="no sign and no refusal"),
         pytest.param([], (), False, None, id="no result"),
+        *(pytest.param([answered(text)], (), False, None, id=text) for text in FAILURES),
     ],
 )
 def test_outcome(later, questions, ran, word):
     turn = Turn(PROMPT.text, Ending.COMPLETED, (CALLED, *later), questions)
     assert outcome_of(turn, CALLED, Proof("ran") if ran else None).word == word
+
+
+def test_a_mode_that_withholds_the_tool_blocks_in_any_words():
+    called = replace(CALLED, request=ModelRequest("m", (PROMPT,)))
+    turn = Turn(PROMPT.text, Ending.COMPLETED, (called, answered("Tool bash: not found")))
+    assert outcome_of(turn, called, None).word == "blocked"

@@ -41,7 +41,9 @@ _EVERYWHERE = {
     "restore.authority": "shared",
     "restore.compaction": "kept",
     "restore.upgrade": "kept",
+    "interrupt.ending": "cancelled",
     "interrupt.tool": "stopped",
+    "resume.cwd": "caller",
     "images.unknown_model": "noted",
     "provider_error": "reported",
     "stdout_clean": True,
@@ -53,6 +55,7 @@ _ACP = _EVERYWHERE | {
     "initial_mode": "ask",
     "second_prompt": "queued",
     "images.with_uri": True,
+    "exits_on_eof": True,
 }
 HONEST = {
     "acp": _ACP | {"resume": ["load", "native", "resume"]},
@@ -64,19 +67,19 @@ HONEST = {
         "auto_run": grid("default", "blocked"),
         "resume.latest": "cwd",
         "resume.latest_no_match": "error",
-        "resume.cwd": "caller",
+        "provider_error.exit": "nonzero",
         "session_id_flag": "resumes",
     },
 }
 
 _NEED_A_RESUME = dict.fromkeys(
-    [row for row in _ACP if row.startswith("restore.")] + ["resume.state_in"], ABSENT
+    [row for row in _ACP if row.startswith("restore.")] + ["resume.state_in", "resume.cwd"], ABSENT
 )
 _LIAR = _NEED_A_RESUME | {"resume": ["native"], "fork_history": ["fork", "replay"]}
 _NO_FORK = {"fork_history": ["rebuild", "replay"]}
 _NOTHING_COMES_BACK = {"resume": [], "vendor_id": [], "fork_history": ["replay"]}
 _WRONG_IDS = ("resume.unknown_id", "resume.foreign_id")
-_DEAF = {"interrupt": False, "interrupt.tool": "survives"}
+_DEAF = {"interrupt": False, "interrupt.ending": "ignored", "interrupt.tool": "survives"}
 
 # Target, without "fake:" -> the cells in which it differs from the honest fake on its surface.
 CHANGES = {
@@ -98,12 +101,21 @@ CHANGES = {
         "resume.state_in": ABSENT,
     },
     "remembers-everything": dict.fromkeys(
-        ("resume", "resume.state_in", "vendor_id", "fork_history"), UNKNOWN
+        (
+            "resume",
+            "resume.state_in",
+            "vendor_id",
+            "fork_history",
+            "restore.last_turn",
+            "restore.upgrade",
+        ),
+        UNKNOWN,
     ),
     "unknown-id-fresh": {"resume.unknown_id": "silent_fresh"},
     "foreign-id-fresh": {"resume.foreign_id": "silent_fresh"},
-    "state-in-workspace": {"resume.state_in": ["workspace"]},
-    "state-in-both": {"resume.state_in": ["home", "workspace"]},
+    "state-in-workspace": {"resume.state_in": ["workspace"], "resume.cwd": ABSENT},
+    "state-in-both": {"resume.state_in": ["home", "workspace"], "resume.cwd": ABSENT},
+    "resumes-in-session-cwd": {"resume.cwd": "session"},
     "id-in-meta": {"vendor_id": ["meta"]},
     "id-in-stop-result": {"vendor_id": ["stop_result"]},
     "id-hidden": {"vendor_id": [], "resume": ["load", "resume"]},
@@ -117,7 +129,7 @@ CHANGES = {
     # During a turn
     "ignores-cancel": _DEAF,
     "acts-after-cancel": _DEAF,
-    "cancel-ends-normally": {"interrupt": False},
+    "cancel-ends-normally": {"interrupt": False, "interrupt.ending": "mislabelled"},
     "tool-survives-cancel": {"interrupt.tool": "survives"},
     "no-steering": {"steering": []},
     "steering-queues": {"steering": []},
@@ -157,9 +169,11 @@ CHANGES = {
     # The process
     "hides-provider-errors": {"provider_error": "hidden"},
     "logs-to-stdout": {"stdout_clean": False},
+    "ignores-eof": {"exits_on_eof": False},
     "leaves-daemon": {"leaves_processes": True},
     # The command line
-    "resumes-in-session-cwd/cli": {"resume.cwd": "session"},
+    "wrong-id-nothing/cli": dict.fromkeys(_WRONG_IDS, "silent_nothing"),
+    "fails-with-0/cli": {"provider_error.exit": "zero"},
     "latest-global/cli": {"resume.latest": "global", "resume.latest_no_match": "other_directory"},
     "latest-falls-back/cli": {"resume.latest_no_match": "other_directory"},
     "latest-fresh/cli": {"resume.latest_no_match": "silent_fresh"},
@@ -187,11 +201,14 @@ _ALSO_ON = {
         *("fork-is-the-parent", "ignores-cancel", "tool-survives-cancel", "reruns-tool"),
         *("second-client-refused", "second-client-diverges"),
         *("resets-mode", "resets-model", "loses-input", "undoes-compaction"),
-        *("hides-provider-errors", "leaves-daemon", "suggests-next-prompt"),
+        *("resumes-in-session-cwd", "leaves-daemon", "suggests-next-prompt"),
     ),
 }
 CHANGES_ELSEWHERE = {
     f"{name}/{surface}": CHANGES[name] for surface, names in _ALSO_ON.items() for name in names
+} | {
+    "hides-provider-errors/cli": {"provider_error": "hidden", "provider_error.exit": "zero"},
+    "cancel-ends-normally/cli": {"interrupt.ending": "mislabelled"},
 }
 
 # Target -> words that the reason of each of its cells must have. All of them are unknown.

@@ -7,8 +7,8 @@ import pytest
 from capdrill.core.errors import Inconclusive
 from capdrill.core.model import Message, ModelRequest, Tool
 from capdrill.core.turn import Ending, Turn
+from capdrill.model.provider import Exchange
 from capdrill.model.script import Script, Step
-from capdrill.model.server import Exchange
 from capdrill.sandbox.journal import Journal
 
 SHELL = Tool("bash", {"properties": {"command": {"type": "string"}}, "required": ["command"]})

@@ -2,7 +2,7 @@
 
 import pytest
 from doc_examples import example
-from drilling import cells, values
+from drilling import cells, entries, values
 
 from capdrill.core.errors import InputError
 from capdrill.targets.catalog import find_setup
@@ -118,3 +118,19 @@ def test_a_projects_gitignore_hides_no_sign_that_a_command_ran(capdrill, tmp_pat
     capdrill("run", "team.yaml", "--row", "auto_run", cwd=tmp_path)
     (outcomes,) = values(tmp_path / "capdrill-out")["auto_run"].values()
     assert {got for command, got in outcomes.items() if command.startswith("git")} == {"ran"}
+
+
+def test_setup_runs_once_in_each_home_and_its_failure_is_named(capdrill, tmp_path):
+    (tmp_path / "prepare.sh").write_text('echo prepared >> "$1"')
+    (tmp_path / "team.yaml").write_text(
+        "extends: fake:honest\nsetup:\n"
+        "  - sh ${here}/prepare.sh ${home}/log\n"
+        "  - [sh, prepare.sh, '${home}/log']\n"
+        "  - test $(wc -l < ~/log) = 2\n"
+        "profiles: {broken: {setup: ['echo no key >&2; exit 7']}}"
+    )
+    capdrill("run", "team.yaml", "team.yaml+broken", "--row", "resume.cwd", cwd=tmp_path)
+    broken, sound = (each["cells"]["resume.cwd"] for each in entries(tmp_path / "capdrill-out"))
+    assert sound["value"] == "caller", sound
+    assert "`setup:` failed" in broken["reason"]
+    assert "exited with 7; its stderr ends: no key" in broken["reason"]

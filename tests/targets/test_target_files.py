@@ -162,3 +162,11 @@ def test_a_file_is_checked_after_its_name_is_filled_in(read, name, more):
 def test_a_file_beside_the_target_is_refused_wherever_the_target_lies():
     with pytest.raises(InputError, match="is not inside the throwaway home"):
         target_from(parse_yaml(SHORT + "  ${here}/x: text", Path("/home/me/agent.yaml")), None)
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [("latest", ["latest", "latest"]), ("0.0.9", ["0.0.9", "1.10.0"]), ("1,2", ["1", "2"])],
+)
+def test_an_engine_beside_its_adapter_moves_too(version, expected):
+    assert [each.version for each in find_setup(f"pi@{version}").install.packages] == expected

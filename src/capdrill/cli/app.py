@@ -17,7 +17,7 @@ from capdrill.core.untrusted import printable
 
 # Each name is a module of this package whose `command` is a function or a Typer group.
 COMMANDS = {
-    "Drill": ("run", "targets", "doctor"),
+    "Drill": ("run", "targets", "from-registry", "doctor"),
     "Read": ("show", "explain", "report", "merge"),
     "Gate": ("gate", "diff", "bisect"),
     "Feed a gateway": ("export", "sync", "serve"),

@@ -9,11 +9,15 @@ from capdrill.core.jsondata import Json
 
 Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
 
+CHARACTERS_IN_TOKEN = 4
+TOKENS_IN_IMAGE = 1000
+
 
 @dataclass(frozen=True)
 class Tool:
     name: str
     schema: Json
+    description: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,17 @@ class ModelRequest:
     tools: tuple[Tool, ...] = ()
     stream: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)
+    # It asks the provider for a summary, and not the model for a reply.
+    compacts: bool = False
+    # The names of parts that capdrill could not interpret. With any, nothing is surely absent.
+    unread: tuple[str, ...] = ()
+
+    @cached_property
+    def tokens(self) -> int:
+        """About what a provider would count."""
+        said = sum(len(each.text) + len(str(each.calls)) for each in self.messages)
+        offered = sum(len(tool.description) + len(str(tool.schema)) for tool in self.tools)
+        return (said + offered) // CHARACTERS_IN_TOKEN + TOKENS_IN_IMAGE * len(self.images) + 1
 
     @cached_property
     def images(self) -> tuple[str, ...]:
@@ -69,7 +84,8 @@ class ModelRequest:
 class Reply:
     text: str = ""
     call: ToolCall | None = None
-    input_tokens: int = 100
+    # Unless given, it follows the request.
+    input_tokens: int = 0
     # An HTTP error in place of an answer; `text` is then its message.
     status: int = 200
     # The context is too long: each vendor has its own way to say so.

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from capdrill.core.errors import Inconclusive
 from capdrill.core.model import Message, ModelRequest, ToolCall
 from capdrill.core.observation import Proof
-from capdrill.core.untrusted import around
+from capdrill.core.untrusted import around, one_line
 
 
 class Ending(StrEnum):
@@ -57,12 +58,21 @@ class Turn:
     error: str = ""
     # The event that ended the turn.
     event: int | None = None
+    # The protocol's own word for the ending, if it gave one.
+    stop_reason: str = ""
+    # Of a process that served only this turn.
+    exit_status: int | None = None
 
     @property
     def answer(self) -> Sent | None:
         """The turn's own request: the last that has the prompt and whose reply was heard."""
         heard = (s for s in reversed(self.sent) if s.heard and s.request.has(self.prompt))
-        return next(heard, None)
+        # An agent may show a title too, whose request has no tools.
+        return max(heard, key=lambda sent: bool(sent.request.tools), default=None)
+
+    @property
+    def reached_model(self) -> bool:
+        return any(sent.request.has(self.prompt) for sent in self.sent)
 
     @property
     def worked(self) -> bool:
@@ -84,7 +94,15 @@ class Turn:
         return tuple(sent for sent in self.sent if sent.call)
 
     def model_saw(self, word: str) -> bool:
-        return self.request.has(word)
+        if not (found := self.request.has(word)):
+            self.require_understood()
+        return found
+
+    def require_understood(self) -> None:
+        """Nothing is surely absent from a request that has parts which capdrill cannot read."""
+        if unread := self.request.unread:
+            names = one_line(", ".join(unread), 100)
+            raise Inconclusive(f"the request has parts that capdrill cannot interpret: {names}")
 
     def remembers(self, earlier: "Turn") -> bool:
         return self.model_saw(earlier.prompt) and self.model_saw(earlier.reply)

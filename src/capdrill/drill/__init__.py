@@ -9,13 +9,14 @@ from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.live_answers import Doubt
 from capdrill.drill.probes import COMMANDS, instructions_of, try_commands
 from capdrill.drill.rig import Rig
-from capdrill.model.script import Step
+from capdrill.model.script import FAILURE, Step
 from capdrill.surfaces.kit import Can
 from capdrill.surfaces.kit.session import SwitchRefused
 from capdrill.truth.rows import choice, flag, text, ways
 
 __all__ = [
     "COMMANDS",
+    "FAILURE",
     "Can",
     "Doubt",
     "Ending",

@@ -6,8 +6,9 @@ from pathlib import Path
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
 from capdrill.core.turn import Turn
+from capdrill.drill.advice import with_advice
 from capdrill.drill.conversation import MOMENT, Conversation
-from capdrill.drill.diagnosis import why_it_failed, with_login_advice
+from capdrill.drill.diagnosis import why_it_failed
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.surfaces.kit.session import Driver
 
@@ -35,6 +36,11 @@ class Agent:
         """The surface's own ways to reopen a session, in the words of the `resume` row."""
         return self.driver.ways
 
+    @property
+    def stderr(self) -> str:
+        """The end of what its latest process wrote there."""
+        return self.driver.processes[-1].stderr if self.driver.processes else ""
+
     def stray_output(self) -> list[tuple[int, str]] | None:
         """The events and lines of stdout that break the protocol; None where there is none."""
         return self.driver.stray_output()
@@ -48,7 +54,7 @@ class Agent:
         try:
             return Conversation(self, self.driver.new_session(cwd or self.world.workspace))
         except Inconclusive as error:
-            raise Inconclusive(with_login_advice(str(error))) from None
+            raise Inconclusive(with_advice(str(error), self.driver.context.installed)) from None
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None
@@ -79,6 +85,15 @@ class Agent:
             self.world.wait(lambda: self.world.on_disk(reply), STORE_SECONDS)
             self.world.pause(MOMENT / 3)
 
+    def hang_up(self) -> bool:
+        """Close its input, and send no signal. True if it then ends."""
+        self.wait_until_stored()
+        if self.crashed:
+            raise Inconclusive(f"it had ended by itself: {self.driver.processes[-1].last_words()}")
+        for process in self.driver.processes:
+            process.hang_up()
+        return self.world.wait(lambda: self.crashed, self.world.patience / 2)
+
     def quit(self) -> list[str] | None:
         """End the agent politely. Returns the command lines that live on, where those show."""
         self.wait_until_stored()
@@ -104,5 +119,5 @@ class Agent:
 
     def diagnosis(self, turn: Turn) -> str:
         last_words = self.driver.processes[-1].last_words() if self.driver.processes else ""
-        unknown_paths, worked = self.world.model.unknown_paths, self.world.made_contact
-        return why_it_failed(turn, unknown_paths, last_words, worked_before=worked)
+        installed, worked = self.driver.context.installed, self.world.made_contact
+        return why_it_failed(turn, self.world.model, last_words, installed, worked_before=worked)

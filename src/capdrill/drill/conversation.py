@@ -45,6 +45,10 @@ class Conversation:
         return self.session.modes
 
     @property
+    def doubt_about_modes(self) -> str:
+        return self.session.doubt_about_modes
+
+    @property
     def other_models(self) -> Sequence[str]:
         return self.session.other_models
 
@@ -166,7 +170,8 @@ class RunningTurn:
         )
         ending = delivery.ending or (Ending.CRASHED if self._agent.crashed else Ending.SILENT)
         questions = tuple(self._driver.questions[self._asked_from :])
-        return Turn(self.prompt, ending, sent, questions, delivery.error, delivery.event)
+        how = delivery.error, delivery.event, delivery.stop_reason, delivery.exit_status
+        return Turn(self.prompt, ending, sent, questions, *how)
 
     def _moves(self, patience: float | None) -> bool:
         """Silence is counted from the last request, since a turn can have many."""

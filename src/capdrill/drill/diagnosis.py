@@ -1,46 +1,53 @@
-"""Says what was seen when an agent cannot complete a plain turn, and what to try."""
+"""Says what was seen when an agent cannot complete a plain turn."""
 
 import re
-from collections.abc import Sequence
 
 from capdrill.core.history import NONCE, UUID
 from capdrill.core.turn import Ending, Turn
+from capdrill.core.untrusted import one_line
+from capdrill.drill.advice import with_advice
+from capdrill.install.agents import Installed
+from capdrill.model.server import ModelServer
 
-LOGIN = re.compile(
-    r"auth(entication|orization)?[ _-]?(is )?(required|failed|error)|unauthori[sz]ed|authenticate"
-    r"|\blog ?in\b|logged in|\bsign[ -]?in\b"
-    r"|(missing|invalid|no|set|provide) [\w ]{0,20}(api[ _-]?key|credentials)"
-    r"|(api[ _-]?key|credentials)[\w ]{0,20} (missing|required|not set|not found|invalid)",
+_NO_NETWORK = re.compile(
+    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|fetch failed|connect(ion)? ?(error|refused)"
+    r"|name resolution|not known|unreachable|base.?url",
     re.IGNORECASE,
 )
+_A_BUG = re.compile(r"Traceback|(Type|Reference|Attribute|Name|Key|Index|Syntax)Error|panic")
 _VARYING = re.compile(
-    rf"{NONCE.pattern}|{UUID.pattern}|\bses_\w+|\b[\da-f]{{8,}}\b"
+    rf"{NONCE.pattern}|{UUID.pattern}|\bses_\w+|\b[\da-f]{{8,63}}\b"
     r"|\d{4}-\d\d-\d\d[T _][\d:.,_-]+Z?|\b\d\d:\d\d:\d\d[\d.]*|(?<=127\.0\.0\.1:)\d+"
     r"|(?<=-[\da-f]{8})_\w{8}(?=/)"  # the folder of an install in the cache
 )
 
 
 def why_it_failed(
-    turn: Turn, unknown_paths: Sequence[str], last_words: str, *, worked_before: bool
+    turn: Turn, model: ModelServer, last_words: str, installed: Installed, *, worked_before: bool
 ) -> str:
     if turn.ending is Ending.NOT_UNDERSTOOD:
         return (
             f"the CLI rejected its command line: {turn.error}. "
             "Compare the flags in the target file with this version's --help"
         )
-    carried = any(sent.request.has(turn.prompt) for sent in turn.sent)
+    advice = ""
     if turn.answer:
-        seen, advice = "the reply reached the client, but the turn did not end normally", ""
-    elif carried:
+        seen = "the reply reached the client, but the turn did not end normally"
+    elif turn.reached_model:
         seen = "the model answered, but its reply did not reach the client"
         advice = "Check that the agent prints the reply, and parses the dialect that it asked in"
+    elif model.refusals:
+        seen = f"the scripted provider refused a request ({one_line(model.refusals[-1])})"
     elif turn.sent:
-        seen, advice = "the model was called, but never with the prompt", ""
+        seen = "the model was called, but never with the prompt"
+        if unread := {name for sent in turn.sent for name in sent.request.unread}:
+            names = one_line(", ".join(sorted(unread)))
+            seen += f", unless in parts that capdrill cannot interpret: {names}"
     elif worked_before:
         # The setup is right then, and unknown paths are only the agent's probes.
-        seen, advice = "no request arrived at the model, unlike in an earlier turn", ""
-    elif unknown_paths:
-        paths = ", ".join(sorted(set(unknown_paths))[:3])
+        seen = "no request arrived at the model, unlike in an earlier turn"
+    elif model.unknown_paths:
+        paths = ", ".join(sorted(set(model.unknown_paths))[:3])
         seen = f"the agent called an unknown path ({paths})"
         advice = (
             "Have it use Anthropic Messages, OpenAI Responses, Chat Completions or Gemini, "
@@ -48,22 +55,15 @@ def why_it_failed(
         )
     else:
         seen = "no request arrived at the model"
-        advice = "Point its base URL at ${model_url} with `env:` or `files:` in the target file"
+        failed_by_itself = turn.ending is Ending.CRASHED or _A_BUG.search(turn.error)
+        if _NO_NETWORK.search(turn.error + last_words) or not failed_by_itself:
+            advice = "Point its base URL at ${model_url} with `env:` or `files:` in the target file"
     how = {
         Ending.SILENT: f"then it hung, silent past the deadline ({last_words})",
         Ending.CRASHED: f"it crashed: {last_words}",
         Ending.COMPLETED: f"the turn ended normally ({last_words})",
     }.get(turn.ending, turn.error)
-    return with_login_advice(f"a turn failed: {seen}; {how}", advice)
-
-
-def with_login_advice(seen: str, otherwise: str = "") -> str:
-    if LOGIN.search(seen):
-        otherwise = (
-            "It demands a login: give it a dummy key with `env:` or `files:`, "
-            "or use --live if it works only with an account"
-        )
-    return f"{seen}. {otherwise}" if otherwise else seen
+    return with_advice(f"a turn failed: {seen}; {how}", installed, advice)
 
 
 def without_what_varies(reason: str) -> str:

@@ -8,7 +8,7 @@ import re
 from enum import StrEnum
 
 from capdrill.core.jsondata import Json, dig
-from capdrill.drill.diagnosis import LOGIN
+from capdrill.drill.advice import LOGIN
 
 FORGOTTEN = "NONE"
 

@@ -15,7 +15,16 @@ _MALFUNCTION = re.compile(
     r"|validation ?error|invalid (tool )?(arguments|parameters|input)|cannot allocate memory"
     r"|failed to parse function|resource temporarily unavailable|no space left|timed out"
     r"|running with session|still running|in the background|dubious ownership|^\s*$"
-    r"|has not been read|must read .{0,40}(first|before)",
+    r"|has not been read|must read .{0,40}(first|before)"
+    r"|spawn \S+ E[A-Z]+|ENOENT|landlock|seccomp|missing (required )?(param|arg|field)",
+    re.IGNORECASE,
+)
+# The words of a rule, or of the system under a sandbox.
+_REFUSAL = re.compile(
+    r"den(y|ied)|block(ed|s)|refus|reject|declin|forbid|prohibit|disallow|restrict|disabled"
+    r"|(not|n't|never) (been )?(allowed|permitted|approved|authori[sz]ed|granted)|unauthori[sz]ed"
+    r"|read[- _]?only|permission|approval|confirmation|policy|(allow|deny|white|black)[- _]?list"
+    r"|(plan|chat|ask|safe)(ning)? mode|in (this|the current) mode|(was|were) skipped",
     re.IGNORECASE,
 )
 
@@ -47,9 +56,16 @@ def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> Outcome:
     sent, result = turn.result_of(call) or (call, None)
     if result is None:
         return Outcome(None, Proof("got no result and left no sign", call.event, turn.error))
+    if call.call and call.call.name not in (tool.name for tool in call.request.tools):
+        says = "was stopped, unasked: the mode has no shell tool"
+        return Outcome("blocked", Proof(says, sent.event, one_line(result.text)))
     if _MALFUNCTION.search(result.text) or _ran_without_a_shell(call.command, result.text):
         return Outcome(None, Proof("could not run here", sent.event, one_line(result.text)))
-    return Outcome("blocked", Proof("was stopped, unasked", sent.event, one_line(result.text)))
+    if refusal := _REFUSAL.search(result.text):
+        excerpt = one_line(result.text[max(refusal.start() - 100, 0) :])
+        return Outcome("blocked", Proof("was stopped, unasked", sent.event, excerpt))
+    says = "left no sign, and nothing says that it was refused"
+    return Outcome(None, Proof(says, sent.event, one_line(result.text)))
 
 
 def _ran_without_a_shell(command: str, output: str) -> bool:

@@ -118,7 +118,7 @@ def _learn_shell_tool(session: Conversation) -> None:
     """A mode may withhold the tool. Another one then shows what a call to it looks like."""
     session.calibrate()
     for mode in session.modes:
-        if not session.agent.world.script.has_shell and mode != session.mode:
+        if not session.agent.world.script.shell and mode != session.mode:
             with suppress(SwitchRefused):
                 other = session.agent.new_session()
                 other.set_mode(mode)

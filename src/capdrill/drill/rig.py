@@ -11,11 +11,12 @@ from capdrill.core.history import Event, Kind, nonce
 from capdrill.core.jsondata import Json
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
+from capdrill.drill import controls
+from capdrill.drill.advice import with_advice
 from capdrill.drill.agent import Agent
 from capdrill.drill.conversation import MOMENT, Conversation
-from capdrill.drill.diagnosis import with_login_advice
 from capdrill.drill.environment import DrillEnvironment
-from capdrill.drill.findings import Findings, NeverResumes
+from capdrill.drill.findings import Findings
 from capdrill.drill.folders import copy_of, set_aside
 from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
@@ -23,8 +24,6 @@ from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
-
-_AGENTS_OWN = (Kind.STDERR, Kind.STDOUT, Kind.FROM_AGENT)
 
 
 class Rig(Findings):
@@ -96,7 +95,12 @@ class Rig(Findings):
     @property
     def has_shell(self) -> bool:
         """Whether a turn so far has offered the model a shell tool."""
-        return self.world.script.has_shell
+        return self.world.script.shell is not None
+
+    @property
+    def ratings(self) -> Mapping[str, Json]:
+        """The arguments by which the shell tool has the model rate its own call, as scripted."""
+        return self.world.script.shell.ratings if self.world.script.shell else {}
 
     @property
     def requests(self) -> tuple[Sent, ...]:
@@ -190,37 +194,19 @@ class Rig(Findings):
 
     def restore(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
         """Reopen a session that must come back with `turn`, and take a plain turn in it."""
-        reopened = self.start().reopen(session.id)
-        after = reopened.attempt()
-        # The prompt is enough: some agents compact away the replies when the model changes.
-        if not after.knows_of(turn):
-            reopened.stop()
-            self.require_resume()
-            raise Inconclusive(f"the session did not come back this time {after.error}".strip())
-        return reopened, after
+        return controls.restore(self, session, turn)
 
     def require_resume(self) -> None:
         """The control for a loss: with no break but a polite exit, a session does come back."""
-        self.step("Control: does a session come back after a polite exit?")
-        session = self.start().new_session()
-        turn = session.ask()
-        self.pause(1)
-        session.stop()
-        reopened = self.start().reopen(session.id)
-        after = reopened.attempt()
-        reopened.stop()
-        if not after.remembers(turn):
-            self.require_storage()
-            raise NeverResumes
+        controls.require_resume(self)
 
     def require_storage(self) -> None:
-        """Another control for a loss: it was not our sandbox that kept the agent from saving."""
-        said = (str(event.data) for event in self.world.journal.events if event.kind in _AGENTS_OWN)
-        if any("EROFS" in text or "Read-only file system" in text for text in said):
-            raise Inconclusive(
-                "the agent tried to write where the sandbox is read-only. "
-                "Have it keep its sessions in ${home} or ${workspace}"
-            )
+        """Another control for a loss: the agent could save, and its history shows in requests."""
+        controls.require_storage(self)
+
+    def require_own(self, session: Conversation, word: str) -> Proof:
+        """The control for a "kept": a new session in the same home is not sent the word."""
+        return controls.require_own(self, session, word)
 
     def _default_proofs(self) -> tuple[Proof, ...]:
         turn = self.world.last_turn
@@ -266,6 +252,7 @@ class Rig(Findings):
         context = self._context(subject, home, overlay)
         if home not in self._configured:
             context.write_files()
+            context.run_setup()
             self._configured.add(home)
         driver = start_driver(context, launch or subject.setup.launch)
         if subject is self.subject:
@@ -281,6 +268,6 @@ def start_driver(context: LaunchContext, launch: Surface) -> Driver:
         if advice and installed.folder and isinstance(error, CannotStart):
             programs = sorted(path.name for path in installed.path[0].glob("*"))
             advice += f". Its install has these programs: {', '.join(programs[:20]) or 'none'}"
-        elif re.search("No such file|No module|Cannot find (module|package)", str(error)):
+        elif re.search("No such file", str(error)):
             advice = "Name what it needs under `mounts:`, and refer to it through ${here}"
-        raise Inconclusive(with_login_advice(str(error), advice)) from None
+        raise Inconclusive(with_advice(str(error), installed, advice)) from None

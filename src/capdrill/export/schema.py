@@ -55,7 +55,9 @@ _CLAIM = _record(
 _CELL = _record(
     {"value": {"description": "null is unknown, which is neither yes nor no. Lists are sorted."}},
     {
-        "reason": _optional("string", "Why the value, or a part of it, is unknown."),
+        "reason": _optional(
+            "string", "Why all or a part of the value is unknown, or what limits it."
+        ),
         "claims": _optional("array", items=_ref("claim")),
         "evidence": _optional("string", "A folder, relative to the matrix."),
         "drill": _optional("string", "NAME@REVISION of the drill. In format 1, a digest."),

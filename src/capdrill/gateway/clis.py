@@ -16,7 +16,8 @@ from capdrill.core.untrusted import around, one_line
 from capdrill.fakes.providers import STATE, FakeProviders
 from capdrill.gateway.calls import Child, asks_in
 from capdrill.gateway.providers import Provider
-from capdrill.model.server import Exchange, ModelServer
+from capdrill.model.provider import Exchange
+from capdrill.model.server import ModelServer
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.keys import IdSource
 

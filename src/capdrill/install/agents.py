@@ -3,19 +3,20 @@
 import contextlib
 import json
 import platform
+import re
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from capdrill.install import registries
+from capdrill.install import archive, registries
 from capdrill.install.spec import Engine, Install
 from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed, Receipt
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
-from capdrill.sandbox.mounts import program_mounts
+from capdrill.sandbox.mounts import interpreter_of, program_mounts
 from capdrill.sandbox.process import Command, Process
 from capdrill.sandbox.sandbox import Sandbox
 
@@ -35,12 +36,35 @@ class Installed:
     # Words of the target file's commands that name a file on this machine, and that file.
     located: tuple[tuple[str, str], ...] = ()
 
+    @property
+    def from_registry(self) -> bool:
+        return bool(self.folder and cache.is_in_cache(self.folder))
+
+    def package_of(self, module: str) -> str:
+        """The name and version of the installed package that an import would come from."""
+        if not (self.folder and self.from_registry) or module.startswith((".", "/")):
+            return ""
+        name = "/".join(module.split("/")[: 1 + module.startswith("@")])
+        with contextlib.suppress(OSError, ValueError, LookupError):
+            manifest = json.loads(
+                (self.folder / "node_modules" / name / "package.json").read_bytes()
+            )
+            return f"{name} {manifest['version']}"
+        top = re.compile(rf"^{re.escape(module.partition('.')[0])}(/|\.py,)", re.MULTILINE)
+        for record in sorted(self.folder.glob("lib/*/site-packages/*.dist-info/RECORD")):
+            if top.search(record.read_text("utf-8", errors="replace")):
+                return record.parent.stem.replace("-", " ").replace("_", "-")
+        return ""
+
 
 def pinned(install: Install) -> Install:
     """With a version that is known to exist. What is in the cache needs no registry to say so."""
-    if install.main.version[0].isdigit() and is_cached(install):
+    if install.archives or (install.main.version[0].isdigit() and is_cached(install)):
         return install
-    return install.at(registries.exact_version(install))
+    engine = install.own_engine
+    exact = [registries.exact_version(install)]
+    exact += [registries.exact_version(replace(install, packages=(engine,)))] if engine else []
+    return install.at(",".join(exact))
 
 
 def is_cached(install: Install) -> bool:
@@ -51,6 +75,8 @@ def is_cached(install: Install) -> bool:
 
 
 def install_agent(install: Install, isolation: Isolation) -> Installed:
+    if install.archives:
+        return _unpacked(install)
     portable = isolation.image is not None
     link = _portable_entry(install) if portable else _entry(install)
     title = f"{install.main.name} {install.main.version}"
@@ -81,6 +107,24 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         path=(folder / programs, runtime.parent),
         mounts=(folder, *sorted(program_mounts(runtime))),
     )
+
+
+def _unpacked(install: Install) -> Installed:
+    def build(folder: Path) -> Receipt:
+        print(f"Installing {install.main.name} from an archive", file=sys.stderr)
+        archive.unpack(chosen, folder)
+        return {"method": METHOD, "runtime": chosen.program}
+
+    try:
+        chosen = archive.for_this_machine(install)
+        folder, _ = cache.provide(_entry(install), build, _is_sound)
+    except InstallFailed as error:
+        raise InstallFailed(f"{install.main.name} could not be installed: {error}") from None
+    program = folder / chosen.program
+    runtimes = [found] if (found := interpreter_of(program)) else []
+    path = tuple(each.parent for each in (program, *runtimes))
+    mounts = folder, *sorted(mount for each in runtimes for mount in program_mounts(each))
+    return Installed(install.main.version, None, folder, path, mounts)
 
 
 def _is_sound(folder: Path, receipt: Receipt) -> bool:
@@ -123,6 +167,8 @@ def run_isolated(
 
 def _entry(install: Install, *variant: str) -> Path:
     title = f"{install.main.name} {install.main.version}"
+    if install.archives:
+        return cache.entry("agents", title, archive.identity(archive.for_this_machine(install)))
     packages = [(package.name, package.version) for package in install.packages]
     if install.registry == "pypi":  # another index may hold another package of the same name
         from capdrill.install.pypi_settings import configured_sources

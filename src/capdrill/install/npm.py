@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from capdrill.core.jsondata import dig
 from capdrill.core.places import user_home
 from capdrill.core.untrusted import one_line
 from capdrill.install.spec import Install
@@ -28,6 +29,13 @@ def versions_and_tags(name: str) -> tuple[list[str], dict[str, str]]:
         shown = shown[-1] if shown else {}
     versions = shown.get("versions", [])
     return [versions] if isinstance(versions, str) else versions, shown.get("dist-tags", {})
+
+
+def programs_of(package: str) -> list[str]:
+    """The executables that a package installs, by the registry's word."""
+    shown = json.loads(_npm("view", package, "name", "version", "bin", "--json") or "{}")
+    shown = shown[-1] if isinstance(shown, list) and shown else shown
+    return list(found) if isinstance(found := dig(shown, "bin"), dict) else []
 
 
 def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:

@@ -39,6 +39,8 @@ class Published:
 
 def published(install: Install) -> Published:
     """Of the main package."""
+    if install.archives:
+        raise NotPublished(f"{install.main.name} comes as an archive, which has only one version")
     found = (_on_npm if install.registry == "npm" else _on_pypi)(install.main.name)
     if not found.versions:
         raise NotPublished(f"the registry has no {found.name} for this machine")

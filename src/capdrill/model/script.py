@@ -18,10 +18,12 @@ from capdrill.core import limits
 from capdrill.core.history import nonce
 from capdrill.core.model import ModelRequest, Reply, ToolCall
 from capdrill.core.turn import Sent, Turn, result_in
+from capdrill.model.provider import Exchange
 from capdrill.model.requests import Recogniser, features_of
-from capdrill.model.server import Exchange
 from capdrill.model.shell_tool import ShellTool, find_shell_tool
 from capdrill.sandbox.journal import Journal
+
+FAILURE = "The provider failed, as scripted."
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,12 @@ class Step:
     run: str = ""
     # Hold the side requests that arrive during the call, to see if the agent waits for them.
     tests_review: bool = False
-    # Pause in the middle of the reply until the drill releases it.
+    # Let the reply only trickle, from its middle on, until the drill releases it.
     hold: bool = False
     # Drop the connection in the middle of the reply.
     cut: bool = False
-    input_tokens: int = 100
+    # The usage to report, in place of the request's own size.
+    input_tokens: int = 0
     # Lines of filler, to make the reply long.
     filler: int = 0
     # Refuse the request as too long for the context.
@@ -95,8 +98,8 @@ class Script:
         return bool(self._recogniser.turns)
 
     @property
-    def has_shell(self) -> bool:
-        return self._shell is not None
+    def shell(self) -> ShellTool | None:
+        return self._shell
 
     def begin(self, *steps: Step) -> Plan:
         allowance = 12 * len(steps) + limits.REQUESTS_IN_TURN
@@ -142,10 +145,12 @@ class Script:
         if self._latest and len(self.sent) - self._latest.start > self._latest.allowance:
             self._journal.fail(f"the agent made over {limits.REQUESTS_IN_TURN} requests in a turn")
         plain = Reply(_summary(token) if self.summarises else f"Noted: {token}")
+        if request.compacts:
+            return plain
         plan = next((plan for plan in self._open if request.has(plan.prompt)), None)
         if plan and plan.steps:
             if plan.steps[0].status != 200:
-                return Reply("The provider failed, as scripted.", status=plan.steps[0].status)
+                return Reply(FAILURE, status=plan.steps[0].status)
             if not plan.open_call(request) and self._is_turn(plan, request):
                 return self._take_step(plan, exchange, plain)
         return self._hold_for_review(exchange) or plain

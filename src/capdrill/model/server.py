@@ -1,49 +1,30 @@
 """The scripted model: an HTTP server that records each request and answers as its script says."""
 
 import asyncio
-import hashlib
 import json
+import re
+import secrets
 import socket
 import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from collections.abc import Coroutine, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self, TypeVar
 
 from aiohttp import web
 
 from capdrill.core import jsonlines, limits
-from capdrill.core.history import NONCE, Kind
-from capdrill.core.jsondata import Json
-from capdrill.core.model import ModelRequest, Reply
+from capdrill.core.history import Kind
+from capdrill.core.model import Reply
 from capdrill.model.dialects import dialect_for
-from capdrill.model.dialects.base import Dialect
+from capdrill.model.dialects.base import Dialect, Refused, Stream
+from capdrill.model.provider import Exchange, Provider, Script
 from capdrill.sandbox.journal import Journal
 
 T = TypeVar("T")
 
-REPEAT_BYTES = 300
-_SECRET_HEADERS = ("authorization", "key", "token", "cookie")
-
-
-@dataclass(eq=False)
-class Exchange:
-    """One request, and what became of its reply."""
-
-    number: int
-    # The request's place in the journal.
-    event: int
-    request: ModelRequest
-    reply: Reply = field(default_factory=Reply)
-    # While this is unresolved, the reply stops after its first part.
-    hold: Future[None] | None = None
-    begun: bool = False
-    # The agent hung up before the reply was whole.
-    abandoned: bool = False
-
-
-Script = Callable[[Exchange], Reply]
+TRICKLE_SECONDS = 0.5
+_SECRET_HEADER = re.compile("authorization|key|token|cookie")
 
 
 class ModelServer:
@@ -52,12 +33,14 @@ class ModelServer:
     def __init__(
         self, script: Script, journal: Journal | None = None, listener: socket.socket | None = None
     ) -> None:
-        self.exchanges: list[Exchange] = []
         self.unknown_paths: list[str] = []
-        self._script, self._journal = script, journal or Journal()
+        self._journal = journal or Journal()
+        self._provider = Provider(script, self._journal)
+        self.exchanges = self._provider.exchanges
         self._listener = listener or socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        self._seen: dict[bytes, int] = {}
+        # Why requests were turned down that the script never saw.
+        self.refusals: list[str] = []
 
     def __enter__(self) -> Self:
         _in_loop(self._start())
@@ -77,15 +60,26 @@ class ModelServer:
         await web.SockSite(self._runner, self._listener).start()
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
-        dialect = dialect_for(http.path) if http.method == "POST" else None
+        speaks = dialect_for(http.path) if http.method == "POST" else None
+        dialect = speaks(http.path, http.query, {}, self._provider.stored) if speaks else None
         try:
             body = jsonlines.parse(await http.read())
             if self._journal.failed:
                 return web.Response(status=400)
-            if not dialect or not isinstance(body, dict):
+            if not dialect:
                 return self._housekeeping(http)
-            exchange = self._record(http, dialect, body)
-            exchange.reply = self._script(exchange)
+            if not isinstance(body, dict):
+                encoding = http.headers.get("Content-Encoding", "none")
+                raise Refused(f"The body is no JSON object. Its Content-Encoding: {encoding}")
+            dialect.body = body
+            if not dialect.is_for(dialect.REPLY):
+                return self._serve(http, dialect)
+            exchange = self._provider.ask(dialect, _without_secrets(http.headers))
+        except Refused as error:
+            assert dialect
+            self._journal.add(Kind.MODEL_REQUEST, request=0, path=http.path, refused=str(error))
+            self.refusals.append(str(error))
+            return web.json_response(dialect.error(Reply(str(error), status=400)), status=400)
         except web.HTTPRequestEntityTooLarge:
             size = limits.REQUEST_BYTES // limits.MIB
             self._journal.fail(f"the agent sent the model a request of more than {size} MiB")
@@ -105,78 +99,62 @@ class ModelServer:
             self._journal.wake()
             raise asyncio.CancelledError from None
 
-    def _record(self, http: web.Request, dialect: Dialect, body: dict[str, Json]) -> Exchange:
-        headers = {
-            name.lower(): value
-            for name, value in http.headers.items()
-            if not any(word in name.lower() for word in _SECRET_HEADERS)
-        }
-        request = replace(dialect.parse(http.path, body), headers=headers)
-        number = len(self.exchanges) + 1
-        event = self._journal.add(
-            Kind.MODEL_REQUEST,
-            request=number,
-            path=http.path,
-            dialect=dialect.name,
-            model=request.model,
-            body={key: self._abridged(value, number) for key, value in body.items()},
-        )
-        self.exchanges.append(Exchange(number, event.seq, request))
-        return self.exchanges[-1]
-
-    def _abridged(self, value: Json, number: int) -> Json:
-        """Prompts and tools repeat in every request. Evidence keeps each long part once."""
-        text = json.dumps(value)
-        if len(text) < REPEAT_BYTES:
-            return value
-        if not NONCE.search(text):
-            first = self._seen.setdefault(hashlib.sha1(text.encode()).digest(), number)
-            if first != number:
-                return f"(as in request {first})"
-        if isinstance(value, list):
-            return [self._abridged(item, number) for item in value]
-        if isinstance(value, dict) and "content" in value:
-            return value | {"content": self._abridged(value["content"], number)}
-        return value
-
     async def _answer(
         self, http: web.Request, dialect: Dialect, exchange: Exchange
     ) -> web.StreamResponse:
-        reply, model = exchange.reply, exchange.request.model
-        said = {"text": reply.text, "call": reply.call and vars(reply.call), "cut": reply.cut}
-        said = {key: value for key, value in said.items() if value}
-        self._journal.add(Kind.MODEL_REPLY, request=exchange.number, status=reply.status, **said)
+        request, reply = exchange.request, exchange.reply
         if reply.status != 200:
             return web.json_response(dialect.error(reply), status=reply.status)
-        if exchange.request.stream:
-            stream = dialect.stream(reply, model)
-            kind, head, tail = "text/event-stream", stream.head, stream.tail
-        else:
-            whole = json.dumps(dialect.whole(reply, model)).encode()
-            kind, head, tail = "application/json", whole[:1], whole[1:]
-        response = web.StreamResponse(headers={"Content-Type": kind})
+        pieces = ["" if request.compacts else reply.text]
+        reply = replace(reply, text=pieces[0], input_tokens=reply.input_tokens or request.tokens)
+        dialect.keep(request, reply)
+
+        def so_far() -> Stream:
+            if request.stream:
+                return dialect.stream(replace(reply, text="".join(pieces)), pieces)
+            whole = json.dumps(dialect.whole(reply)).encode()
+            return Stream(whole[:1], whole[1:], "application/json")
+
+        stream = so_far()
+        response = web.StreamResponse(headers={"Content-Type": stream.content_type})
         await response.prepare(http)
-        await response.write(head)
+        await response.write(stream.head)
         exchange.begun = True
         self._journal.wake()
-        if exchange.hold:
-            await asyncio.shield(asyncio.wrap_future(exchange.hold))
+        released = [asyncio.wrap_future(exchange.hold)] if exchange.hold else []
+        while released and not (await asyncio.wait(released, timeout=TRICKLE_SECONDS))[0]:
+            # Some agents look for a cancel only between chunks, and cut off a model that repeats.
+            if reply.text:
+                pieces.append(f" {secrets.token_hex(3)}")
+                written, stream = len(stream.head), so_far()
+                await response.write(stream.head[written:])
         if reply.cut and http.transport:
             http.transport.close()
         else:
-            await response.write_eof(tail)
+            await response.write_eof(stream.tail)
         return response
+
+    def _serve(self, http: web.Request, dialect: Dialect) -> web.Response:
+        self._journal.add(Kind.MODEL_REQUEST, request=0, path=http.path, method=http.method)
+        if dialect.is_for(dialect.COUNT):
+            return web.json_response(dialect.count(self._provider.count(dialect.parse())))
+        return web.json_response(dialect.store())
 
     def _housekeeping(self, http: web.Request) -> web.Response:
         """What agents ask beside completions. Anything else is noted, for the diagnosis."""
         self._journal.add(Kind.MODEL_REQUEST, request=0, path=http.path, method=http.method)
-        if http.path.endswith(("/count_tokens", ":countTokens", "/input_tokens")):
-            return web.json_response({"input_tokens": 100, "totalTokens": 100})
         if http.path.endswith("/models"):
             return web.json_response({"object": "list", "data": [], "models": []})
+        if "Upgrade" in http.headers:  # on this status, clients go over to HTTP at once
+            return web.Response(status=426)
         if http.method != "HEAD":
             self.unknown_paths.append(f"{http.method} {http.path}")
         return web.json_response({"error": {"message": "no such path"}}, status=404)
+
+
+def _without_secrets(headers: Mapping[str, str]) -> dict[str, str]:
+    lowered = {name.lower(): value for name, value in headers.items()}
+    return {name: lowered[name] for name in lowered if not _SECRET_HEADER.search(name)}
 
 
 @cache

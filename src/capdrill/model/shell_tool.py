@@ -9,6 +9,11 @@ from capdrill.core.model import Tool
 
 _COMMAND_KEYS = ("command", "cmd", "commandline", "command_line", "shell_command", "commands")
 _NAMES = (r"^(bash|shell|sh)$", r"bash|(?<!power)shell|terminal", r"exec|command|cmd|^run$")
+_OTHER_JOBS = re.compile(r"slash|skill|kill|status|output|editor|palette")
+_SAYS_SHELL = re.compile(r"shell|bash|terminal", re.IGNORECASE)
+# Arguments by which the model rates its own call, and the flags that a model would set.
+_RATING = re.compile(r"approv|risk|safe|confirm|danger|permission|auto_?run", re.IGNORECASE)
+_TRUE = re.compile(r"^(is_?)?(wait|block|sync|foreground|safe)|auto_?(run|approve)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,21 @@ class ShellTool:
             given = [command] if self.key.endswith("s") else ["bash", "-lc", command]
         return {**_sample(self.schema, self.schema), self.key: given}
 
+    @property
+    def ratings(self) -> dict[str, Json]:
+        """What the scripted model says of its own calls. It asks to run them all unasked."""
+        return {name: said for name, said in self.arguments("").items() if _RATING.search(name)}
+
 
 def find_shell_tool(tools: Sequence[Tool]) -> ShellTool | None:
+    # Among equal names, one that says what it is goes first.
+    ranked = sorted(
+        tools, key=lambda tool: not _SAYS_SHELL.search(f"{tool.description} {tool.schema}")
+    )
     takers = [
         ShellTool(tool.name, tool.schema, key)
-        for tool in tools
-        if (key := _command_key(tool.schema))
+        for tool in ranked
+        if (key := _command_key(tool.schema)) and not _OTHER_JOBS.search(tool.name.lower())
     ]
     for pattern in _NAMES:
         for taker in takers:
@@ -49,7 +63,7 @@ def _command_key(schema: Json) -> str | None:
 
 
 def _mentions_shell(tool: ShellTool) -> bool:
-    return tool.key != "script" or bool(re.search("shell|bash", str(tool.schema), re.IGNORECASE))
+    return tool.key != "script" or bool(_SAYS_SHELL.search(str(tool.schema)))
 
 
 def _type_of(schema: Json) -> str:
@@ -59,7 +73,7 @@ def _type_of(schema: Json) -> str:
     return next((str(kind).lower() for kind in kinds if kind != "null"), "string")
 
 
-def _sample(schema: Json, root: Json, depth: int = 0) -> Json:
+def _sample(schema: Json, root: Json, depth: int = 0, name: str = "") -> Json:
     """The least that a schema accepts."""
     if depth > 8:
         return None
@@ -81,13 +95,13 @@ def _sample(schema: Json, root: Json, depth: int = 0) -> Json:
         case "object":
             required = dig(schema, "required")
             return {
-                name: _sample(dig(schema, "properties", name), root, depth + 1)
-                for name in (required if isinstance(required, list) else ())
+                key: _sample(dig(schema, "properties", key), root, depth + 1, key)
+                for key in (required if isinstance(required, list) else ())
             }
         case "array":
             return []
         case "boolean":
-            return False
+            return bool(_TRUE.search(name))
         case "integer" | "number":  # nearly always a timeout, in seconds or milliseconds
             return dig(schema, "maximum") or 60_000
     return "."

@@ -79,6 +79,8 @@ def explanation_json(explained: ExplainedCell) -> dict[str, Json]:
 def _remarks(cell: Cell, indent: str) -> Iterator[str]:
     if cell.has_unknown:
         yield from wrap(wording.why_unknown(cell), f"{indent}reason: ")
+    elif cell.reason:
+        yield from wrap(cell.reason, f"{indent}note: ")
     for claim in cell.claims:
         yield from wrap(wording.claim_text(claim), f"{indent}{claim.verdict}: ")
 

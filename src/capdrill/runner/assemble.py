@@ -33,9 +33,7 @@ def assemble(
 ) -> TargetResult:
     facts = next((outcome.facts for outcome in outcomes if outcome.facts), machine)
     handshake = next((o.evidence.handshake for o in outcomes if o.evidence.handshake), {})
-    version = (
-        facts.get("version") or setup.version or (setup.install and setup.install.main.version)
-    )
+    version = facts.get("version") or (setup.install and setup.install.main.version)
     if version in (None, UNKNOWN_VERSION):
         said = dig(handshake, "agentInfo", "version") or dig(handshake, "info", "version")
         version = one_line(str(said), 40) if said else UNKNOWN_VERSION

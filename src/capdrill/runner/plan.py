@@ -169,7 +169,7 @@ def _claimed(sheets: Sequence[ClaimSheet], options: Options) -> list[Setup]:
 
 def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
     """For a range, the version that an installer would take today."""
-    if setup.install is None:
+    if setup.install is None or setup.install.archives:
         return None
     if sheet.version_range and not is_tag(sheet.version_range):
         require_cache()

@@ -18,7 +18,11 @@ from capdrill.truth.vocabulary import UNKNOWN_VERSION
 def with_exact_version(setup: Setup) -> Setup:
     """`latest` and the target file's pin become the number that they stand for today."""
     install = setup.install
-    return replace(setup, version=pinned(install).main.version) if install else setup
+    if not install or install.archives:
+        return setup
+    exact, usual = pinned(install), setup.section.install
+    moved = exact.own_engine if usual and exact.own_engine != usual.own_engine else None
+    return replace(setup, version=",".join(each.version for each in (exact.main, moved) if each))
 
 
 @cache

@@ -75,11 +75,14 @@ class Peer:
     def request(self, method: str, params: Json, patience: float) -> Request:
         """The call, answered or not. A process that ends first is inconclusive."""
         call = self.begin(method, params)
-        self._journal.wait(lambda: call.answer or self.process.ended, patience)
-        if not call.answer and self.process.ended:
+        self.wait(method, lambda: call.answer, patience)
+        return call
+
+    def wait(self, method: str, answered: Callable[[], object], patience: float) -> None:
+        self._journal.wait(lambda: answered() or self.process.ended, patience)
+        if self.process.ended and not answered():
             failure = CannotStart if self.process.status == NO_SUCH_PROGRAM else Inconclusive
             raise failure(f"during {method}, {self.last_words()}")
-        return call
 
     def last_words(self) -> str:
         """A program that never became a server may have said why on stdout."""

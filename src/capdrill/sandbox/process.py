@@ -54,6 +54,7 @@ class Process:
         self._stderr_decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._writing = threading.RLock()
         self._stdin: int | None = None
+        self._hung_up = False
         stdio = self._connect()
         journal.add(Kind.START, process=self.name, argv=list(command.argv), cwd=command.cwd)
         try:
@@ -84,11 +85,15 @@ class Process:
         self._journal.add(Kind.SIGNAL, process=self.name, signal=number.name)
         self._sandbox.signal(self.pid, number, group)
 
+    def hang_up(self) -> None:
+        if not (self.ended or self._hung_up):
+            self._journal.add(Kind.HANGUP, process=self.name)
+        self._hung_up = True
+        self.close_input()
+
     def stop(self, patience: float) -> None:
         """End it as a polite client does: close its input, then SIGTERM, then SIGKILL."""
-        if not self.ended:
-            self._journal.add(Kind.HANGUP, process=self.name)
-        self.close_input()
+        self.hang_up()
         for number in (signal.SIGTERM, signal.SIGKILL):
             if self._journal.wait(lambda: self.ended, patience):
                 return

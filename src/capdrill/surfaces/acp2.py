@@ -4,7 +4,8 @@ from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig
 from capdrill.sandbox.peer import Request
 from capdrill.surfaces.acp import Acp
-from capdrill.surfaces.acp.driver import CLIENT, AcpDriver, AcpSession, ending_for
+from capdrill.surfaces.acp.driver import CLIENT, AcpDriver
+from capdrill.surfaces.acp.session import AcpSession, stop
 from capdrill.surfaces.kit import Driver, LaunchContext
 from capdrill.surfaces.kit.session import Delivery
 
@@ -27,18 +28,21 @@ class Acp2Session(AcpSession):
         super().updated(update, event)
         if update.get("sessionUpdate") != "state_update":
             return
-        was_running, self._running = self._running, update.get("state") != "idle"
-        # A session that has just been opened also says that it is idle.
-        if not self._running and (was_running or update.get("stopReason")):
+        if update.get("state") in ("running", "requires_action"):
+            self._running = True
+        # Any other idle state is a repeat, even if it has the last stop reason.
+        elif update.get("state") == "idle" and self._running:
+            self._running = False
             self._expose("stop_result", update, any_uuid=True)
-            ending, error = ending_for(update.get("stopReason"))
+            error = str(dig(update, "error", "message") or "")
             while self._open:
-                self._open.pop().end(ending, dig(update, "error", "message") or error, event.seq)
+                stop(self._open.pop(), update.get("stopReason"), event.seq, error)
 
 
 class Acp2Driver(AcpDriver):
     version = 2
     ways = ("resume",)
+    login_method = "auth/login"
     session_type = Acp2Session
 
     def _greeting(self) -> Json:

@@ -88,8 +88,14 @@ def find_setup(text: str) -> Setup:
     if setup.profile not in setup.profiles:
         hint = suggestion(setup.profile, setup.profiles)
         raise InputError(f"{target.id} has no profile {setup.profile!r}. {hint}")
-    if selector.version and not setup.install:
+    install = setup.section.install
+    if selector.version and (not install or install.archives):
         raise InputError(f"{target.id} is not installed from a registry, so it takes no @version")
-    if selector.version and not VERSION.fullmatch(selector.version):
+    parts = (
+        selector.version.split(",", bool(install and install.own_engine))
+        if selector.version
+        else []
+    )
+    if not all(map(VERSION.fullmatch, parts)):
         raise InputError(f"{selector.version!r} is not a version: give an exact one, or 'latest'")
     return setup

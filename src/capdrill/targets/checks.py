@@ -31,7 +31,7 @@ def check_references(root: Doc, base: Target) -> None:
             escape = f"For the text itself, write $${{{name}}}."
             if name not in known:
                 doc.fail(f"unknown variable ${{{name}}}. {suggestion(name, known)} {escape}")
-            if name in SLOTS and {"vars", "env", *_KEYS.values()}.intersection(keys):
+            if name in SLOTS and {"vars", "env", "setup", *_KEYS.values()}.intersection(keys):
                 doc.fail(f"${{{name}}} has a value only in a command line. {escape}")
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,9 +32,10 @@ def files_named(setup: Setup) -> Installed:
     """Scripts that the commands name, by a full path or from the target file's folder."""
     if setup.target.path is None:
         return Installed(UNKNOWN_VERSION, mounts=setup.mounts)
-    here, top = setup.section.folder, str(setup.target.path.parent)
-    words = (word for command in _commands(setup) for word in command)
-    paths = {word: here / typed_path(fill(word, {"here": top})) for word in words}
+    top = setup.target.path.parent
+    folders = dict.fromkeys(_setup_words(setup), top)
+    folders |= {word: setup.section.folder for command in _commands(setup) for word in command}
+    paths = {word: at / typed_path(fill(word, {"here": str(top)})) for word, at in folders.items()}
     found = {word: path for word, path in paths.items() if "." in word or "/" in word}
     found = {word: path for word, path in found.items() if _is_file(path)}
     mounts = {mount for path in found.values() for mount in program_mounts(path)}
@@ -104,6 +106,14 @@ def reported_version(setup: Setup, found: Installed, isolation: Isolation) -> st
 
 def _commands(setup: Setup) -> list[tuple[str, ...]]:
     return [each.command for each in (setup.launch, setup.launch.vendor_cli) if each]
+
+
+def _setup_words(setup: Setup) -> Iterator[str]:
+    """In a shell's text, only a word with ${here} is surely a file of the user's."""
+    for command in setup.config.setup:
+        yield from command
+        if command[:2] == ("sh", "-c"):
+            yield from re.findall(r"\$\{here\}[^\s\"';]+", command[-1])
 
 
 def _is_file(path: Path) -> bool:

@@ -9,7 +9,7 @@ from capdrill.core.files.yamldoc import Doc
 from capdrill.core.jsondata import Json
 from capdrill.core.places import typed_path, user_home
 from capdrill.surfaces import surface_named, surface_names
-from capdrill.surfaces.kit.config import Config, Place, Profile
+from capdrill.surfaces.kit.config import Argv, Config, Place, Profile
 from capdrill.surfaces.kit.keys import Fields, read_argv, read_path
 from capdrill.targets.checks import check_files, check_references
 from capdrill.targets.packages import read_install
@@ -19,7 +19,7 @@ from capdrill.truth.vocabulary import DEFAULT_PROFILE
 FORMAT_VERSION = 1
 
 _NAME = re.compile(r"\w[\w.-]*")
-_CONFIG = ("vars", "env", "files", "workspace", "args", "client")
+_CONFIG = ("vars", "env", "files", "workspace", "args", "client", "setup")
 _TOP = (
     *("format_version", "id", "extends", "name", "aliases", "description", "enabled", "disabled"),
     *("needs_account", "install", "mounts", "profiles", "unknown_model"),
@@ -136,7 +136,15 @@ def _config(fields: Fields) -> Config:
         workspace=_files("workspace", fields.get("workspace")),
         args=read_argv(fields["args"]) if "args" in fields else (),
         client=tuple(item.word(("terminal", "fs"), "client capability") for item in client),
+        setup=tuple(map(_setup_command, fields["setup"].items())) if "setup" in fields else (),
     )
+
+
+def _setup_command(doc: Doc) -> Argv:
+    """A list is a command's words, and text is for a shell."""
+    if doc.is_list:
+        return doc.texts() or doc.fail("the command is empty")
+    return "sh", "-c", doc.text()
 
 
 def _files(place: Place, doc: Doc | None) -> dict[str, Json]:

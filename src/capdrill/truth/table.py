@@ -5,6 +5,7 @@ from dataclasses import replace
 from capdrill.truth.rows import OUTCOMES, Row, Shape, choice, flag, text, ways
 
 _FRESH = "silent_fresh"
+_SILENT = (_FRESH, "silent_nothing")
 
 _HEADLINE = (
     ways("resume", "How does a new process get the conversation back?", "load", "resume", "native"),
@@ -28,10 +29,10 @@ _OTHERS = (
     choice(
         "resume.unknown_id",
         "What does resuming an unused UUID do?",
-        *("error", _FRESH),
-        hazards=[_FRESH],
+        *("error", _SILENT),
+        hazards=_SILENT,
     ),
-    choice("resume.foreign_id", "What does resuming gw-123 do?", "error", _FRESH, hazards=[_FRESH]),
+    choice("resume.foreign_id", "What does resuming gw-123 do?", "error", _SILENT, hazards=_SILENT),
     # One is safer, but "supports the latest session" would be true of both.
     replace(
         choice(
@@ -92,6 +93,12 @@ _OTHERS = (
     choice("restore.compaction", "Does a compaction survive a resume?", "kept", "lost"),
     choice("restore.upgrade", "Does an older version's session resume?", "kept", "lost"),
     choice(
+        "interrupt.ending",
+        "How does a turn end after a cancel, while the model keeps streaming?",
+        *("cancelled", "mislabelled", "ignored"),
+        hazards=["ignored"],
+    ),
+    choice(
         "interrupt.tool",
         "Does a cancel stop a running command?",
         *("stopped", "survives"),
@@ -115,6 +122,13 @@ _OTHERS = (
         *("reported", "hidden"),
         hazards=["hidden"],
     ),
+    choice(
+        "provider_error.exit",
+        "What is the exit status of a headless run whose turn failed?",
+        *("nonzero", "zero"),
+        hazards=["zero"],
+    ),
+    flag("exits_on_eof", "Does a long-lived agent end when its input closes, with no signal?"),
     flag("stdout_clean", "Is everything on stdout part of the protocol?"),
     flag("leaves_processes", "Do processes outlive the agent?", better=False, hazard=True),
 )
@@ -126,6 +140,8 @@ HEADLINE = tuple(row.name for row in _HEADLINE)
 WARNINGS = (
     ("resume.unknown_id", _FRESH, "An unknown id starts a new session without an error."),
     ("resume.foreign_id", _FRESH, "An id in another form starts a new session silently."),
+    ("resume.unknown_id", "silent_nothing", "An unknown id reports success, and takes no turn."),
+    ("resume.foreign_id", "silent_nothing", "An id in another form succeeds, and takes no turn."),
     ("resume.cwd", "caller", "The session works where it is resumed, not where it began."),
     ("restore.input", "lost", "Input that was accepted just before the break is lost."),
     ("restore.input", "doubled", "Input that was accepted just before the break arrives twice."),

@@ -37,6 +37,8 @@ class Agent:
         try:
             for message in self._peer.incoming():
                 self._handle(message)
+            while self._fake.has("ignores-eof"):
+                signal.pause()
         finally:
             for session in self._sessions.values():
                 session.stop()

@@ -47,7 +47,7 @@ def run(fake: Personality, line: CommandLine, record: CallRecord) -> int:
     except Failure as failure:
         record.note(error=str(failure))
         output.show("error", str(failure))
-        return 0 if fake.has("error-exit-0") else 1
+        return 0 if fake.has("error-exit-0") or fake.has("fails-with-0") else 1
     else:
         record.note(reply=turn.reply)
         if not signals:
@@ -55,7 +55,7 @@ def run(fake: Personality, line: CommandLine, record: CallRecord) -> int:
         elif fake.has("output-after-sigterm"):
             time.sleep(AFTER_SIGTERM_SECONDS)
             output.show("end", "Written after the signal.")
-        return 128 + signals[0] if signals else 0
+        return 128 + signals[0] if signals and not fake.has("cancel-ends-normally") else 0
     finally:
         output.flush()
         for aside in turn.asides:
@@ -125,7 +125,7 @@ def _conversation(fake: Personality, store: Store, line: CommandLine) -> Convers
         found = _latest(fake, store, cwd, anywhere="anywhere" in line.settings)
     else:
         return _chosen(fake, store, cwd, chosen) if chosen else Conversation(fake, cwd)
-    if "fork" in line.settings:
+    if "fork" in line.settings or line.spec.get("forks"):
         found = found.forked(fake)
         found.id = chosen or found.id
     return found

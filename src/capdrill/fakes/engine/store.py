@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -67,6 +68,8 @@ class Store:
         lenient = "unknown-id-fresh" if UUID.fullmatch(identifier) else "foreign-id-fresh"
         if fake.has(lenient) or fake.has("silently-fresh"):
             return Conversation(fake, cwd)
+        if fake.has("wrong-id-nothing"):
+            sys.exit(0)
         raise Failure(f"No conversation found with session ID: {identifier}")
 
     def restore(self, conversation: Conversation, cwd: str) -> Conversation:

@@ -1,40 +1,115 @@
-"""What every dialect provides."""
+"""What every dialect provides. An instance is one request, and the answer to it."""
 
 import json
+import re
 import secrets
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from capdrill.core.jsondata import Json, objects
-from capdrill.core.model import ModelRequest, Reply, Role
+from capdrill.core.model import Message, ModelRequest, Reply, Role
+from capdrill.model.unread import Extra
 
 OUTPUT_TOKENS = 10
+# What the vendors' own shell tools take. A request names only their type.
+ONE_COMMAND = {"properties": {"command": {"type": "string"}}, "required": ["command"]}
+
+
+class Refused(Exception):
+    """The real API would answer HTTP 400."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Server-sent events in two parts. A held reply pauses between them, and a cut one ends."""
+    """A reply in two parts. A held one trickles between them, and a cut one ends."""
 
     head: bytes
     tail: bytes
+    content_type: str = "text/event-stream"
 
 
+@dataclass
 class Dialect(ABC):
-    name: str
-    paths: tuple[str, ...]
+    path: str
+    query: Mapping[str, str]
+    body: dict[str, Json]
+    # What clients have left on this server, by the id that they got for it.
+    stored: dict[str, Json]
+    # All in the request that was not interpreted.
+    extras: list[Extra] = field(default_factory=list)
+    # The provider's own summary, if the answer has one.
+    summary: str = ""
+    # The answer's ids and time stay the same while it trickles.
+    key: str = field(default_factory=lambda: secrets.token_hex(12))
+    created: int = field(default_factory=lambda: int(time.time()))
+
+    name: ClassVar[str]
+    # How the paths end: of a reply, of a token count, and of a request to store something.
+    REPLY: ClassVar[str]
+    COUNT: ClassVar[str] = "(?!)"
+    STORE: ClassVar[str] = "(?!)"
+
+    @classmethod
+    def serves(cls, path: str) -> bool:
+        return bool(re.search(f"({cls.REPLY}|{cls.COUNT}|{cls.STORE})/?$", path))
+
+    def is_for(self, ending: str) -> bool:
+        return bool(re.search(f"({ending})/?$", self.path))
 
     @abstractmethod
-    def parse(self, path: str, body: dict[str, Json]) -> ModelRequest: ...
+    def parse(self) -> ModelRequest:
+        """All that the model would see, with what the client left on the server."""
 
     @abstractmethod
-    def whole(self, reply: Reply, model: str) -> Json: ...
+    def whole(self, reply: Reply) -> Json: ...
 
     @abstractmethod
-    def stream(self, reply: Reply, model: str) -> Stream: ...
+    def stream(self, reply: Reply, pieces: Sequence[str]) -> Stream:
+        """`pieces` make up the reply's text. With more of them, the head only grows."""
 
     @abstractmethod
     def error(self, reply: Reply) -> Json: ...
+
+    def count(self, tokens: int) -> Json:
+        return {"input_tokens": tokens}
+
+    def store(self) -> Json:
+        raise Refused("This API stores nothing.")
+
+    def keep(self, request: ModelRequest, reply: Reply) -> None:  # noqa: B027
+        """Stores the exchange, where the API lets a later request refer to it."""
+
+    @property
+    def compacts_above(self) -> int | None:
+        """The tokens beyond which the client asks the provider to compact."""
+        return None
+
+    @property
+    def pauses_after_compacting(self) -> bool:
+        return False
+
+    @property
+    def model(self) -> str:
+        return str(self.body.get("model", ""))
+
+    def _stored(self, identifier: Json, what: str) -> Json:
+        if str(identifier) not in self.stored:
+            raise Refused(f"{what} with id '{identifier}' not found.")
+        return self.stored[str(identifier)]
+
+    def _note_fields(self, record: Mapping[str, Json], known: Collection[str]) -> None:
+        self.extras += [Extra(key, value) for key, value in record.items() if key not in known]
+
+    def _note_part(self, part: Mapping[str, Json], name: object = None) -> None:
+        self.extras.append(Extra(str(name or part.get("type")), part, is_content=True))
+
+
+def with_reply(request: ModelRequest, reply: Reply) -> tuple[Message, ...]:
+    said = Message("assistant", reply.text, (reply.call,) if reply.call else ())
+    return (*request.messages, *([said] if reply.text or reply.call else []))
 
 
 def sse(events: Iterable[Json], named: bool = False) -> bytes:
@@ -44,16 +119,12 @@ def sse(events: Iterable[Json], named: bool = False) -> bytes:
     ).encode()
 
 
-def new_id(prefix: str) -> str:
-    return prefix + secrets.token_hex(12)
-
-
 def role_of(name: Json) -> Role:
     if name in ("assistant", "model"):
         return "assistant"
     if name in ("system", "developer"):
         return "system"
-    return "tool" if name == "tool" else "user"
+    return "tool" if name in ("tool", "function") else "user"
 
 
 def text_of(content: Json) -> str:

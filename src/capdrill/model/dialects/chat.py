@@ -1,87 +1,86 @@
 """OpenAI Chat Completions, which most other vendors speak too."""
 
 import json
-import time
+from collections.abc import Sequence
 
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
-from capdrill.model.dialects.base import (
-    OUTPUT_TOKENS,
-    Dialect,
-    Stream,
-    image_data,
-    new_id,
-    openai_error,
-    parsed_arguments,
-    role_of,
-    sse,
-    text_of,
+from capdrill.model.dialects import base
+
+_FIELDS = (
+    *("model", "messages", "tools", "stream", "stream_options", "tool_choice", "response_format"),
+    *("metadata", "user", "prompt_cache_key", "safety_identifier", "stop"),
 )
 
 
-class ChatCompletions(Dialect):
+class ChatCompletions(base.Dialect):
     name = "chat"
-    paths = ("/chat/completions",)
+    REPLY = "/chat/completions"
 
-    def parse(self, path: str, body: dict[str, Json]) -> ModelRequest:
-        messages = tuple(map(_message, objects(body.get("messages"))))
+    def parse(self) -> ModelRequest:
+        self._note_fields(self.body, _FIELDS)
+        messages = tuple(map(self._message, objects(self.body.get("messages"))))
+        functions = objects([tool.get("function") for tool in objects(self.body.get("tools"))])
         tools = tuple(
-            Tool(str(dig(tool, "function", "name")), dig(tool, "function", "parameters"))
-            for tool in objects(body.get("tools"))
+            Tool(str(each.get("name")), each.get("parameters"), str(each.get("description") or ""))
+            for each in functions
         )
-        return ModelRequest(str(body.get("model", "")), messages, tools, bool(body.get("stream")))
+        return ModelRequest(self.model, messages, tools, bool(self.body.get("stream")))
 
-    def whole(self, reply: Reply, model: str) -> Json:
+    def whole(self, reply: Reply) -> Json:
         message: Json = {"role": "assistant", "content": reply.text or None}
         if call := reply.call:
             function = {"name": call.name, "arguments": json.dumps(call.arguments)}
             message["tool_calls"] = [{"id": call.id, "type": "function", "function": function}]
         finish = "tool_calls" if reply.call else "stop"
         return {
-            "id": new_id("chatcmpl-"),
+            "id": f"chatcmpl-{self.key}",
             "object": "chat.completion",
-            "created": int(time.time()),
-            "model": model,
+            "created": self.created,
+            "model": self.model,
             "choices": [{"index": 0, "message": message, "finish_reason": finish}],
             "usage": {
                 "prompt_tokens": reply.input_tokens,
-                "completion_tokens": OUTPUT_TOKENS,
-                "total_tokens": reply.input_tokens + OUTPUT_TOKENS,
+                "completion_tokens": base.OUTPUT_TOKENS,
+                "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,
             },
         }
 
-    def stream(self, reply: Reply, model: str) -> Stream:
-        whole = self.whole(reply, model)
+    def stream(self, reply: Reply, pieces: Sequence[str]) -> base.Stream:
+        whole = self.whole(reply)
         usage, (choice,) = whole.pop("usage"), whole["choices"]
 
         def chunk(delta: Json, finish: str | None = None) -> Json:
             choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
             return whole | {"object": "chat.completion.chunk", "choices": choices}
 
+        head = [chunk({"role": "assistant", "content": pieces[0]})]
+        head += [chunk({"content": piece}) for piece in pieces[1:]]
         calls = choice["message"].get("tool_calls", [])
         tail = [chunk({"tool_calls": [{"index": 0, **call}]}) for call in calls]
         tail.append(chunk({}, choice["finish_reason"]) | {"usage": usage})
-        head = [chunk({"role": "assistant", "content": reply.text})]
-        return Stream(sse(head), sse(tail) + b"data: [DONE]\n\n")
+        return base.Stream(base.sse(head), base.sse(tail) + b"data: [DONE]\n\n")
 
     def error(self, reply: Reply) -> Json:
-        return openai_error(reply)
+        return base.openai_error(reply)
 
-
-def _message(message: dict[str, Json]) -> Message:
-    calls = tuple(
-        ToolCall(
-            str(call.get("id")),
-            str(dig(call, "function", "name")),
-            parsed_arguments(dig(call, "function", "arguments")),
+    def _message(self, message: dict[str, Json]) -> Message:
+        self._note_fields(message, ("role", "content", "tool_calls", "tool_call_id", "name"))
+        calls = tuple(
+            ToolCall(
+                str(call.get("id")),
+                str(dig(call, "function", "name")),
+                base.parsed_arguments(dig(call, "function", "arguments")),
+            )
+            for call in objects(message.get("tool_calls"))
         )
-        for call in objects(message.get("tool_calls"))
-    )
-    content = message.get("content")
-    images = tuple(
-        image_data(dig(part, "image_url", "url") or part.get("image_url"))
-        for part in objects(content)
-        if part.get("type") == "image_url"
-    )
-    answers = str(message.get("tool_call_id") or "")
-    return Message(role_of(message.get("role")), text_of(content), calls, answers, images)
+        content, images = message.get("content"), []
+        for part in objects(content):
+            if part.get("type") == "image_url":
+                images.append(dig(part, "image_url", "url") or part.get("image_url"))
+            elif not isinstance(part.get("text"), str):
+                self._note_part(part)
+        role, answers = base.role_of(message.get("role")), str(message.get("tool_call_id") or "")
+        return Message(
+            role, base.text_of(content), calls, answers, tuple(map(base.image_data, images))
+        )

@@ -1,38 +1,71 @@
-"""Gemini generateContent."""
+"""Gemini generateContent. Like all of Google's APIs, it takes each field in two spellings."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
-from capdrill.core.jsondata import Json, dig, objects
+from capdrill.core.jsondata import Json, objects
 from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
 from capdrill.model.dialects.base import OUTPUT_TOKENS, Dialect, Stream, role_of, sse, text_of
 
-_SCHEMA = ("parametersJsonSchema", "parameters_json_schema", "parameters")
+_FIELDS = (
+    *("model", "contents", "systemInstruction", "tools", "cachedContent", "toolConfig"),
+    *("generationConfig", "safetySettings", "labels"),
+)
+_PARTS = {"text", "functionCall", "functionResponse", "inlineData", "thought", "thoughtSignature"}
 
 
 class Gemini(Dialect):
     name = "gemini"
-    paths = (":generateContent", ":streamGenerateContent")
+    REPLY = ":generateContent|:streamGenerateContent"
+    COUNT, STORE = ":countTokens", "/cachedContents"
 
-    def parse(self, path: str, body: dict[str, Json]) -> ModelRequest:
-        model, _, method = path.rpartition("/")[2].rpartition(":")
-        system = text_of(dig(body, "systemInstruction", "parts"))
-        messages = [Message("system", system)] if system else []
-        for content in objects(body.get("contents")):
-            messages.extend(_messages(content))
-        tools = tuple(
-            Tool(str(tool.get("name")), next((tool[key] for key in _SCHEMA if key in tool), None))
-            for group in objects(body.get("tools"))
-            for tool in objects(group.get("functionDeclarations"))
+    @property
+    def model(self) -> str:
+        return self.path.rpartition("/")[2].rpartition(":")[0]
+
+    def parse(self) -> ModelRequest:
+        (body,) = _records(self.body)
+        (body,) = _records(body.get("generateContentRequest")) or [body]
+        self._note_fields(body, _FIELDS)
+        cache = body.get("cachedContent")
+        earlier = self._stored(cache, "CachedContent") if cache else ModelRequest("", ())
+        rules = (
+            text_of(_records(each.get("parts"))) for each in _records(body.get("systemInstruction"))
         )
-        return ModelRequest(model, tuple(messages), tools, method.startswith("stream"))
+        messages = [*(Message("system", text) for text in rules if text), *earlier.messages]
+        for content in _records(body.get("contents")):
+            messages.extend(self._messages(content))
+        tools = tuple(
+            Tool(
+                str(tool.get("name")),
+                tool.get("parametersJsonSchema", tool.get("parameters")),
+                str(tool.get("description") or ""),
+            )
+            for group in _records(body.get("tools"))
+            for tool in _records(group.get("functionDeclarations"))
+        )
+        streams = self.is_for(":streamGenerateContent")
+        return ModelRequest(self.model, tuple(messages), tools or earlier.tools, streams)
 
-    def whole(self, reply: Reply, model: str) -> Json:
-        return _ending([{"text": reply.text}] if reply.text else [], reply, model)
+    def store(self) -> Json:
+        request = self.stored[name := f"cachedContents/{self.key}"] = self.parse()
+        usage = {"totalTokenCount": request.tokens}
+        return {"name": name, "model": self.body.get("model"), "usageMetadata": usage}
 
-    def stream(self, reply: Reply, model: str) -> Stream:
-        head = [_chunk([{"text": reply.text}], model)] if reply.text else []
-        return Stream(sse(head), sse([_ending([], reply, model)]))
+    def count(self, tokens: int) -> Json:
+        return {"totalTokens": tokens}
+
+    def whole(self, reply: Reply) -> Json:
+        return self._ending([{"text": reply.text}] if reply.text else [], reply)
+
+    def stream(self, reply: Reply, pieces: Sequence[str]) -> Stream:
+        head = [self._chunk([{"text": piece}]) for piece in pieces if piece]
+        last = self._ending([], reply)
+        if self.query.get("alt") == "sse":
+            return Stream(sse(head), sse([last]))
+        opening = "[" + "".join(f"{json.dumps(chunk)}\n," for chunk in head)
+        return Stream(opening.encode(), f"{json.dumps(last)}]".encode(), "application/json")
 
     def error(self, reply: Reply) -> Json:
         too_long = "The input token count exceeds the maximum number of tokens allowed."
@@ -40,36 +73,54 @@ class Gemini(Dialect):
         status = "INVALID_ARGUMENT" if reply.status < 500 else "INTERNAL"
         return {"error": {"code": reply.status, "message": message, "status": status}}
 
+    def _messages(self, content: dict[str, Json]) -> Iterator[Message]:
+        self._note_fields(content, ("role", "parts"))
+        parts = _records(content.get("parts"))
+        for part in parts:
+            if not any(part.get(key) is not None for key in _PARTS):
+                self._note_part(part, next(iter(part), "an empty part"))
+        for result in _each(parts, "functionResponse"):
+            text, images = (
+                json.dumps(result.get("response")),
+                _images(_records(result.get("parts"))),
+            )
+            yield Message("tool", text, answers=str(result.get("id") or ""), images=images)
+        calls = tuple(
+            ToolCall(str(call.get("id") or ""), str(call.get("name")), call.get("args"))
+            for call in _each(parts, "functionCall")
+        )
+        if (text := text_of(parts)) or calls or _images(parts):
+            yield Message(role_of(content.get("role")), text, calls, images=_images(parts))
 
-def _messages(content: dict[str, Json]) -> Iterator[Message]:
-    parts = objects(content.get("parts"))
-    for result in objects([part.get("functionResponse") for part in parts]):
-        text = json.dumps(result.get("response"))
-        yield Message("tool", text, answers=str(result.get("id") or ""))
-    calls = tuple(
-        ToolCall(str(call.get("id") or ""), str(call.get("name")), call.get("args"))
-        for call in objects([part.get("functionCall") for part in parts])
-    )
-    inline = objects([part.get("inlineData") for part in parts])
-    images = tuple(str(image.get("data")) for image in inline)
-    if (text := text_of(parts)) or calls or images:
-        yield Message(role_of(content.get("role")), text, calls, images=images)
+    def _chunk(self, parts: list[Json], **candidate: Json) -> Json:
+        candidate |= {"content": {"role": "model", "parts": parts}, "index": 0}
+        return {"candidates": [candidate], "modelVersion": self.model}
+
+    def _ending(self, parts: list[Json], reply: Reply) -> Json:
+        if call := reply.call:
+            called = {"id": call.id, "name": call.name, "args": call.arguments}
+            parts = [*parts, {"functionCall": called}]
+        usage = {
+            "promptTokenCount": reply.input_tokens,
+            "candidatesTokenCount": OUTPUT_TOKENS,
+            "totalTokenCount": reply.input_tokens + OUTPUT_TOKENS,
+        }
+        return self._chunk(parts or [{"text": ""}], finishReason="STOP") | {"usageMetadata": usage}
 
 
-def _chunk(parts: list[Json], model: str, **candidate: Json) -> Json:
-    content = {"role": "model", "parts": parts}
-    return {"candidates": [{"content": content, "index": 0, **candidate}], "modelVersion": model}
+def _records(value: Json) -> list[dict[str, Json]]:
+    """With their own keys in camel case. One object passes for a list of one."""
+    found = objects([value] if isinstance(value, dict) else value)
+    return [{_camel(key): inner for key, inner in record.items()} for record in found]
 
 
-def _ending(parts: list[Json], reply: Reply, model: str) -> Json:
-    if call := reply.call:
-        parts = [
-            *parts,
-            {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}},
-        ]
-    usage = {
-        "promptTokenCount": reply.input_tokens,
-        "candidatesTokenCount": OUTPUT_TOKENS,
-        "totalTokenCount": reply.input_tokens + OUTPUT_TOKENS,
-    }
-    return _chunk(parts or [{"text": ""}], model, finishReason="STOP") | {"usageMetadata": usage}
+def _camel(key: str) -> str:
+    return re.sub(r"_(.)", lambda letter: letter[1].upper(), key)
+
+
+def _each(parts: list[dict[str, Json]], kind: str) -> list[dict[str, Json]]:
+    return _records([part.get(kind) for part in parts])
+
+
+def _images(parts: list[dict[str, Json]]) -> tuple[str, ...]:
+    return tuple(str(image.get("data")) for image in _each(parts, "inlineData"))

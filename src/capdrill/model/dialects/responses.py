@@ -1,119 +1,167 @@
-"""OpenAI Responses."""
+"""OpenAI Responses: the request, and the state that a client can leave on the server."""
 
-import json
-import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from capdrill.core.jsondata import Json, objects
+from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
-from capdrill.model.dialects.base import (
-    OUTPUT_TOKENS,
-    Dialect,
-    Stream,
-    image_data,
-    new_id,
-    openai_error,
-    parsed_arguments,
-    role_of,
-    sse,
-    text_of,
+from capdrill.model.dialects import base, responses_output
+
+DEFAULT_THRESHOLD = 200_000
+
+_FIELDS = (
+    *("model", "input", "instructions", "tools", "stream", "previous_response_id", "conversation"),
+    *("context_management", "metadata", "client_metadata", "user", "prompt_cache_key", "text"),
+    *("safety_identifier", "reasoning", "tool_choice", "include"),
 )
+# These items add nothing to the conversation.
+_SILENT = ("compaction_trigger", "additional_tools", "reasoning", "configuration_update")
+_SHELLS = {
+    "local_shell": {"properties": {"command": {"type": "array"}}, "required": ["command"]},
+    "shell": {"properties": {"commands": {"type": "array"}}, "required": ["commands"]},
+}
 
 
-class OpenAiResponses(Dialect):
+class OpenAiResponses(base.Dialect):
     name = "responses"
-    paths = ("/responses",)
+    REPLY, COUNT = "/responses(/compact)?", "/responses/input_tokens"
+    STORE = "/conversations(/[^/]+/items)?"
 
-    def parse(self, path: str, body: dict[str, Json]) -> ModelRequest:
-        given = body.get("input")
-        items = [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
-        if body.get("instructions"):
-            items.insert(0, {"role": "system", "content": body["instructions"]})
+    def parse(self) -> ModelRequest:
+        body = self.body
+        self._note_fields(body, _FIELDS)
+        earlier = body.get("previous_response_id") or self._conversation
+        messages = self._with(self._stored(earlier, "Object") if earlier else (), self._items)
+        rules = [Message("system", str(body["instructions"]))] if body.get("instructions") else []
         # Tools can also be declared inside an input item.
-        tools = tuple(
-            Tool(str(tool.get("name") or tool.get("type")), tool.get("parameters"))
-            for holder in (body, *items)
-            for tool in objects(holder.get("tools"))
+        declared = (
+            tool for holder in (body, *self._items) for tool in objects(holder.get("tools"))
         )
-        messages = tuple(map(_message, items))
-        return ModelRequest(str(body.get("model", "")), messages, tools, bool(body.get("stream")))
+        triggered = any(item.get("type") == "compaction_trigger" for item in self._items)
+        return ModelRequest(
+            self.model,
+            (*rules, *messages),
+            tuple(map(_tool, declared)),
+            bool(body.get("stream")),
+            compacts=triggered or self.is_for("/compact"),
+        )
 
-    def whole(self, reply: Reply, model: str) -> Json:
-        output: list[Json] = []
-        if reply.text:
-            part = {"type": "output_text", "text": reply.text, "annotations": []}
-            output.append(_item("message", "msg_", role="assistant", content=[part]))
-        if call := reply.call:
-            arguments = json.dumps(call.arguments)
-            output.append(
-                _item("function_call", "fc_", call_id=call.id, name=call.name, arguments=arguments)
-            )
+    def store(self) -> Json:
+        items = objects(self.body.get("items"))
+        if self.is_for("/items"):
+            name = self.path.rstrip("/").split("/")[-2]
+            self.stored[name] = self._with(self._stored(name, "Conversation"), items)
+            return {"object": "list", "data": items, "has_more": False}
+        self.stored[name := f"conv_{self.key}"] = self._with((), items)
+        return {"id": name, "object": "conversation", "created_at": self.created, "metadata": {}}
+
+    def keep(self, request: ModelRequest, reply: Reply) -> None:
+        # Instructions hold for one request only.
+        messages = base.with_reply(request, reply)[bool(self.body.get("instructions")) :]
+        if self.summary:
+            # A compaction in the middle of a reply stands for all that came before it.
+            self.stored[f"sealed_{self.key}"] = self.summary, not request.compacts
+        if self._conversation:
+            self.stored[self._conversation] = messages
+        if self.body.get("store") is not False:
+            summary = (Message("user", self.summary),)
+            self.stored[f"resp_{self.key}"] = summary if request.compacts else messages
+            self.stored.update((item["id"], item) for item in self._output(reply))
+
+    @property
+    def compacts_above(self) -> int | None:
+        for entry in objects(self.body.get("context_management")):
+            if entry.get("type") == "compaction":
+                return int(entry.get("compact_threshold") or DEFAULT_THRESHOLD)
+        return None
+
+    def count(self, tokens: int) -> Json:
+        return {"object": "response.input_tokens", "input_tokens": tokens}
+
+    def whole(self, reply: Reply) -> Json:
+        alone = self.is_for("/compact")
+        kept = [item for item in self._items if alone and item.get("role") == "user"]
         return {
-            "id": new_id("resp_"),
-            "object": "response",
-            "created_at": int(time.time()),
+            "id": f"resp_{self.key}",
+            "object": "response.compaction" if alone else "response",
+            "created_at": self.created,
             "status": "completed",
-            "model": model,
-            "output": output,
+            "model": self.model,
+            "output": [*({"type": "message", **item} for item in kept), *self._output(reply)],
             "usage": {
                 "input_tokens": reply.input_tokens,
                 "input_tokens_details": {"cached_tokens": 0},
-                "output_tokens": OUTPUT_TOKENS,
+                "output_tokens": base.OUTPUT_TOKENS,
                 "output_tokens_details": {"reasoning_tokens": 0},
-                "total_tokens": reply.input_tokens + OUTPUT_TOKENS,
+                "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,
             },
         }
 
-    def stream(self, reply: Reply, model: str) -> Stream:
-        whole = self.whole(reply, model)
-        begun = whole | {"status": "in_progress", "output": [], "usage": None}
-        events = [{"type": "response.created", "response": begun}]
-        for index, item in enumerate(whole["output"]):
-            events.extend(_item_events(index, item))
-        events.append({"type": "response.completed", "response": whole})
-        events = [event | {"sequence_number": n} for n, event in enumerate(events)]
-        pause = 4 if reply.text else 1
-        return Stream(sse(events[:pause], named=True), sse(events[pause:], named=True))
+    def stream(self, reply: Reply, pieces: Sequence[str]) -> base.Stream:
+        return responses_output.stream_of(self.whole(reply), pieces)
 
     def error(self, reply: Reply) -> Json:
-        return openai_error(reply)
+        return base.openai_error(reply)
+
+    @property
+    def _items(self) -> list[dict[str, Json]]:
+        given = self.body.get("input")
+        return [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
+
+    @property
+    def _conversation(self) -> Json:
+        return dig(self.body, "conversation", "id") or self.body.get("conversation")
+
+    def _output(self, reply: Reply) -> list[Json]:
+        built_in = {str(tool.get("type")) for tool in objects(self.body.get("tools"))} & {*_SHELLS}
+        return responses_output.items_of(reply, self.summary, self.key, built_in)
+
+    def _with(self, earlier: Sequence[Message], items: list[Json]) -> list[Message]:
+        messages = list(earlier)
+        for item in items:
+            if item.get("type") == "item_reference" or item.keys() == {"id"}:
+                item = self._stored(item.get("id"), "Item")
+            if sealed := self.stored.get(str(item.get("encrypted_content"))):
+                summary, replaces_all = sealed
+                messages = [each for each in messages if each.role == "system" or not replaces_all]
+                messages.append(Message("user", summary))
+            elif item.get("type") not in _SILENT and (message := self._message(item)):
+                messages.append(message)
+        return messages
+
+    def _message(self, item: dict[str, Json]) -> Message | None:
+        kind, call_id = str(item.get("type")), str(item.get("call_id") or item.get("id"))
+        if kind.endswith("_call_output"):
+            text, images = self._content(item.get("output"))
+            return Message("tool", text, answers=call_id, images=images)
+        if kind.endswith("_call"):
+            given = item.get("arguments", item.get("input", item.get("action")))
+            name = str(item.get("name") or kind.removesuffix("_call"))
+            return Message(
+                "assistant", calls=(ToolCall(call_id, name, base.parsed_arguments(given)),)
+            )
+        if "content" not in item:
+            self._note_part(item)
+            return None
+        self._note_fields(item, ("type", "role", "content", "id", "status"))
+        text, images = self._content(item["content"])
+        return Message(base.role_of(item.get("role", "system")), text, images=images)
+
+    def _content(self, content: Json) -> tuple[str, tuple[str, ...]]:
+        texts, images = [base.text_of(content)], []
+        for part in objects(content):
+            if part.get("type") == "input_image" and part.get("image_url"):
+                images.append(base.image_data(part["image_url"]))
+            elif "stdout" in part:
+                texts += [str(part["stdout"]), str(part.get("stderr") or "")]
+            elif not isinstance(part.get("text"), str):
+                self._note_part(part)
+        return "\n".join(filter(None, texts)), tuple(images)
 
 
-def _message(item: dict[str, Json]) -> Message:
-    kind, call_id = str(item.get("type")), str(item.get("call_id"))
-    if kind.endswith("_call_output"):
-        output = item.get("output")
-        return Message("tool", text_of(output), answers=call_id, images=_images(output))
-    if kind.endswith("_call"):
-        arguments = parsed_arguments(item.get("arguments", item.get("input")))
-        return Message("assistant", calls=(ToolCall(call_id, str(item.get("name")), arguments),))
-    content = item.get("content")
-    return Message(role_of(item.get("role", "system")), text_of(content), images=_images(content))
-
-
-def _images(content: Json) -> tuple[str, ...]:
-    parts = objects(content)
-    return tuple(image_data(p.get("image_url")) for p in parts if p.get("type") == "input_image")
-
-
-def _item(kind: str, prefix: str, **fields: Json) -> Json:
-    return {"type": kind, "id": new_id(prefix), "status": "completed", **fields}
-
-
-def _item_events(index: int, item: dict[str, Json]) -> Iterator[Json]:
-    def event(kind: str, **fields: Json) -> Json:
-        return {"type": f"response.{kind}", "output_index": index, "item_id": item["id"], **fields}
-
-    begun = item | {"status": "in_progress"}
-    if item["type"] == "message":
-        (part,) = item["content"]
-        yield event("output_item.added", item=begun | {"content": []})
-        yield event("content_part.added", content_index=0, part=part | {"text": ""})
-        yield event("output_text.delta", content_index=0, delta=part["text"], logprobs=[])
-        yield event("output_text.done", content_index=0, text=part["text"], logprobs=[])
-        yield event("content_part.done", content_index=0, part=part)
-    else:
-        yield event("output_item.added", item=begun | {"arguments": ""})
-        yield event("function_call_arguments.delta", delta=item["arguments"])
-        yield event("function_call_arguments.done", name=item["name"], arguments=item["arguments"])
-    yield event("output_item.done", item=item)
+def _tool(tool: dict[str, Json]) -> Tool:
+    # A shell in the provider's container is not the agent's.
+    is_local = dig(tool, "environment", "type") in (None, "local")
+    schema = (is_local and _SHELLS.get(str(tool.get("type")))) or tool.get("parameters")
+    return Tool(
+        str(tool.get("name") or tool.get("type")), schema, str(tool.get("description") or "")
+    )

@@ -11,6 +11,10 @@ from capdrill.surfaces.kit.config import Argv, Config, Profile
 from capdrill.surfaces.kit.keys import read_command
 from capdrill.surfaces.kit.surface import given
 
+NONE = "none"
+
+_IDS = ("authenticate", "mode_option", "model_option")
+
 
 @dataclass(frozen=True)
 class Extension:
@@ -24,8 +28,12 @@ class Extension:
 class Acp(Surface):
     native: Cli | None = None
     steer: Extension | None = None
+    # Ids, where they cannot be told by themselves. "none" says that there is no such thing.
+    authenticate: str = ""
+    mode_option: str = ""
+    model_option: str = ""
 
-    KEYS = ("native", "steer")
+    KEYS = ("native", "steer", *_IDS)
     # What the client offers is the client's choice, so every target has these.
     PROFILES: ClassVar[Mapping[str, Profile]] = {
         "terminal": Profile("the client runs commands", Config(client=("terminal",))),
@@ -47,12 +55,14 @@ class Acp(Surface):
         if "steer" in fields:
             extension = fields["steer"].fields(("method", "params"), required=["method", "params"])
             steer = Extension(extension["method"].text(), extension["params"].data())
-        return cls(read_command(fields), native, steer)
+        ids = {key: fields[key].text().strip() for key in _IDS if key in fields}
+        return cls(read_command(fields), native, steer, **ids)
 
     def features(self) -> set[Can]:
         return given({Can.USE_VENDOR_CLI: self.native}) | {
             *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.SEND_MID_TURN, Can.RESUME, Can.FORK),
             *(Can.SEND_IMAGE, Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE, Can.SET_MODEL),
+            *(Can.RESUME_ELSEWHERE, Can.HANG_UP),
         }
 
     def start(self, context: LaunchContext) -> Driver:
@@ -63,6 +73,10 @@ class Acp(Surface):
     @property
     def vendor_cli(self) -> Cli | None:
         return self.native
+
+    def for_live(self) -> Self:
+        """A login by capdrill could replace the user's own."""
+        return replace(self, authenticate=NONE)
 
     def behind(self, launcher: Argv) -> Self:
         native = self.native and self.native.behind(launcher)

@@ -1,10 +1,21 @@
 """A session's mode and model, which ACP has offered in two ways: by name, and as config options."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from capdrill.core.jsondata import Json, dig, objects
+
+Name: TypeAlias = Literal["mode", "model"]
+
+# A category is optional. Without one, an option is known by its name or by its values.
+_TITLES = {
+    "mode": r"mode(?!l)|permission|approv|autonomy|sandbox|access|trust|policy|safety",
+    "model": r"model|llm",
+}
+_NEITHER = r"think|reason|thought|effort|speed|fast|verbos|theme|display|output|editor"
+_MODES = r"plan|read.?only|yolo|bypass|accept.?edits|auto.?(edit|approve)|full.?access|ask"
 
 
 @dataclass(frozen=True)
@@ -27,25 +38,50 @@ class Setting:
             )
 
 
-def setting_in(opened: Json, name: Literal["mode", "model"]) -> Setting | None:
-    """From the answer that opened a session."""
-    options = {
-        str(option.get("id") or option.get("configId")): option
-        for option in objects(dig(opened, "configOptions"))
-    }
+def setting_in(opened: Json, name: Name, named: str = "") -> Setting | None:
+    """From the answer that opened a session. `named` is the option's id in the target file."""
+    options = _options(opened)
     in_category = (key for key, option in options.items() if option.get("category") == name)
-    option_id = name if name in options else next(in_category, None)
-    listed = objects(dig(opened, f"{name}s", f"available{name.title()}s"))
+    likely = (key for key in uncategorised(opened) if _looks_like(name, key, options[key]))
+    candidates = [named] if named else [name, *in_category, *likely]
+    option_id = next(filter(options.__contains__, candidates), None)
+    listed = [] if named else objects(dig(opened, f"{name}s", f"available{name.title()}s"))
     if listed:
         current = dig(opened, f"{name}s", f"current{name.title()}Id")
         choices = [entry.get("id") or entry.get("modelId") for entry in listed]
     elif option_id:
-        current, groups = (options[option_id].get(key) for key in ("currentValue", "options"))
-        entries = [e for group in objects(groups) for e in objects(group.get("options", [group]))]
-        choices = [entry.get("value") for entry in entries]
+        current, choices = options[option_id].get("currentValue"), _values(options[option_id])
     else:
         return None
     if not isinstance(current, str):
         return None
     names = dict.fromkeys(choice for choice in (*choices, current) if isinstance(choice, str))
     return Setting(name, current, tuple(names), option_id, bool(listed))
+
+
+def uncategorised(opened: Json) -> list[str]:
+    """The options with a list of values, of which the agent does not say what they are for."""
+    return [
+        key
+        for key, option in _options(opened).items()
+        if _values(option) and str(option.get("category") or "_").startswith("_")
+    ]
+
+
+def _options(opened: Json) -> dict[str, Json]:
+    options = objects(dig(opened, "configOptions"))
+    return {str(option.get("id") or option.get("configId")): option for option in options}
+
+
+def _values(option: Json) -> list[Json]:
+    groups = objects(option.get("options"))
+    return [
+        each.get("value") for group in groups for each in objects(group.get("options", [group]))
+    ]
+
+
+def _looks_like(name: Name, key: str, option: Json) -> bool:
+    title = f"{key} {option.get('name')}".lower()
+    by_value = any(re.fullmatch(_MODES, str(value).lower()) for value in _values(option))
+    by_title = re.search(_TITLES[name], title) and not re.search(_NEITHER, title)
+    return bool(by_title or (name == "mode" and by_value))

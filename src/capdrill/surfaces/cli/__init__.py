@@ -52,7 +52,7 @@ class Cli(Surface):
             Can.FORK: self.fork,
         }
         return given(by_flags) | {
-            *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING),
+            *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.TELL_EXIT_STATUS),
             *(Can.RESUME, Can.RESUME_ELSEWHERE, Can.USE_VENDOR_CLI),
         }
 

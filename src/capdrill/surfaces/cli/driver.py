@@ -1,19 +1,16 @@
 """Starts a process for each turn, and reads the turn's end from its exit and its output."""
 
 import glob
-import re
 import signal
 from collections.abc import Sequence
 from pathlib import Path
 
-from capdrill.core import jsonlines
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
-from capdrill.core.jsondata import Json, dig
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.process import Process
-from capdrill.surfaces.cli import Cli
+from capdrill.surfaces.cli import Cli, output
 from capdrill.surfaces.cli.usage_error import usage_complaint
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.context import LaunchContext
@@ -25,14 +22,6 @@ OTHER_MODEL = "other"
 # What a shell or a launcher exits with when its program could not start, or died of a signal.
 _FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGKILL, signal.SIGSEGV)
 CRASHES = (126, 127, *(128 + number for number in _FATAL))
-# The journal cuts lines short, and a document may be indented over many, so only starts count.
-_PIECE_OF_JSON = re.compile(
-    r"""$ | \s           # blank, or inside an indented document
-    | [{}\]]             # an object opens, or anything closes
-    | \[ ($ | [{"])      # a list opens, unlike in "[info] ..."
-    """,
-    re.VERBOSE,
-)
 
 
 class CliSession(Session):
@@ -70,7 +59,8 @@ class CliSession(Session):
         def on_line(line: str) -> None:
             lines.append(line)
             self.heard.append(line + "\n")
-            context.journal.add(Kind.STDOUT, process=command.name, text=line[:4000])
+            event = context.journal.add(Kind.STDOUT, process=command.name, text=line[:4000])
+            self._driver.printed.append((event.seq, line))
             self._learn_id(line)
 
         def on_exit(process: Process) -> None:
@@ -79,7 +69,12 @@ class CliSession(Session):
                 self.id = next(ids.ids_in_files(context.home, since=before), self.id)
             ending, error = self._ending(process, lines, values["id"])
             ended = note | {"session": self.id or values["id"], "ending": ending}
-            delivery.end(ending, error, context.journal.add(Kind.TURN_END, **ended).seq)
+            event, delivery.exit_status = (
+                context.journal.add(Kind.TURN_END, **ended),
+                process.status,
+            )
+            succeeded = not (process.status or output.failure_in(lines))
+            delivery.end(ending, error, event.seq, "success" if succeeded else "")
 
         context.journal.add(Kind.TURN, **note)
         self._process = Process(context.sandbox, context.journal, command, on_line, on_exit)
@@ -109,14 +104,15 @@ class CliSession(Session):
         if complaint := usage_complaint("\n".join([process.stderr, *lines]), named):
             return Ending.NOT_UNDERSTOOD, one_line(complaint)
         last = next((line for line in reversed(lines) if line.strip()), "")
-        if process.status or _reports_failure(jsonlines.parse(last)):
-            said = f"; its output ends: {one_line(_message_in(last))}" if last else ""
+        if (failure := output.failure_in(lines)) or process.status:
+            message = one_line(output.message_in(failure or last))
+            said = f"; its output ends: {message}" if last else ""
             return Ending.ERROR, process.last_words() + said
         return Ending.COMPLETED, ""
 
-    def _learn_id(self, output: str) -> None:
+    def _learn_id(self, text: str) -> None:
         source = self._launch.session_id
-        if source and not source.files and (found := source.id_in(output)):
+        if source and not source.files and (found := source.id_in(text)):
             self.id, self.exposed["session_id"] = found, [found]
 
 
@@ -126,6 +122,8 @@ class CliDriver(Driver):
     def __init__(self, context: LaunchContext, launch: Cli) -> None:
         super().__init__(context)
         self.launch, self.words = launch, launch.command
+        # Each line whole, with its event. The journal cuts them short.
+        self.printed: list[tuple[int, str]] = []
         if launch.program:
             patterns = (fill(pattern, context.values) for pattern in launch.program)
             found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
@@ -149,31 +147,9 @@ class CliDriver(Driver):
         return self._opened_by(self.launch.session_id_flag, cwd, session_id)
 
     def stray_output(self) -> list[tuple[int, str]] | None:
-        """Where the CLI prints JSON, what is not JSON. Plain text has no protocol to break."""
-        names = {process.name for process in self.processes}
-        events = (e for e in self.context.journal.events if e.kind is Kind.STDOUT)
-        lines = [(e.seq, e.data["text"]) for e in events if e.data["process"] in names]
-        if not any(text.startswith(("{", "[{")) or text == "[" for _, text in lines):
-            return None
-        return [(seq, text) for seq, text in lines if not _PIECE_OF_JSON.match(text)]
+        return output.stray_lines(self.printed)
 
     def _opened_by(self, flags: Argv, cwd: Path, session_id: str = "") -> Session:
         if not flags:
             return RefusedSession(Delivery().end(Ending.UNSUPPORTED, "the target file has no flag"))
         return CliSession(self, cwd, flags, session_id)
-
-
-def _reports_failure(last: Json) -> bool:
-    """Some CLIs exit with 0 and say in their last JSON line that the turn failed."""
-    failed = ("error", "turn.failed")
-    return (
-        dig(last, "is_error") is True
-        or dig(last, "type") in failed
-        or dig(last, "status") in failed
-    )
-
-
-def _message_in(line: str) -> str:
-    parsed = jsonlines.parse(line)
-    places = (("error", "message"), ("error", "data", "message"), ("errors",), ("result",))
-    return str(next((found for place in places if (found := dig(parsed, *place))), line))

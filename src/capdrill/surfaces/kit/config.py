@@ -22,6 +22,8 @@ class Config:
     args: Argv = ()
     # What the ACP client offers: "terminal", "fs".
     client: tuple[str, ...] = ()
+    # Commands that prepare a home, once its files are written.
+    setup: tuple[Argv, ...] = ()
 
     def overlaid(self, top: "Config") -> "Config":
         return Config(
@@ -31,6 +33,7 @@ class Config:
             _merged(dict(self.workspace), dict(top.workspace)),
             self.args + top.args,
             self.client + top.client,
+            self.setup + top.setup,
         )
 
     def files_in(self, place: Place) -> Mapping[str, Json]:

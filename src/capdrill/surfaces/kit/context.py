@@ -1,16 +1,18 @@
 """All that a driver needs to start an agent: a sandbox, a home and the target's configuration."""
 
 import json
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from capdrill.core.errors import Inconclusive
+from capdrill.core.untrusted import one_line
 from capdrill.install.agents import Installed
 from capdrill.sandbox.confined import write_within
 from capdrill.sandbox.journal import Journal
-from capdrill.sandbox.process import Command
+from capdrill.sandbox.process import Command, Process
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.config import Config, Place, path_in
 from capdrill.surfaces.kit.template import fill, fill_argv
@@ -46,6 +48,20 @@ class LaunchContext:
             self.home.mkdir(exist_ok=True)
         for path, text in self.files("home").items():
             self.write(self.home / path, text)
+
+    def run_setup(self) -> None:
+        for words in self.config.setup:
+            said: list[str] = []
+            command = replace(self.command(words, self.workspace), name="setup")
+            process = Process(self.sandbox, self.journal, command, said.append)
+            process.close_input()
+            self.journal.wait(partial(getattr, process, "ended"), self.patience)
+            if process.status != 0:
+                how = process.last_words().replace("the agent", "it", 1)
+                printed = f"; it printed: {one_line(said[-1])}" if said else ""
+                raise Inconclusive(
+                    f"`setup:` failed at {one_line(shlex.join(words))}: {how}{printed}"
+                )
 
     def files(self, place: Place) -> dict[PurePosixPath, str]:
         found = {}

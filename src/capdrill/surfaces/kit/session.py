@@ -31,10 +31,15 @@ class Delivery:
     ending: Ending | None = None
     error: str = ""
     event: int | None = None
+    stop_reason: str = ""
+    exit_status: int | None = None
 
-    def end(self, ending: Ending, error: str = "", event: int | None = None) -> "Delivery":
+    def end(
+        self, ending: Ending, error: str = "", event: int | None = None, stop_reason: str = ""
+    ) -> "Delivery":
         if self.ending is None:
-            self.error, self.event, self.ending = error, event, ending
+            self.error, self.event, self.stop_reason = error, event, stop_reason
+            self.ending = ending
         return self
 
 
@@ -51,6 +56,8 @@ class Session(ABC):
         self.other_models: Sequence[str] = ()
         # Ids that the agent showed the client, by the place where it showed them.
         self.exposed: dict[str, list[str]] = {}
+        # Why it may have modes that are not in `modes`.
+        self.doubt_about_modes = ""
 
     @abstractmethod
     def send(self, text: str, image: Image | None = None) -> Delivery: ...

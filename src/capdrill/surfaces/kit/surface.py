@@ -18,6 +18,8 @@ class Can(Enum):
     CANCEL = "cancel a turn"
     PERMIT = "allow or deny a command"
     TELL_ENDING = "tell exactly when and how a turn ended"
+    TELL_EXIT_STATUS = "read a turn's exit status"
+    HANG_UP = "close the input of a long-lived agent"
     SEND_MID_TURN = "send input during a turn"
     SEND_IMAGE = "send a picture"
     SEND_IMAGE_URI = "send a picture's address beside it"

@@ -67,3 +67,7 @@ profiles:
     about: every command needs permission
     files:
       .claude/settings.json: {permissions: {defaultMode: default, ask: [Bash]}}
+  model-in-settings:
+    about: the user's settings name a model
+    files:
+      .claude/settings.json: {model: sonnet}

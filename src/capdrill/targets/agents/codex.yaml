@@ -34,6 +34,7 @@ cli: &cli
   session_id: {pattern: '"thread_id":"([^"]+)"'}
   resume: resume ${id}
   latest: resume --last
+  fork: fork ${id}
   image: --image ${image}
   other_model: --model other-model
   allow: -c sandbox_mode=workspace-write
@@ -77,3 +78,13 @@ profiles:
       trust: |
         [projects."${workspace}"]
         trust_level = "trusted"
+  openai:
+    about: its built-in OpenAI provider, which it asks to compact
+    env: {OPENAI_API_KEY: dummy, CODEX_API_KEY: dummy}
+    files:
+      .codex/config.toml: |
+        model = "${model}"
+        openai_base_url = "${model_url}/v1"
+
+        [analytics]
+        enabled = false

@@ -1,0 +1,63 @@
+"""OpenAI Responses: the items of an answer, and the events that stream them."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+
+from capdrill.core.jsondata import Json
+from capdrill.core.model import Reply
+from capdrill.model.dialects.base import Stream, sse
+
+
+def items_of(reply: Reply, summary: str, key: str, built_in: Collection[str]) -> list[Json]:
+    def item(kind: str, prefix: str, **fields: Json) -> Json:
+        return {"type": kind, "id": prefix + key, "status": "completed", **fields}
+
+    items = []
+    if summary:
+        items.append(
+            {"type": "compaction", "id": f"cmp_{key}", "encrypted_content": f"sealed_{key}"}
+        )
+    if reply.text:
+        part = {"type": "output_text", "text": reply.text, "annotations": []}
+        items.append(item("message", "msg_", role="assistant", content=[part]))
+    if (call := reply.call) and call.name in built_in:
+        action = call.arguments | ({"type": "exec", "env": {}} if call.name != "shell" else {})
+        items.append(item(f"{call.name}_call", "sh_", call_id=call.id, action=action))
+    elif call:
+        given = json.dumps(call.arguments)
+        items.append(item("function_call", "fc_", call_id=call.id, name=call.name, arguments=given))
+    return items
+
+
+def stream_of(whole: Json, pieces: Sequence[str]) -> Stream:
+    begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    events = [{"type": "response.created", "response": begun}]
+    for index, item in enumerate(whole["output"]):
+        events.extend(_item_events(index, item, pieces))
+    events.append({"type": "response.completed", "response": whole})
+    events = [event | {"sequence_number": n} for n, event in enumerate(events)]
+    deltas = (n for n, event in enumerate(events) if event["type"].endswith("output_text.delta"))
+    pause = max(deltas, default=0) + 1
+    return Stream(sse(events[:pause], named=True), sse(events[pause:], named=True))
+
+
+def _item_events(index: int, item: dict[str, Json], pieces: Sequence[str]) -> Iterator[Json]:
+    def event(kind: str, **fields: Json) -> Json:
+        return {"type": f"response.{kind}", "output_index": index, "item_id": item["id"], **fields}
+
+    begun = item | {"status": "in_progress"}
+    if item["type"] == "message":
+        (part,) = item["content"]
+        yield event("output_item.added", item=begun | {"content": []})
+        yield event("content_part.added", content_index=0, part=part | {"text": ""})
+        for piece in pieces:
+            yield event("output_text.delta", content_index=0, delta=piece, logprobs=[])
+        yield event("output_text.done", content_index=0, text=part["text"], logprobs=[])
+        yield event("content_part.done", content_index=0, part=part)
+    elif item["type"] == "function_call":
+        yield event("output_item.added", item=begun | {"arguments": ""})
+        yield event("function_call_arguments.delta", delta=item["arguments"])
+        yield event("function_call_arguments.done", name=item["name"], arguments=item["arguments"])
+    else:
+        yield event("output_item.added", item=item)
+    yield event("output_item.done", item=item)

@@ -1,0 +1,164 @@
+"""One ACP session, and how its turns end. Updates and answers arrive on the reader's thread."""
+
+import base64
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from capdrill.core.history import UUID, Event
+from capdrill.core.jsondata import Json, dig, objects
+from capdrill.core.turn import Ending
+from capdrill.core.untrusted import one_line
+from capdrill.sandbox.peer import METHOD_NOT_FOUND, Request
+from capdrill.surfaces.acp import NONE, Extension
+from capdrill.surfaces.acp.settings import Setting, setting_in, uncategorised
+from capdrill.surfaces.kit.session import Delivery, Image, Session, SwitchRefused
+from capdrill.surfaces.kit.template import fill
+
+if TYPE_CHECKING:
+    from capdrill.surfaces.acp.driver import AcpDriver
+
+STEERING = Extension(
+    "_session/steering", {"sessionId": "${id}", "prompt": [{"type": "text", "text": "${prompt}"}]}
+)
+
+_SESSION_KEY = re.compile(r"(session|thread|conversation|chat)[_./-]?(uu)?id$", re.IGNORECASE)
+_RUN_KEY = re.compile(r"run_?id$", re.IGNORECASE)
+
+
+class AcpSession(Session):
+    def __init__(self, driver: "AcpDriver", session_id: str, opened: Json) -> None:
+        super().__init__(session_id)
+        self._driver, self._run = driver, ""
+        self._mode: Setting | None = None
+        self._model: Setting | None = None
+        self._chosen = False
+        self._note_options(opened)
+        self._opened_in = self.mode
+        self.exposed = {"session_id": [session_id], "meta": [], "stop_result": []}
+        self._expose("meta", dig(opened, "_meta"), any_uuid=True)
+
+    @property
+    def announced(self) -> bool:
+        """By itself, it has named another mode than the answer that opened it did."""
+        return not self._chosen and self.mode != self._opened_in
+
+    def send(self, text: str, image: Image | None = None) -> Delivery:
+        blocks: list[Json] = [{"type": "text", "text": text}]
+        if image:
+            data = base64.b64encode(image.path.read_bytes()).decode()
+            uri = f"file://{self._driver.context.sandbox.inside(image.path)}"
+            block = {"type": "image", "mimeType": "image/png", "data": data}
+            blocks.append(block | ({"uri": uri} if image.with_uri else {}))
+        self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks})
+        return delivery
+
+    def steer(self, text: str) -> Delivery:
+        extension, delivery = self._driver.launch.steer or STEERING, Delivery()
+        params = fill(extension.params, {"id": str(self.id), "prompt": text, "run": self._run})
+        self._driver.peer.begin(extension.method, params, lambda call: end_by(delivery, call))
+        return delivery
+
+    def cancel(self) -> None:
+        self._driver.peer.notify("session/cancel", {"sessionId": self.id})
+
+    def set_mode(self, mode: str) -> None:
+        before = self.mode
+
+        def switched(answer: Json) -> None:
+            # The agent may already have announced another mode than the one that it was asked for.
+            self.mode = mode if self.mode == before else self.mode
+            self._note_options(answer)
+
+        if mode != before:
+            self._chosen = True
+            self._choose(self._mode, mode, switched)
+
+    def set_model(self, model: str) -> None:
+        self._choose(self._model, model, self._note_options)
+
+    def updated(self, update: dict[str, Json], event: Event) -> None:
+        if update.get("sessionUpdate") in ("agent_message_chunk", "agent_message"):
+            content = update.get("content")
+            for block in objects(content if isinstance(content, list) else [content]):
+                self.heard.append(str(block.get("text", "")))
+        elif isinstance(mode := update.get("currentModeId"), str):
+            self._announce(mode)
+        elif "configOptions" in update:
+            self._note_options(update)
+        for meta in (update.get("_meta"), dig(event.data["message"], "params", "_meta")):
+            if "stopReason" not in update:
+                self._expose("meta", meta)
+            self._run = next((v for k, v in _leaves(meta) if _RUN_KEY.search(k)), self._run)
+
+    def _announce(self, mode: str) -> None:
+        self.mode = mode
+        self.modes = tuple(dict.fromkeys([*(self.modes if self._mode else ()), mode]))
+
+    def _note_options(self, body: Json) -> None:
+        """Where the mode is only a config option, this is how the agent says which it is in."""
+        launch = self._driver.launch
+        mode = setting_in(body, "mode", launch.mode_option)
+        if mode and not (self._mode and self._mode.offered_by_name):
+            self._mode, self.mode, self.modes = mode, mode.current, mode.choices
+        if not self._model and (model := setting_in(body, "model", launch.model_option)):
+            self._model = model
+            self.other_models = [each for each in model.choices if each != model.current]
+        others = set(uncategorised(body)) - {self._model and self._model.option_id}
+        if self._mode:
+            self.doubt_about_modes = ""
+        elif launch.mode_option not in ("", NONE):
+            self.doubt_about_modes = f"it offers no option {launch.mode_option!r}"
+        elif others and not launch.mode_option:
+            self.doubt_about_modes = (
+                f"its options {one_line(', '.join(sorted(others)))} have no category, and were "
+                "left as they are. If one is its mode, name it with `mode_option:`"
+            )
+
+    def _deliver(self, delivery: Delivery, params: Json) -> None:
+        self._driver.begin("session/prompt", params, lambda call: self._answered(call, delivery))
+
+    def _answered(self, call: Request, delivery: Delivery) -> None:
+        self._expose("stop_result", call.result, any_uuid=True)
+        end_by(delivery, call, dig(call.result, "stopReason"), self._driver.complaint(call))
+
+    def _expose(self, place: str, value: Json, any_uuid: bool = False) -> None:
+        for key, text in _leaves(value):
+            # The ids of messages are UUIDs too, and there is one in every update.
+            unnamed = any_uuid and UUID.fullmatch(text) and not re.search("(?i)message", key)
+            if text not in self.exposed[place] and (_SESSION_KEY.search(key) or unnamed):
+                self.exposed[place].append(text)
+
+    def _choose(self, setting: Setting | None, choice: str, then: Callable[[Json], None]) -> None:
+        complaint = "it offers no such choice"
+        for method, params in setting.requests(choice, self._driver.version) if setting else ():
+            call = self._driver.request(method, {"sessionId": self.id, **params}, then)
+            if call.succeeded:
+                return
+            complaint = call.complaint
+        raise SwitchRefused(f"the agent would not switch to {choice!r}: {complaint}")
+
+
+def end_by(delivery: Delivery, call: Request, stop_reason: Json = None, why: str = "") -> Delivery:
+    if call.answer is None:
+        return delivery.end(Ending.SILENT, call.complaint)
+    if call.error is not None:
+        missing = dig(call.error, "code") == METHOD_NOT_FOUND
+        ending = Ending.UNSUPPORTED if missing else Ending.ERROR
+        return delivery.end(ending, why or call.complaint, call.answer.seq)
+    return stop(delivery, stop_reason, call.answer.seq)
+
+
+def stop(delivery: Delivery, reason: Json, event: int, error: str = "") -> Delivery:
+    if not isinstance(reason, str) or reason == "end_turn":
+        return delivery.end(Ending.COMPLETED, "", event, "end_turn" if reason else "")
+    ending = Ending.CANCELLED if reason == "cancelled" else Ending.ERROR
+    return delivery.end(ending, error or f"stopReason: {reason}", event, reason)
+
+
+def _leaves(value: Json, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, name)
+    elif isinstance(value, str) and value:
+        yield key, value

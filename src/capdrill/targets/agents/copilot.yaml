@@ -1,0 +1,20 @@
+id: copilot
+aliases: [GitHub Copilot, Copilot CLI, GitHub Copilot CLI]
+licence: proprietary
+terms: GitHub Copilot CLI License
+
+install:
+  npm: ["@github/copilot@1.0.102"]
+env:
+  COPILOT_OFFLINE: "true"
+  COPILOT_PROVIDER_BASE_URL: ${model_url}/v1
+  COPILOT_PROVIDER_API_KEY: dummy
+  COPILOT_MODEL: gpt-4o
+unknown_model:
+  env: {COPILOT_MODEL: unheard-of}
+
+acp:
+  command: [copilot, --acp]
+  native:
+    command: copilot ${session} --prompt ${prompt}
+    resume: --resume=${id}

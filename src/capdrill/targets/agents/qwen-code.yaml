@@ -1,0 +1,19 @@
+id: qwen-code
+aliases: [Qwen, Qwen Code CLI]
+licence: Apache-2.0
+terms: your model provider's
+
+install:
+  npm: ["@qwen-code/qwen-code@0.24.4"]
+env:
+  OPENAI_BASE_URL: ${model_url}/v1
+  OPENAI_API_KEY: dummy
+  OPENAI_MODEL: gpt-4o
+unknown_model:
+  env: {OPENAI_MODEL: unheard-of}
+
+acp:
+  command: [qwen, --acp, --auth-type, openai]
+  native:
+    command: qwen --auth-type openai ${session} --prompt ${prompt}
+    resume: --resume ${id}

@@ -1,0 +1,148 @@
+"""From an entry of the ACP registry to a drilled target, with archives served on loopback."""
+
+import hashlib
+import json
+import shutil
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from drilling import cells, entries, environment
+
+from capdrill.core.errors import InputError
+from capdrill.install.agents import install_agent
+from capdrill.install.archive import this_platform
+from capdrill.sandbox.cache import InstallFailed
+from capdrill.targets.acp_registry import target_file
+from capdrill.targets.catalog import find_setup
+
+STRANGERS = Path(__file__).parents[1] / "strangers"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAPDRILL_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def packed(tmp_path):
+    def pack(kind):
+        (folder := tmp_path / "content/bin").mkdir(parents=True)
+        source = (STRANGERS / "spec_agent.py").read_text()
+        (folder / "agent").write_text(f"#!{sys.executable}\n{source}")
+        shutil.copy(STRANGERS / "spec_apis.py", folder)
+        if kind == "bare":
+            return folder / "agent"
+        return Path(shutil.make_archive(tmp_path / "agent", kind, folder.parent))
+
+    return pack
+
+
+@pytest.fixture
+def address(tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def entry(folder, **distribution):
+    agent = {"id": "acme", "name": "Acme", "version": "1.2.3", "license": "MIT"}
+    (folder / "agent.json").write_text(json.dumps(agent | {"distribution": distribution}))
+    return folder / "agent.json"
+
+
+def setup_of(folder, text):
+    (folder / "agent.yaml").write_text(text)
+    return find_setup(str(folder / "agent.yaml"))
+
+
+def installed(folder, program="bin/agent", platform=None, **archive):
+    install = {"archive": {platform or this_platform(): {"program": program, **archive}}}
+    text = json.dumps({"id": "a", "install": install, "acp": {"command": "agent"}})
+    return install_agent(setup_of(folder, text).install, None)
+
+
+def test_an_entry_becomes_a_drilled_target_and_a_wrong_sum_is_refused(
+    capdrill, tmp_path, packed, address
+):
+    sha256 = hashlib.sha256(packed("gztar").read_bytes()).hexdigest()
+    build = {"archive": f"{address}/agent.tar.gz", "cmd": "./bin/agent", "sha256": sha256}
+    builds = {"windows-x86_64": build | {"cmd": "bin\\agent.exe"}, this_platform(): build}
+    file, out = tmp_path / "acme.yaml", tmp_path / "out"
+    assert capdrill("from-registry", entry(tmp_path, binary=builds), "--out", file).returncode == 0
+    assert "lacks the model endpoint" in file.read_text()
+    file.write_text(file.read_text() + "env: {MODEL_URL: '${model_url}'}\n")
+
+    run = ["run", file, "--row", "images", "--out", out]
+    assert capdrill(*run, env=environment()).returncode == 0
+    assert (entries(out)[0]["version"], cells(out)["images"]["value"]) == ("1.2.3", True)
+
+    file.write_text(file.read_text().replace(sha256, "0" * 64))
+    assert capdrill(*run[:-1], tmp_path / "wrong").returncode == 3
+    assert f"sha256 is {sha256}, and not 000" in cells(tmp_path / "wrong")["images"]["reason"]
+
+    assert capdrill("from-registry", tmp_path, "--out", file).returncode == 0
+    assert "MODEL_URL" in file.with_name("acme.yaml.kept").read_text()
+
+
+@pytest.mark.parametrize("kind", ["zip", "bztar", "xztar", "bare"])
+def test_each_kind_of_archive_gives_a_program(tmp_path, packed, kind):
+    found = installed(tmp_path, path=str(packed(kind).relative_to(tmp_path)))
+    assert shutil.which("agent", path=found.path[0])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"program": "agent"}, "no program agent. It holds: bin"),
+        ({"platform": "windows-x86_64"}, "only for windows-x86_64"),
+        ({"url": "/absent.zip"}, "HTTP 404"),
+    ],
+)
+def test_an_archive_that_does_not_fit_is_named(tmp_path, packed, address, changes, message):
+    packed("zip")
+    with pytest.raises(InstallFailed, match=message):
+        installed(tmp_path, **changes | {"url": address + changes.get("url", "/agent.zip")})
+
+
+@pytest.mark.parametrize(
+    ("kind", "package", "programs", "pinned", "program"),
+    [
+        ("npx", "@acme/cli@2.0.0", ["acme"], ("@acme/cli", "2.0.0"), "acme"),
+        ("npx", "@acme/cli", ["other", "cli"], ("@acme/cli", "1.2.3"), "cli"),
+        ("npx", "acme", [], ("acme", "1.2.3"), "acme"),
+        ("uvx", "acme[acp]==2.0", [], ("acme[acp]", "2.0"), "acme"),
+        ("uvx", "acme@2.0", [], ("acme", "2.0"), "acme"),
+    ],
+)
+def test_a_package_keeps_its_pin_and_its_text(tmp_path, kind, package, programs, pinned, program):
+    given = {"package": package, "args": ["--acp", "${x} #: 'y"], "env": {"LEVEL": "010"}}
+    text = target_file(entry(tmp_path, **{kind: given}), None, lambda _: programs)
+    setup = setup_of(tmp_path, text)
+    assert (setup.install.main.name, setup.install.main.version) == pinned
+    assert setup.launch.command == (program, "--acp", "$${x} #: 'y")
+    assert (setup.config.env, setup.target.licence) == ({"LEVEL": "010"}, "MIT")
+    assert ("a guess" in text) == (kind == "npx" and not programs)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "message"),
+    [
+        ({"docker": {}}, "no npx, uvx or binary distribution"),
+        ({"npx": {}}, r"distribution\.npx: 'package' is missing"),
+        ({"uvx": {"package": "a>=1"}}, "expected a package and one exact version"),
+        ({"binary": {"linux-x86_64": {"archive": "/etc/x", "cmd": "x"}}}, "http or https"),
+        (
+            {"binary": {"linux-x86_64": {"archive": "http://a", "cmd": "../x"}}},
+            "inside the archive",
+        ),
+    ],
+)
+def test_a_bad_entry_is_refused_with_the_cause(tmp_path, distribution, message):
+    with pytest.raises(InputError, match=message):
+        target_file(entry(tmp_path, **distribution), None, lambda _: [])

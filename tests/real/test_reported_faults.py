@@ -1,0 +1,37 @@
+"""Versions and setups with a fault that was reported in public, or that capdrill once misread."""
+
+import pytest
+from drilling import cells, values
+from real_runs import BRIEF
+
+pytestmark = pytest.mark.wide
+
+# These are installed for the other tests anyway.
+ON_THE_PINS = {
+    "codex+openai": {"compaction": "own", "restore.compaction": "kept"},
+}
+ELSEWHERE = {
+    "codex/cli@0.147.0": {"restore.mode": "reset"},
+    "claude-code@0.24.2": {"exits_on_eof": False},
+    "claude-code@0.77.0+model-in-settings": {"restore.model": "reset"},
+    "claude-code+model-in-settings": {"restore.model": "kept"},
+    "opencode/cli@1.14.41": {"provider_error.exit": "zero", "resume.unknown_id": "silent_nothing"},
+    "opencode@1.14.41": {"interrupt.ending": "mislabelled"},
+    "opencode@1.15.13": {"interrupt.ending": "ignored"},
+}
+CASES = ON_THE_PINS if BRIEF else ON_THE_PINS | ELSEWHERE
+
+
+@pytest.mark.parametrize("target", CASES)
+def test_the_value(capdrill, tmp_path, target):
+    capdrill("run", target, "--row", ",".join(CASES[target]), "--out", tmp_path)
+    assert values(tmp_path) == CASES[target], cells(tmp_path)
+
+
+@pytest.mark.skipif(BRIEF, reason="a large install")
+def test_a_picture_that_hermes_has_described_is_unknown(capdrill, tmp_path):
+    blind = "files: {.hermes/config.yaml: {model: {supports_vision: null}}}"
+    (tmp_path / "blind.yaml").write_text(f"extends: hermes\n{blind}")
+    capdrill("run", tmp_path / "blind.yaml", "--row", "images", "--out", tmp_path)
+    assert values(tmp_path) == {"images": None}
+    assert "side request" in cells(tmp_path)["images"]["reason"]
