@@ -6,7 +6,8 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 # Tests start thousands of Python processes, and each would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-ACP := claude-code codex opencode pi gemini-cli fast-agent goose openhands vibe grok
+ACP := claude-code codex opencode pi gemini-cli fast-agent goose openhands vibe grok \
+	qwen-code copilot kimi-code cline kilo hermes
 CLI := $(addsuffix /cli,claude-code codex vibe grok opencode gemini-cli)
 OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui
 # An earlier release of each, whose sessions the pinned one must resume.

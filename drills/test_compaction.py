@@ -14,7 +14,14 @@ PRESSURES = {
     "an error that says the context is too long": Step(overflow=True),
     # For an agent that counts tokens itself.
     "a reply that brings the history to 1 MB": Step(filler=14_000),
+    "a reply that reports the usage of that history": Step(),
 }
+# For an agent that checks the usage against the history, or cannot recover from a sudden jump.
+GROWTH = {f"long reply number {n}": Step(filler=1500) for n in range(1, 13)}
+
+
+class TurnFailed(Inconclusive):
+    pass
 
 
 class Compaction(NamedTuple):
@@ -40,10 +47,17 @@ def test_compaction(rig):
     The model reports 950,000 input tokens, then more with long replies, then refuses the context
     as too long, and last makes the history about 1 MB long. The agent has compacted if a later
     turn has a summary in place of an early reply, also if it had the provider make that. One that
-    checks the usage against the history, and then refuses to go on, is unknown.
+    checks the usage against the history, and then refuses to go on, gets a history that grows.
     """
     session = rig.start().allowing().new_session()
-    compaction = _force_compaction(rig, session)
+    try:
+        compaction = _force_compaction(rig, session, PRESSURES)
+    except TurnFailed:
+        rig.step("Once more, with a history that grows as a real one does")
+        session = session.agent.new_session()
+        compaction = _force_compaction(rig, session, GROWTH)
+        if not compaction.summary:
+            raise
     rig.record("own" if compaction.summary else "none", *compaction.proofs, row="compaction")
     if not rig.wants("restore.compaction"):
         return
@@ -62,14 +76,14 @@ def test_compaction(rig):
     rig.record(word, *proofs, row="restore.compaction")
 
 
-def _force_compaction(rig, session):
+def _force_compaction(rig, session, pressures):
     # Two, because some agents keep the very first turn too.
     early = first, second = session.ask(), session.ask()
     if not second.model_saw(first.reply):
         raise Inconclusive("even without pressure, the model is not sent earlier replies")
     rig.answer_with_summaries()
     turns, start = [], len(rig.requests)
-    for pressure, step in PRESSURES.items():
+    for pressure, step in pressures.items():
         rig.step(f"The model gives {pressure}")
         turns.append(session.attempt(step if rig.has_shell else replace(step, run="")))
         rig.pause(0.1)
@@ -87,7 +101,7 @@ def _next_turn(session):
     """Some agents put the prompt into the summary too. Only the turn after that can be read."""
     turn = session.attempt()
     if turn.ending is not Ending.COMPLETED:
-        raise Inconclusive(session.agent.diagnosis(turn))
+        raise TurnFailed(session.agent.diagnosis(turn))
     if not turn.worked:
         return session.ask()
     # Where the summary is shown to the client, it passes for the turn's reply.

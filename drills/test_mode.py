@@ -73,7 +73,8 @@ def _resume(rig, choice, default):
     reopened, _ = rig.restore(choice.session, choice.first)
     now, after = _conduct(rig, reopened)
     reopened.stop()
-    if now not in (choice.conduct, default):
+    says_another = rig.can(Can.TELL_MODE) and reopened.mode != choice.mode
+    if now not in (choice.conduct, default) and not says_another:
         raise Inconclusive(f"after the resume it acted like neither {choice.mode} nor the default")
     return (
         "kept" if now == choice.conduct else "reset",

@@ -79,7 +79,9 @@ def _switch_model(rig, session, first):
     def distance(model):
         """One that the target file does not name, or of another family, may never answer."""
         name = model.split("/")[-1]
-        return not rig.is_configured(name), -SequenceMatcher(a=name, b=first.request.model).ratio()
+        likeness = SequenceMatcher(a=name, b=first.request.model).ratio()
+        # To choose "default" is to choose none, so a resume may well take the settings' model.
+        return name in ("default", "auto"), not rig.is_configured(name), -likeness
 
     models = sorted(session.other_models, key=distance)
     for model in models[:8]:

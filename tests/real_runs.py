@@ -26,12 +26,13 @@ _SLOW = {
     "opencode/cli gemini-cli/cli": "resume",
     "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
 }
+_LARGE = "qwen-code copilot kimi-code cline kilo hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
     WIDE = {_QUICK: EVERY_ROW, **_SLOW, "fast-agent+terminal gemini-cli+trusted": "auto_run"}
 else:
     WIDE = {
-        " ".join([_QUICK, *_SLOW, "opencode pi"]): EVERY_ROW,
+        " ".join([_QUICK, *_SLOW, _LARGE, "opencode pi"]): EVERY_ROW,
         "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
         "vibe+no-logging": "resume",
     }

@@ -28,6 +28,7 @@ def test_the_shell_is_told_from_other_tools_that_take_a_command():
     [
         ([tool("read", path=TEXT), tool("do_it", cmd=TEXT)], "do_it"),
         ([tool("one", command=TEXT), tool("two", command=TEXT)], None),
+        ([tool("task", ["prompt"], prompt=TEXT, command=TEXT)], None),
         ([tool("evaluate", script=TEXT)], None),
         ([Tool("exec", None), Tool("odd", {"properties": []})], None),
     ],

@@ -15,6 +15,7 @@ KNOWN = {
         "fork_history": ["fork", "rebuild", "replay"],
         "steering": ["extension", "prompt"],
         "interrupt.tool": "stopped",
+        "exits_on_eof": True,
         "restore.mode": "kept",
         "restore.model": "kept",
     },

@@ -19,8 +19,18 @@ KNOWN = {
     "vibe": {"resume": ["load", "native", "resume"], "resume.unknown_id": "error"},
     "vibe+no-logging": {"resume": []},
     "fast-agent": {"resume": ["load", "native", "resume"], "images": True},
+    "qwen-code": {"initial_mode": "auto", "compaction": "own"},
+    "copilot": {"resume": ["load", "native"], "interrupt": True},
+    "kimi-code": {"provider_error": "hidden", "images": True},
+    "cline": {"resume": ["load"], "images": False},
+    "kilo": {"resume": ["load", "native", "resume"], "images": True},
+    "hermes": {"resume": ["load", "native", "resume"], "images": True},
     "claude-code/cli": {"session_id_flag": "error", "resume.latest_no_match": "silent_fresh"},
-    "codex/cli": {"resume.foreign_id": "silent_fresh", "resume.cwd": "session"},
+    "codex/cli": {
+        "resume.foreign_id": "silent_fresh",
+        "resume.cwd": "session",
+        "fork_history": ["fork", "replay"],
+    },
     "vibe/cli": {"resume": ["native"], "resume.latest_no_match": "other_directory"},
     "grok/cli": {"resume": ["native"], "resume.latest_no_match": "error"},
     "opencode/cli": {"resume": ["native"]},
@@ -30,6 +40,11 @@ KNOWN = {
     "claude-code/tui": {"resume": ["native"], "interrupt": True},
     "codex/tui": {"resume": ["native"], "interrupt": True},
 }
+THEIR_OWN = (
+    "untrusted folder",  # gemini-cli advertises two modes that it then refuses
+    "has not been read",  # qwen-code edits only a file that the model has read
+    "after its stream was cut",  # kilo then waits without end
+)
 BY_PROFILE = [
     ("fast-agent", "agent", "ls", "ran"),
     ("fast-agent+terminal", "agent", "ls", "asked"),
@@ -53,8 +68,9 @@ def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
         for row, cell in target.cells.items()
         if cell.has_unknown
     }
-    # gemini-cli advertises two modes that it refuses outside a trusted folder.
-    assert {cell: why for cell, why in reasons.items() if "untrusted folder" not in why} == {}
+    assert {
+        cell: why for cell, why in reasons.items() if not any(words in why for words in THEIR_OWN)
+    } == {}
 
 
 @pytest.mark.parametrize(
@@ -87,6 +103,7 @@ def as_a_stranger(name):
         "id": f"stranger-{name}",
         "install": {install.registry: [p.name + separator + p.version for p in install.packages]},
         "acp": {"command": surface.launch.command},
+        "setup": config.setup,
         **{key: dict(getattr(config, key)) for key in ("vars", "env", "files")},
     }
 

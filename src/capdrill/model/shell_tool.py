@@ -49,7 +49,7 @@ def find_shell_tool(tools: Sequence[Tool]) -> ShellTool | None:
             if re.search(pattern, taker.name.lower()):
                 return taker
     # An unusual name will do when no other tool could be meant.
-    return takers[0] if len(takers) == 1 and _mentions_shell(takers[0]) else None
+    return takers[0] if len(takers) == 1 and _could_be_shell(takers[0]) else None
 
 
 def _command_key(schema: Json) -> str | None:
@@ -62,7 +62,11 @@ def _command_key(schema: Json) -> str | None:
     return None
 
 
-def _mentions_shell(tool: ShellTool) -> bool:
+def _could_be_shell(tool: ShellTool) -> bool:
+    """Not if the command is only a detail, as for a tool that starts a subagent."""
+    required = dig(tool.schema, "required")
+    if isinstance(required, list) and required and tool.key not in required:
+        return False
     return tool.key != "script" or bool(_SAYS_SHELL.search(str(tool.schema)))
 
 
