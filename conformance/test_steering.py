@@ -1,7 +1,7 @@
 from capdrill.drill import Can, Ending, Inconclusive, Proof, Step, observes
 
 
-@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=2, cost=2)
+@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=1, cost=2)
 def test_steering(rig):
     """More input arrives in the middle of a reply that ends in a tool call.
 

@@ -1,7 +1,7 @@
 from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
 
 
-@observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=2, breaks=True, cost=3)
+@observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=3)
 def test_last_turn_after_kill(rig):
     """SIGKILL comes the moment that a turn ends. Is its reply still there?
 

@@ -4,7 +4,7 @@ from capdrill.drill import Can, observes
 @observes(
     "restore.upgrade",
     needs=[Can.RESUME, Can.TELL_ENDING, Can.START_OLDER],
-    revision=2,
+    revision=1,
     breaks=True,
     cost=2,
 )

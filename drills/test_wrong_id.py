@@ -8,7 +8,7 @@ from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
     "resume.foreign_id",
     needs=Can.RESUME,
     row_needs={"resume.foreign_id": Can.TELL_ENDING},
-    revision=2,
+    revision=1,
     cost=2,
 )
 def test_wrong_id(rig):

@@ -16,6 +16,10 @@ FAILURES = (
     "sandbox denied exec: Landlock is not supported",
     "Missing required parameter: description",
     'sed: 1: "edited.txt": invalid command code e',
+    "Missing value for required parameter 'requires_approval'",
+    "params must have required property 'permission'",
+    "Cannot connect to the Docker daemon: Connection refused",
+    "unshare: Operation not permitted",
     "Something went wrong",
 )
 

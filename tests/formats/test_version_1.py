@@ -69,10 +69,10 @@ def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_pat
 
 def test_a_regression_since_then_is_the_agents(capdrill, today, old_run, tmp_path):
     (now,) = load_matrix(today).targets
-    deaf = {**now.cells, "interrupt": replace(now.cells["interrupt"], value=False)}
-    worse = saved(tmp_path, replace(now, cells=deaf, version="2.1.0"))
+    lost = {"restore.last_turn": replace(now.cells["restore.last_turn"], value="lost")}
+    worse = saved(tmp_path, replace(now, cells={**now.cells, **lost}, version="2.1.0"))
     (change,) = json.loads(capdrill("diff", old_run, worse, "--json").stdout)["changes"]
-    assert (change["row"], change["cause"]) == ("interrupt", "agent")
+    assert (change["row"], change["cause"]) == ("restore.last_turn", "agent")
 
 
 def test_an_old_digest_stands_for_the_first_revision():

@@ -13,6 +13,8 @@ from capdrill.gateway.launch import find_launch
 from capdrill.gateway.providers import CLAUDE, CODEX, CURSOR, DEVIN, GEMINI, GROK, MISTRAL
 from capdrill.gateway.walk import Invariant
 
+pytestmark = pytest.mark.wide
+
 MACHINE = "state-machine"
 
 # Defect -> where it is tried, the check that it fails, and the steps of the shortest story.

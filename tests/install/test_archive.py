@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import sys
+import tarfile
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -146,3 +147,39 @@ def test_a_package_keeps_its_pin_and_its_text(tmp_path, kind, package, programs,
 def test_a_bad_entry_is_refused_with_the_cause(tmp_path, distribution, message):
     with pytest.raises(InputError, match=message):
         target_file(entry(tmp_path, **distribution), None, lambda _: [])
+
+
+def tar_of(folder, *entries):
+    """A name with a target is a link."""
+    with tarfile.open(folder / "odd.tar", "w") as archive:
+        for name, target in entries:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = (tarfile.SYMTYPE if target else tarfile.REGTYPE), target
+            archive.addfile(member)
+    return "odd.tar"
+
+
+def test_nothing_is_written_outside_and_links_inside_work(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    escapes = ([("../x", "")], [("up", str(outside)), ("up/x", "")], [("bin/agent", "/bin/sh")])
+    for members in escapes:
+        with pytest.raises(InstallFailed):
+            installed(tmp_path, path=tar_of(tmp_path, *members))
+    assert list(outside.iterdir()) == []
+    found = installed(tmp_path, path=tar_of(tmp_path, ("bin/agent", "../real"), ("real", "")))
+    assert shutil.which("agent", path=found.path[0])
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>Log in", b"PK\3\4broken", b"\x1f\x8b\x08broken"])
+def test_what_is_no_archive_is_not_installed(tmp_path, content):
+    (tmp_path / "odd").write_bytes(content)
+    with pytest.raises(InstallFailed, match="cannot be unpacked"):
+        installed(tmp_path, path="odd")
+
+
+def test_an_archive_does_not_choose_what_is_mounted(tmp_path):
+    (private := tmp_path / "private/run.sh").parent.mkdir()
+    private.touch(0o755)
+    (tmp_path / "odd").write_text(f"#!{private}\n")
+    found = installed(tmp_path, path="odd")
+    assert found.mounts == (found.folder,)

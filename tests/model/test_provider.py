@@ -66,6 +66,10 @@ def test_a_response_is_continued_by_its_id_without_its_instructions(server, gpt)
     first = gpt.responses.create(model="m", input="one", instructions="rules")
     gpt.responses.create(model="m", input="two", previous_response_id=first.id)
     assert seen(server) == ["one", "r1", "two"]
+    openai.types.responses.Response.model_validate(gpt.responses.retrieve(first.id).to_dict())
+    with pytest.raises(openai.NotFoundError):
+        gpt.responses.input_items.list(first.id)
+    assert server.unserved == [f"GET /v1/responses/{first.id}/input_items"]
     reference = {"type": "item_reference", "id": first.output[0].id}
     gpt.responses.create(model="m", input=[reference, user("three")])
     assert seen(server) == ["r1", "three"]

@@ -7,6 +7,7 @@ import pytest
 from capdrill.core.errors import InputError
 from capdrill.core.files.yamldoc import parse_yaml
 from capdrill.install.spec import Package
+from capdrill.runner.plan import _refuse_namesakes
 from capdrill.surfaces.kit.template import fill, fill_argv
 from capdrill.targets.catalog import built_in, built_in_names, find_setup, read_target
 from capdrill.targets.reader import target_from
@@ -170,3 +171,8 @@ def test_a_file_beside_the_target_is_refused_wherever_the_target_lies():
 )
 def test_an_engine_beside_its_adapter_moves_too(version, expected):
     assert [each.version for each in find_setup(f"pi@{version}").install.packages] == expected
+
+
+def test_one_adapter_with_two_engines_is_refused_before_any_work():
+    with pytest.raises(InputError, match=r"are both pi@0\.0\.34$"):
+        _refuse_namesakes([find_setup("pi@0.0.34"), find_setup("pi@0.0.34,1.9.0")])

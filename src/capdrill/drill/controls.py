@@ -47,6 +47,8 @@ def require_storage(rig: "Rig") -> None:
             "the agent tried to write where the sandbox is read-only. "
             "Have it keep its sessions in ${home} or ${workspace}"
         )
+    if unserved := rig.world.model.unserved:
+        raise Inconclusive(f"it looked for its history at {unserved[0]}, which is not scripted")
     # Where each turn has a process of its own, a second turn is a resume already.
     if (agent := rig.start()).stays_alive:
         rig.step("Control: does a session's history show while it is open?")

@@ -16,7 +16,8 @@ _MALFUNCTION = re.compile(
     r"|failed to parse function|resource temporarily unavailable|no space left|timed out"
     r"|running with session|still running|in the background|dubious ownership|^\s*$"
     r"|has not been read|must read .{0,40}(first|before)"
-    r"|spawn \S+ E[A-Z]+|ENOENT|landlock|seccomp|missing (required )?(param|arg|field)",
+    r"|spawn \S+ E[A-Z]+|ENOENT|landlock|seccomp|missing .{0,30}(param|arg|field|propert)"
+    r"|required (param|arg|field|propert)|ECONN|connection refused|cannot connect|unshare:",
     re.IGNORECASE,
 )
 # The words of a rule, or of the system under a sandbox.

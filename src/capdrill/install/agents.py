@@ -4,6 +4,7 @@ import contextlib
 import json
 import platform
 import re
+import shutil
 import sys
 import time
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed, Receipt
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
-from capdrill.sandbox.mounts import interpreter_of, program_mounts
+from capdrill.sandbox.mounts import interpreter_of, is_system, program_mounts
 from capdrill.sandbox.process import Command, Process
 from capdrill.sandbox.sandbox import Sandbox
 
@@ -112,7 +113,7 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
 def _unpacked(install: Install) -> Installed:
     def build(folder: Path) -> Receipt:
         print(f"Installing {install.main.name} from an archive", file=sys.stderr)
-        archive.unpack(chosen, folder)
+        archive.provide(chosen, folder)
         return {"method": METHOD, "runtime": chosen.program}
 
     try:
@@ -121,10 +122,18 @@ def _unpacked(install: Install) -> Installed:
     except InstallFailed as error:
         raise InstallFailed(f"{install.main.name} could not be installed: {error}") from None
     program = folder / chosen.program
-    runtimes = [found] if (found := interpreter_of(program)) else []
+    # An archive must not get another folder of the user's shown to it by naming a file there.
+    runtimes = [found] if (found := interpreter_of(program)) and _is_on_path(found) else []
     path = tuple(each.parent for each in (program, *runtimes))
     mounts = folder, *sorted(mount for each in runtimes for mount in program_mounts(each))
     return Installed(install.main.version, None, folder, path, mounts)
+
+
+def _is_on_path(program: Path) -> bool:
+    return is_system(program.resolve()) or str(program) in (
+        shutil.which(program.name),
+        sys.executable,
+    )
 
 
 def _is_sound(folder: Path, receipt: Receipt) -> bool:

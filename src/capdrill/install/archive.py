@@ -3,12 +3,11 @@
 import hashlib
 import platform
 import shutil
-import tarfile
-import zipfile
 from pathlib import Path
 
 from capdrill.core.untrusted import one_line
 from capdrill.install.spec import Archive, Install
+from capdrill.install.unpack import unpack
 from capdrill.sandbox.cache import InstallFailed
 
 SILENT_SECONDS = 60
@@ -41,14 +40,14 @@ def identity(archive: Archive) -> tuple[str, ...]:
     return archive.source, archive.sha256, archive.program, content
 
 
-def unpack(archive: Archive, folder: Path) -> None:
+def provide(archive: Archive, folder: Path) -> None:
     packed, program = folder.with_name(f"{folder.name}.download"), folder / archive.program
     try:
         _fetch(archive, packed)
         if archive.sha256 not in ("", found := _sha256(packed)):
             raise InstallFailed(f"its archive's sha256 is {found}, and not {archive.sha256}")
-        _extract(packed, folder, program)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, OSError) as error:
+        unpack(packed, folder, program)
+    except ValueError as error:
         raise InstallFailed(f"its archive cannot be unpacked: {one_line(str(error))}") from None
     finally:
         packed.unlink(missing_ok=True)
@@ -79,30 +78,11 @@ def _fetch(archive: Archive, to: Path) -> None:
         return
     try:
         # A server that marks a .tar.gz as encoded would otherwise get it unpacked on the way.
-        options = {"Accept-Encoding": "identity"}
-        with requests.get(
-            archive.source, headers=options, stream=True, timeout=SILENT_SECONDS
-        ) as got:
+        url, headers = archive.source, {"Accept-Encoding": "identity"}
+        with requests.get(url, headers=headers, stream=True, timeout=SILENT_SECONDS) as got:
             if not got.ok:
                 raise InstallFailed(f"its archive cannot be fetched: HTTP {got.status_code}")
             with to.open("wb") as file:
                 shutil.copyfileobj(got.raw, file)
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise InstallFailed(f"its archive cannot be fetched: {type(error).__name__}") from None
-
-
-def _extract(packed: Path, folder: Path, program: Path) -> None:
-    with packed.open("rb") as file:
-        opening = file.read(4)
-    # A bare program may have a zip at its end, so only the opening counts.
-    if opening == b"PK\3\4":
-        with zipfile.ZipFile(packed) as entries:
-            for entry in entries.infolist():
-                path = Path(entries.extract(entry, folder))
-                path.chmod(0o755 if entry.is_dir() or entry.external_attr >> 16 & 0o100 else 0o644)
-    elif tarfile.is_tarfile(packed):
-        with tarfile.open(packed) as members:
-            members.extractall(folder, filter="data")
-    else:
-        program.parent.mkdir(parents=True, exist_ok=True)
-        packed.rename(program)

@@ -17,7 +17,7 @@ from capdrill.core import jsonlines, limits
 from capdrill.core.history import Kind
 from capdrill.core.model import Reply
 from capdrill.model.dialects import dialect_for
-from capdrill.model.dialects.base import Dialect, Refused, Stream
+from capdrill.model.dialects.base import SHOWN, Dialect, Refused, Stream
 from capdrill.model.provider import Exchange, Provider, Script
 from capdrill.sandbox.journal import Journal
 
@@ -41,6 +41,16 @@ class ModelServer:
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         # Why requests were turned down that the script never saw.
         self.refusals: list[str] = []
+
+    @property
+    def unserved(self) -> list[str]:
+        """The unknown paths at which a client looked for something that it had left here."""
+        stored = self._provider.stored.keys()
+        return [
+            path
+            for path in self.unknown_paths
+            if stored & {*path.split("/")} or "/cachedContents/" in path
+        ]
 
     def __enter__(self) -> Self:
         _in_loop(self._start())
@@ -145,6 +155,9 @@ class ModelServer:
         self._journal.add(Kind.MODEL_REQUEST, request=0, path=http.path, method=http.method)
         if http.path.endswith("/models"):
             return web.json_response({"object": "list", "data": [], "models": []})
+        shown = self._provider.stored.get(SHOWN + http.path.rpartition("/")[2])
+        if shown and http.method == "GET":
+            return web.json_response(shown)
         if "Upgrade" in http.headers:  # on this status, clients go over to HTTP at once
             return web.Response(status=426)
         if http.method != "HEAD":

@@ -50,7 +50,8 @@ def _problem(setup: Setup) -> str | None:
         return "a fake has only the scripted model"
     if setup.launch.NOT_LIVE:
         return setup.launch.NOT_LIVE
-    if profile and (profile.config.env or profile.config.files or profile.config.vars):
+    given = profile and profile.config
+    if given and (given.env or given.files or given.vars or given.setup):
         return "your own configuration is used, so the profile would not apply"
     if any("\0" in word for word in fill([*setup.launch.command, *setup.config.args], values)):
         return "its command line points at the scripted model"

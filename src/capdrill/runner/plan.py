@@ -190,8 +190,10 @@ def _existing(setup: Setup, typed: bool) -> tuple[Setup, str]:
 def _refuse_namesakes(setups: Sequence[Setup]) -> None:
     seen: dict[str, Setup] = {}
     for setup in setups:
-        if (first := seen.setdefault(setup.label, setup)) is not setup:
-            raise InputError(f"{first.argument} and {setup.argument} are both {setup.label}")
+        # A matrix has one entry for an adapter's version, whatever its engine.
+        label = replace(setup, version=setup.version and setup.version.partition(",")[0]).label
+        if (first := seen.setdefault(label, setup)) is not setup:
+            raise InputError(f"{first.argument} and {setup.argument} are both {label}")
 
 
 def _shard(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:

@@ -72,7 +72,7 @@ def _translated(
             remarks.append("The registry gives no sha256, so the download is not checked.")
     else:
         entry = offered[kind]
-        package, pin = re.findall(r"^(.[^@=]*)(?:@|==)?(.*)", entry.get("package", str) or "?")[0]
+        package, pin = re.findall(r"^(@?[^@=]*)(?:@|==)?(.*)", entry.get("package", str))[0]
         if kind == "uvx":
             install, program = {"pypi": [f"{package}=={pin or version}"]}, package.split("[")[0]
         else:

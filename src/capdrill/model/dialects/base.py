@@ -14,6 +14,8 @@ from capdrill.core.model import Message, ModelRequest, Reply, Role
 from capdrill.model.unread import Extra
 
 OUTPUT_TOKENS = 10
+# Under this and an id, a GET of that id finds its answer.
+SHOWN = "GET "
 # What the vendors' own shell tools take. A request names only their type.
 ONE_COMMAND = {"properties": {"command": {"type": "string"}}, "required": ["command"]}
 

@@ -52,7 +52,9 @@ class OpenAiResponses(base.Dialect):
             self.stored[name] = self._with(self._stored(name, "Conversation"), items)
             return {"object": "list", "data": items, "has_more": False}
         self.stored[name := f"conv_{self.key}"] = self._with((), items)
-        return {"id": name, "object": "conversation", "created_at": self.created, "metadata": {}}
+        shown = {"id": name, "object": "conversation", "created_at": self.created, "metadata": {}}
+        self.stored[base.SHOWN + name] = shown
+        return shown
 
     def keep(self, request: ModelRequest, reply: Reply) -> None:
         # Instructions hold for one request only.
@@ -65,6 +67,7 @@ class OpenAiResponses(base.Dialect):
         if self.body.get("store") is not False:
             summary = (Message("user", self.summary),)
             self.stored[f"resp_{self.key}"] = summary if request.compacts else messages
+            self.stored[f"{base.SHOWN}resp_{self.key}"] = self.whole(reply)
             self.stored.update((item["id"], item) for item in self._output(reply))
 
     @property
@@ -85,11 +88,14 @@ class OpenAiResponses(base.Dialect):
             "object": "response.compaction" if alone else "response",
             "created_at": self.created,
             "status": "completed",
+            "parallel_tool_calls": self.body.get("parallel_tool_calls", True),
+            "tool_choice": self.body.get("tool_choice") or "auto",
+            "tools": [],
             "model": self.model,
             "output": [*({"type": "message", **item} for item in kept), *self._output(reply)],
             "usage": {
                 "input_tokens": reply.input_tokens,
-                "input_tokens_details": {"cached_tokens": 0},
+                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
                 "output_tokens": base.OUTPUT_TOKENS,
                 "output_tokens_details": {"reasoning_tokens": 0},
                 "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,

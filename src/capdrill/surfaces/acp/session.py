@@ -104,8 +104,10 @@ class AcpSession(Session):
         if not self._model and (model := setting_in(body, "model", launch.model_option)):
             self._model = model
             self.other_models = [each for each in model.choices if each != model.current]
-        others = set(uncategorised(body)) - {self._model and self._model.option_id}
-        if self._mode:
+        others = set(uncategorised(body)) - {
+            each and each.option_id for each in (mode, self._model)
+        }
+        if self._mode and not (self._mode.is_a_guess and others):
             self.doubt_about_modes = ""
         elif launch.mode_option not in ("", NONE):
             self.doubt_about_modes = f"it offers no option {launch.mode_option!r}"

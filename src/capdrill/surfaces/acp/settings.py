@@ -25,6 +25,7 @@ class Setting:
     choices: tuple[str, ...]
     option_id: str | None
     offered_by_name: bool
+    is_a_guess: bool
 
     def requests(self, choice: str, version: int) -> Iterator[tuple[str, dict[str, Json]]]:
         """The ways to make a choice, to be tried in turn."""
@@ -42,9 +43,10 @@ def setting_in(opened: Json, name: Name, named: str = "") -> Setting | None:
     """From the answer that opened a session. `named` is the option's id in the target file."""
     options = _options(opened)
     in_category = (key for key, option in options.items() if option.get("category") == name)
-    likely = (key for key in uncategorised(opened) if _looks_like(name, key, options[key]))
-    candidates = [named] if named else [name, *in_category, *likely]
-    option_id = next(filter(options.__contains__, candidates), None)
+    signs = {key: _signs(name, key, options[key]) for key in uncategorised(opened)}
+    likely = sorted((key for key in signs if any(signs[key])), key=signs.__getitem__, reverse=True)
+    stated = [key for key in ([named] if named else [name, *in_category]) if key in options]
+    option_id = next(iter(stated or ([] if named else likely)), None)
     listed = [] if named else objects(dig(opened, f"{name}s", f"available{name.title()}s"))
     if listed:
         current = dig(opened, f"{name}s", f"current{name.title()}Id")
@@ -56,7 +58,7 @@ def setting_in(opened: Json, name: Name, named: str = "") -> Setting | None:
     if not isinstance(current, str):
         return None
     names = dict.fromkeys(choice for choice in (*choices, current) if isinstance(choice, str))
-    return Setting(name, current, tuple(names), option_id, bool(listed))
+    return Setting(name, current, tuple(names), option_id, bool(listed), not (stated or listed))
 
 
 def uncategorised(opened: Json) -> list[str]:
@@ -80,8 +82,8 @@ def _values(option: Json) -> list[Json]:
     ]
 
 
-def _looks_like(name: Name, key: str, option: Json) -> bool:
+def _signs(name: Name, key: str, option: Json) -> tuple[bool, bool]:
     title = f"{key} {option.get('name')}".lower()
     by_value = any(re.fullmatch(_MODES, str(value).lower()) for value in _values(option))
     by_title = re.search(_TITLES[name], title) and not re.search(_NEITHER, title)
-    return bool(by_title or (name == "mode" and by_value))
+    return name == "mode" and by_value, bool(by_title)
