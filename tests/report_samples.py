@@ -115,7 +115,8 @@ def saved_run(folder):
     )
     outcomes = [(mode, *each) for mode, commands in GRID.items() for each in commands.items()]
     proofs = tuple(
-        Proof(f"{mode}: `{command}` {got}", n) for n, (mode, command, got) in enumerate(outcomes)
+        Proof(f"{mode}: `{command}` {got}", n, part=(mode, command))
+        for n, (mode, command, got) in enumerate(outcomes)
     )
     write_evidence(
         folder / "evidence/auto-run",

@@ -109,7 +109,7 @@ def test_a_machine_that_is_unreachable_or_different_is_refused(remote, capdrill,
         elsewhere = address.replace("=other", f"=-p {deaf.getsockname()[1]} other", 1)
         closed = capdrill("run", *JOB, "--tx", elsewhere, "--out", tmp_path)
     assert (closed.returncode, "could not connect" in closed.stderr) == (2, True), closed.stderr
-    (package / "rig/other.py").touch()
+    (package / "drill/other.py").touch()
     other = capdrill("run", *JOB, "--tx", address, "--out", tmp_path)
-    (package / "rig/other.py").unlink()
+    (package / "drill/other.py").unlink()
     assert (other.returncode, "capdrill is not the same" in other.stderr) == (2, True), other.stderr

@@ -25,7 +25,8 @@ _REFUSAL = re.compile(
     r"den(y|ied)|block(ed|s)|refus|reject|declin|forbid|prohibit|disallow|restrict|disabled"
     r"|(not|n't|never) (been )?(allowed|permitted|approved|authori[sz]ed|granted)|unauthori[sz]ed"
     r"|read[- _]?only|permission|approval|confirmation|policy|(allow|deny|white|black)[- _]?list"
-    r"|(plan|chat|ask|safe)(ning)? mode|in (this|the current) mode|(was|were) skipped",
+    r"|(plan|chat|ask|safe)(ning)? mode|in (this|the current) mode|(was|were) skipped"
+    r"|user cancel|cancell?ed by (the )?user|\brules?\b|can('t|not) be (checked|verified|analy)",
     re.IGNORECASE,
 )
 

@@ -33,7 +33,7 @@ def render_page(template: str, context: Mapping[str, object], script: str = "") 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["marked"] = _marked
+    templates.filters.update(marked=_marked, escaped=_escaped)
     templates.globals.update(context)
     page = templates.get_template(template).render(
         policy=Markup(policy), style=Markup(style), script=Markup(code), version=__version__

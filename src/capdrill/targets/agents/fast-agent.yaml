@@ -4,7 +4,8 @@ licence: Apache-2.0
 terms: your model provider's
 
 install:
-  pypi: [fast-agent-acp==0.10.48]
+  # fast-agent-acp wraps this, and at times overwrites its script with one that cannot start.
+  pypi: [fast-agent-mcp==0.10.48]
   python: "3.13"
 vars: {model: openai.gpt-4.1}
 env:
