@@ -1,6 +1,7 @@
 """What the first release wrote still opens, gates, diffs and merges. The samples are its own."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from datetime import date
@@ -104,6 +105,11 @@ def test_a_policy_and_a_target_file_open():
     assert (setup.label, setup.recipe) == ("pi", "r2-7540594ba718")
 
 
-def test_a_session_log_is_checked(capdrill):
-    done = capdrill("restore-check", OLD / "session-log.jsonl")
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_a_session_log_is_checked(capdrill, tmp_path):
+    # The recorded repository is no part of the sample, so it is the one thing in doubt.
+    log = (OLD / "session-log.jsonl").read_text().replace("/tmp/example", str(tmp_path / "gone"))
+    (tmp_path / "log.jsonl").write_text(log)
+    done = capdrill("restore-check", tmp_path / "log.jsonl")
+    verdicts = re.findall(r"^\d \w+ +(\w+)", done.stdout, re.MULTILINE)
+    assert verdicts == ["ok", "ok", "unknown", "ok", "ok"], done.stdout + done.stderr
+    assert "then: 8f0bd1df8936 on main, dirty: note.txt" in done.stdout

@@ -6,10 +6,13 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
+
 from capdrill.core.places import DATA
 from capdrill.gateway.cases import all_checks
 
 
+@pytest.mark.wide
 def test_the_reference_gateway_passes(capdrill, reference, matrix, tmp_path):
     """The other five providers pass in test_defects.py, beside each defect's own check."""
     options = ["--matrix", matrix, "--skip", "kit", "--provider", "claude,codex", "--walks", 3]

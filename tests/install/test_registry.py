@@ -68,6 +68,7 @@ def test_an_install_that_was_killed_is_done_again(registry, capdrill, tmp_path):
     assert not half_built.exists()
 
 
+@pytest.mark.wide
 def test_bisect_names_the_first_bad_version_and_those_it_skipped(registry, capdrill, tmp_path):
     ends = ["--good", "1.0.0", "--bad", "latest", "--out", tmp_path / "o"]
     done = capdrill("bisect", registry.target, "images", *ends, env=registry.env)

@@ -9,6 +9,8 @@ import pytest
 from drilling import cells
 from real_runs import values
 
+pytestmark = pytest.mark.wide
+
 
 @pytest.fixture
 def drill(capdrill, tmp_path):

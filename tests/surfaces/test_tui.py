@@ -56,6 +56,7 @@ def test_a_terminal_agent_is_drilled_from_its_target_file_alone(capdrill, tmp_pa
     assert {("screen", "Trust this folder?"), ("keys", "<esc>")} <= set(events)
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize(
     ("defect", "row", "value"), [("deaf", "interrupt", False), ("amnesiac", "resume", [])]
 )

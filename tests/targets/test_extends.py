@@ -113,6 +113,7 @@ def test_a_projects_setting_changes_what_claude_code_runs(capdrill, tmp_path):
     assert values(tmp_path / "capdrill-out") == {"acme.cat": "ran, blocked"}
 
 
+@pytest.mark.wide
 def test_a_projects_gitignore_hides_no_sign_that_a_command_ran(capdrill, tmp_path):
     (tmp_path / "team.yaml").write_text("extends: fake:no-modes\nworkspace: {.gitignore: '*'}")
     capdrill("run", "team.yaml", "--row", "auto_run", cwd=tmp_path)
