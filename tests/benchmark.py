@@ -134,8 +134,15 @@ def reading(matrix, folder):
         report(f"{name} of 1,000 targets over 100", large / timed(*command(hundred), times=3), 10)
 
 
+def importing():
+    code = "import time; t = time.monotonic(); import capdrill.truth; print(time.monotonic() - t)"
+    seconds = [float(subprocess.check_output([sys.executable, "-I", "-c", code])) for _ in range(5)]
+    report("import capdrill.truth, ms", 1000 * statistics.median(seconds), 50)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "out")
         drilling(sys.argv[1] if sys.argv[1:] else "claude-code", out)
         reading(PUBLISHED if PUBLISHED.exists() else out / "matrix.json", Path(name))
+    importing()

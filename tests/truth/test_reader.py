@@ -148,17 +148,14 @@ def test_segments_are_those_of_an_independent_lexer(pieces):
 
 
 IMPORT = """
-import json, sys, time
-before, start = set(sys.modules), time.process_time()
+import json, sys
+before = set(sys.modules)
 import capdrill.truth
-print(json.dumps([time.process_time() - start, sorted(set(sys.modules) - before)]))
+print(json.dumps(sorted(set(sys.modules) - before)))
 """
 
 
-def test_it_imports_only_the_standard_library_in_under_50_ms():
-    command = [sys.executable, "-I", "-c", IMPORT]
-    runs = [json.loads(subprocess.check_output(command)) for _ in range(5)]
-    seconds, modules = min(runs)
+def test_it_imports_only_the_standard_library():
+    modules = json.loads(subprocess.check_output([sys.executable, "-I", "-c", IMPORT]))
     outside = {name for name in modules if name.split(".")[0] not in sys.stdlib_module_names}
     assert {name for name in outside if not name.startswith("capdrill.truth")} == {"capdrill"}
-    assert seconds < 0.05
