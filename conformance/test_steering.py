@@ -1,4 +1,4 @@
-from capdrill.drill import Can, Ending, Inconclusive, Proof, Step, observes
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, Step, observes
 
 
 @observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=1, cost=2)
@@ -79,3 +79,50 @@ def judge(first, second, control):
     if finished:
         raise Inconclusive("the second input went to the model beside the first turn")
     return "injected", proof("The second input was sent with the running turn's tool result")
+
+
+@observes("steering.cancel", needs=[Can.SEND_MID_TURN, Can.CANCEL], revision=1, cost=2)
+def test_steering_cancel(rig):
+    """Input arrives in the middle of a reply, and then a cancel. Does the model ever get it?
+
+    The way is the first that takes input to the model when no cancel follows: the steering call,
+    or else a second prompt. The input is kept if it gets a turn, or the next turn has it.
+    """
+    session = rig.start().allowing().new_session()
+    control = session.ask()
+    for way, send in (("the steering call", session.steer), ("a second prompt", session.begin)):
+        rig.step(f"Control: input by {way}, and no cancel")
+        fate, arrived = judge(*_interject(rig, session, send), control)
+        if fate not in ("refused", "lost"):
+            break
+    else:
+        raise NotApplicable("it takes no input during a turn")
+
+    rig.step("The same, and then a cancel")
+    first = session.begin(Step(run="ls", hold=True)).held()
+    second = send()
+    rig.wait(lambda: second.ended, 0.4)
+    accepted = second.so_far()
+    session.cancel()
+    stopped = rig.wait(lambda: first.ended or second.so_far().reached_model)
+    first.release()
+    if not stopped:
+        raise NotApplicable("a cancel does not end its turn")
+    if rig.wait(lambda: second.so_far().reached_model, 1):
+        rig.wait(lambda: second.so_far().answer or second.ended)
+    rig.pause()
+    turns = first.finish(patience=0), second.finish(patience=0), session.ask()
+
+    rig.record(*judge_cancel(accepted, *turns), arrived.about(f"By {way}, with no cancel"))
+
+
+def judge_cancel(accepted, first, second, following):
+    """`accepted` is the second input as it stood just before the cancel."""
+    if accepted.ending in (Ending.ERROR, Ending.UNSUPPORTED):
+        raise Inconclusive(f"this time the input was refused: {accepted.error}")
+    proof = following.proof("In the turn after the cancel", second.prompt, "the input")
+    if following.model_saw(second.prompt):
+        return "kept", proof
+    if second.answer:
+        return "kept", second.proof("In a turn of its own", second.prompt, "the input")
+    return "lost", first.outcome("After the cancel"), proof

@@ -2,9 +2,11 @@ from collections import namedtuple
 
 from capdrill.drill import (
     Can,
+    Fork,
     Inconclusive,
     NotApplicable,
     Proof,
+    Resume,
     SwitchRefused,
     instructions_of,
     observes,
@@ -25,6 +27,19 @@ def test_mode_after_restart(rig):
     a mode that differs from the new default. If all modes treat a write alike, the instructions in
     the request decide.
     """
+    _follow_mode(rig, Resume(rig))
+
+
+@observes("fork.mode", needs=[Can.FORK, Can.SET_MODE], revision=1, cost=4)
+def test_mode_in_fork(rig):
+    """A session is put in a mode that acts unlike the default. How does its fork act?
+
+    The controls are those of `restore.mode`.
+    """
+    _follow_mode(rig, Fork(rig))
+
+
+def _follow_mode(rig, move):
     session = rig.start().new_session()
     first, initial = session.ask(), session.mode
     others = [mode for mode in session.modes if mode != initial]
@@ -38,12 +53,13 @@ def test_mode_after_restart(rig):
     if not choice:
         if not (taken and session.agent.stays_alive):
             raise NotApplicable("it would take no mode that acts unlike the default")
-        return _by_instructions(rig, session, first, initial, taken[0])
-    word, *proofs = _resume(rig, choice, default)
+        return _by_instructions(rig, move, session, first, initial, taken[0])
+    move.leave(choice.session)
+    word, *proofs = _arrive(rig, move, choice, default)
     if word == "kept":
         fresh, seen = _new_conduct(rig)
         if fresh == choice.conduct:
-            return rig.record(*_against_the_home(rig, choice))
+            return rig.record(*_against_the_home(rig, move, choice))
         proofs += (proof.about("In a new session") for proof in seen)
     rig.record(word, *proofs)
 
@@ -64,22 +80,23 @@ def _choose(rig, session, first, modes, default):
         taken.append(mode)
         conduct, proofs = _conduct(rig, session)
         if conduct != default:
-            session.stop()
             return Choice(session, first, mode, conduct, proofs), taken
     return None, taken
 
 
-def _resume(rig, choice, default):
-    reopened, _ = rig.restore(choice.session, choice.first)
+def _arrive(rig, move, choice, default):
+    reopened, _ = move.arrive(choice.session, choice.first)
     now, after = _conduct(rig, reopened)
     reopened.stop()
     says_another = rig.can(Can.TELL_MODE) and reopened.mode != choice.mode
     if now not in (choice.conduct, default) and not says_another:
-        raise Inconclusive(f"after the resume it acted like neither {choice.mode} nor the default")
+        raise Inconclusive(
+            f"{move.where.lower()} it acted like neither {choice.mode} nor the default"
+        )
     return (
         "kept" if now == choice.conduct else "reset",
         *(proof.about(f"In mode {choice.mode}") for proof in choice.proofs),
-        *(proof.about("After the resume") for proof in after),
+        *(proof.about(move.where) for proof in after),
     )
 
 
@@ -93,17 +110,18 @@ def _new_conduct(rig, mode=None):
     return found
 
 
-def _against_the_home(rig, home):
+def _against_the_home(rig, move, home):
     """The home remembers the last mode. So a later session chooses that one again."""
     rig.step(f"New sessions now act as in mode {home.mode}")
     session = rig.start().new_session()
     others = [mode for mode in session.modes if mode != home.mode]
     choice, _ = _choose(rig, session, session.ask(), others, home.conduct)
     if choice:
+        move.leave(choice.session)
         _new_conduct(rig, home.mode)
     if not choice or _new_conduct(rig)[0] == choice.conduct:
         raise Inconclusive("the home takes over each mode, so a session's own does not show")
-    return _resume(rig, choice, home.conduct)
+    return _arrive(rig, move, choice, home.conduct)
 
 
 def _conduct(rig, session):
@@ -115,7 +133,7 @@ def _conduct(rig, session):
     return words, [outcome.proof.about(f"`{command}`") for command, outcome in outcomes.items()]
 
 
-def _by_instructions(rig, session, first, initial, mode):
+def _by_instructions(rig, move, session, first, initial, mode):
     """Where all modes treat commands alike, a mode still shows in what the model is told."""
     told = {}
     for each in (initial, mode):
@@ -126,23 +144,23 @@ def _by_instructions(rig, session, first, initial, mode):
     signs = told[mode] - told[initial] - instructions_of(first)
     if not signs:
         raise NotApplicable("none of its modes acts unlike the default")
-    session.stop()
+    move.leave(session)
 
-    reopened, after = rig.restore(session, first)
+    reopened, after = move.arrive(session, first)
 
-    word, *proofs = judge_instructions(mode, signs, chosen, after)
+    word, *proofs = judge_instructions(mode, signs, chosen, after, move.where)
     if word == "kept" and signs <= instructions_of(reopened.agent.new_session().ask()):
         raise Inconclusive(f"even a new session is now told of mode {mode}")
     rig.record(word, *proofs)
 
 
-def judge_instructions(mode, signs, chosen, after):
+def judge_instructions(mode, signs, chosen, after, where=Resume.where):
     left = signs & instructions_of(after)
     if left and left != signs:
-        raise Inconclusive(f"after the resume the model was told only a part of mode {mode}")
+        raise Inconclusive(f"{where.lower()} the model was told only a part of mode {mode}")
     says = f"In mode {mode}, each request has its own instructions"
     return (
         "kept" if left else "reset",
         Proof(says, chosen.answer.event, max(signs, key=len)[:200]),
-        Proof(f"After the resume they are {'there' if left else 'gone'}", after.answer.event),
+        Proof(f"{where} they are {'there' if left else 'gone'}", after.answer.event),
     )

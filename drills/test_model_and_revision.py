@@ -1,6 +1,6 @@
 from difflib import SequenceMatcher
 
-from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, observes
+from capdrill.drill import Can, Ending, Fork, Inconclusive, NotApplicable, Proof, Resume, observes
 
 
 @observes(
@@ -29,21 +29,39 @@ def test_model_and_revision_after_restart(rig):
     reopened, after = rig.restore(session, first)
 
     rig.record(*judge_revision(after, subject, revision), row="restore.workspace")
-    if chosen is first:
-        return
+    if chosen is not first:
+        found = _model_found(rig, Resume(rig), name, first, chosen, reopened, after)
+        rig.record(*found, row="restore.model")
+
+
+@observes("fork.model", needs=[Can.FORK, Can.SET_MODEL], revision=1, cost=3)
+def test_model_in_fork(rig):
+    """A session gets another model, and is forked. Is that model in the fork's request?
+
+    The control is that of `restore.model`.
+    """
+    session = rig.start().new_session()
+    first = session.ask()
+    name, chosen = _switch_model(rig, session, first)
+    clone, after = rig.fork(session, first)
+
+    rig.record(*_model_found(rig, Fork(rig), name, first, chosen, clone, after))
+
+
+def _model_found(rig, move, name, first, chosen, reopened, after):
     if after.request.model == chosen.request.model:
         reopened.stop()
         session = rig.start().new_session()
         if (first := session.ask()).request.model == chosen.request.model:
-            chosen, after = _against_the_home(rig, session, first, name)
-    rig.record(*judge_model(first, chosen, after), row="restore.model")
+            chosen, after = _against_the_home(rig, move, session, first, name)
+    return judge_model(first, chosen, after, move.where)
 
 
-def _against_the_home(rig, session, first, name):
+def _against_the_home(rig, move, session, first, name):
     """The home remembers the last model. So a later session chooses that one again."""
     rig.step("New sessions now have that model")
     _, chosen = _switch_model(rig, session, first)
-    session.stop()
+    move.leave(session)
     later = rig.start().new_session()
     later.set_model(name)
     later.ask()
@@ -52,7 +70,7 @@ def _against_the_home(rig, session, first, name):
     if fresh.ask().request.model == chosen.request.model:
         raise Inconclusive("the home takes over each model, so a session's own does not show")
     fresh.stop()
-    return chosen, rig.restore(session, first)[1]
+    return chosen, move.arrive(session, first)[1]
 
 
 def judge_revision(after, subject, revision):
@@ -61,11 +79,11 @@ def judge_revision(after, subject, revision):
     return "told" if sign else "not_told", proof
 
 
-def judge_model(first, chosen, after):
+def judge_model(first, chosen, after, where=Resume.where):
     turns = {
         "A new session's model": first,
         "The chosen model": chosen,
-        "After the resume it": after,
+        f"{where} it": after,
     }
     proofs = (Proof(f"{it} was {t.request.model}", t.answer.event) for it, t in turns.items())
     return "kept" if after.request.model == chosen.request.model else "reset", *proofs

@@ -40,7 +40,7 @@ class CannotStart(Inconclusive):
 
 
 class NotUnderstood(Inconclusive):
-    """A CLI rejected its command line. A flag may be absent, but also renamed or mistyped."""
+    """The agent rejected a flag or a call. It may be absent, but also renamed or mistyped."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

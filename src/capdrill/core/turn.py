@@ -16,7 +16,7 @@ class Ending(StrEnum):
     ERROR = "error"
     # The agent does not have the method at all.
     UNSUPPORTED = "unsupported"
-    # A CLI rejected its command line.
+    # A CLI rejected its command line, or a server a message as malformed.
     NOT_UNDERSTOOD = "not_understood"
     # Nothing came, although the agent sat idle past the deadline.
     SILENT = "silent"
@@ -141,7 +141,7 @@ _ENDINGS = {
     Ending.CANCELLED: "the turn ended as cancelled",
     Ending.ERROR: "the agent answered with an error",
     Ending.UNSUPPORTED: "the agent does not have that method",
-    Ending.NOT_UNDERSTOOD: "the CLI rejected its command line",
+    Ending.NOT_UNDERSTOOD: "the agent did not understand how it was called",
     Ending.SILENT: "the agent stayed silent past the deadline",
     Ending.CRASHED: "the agent's process ended",
 }

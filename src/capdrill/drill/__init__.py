@@ -3,6 +3,7 @@
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
+from capdrill.drill.carrying import Fork, Resume
 from capdrill.drill.declaration import observes
 from capdrill.drill.findings import NotApplicable
 from capdrill.drill.held_command import HeldCommand
@@ -20,11 +21,13 @@ __all__ = [
     "Can",
     "Doubt",
     "Ending",
+    "Fork",
     "HeldCommand",
     "Inconclusive",
     "NotApplicable",
     "NotUnderstood",
     "Proof",
+    "Resume",
     "Rig",
     "Step",
     "SwitchRefused",

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
 from capdrill.core.observation import Proof
-from capdrill.core.turn import Turn
+from capdrill.core.turn import Ending, Turn
 from capdrill.drill.conversation import Conversation
-from capdrill.drill.findings import NeverResumes
+from capdrill.drill.findings import NeverResumes, NotApplicable
 
 if TYPE_CHECKING:
     from capdrill.drill.rig import Rig
@@ -24,6 +24,21 @@ def restore(rig: "Rig", session: Conversation, turn: Turn) -> tuple[Conversation
         require_resume(rig)
         raise Inconclusive(f"the session did not come back this time {after.error}".strip())
     return reopened, after
+
+
+def fork(rig: "Rig", session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+    session.agent.wait_until_stored()
+    for pause in (0, 2):  # the first try may race the parent's write to disk
+        rig.pause(pause)
+        clone = session.agent.fork(session.id)
+        after = clone.attempt()
+        if after.ending is Ending.SILENT:
+            raise Inconclusive(f"in the fork, {session.agent.diagnosis(after)}")
+        if after.knows_of(turn):
+            return clone, after
+        if after.ending is Ending.UNSUPPORTED:
+            break
+    raise NotApplicable("it has no fork that gets the history and can be prompted")
 
 
 def require_resume(rig: "Rig") -> None:

@@ -63,14 +63,16 @@ class Conversation:
 
     def ask(self, *steps: Step, text: str = "", image: Image | None = None) -> Turn:
         """A turn that has to work. If it does not, the drill cannot tell."""
-        world = self.agent.world
-        idle_before = world.journal.idle
+        world, unread = self.agent.world, self.agent.driver.unread
+        idle_before, unread_before = world.journal.idle, len(unread) if world.made_contact else 0
         turn = self.attempt(*steps, text=text, image=image)
         # A CLI's turn includes its start and its exit, which say nothing about its reactions.
         if not steps and self.agent.driver.stays_alive:
             world.lag = max(world.lag, world.journal.idle - idle_before)
         if not turn.worked:
             raise Inconclusive(self.agent.diagnosis(turn))
+        if not (steps or image):
+            world.harmless.update(kind for kind, _ in unread[unread_before:])
         return turn
 
     def attempt(self, *steps: Step, text: str = "", image: Image | None = None) -> Turn:

@@ -29,6 +29,8 @@ def why_it_failed(
         return (
             f"the CLI rejected its command line: {turn.error}. "
             "Compare the flags in the target file with this version's --help"
+            if turn.exit_status is not None
+            else f"a protocol error: {turn.error}"
         )
     advice = ""
     if turn.answer:

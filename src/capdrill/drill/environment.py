@@ -38,6 +38,8 @@ class DrillEnvironment:
         # Whether a turn has worked yet.
         self.made_contact = False
         self.last_turn: Turn | None = None
+        # The kinds of unread message that came with a start or a plain turn that then worked.
+        self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.
         self.at_break: tuple[list[Event], dict[str, Json]] | None = None
         self._watches_breaks, self._began = watches_breaks, time.time()
@@ -98,6 +100,11 @@ class DrillEnvironment:
                     if fresh and not path.is_symlink() and word.encode() in path.read_bytes():
                         return True
         return False
+
+    def unexplained(self) -> str | None:
+        """A message that capdrill could not interpret, and that no control has shown to be idle."""
+        unread = (each for driver in self.drivers for each in driver.unread)
+        return next((text for kind, text in unread if kind not in self.harmless), None)
 
     def leftovers(self) -> list[str]:
         return self.sandbox.processes(self._live_pids())

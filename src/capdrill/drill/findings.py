@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Observation, Proof
-from capdrill.truth.rows import Row, Value
+from capdrill.truth.rows import Row, Shape, Value
 
 
 class NotApplicable(Exception):
@@ -16,6 +16,17 @@ class NotApplicable(Exception):
 class NeverResumes(NotApplicable):
     def __init__(self) -> None:
         super().__init__("its sessions do not come back in a new process")
+
+
+def in_doubt(seen: Observation, row: Row, unread: str) -> Observation:
+    """The message may be the very sign that was missed. Only a row's best value needs none."""
+    if row.shape is Shape.WAYS:
+        stands = not row.burden and seen.value == sorted(row.words)
+    else:
+        stands = row.rank(seen.value) == 0
+    doubt = f"the agent sent a message that capdrill does not know: {unread}"
+    reason = f"{doubt}; {seen.reason}" if seen.value is None else doubt
+    return seen if stands else Observation(seen.row, None, reason, seen.proofs)
 
 
 class Findings:

@@ -196,6 +196,10 @@ class Rig(Findings):
         """Reopen a session that must come back with `turn`, and take a plain turn in it."""
         return controls.restore(self, session, turn)
 
+    def fork(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+        """Fork a session, and take a plain turn in the fork, which must have `turn`."""
+        return controls.fork(self, session, turn)
+
     def require_resume(self) -> None:
         """The control for a loss: with no break but a polite exit, a session does come back."""
         controls.require_resume(self)

@@ -18,6 +18,7 @@ from capdrill.core.places import DATA, user_home
 from capdrill.core.untrusted import one_line, redact
 from capdrill.drill.declaration import Drill
 from capdrill.drill.diagnosis import without_what_varies
+from capdrill.drill.findings import in_doubt
 from capdrill.drill.rig import Rig
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
 from capdrill.restore.packet import restore_packet
@@ -70,6 +71,8 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     world, installed = rig.world, rig.subject.installed
     rig.give_up(Inconclusive("the drill recorded no value"))
     observations = [rig.observations[row] for row in task.rows]
+    if unread := world.unexplained():
+        observations = [in_doubt(seen, drill.rows[seen.row], unread) for seen in observations]
     # An agent that cannot write forgets, and that would look like its own doing.
     if world.sandbox.check_disk():
         observations = [Observation(row, None, "the disk was full") for row in task.rows]

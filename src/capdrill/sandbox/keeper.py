@@ -107,6 +107,11 @@ class Keeper:
         if pid in self.children:
             send_signal(-pid if group else pid, number)
 
+    def lend_socket(self, fds: list[int]) -> None:
+        """A socket stays in the network in which it was made, whoever uses it."""
+        with socket.socket(fileno=fds[0]) as outside, socket.socket() as lent:
+            socket.send_fds(outside, [b"\n"], [lent.fileno()])
+
     def processes(self, spare: list[int]) -> list[str]:
         lines = (read(f"/proc/{pid}/cmdline") for pid in descendants(spare))
         return [line.replace("\0", " ").strip() for line in lines]

@@ -48,7 +48,10 @@ class Request:
 
 
 class Peer:
-    """`on_message` gets each request and notification, and must see that a request is answered."""
+    """`on_message` gets each request and notification, and must see that a request is answered.
+
+    A `bare` protocol leaves out the key "jsonrpc".
+    """
 
     def __init__(
         self,
@@ -56,7 +59,9 @@ class Peer:
         journal: Journal,
         command: Command,
         on_message: Callable[[dict[str, Json], Event], None],
+        bare: bool = False,
     ) -> None:
+        self._version = {} if bare else {"jsonrpc": "2.0"}
         self._name, self._journal, self._on_message = command.name, journal, on_message
         self._ids = itertools.count(1)
         self._calls: dict[int, Request] = {}
@@ -99,7 +104,7 @@ class Peer:
         self._send({"id": request["id"], "error": {"code": code, "message": message}})
 
     def _send(self, message: dict[str, Json]) -> None:
-        message = {"jsonrpc": "2.0", **message}
+        message = self._version | message
         self._journal.add(Kind.TO_AGENT, process=self._name, message=message)
         self._started.wait()
         self.process.write(json.dumps(message).encode() + b"\n")
@@ -107,7 +112,7 @@ class Peer:
     def _receive(self, line: str) -> None:
         parsed = jsonlines.parse(line)
         batch = objects(parsed if isinstance(parsed, list) else [parsed])
-        messages = [message for message in batch if _is_rpc(message)]
+        messages = [message for message in batch if _is_rpc(message, bare=not self._version)]
         if not messages and line.strip():
             self._stray_line = line[:4000]
             self._journal.add(Kind.STDOUT, process=self._name, text=self._stray_line)
@@ -122,7 +127,7 @@ class Peer:
             self._journal.wake()
 
 
-def _is_rpc(message: dict[str, Json]) -> bool:
+def _is_rpc(message: dict[str, Json], bare: bool) -> bool:
     if "method" in message:
-        return isinstance(message["method"], str) and "jsonrpc" in message
+        return isinstance(message["method"], str) and (bare or "jsonrpc" in message)
     return "id" in message and ("result" in message or "error" in message)

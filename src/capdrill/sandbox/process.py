@@ -21,6 +21,9 @@ WRITE_SECONDS = 30
 STDERR_EVENTS = 200
 STDERR_TAIL = 4000
 
+# What a shell or a launcher exits with when its program could not start, or died of a signal.
+_FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGKILL, signal.SIGSEGV)
+_CRASHES = (126, 127, *(128 + number for number in _FATAL))
 _ERROR = re.compile(r"\w*Error\b.*:")
 
 
@@ -63,6 +66,10 @@ class Process:
             for fd in stdio:
                 os.close(fd)
         threading.Thread(target=self._pump, name=self.name, daemon=True).start()
+
+    @property
+    def crashed(self) -> bool:
+        return self.status is not None and (self.status < 0 or self.status in _CRASHES)
 
     def write(self, data: bytes) -> None:
         with self._writing:

@@ -197,6 +197,20 @@ class Sandbox:
         finally:
             os.close(writer)
 
+    def connect(self, port: int) -> socket.socket:
+        """To a port on the sandbox's own loopback."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self._ask("lend_socket", [theirs.fileno()])
+            lent = socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+        lent.set_inheritable(False)
+        try:
+            lent.connect(("127.0.0.1", port))
+        except OSError:
+            lent.close()
+            raise
+        return lent
+
     def signal(self, pid: int, number: int, group: bool = False) -> None:
         self._ask("signal", pid=pid, number=number, group=group)
 

@@ -10,6 +10,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from capdrill.core.errors import InputError
+from capdrill.truth.vocabulary import SURFACES
 
 if TYPE_CHECKING:
     from capdrill.surfaces.kit import Surface
@@ -34,7 +35,7 @@ def _loaders() -> dict[str, Callable[[], object]]:
 
 def surface_names() -> tuple[str, ...]:
     """The first that a target file has is its default."""
-    return tuple(_loaders())
+    return tuple(dict.fromkeys([*SURFACES, *_loaders()]))
 
 
 @cache

@@ -93,6 +93,13 @@ _OTHERS = (
     choice("restore.compaction", "Does a compaction survive a resume?", "kept", "lost"),
     choice("restore.upgrade", "Does an older version's session resume?", "kept", "lost"),
     choice(
+        "fork.mode",
+        "Does a fork have its parent's permission mode?",
+        *("kept", "reset"),
+        hazards=["reset"],
+    ),
+    choice("fork.model", "Does a fork have its parent's chosen model?", "kept", "reset"),
+    choice(
         "interrupt.ending",
         "How does a turn end after a cancel, while the model keeps streaming?",
         *("cancelled", "mislabelled", "ignored"),
@@ -109,6 +116,11 @@ _OTHERS = (
         "What becomes of a prompt that is sent during a turn?",
         *(["injected", "queued"], "refused", ["replaces", "lost", "doubled"]),
         hazards=["doubled"],
+    ),
+    choice(
+        "steering.cancel",
+        "Does input that was accepted during a turn survive a cancel of that turn?",
+        *("kept", "lost"),
     ),
     flag("images.with_uri", "Do a picture's bytes arrive when its block also has a uri?"),
     choice(

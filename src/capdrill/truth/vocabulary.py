@@ -7,7 +7,7 @@ DEFAULT_MODE = "default"
 UNKNOWN_VERSION = "unknown"
 FAKE_PREFIX = "fake:"
 
-SURFACES = ("acp", "acp2", "cli", "tui")
+SURFACES = ("acp", "acp2", "cli", "tui", "stream-json", "app-server", "serve", "rpc")
 # On these, the `native` way to resume is another program's doing.
 ACP_SURFACES = ("acp", "acp2")
 # On these, a session that is given no flag is in the default mode.

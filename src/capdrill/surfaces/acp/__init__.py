@@ -9,7 +9,7 @@ from capdrill.surfaces.cli import Cli
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
 from capdrill.surfaces.kit.keys import read_command
-from capdrill.surfaces.kit.surface import given
+from capdrill.surfaces.kit.surface import LONG_LIVED, given
 
 NONE = "none"
 
@@ -60,9 +60,8 @@ class Acp(Surface):
 
     def features(self) -> set[Can]:
         return given({Can.USE_VENDOR_CLI: self.native}) | {
-            *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.SEND_MID_TURN, Can.RESUME, Can.FORK),
-            *(Can.SEND_IMAGE, Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE, Can.SET_MODEL),
-            *(Can.RESUME_ELSEWHERE, Can.HANG_UP),
+            *LONG_LIVED,
+            *(Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE),
         }
 
     def start(self, context: LaunchContext) -> Driver:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from capdrill import __version__
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Event, Kind
+from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
@@ -82,9 +82,7 @@ class AcpDriver(Driver):
         return self._sessions[clone]
 
     def stray_output(self) -> list[tuple[int, str]]:
-        events = (e for e in self.context.journal.events if e.kind is Kind.STDOUT)
-        mine = (e for e in events if e.data["process"] == self.peer.process.name)
-        return [(event.seq, event.data["text"]) for event in mine]
+        return self.lines_outside_protocol()
 
     def begin(self, method: str, params: Json, on_answer: Callable[[Request], object]) -> None:
         """If the agent demands a login, it gets each that needs nobody, and is asked again."""

@@ -1,6 +1,5 @@
 """One ACP session, and how its turns end. Updates and answers arrive on the reader's thread."""
 
-import base64
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -46,9 +45,8 @@ class AcpSession(Session):
     def send(self, text: str, image: Image | None = None) -> Delivery:
         blocks: list[Json] = [{"type": "text", "text": text}]
         if image:
-            data = base64.b64encode(image.path.read_bytes()).decode()
             uri = f"file://{self._driver.context.sandbox.inside(image.path)}"
-            block = {"type": "image", "mimeType": "image/png", "data": data}
+            block = {"type": "image", "mimeType": "image/png", "data": image.base64}
             blocks.append(block | ({"uri": uri} if image.with_uri else {}))
         self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks})
         return delivery

@@ -11,17 +11,14 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.process import Process
 from capdrill.surfaces.cli import Cli, output
-from capdrill.surfaces.cli.usage_error import usage_complaint
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.session import Delivery, Driver, Image, RefusedSession, Session
 from capdrill.surfaces.kit.template import fill, names_in
+from capdrill.surfaces.kit.usage_error import usage_complaint
 from capdrill.truth.vocabulary import DEFAULT_MODE
 
 OTHER_MODEL = "other"
-# What a shell or a launcher exits with when its program could not start, or died of a signal.
-_FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGKILL, signal.SIGSEGV)
-CRASHES = (126, 127, *(128 + number for number in _FATAL))
 
 
 class CliSession(Session):
@@ -99,7 +96,7 @@ class CliSession(Session):
         assert process.status is not None
         if self._cancelled:
             return Ending.CANCELLED, process.last_words()
-        if process.status < 0 or process.status in CRASHES:
+        if process.crashed:
             return Ending.CRASHED, process.last_words()
         if complaint := usage_complaint("\n".join([process.stderr, *lines]), named):
             return Ending.NOT_UNDERSTOOD, one_line(complaint)

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NoReturn, TypeAlias
 
 from capdrill.core.files.yamldoc import Doc
+from capdrill.core.jsondata import Json
 from capdrill.sandbox.confined import files_within
 from capdrill.surfaces.kit.config import Argv, Place
 
@@ -80,3 +81,12 @@ def read_path(place: Place, doc: Doc) -> str:
 def refuse_path(place: Place, doc: Doc, name: str) -> NoReturn:
     but = " that does not start with .git" if place == "workspace" else ""
     doc.fail(f"{name!r} is not inside the throwaway {place}; give a relative path{but}")
+
+
+def read_objects(doc: Doc | None) -> dict[str, Json]:
+    """Names, each with parameters that go to the agent as they are."""
+    entries = doc.entries() if doc else {}
+    for each in entries.values():
+        if not each.is_mapping:
+            each.fail("expected parameters, as keys and values")
+    return {name: each.data() for name, each in entries.items()}

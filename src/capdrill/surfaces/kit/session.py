@@ -1,13 +1,17 @@
 """What a drill can do to an agent, whatever the surface."""
 
+import json
 from abc import ABC, abstractmethod
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
+from capdrill.core.history import Kind
 from capdrill.core.jsondata import Json
 from capdrill.core.turn import Ending
+from capdrill.core.untrusted import one_line
 from capdrill.sandbox.process import Process
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.truth.vocabulary import DEFAULT_MODE
@@ -22,6 +26,10 @@ class Image:
     path: Path
     # Send the file's address beside its bytes, as editors do.
     with_uri: bool = False
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.path.read_bytes()).decode()
 
 
 @dataclass
@@ -41,6 +49,13 @@ class Delivery:
             self.error, self.event, self.stop_reason = error, event, stop_reason
             self.ending = ending
         return self
+
+
+def end_all(
+    deliveries: list[Delivery], ending: Ending, error: str = "", event: int | None = None
+) -> None:
+    while deliveries:
+        deliveries.pop().end(ending, error, event)
 
 
 class Session(ABC):
@@ -99,6 +114,8 @@ class Driver(ABC):
     # The events at which the agent asked for one.
     questions: list[int] = field(default_factory=list)
     handshake: Mapping[str, Json] = field(default_factory=dict)
+    # Each message that the driver could not interpret: its kind, and its text.
+    unread: list[tuple[str, str]] = field(default_factory=list)
 
     # The surface's own ways to reopen a session, in the words of the `resume` row.
     ways = tuple[str, ...](["native"])
@@ -124,9 +141,27 @@ class Driver(ABC):
         """The events and lines of stdout that break the protocol; None where there is none."""
         return None
 
+    def lines_outside_protocol(self) -> list[tuple[int, str]]:
+        """For a driver whose processes' stdout is all meant to be messages."""
+        names = {process.name for process in self.processes}
+        events = (event for event in self.context.journal.events if event.kind is Kind.STDOUT)
+        return [(e.seq, e.data["text"]) for e in events if e.data["process"] in names]
+
+    def note_unread(self, kind: str, message: Json) -> None:
+        """A notice that needs no answer. It may mean anything, so the drill then says no "no"."""
+        self.unread.append((kind, quoted(message)))
+
+    def protocol_error(self, what: str, message: Json) -> None:
+        """The client cannot go on as a real one would, so all that is still open is unknown."""
+        self.context.journal.fail(f"{what}: {quoted(message)}")
+
     def stop(self, patience: float) -> None:
         for process in self.processes:
             process.stop(patience)
+
+
+def quoted(message: Json) -> str:
+    return one_line(json.dumps(message, ensure_ascii=False), 300)
 
 
 def _lacking(what: str) -> Inconclusive:

@@ -38,6 +38,15 @@ class Can(Enum):
     START_OLDER = "start an older version (--upgrade-from)"
 
 
+# What every long-lived protocol has the means for.
+LONG_LIVED = frozenset(
+    {
+        *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.SEND_MID_TURN, Can.SEND_IMAGE),
+        *(Can.RESUME, Can.RESUME_ELSEWHERE, Can.FORK, Can.SET_MODEL, Can.HANG_UP),
+    }
+)
+
+
 def given(means: Mapping[Can, object]) -> set[Can]:
     return {can for can, found in means.items() if found}
 

@@ -62,6 +62,12 @@ tui:
   permission: {shows: 'Do you want to (proceed|make this edit .*)\?\s+❯ 1\. Yes', allow: "1", deny: esc}
   quit: /exit
 
+stream-json:
+  install: *claude
+  command: >-
+    claude --output-format stream-json --verbose --input-format stream-json
+    --permission-prompt-tool=stdio ${session} ${options}
+
 profiles:
   ask-first:
     about: every command needs permission

@@ -71,6 +71,11 @@ tui:
   permission: {shows: 'Would you like to run the following command\?', allow: "y", deny: esc}
   quit: /quit
 
+app-server:
+  install: *codex
+  command: codex app-server
+  models: [other-model]
+
 profiles:
   trusted:
     about: the workspace is a trusted project

@@ -29,3 +29,6 @@ acp:
   native:
     command: kilo run ${session} --format json -- ${prompt}
     resume: --session ${id}
+
+serve:
+  command: kilo serve --hostname 127.0.0.1 --port 0

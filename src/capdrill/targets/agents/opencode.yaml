@@ -39,6 +39,9 @@ acp:
   command: [opencode, acp]
   native: *cli
 
+serve:
+  command: opencode serve --hostname 127.0.0.1 --port 0
+
 profiles:
   ask-first:
     about: every command needs permission

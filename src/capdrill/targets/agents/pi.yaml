@@ -1,5 +1,5 @@
 id: pi
-aliases: [Pi (RPC), Pi ACP, Pi Agent, Pi Coding Agent]
+aliases: [Pi ACP, Pi Agent, Pi Coding Agent]
 licence: MIT
 terms: your model provider's
 
@@ -27,3 +27,8 @@ acp:
   native:
     command: pi -p ${session} ${prompt}
     resume: --session ${id}
+
+rpc:
+  install:
+    npm: ["@earendil-works/pi-coding-agent@1.10.0"]
+  command: pi --mode rpc

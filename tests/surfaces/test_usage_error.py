@@ -1,6 +1,6 @@
 import pytest
 
-from capdrill.surfaces.cli.usage_error import usage_complaint
+from capdrill.surfaces.kit.usage_error import usage_complaint
 
 HELP = "agent run [message..]\n\nOptions:\n  -h, --help  show help"
 
