@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from unicodedata import normalize
 
+from capdrill.claims.surface_names import is_surface, surface_called
 from capdrill.claims.words import NONE, ROW_NAMES, folded
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
@@ -58,6 +59,7 @@ _DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s.*")
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 _SAYS_NOTHING = ("", "beta", "experimental", "unstable", "acp")
 _VERSION = re.compile(r"\s+\(?v?(\d+\.\d[\w.-]*)\)?$")
+_BRACKETS = re.compile(r"^(.*?)\s*\(([^()]*)\)")
 _SUFFIXES = re.compile(r"([^/@+]*)(.*)", re.DOTALL)
 
 
@@ -159,8 +161,7 @@ class Naming:
         """Empty for a stranger, and several for a name that agents share."""
         if found := self._called(written) or self._called(written := _STANDING.sub("", written)):
             return found
-        surface = rf"(?i)\s*\(({'|'.join(map(re.escape, self.surfaces))})\)"
-        text = _VERSION.sub(r"@\1", re.sub(surface, r"/\1", written.strip()))
+        text = _VERSION.sub(r"@\1", _BRACKETS.sub(self._with_surface, written.strip()))
         name, suffixes = _SUFFIXES.findall(text)[0]
         if not (suffixes and not name.endswith(" ") and (found := self._called(name))):
             return []
@@ -192,6 +193,12 @@ class Naming:
     @cached_property
     def _further_columns(self) -> dict[str, Column]:
         return {column_key(name): Column(name) for name in self.rows if name not in ROWS}
+
+    def _with_surface(self, brackets: re.Match[str]) -> str:
+        name, inside = brackets.groups()
+        if not (is_surface(inside, self.surfaces) and (found := self._called(name))):
+            return brackets[0]
+        return f"{name}/{surface_called(inside, found[0].name, self.surfaces)}"
 
     def _called(self, name: str) -> list[Selector]:
         if (key := agent_key(name)) in self.agents:

@@ -10,7 +10,8 @@ from capdrill.claims.grids import Grid, grids_in
 from capdrill.claims.layouts import NOBODY, Cell, Layout, layout_of
 from capdrill.claims.naming import Naming, column_key, stranger, usual_surface
 from capdrill.claims.records import Claim, ClaimSheet, Unread
-from capdrill.core.errors import InputError, suggestion
+from capdrill.claims.surface_names import surface_called
+from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
 
 
@@ -98,9 +99,11 @@ def _is_remark(title: str, text: str, naming: Naming) -> bool:
 def _with_setup(
     selector: Selector, setup: dict[str, str], surfaces: Sequence[str], where: str
 ) -> Selector:
-    surface = (setup.get("surface") or selector.surface or "").lower()
-    if surface and surface not in surfaces:
-        raise InputError(f"{where}: unknown surface {surface!r}. {suggestion(surface, surfaces)}")
+    written = setup.get("surface") or selector.surface
+    try:
+        surface = written and surface_called(written, selector.name, surfaces)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
     least = setup.get("least version", "").strip(">=≥v+ ")
     return replace(
         selector,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from capdrill.claims.naming import column_key
+from capdrill.claims.surface_names import is_surface
 from capdrill.truth.vocabulary import SURFACES
 
 
@@ -54,7 +55,7 @@ def is_models(title: str) -> bool:
 
 def part_of_setup(title: str, text: str = "", surfaces: Sequence[str] = SURFACES) -> str | None:
     """Some titles give the setup only over some values."""
-    if column_key(title) == "protocol" and text.lower() in surfaces:
+    if column_key(title) == "protocol" and is_surface(text, surfaces):
         return "surface"
     if column_key(title) in _keys("tested with", "pin") and re.match(r"v?\d+\.\d", text):
         return "version"

@@ -10,6 +10,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.core.names import row_named
 from capdrill.matrix.file import load_matrix, matrix_path
 from capdrill.reports.detail import explanation_json, explanation_lines
+from capdrill.reports.disagreements import disagreements_of
 from capdrill.reports.explained_cell import ExplainedCell, read_drilled
 from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell, TargetResult
@@ -26,9 +27,9 @@ def command(
     matrix = load_matrix(path)
     row, target = row_named(row, matrix.rows).name, on_platform(matrix, platform).find(name)
     cell = _cell(target, row)
-    explained = ExplainedCell(
-        target, row, cell, read_drilled(matrix_path(path).parent, cell.evidence)
-    )
+    drilled = read_drilled(matrix_path(path).parent, cell.evidence)
+    disputed = (each for each in disagreements_of(target, matrix.targets) if each.row == row)
+    explained = ExplainedCell(target, row, cell, drilled, next(disputed, None))
     if as_json:
         print(json_text(explanation_json(explained)), end="")
     else:

@@ -9,9 +9,9 @@ from capdrill.restore.tap import tap
 
 def command(
     agent: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="The command of the ACP agent.")
+        list[str], typer.Argument(metavar="-- COMMAND...", help="The command of the agent.")
     ],
     to: Annotated[Path, typer.Option("--to", metavar="LOG", help="The log to append to.")],
 ) -> None:
-    """Run an ACP agent unchanged, and record its sessions for restore-check."""
+    """Run an agent unchanged, and record its ACP, stream-json or app-server sessions."""
     tap(agent, typed_path(str(to)))

@@ -8,6 +8,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import load_matrix, matrix_json
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.detail import target_lines
+from capdrill.reports.disagreements import disagreements_of
 from capdrill.reports.table import print_matrix
 from capdrill.reports.terminal import echo
 
@@ -28,13 +29,13 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Print a matrix as a table."""
-    matrix = on_platform(load_matrix(path), platform)
+    whole = matrix = on_platform(load_matrix(path), platform)
     if target:
         matrix = Matrix.of([matrix.find(target)])
     if as_json:
         print(json_text(matrix_json(matrix)), end="")
     elif target:
-        echo(target_lines(matrix.targets[0]))
+        echo(target_lines(matrix.targets[0], disagreements_of(matrix.targets[0], whole.targets)))
     else:
         print_matrix(matrix, every_row=every_row)
 

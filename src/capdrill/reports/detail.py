@@ -1,15 +1,16 @@
 """One target, or one cell, in a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from capdrill.core.jsondata import Json
 from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, RESTORE_PACKET
 from capdrill.matrix.file import cell_json
 from capdrill.reports import wording
+from capdrill.reports.disagreements import Disagreement
 from capdrill.reports.escape import flat
 from capdrill.reports.explained_cell import ExplainedCell
-from capdrill.reports.table import heading
+from capdrill.reports.table import disagreement_lines, heading
 from capdrill.reports.terminal import GAP, WIDTH, fit, section, side_by_side, wrap
 from capdrill.reports.timeline import Moment
 from capdrill.truth.records import Cell, TargetResult
@@ -20,13 +21,14 @@ ROW_COLUMN = max(map(len, ROWS)) + GAP
 LAST_EVENTS = 8
 
 
-def target_lines(target: TargetResult) -> Iterator[str]:
+def target_lines(target: TargetResult, disagreements: Sequence[Disagreement] = ()) -> Iterator[str]:
     yield from heading(target.label, target)
     yield from wrap(wording.circumstances(target))
     yield "=" * WIDTH
     for row, cell in wording.cells_of(target):
         yield from wrap(wording.value_text(cell), f"{flat(row)} ".ljust(ROW_COLUMN))
         yield from _remarks(cell, " " * (ROW_COLUMN + GAP))
+    yield from disagreement_lines(disagreements)
     absent = target.not_applicable.items()
     yield from section(
         "Rows that do not apply",
@@ -45,6 +47,7 @@ def explanation_lines(explained: ExplainedCell) -> Iterator[str]:
     yield from wrap(explained.question, f"{explained.row}: ")
     yield from wrap(wording.value_text(cell), "  observed: ")
     yield from _remarks(cell, "  ")
+    yield from disagreement_lines(filter(None, [explained.disagreement]))
     if explained.story:
         yield from section("The drill", wrap(explained.story, "  "))
     yield from section("Proof", _proofs(explained))
@@ -65,6 +68,15 @@ def explanation_json(explained: ExplainedCell) -> dict[str, Json]:
         "caveats": wording.caveats(explained.target),
         "row": explained.row,
         "question": explained.question,
+        "surfaces": [
+            {
+                "target": side.target.label,
+                "surface": side.target.surface,
+                "engine": side.engine,
+                "value": side.target.cells[explained.row].value,
+            }
+            for side in (explained.disagreement.sides if explained.disagreement else ())
+        ],
         "story": explained.story,
         "proofs": [
             {"says": proof.says, "excerpt": proof.excerpt, "event": moment and asdict(moment)}

@@ -5,7 +5,7 @@ stops a report; it says what is missing.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from capdrill.matrix.evidence import (
     read_evidence,
     read_history,
 )
+from capdrill.reports.disagreements import Disagreement, disagreements_of
 from capdrill.reports.entries import repeat_options, run_command
 from capdrill.reports.timeline import Moment, moment_of, timeline
 from capdrill.reports.wording import cells_of
@@ -45,6 +46,8 @@ class ExplainedCell:
     row: str
     cell: Cell
     drilled: Drilled
+    # With the agent's other surfaces.
+    disagreement: Disagreement | None = None
 
     @property
     def question(self) -> str:
@@ -76,11 +79,14 @@ class ExplainedCell:
         return run_command(repeat_options(self.target, self.drilled.evidence), [self.row])
 
 
-def explained_cells(target: TargetResult, matrix_folder: Path) -> Iterator[ExplainedCell]:
+def explained_cells(
+    target: TargetResult, matrix_folder: Path, others: Iterable[TargetResult] = ()
+) -> Iterator[ExplainedCell]:
+    disputed = {each.row: each for each in disagreements_of(target, others)}
     places = {cell.evidence for cell in target.cells.values()}
     drills = {place: read_drilled(matrix_folder, place) for place in places}
     for row, cell in cells_of(target):
-        yield ExplainedCell(target, row, cell, drills[cell.evidence])
+        yield ExplainedCell(target, row, cell, drills[cell.evidence], disputed.get(row))
 
 
 def read_drilled(matrix_folder: Path, place: str) -> Drilled:

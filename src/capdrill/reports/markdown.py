@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from capdrill.matrix.history import Entry, Lineage, Runs
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports import wording
+from capdrill.reports.disagreements import disagreements
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
@@ -23,6 +24,7 @@ def matrix_markdown(runs: Runs) -> str:
             for title, rows in wording.row_groups(wording.rows_of(matrix.targets)).items()
             for block in _section(title, _values(matrix, rows))
         ),
+        *_section("Where surfaces disagree", _disagreements(matrix)),
         *_section("History", (block for each in runs.lineages for block in _history(each))),
         *_section("Targets", _targets(matrix)),
     ]
@@ -66,6 +68,17 @@ def _contradictions(matrix: Matrix) -> Iterator[str]:
                 text(wording.value_text(each.cell)),
             ]
             for each in wording.contradictions(matrix)
+        ),
+    )
+
+
+def _disagreements(matrix: Matrix) -> Iterator[str]:
+    yield _table(
+        ["Agent", "Row", "Value", "Surfaces, with their engines"],
+        (
+            [code(each.agent), code(each.row), text(value), text(where)]
+            for each in disagreements(matrix.targets)
+            for value, where in each.by_value().items()
         ),
     )
 

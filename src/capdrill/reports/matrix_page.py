@@ -1,11 +1,12 @@
 """The matrix as one HTML page. The templates are in page/."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from capdrill.matrix.history import Runs
 from capdrill.reports import wording
+from capdrill.reports.disagreements import disagreements
 from capdrill.reports.explained_cell import Drilled, ExplainedCell, explained_cells
 from capdrill.reports.page import render_page
 from capdrill.truth.records import TargetResult
@@ -54,16 +55,18 @@ class Listed:
 
 def matrix_html(runs: Runs) -> str:
     matrix = runs.matrix
-    listed = {
-        name: Listed(
-            n, name, target, {d.row: d for d in explained_cells(target, runs.folder_of(target))}
-        )
-        for n, (name, target) in enumerate(wording.named(matrix.targets), 1)
-    }
+    namesakes, listed = defaultdict(list), {}
+    for target in matrix.targets:
+        namesakes[target.id].append(target)
+    for n, (name, target) in enumerate(wording.named(matrix.targets), 1):
+        explained = explained_cells(target, runs.folder_of(target), namesakes[target.id])
+        listed[name] = Listed(n, name, target, {each.row: each for each in explained})
     cells = [cell for target in matrix.targets for cell in target.cells.values()]
     context = {
         "matrix": matrix,
         "listed": listed,
+        "listed_as": {each.target.setup: each for each in listed.values()},
+        "disagreements": disagreements(matrix.targets),
         "lineages": runs.lineages,
         "cells": len(cells),
         "unknown": sum(cell.has_unknown for cell in cells),

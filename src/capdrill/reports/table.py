@@ -4,11 +4,12 @@ Eight columns and a long label do not fit one line of 100, so each target has a 
 above its cells, and a list is written downwards.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports import wording
+from capdrill.reports.disagreements import Disagreement, disagreements
 from capdrill.reports.escape import flat
 from capdrill.reports.terminal import WIDTH, echo, fit, section, side_by_side, wrap
 from capdrill.truth.records import Cell, TargetResult, Verdict
@@ -38,6 +39,7 @@ def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
         more = len(others) - len(shown)
         yield f"{more} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
     yield from section("Contradicted claims", _contradictions(matrix))
+    yield from disagreement_lines(disagreements(matrix.targets))
     yield from section("Unknown cells", _gaps(matrix))
     yield from section("Notes", _notes(matrix))
     yield ""
@@ -50,6 +52,17 @@ def heading(name: str, target: TargetResult) -> list[str]:
     credits = "; ".join(wording.credits(target))
     line = f"{flat(title)}   {flat(credits)}".rstrip()
     return [line] if len(line) <= WIDTH else wrap(title) + (wrap(credits, "  ") if credits else [])
+
+
+def disagreement_lines(found: Iterable[Disagreement]) -> Iterator[str]:
+    def lines(each: Disagreement) -> Iterator[str]:
+        yield from wrap(f"{each.agent} {each.row}", "  ")
+        values = each.by_value()
+        widths = fit([max(len(flat(value)) for value in values), WIDTH], WIDTH - 4)
+        for value, where in values.items():
+            yield from (f"    {line}" for line in side_by_side([[value], [where]], widths))
+
+    yield from section("Where surfaces disagree", (line for each in found for line in lines(each)))
 
 
 def _table(targets: Sequence[TargetResult], columns: list[str], others: list[str]) -> Iterator[str]:

@@ -127,6 +127,11 @@ def _message(message: Json) -> tuple[str, Json]:
         if update := dig(message, "params", "update", "sessionUpdate"):
             return f"{method} ({update})", dig(message, "params", "update")
         return str(method), dig(message, "params")
+    if route := dig(message, "http"):
+        return str(route), dig(message, "body")
+    if kind := dig(message, "type"):
+        detail = dig(message, "request", "subtype") or dig(message, "subtype")
+        return f"{kind} ({detail})" if detail else str(kind), message
     for outcome in ("error", "result"):
         if dig(message, outcome) is not None:
             return f"{outcome} of request {dig(message, 'id')}", dig(message, outcome)

@@ -15,6 +15,8 @@ from capdrill.core.jsondata import Json, dig, objects
 from capdrill.restore import messages
 from capdrill.restore.bounds import identity, keep, short
 from capdrill.restore.gaps import NO_MESSAGE
+from capdrill.restore.protocols import in_acp_words
+from capdrill.restore.protocols.acp_words import WITHDRAW
 from capdrill.restore.records import Connection, Input
 from capdrill.restore.services import WRITING, Services
 from capdrill.restore.session import COMPLETED, Session
@@ -50,7 +52,7 @@ class Ledger:
         self._replaying: dict[tuple[str, Session], None] = {}
         self._at: str | None = None
         self._place = 0
-        for event in events:
+        for event in in_acp_words(events):
             self._place += 1
             self._take(event)
 
@@ -194,6 +196,9 @@ class Ledger:
             self._services.answer(connection.process, message)
             return
         session_id = dig(params, "sessionId")
+        if method == WITHDRAW:
+            self.sessions.pop(identity(session_id), None)
+            return
         session = None if session_id is None else self._session(session_id, connection)
         if session:
             session.claimed = True
@@ -329,7 +334,7 @@ class Ledger:
         stop_reason = short(dig(result, "stopReason"))
         if sent.steering and (not stop_reason or dig(result, "outcome") is not None):
             session.steer(sent, Steered.UNCERTAIN if error else steered(result))
-        elif error and session.owner.surface == "acp2":
+        elif error and session.owner.surface not in ("acp", None):
             sent.waiting = False
         elif error or stop_reason:
             if not error and stop_reason != "cancelled":

@@ -45,7 +45,7 @@ def _names_of(result: TargetResult) -> set[str]:
     names = {result.id}
     if result.id in built_in_names():
         for name, surface in built_in(result.id).surfaces.items():
-            if name in ACP_SURFACES:
+            if name == result.surface or {name, result.surface} <= {*ACP_SURFACES}:
                 packages = surface.install.packages if surface.install else ()
                 for known in (surface.launch.command[0], *(package.name for package in packages)):
                     names |= {known, known.rpartition("/")[2]}

@@ -1,10 +1,12 @@
 """What can be read from one ACP message, without knowing those before it."""
 
+from pathlib import PurePath
 from typing import TypeGuard
 from urllib.parse import urlsplit
 
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.restore.bounds import short
+from capdrill.restore.protocols.acp_words import SURFACE
 from capdrill.restore.records import Connection
 
 _LONGEST_PATH = 4096
@@ -27,6 +29,9 @@ def note_agent(connection: Connection, result: Json) -> None:
     info = dig(result, "agentInfo") or dig(result, "info")
     connection.surface = "acp2" if dig(result, "protocolVersion") == 2 else "acp"
     connection.package = short(dig(info, "name"))
+    if surface := short(dig(result, SURFACE)):
+        # These protocols state a version, and no name.
+        connection.surface, connection.package = surface, PurePath(connection.program or "").name
     connection.version = short(dig(info, "version"))
     if connection.package:
         connection.parties["provider"] = f"{connection.package} {connection.version or ''}".strip()

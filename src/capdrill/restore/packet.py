@@ -126,7 +126,7 @@ def _calls(session: Session, elsewhere: tuple[str, ...]) -> Line:
     if session.background:
         doubts.append("The agent reported work that was still running in the background.")
     if session.inputs_sent and not session.owner.surface:
-        doubts.append("The log has no ACP handshake, so it may not show the tool calls.")
+        doubts.append("The log has no handshake, so it may not show the tool calls.")
     facts = {"near_the_break": [call.to_json() for call in calls]}
     return Line(facts, tuple(Doubt("unknown", doubt) for doubt in (*doubts, *elsewhere)))
 

@@ -34,7 +34,7 @@ _FORWARDED = ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2", "ALRM", "ABRT", "WIN
 def tap(command: Sequence[str], log_path: Path) -> NoReturn:
     """Run the command, record what crosses its stdin and stdout, and end as it ends."""
     log = LogWriter(log_path)
-    recorder = Recorder(log, own_files(log_path))
+    recorder = Recorder(log, own_files(log_path), command)
     agent_stdin, to_agent = os.pipe()
     from_agent, agent_stdout = os.pipe()
     ended, announce_end = os.pipe()

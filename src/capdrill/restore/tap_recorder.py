@@ -3,11 +3,12 @@
 import json
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from capdrill.core.history import Kind
 from capdrill.core.jsondata import Json, dig, objects
+from capdrill.restore.protocols import Translator
 from capdrill.restore.session_log import MAX_RECORD, LogWriter
 from capdrill.sandbox.git_state import workspace_state
 
@@ -15,7 +16,8 @@ KEPT_TEXT = 2000
 
 
 class Recorder:
-    def __init__(self, log: LogWriter, ignore: Collection[Path]) -> None:
+    def __init__(self, log: LogWriter, ignore: Collection[Path], argv: Sequence[str] = ()) -> None:
+        self._translate, self._translating = Translator([*argv]), threading.Lock()
         self._log = log
         self._ignore = ignore
         self._unended = {Kind.TO_AGENT: bytearray(), Kind.FROM_AGENT: bytearray()}
@@ -69,9 +71,11 @@ class Recorder:
                 kind = Kind.KEYS if direction is Kind.TO_AGENT else Kind.STDOUT
                 self._log.append(kind, text=text, cut=len(line) > KEPT_TEXT)
             return
-        follow = self._follow_client if direction is Kind.TO_AGENT else self._follow_agent
-        for part in objects(message if isinstance(message, list) else [message]):
-            follow(part)
+        with self._translating:
+            for kind, said in self._translate(direction, message):
+                follow = self._follow_client if kind is Kind.TO_AGENT else self._follow_agent
+                for part in objects(said if isinstance(said, list) else [said]):
+                    follow(part)
 
     def _follow_client(self, message: dict[str, Json]) -> None:
         if "method" not in message:

@@ -21,7 +21,8 @@ from capdrill.drill.diagnosis import without_what_varies
 from capdrill.drill.findings import in_doubt
 from capdrill.drill.rig import Rig
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
-from capdrill.restore.packet import restore_packet
+from capdrill.restore.ledger import Ledger
+from capdrill.restore.packet import packet_of
 from capdrill.runner.job import Options, Task
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import Isolation
@@ -91,8 +92,9 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
     files = {HISTORY: history_text(events)}
-    if world.at_break:
-        files[RESTORE_PACKET] = json_text(restore_packet(*world.at_break).to_json())
+    # It has no session if it cannot read the surface's protocol.
+    if world.at_break and (ledger := Ledger(world.at_break[0])).sessions:
+        files[RESTORE_PACKET] = json_text(packet_of(ledger, world.at_break[1], None).to_json())
     machine = this_machine(world.sandbox.isolation)
     return Outcome(
         task,

@@ -47,6 +47,8 @@ class ClonePlan:
     answer: Answer
     way: str | None
     carries: Literal["history", "text", "nothing"] | None
+    # Every setting that was not seen to reach the clone.
+    set_again: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.answer.yes
@@ -96,7 +98,10 @@ class Agent:
         answer, way = self._best_way("fork_history")
         if way is None:
             return ClonePlan(answer, None, "nothing" if answer.no else None)
-        return ClonePlan(answer, way, "text" if way == "replay" else "history")
+        # Only the agent's own fork is drilled for them.
+        kept = {setting: self.supports(f"fork.{setting}") for setting in SETTINGS}
+        again = (name for name, it in kept.items() if way != "fork" or (it.applies and not it.yes))
+        return ClonePlan(answer, way, "text" if way == "replay" else "history", tuple(again))
 
     def accepts_image(self, *, with_uri: bool = False, unknown_model: bool = False) -> Answer:
         """Whether a picture in a prompt reaches the model."""

@@ -21,6 +21,8 @@ export interface ClonePlan {
   readonly answer: Answer;
   readonly way: string | null;
   readonly carries: "history" | "text" | "nothing" | null;
+  /** Every setting that was not seen to reach the clone. */
+  readonly setAgain: readonly Setting[];
 }
 
 /** One agent in one setup. */
@@ -112,8 +114,12 @@ function agentOf(question: Question): Agent {
     },
     clonePlan() {
       const { answer, way } = bestWay("fork_history");
-      if (way === null) return { answer, way, carries: answer.no ? "nothing" : null };
-      return { answer, way, carries: way === "replay" ? "text" : "history" };
+      if (way === null) return { answer, way, carries: answer.no ? "nothing" : null, setAgain: [] };
+      const setAgain = SETTINGS.filter((setting) => {
+        const kept = supports(setting === "mode" ? "fork.mode" : "fork.model");
+        return way !== "fork" || (kept.applies && !kept.yes);
+      });
+      return { answer, way, carries: way === "replay" ? "text" : "history", setAgain };
     },
     acceptsImage(options = {}) {
       checkOptions(options, ["withUri", "unknownModel"]);

@@ -1,0 +1,53 @@
+"""Says a vendor's own protocol again in the words of ACP v2, which the ledger reads."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from capdrill.core.history import Event, Kind
+from capdrill.core.jsondata import Json, dig
+from capdrill.restore.bounds import identity, keep
+from capdrill.restore.protocols.acp_words import Said
+from capdrill.restore.protocols.app_server import AppServer
+from capdrill.restore.protocols.stream_json import StreamJson
+
+
+class Translator:
+    """Of one process. Its messages pass unchanged until one shows another protocol."""
+
+    def __init__(self, argv: Json = None, cwd: Json = None) -> None:
+        self._argv, self._cwd = argv if isinstance(argv, list) else [], cwd
+        self._protocol: AppServer | StreamJson | None = None
+        self._is_rpc = False
+
+    def __call__(self, direction: Kind, message: Json) -> Iterator[Said]:
+        if isinstance(message, dict) and not self._protocol:
+            self._recognise(direction, message)
+        if not (self._protocol and self._protocol.speaks(message)):
+            yield direction, message
+        elif direction is Kind.TO_AGENT:
+            yield from self._protocol.from_client(message)
+        else:
+            yield from self._protocol.from_agent(message)
+
+    def _recognise(self, direction: Kind, message: Mapping[str, Json]) -> None:
+        method = str(message.get("method"))
+        opening = ("control_request", "user") if direction is Kind.TO_AGENT else ("system",)
+        self._is_rpc |= "method" in message
+        if method.startswith(("thread/", "turn/")) or dig(message, "result", "userAgent"):
+            self._protocol = AppServer()
+        elif not self._is_rpc and message.get("type") in opening:
+            self._protocol = StreamJson(self._argv, self._cwd)
+
+
+def in_acp_words(events: Iterable[Event]) -> Iterator[Event]:
+    translators: dict[str, Translator] = {}
+    for event in events:
+        process = identity(event.data.get("process"))
+        if event.kind is Kind.START:
+            keep(translators, process, Translator(event.data.get("argv"), event.data.get("cwd")))
+        if event.kind not in (Kind.TO_AGENT, Kind.FROM_AGENT):
+            yield event
+            continue
+        keep(translators, process, translate := translators.get(process) or Translator())
+        for kind, message in translate(event.kind, event.data.get("message")):
+            yield replace(event, kind=kind, data={**event.data, "message": message})
