@@ -57,7 +57,7 @@ def judge_ending(turn, in_time, ran):
     return "mislabelled", said, *proofs
 
 
-@observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=1, breaks=True, cost=2)
+@observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=2, breaks=True, cost=2)
 def test_interrupt_tool(rig):
     """A cancel arrives while a command runs. Does the command get to finish?"""
     session = rig.start().allowing().new_session()
@@ -77,6 +77,8 @@ def test_interrupt_tool(rig):
         if alive:
             rig.wait(lambda: command.times("finished"), 1)
     finished = command.times("finished") > 0
+    if alive and not finished:
+        raise Inconclusive("the command outlived the cancel, and then left no sign on disk")
     ending = None if finished or promptly else running.finish().ending
 
     word, says = judge_tool(finished, promptly, ending)

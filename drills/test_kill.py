@@ -27,7 +27,7 @@ def test_last_turn_after_kill(rig):
     rig.record("lost", proof)
 
 
-@observes("restore.effects", needs=[Can.RESUME, Can.PERMIT], revision=1, breaks=True, cost=3)
+@observes("restore.effects", needs=[Can.RESUME, Can.PERMIT], revision=2, breaks=True, cost=3)
 def test_effects_after_kill(rig):
     """The agent is killed inside a command that counts its starts on disk.
 

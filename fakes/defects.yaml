@@ -13,6 +13,8 @@ acp acp2 cli:
   clips-prompts: sends the model only the end of a long prompt
   fork-empty: a fork has no history
   fork-is-the-parent: a fork's turns land in its parent
+  fork-resets-mode: a fork is in the default mode
+  fork-resets-model: a fork has the default model
   ignores-cancel: goes on after a cancel
   cancel-ends-normally: calls a cancelled turn an ordinary end
   tool-survives-cancel: ends the turn on a cancel, and lets the command run on
@@ -60,6 +62,8 @@ acp acp2:
   acts-after-cancel: answers "cancelled", then acts on the reply
   no-steering: has no steering extension
   steering-queues: accepts steering, and keeps it for a later turn
+  cancel-drops-steering: a cancel throws away the input that had joined the turn
+  input-waits-for-tool: input joins a turn only after a tool call, and else gets a turn of its own
   second-prompt-injected: a second prompt joins the running turn
   second-prompt-refused: a second prompt gets an error
   second-prompt-replaces: a second prompt cancels the first

@@ -5,6 +5,17 @@ version: 2.1.229
 version_line: $version (Claude Code)
 usage_status: 1
 defects: [id-flag-refuses, ignores-revision, latest-fresh, resets-mode, second-client-diverges]
+surfaces:
+  stream-json:
+    defects:
+      - id-flag-refuses
+      - ignores-revision
+      - input-waits-for-tool
+      - latest-fresh
+      - resets-mode
+      - second-client-diverges
+      - second-prompt-injected
+      - unknown-model-gets-images
 
 model: sonnet
 models: {sonnet: true, opus: true, haiku: true}
@@ -35,6 +46,11 @@ commands:
       --model <model>: model
       --permission-mode <default|manual|auto|acceptEdits|bypassPermissions|dontAsk|plan>: mode
       --dangerously-skip-permissions: mode=bypassPermissions
+      --allow-dangerously-skip-permissions: may_bypass
+      --permission-prompt-tool <tool>: asks
+      --include-partial-messages: deltas
+      --replay-user-messages: replays
+      -v: version
       --add-dir <directories...>:
       --agent <name>:
       --agents <json>:
@@ -47,18 +63,21 @@ commands:
       --effort <level>:
       --exclude-dynamic-system-prompt-sections:
       --fallback-model <model>:
-      --include-partial-messages:
+      --include-hook-events:
       --json-schema <schema>:
       --max-budget-usd <amount>:
+      --max-thinking-tokens <number>:
       --max-turns <number>:
       --mcp-config <files...>:
       --no-session-persistence: ephemeral
+      --plugin-dir <path>:
       --safe-mode:
       --setting-sources <sources>:
       --settings <file>:
       --strict-mcp-config:
       --system-prompt <text>:
       --system-prompt-file <path>:
+      --thinking <kind>:
       --tools <tools...>:
       --verbose:
     refuses:

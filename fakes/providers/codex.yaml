@@ -22,7 +22,30 @@ modes:
   workspace-write: &writes {reads: run, writes: run, except: {'\brm -r?f': block}}
   danger-full-access: *writes
 # What `-c KEY=VALUE` can set.
-config: {sandbox_mode: mode, model: model}
+config: {sandbox_mode: mode, approval_policy: approval, model: model}
+
+surfaces:
+  app-server:
+    defects:
+      - bound-to-home
+      - fork-resets-model
+      - ignores-revision
+      - resumes-in-session-cwd
+      - second-client-refused
+      - second-prompt-injected
+      - tool-survives-cancel
+      - unknown-model-gets-images
+    # A sandbox, and an approval policy.
+    modes:
+      read-only on-request: {reads: run, writes: block, except: &forced {'\brm -r?f': ask}}
+      read-only never: {reads: run, writes: block}
+      read-only untrusted: &asks {reads: ask, writes: ask}
+      workspace-write on-request: &on-request {reads: run, writes: run, except: *forced}
+      workspace-write never: *writes
+      workspace-write untrusted: *asks
+      danger-full-access on-request: *on-request
+      danger-full-access untrusted: *asks
+      danger-full-access never: *writes
 
 x-shared: &shared
   --json: format=json
@@ -43,6 +66,13 @@ commands:
     flags:
       -c, --config <key=value>: config
       -C, --cd <directory>: cwd
+  codex app-server:
+    serves: app-server
+    flags:
+      -c, --config <key=value>: config
+      --disable <feature>:
+      --enable <feature>:
+      --listen <url>:
   codex fork:
     arguments: [resume, prompt]
     flags: {--last: latest}

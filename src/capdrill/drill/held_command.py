@@ -11,7 +11,7 @@ from capdrill.model.script import Step
 from capdrill.surfaces.kit.session import SwitchRefused
 
 _SCRIPT = """\
-echo started >> effects.txt
+echo started >> effects.txt || exit
 read -r line < .drill/gate
 echo finished >> effects.txt
 """
@@ -37,7 +37,7 @@ class HeldCommand:
             os.close(self._writer)
 
     def start_in(self, session: Conversation) -> RunningTurn:
-        """Have the agent run it, in the first mode in which the client's consent is enough."""
+        """Have the agent run it, in the first mode in which it may write with consent."""
         session.calibrate()
         for mode in dict.fromkeys([session.mode, *session.modes]):
             try:

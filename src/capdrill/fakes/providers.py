@@ -23,7 +23,7 @@ _MARK = "#!/bin/sh\n# A fake provider CLI, written by `capdrill fakes install`.\
 
 @dataclass(frozen=True)
 class Call:
-    """One run of a fake, or one turn of its ACP server. docs/fakes.md explains each field."""
+    """One run of a fake, or one turn of its server. docs/fakes.md explains each field."""
 
     provider: str
     kind: Literal["probe", "turn", "server"]
@@ -31,7 +31,7 @@ class Call:
     cwd: str
     home: str | None
     pid: int
-    surface: Literal["cli", "acp"] = "cli"
+    surface: Literal["cli", "acp", "stream-json", "app-server"] = "cli"
     flags: Mapping[str, list[str]] = field(default_factory=dict)
     stdin: str | None = None
     prompt: str | None = None

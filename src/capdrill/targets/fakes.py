@@ -19,7 +19,7 @@ from capdrill.truth.vocabulary import FAKE_PREFIX
 ENGINE = PACKAGE / "fakes" / "engine"
 HONEST = "honest"
 # The surfaces that the engine speaks.
-SURFACES = ("acp", "acp2", "cli")
+SURFACES = ("acp", "acp2", "cli", "stream-json", "app-server")
 
 _PERSONALITY = ".fake/personality.json"
 _FROM_DOCUMENTATION = "built from documentation, and never compared with the real CLI"

@@ -32,8 +32,6 @@ class Agent:
         self._version = 1
 
     def serve(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
         try:
             for message in self._peer.incoming():
                 self._handle(message)

@@ -1,6 +1,9 @@
 """A conversation. Its messages are in the shape of Chat Completions."""
 
-from capdrill.fakes.engine.personality import Json, Personality, new_uuid
+import binascii
+from pathlib import Path
+
+from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
 
 Message = dict[str, Json]
 Content = list[dict[str, Json]]
@@ -49,6 +52,10 @@ class Conversation:
         vars(clone).update(vars(self), id=clone.id, messages=list(self.messages))
         if fake.has("fork-empty"):
             clone.forget()
+        if fake.has("fork-resets-mode"):
+            clone.mode = fake.default_mode
+        if fake.has("fork-resets-model"):
+            clone.model = fake.default_model
         return clone
 
 
@@ -62,6 +69,23 @@ def text_part(text: str) -> dict[str, Json]:
 
 def image_part(media_type: str, encoded: str) -> dict[str, Json]:
     return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{encoded}"}}
+
+
+def image_in(path: Path) -> dict[str, Json]:
+    try:
+        encoded = binascii.b2a_base64(path.read_bytes(), newline=False).decode()
+    except OSError as error:
+        raise Failure(f"cannot read the image {path}: {error.strerror}") from None
+    return image_part(f"image/{path.suffix[1:].lower().replace('jpg', 'jpeg')}", encoded)
+
+
+def anthropic_content(blocks: Json) -> Content:
+    return [
+        image_part(block["source"]["media_type"], block["source"]["data"])
+        if block["type"] == "image"
+        else text_part(block["text"])
+        for block in ([text_part(blocks)] if isinstance(blocks, str) else blocks)
+    ]
 
 
 def text_of(content: str | Content | None) -> str:

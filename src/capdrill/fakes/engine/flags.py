@@ -38,6 +38,11 @@ class CommandLine:
     def spec(self) -> dict[str, Json]:
         return dict(self._fake.data["commands"].get(self.command) or {})
 
+    @property
+    def allows_shell(self) -> bool:
+        allowed = re.split(r"[, ]", ",".join(self.settings.get("allow", ())))
+        return self._fake.data.get("shell_tool") in allowed
+
     def get(self, setting: str) -> str | None:
         return self.settings[setting][-1] if self.settings.get(setting) else None
 

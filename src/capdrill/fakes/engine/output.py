@@ -18,7 +18,7 @@ class Output:
         formats = fake.data["formats"]
         self._fake = fake
         self._format: dict[str, list[Json]] = formats[line.get("format") or next(iter(formats))]
-        self._allowed = re.split(r"[, ]", ",".join(line.settings.get("allow", ())))
+        self._line = line
         self._conversation = conversation
         self._held: list[str] = []
 
@@ -33,7 +33,7 @@ class Output:
 
     def permits(self, call: str, command: str) -> bool:
         """Without a terminal there is nobody to ask, so only a flag can have allowed it."""
-        return self._fake.data.get("shell_tool") in self._allowed
+        return self._line.allows_shell
 
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None:
         pass

@@ -24,7 +24,7 @@ class Personality:
         self.model_url: str | None = self.data["model_url"]
         # Model name -> whether it is known to take images.
         self.models: dict[str, bool] = self.data["models"]
-        self.modes: dict[str, Json] = self.data["modes"]
+        self.surface = "cli"
         # All that a fake writes is beside its personality, so a changed HOME cannot lose it.
         self.folder = path.parent
         self._filters: dict[str, Json] = {}
@@ -32,6 +32,16 @@ class Personality:
             import runpy
 
             self._filters = runpy.run_path(own_file)
+
+    @property
+    def modes(self) -> dict[str, Json]:
+        modes: dict[str, Json] = self.data["modes"]
+        return modes
+
+    def speak(self, surface: str) -> None:
+        """A vendor's agent may have other modes and defects there."""
+        self.surface = surface
+        self.data |= self.data.get("surfaces", {}).get(surface, {})
 
     def filtered(self, name: str, message: Json) -> Json:
         """As the function of that name in a fake's own file leaves a copy of it."""

@@ -1,13 +1,24 @@
-"""An open ACP session: one turn at a time, and what becomes of input that arrives meanwhile."""
+"""An open session: one turn at a time, and what becomes of input that arrives meanwhile."""
 
 import threading
+from typing import Protocol
 
 from capdrill.fakes.engine.calls import CallRecord
-from capdrill.fakes.engine.conversation import Conversation
-from capdrill.fakes.engine.personality import Personality
+from capdrill.fakes.engine.conversation import Content, Conversation
+from capdrill.fakes.engine.personality import Json, Personality
 from capdrill.fakes.engine.store import Store
-from capdrill.fakes.engine.turn import Turn
-from capdrill.fakes.engine.wire import Exchange
+from capdrill.fakes.engine.turn import Audience, Turn
+
+
+class Exchange(Audience, Protocol):
+    """One input, as a protocol shows it. It begins a turn or joins one, and ends with that."""
+
+    content: Content
+
+    def began(self) -> None: ...
+    def joined(self) -> None: ...
+    def end(self, reason: str, meta: Json = None) -> None: ...
+    def fail(self, message: str) -> None: ...
 
 
 class Session:
@@ -18,7 +29,7 @@ class Session:
         self._fake = fake
         self._store = store
         self._argv = argv
-        self._lock = threading.RLock()
+        self._lock = threading.Condition()
         self._turn: Turn | None = None
         # The prompt that began the running turn, then those that joined it.
         self._running: list[Exchange] = []
@@ -33,7 +44,7 @@ class Session:
             elif fake.has("second-prompt-refused"):
                 exchange.fail("A turn is already running")
             elif fake.has("second-prompt-lost"):
-                exchange.accepted()
+                exchange.joined()
                 self._running.append(exchange)
             elif fake.has("second-prompt-injected"):
                 self.steer(exchange)
@@ -50,7 +61,7 @@ class Session:
             if not self._turn:
                 self._start(exchange)
             elif not self._fake.has("steering-queues") and self._turn.join(exchange.content):
-                exchange.accepted()
+                exchange.joined()
                 self._running.append(exchange)
                 return True
             else:
@@ -74,15 +85,20 @@ class Session:
             if self._turn:
                 self._turn.cancel()
 
+    def wait_until_idle(self) -> None:
+        with self._lock:
+            self._lock.wait_for(lambda: not self._turn)
+
     def _start(self, exchange: Exchange) -> None:
         self._catch_up()
+        exchange.began()
         self._turn = Turn(self._fake, self._store, self.conversation, exchange)
         self._running = [exchange]
         threading.Thread(target=self._run, args=[self._turn, exchange], daemon=True).start()
 
     def _run(self, turn: Turn, exchange: Exchange) -> None:
         record = CallRecord(self._fake, "turn", self._argv)
-        record.note(surface="acp")
+        record.note(surface=self._fake.surface)
         record.note_prompt(exchange.content)
         record.note_conversation(self.conversation)
         error = None
@@ -95,13 +111,17 @@ class Session:
         meta = {"threadId": self.conversation.id} if self._fake.has("id-in-stop-result") else None
         with self._lock:
             self._turn, self._stored = None, len(self.conversation.messages)
-            for each in self._running:
-                if error:
+            # The input that began the turn ends last.
+            for each in reversed(self._running):
+                if turn.passed_over(each.content):
+                    self._queue.insert(0, each)
+                elif error:
                     each.fail(error)
                 else:
                     each.end("cancelled" if cancelled else "end_turn", meta)
             if self._queue:
                 self._start(self._queue.pop(0))
+            self._lock.notify_all()
 
     def _catch_up(self) -> None:
         """Take in the turns that another process has added since this one last looked."""

@@ -1,6 +1,9 @@
-"""From a command line to a probe's answer, a headless turn or an ACP server."""
+"""From a command line to a probe's answer, a headless turn or a server."""
 
+import io
 import os
+import select
+import signal
 import sys
 import time
 from pathlib import Path
@@ -11,14 +14,16 @@ from capdrill.fakes.engine.personality import Failure, Personality
 
 SLOW_START_SECONDS = 0.4
 DAEMON_SECONDS = 60
+CLOSING_SECONDS = 0.5
 
 
 def main(personality: Path, own_file: str | None, program: str, words: list[str]) -> int:
     fake = Personality(personality, own_file)
     line = CommandLine(fake, program, words)
     kind = _kind(line)
+    fake.speak(_protocol(line) if kind == "server" else "cli")
     record = CallRecord(fake, kind, [program, *words])
-    record.note(surface="acp" if kind == "server" else "cli", flags=line.flags)
+    record.note(surface=fake.surface, flags=line.flags)
     try:
         fake.check_switches()
         status = _answer(fake, line) if kind == "probe" else _work(fake, line, record, words)
@@ -33,9 +38,18 @@ def main(personality: Path, own_file: str | None, program: str, words: list[str]
 def _kind(line: CommandLine) -> str:
     if "help" in line.settings or "version" in line.settings:
         return "probe"
-    if line.spec.get("serves_acp"):
+    if _protocol(line):
         return "server"
     return "turn" if line.spec.get("headless") or "headless" in line.settings else "probe"
+
+
+def _protocol(line: CommandLine) -> str:
+    """With --print and nobody to ask, stream-json may be for one turn only: see _work."""
+    if line.get("input") == "stream-json" and (
+        "asks" in line.settings or "headless" not in line.settings
+    ):
+        return "stream-json"
+    return "acp" if line.spec.get("serves_acp") else str(line.spec.get("serves", ""))
 
 
 def _answer(fake: Personality, line: CommandLine) -> int:
@@ -57,14 +71,43 @@ def _work(fake: Personality, line: CommandLine, record: CallRecord, words: list[
     if line.errors:
         raise Failure(line.errors[0])
     _misbehave(fake)
-    if line.spec.get("serves_acp"):
-        from capdrill.fakes.engine.acp import Agent
+    argv, early = [line.command.split()[0], *words], b""
+    if fake.surface == "cli" and line.get("input") == "stream-json":
+        early, is_all = _read_ahead()
+        if is_all and b'"control_request"' not in early:
+            sys.stdin = io.TextIOWrapper(io.BytesIO(early))
+        else:
+            fake.speak("stream-json")
+            record.note(kind="server", surface=fake.surface)
+    if fake.surface == "cli":
+        from capdrill.fakes.engine import headless
 
-        Agent(fake, [line.command.split()[0], *words]).serve()
-        return 0
-    from capdrill.fakes.engine import headless
+        return headless.run(fake, line, record)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if fake.surface == "stream-json":
+        from capdrill.fakes.engine import stream_json
 
-    return headless.run(fake, line, record)
+        stream_json.Agent(fake, line, record, argv).serve(early)
+    elif fake.surface == "app-server":
+        from capdrill.fakes.engine import app_server
+
+        app_server.Agent(fake, line, argv).serve()
+    else:
+        from capdrill.fakes.engine import acp
+
+        acp.Agent(fake, argv).serve()
+    return 0
+
+
+def _read_ahead() -> tuple[bytes, bool]:
+    """The first whole lines of input, and whether the caller has closed it after them."""
+    data = b""
+    while select.select([0], [], [], CLOSING_SECONDS if data.endswith(b"\n") else None)[0]:
+        if not (chunk := os.read(0, 2**20)):
+            return data, True
+        data += chunk
+    return data, False
 
 
 def _misbehave(fake: Personality) -> None:

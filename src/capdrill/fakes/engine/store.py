@@ -81,7 +81,7 @@ class Store:
             conversation.cwd = cwd
         if fake.has("resets-model"):
             conversation.model = fake.default_model
-        if fake.has("resets-mode"):
+        if fake.has("resets-mode") or conversation.mode not in fake.modes:
             conversation.mode = fake.default_mode
         if fake.has("undoes-compaction"):
             conversation.summary, conversation.summarised = "", 0

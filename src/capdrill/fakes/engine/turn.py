@@ -51,6 +51,7 @@ class Turn:
         self._inbox: list[Content] = []
         self._inbox_lock = threading.Lock()
         self._over = False
+        self._waits_for_tool = fake.has("input-waits-for-tool")
         self.cancelled = False
         self.reply = ""
         self.asides: list[threading.Thread] = []
@@ -68,7 +69,10 @@ class Turn:
             if not (self.cancelled or self._fake.has("hides-provider-errors")):
                 raise
         finally:
-            self._over = True
+            with self._inbox_lock:
+                self._over = True
+            if not (self._waits_for_tool or self._fake.has("cancel-drops-steering")):
+                self._take_in()
             self._store.save_finished_turn(self._conversation)
 
     def cancel(self) -> None:
@@ -85,6 +89,10 @@ class Turn:
             if not self._over:
                 self._inbox.append(content)
             return not self._over
+
+    def passed_over(self, content: Content) -> bool:
+        """Whether input that joined the turn still needs one of its own."""
+        return self._waits_for_tool and any(each is content for each in self._inbox)
 
     def _begin(self, content: Content) -> None:
         fake, conversation = self._fake, self._conversation
@@ -125,12 +133,17 @@ class Turn:
             self._store.save(conversation)
             self._use_tool(call)
         with self._inbox_lock:
-            joined, self._inbox = self._inbox, []
-            self._over = not (reply.calls or joined or self._fake.has("loops"))
-        conversation.messages += [user(self._for_model(content)) for content in joined]
+            joins = self._inbox and not self._waits_for_tool
+            self._over = not (reply.calls or joins or self._fake.has("loops"))
+            if not (self._over or self.cancelled):
+                self._take_in()
         if not self._over:
             self._store.save(conversation)
         return not self._over
+
+    def _take_in(self) -> None:
+        joined, self._inbox = self._inbox, []
+        self._conversation.messages += [user(self._for_model(content)) for content in joined]
 
     def _system(self) -> str:
         own = self._conversation

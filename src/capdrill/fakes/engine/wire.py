@@ -20,8 +20,14 @@ class Exchange:
         self._session = session
         self._request = request
 
+    def began(self) -> None:
+        pass
+
     def accepted(self) -> None:
         pass
+
+    def joined(self) -> None:
+        self.accepted()
 
     def said(self, text: str) -> None:
         self._update("agent_message_chunk", content=text_part(text))

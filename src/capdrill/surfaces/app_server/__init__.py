@@ -14,11 +14,12 @@ def _mode(sandbox: str, approval: str) -> Json:
     return {"sandboxPolicy": {"type": sandbox}, "approvalPolicy": approval}
 
 
-# The protocol has two settings and no list of modes. These are the usual pairs.
+# The protocol has two settings and no list of modes. These are the usual pairs, the stricter first:
+# a drill tries the first that differs from the default, and a lost restriction is the hazard.
 MODES = {
     "read-only": _mode("readOnly", "on-request"),
+    "untrusted": _mode("readOnly", "untrusted"),
     "workspace-write": _mode("workspaceWrite", "on-request"),
-    "untrusted": _mode("workspaceWrite", "untrusted"),
     "danger-full-access": _mode("dangerFullAccess", "never"),
 }
 
