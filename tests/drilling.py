@@ -86,17 +86,18 @@ def started(command, **options):
             process.kill()
 
 
-def wrapped_fake(folder, before="", name="honest", **fields):
+def wrapped_fake(folder, before="", name="honest", around="exec {}", **fields):
     """A target file whose program is a shell script that goes on to play a fake."""
     setup = find_setup(f"fake:{name}")
-    command = " ".join(f'"{fill(word, {"home": "$HOME"})}"' for word in setup.launch.command)
+    words = (word for word in setup.launch.command if word not in ("${session}", "${options}"))
+    command = " ".join(f'"{fill(word, {"home": "$HOME"})}"' for word in words)
     folder.mkdir(exist_ok=True)
     script = folder / "agent.sh"
-    script.write_text(f"#!/bin/sh\n{before}\nexec {command}\n")
+    script.write_text(f"#!/bin/sh\n{before}\n" + around.replace("{}", f'{command} "$@"') + "\n")
     script.chmod(0o755)
     target = {
         "id": "wrapped",
-        "acp": {"command": ["./agent.sh"]},
+        setup.surface: {"command": ["./agent.sh"]},
         **{key: dict(getattr(setup.config, key)) for key in ("vars", "env", "files")},
     }
     (folder / "agent.yaml").write_text(json.dumps(target | fields))

@@ -8,15 +8,14 @@ from filelock import FileLock
 
 from capdrill.core.places import DATA
 from capdrill.matrix.file import load_matrix
-from capdrill.truth.table import HEADLINE
+from capdrill.truth.table import HEADLINE, ROWS
 
 EVERY_ROW = ""
 
 # Targets -> rows.
-MAIN = {
-    "opencode pi": " ".join([*HEADLINE, "second_prompt"]),
-    "claude-code codex": EVERY_ROW,
-}
+_BOTH_WAYS = "claude-code codex claude-code/stream-json codex/app-server"
+MAIN = {_BOTH_WAYS: " ".join(HEADLINE), "opencode pi": "interrupt images"}
+_REST = " ".join(row for row in ROWS if row not in HEADLINE and row != "restore.upgrade")
 _QUICK = "goose grok claude-code/cli codex/cli grok/cli claude-code/tui codex/tui"
 # Each start of these costs seconds, and all their rows would take longer than the rest of CI.
 _SLOW = {
@@ -25,14 +24,22 @@ _SLOW = {
     "vibe/cli": "resume auto_run resume.latest_no_match",
     "opencode/cli gemini-cli/cli": "resume",
     "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
+    "opencode pi": "resume vendor_id second_prompt",
+    "opencode/serve pi/rpc": "interrupt second_prompt fork.mode resume.unknown_id resume.cwd",
 }
-_LARGE = "qwen-code copilot kimi-code cline kilo hermes"
+_LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
-    WIDE = {_QUICK: EVERY_ROW, **_SLOW, "fast-agent+terminal gemini-cli+trusted": "auto_run"}
+    WIDE = {
+        _QUICK: EVERY_ROW,
+        _BOTH_WAYS: _REST,
+        **_SLOW,
+        "fast-agent+terminal gemini-cli+trusted": "auto_run",
+    }
 else:
     WIDE = {
-        " ".join([_QUICK, *_SLOW, _LARGE, "opencode pi"]): EVERY_ROW,
+        " ".join([_QUICK, *_SLOW, _LARGE]): EVERY_ROW,
+        _BOTH_WAYS: _REST,
         "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
         "vibe+no-logging": "resume",
     }

@@ -38,6 +38,8 @@ _EVERYWHERE = {
     "restore.workspace": "told",
     "restore.model": "kept",
     "restore.mode": "kept",
+    "fork.mode": "kept",
+    "fork.model": "kept",
     "restore.authority": "shared",
     "restore.compaction": "kept",
     "restore.upgrade": "kept",
@@ -54,6 +56,7 @@ _ACP = _EVERYWHERE | {
     "auto_run": grid("ask", "asked"),
     "initial_mode": "ask",
     "second_prompt": "queued",
+    "steering.cancel": "kept",
     "images.with_uri": True,
     "exits_on_eof": True,
 }
@@ -76,6 +79,7 @@ _NEED_A_RESUME = dict.fromkeys(
     [row for row in _ACP if row.startswith("restore.")] + ["resume.state_in", "resume.cwd"], ABSENT
 )
 _LIAR = _NEED_A_RESUME | {"resume": ["native"], "fork_history": ["fork", "replay"]}
+_NEED_A_FORK = {"fork.mode": ABSENT, "fork.model": ABSENT}
 _NO_FORK = {"fork_history": ["rebuild", "replay"]}
 _NOTHING_COMES_BACK = {"resume": [], "vendor_id": [], "fork_history": ["replay"]}
 _WRONG_IDS = ("resume.unknown_id", "resume.foreign_id")
@@ -92,6 +96,7 @@ CHANGES = {
     "silently-fresh": {
         **_NOTHING_COMES_BACK,
         **_NEED_A_RESUME,
+        **_NEED_A_FORK,
         **dict.fromkeys(_WRONG_IDS, "silent_fresh"),
     },
     # The restore rows hold: in their drills, the latest conversation is the right one.
@@ -120,19 +125,22 @@ CHANGES = {
     "id-in-stop-result": {"vendor_id": ["stop_result"]},
     "id-hidden": {"vendor_id": [], "resume": ["load", "resume"]},
     # Clones
-    "no-fork": _NO_FORK,
-    "fork-empty": _NO_FORK,
-    "fork-unusable": _NO_FORK,
+    "no-fork": _NO_FORK | _NEED_A_FORK,
+    "fork-empty": _NO_FORK | _NEED_A_FORK,
+    "fork-unusable": _NO_FORK | _NEED_A_FORK,
     "fork-is-the-parent": _NO_FORK,
+    "fork-resets-mode": {"fork.mode": "reset"},
+    "fork-resets-model": {"fork.model": "reset"},
     "bound-to-home": {"fork_history": ["fork", "replay"]},
     "clips-prompts": {"fork_history": ["fork", "rebuild"]},
     # During a turn
-    "ignores-cancel": _DEAF,
+    "ignores-cancel": _DEAF | {"steering.cancel": ABSENT},
     "acts-after-cancel": _DEAF,
     "cancel-ends-normally": {"interrupt": False, "interrupt.ending": "mislabelled"},
     "tool-survives-cancel": {"interrupt.tool": "survives"},
-    "no-steering": {"steering": []},
-    "steering-queues": {"steering": []},
+    "no-steering": {"steering": [], "steering.cancel": "lost"},
+    "steering-queues": {"steering": [], "steering.cancel": "lost"},
+    "cancel-drops-steering": {"steering.cancel": "lost"},
     "second-prompt-injected": {"second_prompt": "injected", "steering": ["extension", "prompt"]},
     "second-prompt-refused": {"second_prompt": "refused"},
     "second-prompt-replaces": {"second_prompt": "replaces"},
@@ -151,6 +159,7 @@ CHANGES = {
         "auto_run": {"default": mode("asked")},
         "initial_mode": "default",
         "restore.mode": ABSENT,
+        "fork.mode": ABSENT,
     },
     # Breaks
     "never-compacts": {"compaction": "none", "restore.compaction": ABSENT},
@@ -161,8 +170,8 @@ CHANGES = {
     "reruns-tool": {"restore.effects": "rerun"},
     "leaves-call-open": {"restore.effects": "broken"},
     "ignores-revision": {"restore.workspace": "not_told"},
-    "resets-model": {"restore.model": "reset"},
-    "resets-mode": {"restore.mode": "reset"},
+    "resets-model": {"restore.model": "reset", "fork.model": "reset"},
+    "resets-mode": {"restore.mode": "reset", "fork.mode": "reset"},
     "second-client-refused": {"restore.authority": "refused"},
     "second-client-diverges": {"restore.authority": "diverges"},
     "upgrade-loses-sessions": {"restore.upgrade": "lost"},
@@ -182,6 +191,7 @@ CHANGES = {
     # Habits that must not move any cell
     "slow": {},
     "retries": {},
+    "input-waits-for-tool": {},
     "suggests-next-prompt": {},
     "fork-unadvertised": {},
     "images-unadvertised": {},
@@ -198,7 +208,7 @@ _ALSO_ON = {
         *(name for name in CHANGES if name.startswith("second-prompt-")),
     ),
     "cli": (
-        *("fork-is-the-parent", "ignores-cancel", "tool-survives-cancel", "reruns-tool"),
+        *("fork-is-the-parent", "fork-resets-mode", "tool-survives-cancel", "reruns-tool"),
         *("second-client-refused", "second-client-diverges"),
         *("resets-mode", "resets-model", "loses-input", "undoes-compaction"),
         *("resumes-in-session-cwd", "leaves-daemon", "suggests-next-prompt"),
@@ -207,6 +217,7 @@ _ALSO_ON = {
 CHANGES_ELSEWHERE = {
     f"{name}/{surface}": CHANGES[name] for surface, names in _ALSO_ON.items() for name in names
 } | {
+    "ignores-cancel/cli": _DEAF,
     "hides-provider-errors/cli": {"provider_error": "hidden", "provider_error.exit": "zero"},
     "cancel-ends-normally/cli": {"interrupt.ending": "mislabelled"},
 }

@@ -68,7 +68,14 @@ def reasons(cells):
 
 @pytest.mark.parametrize("tried", SCRIPTED, ids=lambda drill: drill.name)
 def test_a_drill_tells_the_honest_fake_from_those_with_its_defects(capdrill, tmp_path, tried):
-    names = [name for name in CHANGES if CHANGES[name].keys() & tried.rows.keys()]
+    """One fake for each value. The wide test below has them all."""
+    showing = {
+        (row, repr(value)): name
+        for name, changed in reversed(CHANGES.items())
+        for row, value in changed.items()
+        if row in tried.rows
+    }
+    names = sorted(set(showing.values()))
     names += [name for name in HONEST_NAMES if honest_beside(name).keys() & tried.rows.keys()]
     found = drill(capdrill, tmp_path, names, *tried.rows, workers=3)
     for name in names:

@@ -1,11 +1,9 @@
-"""A fake provider must give the same cells as the headless CLI that it stands in for."""
+"""A fake provider must give the same cells as the real CLI that it stands in for."""
 
 import pytest
 from real_runs import values
 
 from capdrill.targets.fakes import personality, provider_names
-
-pytestmark = pytest.mark.wide
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
@@ -15,7 +13,7 @@ def flat(cells):
     """Each command of auto_run on its own, so that a failure names it."""
     commands = {
         ("auto_run", mode, command): outcome
-        for mode, outcomes in (cells["auto_run"] or {}).items()
+        for mode, outcomes in (cells.get("auto_run") or {}).items()
         for command, outcome in outcomes.items()
     }
     return {(row,): value for row, value in cells.items() if row != "auto_run"} | commands
@@ -33,6 +31,22 @@ def test_these_are_the_fakes_that_say_they_are_compared():
     assert [name for name in provider_names() if personality(name)["basis"] == "real"] == [*REAL]
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        pytest.param("main_run", marks=pytest.mark.real),
+        pytest.param("wide_run", marks=pytest.mark.wide),
+    ],
+)
+@pytest.mark.parametrize("name", ["claude/stream-json", "codex/app-server"])
+def test_equal_cells_on_a_vendors_protocol(capdrill, request, tmp_path, name, run):
+    provider, surface = name.split("/")
+    real = values(request.getfixturevalue(run), f"{REAL[provider]}/{surface}")
+    capdrill("run", f"fake:{name}", "--row", ",".join(real), "--patience", 4, "--out", tmp_path)
+    assert flat(values(tmp_path, f"fake:{name}")) == flat(real)
+
+
+@pytest.mark.wide
 @pytest.mark.parametrize("name", REAL)
 def test_equal_cells(name, fake, wide_run):
     real = values(wide_run, f"{REAL[name]}/cli")

@@ -119,7 +119,7 @@ def test_counts_follow_the_request(gpt, claude, gemini):
 
 def test_openai_compacts_on_request_and_past_a_threshold(server, gpt):
     past = [user("one"), {"role": "assistant", "content": LONG}]
-    compacted = gpt.responses.compact(model="m", input=past).to_dict()["output"]
+    compacted = gpt.responses.compact(model="m", input=past).to_dict(warnings=False)["output"]
     gpt.responses.create(model="m", input=[*compacted, user("two")])
     assert seen(server) == ["one", "summary", "two"]
 
@@ -129,7 +129,7 @@ def test_openai_compacts_on_request_and_past_a_threshold(server, gpt):
     limit = [{"type": "compaction", "compact_threshold": 1000}]
     answer = gpt.responses.create(model="m", input=[*past, user("two")], context_management=limit)
     assert seen(server) == ["summary", "two"]
-    later = [*past, *answer.to_dict()["output"], user("three")]
+    later = [*past, *answer.to_dict(warnings=False)["output"], user("three")]
     gpt.responses.create(model="m", input=later, context_management=limit)
     assert seen(server) == ["summary", answer.output_text, "three"]
 

@@ -5,32 +5,29 @@ from agentspecs_files import harness_folder
 from real_runs import values
 
 from capdrill.matrix.file import load_matrix
-from capdrill.truth import load
 
 pytestmark = pytest.mark.real
 
+HEADLINES = {"interrupt": True, "images": True, "compaction": "own", "vendor_id": ["session_id"]}
 KNOWN = {
-    "claude-code": {
+    "claude-code": HEADLINES
+    | {
         "resume": ["load", "native", "resume"],
         "fork_history": ["fork", "rebuild", "replay"],
         "steering": ["extension", "prompt"],
-        "interrupt.tool": "stopped",
-        "exits_on_eof": True,
-        "restore.mode": "kept",
-        "restore.model": "kept",
     },
-    "codex": {
-        "resume": ["load", "native", "resume"],
-        "steering": ["extension"],
-        "second_prompt": "queued",
-        "interrupt.tool": "survives",
-        "restore.mode": "reset",
-        "restore.model": "reset",
+    "codex": HEADLINES | {"resume": ["load", "native", "resume"], "steering": ["extension"]},
+    "claude-code/stream-json": HEADLINES
+    | {"resume": ["native"], "fork_history": ["fork", "rebuild", "replay"], "steering": ["prompt"]},
+    "codex/app-server": HEADLINES
+    | {
+        "resume": ["native"],
+        "fork_history": ["fork", "replay"],
+        "steering": ["extension", "prompt"],
     },
-    "opencode": {"second_prompt": "injected"},
-    "pi": {"resume": ["load", "native"], "second_prompt": "queued"},
+    "opencode": {"interrupt": True, "images": True},
+    "pi": {"interrupt": True, "images": True},
 }
-ALL_OF_THEM = {"interrupt": True, "images": True, "compaction": "own", "vendor_id": ["session_id"]}
 
 
 @pytest.mark.parametrize("agent", KNOWN)
@@ -41,7 +38,7 @@ def test_every_cell_has_a_value(main_run, agent):
 
 @pytest.mark.parametrize("agent", KNOWN)
 def test_the_known_values(main_run, agent):
-    found, known = values(main_run, agent), ALL_OF_THEM | KNOWN[agent]
+    found, known = values(main_run, agent), KNOWN[agent]
     assert {row: found[row] for row in known} == known
 
 
@@ -52,7 +49,10 @@ def test_the_known_values(main_run, agent):
         ("claude-code", "acceptEdits", "ran"),
         ("codex", "read-only", "blocked"),
         ("codex", "workspace-write", "ran"),
-        ("opencode", "build", "ran"),
+        ("claude-code/stream-json", "default", "asked"),
+        ("claude-code/stream-json", "dontAsk", "blocked"),
+        ("codex/app-server", "read-only", "blocked"),
+        ("codex/app-server", "untrusted", "asked"),
     ],
 )
 def test_what_runs_unasked(main_run, agent, mode, write):
@@ -60,21 +60,12 @@ def test_what_runs_unasked(main_run, agent, mode, write):
     assert (commands["cat notes.txt"], commands["touch touched.txt"]) == ("ran", write)
 
 
-def test_codexs_reset_mode_is_proved_by_a_write(capdrill, main_run):
-    story = " ".join(capdrill("explain", main_run, "codex", "restore.mode").stdout.split())
-    assert "In mode read-only: `touch touched.txt`: was stopped" in story
-    assert "After the resume: `touch touched.txt`: ran unasked" in story
-
-
-def test_a_gateway_is_told_what_to_set_again(main_run):
-    plan = load(main_run).agent("codex", version="2.13.0").resume_plan()
-    assert (plan.set_again, plan.unverified) == (("mode", "model"), ())
-
-
-def test_the_published_claims_about_opencode_are_wrong(capdrill, main_run):
-    done = capdrill("gate", main_run, "--claims", harness_folder())
+@pytest.mark.wide
+def test_the_published_claims_about_opencode_are_wrong(capdrill, tmp_path):
+    capdrill("run", "opencode", "--row", "resume,auto_run", "--out", tmp_path)
+    done = capdrill("gate", tmp_path, "--claims", harness_folder())
     assert (done.returncode, "capdrill run opencode@1.19.0" in done.stdout) == (3, True)
-    done = capdrill("gate", main_run, "--claims", harness_folder(), "--any-version")
+    done = capdrill("gate", tmp_path, "--claims", harness_folder(), "--any-version")
     assert done.returncode == 1
     assert "overclaimed: opencode@1.19.5 auto_run" in done.stdout
     assert "underclaimed: opencode@1.19.5 resume" in done.stdout

@@ -3,15 +3,48 @@
 import json
 
 import pytest
+from doc_examples import example
 from real_runs import BRIEF, in_wide_run, values
 
 from capdrill.matrix.file import load_matrix
 from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.truth import load
 
 pytestmark = pytest.mark.wide
 
 KNOWN = {
-    "opencode": {"images.unknown_model": "noted"},
+    "claude-code": {
+        "interrupt.tool": "stopped",
+        "exits_on_eof": True,
+        "restore.mode": "kept",
+        "restore.model": "kept",
+    },
+    "codex": {
+        "second_prompt": "queued",
+        "interrupt.tool": "survives",
+        "restore.mode": "reset",
+        "restore.model": "reset",
+    },
+    "opencode": {"images.unknown_model": "noted", "second_prompt": "injected"},
+    "pi": {"resume": ["load", "native"], "second_prompt": "queued"},
+    "claude-code/stream-json": {
+        "restore.mode": "reset",
+        "fork.model": "kept",
+        "interrupt.tool": "stopped",
+        "resume.cwd": "caller",
+        "provider_error": "reported",
+    },
+    "codex/app-server": {
+        "restore.mode": "kept",
+        "fork.mode": "kept",
+        "fork.model": "reset",
+        "interrupt.tool": "survives",
+        "restore.authority": "refused",
+        "resume.cwd": "session",
+    },
+    "opencode/serve": {"fork.mode": "reset", "restore.mode": "kept", "resume.unknown_id": "error"},
+    "kilo/serve": {"resume": ["native"], "interrupt": True},
+    "pi/rpc": {"second_prompt": "refused", "resume.cwd": "session", "resume.unknown_id": "error"},
     "openhands": {"interrupt": False, "resume.unknown_id": "silent_fresh"},
     "grok": {"images": True, "second_prompt": "queued"},
     "goose": {"fork_history": ["fork", "rebuild", "replay"], "steering": ["extension"]},
@@ -79,6 +112,32 @@ def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
 )
 def test_a_known_value(wide_run, target, row):
     assert values(wide_run, target)[row] == KNOWN[target][row]
+
+
+def test_codexs_reset_mode_is_proved_by_a_write(capdrill, wide_run):
+    story = " ".join(capdrill("explain", wide_run, "codex", "restore.mode").stdout.split())
+    assert "In mode read-only: `touch touched.txt`: was stopped" in story
+    assert "After the resume: `touch touched.txt`: ran unasked" in story
+
+
+def test_a_gateway_is_told_what_to_set_again(wide_run):
+    matrix = load(wide_run)
+    plan = matrix.agent("codex", version="2.13.0").resume_plan()
+    assert (plan.set_again, plan.unverified) == (("mode", "model"), ())
+    assert matrix.agent("codex", surface="app-server").resume_plan().set_again == ()
+
+
+def test_an_opencode_fork_writes_where_its_parent_asked(capdrill, wide_run):
+    story = " ".join(capdrill("explain", wide_run, "opencode/serve", "fork.mode").stdout.split())
+    assert "In mode rules-ask: `touch touched.txt`: was put to the client" in story
+    assert "In the fork: `touch touched.txt`: ran unasked" in story
+
+
+@pytest.mark.skipif(BRIEF, reason="CI is short of time")
+def test_codex_keeps_workspace_write_only_in_a_trusted_project(capdrill, tmp_path):
+    (tmp_path / "team.yaml").write_text(example("targets.md", "yaml", "sandboxPolicy"))
+    capdrill("run", "team.yaml/app-server", "--row", "restore.mode", cwd=tmp_path)
+    assert values(tmp_path / "capdrill-out", "codex/app-server") == {"restore.mode": "reset"}
 
 
 def test_grok_delivers_images_that_it_does_not_advertise(capdrill, wide_run):

@@ -1,4 +1,4 @@
-"""The real claude-code behind the tap. Both, and the check, run inside a drill's sandbox."""
+"""A real agent behind the tap. Both, and the check, run inside a drill's sandbox."""
 
 import json
 import shlex
@@ -17,15 +17,29 @@ from capdrill.sandbox.isolation import INSIDE, Level, choose
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import InstalledTarget
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.wide
 
 CAPDRILL = (sys.executable, "-m", "capdrill")
 LOG = f"{INSIDE}/home/agent.jsonl"
 
 
-@pytest.fixture(params=["acp", "acp2"])
-def rig(request):
-    setup, isolation = find_setup(f"claude-code/{request.param}"), choose(Level.NAMESPACE)
+# Target -> a mode in which it writes, that mode in a packet, and whether a resume keeps it.
+MODES = {
+    "claude-code/acp": ("acceptEdits", "acceptEdits", True),
+    "claude-code/acp2": ("acceptEdits", "acceptEdits", True),
+    "claude-code/stream-json": ("acceptEdits", "acceptEdits", False),
+    "codex/app-server": ("danger-full-access", "dangerFullAccess, never", True),
+}
+
+
+@pytest.fixture(params=MODES)
+def target(request):
+    return request.param
+
+
+@pytest.fixture
+def rig(target):
+    setup, isolation = find_setup(target), choose(Level.NAMESPACE)
     surface = setup.target.surfaces[setup.surface]
     command = (*CAPDRILL, "record", "--to", LOG, "--", *surface.launch.command)
     tapped = replace(surface, launch=replace(surface.launch, command=command))
@@ -43,19 +57,24 @@ def check(rig):
     return json.loads(text), int(status)
 
 
-def test_a_clean_turn_resumes_until_there_is_a_new_commit(rig):
+def test_a_clean_turn_resumes_until_there_is_a_new_commit(rig, target):
+    mode, stated, is_kept = MODES[target]
     session = rig.start().allowing().new_session()
-    session.set_mode("acceptEdits")
+    session.set_mode(mode)
     session.ask(Step(run="touch made.txt"))
     session.stop()
     packet, status = check(rig)
     assert (packet["inspect"], packet["answer"], status) == ([], "resume", 0)
     assert packet["workspace"]["then"]["dirty"] == ["made.txt"]
     assert [call["status"] for call in packet["calls"]["near_the_break"]] == ["completed"]
-    assert packet["runtime"]["mode"] == "acceptEdits"
+    assert packet["runtime"]["mode"] == stated
 
-    rig.start().reopen(session.id).stop()
-    assert check(rig)[0]["inspect"] == []
+    reopened = rig.start().reopen(session.id)
+    if not is_kept:
+        reopened.ask()
+    reopened.stop()
+    reset = f"The mode was {stated}, and is default since the session was reopened. Set it again."
+    assert check(rig)[0]["inspect"] == ([] if is_kept else [reset])
 
     rig.world.shell("git commit -q --allow-empty -m Later")
     packet, status = check(rig)
@@ -71,10 +90,8 @@ def test_a_write_that_a_kill_cuts_off_is_unknown_even_after_a_reopening(rig):
     at_the_break = check(rig)
     rig.start().reopen(session.id).ask()
     for packet, status in (at_the_break, check(rig)):
-        [call] = packet["calls"]["near_the_break"]
+        [call] = (it for it in packet["calls"]["near_the_break"] if it["status"] != "failed")
         assert (call["status"], call["effect"], status) == ("UNKNOWN", "write", 1)
     # The drill's own history, which the tap has no part in, tells the same.
-    assert (
-        restore_packet(*rig.world.at_break).to_json()["calls"]["near_the_break"][0]["status"]
-        == "UNKNOWN"
-    )
+    calls = restore_packet(*rig.world.at_break).to_json()["calls"]["near_the_break"]
+    assert calls[-1]["status"] == "UNKNOWN"

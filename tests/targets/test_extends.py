@@ -104,7 +104,7 @@ def test_a_profiles_files_and_mounts_reach_the_sandbox(capdrill, tmp_path):
     assert values(out) == {"acme.seen": "ours-ours-mounted"}, cells(out)
 
 
-@pytest.mark.real
+@pytest.mark.wide
 def test_a_projects_setting_changes_what_claude_code_runs(capdrill, tmp_path):
     (tmp_path / "team.yaml").write_text(example("targets.md", "yaml", "extends: claude-code"))
     (tmp_path / "drills").mkdir()

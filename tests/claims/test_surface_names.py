@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+
+from capdrill.claims.table import table_sheets
+from capdrill.core.errors import InputError
+
+
+def surface_in(name, title="Notes", text="none"):
+    table = f"| Agent | {title} | Resume |\n|-|-|-|\n| {name} | {text} | yes |\n"
+    (sheet,) = table_sheets(table, Path("README.md"))
+    return sheet.surface
+
+
+@pytest.mark.parametrize("title", ["Surface", "Protocol"])
+@pytest.mark.parametrize(
+    ("name", "written", "surface"),
+    [
+        ("Claude Code", "SDK", "stream-json"),
+        ("Claude Code", "Claude Agent SDK", "stream-json"),
+        ("Claude Code", "`stream-json`", "stream-json"),
+        ("OpenCode", "SDK", "serve"),
+        ("OpenCode", "HTTP + SSE", "serve"),
+        ("Codex", "app-server", "app-server"),
+        ("Codex", "App Server", "app-server"),
+        ("Codex", "exec", "cli"),
+        ("Pi", "RPC", "rpc"),
+    ],
+)
+def test_a_surface_by_its_everyday_name(title, name, written, surface):
+    assert surface_in(name, title, written) == surface
+    assert surface_in(f"{name} ({written})") == surface
+
+
+def test_an_sdk_that_could_be_several_things_is_not_guessed():
+    with pytest.raises(InputError, match=r"README.md:3: 'SDK' does not say how codex.*app-server"):
+        surface_in("Codex", "Surface", "SDK")

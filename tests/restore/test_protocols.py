@@ -1,0 +1,227 @@
+"""Logs of the vendors' own protocols get the same answers as those of ACP."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from restore.story import NOW
+from samples import target
+
+from capdrill.core.history import Event, Kind
+from capdrill.matrix.matrix import Matrix
+from capdrill.restore.ledger import Ledger
+from capdrill.restore.losses import known_losses
+from capdrill.restore.packet import restore_packet
+
+
+class Log:
+    def __init__(self):
+        self.events, self.starts = [], 0
+        self.add(Kind.WORKSPACE, **NOW).start()
+
+    def add(self, kind, **data):
+        self.events.append(Event(len(self.events), 0, kind, {"process": self.starts, **data}))
+        return self
+
+    def spawn(self, *argv):
+        self.starts += 1
+        return self.add(Kind.START, argv=list(argv), cwd="/w")
+
+    def send(self, **message):
+        return self.add(Kind.TO_AGENT, message=message)
+
+    def hear(self, **message):
+        return self.add(Kind.FROM_AGENT, message=message)
+
+    def die(self):
+        return self.add(Kind.EXIT, status=-9)
+
+    def turn(self):
+        return self.prompt().begin().end()
+
+    def packet(self):
+        return restore_packet(self.events, NOW).to_json()
+
+    def doubted(self):
+        lines = restore_packet(self.events, NOW).lines
+        return {name: line.state for name, line in lines.items() if line.doubts}
+
+
+class Claude(Log):
+    NAMES = "claude-code", "stream-json"
+
+    def start(self, *flags):
+        self.mode = "default"
+        return self.spawn("/bin/claude", *flags)
+
+    def resume(self):
+        return self.start("--resume", "s")
+
+    def prompt(self, text="go", **more):
+        return self.send(type="user", message={"content": text}, **more)
+
+    def begin(self, session="s"):
+        stated = {"model": "m", "permissionMode": self.mode, "claude_code_version": "1.0.0"}
+        return self.hear(type="system", subtype="init", session_id=session, **stated)
+
+    def control(self, subtype, **fields):
+        self.send(type="control_request", request_id="r", request={"subtype": subtype, **fields})
+        return self.hear(
+            type="control_response", response={"subtype": "success", "request_id": "r"}
+        )
+
+    def restrict(self):
+        self.mode = "plan"
+        return self.control("set_permission_mode", mode="plan").turn()
+
+    def cancel(self):
+        return self.control("interrupt")
+
+    def tool(self, name="Bash"):
+        call = {"type": "tool_use", "id": "c", "name": name, "input": {}}
+        return self.hear(type="assistant", message={"content": [call]})
+
+    def settle(self):
+        return self.hear(
+            type="user", message={"content": [{"type": "tool_result", "tool_use_id": "c"}]}
+        )
+
+    def end(self, failed=False, **more):
+        return self.hear(type="result", subtype="success", is_error=failed, **more)
+
+
+class Codex(Log):
+    NAMES = "codex", "app-server"
+
+    def start(self, method="thread/start", **params):
+        self.spawn("/bin/codex", "app-server").send(id=0, method="initialize", params={})
+        self.hear(id=0, result={"userAgent": "editor/1.0.0 (Linux)"})
+        stated = {"model": "m", "sandbox": {"type": "workspaceWrite"}, "approvalPolicy": "never"}
+        self.send(id=1, method=method, params=params)
+        return self.hear(id=1, result={"thread": {"id": "s"}, "cwd": "/w", **stated})
+
+    def resume(self):
+        return self.start("thread/resume", threadId="s")
+
+    def prompt(self, text="go", **more):
+        params = {"threadId": "s", "input": [{"type": "text", "text": text}], **more}
+        return self.send(id=2, method="turn/start", params=params)
+
+    def begin(self):
+        return self.hear(id=2, result={"turn": {"id": "t"}}).notify("turn/started")
+
+    def notify(self, method, **params):
+        return self.hear(method=method, params={"threadId": "s", **params})
+
+    def restrict(self):
+        return self.prompt(sandboxPolicy={"type": "readOnly"}).begin().end()
+
+    def cancel(self):
+        return self.send(id=3, method="turn/interrupt", params={"threadId": "s"})
+
+    def tool(self, name="commandExecution"):
+        self.item = {"type": name, "id": "c"}
+        return self.notify("item/started", item=self.item | {"status": "inProgress"})
+
+    def settle(self):
+        return self.notify("item/completed", item=self.item | {"status": "completed"})
+
+    def end(self, failed=False):
+        return self.notify("turn/completed", turn={"status": "failed" if failed else "completed"})
+
+
+@pytest.fixture(params=[Claude, Codex])
+def log(request):
+    return request.param()
+
+
+def test_a_clean_turn_resumes_and_so_does_the_next_process(log):
+    packet = log.prompt("fix it").begin().tool().settle().end().die().packet()
+    assert (packet["inspect"], packet["session"], packet["other_sessions"]) == ([], "s", [])
+    assert packet["input"]["last_accepted"]["text"] == "fix it"
+    assert [call["status"] for call in packet["calls"]["near_the_break"]] == ["completed"]
+    assert log.resume().turn().doubted() == {}
+
+
+def test_input_that_the_agent_never_showed_is_uncertain(log):
+    packet = log.turn().die().resume().prompt("more").die().packet()
+    assert [sent["text"] for sent in packet["input"]["uncertain"]] == ["more"]
+
+
+def test_a_failed_turn_needs_review(log):
+    assert log.prompt().begin().end(failed=True).doubted() == {"turn": "unknown"}
+
+
+def test_what_is_said_of_a_call_after_a_cancel_settles_nothing(log):
+    assert log.prompt().begin().tool().cancel().settle().end().turn().doubted() == {
+        "calls": "unknown"
+    }
+
+
+def test_a_tool_that_capdrill_never_heard_of_may_write(log):
+    (call,) = log.prompt().begin().tool("Teleport").die().packet()["calls"]["near_the_break"]
+    assert (call["status"], call["effect"]) == ("UNKNOWN", "write")
+
+
+def test_a_mode_that_a_resume_drops_is_a_change(log):
+    assert log.turn().restrict().doubted() == {}
+    assert log.die().resume().turn().doubted() == {"runtime": "changed"}
+    assert log.restrict().doubted() == {}
+
+
+def test_the_matrix_speaks_for_the_surface_that_was_recorded(log):
+    agent, surface = log.NAMES
+    matrix = Matrix.of(
+        target(agent, surface=name, cells={"restore.mode": value})
+        for name, value in ((surface, "reset"), ("acp", "kept"))
+    )
+    found = known_losses(matrix, Ledger(log.turn().events).find(None).owner)
+    assert [loss["row"] for loss in found["losses"]] == ["restore.mode"]
+
+
+def test_a_first_prompt_counts_before_claude_has_named_its_session():
+    packet = Claude().turn().die().start("--continue").prompt("more").die().packet()
+    assert [sent["text"] for sent in packet["input"]["uncertain"]] == ["more"]
+
+
+def test_a_fork_is_a_session_of_its_own():
+    log = Claude().turn().die().start("--resume=s", "--fork-session").prompt().begin("f").end()
+    assert [log.packet()[key] for key in ("inspect", "session", "other_sessions")] == [
+        [],
+        "f",
+        ["s"],
+    ]
+
+
+def test_input_during_a_turn_is_taken_only_if_the_result_names_it():
+    def uncertain(**result):
+        log = Claude().prompt(uuid="a").begin().prompt("also", uuid="b").end(**result)
+        return [sent["text"] for sent in log.packet()["input"]["uncertain"]]
+
+    assert (uncertain(user_message_uuids=["a", "b"]), uncertain()) == ([], ["also"])
+
+
+def test_a_background_task_needs_review_until_it_reports():
+    log = Claude().prompt().begin().hear(type="system", subtype="task_started", task_id="b").end()
+    assert log.doubted() == {"calls": "unknown"}
+    assert log.hear(type="system", subtype="task_notification", task_id="b").doubted() == {}
+
+
+WORDS = st.sampled_from(
+    ["type", "subtype", "user", "system", "init", "result", "assistant", "control_response", "response", "request", "message", "content", "session_id", "uuid", "user_message_uuids", "id", "method", "params", "threadId", "turn", "item", "status", "turn/start", "thread/resume", "item/completed", "thread/settings/updated", "sandbox", "cwd", "error"]
+)
+SHAPES = st.recursive(
+    WORDS | st.none() | st.integers(0, 2),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(
+    st.sampled_from([Claude, Codex]),
+    st.lists(st.tuples(st.booleans(), st.dictionaries(WORDS, SHAPES, max_size=5)), max_size=6),
+)
+def test_no_message_of_any_shape_hides_an_open_write(protocol, messages):
+    log = protocol().prompt().begin().tool()
+    for from_client, message in messages:
+        (log.send if from_client else log.hear)(**message)
+    assert log.packet()["answer"] == "review"
