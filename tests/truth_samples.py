@@ -65,6 +65,16 @@ HEADLESS = {
     "restore.model": "kept",
     "auto_run": {"default": mode("blocked"), "yolo": mode("ran")},
 }
+SERVED = {
+    "resume": ["native"],
+    "fork_history": ["fork"],
+    "restore.mode": "kept",
+    "restore.model": "kept",
+    "fork.mode": "reset",
+    "fork.model": "kept",
+    "initial_mode": "ask",
+    "auto_run": {"ask": mode("asked")},
+}
 FORGETFUL = {"resume": [], "fork_history": [], "steering": [], "compaction": "none"}
 UNTRIED = {
     "resume": Cell([], untried=("native",)),
@@ -80,6 +90,7 @@ TARGETS = [
     target("codex", "2.13.0", {"images": False}, kind="fake"),
     target("codex", "2.13.0", {"images": False}, model="live"),
     target("codex", "0.177.3", HEADLESS, surface="cli"),
+    target("kilo", "7.7.7", SERVED, surface="serve"),
     target("claude-code", "0.70.0", KEEPER | {"fork_history": ["fork"]}),
     target("claude-code", "0.71.0", KEEPER | {"fork_history": []}),
     target("opencode", "1.19.5", FORGETFUL),

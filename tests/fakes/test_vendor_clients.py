@@ -1,4 +1,4 @@
-"""The fakes as the vendors' own client and schema see them. Both come from the vendors' packages."""
+"""The fakes as the vendors' own client and schema see them. Both come from their packages."""
 
 import json
 import shlex
@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from capdrill.core.model import Reply, ToolCall
+from capdrill.core.places import DATA
 from capdrill.install.agents import run_isolated
 from capdrill.model.server import ModelServer
 from capdrill.model.shell_tool import find_shell_tool
@@ -43,7 +44,7 @@ def box(request):
     isolation = choose(Level.NAMESPACE)
     installed = subject_for(request.param, isolation).installed
     with (
-        Sandbox(isolation, [*installed.mounts, CLIENT]) as sandbox,
+        Sandbox(isolation, [*installed.mounts, DATA]) as sandbox,
         ModelServer(answer, listener=sandbox.listener) as model,
     ):
 

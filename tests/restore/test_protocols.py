@@ -206,9 +206,12 @@ def test_a_background_task_needs_review_until_it_reports():
     assert log.hear(type="system", subtype="task_notification", task_id="b").doubted() == {}
 
 
-WORDS = st.sampled_from(
-    ["type", "subtype", "user", "system", "init", "result", "assistant", "control_response", "response", "request", "message", "content", "session_id", "uuid", "user_message_uuids", "id", "method", "params", "threadId", "turn", "item", "status", "turn/start", "thread/resume", "item/completed", "thread/settings/updated", "sandbox", "cwd", "error"]
-)
+VOCABULARY = """
+type subtype user system init result assistant control_response response request message content
+session_id uuid user_message_uuids id method params threadId turn item status turn/start
+thread/resume item/completed thread/settings/updated sandbox cwd error
+"""
+WORDS = st.sampled_from(VOCABULARY.split())
 SHAPES = st.recursive(
     WORDS | st.none() | st.integers(0, 2),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),

@@ -10,13 +10,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 SURFACE, MODEL, SWITCH = sys.argv[1:]
 
 
-def model_fails(text):
+def model_says(text):
+    """Nothing if it fails."""
     body = json.dumps({"model": "mock", "messages": [{"role": "user", "content": text}]})
     try:
-        urllib.request.urlopen(f"{MODEL}/v1/chat/completions", body.encode()).close()
+        with urllib.request.urlopen(f"{MODEL}/v1/chat/completions", body.encode()) as reply:
+            return [{"type": "text", "text": json.load(reply)["choices"][0]["message"]["content"]}]
     except OSError:
-        return True
-    return False
+        return []
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -34,8 +35,9 @@ class Handler(BaseHTTPRequestHandler):
         elif SWITCH == "web-page":
             self.reply("<html></html>", "text/html")
         else:
-            error = {"name": "APIError"} if model_fails(body["parts"][0]["text"]) else None
-            self.reply(json.dumps({"info": {"error": error}, "parts": []}))
+            parts = model_says(body["parts"][0]["text"])
+            info = {} if parts else {"error": {"name": "APIError"}}
+            self.reply(json.dumps({"info": info, "parts": parts}))
 
     def reply(self, text, kind="application/json"):
         known = self.headers["Authorization"] == f"Basic {b64encode(b'me:secret').decode()}"
@@ -59,6 +61,7 @@ for command in map(json.loads, sys.stdin):
     if command["type"] == "prompt":
         say("agent_start")
         failure = "upset" if SWITCH == "new-ending" else "error"
-        reason = failure if model_fails(command["message"]) else "stop"
-        say("message_end", message={"role": "assistant", "content": [], "stopReason": reason})
+        parts = model_says(command["message"])
+        reason = "stop" if parts else failure
+        say("message_end", message={"role": "assistant", "content": parts, "stopReason": reason})
         say("agent_end")

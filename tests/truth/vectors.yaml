@@ -179,7 +179,11 @@
 - {agent: opencode, ask: [swap_plan, codex], is: {warnings: [back to opencode will start over]}}
 - {agent: codex, ask: [swap_plan, untried], is: {warnings: [back to untried may start over]}}
 - {agent: codex, ask: [clone_plan], is: {way: fork, carries: history}}
-- {agent: untried, ask: [clone_plan], is: {way: replay, carries: text}}
+- {agent: untried, ask: [clone_plan], is: {way: replay, carries: text, set_again: [mode, model]}}
+- {agent: kilo, setup: {surface: serve}, ask: [clone_plan], is: {way: fork, set_again: [mode]}}
+- {agent: kilo, setup: {surface: serve}, ask: [resume_plan], is: {way: native, set_again: []}}
+- {agent: kilo, setup: {surface: serve}, ask: [runs_unasked, touch touched.txt], is: "no"}
+- {agent: kilo, setup: {surface: rpc}, ask: [can_steer], is: {state: unknown, reason: only with serve}}
 - {agent: opencode, ask: [clone_plan], is: {answer: "no", carries: nothing}}
 - {agent: claude, ask: [clone_plan], is: {answer: unknown, carries: null}}
 
