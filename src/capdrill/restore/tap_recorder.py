@@ -17,7 +17,7 @@ KEPT_TEXT = 2000
 
 class Recorder:
     def __init__(self, log: LogWriter, ignore: Collection[Path], argv: Sequence[str] = ()) -> None:
-        self._translate, self._translating = Translator([*argv]), threading.Lock()
+        self._translate, self._translating = Translator({"argv": [*argv]}), threading.Lock()
         self._log = log
         self._ignore = ignore
         self._unended = {Kind.TO_AGENT: bytearray(), Kind.FROM_AGENT: bytearray()}

@@ -6,6 +6,7 @@ during a turn either joins it or gets a turn of its own, and the result may say 
 
 import itertools
 import re
+import threading
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +81,7 @@ class StreamJsonSession(Session):
         # Inputs by their uuid: those of the turn that is going on, and those sent since it began.
         self._running: dict[str, Delivery] = {}
         self._later: dict[str, Delivery] = {}
+        self._lock = threading.RLock()
         self._interrupt, self._mode_is_known, self._has_begun = "", False, False
         self._channel = Channel(
             driver, driver.launch.command, cwd, opening, named, self._receive, self._exited
@@ -96,8 +98,9 @@ class StreamJsonSession(Session):
         if image:
             source = {"type": "base64", "media_type": "image/png", "data": image.base64}
             blocks.append({"type": "image", "source": source})
-        delivery = self._later[name := str(uuid.uuid4())] = Delivery()
-        self._begin_turn()
+        with self._lock:
+            delivery = self._later[name := str(uuid.uuid4())] = Delivery()
+            self._begin_turn()
         message = {"role": "user", "content": blocks}
         self._channel.send(type="user", uuid=name, message=message, parent_tool_use_id=None)
         if self._channel.process.ended:
@@ -173,17 +176,21 @@ class StreamJsonSession(Session):
         self._channel.send(type="control_response", response=answer | {"response": decision})
 
     def _begin_turn(self) -> None:
-        if not self._running:
-            self._running, self._later = self._later, {}
+        with self._lock:
+            if not self._running:
+                self._running, self._later = self._later, {}
+
+    def _take_answered(self, named: Json) -> list[Delivery]:
+        """The inputs that a result names, or else those of the running turn."""
+        with self._lock:
+            self._begin_turn()
+            inputs = self._running | self._later
+            ended = [name for name in inputs if isinstance(named, list) and name in named]
+            ended = ended or [*self._running]
+            self._running, self._later = {}, {n: it for n, it in inputs.items() if n not in ended}
+            return [inputs[name] for name in ended]
 
     def _end_turn(self, result: dict[str, Json], event: Event) -> None:
-        self._begin_turn()
-        ended, self._running = self._running, {}
-        if isinstance(named := result.get("user_message_uuids"), list):
-            everything = ended | self._later
-            if any(name in everything for name in map(str, named)):
-                ended = {name: each for name, each in everything.items() if name in named}
-                self._later = {name: each for name, each in everything.items() if name not in named}
         try:
             ending, error = ending_of(result, interrupted=bool(self._interrupt))
         except Inconclusive as unknown:
@@ -192,7 +199,7 @@ class StreamJsonSession(Session):
         self._interrupt = ""
         if ending is Ending.COMPLETED:
             self._note_id(result)
-        for delivery in ended.values():
+        for delivery in self._take_answered(result.get("user_message_uuids")):
             delivery.end(ending, error, event.seq)
 
     def _exited(self) -> None:

@@ -14,8 +14,10 @@ from capdrill.restore.protocols.stream_json import StreamJson
 class Translator:
     """Of one process. Its messages pass unchanged until one shows another protocol."""
 
-    def __init__(self, argv: Json = None, cwd: Json = None) -> None:
-        self._argv, self._cwd = argv if isinstance(argv, list) else [], cwd
+    def __init__(self, start: Mapping[str, Json]) -> None:
+        """`start` is the data of its START event, as far as that is known."""
+        argv = start.get("argv")
+        self._start = argv if isinstance(argv, list) else [], start.get("cwd"), start.get("process")
         self._protocol: AppServer | StreamJson | None = None
         self._is_rpc = False
 
@@ -36,7 +38,7 @@ class Translator:
         if method.startswith(("thread/", "turn/")) or dig(message, "result", "userAgent"):
             self._protocol = AppServer()
         elif not self._is_rpc and message.get("type") in opening:
-            self._protocol = StreamJson(self._argv, self._cwd)
+            self._protocol = StreamJson(*self._start)
 
 
 def in_acp_words(events: Iterable[Event]) -> Iterator[Event]:
@@ -44,10 +46,10 @@ def in_acp_words(events: Iterable[Event]) -> Iterator[Event]:
     for event in events:
         process = identity(event.data.get("process"))
         if event.kind is Kind.START:
-            keep(translators, process, Translator(event.data.get("argv"), event.data.get("cwd")))
+            keep(translators, process, Translator(event.data))
         if event.kind not in (Kind.TO_AGENT, Kind.FROM_AGENT):
             yield event
             continue
-        keep(translators, process, translate := translators.get(process) or Translator())
+        keep(translators, process, translate := translators.get(process) or Translator(event.data))
         for kind, message in translate(event.kind, event.data.get("message")):
             yield replace(event, kind=kind, data={**event.data, "message": message})

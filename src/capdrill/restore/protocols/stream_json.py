@@ -7,7 +7,6 @@
 """
 
 import itertools
-import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -34,11 +33,11 @@ class _Input:
 
 
 class StreamJson:
-    def __init__(self, argv: Sequence[Json], cwd: Json) -> None:
+    def __init__(self, argv: Sequence[Json], cwd: Json, process: Json) -> None:
         self._flags, self._cwd = _flags(argv), cwd
         resumed = self._flags.get("--resume") or self._flags.get("-r")
         self._resumed = None if "--fork-session" in self._flags else resumed
-        self._stand_in = f"unnamed-{secrets.token_hex(4)}"
+        self._stand_in = f"unnamed-{short(process)}"
         self._session: str | None = None
         self._reopening = self._running = False
         self._numbers = itertools.count(1)
