@@ -171,7 +171,7 @@ def test_a_claim_has_the_line_of_its_own_cell(read):
 @pytest.mark.parametrize(
     ("written", "meant"),
     [
-        ("Pi (RPC)", ("pi", "acp", None, None)),
+        ("Pi (RPC)", ("pi", "rpc", None, None)),
         ("Open Hands", ("openhands", "acp", None, None)),
         ("Gemini CLI", ("gemini-cli", "acp", None, None)),
         ("Codex CLI", ("codex", "acp", None, None)),
@@ -180,7 +180,7 @@ def test_a_claim_has_the_line_of_its_own_cell(read):
         ("Claude Code v0.71.0", ("claude-code", "acp", "0.71.0", None)),
         ("Mistral Vibe@3.0.2+no-logging", ("vibe", "acp", "3.0.2", "no-logging")),
         ("agy", ("antigravity", "cli", None, None)),
-        ("Codex (app-server)", ("codex-(app-server)", "acp", None, None)),
+        ("Codex (cloud)", ("codex-(cloud)", "acp", None, None)),
     ],
 )
 def test_names_of_agents(read, written, meant):

@@ -85,6 +85,17 @@ def test_a_cli_that_tells_no_id_is_drilled_by_its_flag_for_the_latest():
 
 
 @pytest.mark.parametrize(
+    ("fake", "surface", "tool"),
+    # A new thread of codex is read-only, so there the command does not run.
+    [("claude", "stream-json", "stopped"), ("codex", "app-server", None)],
+)
+def test_a_vendors_protocol_is_drilled_live(fake, surface, tool):
+    _, cells = drill_own_agent(Model(), surface, fake=fake)
+    values = {row: cell["value"] for row, cell in cells.items()}
+    assert values == {"resume": ["native"], "interrupt.tool": tool}, cells
+
+
+@pytest.mark.parametrize(
     ("fake", "ways", "untried"),
     [
         ("load-empty", [], ["native"]),

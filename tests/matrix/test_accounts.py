@@ -198,7 +198,7 @@ def test_a_readme_against_the_committed_matrix():
 AGENTS = {
     "claude-code": ["claude-code", "Claude Code", "Claude"],
     "codex": ["codex", "Codex CLI", "OpenAI Codex"],
-    "pi": ["pi", "Pi (RPC)"],
+    "pi": ["pi", "Pi (ACP)"],
     "gemini-cli": ["gemini-cli", "Gemini CLI"],
     "openhands": ["OpenHands"],
 }

@@ -16,7 +16,9 @@ from capdrill.surfaces.serve.server import Response, Server
 from capdrill.surfaces.serve.session import ServeSession
 
 # Of the events about a session, these never ask anything. A turn's end is its prompt's response.
-_NOTICES = re.compile(r"(message|session|todo|command)\..+|permission\.replied")
+_NOTICES = re.compile(r"(message|session|todo|command)\..+|.+\.(replied|rejected|changed)")
+# Questions for a person. With nobody at hand, a client declines them.
+_DECLINED = {"question.asked": "question", "session.network.asked": "network"}
 
 
 class ServeDriver(Driver):
@@ -78,10 +80,13 @@ class ServeDriver(Driver):
     def _receive(self, server: Server, query: str, message: Json, event: Event) -> None:
         kind, about = str(dig(message, "type")), dig(message, "properties")
         session = dig(about, "sessionID") or dig(about, "part", "sessionID")
+        name = quote(str(dig(about, "id")), safe="")
         if kind == "permission.asked":
             self.questions.append(event.seq)
-            route = f"POST /permission/{quote(str(dig(about, 'id')), safe='')}/reply{query}"
-            server.begin(route, {"reply": "once" if self.allowing else "reject"}, self._replied)
+            reply = {"reply": "once" if self.allowing else "reject"}
+            server.begin(f"POST /permission/{name}/reply{query}", reply, self._replied)
+        elif kind in _DECLINED:
+            server.begin(f"POST /{_DECLINED[kind]}/{name}/reject{query}", {}, self._replied)
         elif kind.endswith(".asked") or kind == "permission.updated":
             self.protocol_error("it asked what capdrill cannot answer", message)
         elif not isinstance(message, dict) or (session and not _NOTICES.fullmatch(kind)):
@@ -91,7 +96,7 @@ class ServeDriver(Driver):
 
     def _replied(self, response: Response) -> None:
         if response.misunderstood:
-            self.protocol_error("it did not take a permission's reply", response.complaint)
+            self.protocol_error("it did not take the reply to its question", response.complaint)
 
     def agents(self, server: Server) -> list[str]:
         """The default comes first."""
