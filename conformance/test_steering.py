@@ -93,19 +93,23 @@ def test_steering_cancel(rig):
     for way, send in (("the steering call", session.steer), ("a second prompt", session.begin)):
         rig.step(f"Control: input by {way}, and no cancel")
         fate, arrived = judge(*_interject(rig, session, send), control)
-        if fate not in ("refused", "lost"):
+        if fate not in ("refused", "lost", "replaces"):
             break
     else:
         raise NotApplicable("it takes no input during a turn")
 
     rig.step("The same, and then a cancel")
     first = session.begin(Step(run="ls", hold=True)).held()
-    second = send()
-    rig.wait(lambda: second.ended, 0.4)
+    # Held too, so that an agent which takes input in at once still has a turn to cancel.
+    second = send(Step(hold=True))
+    rig.pause(0.4)
     accepted = second.so_far()
+    if first.ended:
+        raise NotApplicable("input ends the running turn")
     session.cancel()
-    stopped = rig.wait(lambda: first.ended or second.so_far().reached_model)
+    stopped = rig.wait(lambda: first.ended or len(second.so_far().sent) > len(accepted.sent))
     first.release()
+    second.release()
     if not stopped:
         raise NotApplicable("a cancel does not end its turn")
     if rig.wait(lambda: second.so_far().reached_model, 1):

@@ -113,7 +113,7 @@ class Codex(Log):
         return self.hear(method=method, params={"threadId": "s", **params})
 
     def restrict(self):
-        return self.prompt(sandboxPolicy={"type": "readOnly"}).begin().end()
+        return self.prompt(sandboxPolicy={"type": "readOnly"}, approvalPolicy="never").begin().end()
 
     def cancel(self):
         return self.send(id=3, method="turn/interrupt", params={"threadId": "s"})
@@ -204,6 +204,27 @@ def test_a_background_task_needs_review_until_it_reports():
     log = Claude().prompt().begin().hear(type="system", subtype="task_started", task_id="b").end()
     assert log.doubted() == {"calls": "unknown"}
     assert log.hear(type="system", subtype="task_notification", task_id="b").doubted() == {}
+    log.hear(type="system", subtype="task_started", task_id="c")
+    assert log.die().resume().turn().doubted() == {"calls": "unknown"}
+
+
+def test_a_resume_that_goes_on_in_another_session_needs_review():
+    log = Claude().turn().die().resume().prompt().begin("fresh").end()
+    assert (log.packet()["session"], log.doubted()) == ("fresh", {"turn": "unknown"})
+
+
+def test_of_two_prompts_before_a_turn_only_the_first_is_surely_taken():
+    log = Claude().prompt().prompt("also").begin().end()
+    assert [sent["text"] for sent in log.packet()["input"]["uncertain"]] == ["also"]
+    assert log.begin().end().doubted() == {}
+
+
+def test_half_a_mode_or_a_mode_that_was_not_granted_is_no_choice():
+    log = Codex().restrict().die().resume().prompt(approvalPolicy="never").begin().end()
+    assert log.doubted() == {"runtime": "changed"}
+    for sandbox, doubted in (("read-only", {"runtime": "changed"}), ("workspace-write", {})):
+        log.die().start("thread/resume", threadId="s", sandbox=sandbox, approvalPolicy="never")
+        assert log.doubted() == doubted
 
 
 VOCABULARY = """

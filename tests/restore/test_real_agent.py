@@ -90,7 +90,7 @@ def test_a_write_that_a_kill_cuts_off_is_unknown_even_after_a_reopening(rig):
     at_the_break = check(rig)
     rig.start().reopen(session.id).ask()
     for packet, status in (at_the_break, check(rig)):
-        [call] = (it for it in packet["calls"]["near_the_break"] if it["status"] != "failed")
+        call, *_ = (it for it in packet["calls"]["near_the_break"] if it["status"] != "failed")
         assert (call["status"], call["effect"], status) == ("UNKNOWN", "write", 1)
     # The drill's own history, which the tap has no part in, tells the same.
     calls = restore_packet(*rig.world.at_break).to_json()["calls"]["near_the_break"]

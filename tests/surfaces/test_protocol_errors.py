@@ -34,10 +34,11 @@ def drill(capdrill, file, row):
         (CODEX, said("s/requestApproval/requestLeave/"), "fork.mode", "requestLeave"),
         (CLAUDE, heard('s/"interrupt"/"halt"/'), "interrupt", "subtype: halt"),
         (CLAUDE, said('/aborted/s/"result"/"halted"/'), "interrupt", '"type": "halted"'),
+        (CLAUDE, said("s/aborted_streaming/halted/"), "interrupt", "halted"),
         (CLAUDE, said("s/can_use_tool/may_use_tool/"), "interrupt.tool", "may_use_tool"),
         (CLAUDE, "{} ${1:+--unheard-of}", "resume.unknown_id", "--unheard-of"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_cell_is_unknown_and_quotes_the_message(capdrill, tmp_path, fake, around, row, quoted):
     cell = drill(capdrill, wrapped_fake(tmp_path, name=fake, around=around), row)
@@ -48,6 +49,11 @@ def test_a_new_message_that_comes_with_every_turn_hides_no_fault(capdrill, tmp_p
     around = said('/"result"/i{"type": "weather"}')
     cell = drill(capdrill, wrapped_fake(tmp_path, name=CLAUDE, around=around), "restore.workspace")
     assert cell["value"] == "not_told", cell
+
+
+def test_an_acp_agent_whose_first_session_fails_within_it_is_asked_again(capdrill, tmp_path):
+    around = heard("2s,session/new,session/old,") + " | sed -u s/-32601/-32603/"
+    assert drill(capdrill, wrapped_fake(tmp_path, around=around), "initial_mode")["value"] == "ask"
 
 
 def small_agent(folder, surface, *switches, **keys):

@@ -87,8 +87,8 @@ class Conversation:
         running.delivery = self.session.send(f"{text}Please note {running.prompt}.", image)
         return running
 
-    def steer(self) -> "RunningTurn":
-        running = RunningTurn(self, self.agent.world.script.begin())
+    def steer(self, *steps: Step) -> "RunningTurn":
+        running = RunningTurn(self, self.agent.world.script.begin(*steps))
         running.delivery = self.session.steer(f"Please note {running.prompt}.")
         return running
 

@@ -16,6 +16,7 @@ from capdrill.sandbox.process import Command, Process
 from capdrill.sandbox.sandbox import Sandbox
 
 METHOD_NOT_FOUND = -32601
+INTERNAL_ERROR = -32603
 NO_SUCH_PROGRAM = 127
 
 

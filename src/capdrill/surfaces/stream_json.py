@@ -225,8 +225,10 @@ def ending_of(result: dict[str, Json], interrupted: bool) -> tuple[Ending, str]:
     if str(reason).startswith("aborted") or (interrupted and unlabelled):
         return Ending.CANCELLED, said
     if subtype.startswith("error") or result.get("is_error") is True:
-        return Ending.ERROR, said
-    if subtype == "success" and (reason in (None, "completed") or not interrupted):
+        # After a cancel, a new word may be the protocol's own for that.
+        if not interrupted or reason in ("api_error", "model_error"):
+            return Ending.ERROR, said
+    elif subtype == "success" and reason in (None, "completed"):
         return Ending.COMPLETED, ""
     raise Inconclusive("a turn ended in a way that capdrill does not know")
 

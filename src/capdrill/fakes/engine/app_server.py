@@ -137,7 +137,8 @@ class Agent:
         if policy := params.get("sandboxPolicy"):
             sandbox = re.sub("[A-Z]", lambda found: f"-{found[0].lower()}", policy["type"])
         wanted = params.get("approvalPolicy") or approval
-        approval = "on-request" if isinstance(wanted, dict) else wanted
+        approval = "on-request" if isinstance(wanted, dict) or wanted == "on-failure" else wanted
+        sandbox = "danger-full-access" if sandbox == "external-sandbox" else sandbox
         mode = f"{params.get('sandbox') or sandbox} {approval}"
         if mode not in self._fake.modes:
             raise Failure(f"Invalid request: unknown variant in `{mode}`")

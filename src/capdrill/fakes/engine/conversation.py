@@ -83,7 +83,7 @@ def anthropic_content(blocks: Json) -> Content:
     return [
         image_part(block["source"]["media_type"], block["source"]["data"])
         if block["type"] == "image"
-        else text_part(block["text"])
+        else text_part(block["text"] if block["type"] == "text" else f"[{block['type']}]")
         for block in ([text_part(blocks)] if isinstance(blocks, str) else blocks)
     ]
 

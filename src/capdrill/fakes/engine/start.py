@@ -88,8 +88,8 @@ def _work(fake: Personality, line: CommandLine, record: CallRecord, words: list[
     if fake.surface == "stream-json":
         from capdrill.fakes.engine import stream_json
 
-        stream_json.Agent(fake, line, record, argv).serve(early)
-    elif fake.surface == "app-server":
+        return stream_json.Agent(fake, line, record, argv).serve(early)
+    if fake.surface == "app-server":
         from capdrill.fakes.engine import app_server
 
         app_server.Agent(fake, line, argv).serve()

@@ -27,11 +27,12 @@ class Agent:
         self.session = Session(fake, store, conversation, argv)
         # The uuids of the inputs that the coming result answers.
         self.answered: list[str] = []
+        self.failed = False
         self._questions: dict[str, SimpleQueue[Json]] = {}
         self._writing, self._listening = threading.Lock(), True
 
-    def serve(self, early: bytes) -> None:
-        """A turn that is running when the input closes is finished first."""
+    def serve(self, early: bytes) -> int:
+        """The exit status. A turn that is running when the input closes is finished first."""
         try:
             for line in filter(bytes.strip, chain(early.split(b"\n"), sys.stdin.buffer)):
                 try:
@@ -43,6 +44,7 @@ class Agent:
             self.session.wait_until_idle()
         finally:
             self.session.stop()
+        return int(self.failed and not any(map(self.fake.has, ("error-exit-0", "fails-with-0"))))
 
     def say(self, kind: str, **fields: Json) -> None:
         self._send(
@@ -188,7 +190,7 @@ class Exchange:
         if "uuid" in self._message:
             agent.answered.insert(0, self._message["uuid"])
         if self._leads:
-            named, agent.answered = agent.answered, []
+            named, agent.answered, agent.failed = agent.answered, [], reason == "api_error"
             agent.say(
                 "result",
                 subtype=subtype,

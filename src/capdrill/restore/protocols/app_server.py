@@ -60,12 +60,8 @@ class AppServer:
         return isinstance(message, dict) and bool({"method", "id"} & message.keys())
 
     def from_client(self, message: dict[str, Json]) -> Iterator[Said]:
-        method, number, params = (
-            str(message.get("method")),
-            message.get("id"),
-            message.get("params"),
-        )
-        thread = dig(params, "threadId")
+        method, params = str(message.get("method")), message.get("params")
+        number, thread = message.get("id"), dig(params, "threadId")
         if method in (*_OPENING, *_INPUT, *_AS_IS):
             kept = {key: dig(params, key) for key in ("threadId", "cwd", *_CHOICES)}
             keep(self._requests, identity(number), (method, kept))
@@ -109,16 +105,20 @@ class AppServer:
             yield acp.request(number, "session/new", cwd=now.cwd)
         yield acp.answer(number, sessionId=thread, **acp.settings(now.model, now.mode))
         # One half of a mode is no choice of the whole: the other half may have been reset.
-        if params["sandbox"] and params["approvalPolicy"]:
+        sandbox = re.sub(r"-(\w)", lambda found: found[1].upper(), str(params["sandbox"]))
+        asked = _Settings(sandbox=sandbox).under(params)
+        if asked.mode == now.mode:
             yield from acp.choice(thread, "mode", now.mode)
-        if params["model"]:
+        if asked.model == now.model:
             yield from acp.choice(thread, "model", now.model)
 
     def _chosen(self, thread: Json, params: Json) -> Iterator[Said]:
         now = self._threads.get(identity(thread), _Settings()).under(params)
         keep(self._threads, identity(thread), now)
-        if params["sandboxPolicy"] or params["approvalPolicy"]:
+        if params["sandboxPolicy"] and params["approvalPolicy"]:
             yield from acp.choice(thread, "mode", now.mode)
+        else:
+            yield acp.update(thread, "current_mode_update", currentModeId=now.mode)
         if params["model"]:
             yield from acp.choice(thread, "model", now.model)
 

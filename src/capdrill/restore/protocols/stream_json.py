@@ -1,8 +1,8 @@
 """Claude's stream-json in ACP's words.
 
 - A process has one session. Its flags may name it; otherwise the first turn's `init` does.
-- `init` shows that the oldest input was taken. Of further ones only the `result` can tell: by their
-  uuids, or else for those that preceded the turn, if nothing is left in the queue.
+- `init` shows that the oldest new input was taken, and any that an earlier turn left over. Of
+  further ones only the `result` can tell, by their uuids.
 - A tool that is not known here may be a write.
 """
 
@@ -27,9 +27,8 @@ _CHOICES = {"set_permission_mode": "mode", "set_model": "model"}
 
 @dataclass
 class _Input:
-    uuid: str | None
     prompt: list[Json]
-    precedes_turn: bool = False
+    left_over: bool = False
 
 
 class StreamJson:
@@ -39,11 +38,10 @@ class StreamJson:
         self._resumed = None if "--fork-session" in self._flags else resumed
         self._stand_in = f"unnamed-{short(process)}"
         self._session: str | None = None
-        self._reopening = self._running = False
+        self._reopening = False
         self._numbers = itertools.count(1)
         self._unaccepted: dict[str, _Input] = {}
         self._choices: dict[str, None] = {}
-        self._tasks: dict[str, None] = {}
 
     def speaks(self, message: Json) -> bool:
         return isinstance(dig(message, "type"), str)
@@ -57,8 +55,8 @@ class StreamJson:
             content = dig(message, "message", "content")
             blocks = [{"text": content}] if isinstance(content, str) else objects(content)[:10]
             prompt = [{"type": it.get("type"), "text": short(it.get("text"))} for it in blocks]
-            sent = _Input(short(message.get("uuid")), prompt)
-            keep(self._unaccepted, name := sent.uuid or f"input-{next(self._numbers)}", sent)
+            name = short(message.get("uuid")) or f"input-{next(self._numbers)}"
+            keep(self._unaccepted, name, _Input(prompt))
             yield self._prompt(name)
         elif subtype == "interrupt" and self._session:
             yield acp.notice("session/cancel", self._session)
@@ -123,17 +121,15 @@ class StreamJson:
             yield from self._move_to(named, init.get("cwd"))
         elif self._reopening:
             yield from self._opened()
-        for sent in self._unaccepted.values():
-            sent.precedes_turn = True
-        yield from self._accept([*self._unaccepted][:1])
+        old = sum(sent.left_over for sent in self._unaccepted.values())
+        yield from self._accept([*self._unaccepted][: old + 1])
         stated = acp.settings(init.get("model"), init.get("permissionMode"))
         yield acp.update(self._session, "config_option_update", **stated)
-        self._running = True
-        yield self._state()
+        yield acp.update(self._session, "state_update", state="running")
 
     def _move_to(self, session: str, cwd: Json) -> Iterator[Said]:
         """The input that waits was for this session, and not for the one that it was noted in."""
-        if self._session == self._stand_in:
+        if (before := self._session) == self._stand_in:
             yield acp.notice(acp.WITHDRAW, self._session)
         elif self._session:
             yield acp.refusal("open", f"the agent went on in {session}")
@@ -142,32 +138,28 @@ class StreamJson:
         comes_back = {"--continue", "-c", "--resume", "-r"} & self._flags.keys()
         is_new = "--fork-session" in self._flags or not comes_back
         yield from self._open(session, "session/new" if is_new else "session/resume")
+        if before and before == self._resumed:
+            yield acp.request("open", "session/resume", sessionId=session)
+            yield acp.refusal("open", f"it was asked for {before}, and named this one")
         yield from map(self._prompt, self._unaccepted)
 
     def _turn_ended(self, result: dict[str, Json]) -> Iterator[Said]:
         if self._reopening:
             yield acp.refusal("open", result.get("errors") or result.get("subtype"))
             return
-        named, waiting = result.get("user_message_uuids"), self._unaccepted.items()
-
-        def was_taken(sent: _Input) -> bool:
-            if sent.uuid and isinstance(named, list) and sent.uuid in named:
-                return True
-            return sent.precedes_turn and not result.get("queued_turn_count")
-
-        yield from self._accept([name for name, sent in waiting if was_taken(sent)])
+        if isinstance(named := result.get("user_message_uuids"), list):
+            yield from self._accept([name for name in self._unaccepted if name in named])
+        for sent in self._unaccepted.values():
+            sent.left_over = True
         reason = short(result.get("terminal_reason")) or short(result.get("subtype"))
         if reason in ("completed", "success"):
             reason = "an error" if result.get("is_error") else "end_turn"
-        self._running = True
-        yield self._state()
-        self._running = False
-        yield self._state(
-            stopReason="cancelled" if "aborted" in str(reason) else reason or "unknown"
-        )
+        reason = "cancelled" if "aborted" in str(reason) else reason or "no stated ending"
+        yield acp.update(self._session, "state_update", state="running")
+        yield acp.update(self._session, "state_update", state="idle", stopReason=reason)
 
     def _told(self, message: dict[str, Json]) -> Iterator[Said]:
-        session, task = self._session, identity(message.get("task_id"))
+        session, task = self._session, f"task-{short(message.get('task_id'))}"
         match message.get("subtype"):
             case "status":
                 if mode := message.get("permissionMode"):
@@ -182,11 +174,11 @@ class StreamJson:
                     session, "compaction_update", compactionId=name, status="completed"
                 )
             case "task_started":
-                keep(self._tasks, task, None)
-                yield self._state()
+                about = {"title": message.get("description"), "status": "in_progress"}
+                yield acp.update(session, "tool_call", toolCallId=task, **about)
             case "task_notification":
-                self._tasks.pop(task, None)
-                yield self._state()
+                status = "completed" if message.get("status") == "completed" else "failed"
+                yield acp.update(session, "tool_call_update", toolCallId=task, status=status)
 
     def _content(self, message: dict[str, Json]) -> Iterator[Said]:
         session = self._session
@@ -211,10 +203,6 @@ class StreamJson:
         for name in names:
             del self._unaccepted[name]
             yield acp.answer(name, messageId=name)
-
-    def _state(self, **more: Json) -> Said:
-        state = {"state": "running" if self._running else "idle", "background": [*self._tasks]}
-        return acp.update(self._session, "state_update", **state, **more)
 
 
 def _flags(argv: Sequence[Json]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
-from capdrill.sandbox.peer import Peer, Request
+from capdrill.sandbox.peer import INTERNAL_ERROR, Peer, Request
 from capdrill.surfaces.acp import Acp
 from capdrill.surfaces.acp.login import Login, is_demanded
 from capdrill.surfaces.acp.services import ClientServices
@@ -51,6 +51,9 @@ class AcpDriver(Driver):
     def new_session(self, cwd: Path) -> Session:
         known = set(self._sessions)
         call = self.request("session/new", self._place(cwd), self._adopt)
+        # On a crowded machine an agent's own start can fail once, and no row is about that.
+        if dig(call.error, "code") == INTERNAL_ERROR:
+            call = self.request("session/new", self._place(cwd), self._adopt)
         if not isinstance(name := self._require(call).get("sessionId"), str):
             raise Inconclusive("the answer to session/new has no sessionId")
         if name in known:

@@ -7,9 +7,8 @@ from urllib.parse import quote
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig, objects
-from capdrill.core.turn import Ending
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, RefusedSession, Session
+from capdrill.surfaces.kit.session import Driver, Session
 from capdrill.surfaces.kit.template import fill
 from capdrill.surfaces.serve import Serve
 from capdrill.surfaces.serve.server import Response, Server
@@ -46,9 +45,10 @@ class ServeDriver(Driver):
     def fork(self, session_id: str, cwd: Path) -> Session:
         server = self._server_in(cwd)
         forked = server.call(f"POST /session/{quote(session_id, safe='')}/fork", {})
-        if forked.succeeded or forked.misunderstood or not forked.status:
-            return self._adopt(server, forked)
-        return RefusedSession(Delivery().end(Ending.ERROR, forked.complaint, forked.event))
+        # The session exists, so what is not found is the route.
+        if forked.status in (404, 501):
+            raise NotUnderstood(forked.complaint)
+        return self._adopt(server, forked)
 
     def _server_in(self, cwd: Path) -> Server:
         """A caller that is in another folder starts its server there."""
