@@ -9,7 +9,8 @@ unexport PYTHONDONTWRITEBYTECODE
 ACP := claude-code codex opencode pi gemini-cli fast-agent goose openhands vibe grok \
 	qwen-code copilot kimi-code cline kilo hermes
 CLI := $(addsuffix /cli,claude-code codex vibe grok opencode gemini-cli)
-OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui
+OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui \
+	claude-code/stream-json codex/app-server opencode/serve kilo/serve pi/rpc
 # An earlier release of each, whose sessions the pinned one must resume.
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
