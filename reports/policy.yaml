@@ -4,9 +4,12 @@ format_version: 1
 targets:
   - claude-code
   - codex
-  - target: opencode
-    rows: &headline [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run]
-  - {target: pi, rows: *headline}
+  - claude-code/stream-json
+  - codex/app-server
+  - {target: opencode, rows: &some [resume, interrupt, images, vendor_id]}
+  - {target: pi, rows: *some}
+  - {target: opencode/serve, rows: [interrupt, fork.mode]}
+  - {target: pi/rpc, rows: [interrupt]}
   - goose
   - grok
   - claude-code/cli
