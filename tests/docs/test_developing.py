@@ -64,6 +64,7 @@ def test_a_package_adds_a_surface(capdrill, tmp_path):
     assert values(out) == {"provider_error": "reported"}
 
 
+@pytest.mark.wide
 def test_a_comment_changes_no_byte_of_a_matrix(capdrill, checkout):
     (checkout / "own").mkdir()
     (checkout / "own/test_notes.py").write_text(example("drills.md", "python"))

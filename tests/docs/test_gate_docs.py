@@ -24,7 +24,7 @@ def test_the_table(tmp_path):
         ("acp", "0.101.0", 3),
         ("cli", None, 3),
         ("acp", None, 1),
-        ("acp", None, 1),
+        ("rpc", None, 1),
     ]
 
 

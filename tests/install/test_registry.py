@@ -52,6 +52,7 @@ def test_a_version_that_was_never_published_is_bad_input(registry, capdrill):
     assert (done.returncode, "agent has no version 7.7.7" in done.stderr) == (2, True)
 
 
+@pytest.mark.wide
 def test_an_install_that_was_killed_is_done_again(registry, capdrill, tmp_path):
     registry.may_answer.clear()
     env = registry.env | {"TMPDIR": str(tmp_path)}

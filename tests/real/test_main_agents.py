@@ -52,7 +52,7 @@ def test_the_known_values(main_run, agent):
         ("claude-code/stream-json", "default", "asked"),
         ("claude-code/stream-json", "dontAsk", "blocked"),
         ("codex/app-server", "read-only", "blocked"),
-        ("codex/app-server", "untrusted", "asked"),
+        ("codex/app-server", "workspace-write", "ran"),
     ],
 )
 def test_what_runs_unasked(main_run, agent, mode, write):

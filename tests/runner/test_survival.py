@@ -76,6 +76,7 @@ def test_a_killed_worker_costs_only_its_own_drill(stuck, tmp_path):
     assert not agent()
 
 
+@pytest.mark.wide
 def test_sigkill_leaves_no_agent_and_the_next_run_clears_up(stuck, baseline, capdrill, tmp_path):
     (command, agent), out, env = stuck, tmp_path / "o", environment(TMPDIR=tmp_path)
     shutil.copytree(baseline, out)
@@ -125,6 +126,7 @@ def test_a_full_disk_under_the_results_spares_the_baseline(baseline, tmp_path):
     assert contents(after) == contents(baseline)
 
 
+@pytest.mark.wide
 def test_agents_that_flood_or_never_read_spoil_only_their_own_cells(capdrill, tmp_path):
     endless_line = wrapped_fake(tmp_path / "agent", before="cat /dev/zero")
     targets = ["fake:floods", "fake:honest", "fake:never-reads", endless_line]

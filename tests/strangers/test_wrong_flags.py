@@ -31,6 +31,7 @@ def drill(capdrill, tmp_path):
     return drill
 
 
+@pytest.mark.wide
 def test_the_rows_whose_flags_it_takes_have_a_value(drill):
     assert {row: cell["value"] for row, cell in drill().items()} == {
         "resume": ["native"],
@@ -46,12 +47,14 @@ def test_the_rows_whose_flags_it_takes_have_a_value(drill):
     ("quirk", "cause"),
     [("none", "unrecognized arguments: --resume"), ("helps-and-succeeds", "printed its help")],
 )
+@pytest.mark.wide
 def test_a_wrong_resume_flag_gives_no_value(drill, quirk, cause):
     found = drill(quirk, resume="--resume=${id}")
     assert {cell["value"] for cell in found.values()} == {None}
     assert cause in found["resume"]["reason"]
 
 
+@pytest.mark.wide
 def test_a_wrong_fork_flag_leaves_that_way_untried(drill):
     fork = drill(fork="--session=${id} --fork")["fork_history"]
     assert (fork["value"], fork["untried"]) == (["rebuild", "replay"], ["fork"])

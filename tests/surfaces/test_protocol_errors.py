@@ -40,6 +40,7 @@ def drill(capdrill, file, row):
     ],
     ids=range(11),
 )
+@pytest.mark.wide
 def test_the_cell_is_unknown_and_quotes_the_message(capdrill, tmp_path, fake, around, row, quoted):
     cell = drill(capdrill, wrapped_fake(tmp_path, name=fake, around=around), row)
     assert (cell["value"], quoted in cell["reason"]) == (None, True), cell

@@ -38,6 +38,7 @@ def cells_of(capdrill, target, folder, *rows, patience=2):
     return json.loads((folder / "o/matrix.json").read_text())["targets"][0]["cells"]
 
 
+@pytest.mark.wide
 def test_a_terminal_agent_is_drilled_from_its_target_file_alone(capdrill, tmp_path):
     rows = ("resume", "interrupt", "auto_run", "resume.unknown_id")
     cells = cells_of(capdrill, target_file(tmp_path), tmp_path, *rows)

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from unicodedata import normalize
 
-from capdrill.claims.surface_names import is_surface, surface_called
+from capdrill.claims.surface_names import surface_called
 from capdrill.claims.words import NONE, ROW_NAMES, folded
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
@@ -196,9 +196,10 @@ class Naming:
 
     def _with_surface(self, brackets: re.Match[str]) -> str:
         name, inside = brackets.groups()
-        if not (is_surface(inside, self.surfaces) and (found := self._called(name))):
-            return brackets[0]
-        return f"{name}/{surface_called(inside, found[0].name, self.surfaces)}"
+        with suppress(InputError):
+            if found := self._called(name):
+                return f"{name}/{surface_called(inside, found[0].name, self.surfaces)}"
+        return brackets[0]
 
     def _called(self, name: str) -> list[Selector]:
         if (key := agent_key(name)) in self.agents:
