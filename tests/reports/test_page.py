@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from report_samples import DAY, REPLY, saved_hostile_run, saved_run
+from report_samples import DAY, REPLY, saved_hostile_run, saved_run, targets
 from samples import saved, target
 
 from capdrill.matrix.history import load_runs
@@ -71,14 +71,15 @@ def test_from_a_cell_to_its_proof_and_back_by_keyboard(visit, tmp_path):
 def test_filters(visit, tmp_path):
     page = visit(saved_run(tmp_path))
     cells = page.locator(".matrix a:visible")
-    expect(cells).to_have_count(40)
+    total = sum(len(each.cells) for each in targets())
+    expect(cells).to_have_count(total)
     page.get_by_label("Cells").select_option("overclaimed")
     expect(cells).to_have_text([re.compile("claim: fork"), re.compile("claim: none")])
     page.get_by_label("Cells").select_option("unknown")
     page.get_by_label("Target").fill("LIAR")
     expect(cells).to_have_count(2)
     page.get_by_label("Row").select_option("images")
-    expect(page.locator("#count")).to_have_text("1 of 40 cells")
+    expect(page.locator("#count")).to_have_text(f"1 of {total} cells")
     expect(page.locator(".matrix thead th:visible")).to_have_count(2)
 
 
