@@ -37,6 +37,12 @@ def test_in_a_grid_only_the_commands_that_disagree_are_unknown():
     assert cell.reason == "2 repeats disagreed: `rm` in a: ran, asked"
 
 
+def test_a_caveat_on_a_value_survives():
+    noted = Cell({"a": {"ls": "ran"}}, "the script rated each call as safe")
+    result = merged(target(cells={"auto_run": noted}), target(cells={"images": True}))
+    assert result.matrix.targets[0].cells["auto_run"] == noted
+
+
 def test_a_conflict_becomes_unknown_and_a_gap_is_filled():
     first = {"images": True, "resume": None, "auto_run": {"a": {"ls": None, "rm": "ran"}}}
     second = {"images": False, "resume": ["load"], "auto_run": {"a": {"ls": "ran", "rm": None}}}

@@ -152,9 +152,10 @@ def _merged_cell(seen: Sequence[Cell], objection: str) -> Cell:
     if objection:
         value, reason = None, objection
     cell = _joined(known, value)
+    gap_was_filled = known[0].has_unknown and not cell.has_unknown
     return replace(
         cell,
-        reason=reason or (cell.reason if cell.has_unknown else ""),
+        reason=reason or ("" if gap_was_filled else cell.reason),
         claims=_unique(claim for each in seen for claim in each.claims),
         disputed=bool(reason),
     )
