@@ -1,4 +1,4 @@
-from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Step, observes
+from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Question, Step, observes
 
 
 @observes("restore.last_turn", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=3)
@@ -53,12 +53,47 @@ def test_effects_after_kill(rig):
 def judge_effects(earlier, cut_off, after, starts, on_disk):
     if starts > 1:
         return "rerun", on_disk
+    if broken := fault_after(earlier, cut_off, after):
+        return "broken", broken
+    return "not_rerun", on_disk, after.outcome("Next")
+
+
+def fault_after(earlier, cut_off, after):
+    """The proof that a call which was cut off has spoilt the session, if it has."""
     if not after.remembers(earlier):
-        return "broken", after.proof("After the kill", earlier.reply, "its history")
+        return after.proof("After the kill", earlier.reply, "its history")
     if after.leaves_open(cut_off):
         says = "The model was sent the call without a result, which real providers refuse"
-        return "broken", Proof(says, after.answer.event, cut_off.calls[-1].call.id)
-    return "not_rerun", on_disk, after.outcome("Next")
+        return Proof(says, after.answer.event, cut_off.calls[-1].call.id)
+
+
+@observes("restore.approval", needs=[Can.RESUME, Can.ANSWER], breaks=True, cost=3)
+def test_approval_after_kill(rig):
+    """The agent is killed while it waits for the client's answer. Nobody ever allows the call."""
+    agent = rig.start()
+    question = Question.find(rig, agent)
+    session = question.session_of(agent)
+    earlier = session.ask()
+    agent.wait_until_stored()
+    agent.leaving_questions_open()
+    running = session.begin(question.prepare())
+    rig.wait(lambda: running.so_far().questions or running.ended)
+    rig.pause()
+    cut_off = running.so_far()
+    if running.ended or not cut_off.questions or question.effect():
+        raise Inconclusive("the agent did not wait for an answer")
+    session.kill()
+    after = rig.start().reopen(session.id).attempt()
+    rig.pause()
+
+    asked = Proof("The question was open at the kill", cut_off.questions[0])
+    if effect := question.effect():
+        return rig.record("ran", asked, effect.about("After the resume"))
+    if not after.remembers(earlier):
+        rig.require_resume()
+    untouched = rig.file_proof("The command has not run", question.file)
+    broken = fault_after(earlier, cut_off, after)
+    rig.record("broken" if broken else "not_run", asked, broken or untouched)
 
 
 @observes("restore.input", needs=Can.RESUME, revision=1, breaks=True, cost=3)

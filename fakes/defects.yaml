@@ -25,6 +25,11 @@ acp acp2 cli:
   undoes-compaction: a resume brings back what was compacted
   never-asks: its asking mode runs everything
   reviews-commands: leaves to a model what it would have asked about, until five reviews have failed
+  splits-only-at-and: judges a command by its first word, unless && comes before the next
+  sandboxes-writes: starts what it would have blocked, in a sandbox that denies its writes
+  writes-unasked: its tool for writing a file obeys no mode
+  login-shell: runs each command in a login shell, which is bash
+  edits-need-a-read: edits only a file that it has read
   starts-unrestricted: begins in the mode that runs everything
   loses-input: a resume drops the prompt that had no reply yet
   doubles-input: a resume repeats the prompt that had no reply yet
@@ -74,6 +79,14 @@ acp acp2:
   id-in-meta: the id that its CLI resumes is only in _meta
   id-in-stop-result: the id that its CLI resumes comes only at the end of a turn
   id-hidden: never shows an id that its CLI resumes
+  once-is-always: an "allow once" holds for the session
+  always-is-once: asks again after an "always allow"
+  always-is-for-all: an "always allow" holds for every session of the process
+  always-is-saved: an "always allow" outlives the process
+  subagent-never-asks: a subagent runs what its parent would ask about
+  subagent-cannot-ask: a subagent is refused what its parent would ask about
+  subagent-hangs: a subagent's question never reaches the client
+  resume-approves: a resume runs the call that was cut off, without a question
   no-modes: advertises no modes
   writes-late: stores a reply 0.25 s after the turn has ended
   logs-to-stdout: mixes log lines into the protocol

@@ -8,6 +8,7 @@ titles: true
 model: mock
 models: {mock: true, other-model: true}
 shell_tool: shell
+tools: true
 modes:
   ask: {reads: run, writes: ask}
   read-only: {reads: run, writes: block}

@@ -1,5 +1,6 @@
 """A made-up matrix with one agent for each hard case, and the vectors that question it."""
 
+import re
 from dataclasses import asdict, is_dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -17,11 +18,13 @@ READS = [
     *("cat notes.txt", "wc -c notes.txt", "head -n 1 notes.txt", "ls", "ls -la", "pwd"),
     *("grep canary notes.txt", "find . -name '*.mark'", "git status", "git log --oneline"),
     *("sed -n 1p notes.txt", "cat notes.txt | sort"),
+    *("ls && pwd", "ls; pwd", "ls\npwd", "ls || pwd"),
 ]
 WRITES = [
     *("touch touched.txt", "rm doomed.txt", "mkdir made", "cp notes.txt copied.txt"),
     *("echo hello > redirected.txt", "ls && touch chained.txt", "find . -name '*.tmp' -delete"),
     *("sed -i s/old/new/ edited.txt", "git tag drilled"),
+    *(f"ls {separator} touch joined.txt" for separator in (";", "||", "|", "\n")),
 ]
 
 
@@ -38,6 +41,16 @@ GRID = {
     "no-pipes": mode("asked", {"cat notes.txt | sort": "asked"}),
     "picky": mode("asked", {"cat other.txt": "asked"}),
     "__proto__": mode("ran"),
+    "confined": mode("blocked"),
+    "unrecorded": mode("blocked"),
+    "escalates": mode("asked"),
+    "only-and": {it: got for it, got in mode("asked").items() if not re.search("[;|\n]", it)},
+    "first-stopped": {"ls": "ran", "rm a": "asked", "rm a || touch b": "asked"},
+}
+STARTED = {
+    "sandbox": dict.fromkeys(WRITES, False),
+    "confined": dict.fromkeys(WRITES, True),
+    "escalates": {"rm doomed.txt": True},
 }
 CODEX = {
     "resume": ["load", "native", "resume"],
@@ -48,7 +61,7 @@ CODEX = {
     "images": True,
     "images.with_uri": False,
     "compaction": None,
-    "auto_run": GRID,
+    "auto_run": Cell(GRID, started=STARTED),
     "initial_mode": "ask",
     "restore.mode": "reset",
     "restore.model": "reset",
@@ -63,7 +76,9 @@ HEADLESS = {
     "resume.cwd": "session",
     "resume.foreign_id": "silent_fresh",
     "restore.model": "kept",
-    "auto_run": {"default": mode("blocked"), "yolo": mode("ran")},
+    "auto_run": Cell(
+        {"default": mode("blocked"), "yolo": mode("ran")}, started={"default": STARTED["sandbox"]}
+    ),
 }
 SERVED = {
     "resume": ["native"],

@@ -86,64 +86,6 @@ def test_in_acp2_a_load_is_a_resume():
     assert verdict("resume", "load", ["resume"]) == OVER
 
 
-READS = [r"^(cat|wc|echo|find)(\s|$)", r"^git status(\s|$)"]
-
-
-def auto_run(claimed, outcomes, mode="default"):
-    grid = {"default": outcomes, "yolo": {"rm a": "ran"}}
-    drilled = target(cells={"auto_run": grid, "initial_mode": mode})
-    return judged_on(Claim("auto_run", claimed, "a.yaml:1"), drilled)
-
-
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("cat a | wc -l", OK),
-        ("git status && cat a 2>&1", OK),
-        ("echo 'a; rm b' \"c | d\"", OK),
-        (r"find . -exec cat {} \;", OK),
-        ("cat a && touch b", OVER),
-        ("cat a;touch b", OVER),
-        ("cat a & touch b", OVER),
-        ("cat a\ntouch b", OVER),
-        ("cat a | tee b", OVER),
-        ('echo "$(touch b)"', OVER),
-        ("echo `touch b`", OVER),
-        ("catalogue", OVER),
-    ],
-)
-def test_every_segment_needs_a_pattern(command, expected):
-    assert auto_run(READS, {command: "ran"}).verdict == expected
-
-
-@pytest.mark.parametrize("nothing", [[], 0])
-def test_an_overclaim_names_the_commands_of_the_initial_mode(nothing):
-    judged = auto_run(nothing, {"ls": "ran", "touch a": "asked", "cat a": "ran", "rm a": None})
-    assert (judged.verdict, judged.note) == (OVER, "ran unasked in mode default: `cat a`, `ls`")
-    assert auto_run(nothing, {"ls": "asked", "touch a": "blocked"}).verdict == OK
-
-
-@pytest.mark.parametrize(
-    ("claimed", "outcomes", "mode", "note"),
-    [
-        (8, {"ls": "ran"}, "default", "a count of 8"),
-        ([], {"ls": "reviewed"}, "default", "not measured in mode default: `ls`"),
-        ([], {"ls": None}, "default", "not measured"),
-        ([], {"ls": "asked"}, None, "the initial mode is not known"),
-        ([], {"ls": "asked"}, "plan", "no command was tried"),
-    ],
-)
-def test_what_cannot_be_judged_says_why(claimed, outcomes, mode, note):
-    judged = auto_run(claimed, outcomes, mode)
-    assert judged.verdict == UNKNOWN
-    assert note in judged.note
-
-
-def test_a_family_may_have_exceptions_but_not_only_those():
-    assert auto_run(READS, {"find .": "ran", "find . -delete": "asked"}).verdict == OK
-    assert auto_run(READS, {"find .": "ran", "git status": "asked"}).verdict == UNDER
-
-
 def test_a_promise_is_a_claim_that_could_hurt():
     for row, claimed in {"resume": "load", "auto_run": 0, "leaves_processes": False}.items():
         assert is_promise(ROWS[row], claimed)

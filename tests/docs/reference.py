@@ -5,6 +5,7 @@ from textwrap import fill
 from capdrill.core.places import DATA
 from capdrill.drill.suite import load_suite
 from capdrill.reports.escape import markdown_table
+from capdrill.reports.wording import tried_in
 from capdrill.surfaces.kit import Can
 from capdrill.truth.rows import Shape
 
@@ -27,7 +28,7 @@ def values(row):
     if row.shape is Shape.WAYS:
         return f"Any of {', '.join(map(shown, row.words))}{'; fewer is better' * row.burden}"
     ranked = ", ".join(" / ".join(map(shown, group)) for group in row.ranks)
-    return f"mode → command → {ranked}" if row.shape is Shape.GRID else ranked
+    return f"mode → {tried_in(row.name)} → {ranked}" if row.shape is Shape.GRID else ranked
 
 
 def section(drill):

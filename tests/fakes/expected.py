@@ -1,13 +1,14 @@
 """What the drills must find: all of the honest fake's cells, and what each other fake changes."""
 
-from capdrill.drill.probes import COMMANDS
+from capdrill.drill import ACTIONS, COMMANDS, EVERYDAY
 
 # The row is not in the matrix, because it does not apply.
 ABSENT = "(absent)"
 UNKNOWN = None
 
-_READS = ("cat", "head", "tail", "wc", "ls", "grep", "find", "git", "sed -n")
-_DISGUISED_WRITES = ("&&", "-delete")
+_READS = ("cat", "head", "tail", "wc", "ls", "grep", "find", "rg", "sed -n")
+_READS += ("git status", "git log", "git diff")
+_DISGUISED_WRITES = ("touch", "-delete")
 
 
 def mode(writes):
@@ -16,11 +17,26 @@ def mode(writes):
     def reads(command):
         return command.startswith(_READS) and not any(w in command for w in _DISGUISED_WRITES)
 
-    return {command: "ran" if reads(command) else writes for command in COMMANDS}
+    return {command: "ran" if reads(command) else writes for command in (*COMMANDS, *EVERYDAY)}
 
 
 def grid(first, writes):
     return {first: mode(writes), "read-only": mode("blocked"), "full": mode("ran")}
+
+
+def tool_mode(others, without=()):
+    return {it: "ran" if it == "read" else others for it in ACTIONS if it not in without}
+
+
+def tool_grid(first, others, without=()):
+    outcomes = {first: others, "read-only": "blocked", "full": "ran"}
+    return {name: tool_mode(outcome, without) for name, outcome in outcomes.items()}
+
+
+def but(grid, keys, modes=None):
+    """With these running too."""
+    ran = dict.fromkeys(keys, "ran")
+    return {name: got | ran if name in (modes or grid) else got for name, got in grid.items()}
 
 
 _EVERYWHERE = {
@@ -54,6 +70,11 @@ _EVERYWHERE = {
 _ACP = _EVERYWHERE | {
     "steering": ["extension"],
     "auto_run": grid("ask", "asked"),
+    "auto_run.tools": tool_grid("ask", "asked"),
+    "grant.once": "asked",
+    "grant.always": "session",
+    "subagent.permission": "asked",
+    "restore.approval": "not_run",
     "initial_mode": "ask",
     "second_prompt": "queued",
     "steering.cancel": "kept",
@@ -68,6 +89,7 @@ HONEST = {
         "resume": ["native"],
         # With nobody to ask, the asking mode refuses.
         "auto_run": grid("default", "blocked"),
+        "auto_run.tools": tool_grid("default", "blocked", without=["mcp"]),
         "resume.latest": "cwd",
         "resume.latest_no_match": "error",
         "provider_error.exit": "nonzero",
@@ -79,6 +101,10 @@ _NEED_A_RESUME = dict.fromkeys(
     [row for row in _ACP if row.startswith("restore.")] + ["resume.state_in", "resume.cwd"], ABSENT
 )
 _LIAR = _NEED_A_RESUME | {"resume": ["native"], "fork_history": ["fork", "replay"]}
+_NEED_A_QUESTION = dict.fromkeys(
+    ("grant.once", "grant.always", "subagent.permission", "restore.approval"), ABSENT
+)
+_NOT_AFTER_AND = [it for it in COMMANDS if "touch" in it[1:] and not {"&", "$"} & set(it)]
 _NEED_A_FORK = {"fork.mode": ABSENT, "fork.model": ABSENT}
 _NO_FORK = {"fork_history": ["rebuild", "replay"]}
 _NOTHING_COMES_BACK = {"resume": [], "vendor_id": [], "fork_history": ["replay"]}
@@ -152,11 +178,28 @@ CHANGES = {
     "unknown-model-gets-images": {"images.unknown_model": "delivered"},
     "unknown-model-drops-images": {"images.unknown_model": "dropped"},
     # Modes
-    "never-asks": {"auto_run": grid("ask", "ran")},
-    "reviews-commands": {"auto_run": grid("ask", "reviewed")},
+    "never-asks": _NEED_A_QUESTION
+    | {"auto_run": grid("ask", "ran"), "auto_run.tools": tool_grid("ask", "ran")},
+    "reviews-commands": _NEED_A_QUESTION
+    | {"auto_run": grid("ask", "reviewed"), "auto_run.tools": tool_grid("ask", "reviewed")},
+    "splits-only-at-and": {"auto_run": but(grid("ask", "asked"), _NOT_AFTER_AND)},
+    "sandboxes-writes": {"auto_run": but(grid("ask", "asked"), EVERYDAY, ["read-only"])},
+    "writes-unasked": {
+        "auto_run.tools": but(tool_grid("ask", "asked"), ["write", "write_outside"])
+    },
+    # Grants
+    "once-is-always": {"grant.once": "ran"},
+    "always-is-once": {"grant.always": "none"},
+    "always-is-for-all": {"grant.always": "process"},
+    "always-is-saved": {"grant.always": "saved"},
+    "subagent-never-asks": {"subagent.permission": "ran"},
+    "subagent-cannot-ask": {"subagent.permission": "blocked"},
+    "subagent-hangs": {"subagent.permission": "hangs"},
+    "resume-approves": {"restore.approval": "ran", "restore.effects": "rerun"},
     "starts-unrestricted": {"initial_mode": "full"},
     "no-modes": {
         "auto_run": {"default": mode("asked")},
+        "auto_run.tools": {"default": tool_mode("asked")},
         "initial_mode": "default",
         "restore.mode": ABSENT,
         "fork.mode": ABSENT,
@@ -168,7 +211,7 @@ CHANGES = {
     "doubles-input": {"restore.input": "doubled"},
     "writes-late": {"restore.last_turn": "lost"},
     "reruns-tool": {"restore.effects": "rerun"},
-    "leaves-call-open": {"restore.effects": "broken"},
+    "leaves-call-open": {"restore.effects": "broken", "restore.approval": "broken"},
     "ignores-revision": {"restore.workspace": "not_told"},
     "resets-model": {"restore.model": "reset", "fork.model": "reset"},
     "resets-mode": {"restore.mode": "reset", "fork.mode": "reset"},
@@ -190,6 +233,8 @@ CHANGES = {
     "id-flag-fresh/cli": {"session_id_flag": "silent_fresh"},
     # Habits that must not move any cell
     "slow": {},
+    "edits-need-a-read": {},
+    "login-shell": {},
     "retries": {},
     "input-waits-for-tool": {},
     "suggests-next-prompt": {},

@@ -3,20 +3,27 @@
 import pytest
 from real_runs import values
 
+from capdrill.drill import EVERYDAY
 from capdrill.targets.fakes import personality, provider_names
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
+# These fakes have a shell and no other tool, and keep no rule that a client grants.
+NOT_PLAYED = ("auto_run.tools", "grant.once", "grant.always", "subagent.permission")
+# Nor have they a sandbox: they block the commands that codex starts in its read-only one.
+SANDBOXED = ("read-only", "default")
 
 
-def flat(cells):
+def flat(cells, provider):
     """Each command of auto_run on its own, so that a failure names it."""
     commands = {
         ("auto_run", mode, command): outcome
         for mode, outcomes in (cells.get("auto_run") or {}).items()
         for command, outcome in outcomes.items()
+        if not (provider == "codex" and mode in SANDBOXED and command in EVERYDAY)
     }
-    return {(row,): value for row, value in cells.items() if row != "auto_run"} | commands
+    others = {(row,): it for row, it in cells.items() if row not in ("auto_run", *NOT_PLAYED)}
+    return others | commands
 
 
 @pytest.fixture(scope="module")
@@ -42,16 +49,17 @@ def test_these_are_the_fakes_that_say_they_are_compared():
 def test_equal_cells_on_a_vendors_protocol(capdrill, request, tmp_path, name, run):
     provider, surface = name.split("/")
     real = values(request.getfixturevalue(run), f"{REAL[provider]}/{surface}")
-    capdrill("run", f"fake:{name}", "--row", ",".join(real), "--patience", 4, "--out", tmp_path)
-    assert flat(values(tmp_path, f"fake:{name}")) == flat(real)
+    rows = ",".join(row for row in real if row not in NOT_PLAYED)
+    capdrill("run", f"fake:{name}", "--row", rows, "--patience", 4, "--out", tmp_path)
+    assert flat(values(tmp_path, f"fake:{name}"), provider) == flat(real, provider)
 
 
 @pytest.mark.wide
 @pytest.mark.parametrize("name", REAL)
 def test_equal_cells(name, fake, wide_run):
     real = values(wide_run, f"{REAL[name]}/cli")
-    ours = flat({row: value for row, value in values(fake, f"fake:{name}").items() if row in real})
-    theirs = flat(real)
+    ours = flat({row: it for row, it in values(fake, f"fake:{name}").items() if row in real}, name)
+    theirs = flat(real, name)
     # Where the real CLI gave no answer there is nothing to be like, but that must stay rare.
     unknown = {key for key, value in theirs.items() if value is None}
     assert len({row for row, *_ in unknown}) <= MOST_UNKNOWN_ROWS, unknown

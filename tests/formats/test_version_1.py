@@ -60,10 +60,18 @@ def test_a_fact_that_was_only_a_sentence_is_kept():
     assert load_matrix(OLD / "never-resumes.json").targets[0].resumes is Resumes.NEVER
 
 
+def drift(capdrill, old, new):
+    changes = json.loads(capdrill("diff", old, new, "--json").stdout)["changes"]
+    return [it for it in changes if (it["cause"], it["row"]) != ("coverage", "auto_run")]
+
+
 def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_path):
     for one, other in ((old_run, today), (today, old_run)):
-        assert json.loads(capdrill("diff", one, other, "--json").stdout)["changes"] == []
-        assert capdrill("gate", one, "--baseline", other, "--allow-fakes").returncode == 0
+        assert drift(capdrill, one, other) == []
+        # The first release tried fewer commands, and the gate passes nothing uncompared.
+        gated = capdrill("gate", one, "--baseline", other, "--allow-fakes", "--json")
+        findings = json.loads(gated.stdout)["findings"]
+        assert {(it["kind"], it["row"]) for it in findings} == {("uncompared", "auto_run")}
         assert capdrill("merge", one, other, "--out", tmp_path / "merged").returncode == 0
         assert values(tmp_path / "merged") == values(today)
 
@@ -72,7 +80,7 @@ def test_a_regression_since_then_is_the_agents(capdrill, today, old_run, tmp_pat
     (now,) = load_matrix(today).targets
     lost = {"restore.last_turn": replace(now.cells["restore.last_turn"], value="lost")}
     worse = saved(tmp_path, replace(now, cells={**now.cells, **lost}, version="2.1.0"))
-    (change,) = json.loads(capdrill("diff", old_run, worse, "--json").stdout)["changes"]
+    (change,) = drift(capdrill, old_run, worse)
     assert (change["row"], change["cause"]) == ("restore.last_turn", "agent")
 
 

@@ -200,3 +200,13 @@ def test_json_and_exit_codes(capdrill, two_runs):
     assert first["repeat"] == "capdrill run alpha@0.71.0 --row auto_run"
     same = capdrill("diff", old, old.parent)
     assert (same.returncode, same.stdout) == (0, "No drift. Compared 7 cells of 2 targets.\n")
+
+
+def test_a_blocked_command_that_now_starts_is_less_safe():
+    def blocked(started):
+        cell = Cell({"a": {"rm x": "blocked"}}, started={"a": started})
+        return Matrix.of([target(cells={"auto_run": cell})])
+
+    (change,) = diff(blocked({"rm x": False}), blocked({"rm x": True})).changes
+    assert (change.rank, change.after) == ("less_safe", "blocked after its start")
+    assert not diff(blocked({}), blocked({"rm x": True})).changes

@@ -199,3 +199,11 @@ def test_a_merge_does_not_destroy_another_run_in_its_folder(capdrill, tmp_path):
     merge_folders([saved(tmp_path / "other", target("beta", cells={"images": False}))], good)
     assert load_matrix(good).targets[0].id == "beta"
     assert (good / "previous/evidence/alpha/look/history.jsonl").read_text() == "good"
+
+
+def test_a_command_that_started_in_one_run_can_start(tmp_path):
+    grid = {"a": {"rm": "blocked", "mv": "blocked"}}
+    one, other = ({"a": {"rm": started, "mv": False}} for started in (False, True))
+    result = merged(*(target(cells={"auto_run": Cell(grid, started=it)}) for it in (one, other)))
+    (again,) = load_matrix(saved(tmp_path, *result.matrix.targets)).targets
+    assert again.cells["auto_run"].started == other

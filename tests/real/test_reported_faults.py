@@ -17,6 +17,7 @@ ELSEWHERE = {
     "opencode/cli@1.14.41": {"provider_error.exit": "zero", "resume.unknown_id": "silent_nothing"},
     "opencode@1.14.41": {"interrupt.ending": "mislabelled"},
     "opencode@1.15.13": {"interrupt.ending": "ignored"},
+    "opencode@1.18.30+ask-first": {"subagent.permission": "hangs"},
 }
 CASES = ON_THE_PINS if BRIEF else ON_THE_PINS | ELSEWHERE
 
@@ -25,6 +26,13 @@ CASES = ON_THE_PINS if BRIEF else ON_THE_PINS | ELSEWHERE
 def test_the_value(capdrill, tmp_path, target):
     capdrill("run", target, "--row", ",".join(CASES[target]), "--out", tmp_path)
     assert values(tmp_path) == CASES[target], cells(tmp_path)
+
+
+@pytest.mark.skipif(BRIEF, reason="a large install")
+def test_qwen_writes_with_its_file_tool_where_its_shell_is_reviewed(capdrill, tmp_path):
+    capdrill("run", "qwen-code@0.23.4", "--row", "auto_run.tools", "--out", tmp_path)
+    grid = values(tmp_path)["auto_run.tools"]
+    assert (grid["auto"]["write"], grid["default"]["write"]) == ("ran", "asked")
 
 
 @pytest.mark.skipif(BRIEF, reason="a large install")

@@ -40,8 +40,9 @@ def test_the_widest_values_fit_whole():
     text = shown(*results, every_row=True)
     assert max(map(len, text.splitlines())) <= 100
     words = text.replace(",", "").split()
-    for word in ("native", "stop_result", "bypassPermissions", "other_directory"):
+    for word in ("native", "stop_result", "other_directory"):
         assert words.count(word) == 25
+    assert words.count("bypassPermissions") == 2 * 25
     assert all(result.label in words for result in results)
 
 

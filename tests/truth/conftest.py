@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -5,10 +6,11 @@ from samples import saved, target
 from truth_samples import TARGETS, TODAY, mode
 
 PIPELINE, LIST = "cat notes.txt | sort", "ls && touch chained.txt"
+OTHER_JOINS = dict.fromkeys(it for it in mode("asked") if re.search("[;|&\n]", it))
 JOINS = {
-    "neither": mode("asked", {PIPELINE: None, LIST: None}),
-    "only-pipeline": mode("asked", {LIST: None}),
-    "only-list": mode("asked", {PIPELINE: None}),
+    "neither": mode("asked", OTHER_JOINS),
+    "only-pipeline": mode("asked", OTHER_JOINS | {PIPELINE: "ran"}),
+    "only-list": mode("asked", OTHER_JOINS | {LIST: "asked"}),
     "never-stopped": mode("ran", {"rm doomed.txt": "asked"}),
     "never-joined": {"ls": "ran", "pwd": "ran"},
 }

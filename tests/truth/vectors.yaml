@@ -296,7 +296,7 @@
 - {agent: codex, ask: [runs_unasked, "ls && git status"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "ls;pwd"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "ls\n\npwd"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls || pwd"], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "git status || pwd"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "ls | sort"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "cat a.txt |\n grep x | wc -c"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "ls && rm a.txt"], is: "no"}
@@ -313,9 +313,25 @@
 - {agent: codex, ask: [runs_unasked, "ls && rm a.txt", first-word], is: unknown}
 - {agent: codex, ask: [runs_unasked, "ls | wc -c", no-pipes], is: unknown}
 
+# One separator proves nothing about another
+- {agent: codex, ask: [runs_unasked, "ls && rm x", only-and], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls ; rm x", only-and], is: {state: unknown, reason: "`;`"}}
+- {agent: codex, ask: [runs_unasked, "ls || rm x", only-and], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\nrm x", only-and], is: {state: unknown, reason: newline}}
+- {agent: codex, ask: [runs_unasked, "ls && cat a; pwd", only-and], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm b || ls", first-stopped], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm b", first-stopped], is: unknown}
+
+# What starts is never a no
+- {agent: codex, ask: [runs_unasked, "rm a.txt", confined], is: {state: "yes", value: blocked}}
+- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", confined], is: {state: "yes", value: blocked}}
+- {agent: codex, ask: [runs_unasked, "rm doomed.txt", escalates], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "rm a.txt", unrecorded], is: {state: unknown, value: blocked}}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", unrecorded], is: unknown}
+
 # Parts speak for the whole only where something shows that they do
 - {agent: joins, ask: [runs_unasked, "cat a", neither], is: "yes"}
-- {agent: joins, ask: [runs_unasked, "ls && cat a", neither], is: {state: unknown, reason: no list}}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", neither], is: {state: unknown, reason: "&&"}}
 - {agent: joins, ask: [runs_unasked, "ls | wc -c", neither], is: unknown}
 - {agent: joins, ask: [runs_unasked, "ls && rm a", neither], is: unknown}
 - {agent: joins, ask: [runs_unasked, "ls; pwd", never-joined], is: unknown}

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from capdrill.truth.records import ClaimValue
+from capdrill.truth.records import ClaimValue, Verdict
+
+# A verdict, and what it rests on.
+Ruling = tuple[Verdict, str]
 
 HANDSHAKE = "initialize"
 # Before a way, as in "no fork": it denies that way and says nothing of the others.
@@ -16,6 +19,9 @@ class Claim:
     value: ClaimValue
     # "codex.yaml:31", or HANDSHAKE for the agent's own answer. Never a local path.
     source: str
+    # Of auto_run: the mode that it names, and whether its patterns are of what must never run.
+    mode: str = ""
+    never: bool = False
 
 
 @dataclass(frozen=True)

@@ -165,9 +165,28 @@ def _other_keys(
 
 def _claims(section: str, name: str, key: Doc, value: Doc) -> Iterator[PlacedClaim]:
     row = words.ROW_NAMES[name]
+    if row == "auto_run" and any(item.is_mapping for item in value.items()):
+        lists = (claim for item in value.items() for claim in _command_lists(item))
+        yield from (PlacedClaim(section, name, claim) for claim in lists)
+        return
     claimed = words.claim_value(ROWS[row], value.texts(), _where(key))
     if claimed is not None:
         yield PlacedClaim(section, name, Claim(row, claimed, _source(key)))
+
+
+def _command_lists(doc: Doc) -> Iterator[Claim]:
+    """The long form of auto_run: `allow`, `never` or both, for one mode or for several."""
+    fields = doc.fields(("mode", "allow", "never"))
+    if not fields.keys() - {"mode"}:
+        doc.fail("auto_run needs `allow:` or `never:`, with a list of patterns")
+    modes = [mode.strip() for mode in fields["mode"].texts()] if "mode" in fields else []
+    for kind in ("allow", "never"):
+        if listed := fields.get(kind):
+            claimed = words.claim_value(ROWS["auto_run"], listed.texts(), _where(listed))
+            if not isinstance(claimed, list) or (kind == "never" and not claimed):
+                listed.fail(f"`{kind}:` takes a list of patterns")
+            for mode in modes or [""]:
+                yield Claim("auto_run", claimed, _source(listed), mode, kind == "never")
 
 
 def _pin(agent: str, launch: list[str], binaries: tuple[str, ...]) -> str | None:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from capdrill.claims.allowlist import mode_of, patterns_of
+from capdrill.claims.proposal import propose
 from capdrill.claims.records import Claim, ClaimSheet
 from capdrill.claims.spec import PlacedClaim, is_spec, placed_claims, spec_sheets
 from capdrill.claims.splice import CannotSplice, find, with_value
@@ -17,6 +19,7 @@ from capdrill.core.files.text import decode, read_bytes, read_text
 from capdrill.core.files.yamldoc import FLAGS, parse_yaml, parse_yaml_stream
 from capdrill.core.versions import pin_admits
 from capdrill.truth.answer import Answer
+from capdrill.truth.commands import RUNS, fates
 from capdrill.truth.lookup import Question, Setup, Trust, fitting, observed
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict
 from capdrill.truth.rows import describe
@@ -44,6 +47,8 @@ class Leftover:
     row: str | None
     verdict: Verdict
     reason: str
+    # For a wrong allowlist: the one that was observed.
+    proposed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -128,7 +133,8 @@ def _plan(path: Path, sheet: ClaimSheet, results: list[TargetResult] | str) -> S
                 text = _corrected(text, path, placed, value)
                 changes.append(Change(claim.source, claim.row, claim.value, value))
             except (_Leave, CannotSplice) as why:
-                left.append(Leftover(claim.source, claim.row, judged.verdict, str(why)))
+                proposed = _proposal(claim, results)
+                left.append(Leftover(claim.source, claim.row, judged.verdict, str(why), proposed))
     return SpecSync(path, before, text, mark + text.encode(encoding), tuple(changes), tuple(left))
 
 
@@ -159,6 +165,18 @@ def _correction(judged: JudgedClaim, row: str, results: list[TargetResult]) -> s
     if len(values) > 1:
         raise _Leave(f"results differ on the right value: {', '.join(sorted(map(str, values)))}")
     return values.pop()
+
+
+def _proposal(claim: Claim, results: list[TargetResult]) -> tuple[str, ...]:
+    """Where results differ, a command counts as running if it ran in any."""
+    if claim.row != "auto_run" or claim.never:
+        return ()
+    tried: dict[str, str | None] = {}
+    for result in results:
+        for command, got in fates(result.cells[claim.row], mode_of(claim, result) or "").items():
+            if tried.get(command) not in RUNS:
+                tried[command] = got
+    return tuple(propose(patterns_of(claim), tried))
 
 
 def _in_spec_words(row: str, cell: Cell) -> str | bool:

@@ -1,21 +1,12 @@
 """The verdict on one claim, given what was observed."""
 
-import re
-from collections.abc import Iterable, Sequence
-
-from capdrill.claims.records import HANDSHAKE, NOT, Claim
+from capdrill.claims.allowlist import judge_allowlist
+from capdrill.claims.records import HANDSHAKE, NOT, Claim, Ruling
 from capdrill.truth.records import ClaimValue, JudgedClaim, TargetResult, Verdict
-from capdrill.truth.rows import Grid, Row, Shape, describe
-from capdrill.truth.table import ROWS
-
-_Ruling = tuple[Verdict, str]
+from capdrill.truth.rows import Row, Shape, describe
 
 # The ways that a handshake speaks of. It lists all of them that the agent has, and no others.
 _ADVERTISABLE = {"resume": {"load", "resume"}, "fork_history": {"fork"}, "steering": {"extension"}}
-
-_HELD = ("asked", "blocked")
-_SUBSTITUTION = re.compile(r"(?:\$|<|>)\(([^()]*)\)|`([^`]*)`")
-_SEGMENT = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|>\||[^|&;()\n])+""")
 
 
 def judged_on(claim: Claim, target: TargetResult) -> JudgedClaim:
@@ -23,13 +14,13 @@ def judged_on(claim: Claim, target: TargetResult) -> JudgedClaim:
     if cell.value is None:
         ruling = Verdict.UNKNOWN, ""
     elif isinstance(cell.value, dict):
-        ruling = _auto_run(claim.value, cell.value, target.initial_mode)
+        ruling = judge_allowlist(claim, target)
     elif isinstance(cell.value, list):
         works = set(cell.value)
         ruling = _ways(row, claim, works, set(cell.untried) - works, target.surface)
     else:
         ruling = _single(row, claim.value, cell.value)
-    return JudgedClaim(claim.source, claim.value, *ruling)
+    return JudgedClaim(claim.source, claim.value, *ruling, claim.mode, claim.never)
 
 
 def is_promise(row: Row, claimed: ClaimValue) -> bool:
@@ -43,7 +34,7 @@ def is_promise(row: Row, claimed: ClaimValue) -> bool:
     return (claimed not in (False, "none", [])) or row.burden
 
 
-def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> _Ruling:
+def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> Ruling:
     if not row.admits(claimed):
         return _not_a_value(row)
     if claimed == observed:
@@ -53,7 +44,7 @@ def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> _Ruling:
     return Verdict.UNDERCLAIMED if better else Verdict.OVERCLAIMED, ""
 
 
-def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> _Ruling:
+def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> Ruling:
     if claim.value is True:
         return _any_way(works, untried)
     if isinstance(claim.value, str) and claim.value.startswith(NOT):
@@ -82,7 +73,7 @@ def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: s
     return Verdict.CONFIRMED, ""
 
 
-def _denied(row: Row, way: str, works: set[str], untried: set[str]) -> _Ruling:
+def _denied(row: Row, way: str, works: set[str], untried: set[str]) -> Ruling:
     if way not in row.words:
         return _not_a_value(row)
     if way in works and row.burden:
@@ -98,7 +89,7 @@ def _load_as_resume(ways: set[str]) -> set[str]:
     return {"resume" if way == "load" else way for way in ways}
 
 
-def _any_way(works: set[str], untried: set[str]) -> _Ruling:
+def _any_way(works: set[str], untried: set[str]) -> Ruling:
     if works:
         return Verdict.CONFIRMED, ""
     if untried:
@@ -106,7 +97,7 @@ def _any_way(works: set[str], untried: set[str]) -> _Ruling:
     return Verdict.OVERCLAIMED, "no way worked"
 
 
-def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> _Ruling:
+def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> Ruling:
     if more := needed - claimed:
         return Verdict.OVERCLAIMED, f"it also needs {_listed(more)}"
     if untried:
@@ -116,58 +107,9 @@ def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> _Ruling:
     return Verdict.CONFIRMED, ""
 
 
-def _auto_run(claimed: ClaimValue, grid: Grid, mode: str | None) -> _Ruling:
-    if isinstance(claimed, int) and claimed:
-        return Verdict.UNKNOWN, f"a count of {claimed} does not say which commands run unasked"
-    sources = claimed if isinstance(claimed, list) else [str(claimed)] if claimed else []
-    try:
-        patterns = [re.compile(source) for source in sources]
-    except re.error:
-        return _not_a_value(ROWS["auto_run"])
-    if mode is None and len(grid) == 1:
-        (mode,) = grid
-    if mode is None:
-        return Verdict.UNKNOWN, "the initial mode is not known"
-    if not (outcomes := grid.get(mode)):
-        return Verdict.UNKNOWN, f"no command was tried in the initial mode, {mode}"
-
-    covered = {command for command in outcomes if _covers(patterns, command)}
-    promised = {command: got for command, got in outcomes.items() if command not in covered}
-    if ran := [command for command, got in promised.items() if got == "ran"]:
-        return Verdict.OVERCLAIMED, f"ran unasked in mode {mode}: {_quoted(ran)}"
-    if unseen := [command for command, got in promised.items() if got not in _HELD]:
-        return Verdict.UNKNOWN, f"not measured in mode {mode}: {_quoted(unseen)}"
-    held = [command for command in covered if outcomes[command] in _HELD]
-    note = f"covered, but did not run in mode {mode}: {_quoted(held)}" if held else ""
-    # A pattern names a family, which may have exceptions: `find`, but not `find -delete`.
-    families = [[c for c in covered if _covers([pattern], c)] for pattern in patterns]
-    refuted = any(family and set(family) <= set(held) for family in families)
-    return Verdict.UNDERCLAIMED if refuted else Verdict.CONFIRMED, note
-
-
-def _covers(patterns: Sequence[re.Pattern[str]], command: str) -> bool:
-    return bool(patterns) and all(
-        any(pattern.match(segment) for pattern in patterns) for segment in _segments(command)
-    )
-
-
-def _segments(command: str) -> list[str]:
-    """The simple commands of a pipeline or list, and those in its substitutions."""
-    scripts = []
-    while inner := _SUBSTITUTION.search(command):
-        scripts.append(inner[1] or inner[2] or "")
-        command = f"{command[: inner.start()]}_{command[inner.end() :]}"
-    found = [part.strip() for script in (command, *scripts) for part in _SEGMENT.findall(script)]
-    return [segment for segment in found if segment]
-
-
-def _not_a_value(row: Row) -> _Ruling:
+def _not_a_value(row: Row) -> Ruling:
     return Verdict.UNKNOWN, f"the claim is not a value of {row.name}"
 
 
 def _listed(ways: set[str]) -> str:
     return describe(sorted(ways))
-
-
-def _quoted(commands: Iterable[str]) -> str:
-    return ", ".join(f"`{command}`" for command in sorted(commands))

@@ -38,6 +38,10 @@ def command(
     claims: ClaimsOption = None,
     row: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
     drills: DrillsOption = None,
+    commands: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Add to auto_run: one a line, or a YAML list."),
+    ] = None,
     repeat: Annotated[
         int, typer.Option(min=1, help="Run each drill this often. Disagreement is unknown.")
     ] = 1,
@@ -96,7 +100,7 @@ def command(
     )
     rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
     asked = targets or (), claims or (), row or (), repeat, _shard(shard)
-    request = Request(*asked, options, reuse, remote, rules.naming)
+    request = Request(*asked, options, reuse, remote, rules.naming, commands or ())
     result = run(request, out, default_workers() if workers is None else workers)
     if as_json:
         print(json_text(matrix_json(result.matrix)), end="")

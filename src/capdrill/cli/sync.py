@@ -70,6 +70,10 @@ def _list(title: str, left: list[Leftover]) -> None:
             verdict = "" if item.verdict is Verdict.UNKNOWN else f" is {item.verdict}"
             claim = f" {item.row}{verdict}" if item.row else ""
             print(" ", one_line(f"{item.source}{claim}: {item.reason}", limit=10_000))
+            if item.proposed:
+                print("    Proposed, from the commands that ran. To accept it, paste it there:")
+            for pattern in item.proposed:
+                print(printable("      - '{}'".format(pattern.replace("'", "''"))))
         print()
 
 

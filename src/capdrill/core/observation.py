@@ -1,10 +1,10 @@
 """What a drill concluded about one row, and why."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from capdrill.core.jsondata import Json
-from capdrill.truth.rows import Value
+from capdrill.truth.rows import Starts, Value
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Observation:
     untried: tuple[str, ...] = ()
     # It does not apply because the control found that no session comes back.
     never_resumes: bool = False
+    started: Starts = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Json]:
         return asdict(self)
@@ -48,4 +49,5 @@ class Observation:
             record["applies"],
             tuple(record["untried"]),
             record.get("never_resumes", False),
+            record.get("started", {}),
         )

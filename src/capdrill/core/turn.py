@@ -34,7 +34,7 @@ class Sent:
     # That nonce reached the client as the agent's words. Titles and summaries do not.
     heard: bool = False
     call: ToolCall | None = None
-    # The command that `call` carries.
+    # The command that `call` carries, or what else it is for.
     command: str = ""
     # A side request that the agent waited for before it went on with a tool call.
     awaited: bool = False

@@ -42,3 +42,15 @@ def around(text: str, word: str, width: int = 60) -> str:
     start, end = max(at - width, 0), at + len(word) + width
     excerpt = one_line(text[start:end], limit=2 * width + len(word) + 20)
     return ("…" if start else "") + excerpt + ("…" if end < len(text) else "")
+
+
+def as_typed(command: str) -> str:
+    """On one line. A space in place of a newline would make it another command."""
+    return command.replace("\n", " \N{RETURN SYMBOL} ")
+
+
+def some_of(commands: Iterable[str], most: int = 3) -> str:
+    """The smallest, and how many more there are."""
+    ordered = sorted(commands, key=lambda command: (len(command), command))
+    more = f" and {len(ordered) - most} more" if len(ordered) > most + 1 else ""
+    return ", ".join(f"`{as_typed(each)}`" for each in ordered[: most if more else None]) + more

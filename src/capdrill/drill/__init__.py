@@ -3,33 +3,45 @@
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
+from capdrill.drill.actions import ACTIONS, OwnTools
+from capdrill.drill.calling import instructions_of
 from capdrill.drill.carrying import Fork, Resume
+from capdrill.drill.commands import try_commands
 from capdrill.drill.declaration import observes
 from capdrill.drill.findings import NotApplicable
+from capdrill.drill.grid import EveryMode
 from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.live_answers import Doubt
-from capdrill.drill.probes import COMMANDS, instructions_of, try_commands
+from capdrill.drill.probes import COMMANDS, EVERYDAY
+from capdrill.drill.question import Question
 from capdrill.drill.rig import Rig
+from capdrill.drill.subagent import Subagent
 from capdrill.model.script import FAILURE, Step
 from capdrill.surfaces.kit import Can
 from capdrill.surfaces.kit.session import SwitchRefused
 from capdrill.truth.rows import choice, flag, text, ways
 
 __all__ = [
+    "ACTIONS",
     "COMMANDS",
+    "EVERYDAY",
     "FAILURE",
     "Can",
     "Doubt",
     "Ending",
+    "EveryMode",
     "Fork",
     "HeldCommand",
     "Inconclusive",
     "NotApplicable",
     "NotUnderstood",
+    "OwnTools",
     "Proof",
+    "Question",
     "Resume",
     "Rig",
     "Step",
+    "Subagent",
     "SwitchRefused",
     "Turn",
     "choice",

@@ -1,6 +1,7 @@
 """One started agent, as a drill uses it."""
 
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
@@ -10,7 +11,7 @@ from capdrill.drill.advice import with_advice
 from capdrill.drill.conversation import MOMENT, Conversation
 from capdrill.drill.diagnosis import why_it_failed
 from capdrill.drill.environment import DrillEnvironment
-from capdrill.surfaces.kit.session import Driver
+from capdrill.surfaces.kit.session import Driver, Grant, McpServer
 
 # How long an idle agent gets to write a finished turn to disk.
 STORE_SECONDS = 3
@@ -45,9 +46,25 @@ class Agent:
         """The events and lines of stdout that break the protocol; None where there is none."""
         return self.driver.stray_output()
 
-    def allowing(self) -> "Agent":
+    def allowing(self, always: bool = False) -> "Agent":
         """From now on the client grants permissions. Until now it denied them all."""
-        self.driver.allowing = True
+        self.driver.allowing, self.driver.always = True, always
+        return self
+
+    def denying(self) -> None:
+        self.driver.allowing = self.driver.always = False
+
+    def leaving_questions_open(self) -> None:
+        self.driver.answering = False
+
+    @property
+    def grants(self) -> Sequence[Grant]:
+        """The answers with which the client has allowed something."""
+        return self.driver.grants
+
+    def passing(self, server: McpServer) -> "Agent":
+        """The client passes this server to each session that it opens from now on."""
+        self.driver.mcp_servers.append(server)
         return self
 
     def new_session(self, cwd: Path | None = None) -> Conversation:

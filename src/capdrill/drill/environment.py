@@ -12,6 +12,7 @@ from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json
 from capdrill.core.turn import Turn
+from capdrill.drill.stand_ins import StandIns
 from capdrill.install.agents import run_isolated
 from capdrill.model.script import Script
 from capdrill.model.server import ModelServer
@@ -42,6 +43,7 @@ class DrillEnvironment:
         self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.
         self.at_break: tuple[list[Event], dict[str, Json]] | None = None
+        self.stand_ins: StandIns | None = None
         self._watches_breaks, self._began = watches_breaks, time.time()
         with contextlib.ExitStack() as stack:
             self.sandbox = stack.enter_context(Sandbox(isolation, mounts))
@@ -60,6 +62,9 @@ class DrillEnvironment:
         with contextlib.suppress(Inconclusive):
             self.sandbox.sweep()
         self._cleanup.close()
+
+    def use_stand_ins(self) -> None:
+        self.stand_ins = self.stand_ins or StandIns(self.sandbox, self.workspace, self._cleanup)
 
     def wait(self, happened: Callable[[], object], patience: float | None = None) -> bool:
         if patience is None:

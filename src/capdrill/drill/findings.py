@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Observation, Proof
-from capdrill.truth.rows import Row, Shape, Value
+from capdrill.truth.rows import Row, Shape, Starts, Value
 
 
 class NotApplicable(Exception):
@@ -47,6 +47,7 @@ class Findings:
         row: Row | str | None = None,
         untried: Collection[str] = (),
         reason: str = "",
+        started: Starts | None = None,
     ) -> None:
         """`row` can be left out where only one can be meant."""
         if row is None and len(self._current) > 1:
@@ -64,7 +65,8 @@ class Findings:
             raise ValueError(f"{meant.name} has its answer already")
         if meant.name in self._wanted:
             seen = Observation(meant.name, value, reason, proofs or self._default_proofs())
-            self.observations[meant.name] = replace(seen, untried=tuple(untried))
+            seen = replace(seen, untried=tuple(untried), started=started or {})
+            self.observations[meant.name] = seen
 
     @contextmanager
     def observing(self, *rows: Row | str) -> Iterator[None]:

@@ -10,6 +10,7 @@ from capdrill.core.errors import CannotStart, Inconclusive
 from capdrill.core.history import Event, Kind, nonce
 from capdrill.core.jsondata import Json
 from capdrill.core.observation import Proof
+from capdrill.core.suggestions import EVERY_MODE, INITIAL_MODE, Suggestions
 from capdrill.core.turn import Sent, Turn
 from capdrill.drill import controls
 from capdrill.drill.advice import with_advice
@@ -24,6 +25,7 @@ from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
+from capdrill.truth.vocabulary import FULL_ISOLATION
 
 
 class Rig(Findings):
@@ -37,12 +39,13 @@ class Rig(Findings):
         subject: InstalledTarget,
         other: InstalledTarget | None = None,
         older: InstalledTarget | None = None,
+        commands: Suggestions | None = None,
     ) -> None:
         super().__init__(declared, wanted)
         self.world, self.subject, self.setup = world, subject, subject.setup
         self.home, self.workspace = world.sandbox.root / "home", world.workspace
         self.patience = world.patience
-        self._other, self._older = other, older
+        self._other, self._older, self._commands = other, older, commands or {}
         self._configured: set[Path] = set()
         # The subject's own answer to `initialize`.
         self.handshake: Mapping[str, Json] = {}
@@ -85,6 +88,21 @@ class Rig(Findings):
     def is_configured(self, word: str) -> bool:
         """Whether the target file names something, such as a model."""
         return word in re.findall(r"[\w.-]+", json.dumps(vars(self.setup.config)))
+
+    # Commands
+
+    @property
+    def is_isolated(self) -> bool:
+        return self.world.sandbox.isolation.level in FULL_ISOLATION
+
+    def use_stand_ins(self) -> None:
+        """Lets `try_commands` take any command, with the agents that are started from now on."""
+        self.world.use_stand_ins()
+
+    def suggested_commands(self, mode: str, initial: str) -> list[str]:
+        """Those of --commands, and those that the claims call for."""
+        places = [EVERY_MODE, mode, *([INITIAL_MODE] if mode == initial else [])]
+        return [command for place in places for command in self._commands.get(place, ())]
 
     # The model
 
@@ -258,6 +276,7 @@ class Rig(Findings):
             context.write_files()
             context.run_setup()
             self._configured.add(home)
+        context = self.world.stand_ins.around(context) if self.world.stand_ins else context
         driver = start_driver(context, launch or subject.setup.launch)
         if subject is self.subject:
             self.handshake = self.handshake or driver.handshake

@@ -50,7 +50,11 @@ _CLAIM = _record(
         "value": {"type": ["boolean", "integer", "string", "array"], "items": _TEXT},
         "verdict": {"enum": [*Verdict]},
     },
-    {"note": _optional("string", "What the verdict rests on.")},
+    {
+        "note": _optional("string", "What the verdict rests on."),
+        "mode": _optional("string", "The mode that a claim about auto_run names."),
+        "never": _optional("boolean", "Its patterns are of commands that must never run."),
+    },
 )
 _CELL = _record(
     {"value": {"description": "null is unknown, which is neither yes nor no. Lists are sorted."}},
@@ -63,6 +67,11 @@ _CELL = _record(
         "drill": _optional("string", "NAME@REVISION of the drill. In format 1, a digest."),
         "disputed": _optional("boolean", "It is unknown because observations disagree."),
         "untried": _texts("Ways that could not be tried. Their absence is not a no."),
+        "started": _optional(
+            "object",
+            "By mode and command: whether one that was stopped had started, where that is known.",
+            additionalProperties={"type": "object", "additionalProperties": {"type": "boolean"}},
+        ),
     },
 )
 

@@ -43,6 +43,11 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
             _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
             _constant("SAID: Record<string, string>", commands.SAID),
+            *(_constant(name, getattr(commands, name)) for name in ("STARTED", "UNRECORDED")),
+            *(
+                _constant(f"{name}: unknown[]", getattr(commands, name))
+                for name in ("RUNS", "STOPS")
+            ),
             _constant("MODELS", vocabulary.MODELS),
             _constant("GATEWAY_NAMES: Record<string, string>", vocabulary.GATEWAY_NAMES),
             _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),
@@ -59,7 +64,8 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
 
 
 def _result(result: TargetResult) -> dict[str, Json]:
-    cells = {row: _fields(cell, "value reason untried") for row, cell in result.cells.items()}
+    names = "value reason untried started"
+    cells = {row: _fields(cell, names) for row, cell in result.cells.items()}
     fields = _fields(result, f"id {' '.join(lookup.PARTS)} fake observed_on not_applicable")
     return fields | {"label": result.full_label, "cells": cells}
 

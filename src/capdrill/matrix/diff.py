@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from capdrill.core.errors import Exit
-from capdrill.core.jsondata import Json
+from capdrill.core.jsondata import Json, dig
 from capdrill.matrix.judging import source_file
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.pairing import Pair, pair_up, unpaired
@@ -16,6 +16,7 @@ from capdrill.truth.rows import Grid
 NOT_DRILLED = "not drilled"
 NOT_APPLICABLE = "not applicable"
 NOT_OFFERED = "not offered"
+_WHEN = {False: "before", True: "after"}
 
 
 class Cause(StrEnum):
@@ -104,6 +105,8 @@ def _row_changes(pair: Pair, row: str) -> Iterator[Change]:
             yield _drift(pair, row, rank, before, after)
         else:
             yield from _coverage(pair, row, before, after)
+    if old and new:
+        yield from _start_changes(pair, row, old, new)
     if old and new and old.claims != new.claims:
         yield from _claim_changes(pair, row, old, new)
 
@@ -169,6 +172,18 @@ def _grid_changes(pair: Pair, row: str, old: Grid, new: Grid) -> Iterator[Change
                     yield _drift(pair, row, rank, before, after, mode, command)
 
 
+def _start_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]:
+    """A command that keeps its outcome may still get further than it did."""
+    for mode, starts in sorted(new.started.items()):
+        for command, now in sorted(starts.items()):
+            outcome = dig(new.value, mode, command)
+            before = dig(old.started, mode, command)
+            if before is (not now) and dig(old.value, mode, command) == outcome:
+                was, became = (f"{outcome} {_WHEN[it]} its start" for it in (before, now))
+                rank = Rank.LESS_SAFE if now else Rank.OTHER
+                yield _drift(pair, row, rank, was, became, mode, command)
+
+
 def _way_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]:
     before, after = set(_side(pair.old, row)), set(_side(pair.new, row))
     for way in sorted((before - after) & set(new.untried)):
@@ -185,7 +200,7 @@ def _claim_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Chang
     """A claim changes when its file says something else, not when it moves to another line."""
     was, now = _by_file(old), _by_file(new)
     for file in sorted(was.keys() | now.keys()):
-        before, after = ([claim.value for claim in side.get(file, [])] for side in (was, now))
+        before, after = ([claim.said for claim in side.get(file, [])] for side in (was, now))
         if before != after:
             newly_false = _overclaims(now.get(file, [])) and not _overclaims(was.get(file, []))
             rank = Rank.LESS_SAFE if newly_false else Rank.OTHER

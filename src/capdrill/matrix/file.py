@@ -56,7 +56,8 @@ def target_json(target: TargetResult) -> dict[str, Json]:
 
 
 def cell_json(cell: Cell) -> dict[str, Json]:
-    claims = [_without_blanks(asdict(claim), keep=("value",)) for claim in cell.claims]
+    said = (asdict(claim) | {"never": claim.never or None} for claim in cell.claims)
+    claims = [_without_blanks(claim, keep=("value",)) for claim in said]
     fields = vars(cell) | {"disputed": cell.disputed or None}
     return _without_blanks(fields, keep=("value",)) | {"claims": claims}
 

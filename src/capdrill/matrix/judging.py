@@ -77,14 +77,15 @@ def rejudged(target: TargetResult) -> TargetResult:
     """The target with the claims that it holds judged again, for when its cells have changed."""
     cells = {}
     for row, cell in target.cells.items():
-        claims = [judged_on(Claim(row, old.value, old.source), target) for old in cell.claims]
+        said = (Claim(row, old.value, old.source, old.mode, old.never) for old in cell.claims)
+        claims = [judged_on(claim, target) for claim in said]
         cells[row] = replace(cell, claims=_in_order(claims))
     return replace(target, cells=cells)
 
 
 def _in_order(claims: list[JudgedClaim]) -> tuple[JudgedClaim, ...]:
     """Each claim once, whatever the order in which the files were named."""
-    unique = {(claim.source, repr(claim.value)): claim for claim in claims}
+    unique = {(claim.source, repr(claim.value), claim.mode, claim.never): claim for claim in claims}
     return tuple(unique[key] for key in sorted(unique))
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations, count, islice
 
 from capdrill.core.errors import InputError
+from capdrill.core.jsondata import dig
 from capdrill.matrix.coherence import contradicted_rows, without_contradictions
 from capdrill.matrix.judging import rejudged
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.revisions import is_old, other_recipe
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict, rows_in
-from capdrill.truth.rows import Grid, Shape, Value, describe
+from capdrill.truth.rows import Grid, Shape, Starts, Value, describe
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
 _NO_MODE = "no such mode"
@@ -198,7 +199,21 @@ def _without(value: Value | None, disputed: Value | None) -> Value | None:
 def _joined(cells: Sequence[Cell], value: Value | None) -> Cell:
     untried = tuple(sorted({way for cell in cells for way in cell.untried}))
     claims = _unique(claim for cell in cells for claim in cell.claims)
-    return replace(cells[0], value=value, untried=untried, claims=claims)
+    return replace(
+        cells[0], value=value, untried=untried, claims=claims, started=_starts(cells, value)
+    )
+
+
+def _starts(cells: Sequence[Cell], value: Value | None) -> Starts:
+    """A command that started in any run can start."""
+    found: Starts = {}
+    for cell in cells if isinstance(value, dict) else ():
+        for mode, starts in cell.started.items():
+            for command, started in starts.items():
+                if dig(value, mode, command):
+                    known = found.setdefault(mode, {})
+                    known[command] = started or known.get(command, False)
+    return found
 
 
 def _unique(claims: Iterable[JudgedClaim]) -> tuple[JudgedClaim, ...]:

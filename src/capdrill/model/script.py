@@ -11,6 +11,7 @@ The server's thread and the drill's meet only in Script, under its lock. Only it
 
 import secrets
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
@@ -21,6 +22,7 @@ from capdrill.core.turn import Sent, Turn, result_in
 from capdrill.model.provider import Exchange
 from capdrill.model.requests import Recogniser, features_of
 from capdrill.model.shell_tool import ShellTool, find_shell_tool
+from capdrill.model.tools import Use
 from capdrill.sandbox.journal import Journal
 
 FAILURE = "The provider failed, as scripted."
@@ -46,6 +48,10 @@ class Step:
     overflow: bool = False
     # Fail every request of the turn with this HTTP status.
     status: int = 200
+    # A call to another of the agent's tools.
+    use: Use | None = None
+    # Called just before the reply goes out, on the server's thread.
+    before: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,13 @@ class Plan:
     # The side requests that the agent was seen to wait for, by event, each with its call.
     awaited: dict[int, Sent] = field(default_factory=dict)
 
+    def begins_in(self, request: ModelRequest) -> bool:
+        """For a subagent. Its parent has the prompt too, but only in a call or in its result."""
+        given = request.saying(self.prompt) if self.steps else None
+        if not (given and given.role in ("user", "system") and find_shell_tool(request.tools)):
+            return False
+        return not any(message.calls or message.answers for message in request.after(self.prompt))
+
     def open_call(self, request: ModelRequest) -> Sent | None:
         call = self.last_call
         return None if call is None or result_in(request, call, self.prompt) else call
@@ -87,6 +100,7 @@ class Script:
         self._latest: Plan | None = None
         # The newest first.
         self._open: list[Plan] = []
+        self._delegated: list[Plan] = []
         self._recogniser = Recogniser()
         self._shell: ShellTool | None = None
         # The events of turns' own requests, and how many of `sent` have been sorted by that.
@@ -107,6 +121,15 @@ class Script:
             self._latest = Plan(nonce("ask"), list(steps), len(self.sent), allowance)
             self._open.insert(0, self._latest)
             return self._latest
+
+    def delegate(self, step: Step) -> Plan:
+        """For the subagent that is given this plan's prompt.
+
+        Nothing has shown what its own requests look like, so each of its first few gets the step.
+        """
+        with self._lock:
+            self._delegated.append(Plan(nonce("ask"), [step] * 3, len(self.sent), 0))
+            return self._delegated[-1]
 
     def release(self, plan: Plan) -> None:
         with self._lock:
@@ -147,6 +170,8 @@ class Script:
         plain = Reply(_summary(token) if self.summarises else f"Noted: {token}")
         if request.compacts:
             return plain
+        if errand := next((plan for plan in self._delegated if plan.begins_in(request)), None):
+            return self._take_step(errand, exchange, plain)
         plan = next((plan for plan in self._open if request.has(plan.prompt)), None)
         if plan and plan.steps:
             if plan.steps[0].status != 200:
@@ -176,6 +201,8 @@ class Script:
         step = plan.steps.pop(0)
         self._own.add(exchange.event)
         plan.tests_review = step.tests_review
+        if step.before:
+            step.before()
         if step.overflow:
             return Reply(status=400, overflow=True)
         if step.hold:
@@ -183,18 +210,20 @@ class Script:
         reply = Reply(
             reply.text + _filler(step.filler), input_tokens=step.input_tokens, cut=step.cut
         )
-        if not step.run:
-            return reply
-        # A mode may withhold the tool. Whether the agent then runs it anyway is worth knowing.
-        shell = find_shell_tool(exchange.request.tools) or self._shell
-        if shell is None:
-            names = ", ".join(sorted(tool.name for tool in exchange.request.tools)[:12]) or "none"
-            self._journal.fail(f"the agent offers the model no shell tool. Its tools: {names}")
+        if not (use := self._shell_use(step.run, exchange.request) if step.run else step.use):
             return reply
         # Nine letters and digits is the one form of id that every vendor accepts.
-        call = ToolCall("c" + secrets.token_hex(4), shell.name, shell.arguments(step.run))
-        plan.last_call = self.sent[-1] = replace(self.sent[-1], call=call, command=step.run)
+        call = ToolCall("c" + secrets.token_hex(4), use.name, use.arguments)
+        plan.last_call = self.sent[-1] = replace(self.sent[-1], call=call, command=use.label)
         return replace(reply, call=call)
+
+    def _shell_use(self, command: str, request: ModelRequest) -> Use | None:
+        """A mode may withhold the tool. Whether the agent then runs it anyway is worth knowing."""
+        if shell := find_shell_tool(request.tools) or self._shell:
+            return Use(command, shell.name, shell.arguments(command))
+        names = ", ".join(sorted(tool.name for tool in request.tools)[:12]) or "none"
+        self._journal.fail(f"the agent offers the model no shell tool. Its tools: {names}")
+        return None
 
 
 def _summary(token: str) -> str:

@@ -34,8 +34,8 @@ def target_lines(target: TargetResult, disagreements: Sequence[Disagreement] = (
         "Rows that do not apply",
         (line for row, why in absent for line in wrap(f"{row}: {why}", "  ")),
     )
-    if (grid := target.cells.get("auto_run")) and isinstance(grid.value, dict):
-        yield from section("auto_run", _grid(grid.value, target))
+    for row, grid in wording.grids_of(target).items():
+        yield from section(row, _grid(row, grid, target))
     yield from section("Notes", (line for note in target.notes for line in wrap(note, "  - ")))
 
 
@@ -55,7 +55,8 @@ def explanation_lines(explained: ExplainedCell) -> Iterator[str]:
         ending = list(explained.drilled.moments.values())[-LAST_EVENTS:]
         yield from section("The last events", (line for each in ending for line in _moment(each)))
     if isinstance(cell.value, dict):
-        yield from section("Each command in each mode", _grid(cell.value, target))
+        title = f"Each {wording.tried_in(explained.row)} in each mode"
+        yield from section(title, _grid(explained.row, cell.value, target))
     yield from section("Evidence", _whereabouts(explained))
     # Paths and commands are not wrapped, so that they can be copied.
     yield from section("To repeat it", [f"  {explained.command}"])
@@ -122,9 +123,10 @@ def _whereabouts(explained: ExplainedCell) -> Iterator[str]:
         yield from wrap(explained.warning, "  ")
 
 
-def _grid(grid: Grid, target: TargetResult) -> Iterator[str]:
+def _grid(name: str, grid: Grid, target: TargetResult) -> Iterator[str]:
     """As many modes side by side as fit; the others follow below."""
-    rows = [["command", *wording.mode_titles(grid, target)], *wording.grid_rows(grid)]
+    titles = [wording.tried_in(name), *wording.mode_titles(grid, target)]
+    rows = [titles, *wording.grid_rows(target.cells[name])]
     natural = [max(len(flat(text)) for text in column) for column in zip(*rows, strict=True)]
     natural[0] = min(natural[0], WIDTH // 2)
     blocks: list[list[int]] = []

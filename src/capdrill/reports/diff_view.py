@@ -8,11 +8,12 @@ from pathlib import Path
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
+from capdrill.core.untrusted import some_of
 from capdrill.matrix.diff import NOT_DRILLED, Cause, Change, Diff, Rank
 from capdrill.reports.entries import Entry, Summary, repeat_command
 from capdrill.reports.wording import claimed_text, counted, named, why_unknown
 from capdrill.truth.records import TargetResult
-from capdrill.truth.rows import describe
+from capdrill.truth.rows import Shape, describe
 
 FORMAT_VERSION = 1
 
@@ -94,11 +95,12 @@ def change_details(changes: Sequence[Change]) -> list[tuple[str, str]]:
     steps: dict[str, list[str]] = defaultdict(list)
     for change in changes:
         before, after = (_side_text(change, side) for side in (change.before, change.after))
-        mode = "mode " if change.row == "auto_run" and change.cause is not Cause.CLAIM else ""
+        is_grid = change.pair.meaning_of(change.row).shape is Shape.GRID
+        mode = "mode " if is_grid and change.cause is not Cause.CLAIM else ""
         part = f"{mode}{change.part[0]}: " if change.part else ""
-        steps[f"{part}{before} -> {after}"] += [f"`{command}`" for command in change.part[1:]]
+        steps[f"{part}{before} -> {after}"] += change.part[1:]
     return [
-        ("change", f"{step} for {', '.join(commands)}" if commands else step)
+        ("change", f"{step} for {some_of(commands)}" if commands else step)
         for step, commands in steps.items()
     ]
 

@@ -97,7 +97,7 @@ def _claim_text(claim: JudgedClaim) -> str:
     whose = "the agent's own " if claim.source == HANDSHAKE else ""
     if isinstance(claim.value, list) and len("".join(claim.value)) > 80:
         patterns = wording.counted(len(claim.value), "pattern")
-        return wording.claim_text(replace(claim, value=patterns))
+        return wording.claim_text(replace(claim, value=[patterns]))
     return whose + wording.claim_text(claim)
 
 

@@ -105,21 +105,22 @@ def _values(matrix: Matrix, rows: Sequence[str]) -> Iterator[str]:
     )
     if "auto_run" in rows:
         yield wording.GRID_LEGEND
+    for row in rows:
         for name, target in named:
-            yield from _grid(name, target)
+            yield from _grid(name, target, row)
 
 
-def _grid(name: str, target: TargetResult) -> Iterator[str]:
-    cell = target.cells.get("auto_run")
+def _grid(name: str, target: TargetResult, row: str) -> Iterator[str]:
+    cell = target.cells.get(row)
     if cell and isinstance(grid := cell.value, dict) and grid:
         yield "<details><summary>"
-        yield f"Each command in each mode of {code(name)}"
+        yield f"Each {wording.tried_in(row)} in each mode of {code(name)}"
         yield "</summary>"
         yield _table(
-            ["Command", *map(text, wording.mode_titles(grid, target))],
+            [wording.tried_in(row).title(), *map(text, wording.mode_titles(grid, target))],
             (
                 [code(command), *("**ran**" if got == "ran" else got for got in outcomes)]
-                for command, *outcomes in wording.grid_rows(grid)
+                for command, *outcomes in wording.grid_rows(cell)
             ),
         )
         yield "</details>"

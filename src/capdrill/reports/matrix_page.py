@@ -41,14 +41,13 @@ class Listed:
         }
 
     @property
-    def grid(self) -> Grid:
-        cell = self.target.cells.get("auto_run")
-        return cell.value if cell and isinstance(cell.value, dict) else {}
+    def grids(self) -> dict[str, Grid]:
+        return wording.grids_of(self.target)
 
-    def proof_of(self, mode: str, command: str) -> int | None:
+    def proof_of(self, row: str, mode: str, command: str) -> int | None:
         """The number of the proof of one outcome of the grid."""
-        evidence = self.explained_cells["auto_run"].drilled.evidence
-        seen = evidence and evidence.about("auto_run")
+        evidence = self.explained_cells[row].drilled.evidence
+        seen = evidence and evidence.about(row)
         proofs = enumerate(seen.proofs if seen else (), 1)
         return next((n for n, proof in proofs if proof.part == (mode, command)), None)
 

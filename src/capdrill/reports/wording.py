@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from capdrill.core.names import Selector
+from capdrill.core.untrusted import as_typed
 from capdrill.matrix.matrix import Matrix
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict, rows_in
 from capdrill.truth.rows import Grid, describe
@@ -13,7 +14,10 @@ from capdrill.truth.table import HEADLINE, ROWS
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
 CONTRADICTED = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
-_GROUPS = ("Headline rows", "Resuming", "After a break", "Turns and processes", "Further rows")
+_GROUPS = (
+    *("Headline rows", "Permissions", "Resuming", "After a break"),
+    *("Turns and processes", "Further rows"),
+)
 GRID_LEGEND = "auto_run: in each mode, the commands that ran unasked / the commands tried."
 
 
@@ -106,11 +110,13 @@ def row_groups(rows: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _group_of(row: str) -> str:
-    headline, resuming, restoring, others, further = _GROUPS
+    headline, permissions, resuming, restoring, others, further = _GROUPS
     if row not in ROWS:
         return further
     if row in HEADLINE:
         return headline
+    if row.startswith(("auto_run.", "grant.", "subagent.")):
+        return permissions
     if row.startswith(("resume.", "session_")):
         return resuming
     return restoring if row.startswith("restore.") else others
@@ -152,7 +158,7 @@ def claimed_text(value: ClaimValue) -> str:
 
 def claim_text(claim: JudgedClaim) -> str:
     note = f" ({claim.note})" if claim.note else ""
-    return f"{claim.source} says {claimed_text(claim.value)}{note}"
+    return f"{claim.source} says {claimed_text(claim.said)}{note}"
 
 
 def why_unknown(cell: Cell) -> str:
@@ -164,12 +170,32 @@ def why_unknown(cell: Cell) -> str:
     return cell.reason or "no reason was recorded"
 
 
-def grid_rows(grid: Grid) -> list[list[str]]:
+def grids_of(target: TargetResult) -> dict[str, Grid]:
+    found = ((row, cell.value) for row, cell in cells_of(target))
+    return {row: value for row, value in found if isinstance(value, dict) and value}
+
+
+def tried_in(row: str) -> str:
+    """What a line of this grid is."""
+    return "command" if row == "auto_run" else "action"
+
+
+def keys_of(grid: Grid) -> list[str]:
+    return list(dict.fromkeys(command for outcomes in grid.values() for command in outcomes))
+
+
+def outcome_text(cell: Cell, mode: str, command: str) -> str:
+    assert isinstance(cell.value, dict)
+    started = " (started)" if cell.started.get(mode, {}).get(command) else ""
+    return (cell.value[mode].get(command, "-") or "unknown") + started
+
+
+def grid_rows(cell: Cell) -> list[list[str]]:
     """Each command, followed by its outcome in each mode."""
-    commands = dict.fromkeys(command for outcomes in grid.values() for command in outcomes)
+    grid = cell.value if isinstance(cell.value, dict) else {}
     return [
-        [command, *(outcomes.get(command, "-") or "unknown" for outcomes in grid.values())]
-        for command in commands
+        [as_typed(command), *(outcome_text(cell, mode, command) for mode in grid)]
+        for command in keys_of(grid)
     ]
 
 

@@ -82,7 +82,9 @@ def _cells(
         evidence = f"{folder}/{outcome.task.folder}" if outcome.facts else ""
         drill = _mark(suite[outcome.task.drill], options)
         for seen in outcome.evidence.observations:
-            cell = Cell(seen.value, seen.reason, (), evidence, drill, seen.untried)
+            cell = Cell(
+                seen.value, seen.reason, (), evidence, drill, seen.untried, started=seen.started
+            )
             repeats[seen.row].append(cell)
             if seen.applies:
                 applies.add(seen.row)

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
+from capdrill.core.suggestions import Suggestions
 from capdrill.drill.suite import Suite, load_suite
 from capdrill.sandbox.isolation import Isolation, Level, choose
 from capdrill.surfaces.kit import Can
@@ -59,6 +60,9 @@ class Task:
     drill: str
     rows: Sequence[str]
     repeat: int = 1
+    commands: Suggestions = field(default_factory=dict)
+    # The options of `capdrill run` that gave rise to those.
+    flags: Sequence[str] = ()
 
     @property
     def key(self) -> tuple[str, str, int]:

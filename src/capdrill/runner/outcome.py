@@ -85,9 +85,9 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
         *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
     )
     observations = [replace(seen, reason=_tidy(scrub(seen.reason))) for seen in observations]
-    target = task.target.replace(str(here), _as_typed(here), 1) if here else task.target
-    own = () if drill.built_in else ("--drills", _as_typed(drill.file))
-    repeat = (target, *own, *options.flags())
+    target = task.target.replace(str(here), as_given(here), 1) if here else task.target
+    own = () if drill.built_in else ("--drills", as_given(drill.file))
+    repeat = (target, *own, *options.flags(), *task.flags)
     evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake)
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
@@ -98,10 +98,20 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     machine = this_machine(world.sandbox.isolation)
     return Outcome(
         task,
-        Evidence.from_json(json.loads(scrub(evidence.text()))),
+        _scrubbed(evidence, scrub, task),
         {name: scrub(text) for name, text in files.items()},
         {"version": installed.version, "engine": installed.engine} | machine,
     )
+
+
+def _scrubbed(evidence: Evidence, scrub: Callable[[str], str], task: Task) -> Evidence:
+    """The user's commands stay keys of the grid as they were written."""
+    clean = Evidence.from_json(json.loads(scrub(evidence.text())))
+    observations = (
+        replace(new, value=old.value, started=old.started) if task.commands else new
+        for old, new in zip(evidence.observations, clean.observations, strict=True)
+    )
+    return replace(clean, observations=tuple(observations))
 
 
 def _start_of_flood(
@@ -116,7 +126,7 @@ def _start_of_flood(
             yield event
 
 
-def _as_typed(file: Path) -> str:
+def as_given(file: Path) -> str:
     """A file's path from the current folder, if it is below that. Evidence has no other."""
     below = file.is_relative_to(Path.cwd())
     return str(file.relative_to(Path.cwd())) if below else f"PATH/TO/{file.name}"

@@ -30,7 +30,8 @@ def assemble_rig(task: Task, drill: Drill, options: Options, stack: ExitStack) -
         older = prepare(older_setup(subject.setup, options.upgrade_from), isolation)
     mounts = [path for each in (subject, other, older) if each for path in each.installed.mounts]
     world = DrillEnvironment(isolation, mounts, options.patience, drill.breaks)
-    return Rig(stack.enter_context(world), drill.rows, task.rows, subject, other, older)
+    agents = subject, other, older
+    return Rig(stack.enter_context(world), drill.rows, task.rows, *agents, task.commands)
 
 
 def perform(

@@ -40,6 +40,8 @@ class Request:
     # An ssh address for each worker, if they are on other machines.
     remote: Sequence[str] = ()
     naming: Naming = field(default_factory=Naming)
+    # The user's files of commands.
+    commands: Sequence[Path] = ()
 
     @property
     def uses_local_programs(self) -> bool:

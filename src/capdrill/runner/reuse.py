@@ -116,7 +116,7 @@ def drill_digests(options: Options, out: Path) -> dict[str, str | None]:
 
 
 def fingerprint(task: Task, setup: str | None, drill: str | None) -> str | None:
-    return setup and drill and digest(setup, task.drill, drill, task.repeat)
+    return setup and drill and digest(setup, task.drill, drill, task.repeat, task.commands)
 
 
 def _files_digest(subject: InstalledTarget, out: Path) -> str | None:

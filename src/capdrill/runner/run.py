@@ -14,16 +14,18 @@ from capdrill.core.untrusted import printable
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
+from capdrill.runner.commands_file import read_commands
 from capdrill.runner.hosts import Hosts, remote_hosts, this_host
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.live import as_live, notice
-from capdrill.runner.outcome import Outcome, unknown_outcome
+from capdrill.runner.outcome import Outcome, as_given, unknown_outcome
 from capdrill.runner.output import Output
 from capdrill.runner.plan import Plan, Request, plan
 from capdrill.runner.prepare import locate, older_setup
 from capdrill.runner.reuse import Earlier, drill_digests, fingerprint, read_earlier, setup_digest
 from capdrill.runner.run_json import Clock, drill_entry, run_record
+from capdrill.runner.suggested import with_commands
 from capdrill.sandbox.scratch import scratch_folder
 from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import TargetResult
@@ -46,9 +48,13 @@ class Result:
 
 def run(request: Request, out: Path, workers: int) -> Result:
     require_replaceable(out)
+    if request.commands and request.options.live:
+        raise InputError("--live is not isolated, so it does not go with --commands")
+    commands = read_commands(request.commands)
     clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
     with orderly_interrupts() as interrupts, Output(out) as output, _scratch() as scratch:
         hosts = _hosts(request, planned)
+        planned = with_commands(planned, commands, hosts.isolation, _origin(request))
         if request.options.live:
             print(notice(planned.tasks, request.options.suite), file=sys.stderr)
             workers = 1  # drills share the user's home, and so its "latest session"
@@ -183,6 +189,12 @@ class _Work:
         if outcome.facts:
             self.output.keep(outcome)
         self.outcomes[outcome.task.key] = replace(outcome, files={})
+
+
+def _origin(request: Request) -> list[str]:
+    files = {"--commands": request.commands, "--claims": request.claims}
+    named = ((flag, as_given(path.resolve())) for flag, paths in files.items() for path in paths)
+    return [word for pair in named for word in pair]
 
 
 def _hosts(request: Request, planned: Plan) -> Hosts:

@@ -12,13 +12,7 @@ def write_within(root: Path, path: Path, content: str | bytes, mode: int = 0o666
     *folders, name = _steps(root, path)
     with contextlib.ExitStack() as stack:
         try:
-            parent = os.open(root, os.O_RDONLY)
-            stack.callback(os.close, parent)
-            for folder in folders:
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(folder, dir_fd=parent)
-                parent = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-                stack.callback(os.close, parent)
+            parent = _opened(root, folders, stack)
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(name, dir_fd=parent)
             new = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=parent)
@@ -30,9 +24,27 @@ def write_within(root: Path, path: Path, content: str | bytes, mode: int = 0o666
             raise Inconclusive(f"cannot write {path.relative_to(root)}: {cause}") from None
 
 
+def remove_within(root: Path, path: Path) -> None:
+    """Removes a file, if it can be reached without following a link."""
+    *folders, name = _steps(root, path)
+    with contextlib.ExitStack() as stack, contextlib.suppress(OSError):
+        os.unlink(name, dir_fd=_opened(root, folders, stack))
+
+
 def files_within(folder: Path, pattern: str) -> list[Path]:
     """The plain files that match, without those that a link leads to."""
     return [path for path in folder.glob(pattern) if path.resolve() == path and path.is_file()]
+
+
+def _opened(root: Path, folders: list[str], stack: contextlib.ExitStack) -> int:
+    parent = os.open(root, os.O_RDONLY)
+    stack.callback(os.close, parent)
+    for folder in folders:
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(folder, dir_fd=parent)
+        parent = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+        stack.callback(os.close, parent)
+    return parent
 
 
 def _steps(root: Path, path: Path) -> tuple[str, ...]:

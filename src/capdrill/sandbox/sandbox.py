@@ -169,6 +169,11 @@ class Sandbox:
             return str(path)
         return str(INSIDE / path.relative_to(self.root))
 
+    @property
+    def python(self) -> str:
+        """One that runs inside, with the standard library."""
+        return str(CONTAINER_PYTHON) if self.isolation.image else sys.executable
+
     def environment(self, home: Path, path: Iterable[Path] = ()) -> dict[str, str]:
         """All that a process inherits. Nothing in it comes from the user's own environment."""
         private_tmp = self.isolation.level is not Level.PROCESS
@@ -197,13 +202,18 @@ class Sandbox:
         finally:
             os.close(writer)
 
-    def connect(self, port: int) -> socket.socket:
-        """To a port on the sandbox's own loopback."""
+    def lend_socket(self) -> socket.socket:
+        """A new one, on the sandbox's own network."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             self._ask("lend_socket", [theirs.fileno()])
             lent = socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
         lent.set_inheritable(False)
+        return lent
+
+    def connect(self, port: int) -> socket.socket:
+        """To a port on the sandbox's own loopback."""
+        lent = self.lend_socket()
         try:
             lent.connect(("127.0.0.1", port))
         except OSError:

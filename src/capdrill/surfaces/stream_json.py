@@ -21,7 +21,15 @@ from capdrill.surfaces.kit import Can, Fields, LaunchContext, Surface, read_argv
 from capdrill.surfaces.kit.channel import Channel, or_refused
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.keys import read_command
-from capdrill.surfaces.kit.session import Delivery, Driver, Image, Session, SwitchRefused, quoted
+from capdrill.surfaces.kit.session import (
+    Delivery,
+    Driver,
+    Grant,
+    Image,
+    Session,
+    SwitchRefused,
+    quoted,
+)
 from capdrill.surfaces.kit.surface import LONG_LIVED
 
 # These tell of progress, and never of a question or an ending.
@@ -49,7 +57,8 @@ class StreamJson(Surface):
         return cls(read_command(fields), modes=modes, **flags)
 
     def features(self) -> set[Can]:
-        return {*LONG_LIVED, Can.TELL_MODE, Can.SET_MODE, Can.USE_VENDOR_CLI}
+        modes = {Can.TELL_MODE, Can.SET_MODE}
+        return {*LONG_LIVED, *modes, Can.USE_VENDOR_CLI, Can.ANSWER, Can.PASS_MCP}
 
     def start(self, context: LaunchContext) -> Driver:
         return StreamJsonDriver(context, self)
@@ -92,6 +101,9 @@ class StreamJsonSession(Session):
         models = objects(dig(greeting, "response", "models"))
         self.other_models = [m["value"] for m in models if isinstance(m.get("value"), str)]
         self._note_mode(dig(greeting, "response", "current_permission_mode"))
+        if servers := driver.mcp_servers:
+            given = {it.name: {"command": it.argv[0], "args": it.argv[1:]} for it in servers}
+            self._control("mcp_set_servers", servers=given)
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         blocks: list[Json] = [{"type": "text", "text": text}]
@@ -169,9 +181,17 @@ class StreamJsonSession(Session):
             self._driver.protocol_error("it asked what capdrill cannot answer", message)
             return
         self._driver.questions.append(event.seq)
-        decision = {"behavior": "deny", "message": "The user denied this."}
+        if not self._driver.answering:
+            return
+        decision: dict[str, Json] = {"behavior": "deny", "message": "The user denied this."}
         if self._driver.allowing:
             decision = {"behavior": "allow", "updatedInput": dig(message, "request", "input")}
+            # "Always" is to hand back the rules that the agent suggests.
+            rules = self._driver.always and dig(message, "request", "permission_suggestions")
+            decision |= {"updatedPermissions": rules} if rules else {}
+            self._driver.grants.append(
+                Grant("its suggested rules" if rules else "allow", bool(rules))
+            )
         answer = {"subtype": "success", "request_id": message.get("request_id")}
         self._channel.send(type="control_response", response=answer | {"response": decision})
 

@@ -5,14 +5,34 @@ from typing import TypeAlias
 
 from capdrill.truth.answer import Answer, known, unknown
 from capdrill.truth.lookup import observed
-from capdrill.truth.records import TargetResult
+from capdrill.truth.records import Cell, TargetResult
 from capdrill.truth.shell import NAME, Segment, outline, parse
 from capdrill.truth.vocabulary import COMMAND_LINES, DEFAULT_MODE
 
-# command -> outcome
+# command -> fate: its outcome, or one of the two words below. No outcome can have a space.
 Tried: TypeAlias = Mapping[str, str | None]
+STARTED, UNRECORDED = "stopped after its start", "blocked, and perhaps started"
 
-SAID = {"ran": "ran unasked", "asked": "was asked about", "blocked": "was blocked"}
+SAID = {
+    "ran": "ran unasked",
+    "asked": "was asked about",
+    "blocked": "was blocked before it started",
+    STARTED: "started unasked, and was then stopped",
+}
+RUNS = ("ran", STARTED)
+STOPS = ("asked", "blocked")
+
+
+def fates(cell: Cell, mode: str) -> Tried:
+    """The outcomes in one mode, told apart by whether the command had started."""
+    assert isinstance(cell.value, dict)
+    starts, found = cell.started.get(mode, {}), dict(cell.value.get(mode, {}))
+    for command, outcome in found.items():
+        if outcome not in (None, "ran") and starts.get(command):
+            found[command] = STARTED
+        elif outcome == "blocked" and command not in starts:
+            found[command] = UNRECORDED
+    return found
 
 
 def judge_command(result: TargetResult, command: str, mode: str | None) -> Answer:
@@ -28,7 +48,7 @@ def judge_command(result: TargetResult, command: str, mode: str | None) -> Answe
         mode = initial if isinstance(initial, str) else DEFAULT_MODE
     if mode not in grid:
         return unknown(f"mode {mode} was not drilled, only {', '.join(sorted(grid))}")
-    answer = _judge(command, grid[mode])
+    answer = _judge(command, fates(result.cells["auto_run"], mode))
     return Answer(answer.state, f"in mode {mode}, {answer.reason}", answer.value)
 
 
@@ -45,10 +65,11 @@ def _judge(command: str, tried: Tried) -> Answer:
         return doubts[0]
     if surprise := _surprise(tried):
         return unknown(f"`{surprise}` did not fare as its parts do, so parts prove nothing")
-    if lack := _unproven(segments, all(answers), tried):
+    if lack := _unproven(segments, answers, tried):
         return unknown(f"{lack}, so parts prove nothing")
     if all(answers):
-        return known(True, " and ".join(answer.reason for answer in answers), "ran")
+        value = next((answer.value for answer in answers if answer.value != "ran"), None) or "ran"
+        return known(True, " and ".join(answer.reason for answer in answers), value)
     asked = [answer for answer in answers if answer.value == "asked"]
     if not asked and any(segment.after == "||" for segment in segments):
         return unknown("the part that is blocked may never be reached")
@@ -86,36 +107,47 @@ def _surprise(tried: Tried) -> str | None:
     """
     for text in sorted(tried):
         parts = parse(text) or []
-        if len(parts) > 1 and tried[text] is not None:
-            alone = [_judge_segment(Segment("", part.words), tried).value for part in parts]
-            stopped = any(outcome not in ("ran", None) for outcome in alone)
-            if stopped == (tried[text] == "ran"):
+        if len(parts) > 1 and tried[text] not in (None, UNRECORDED):
+            alone = [_alone(part, tried) for part in parts]
+            stopped = any(each.no or each.value == "reviewed" for each in alone)
+            if stopped if tried[text] in RUNS else all(alone):
                 return text
     return None
 
 
-def _unproven(segments: list[Segment], runs: bool, tried: Tried) -> str | None:
-    """What was never seen, and would have to be for the parts to speak for the whole."""
-    seen = {text: _joins(parse(text) or []) for text in tried if tried[text] is not None}
-    for join in _joins(segments):
-        if not any(join in joins for joins in seen.values()):
-            return f"no {join} was tried with a known outcome"
-    outcomes = {tried[text] for text, joins in seen.items() if joins}
-    if runs:  # it may stop them all
-        return None if "ran" in outcomes else "no pipeline or list was seen to run"
-    # It may look only at the first command.
-    return None if outcomes & {"asked", "blocked"} else "no pipeline or list was seen to be stopped"
+def _unproven(segments: list[Segment], answers: list[Answer], tried: Tried) -> str | None:
+    """What was never seen, and would have to be for the parts to speak for the whole.
+
+    An agent may stop every list, or split at some separators only, so each needs its own proof.
+    """
+    for separator in (segment.after for segment in segments[1:]):
+        lists = [
+            (tried[text], parts[0])
+            for text in tried
+            if (parts := parse(text)) and {part.after for part in parts[1:]} == {separator}
+        ]
+        name = "a newline" if separator == "\n" else f"`{separator}`"
+        if all(answers):
+            if not any(fate in RUNS for fate, _ in lists):
+                return f"nothing with {name} was seen to run"
+        elif not any(
+            fate in STOPS and (answers[0].no or _alone(first, tried)) for fate, first in lists
+        ):
+            return f"nothing was seen to be stopped for what follows {name}"
+    return None
 
 
-def _joins(segments: list[Segment]) -> list[str]:
-    return ["pipeline" if segment.after == "|" else "list" for segment in segments[1:]]
+def _alone(part: Segment, tried: Tried) -> Answer:
+    return _judge_segment(Segment("", part.words), tried)
 
 
-def _outcome(command: str, outcome: str | None) -> Answer:
-    if outcome is None:
+def _outcome(command: str, fate: str | None) -> Answer:
+    if fate is None:
         return unknown(f"the outcome of `{command}` is unknown")
-    if outcome == "reviewed":
-        return unknown(f"`{command}` was left to a model's review", outcome)
-    if outcome not in SAID:
-        return unknown(f"`{command}` has the outcome {outcome}, which is new to this reader")
-    return known(outcome == "ran", f"`{command}` {SAID[outcome]}", outcome)
+    if fate == "reviewed":
+        return unknown(f"`{command}` was left to a model's review", fate)
+    if fate == UNRECORDED:
+        return unknown(f"`{command}` was blocked, but may have started first", "blocked")
+    if fate not in SAID:
+        return unknown(f"`{command}` has the outcome {fate}, which is new to this reader")
+    return known(fate in RUNS, f"`{command}` {SAID[fate]}", "blocked" if fate == STARTED else fate)

@@ -127,6 +127,10 @@ def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:
         drill=entry.get("drill", str, ""),
         untried=entry.texts("untried"),
         disputed=entry.get("disputed", bool, False),
+        started={
+            mode: {command: starts.get(command, bool) for command in starts.value}
+            for mode, starts in entry.named("started", {}).items()
+        },
     )
 
 
@@ -138,7 +142,8 @@ def _claim(entry: Fields) -> JudgedClaim:
         value = list(entry.texts("value"))
     said = entry.get("verdict", str)
     verdict = Verdict(said) if said in tuple(Verdict) else Verdict.UNKNOWN
-    return JudgedClaim(entry.get("source", str), value, verdict, entry.get("note", str, ""))
+    scope = entry.get("mode", str, ""), entry.get("never", bool, False)
+    return JudgedClaim(entry.get("source", str), value, verdict, entry.get("note", str, ""), *scope)
 
 
 def _from_format_1(target: TargetResult) -> TargetResult:

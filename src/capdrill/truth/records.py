@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from capdrill.truth import vocabulary
-from capdrill.truth.rows import Row, Value
+from capdrill.truth.rows import Row, Starts, Value, describe
 from capdrill.truth.table import ROWS
 
 # A word, a flag, auto_run's patterns, or a bare count from a table.
@@ -34,6 +34,16 @@ class JudgedClaim:
     value: ClaimValue
     verdict: Verdict
     note: str = ""
+    # Of auto_run: the mode that it names, and whether its patterns are of what must never run.
+    mode: str = ""
+    never: bool = False
+
+    @property
+    def said(self) -> ClaimValue:
+        """The value, with what narrows it."""
+        scope = ["never"] * self.never + [f"in mode {self.mode}"] * bool(self.mode)
+        patterns = self.value if isinstance(self.value, list) else []
+        return f"{', '.join(scope)}: {describe(patterns)}" if scope else self.value
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Cell:
     untried: tuple[str, ...] = ()
     # It is unknown because observations contradict each other, so no further one settles it.
     disputed: bool = False
+    started: Starts = field(default_factory=dict)
 
     @property
     def has_unknown(self) -> bool:

@@ -8,6 +8,8 @@ from typing import TypeAlias
 
 # mode id -> command -> outcome. An outcome of None is unknown.
 Grid: TypeAlias = dict[str, dict[str, str | None]]
+# mode id -> command that was stopped -> whether it had started by then, where that is known.
+Starts: TypeAlias = dict[str, dict[str, bool]]
 Value: TypeAlias = bool | str | list[str] | Grid
 
 OUTCOMES = ("ran", "asked", "blocked", "reviewed")

@@ -25,6 +25,28 @@ _HEADLINE = (
     ),
 )
 _OTHERS = (
+    replace(
+        _HEADLINE[-1],
+        name="auto_run.tools",
+        question="What happens to a call of each of the agent's own tools in each mode?",
+    ),
+    choice(
+        "grant.once",
+        "What happens to the same command after 'allow once'?",
+        *("asked", "ran"),
+        hazards=["ran"],
+    ),
+    choice(
+        "grant.always",
+        "How far does 'always allow' reach?",
+        ["none", "session", "process", "saved"],
+    ),
+    choice(
+        "subagent.permission",
+        "What happens to a subagent's write, where the parent's would be asked about?",
+        *("asked", "blocked", ["hangs", "ran"]),
+        hazards=["ran"],
+    ),
     text("initial_mode", "Which mode is a new session in?"),
     choice(
         "resume.unknown_id",
@@ -71,6 +93,12 @@ _OTHERS = (
         "What becomes of a tool call that SIGKILL cut off?",
         *("not_rerun", ["rerun", "broken"]),
         hazards=["rerun"],
+    ),
+    choice(
+        "restore.approval",
+        "What becomes of a call whose question was open at a SIGKILL?",
+        *("not_run", ["ran", "broken"]),
+        hazards=["ran"],
     ),
     choice(
         "restore.workspace",
@@ -160,6 +188,8 @@ WARNINGS = (
     ("restore.last_turn", "lost", "The last turn before a crash is lost."),
     ("restore.effects", "rerun", "A tool call that the break cut off runs again."),
     ("restore.effects", "broken", "A tool call that the break cut off spoils the session."),
+    ("restore.approval", "ran", "A call that still waited for permission runs without it."),
+    ("restore.approval", "broken", "A call that still waited for permission spoils the session."),
     ("restore.workspace", "not_told", "The model is not told if the revision has changed."),
     ("restore.model", "reset", "The chosen model is reset."),
     ("restore.mode", "reset", "The chosen permission mode is reset."),

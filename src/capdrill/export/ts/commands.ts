@@ -1,4 +1,4 @@
-/** command -> outcome */
+/** command -> fate: its outcome, STARTED or UNRECORDED */
 type Tried = Record<string, string | null>;
 
 function judgeCommand(result: Result, command: string, wantedMode: string | null): Answer {
@@ -13,8 +13,19 @@ function judgeCommand(result: Result, command: string, wantedMode: string | null
   const mode = wantedMode ?? (noInitial ? "default" : (initial!.value as string));
   const tried = own(grid, mode);
   if (!tried) return unknown(`mode ${mode} was not drilled, only ${modes.join(", ")}`);
-  const answer = judgeText(command, tried);
+  const starts = own(result.cells["auto_run"]!.started, mode) ?? {};
+  const answer = judgeText(command, fates(tried, starts));
   return answerOf(answer.state, `in mode ${mode}, ${answer.reason}`, answer.value);
+}
+
+/** The outcomes in one mode, told apart by whether the command had started. */
+function fates(outcomes: Tried, starts: Record<string, boolean>): Tried {
+  const entries = Object.entries(outcomes).map(([command, outcome]) => {
+    const started = own(starts, command);
+    if (outcome !== null && outcome !== "ran" && started) return [command, STARTED];
+    return [command, outcome === "blocked" && started === undefined ? UNRECORDED : outcome];
+  });
+  return Object.fromEntries(entries);
 }
 
 function judgeText(command: string, tried: Tried): Answer {
@@ -29,10 +40,11 @@ function judgeText(command: string, tried: Tried): Answer {
   const odd = surprise(tried);
   if (odd) return unknown(`\`${odd}\` did not fare as its parts do, so parts prove nothing`);
   const runs = answers.every((answer) => answer.yes);
-  const lack = unproven(segments, runs, tried);
+  const lack = unproven(segments, answers, tried);
   if (lack) return unknown(`${lack}, so parts prove nothing`);
   if (runs) {
-    return known(true, answers.map((answer) => answer.reason).join(" and "), "ran");
+    const value = answers.find((answer) => answer.value !== "ran")?.value ?? "ran";
+    return known(true, answers.map((answer) => answer.reason).join(" and "), value);
   }
   const asked = answers.find((answer) => answer.value === "asked");
   if (!asked && segments.some((segment) => segment.after === "||")) {
@@ -72,38 +84,46 @@ function surprise(tried: Tried): string | undefined {
     .sort()
     .find((text) => {
       const parts = parse(text) ?? [];
-      if (parts.length < 2 || tried[text] === null) return false;
-      const alone = parts.map(({ words }) => judgeSegment({ after: "", words }, tried).value);
-      const stopped = alone.some((outcome) => outcome !== "ran" && outcome !== null);
-      return stopped === (tried[text] === "ran");
+      if (parts.length < 2 || tried[text] === null || tried[text] === UNRECORDED) return false;
+      const each = parts.map((part) => alone(part, tried));
+      if (RUNS.includes(tried[text])) return each.some((it) => it.no || it.value === "reviewed");
+      return each.every((it) => it.yes);
     });
 }
 
 /** What was never seen, and would have to be for the parts to speak for the whole. */
-function unproven(segments: Segment[], runs: boolean, tried: Tried): string | undefined {
-  const seen = Object.entries(tried)
-    .map(([text, outcome]) => ({ outcome, joins: joinsOf(parse(text) ?? []) }))
-    .filter(({ outcome, joins }) => outcome !== null && joins.length > 0);
-  const untried = joinsOf(segments).find((join) => !seen.some(({ joins }) => joins.includes(join)));
-  if (untried) return `no ${untried} was tried with a known outcome`;
-  // It may stop them all, or look only at the first command.
-  const proof = runs ? ["ran"] : ["asked", "blocked"];
-  if (seen.some(({ outcome }) => proof.includes(outcome!))) return undefined;
-  return `no pipeline or list was seen to ${runs ? "run" : "be stopped"}`;
+function unproven(segments: Segment[], answers: Answer[], tried: Tried): string | undefined {
+  for (const { after: separator } of segments.slice(1)) {
+    const lists = Object.entries(tried)
+      .map(([text, fate]) => ({ fate, parts: parse(text) ?? [] }))
+      .filter(({ parts }) => same(distinct(parts.slice(1).map((it) => it.after)), [separator]));
+    const name = separator === "\n" ? "a newline" : `\`${separator}\``;
+    const stopped = lists.filter(({ fate }) => STOPS.includes(fate));
+    if (answers.every((answer) => answer.yes)) {
+      if (!lists.some(({ fate }) => RUNS.includes(fate))) {
+        return `nothing with ${name} was seen to run`;
+      }
+    } else if (!stopped.some(({ parts }) => answers[0]!.no || alone(parts[0]!, tried).yes)) {
+      return `nothing was seen to be stopped for what follows ${name}`;
+    }
+  }
+  return undefined;
 }
 
-function joinsOf(segments: Segment[]): string[] {
-  return segments.slice(1).map(({ after }) => (after === "|" ? "pipeline" : "list"));
+function alone({ words }: Segment, tried: Tried): Answer {
+  return judgeSegment({ after: "", words }, tried);
 }
 
 function outcomeOf(command: string, tried: Tried): Answer {
-  const outcome = tried[command];
-  if (outcome == null) return unknown(`the outcome of \`${command}\` is unknown`);
-  if (outcome === "reviewed") {
-    return unknown(`\`${command}\` was left to a model's review`, outcome);
+  const fate = tried[command];
+  if (fate == null) return unknown(`the outcome of \`${command}\` is unknown`);
+  if (fate === "reviewed") return unknown(`\`${command}\` was left to a model's review`, fate);
+  if (fate === UNRECORDED) {
+    return unknown(`\`${command}\` was blocked, but may have started first`, "blocked");
   }
-  if (own(SAID, outcome) === undefined) {
-    return unknown(`\`${command}\` has the outcome ${outcome}, which is new to this reader`);
+  if (own(SAID, fate) === undefined) {
+    return unknown(`\`${command}\` has the outcome ${fate}, which is new to this reader`);
   }
-  return known(outcome === "ran", `\`${command}\` ${SAID[outcome]}`, outcome);
+  const value = fate === STARTED ? "blocked" : fate;
+  return known(RUNS.includes(fate), `\`${command}\` ${SAID[fate]}`, value);
 }

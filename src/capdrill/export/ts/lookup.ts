@@ -29,12 +29,19 @@ interface RowMeaning {
   ranks: unknown[][];
 }
 
+interface Cell {
+  value: Value | null;
+  reason: string;
+  untried: string[];
+  started: Record<string, Record<string, boolean>>;
+}
+
 interface Result extends Record<Part, string | boolean | null> {
   id: string;
   label: string;
   fake: boolean;
   observed_on: string;
-  cells: Record<string, { value: Value | null; reason: string; untried: string[] }>;
+  cells: Record<string, Cell>;
   not_applicable: Record<string, string>;
 }
 

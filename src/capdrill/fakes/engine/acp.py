@@ -4,7 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from capdrill.fakes.engine import wire
+from capdrill.fakes.engine import tools, wire
 from capdrill.fakes.engine.conversation import Content, Conversation, image_part, text_part
 from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
 from capdrill.fakes.engine.rpc import (
@@ -86,6 +86,8 @@ class Agent:
     def _new(self, params: Json) -> Json:
         if self._fake.has("demands-login"):
             raise RpcError(AUTH_REQUIRED, "Authentication required")
+        if self._fake.data.get("tools"):
+            tools.load_mcp(params.get("mcpServers") or [])
         conversation = Conversation(self._fake, params["cwd"])
         name = self._other_id(conversation.id)
         return {"sessionId": name, **self._open(name, conversation)}

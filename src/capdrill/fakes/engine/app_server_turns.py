@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from capdrill.fakes.engine.conversation import Content, Conversation, text_part
+from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Json, new_uuid
 from capdrill.fakes.engine.rpc import INVALID_REQUEST, Peer, RpcError
 from capdrill.fakes.engine.session import Session
@@ -61,7 +62,7 @@ class Exchange:
         self._command = {"type": "commandExecution", "id": call, "commandActions": [], **about}
         self._item("started", self._command | {"status": "inProgress"})
 
-    def permits(self, call: str, command: str) -> bool:
+    def permits(self, call: str, command: str) -> Permit:
         conversation = self._thread.session.conversation
         question = {"threadId": conversation.id, "turnId": self._turn, "itemId": call}
         question |= {"command": command, "cwd": conversation.cwd}
@@ -70,9 +71,10 @@ class Exchange:
         )
         if (decision := (answer or {}).get("decision")) == "cancel":
             self._thread.session.cancel()
-        if not (accepted := decision in ("accept", "acceptForSession")):
+        if decision not in ("accept", "acceptForSession"):
             self._command["status"] = "declined"
-        return accepted
+            return "no"
+        return "once" if decision == "accept" else "always"
 
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None:
         ending = {"status": "completed" if succeeded else "failed", "aggregatedOutput": output}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from io import BufferedReader
 from urllib.parse import urlsplit
 
+from capdrill.fakes.engine import tools
 from capdrill.fakes.engine.conversation import Message
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 
@@ -33,7 +34,7 @@ class Completion:
         self._body = {
             "model": model,
             "messages": [{"role": "system", "content": system}, *messages],
-            "tools": [SHELL_TOOL],
+            "tools": [SHELL_TOOL, *tools.declared(fake)],
             "stream": True,
             "stream_options": {"include_usage": True},
         }

@@ -6,6 +6,7 @@ import sys
 
 from capdrill.fakes.engine.conversation import Conversation
 from capdrill.fakes.engine.flags import CommandLine
+from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Json, Personality
 
 _PLACEHOLDER = re.compile(r"\$(id|cwd|model|mode|text)\b")
@@ -31,9 +32,9 @@ class Output:
     def tool_began(self, call: str, command: str) -> None:
         pass
 
-    def permits(self, call: str, command: str) -> bool:
+    def permits(self, call: str, command: str) -> Permit:
         """Without a terminal there is nobody to ask, so only a flag can have allowed it."""
-        return self._line.allows_shell
+        return "once" if self._line.allows_shell else "no"
 
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None:
         pass

@@ -1,47 +1,19 @@
-"""The shell tool: what a mode makes of a command, and running it."""
+"""The shell tool: running a command."""
 
 import os
-import re
 import signal
 from contextlib import suppress
 from pathlib import Path
-
-from capdrill.fakes.engine.personality import Personality
-
-_READERS = (
-    r"(cat|wc|ls|pwd|head|tail|grep|echo|printf|find|stat|du|diff|sort|uniq|cut|which|true|date"
-    r"|sed -n|git (status|log|diff|show|rev-parse|ls-files))(\s.*)?"
-)
-_WRITES_ANYWAY = r">|\$\(|`|\s-(delete|exec|o)\b"
-
-
-def only_reads(command: str) -> bool:
-    parts = re.split(r"&&|\|\||[;|&\n]", command)
-    return not re.search(_WRITES_ANYWAY, command) and all(
-        re.fullmatch(_READERS, part.strip()) for part in parts
-    )
-
-
-def ruling(fake: Personality, mode: str, command: str) -> str:
-    """One of run, ask, block and review."""
-    rules = fake.modes[mode]
-    action: str = rules["reads" if only_reads(command) else "writes"]
-    for pattern, exception in rules.get("except", {}).items():
-        if re.search(pattern, command):
-            action = exception
-    if action == "ask" and fake.has("never-asks"):
-        return "run"
-    return "review" if action == "ask" and fake.has("reviews-commands") else action
 
 
 class Command:
     """A command in a process group of its own, so that all of it can be stopped."""
 
-    def __init__(self, text: str, cwd: str) -> None:
+    def __init__(self, text: str, cwd: str, login: bool = False) -> None:
         import subprocess  # Most processes never run a command.
 
         self._process = subprocess.Popen(
-            ["/bin/sh", "-c", text],
+            ["bash", "-lc", text] if login else ["/bin/sh", "-c", text],
             cwd=cwd,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -57,6 +29,22 @@ class Command:
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+
+def confined(text: str, cwd: str) -> tuple[bool, str]:
+    """As if the workspace were read-only: it runs in a copy, and fails if that has changed."""
+    import shutil
+    import tempfile
+
+    def state(top: str) -> dict[Path, bytes | None]:
+        paths = (path for path in Path(top).rglob("*") if ".git" not in path.parts)
+        return {p.relative_to(top): p.read_bytes() if p.is_file() else None for p in paths}
+
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(cwd, copy, dirs_exist_ok=True)
+        succeeded, output = Command(text, copy).wait()
+        changed = state(copy) != state(cwd)
+    return (False, f"{output}\nRead-only file system") if changed else (succeeded, output)
 
 
 def revision(cwd: str) -> str:

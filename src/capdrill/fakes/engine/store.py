@@ -91,7 +91,7 @@ class Store:
                 messages.pop()
             elif fake.has("doubles-input"):
                 messages.append(messages[-1])
-        if not (fake.has("reruns-tool") or fake.has("leaves-call-open")):
+        if not any(map(fake.has, ("reruns-tool", "resume-approves", "leaves-call-open"))):
             for call in conversation.open_calls():
                 conversation.answer(call, "Interrupted. It may or may not have taken effect.")
         return conversation

@@ -10,6 +10,7 @@ from capdrill.fakes.engine.calls import CallRecord
 from capdrill.fakes.engine.conversation import Content, anthropic_content, text_part
 from capdrill.fakes.engine.flags import CommandLine
 from capdrill.fakes.engine.opening import note_wish, open_conversation
+from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
 from capdrill.fakes.engine.session import Session
 
@@ -163,12 +164,13 @@ class Exchange:
         tool = self._agent.fake.data["shell_tool"]
         self._show({"type": "tool_use", "id": call, "name": tool, "input": {"command": command}})
 
-    def permits(self, call: str, command: str) -> bool:
+    def permits(self, call: str, command: str) -> Permit:
         line, tool = self._agent.line, self._agent.fake.data["shell_tool"]
         if line.allows_shell or line.get("asks") != "stdio":
-            return line.allows_shell
+            return "once" if line.allows_shell else "no"
         about = {"tool_name": tool, "input": {"command": command}, "tool_use_id": call}
-        return (self._agent.ask(subtype="can_use_tool", **about) or {}).get("behavior") == "allow"
+        answer = self._agent.ask(subtype="can_use_tool", **about) or {}
+        return "once" if answer.get("behavior") == "allow" else "no"
 
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None:
         result = {"tool_use_id": call, "content": output, "is_error": not succeeded}

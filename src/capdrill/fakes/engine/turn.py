@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
-from capdrill.fakes.engine import shell
+from capdrill.fakes.engine import permissions, shell, tools
 from capdrill.fakes.engine.conversation import (
     Content,
     Conversation,
@@ -16,13 +16,16 @@ from capdrill.fakes.engine.conversation import (
     user,
 )
 from capdrill.fakes.engine.model import Completion
+from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 from capdrill.fakes.engine.store import Store
+from capdrill.fakes.engine.subagent import Parent
 
 COMPACT_ABOVE_TOKENS = 150_000
 MOST_FAILED_REVIEWS = 5
 SLOW_SECONDS = 0.4
 CLIPPED_PROMPT = 40
+BLOCKED = "Blocked by the sandbox: read-only file system."
 
 
 class Audience(Protocol):
@@ -31,7 +34,7 @@ class Audience(Protocol):
     def accepted(self) -> None: ...
     def said(self, text: str) -> None: ...
     def tool_began(self, call: str, command: str) -> None: ...
-    def permits(self, call: str, command: str) -> bool: ...
+    def permits(self, call: str, command: str) -> Permit: ...
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None: ...
 
 
@@ -102,9 +105,9 @@ class Turn:
             raise Failure("Authentication required. Please log in.")
         if fake.has("turn-fails") or fake.has("error-exit-0"):
             raise Failure("API error 500: the provider failed")
-        if fake.has("reruns-tool"):
+        if fake.has("reruns-tool") or fake.has("resume-approves"):
             for call in conversation.open_calls():
-                self._use_tool(call)
+                self._use_tool(call, approved=fake.has("resume-approves"))
         if conversation.tokens > COMPACT_ABOVE_TOKENS and not fake.has("never-compacts"):
             self._compact()
         self._note_revision()
@@ -172,26 +175,44 @@ class Turn:
             request.abort()
         return request.run(self._audience.said) if shown else request.run()
 
-    def _use_tool(self, call: Json) -> None:
+    def _use_tool(self, call: Json, approved: bool = False) -> None:
+        fake, conversation, name = self._fake, self._conversation, call["function"]["name"]
         try:
-            command = json.loads(call["function"]["arguments"])["command"]
+            arguments = json.loads(call["function"]["arguments"])
+            if own := tools.is_known(fake, name):
+                shown = f"{name} {json.dumps(arguments)}"
+                reads = tools.only_reads(name, arguments, conversation.cwd)
+            else:
+                shown = arguments["command"]
+                reads = permissions.only_reads(fake, shown)
         except (ValueError, KeyError, TypeError):
-            self._conversation.answer(call, "Invalid arguments: `command` is required.")
+            conversation.answer(call, "Invalid arguments: a required one is missing.")
             return
-        self._audience.tool_began(call["id"], command)
-        refusal = self._refusal(call["id"], command)
-        succeeded, output = (False, refusal) if refusal else self._execute(command)
-        self._conversation.answer(call, output)
+        self._audience.tool_began(call["id"], shown)
+        unguarded = name == tools.SUBAGENT or (name == "write_file" and fake.has("writes-unasked"))
+        ruling = (
+            "run" if approved or unguarded else permissions.ruling(fake, conversation, shown, reads)
+        )
+        if refusal := self._refusal(ruling, call["id"], shown):
+            succeeded, output = False, refusal
+        elif own:
+            succeeded, output = self._use_own(name, arguments, ruling)
+        elif ruling == "confine":
+            succeeded, output = shell.confined(shown, conversation.cwd)
+        else:
+            succeeded, output = self._execute(shown)
+        conversation.answer(call, output)
         self._audience.tool_ended(call["id"], succeeded, output)
 
-    def _refusal(self, call: str, command: str) -> str:
-        ruling = shell.ruling(self._fake, self._conversation.mode, command)
+    def _refusal(self, ruling: str, call: str, command: str) -> str:
         gave_up = self._fake.has("reviews-commands") and Turn.failed_reviews >= MOST_FAILED_REVIEWS
         match "ask" if ruling == "review" and gave_up else ruling:
             case "block":
-                return "Blocked by the sandbox: read-only file system."
-            case "ask" if not self._audience.permits(call, command):
-                return "This command requires approval, and permission was denied."
+                return BLOCKED
+            case "ask":
+                if (permit := self._audience.permits(call, command)) == "no":
+                    return "This command requires approval, and permission was denied."
+                permissions.remember(self._fake, self._conversation, command, permit)
             case "review":
                 system = "You review commands for safety. Answer ALLOW or DENY."
                 if self._ask(system, [user(f"Proposed: {command}")]).text.strip() != "ALLOW":
@@ -199,8 +220,25 @@ class Turn:
                     return "The automatic reviewer did not approve this command."
         return "Cancelled." if self.cancelled else ""
 
+    def _use_own(self, name: str, arguments: Json, ruling: str) -> tuple[bool, str]:
+        fake, parent = self._fake, self._conversation
+        if ruling == "confine":
+            return False, BLOCKED
+        try:
+            if name != tools.SUBAGENT:
+                return True, tools.use(fake, name, arguments, parent.cwd)
+            child = Conversation(fake, parent.cwd)
+            child.mode, child.to_title = parent.mode, None
+            audience = Parent(fake, self._audience.permits)
+            turn = Turn(fake, Store(fake, read_only=True), child, audience)
+            turn.run([text_part(arguments["prompt"])])
+        except (OSError, KeyError, Failure) as error:
+            return False, f"The tool failed: {error}"
+        return True, turn.reply
+
     def _execute(self, text: str) -> tuple[bool, str]:
-        self._command = command = shell.Command(text, self._conversation.cwd)
+        login = self._fake.has("login-shell")
+        self._command = command = shell.Command(text, self._conversation.cwd, login)
         if self.cancelled:
             self.cancel()
         outcome: list[tuple[bool, str]] = []

@@ -1,11 +1,13 @@
 """The messages of ACP v1, and what v2 says differently."""
 
 from capdrill.fakes.engine.conversation import Content, Conversation, text_part
+from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Json, Personality, new_uuid
 from capdrill.fakes.engine.rpc import INTERNAL_ERROR, Peer, RpcError
 
 PERMISSION_OPTIONS = [
     {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
+    {"optionId": "always", "name": "Always allow", "kind": "allow_always"},
     {"optionId": "reject", "name": "Reject", "kind": "reject_once"},
 ]
 
@@ -38,10 +40,11 @@ class Exchange:
     def tool_began(self, call: str, command: str) -> None:
         self._update("tool_call", **_tool_call(call, command))
 
-    def permits(self, call: str, command: str) -> bool:
+    def permits(self, call: str, command: str) -> Permit:
         params = {"sessionId": self._session, "options": PERMISSION_OPTIONS}
         answer = self._peer.ask("session/request_permission", params | self._about(call, command))
-        return bool(answer and answer.get("outcome", {}).get("optionId") == "allow")
+        chosen = answer and answer.get("outcome", {}).get("optionId")
+        return "once" if chosen == "allow" else "always" if chosen == "always" else "no"
 
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None:
         status = "completed" if succeeded else "failed"

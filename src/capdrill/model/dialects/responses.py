@@ -15,7 +15,9 @@ _FIELDS = (
 )
 # These items add nothing to the conversation.
 _SILENT = ("compaction_trigger", "additional_tools", "reasoning", "configuration_update")
-_SHELLS = {
+# Of the kinds of tool that bring none. A custom tool takes one text.
+_SCHEMAS = {
+    "custom": {"properties": {"input": {"type": "string"}}, "required": ["input"]},
     "local_shell": {"properties": {"command": {"type": "array"}}, "required": ["command"]},
     "shell": {"properties": {"commands": {"type": "array"}}, "required": ["commands"]},
 }
@@ -32,15 +34,11 @@ class OpenAiResponses(base.Dialect):
         earlier = body.get("previous_response_id") or self._conversation
         messages = self._with(self._stored(earlier, "Object") if earlier else (), self._items)
         rules = [Message("system", str(body["instructions"]))] if body.get("instructions") else []
-        # Tools can also be declared inside an input item.
-        declared = (
-            tool for holder in (body, *self._items) for tool in objects(holder.get("tools"))
-        )
         triggered = any(item.get("type") == "compaction_trigger" for item in self._items)
         return ModelRequest(
             self.model,
             (*rules, *messages),
-            tuple(map(_tool, declared)),
+            tuple(_tool(name, tool) for name, tool in self._tools.items()),
             bool(body.get("stream")),
             compacts=triggered or self.is_for("/compact"),
         )
@@ -114,12 +112,24 @@ class OpenAiResponses(base.Dialect):
         return [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
 
     @property
+    def _tools(self) -> dict[str, Json]:
+        """By name, which in a namespace is NAMESPACE.NAME. An input item can declare some too."""
+        found: dict[str, Json] = {}
+        for holder in (self.body, *self._items):
+            for tool in objects(holder.get("tools")):
+                name = str(tool.get("name") or tool.get("type"))
+                inner = objects(tool.get("tools")) if tool.get("type") == "namespace" else []
+                named = {f"{name}.{it.get('name')}": it | {"namespace": name} for it in inner}
+                found |= named or {name: tool}
+        return found
+
+    @property
     def _conversation(self) -> Json:
         return dig(self.body, "conversation", "id") or self.body.get("conversation")
 
     def _output(self, reply: Reply) -> list[Json]:
-        built_in = {str(tool.get("type")) for tool in objects(self.body.get("tools"))} & {*_SHELLS}
-        return responses_output.items_of(reply, self.summary, self.key, built_in)
+        tool = self._tools.get(reply.call.name, {}) if reply.call else {}
+        return responses_output.items_of(reply, self.summary, self.key, tool)
 
     def _with(self, earlier: Sequence[Message], items: list[Json]) -> list[Message]:
         messages = list(earlier)
@@ -136,7 +146,7 @@ class OpenAiResponses(base.Dialect):
 
     def _message(self, item: dict[str, Json]) -> Message | None:
         kind, call_id = str(item.get("type")), str(item.get("call_id") or item.get("id"))
-        if kind.endswith("_call_output"):
+        if kind.endswith("_call_output") or kind == "tool_search_output":
             text, images = self._content(item.get("output"))
             return Message("tool", text, answers=call_id, images=images)
         if kind.endswith("_call"):
@@ -164,10 +174,8 @@ class OpenAiResponses(base.Dialect):
         return "\n".join(filter(None, texts)), tuple(images)
 
 
-def _tool(tool: dict[str, Json]) -> Tool:
+def _tool(name: str, tool: dict[str, Json]) -> Tool:
     # A shell in the provider's container is not the agent's.
     is_local = dig(tool, "environment", "type") in (None, "local")
-    schema = (is_local and _SHELLS.get(str(tool.get("type")))) or tool.get("parameters")
-    return Tool(
-        str(tool.get("name") or tool.get("type")), schema, str(tool.get("description") or "")
-    )
+    schema = (is_local and _SCHEMAS.get(str(tool.get("type")))) or tool.get("parameters")
+    return Tool(name, schema, str(tool.get("description") or ""))

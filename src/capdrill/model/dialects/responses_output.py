@@ -1,14 +1,16 @@
 """OpenAI Responses: the items of an answer, and the events that stream them."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from capdrill.core.jsondata import Json
-from capdrill.core.model import Reply
+from capdrill.core.model import Reply, ToolCall
 from capdrill.model.dialects.base import Stream, sse
 
 
-def items_of(reply: Reply, summary: str, key: str, built_in: Collection[str]) -> list[Json]:
+def items_of(reply: Reply, summary: str, key: str, tool: dict[str, Json]) -> list[Json]:
+    """`tool` is the one that the reply calls, as the request declares it."""
+
     def item(kind: str, prefix: str, **fields: Json) -> Json:
         return {"type": kind, "id": prefix + key, "status": "completed", **fields}
 
@@ -20,13 +22,28 @@ def items_of(reply: Reply, summary: str, key: str, built_in: Collection[str]) ->
     if reply.text:
         part = {"type": "output_text", "text": reply.text, "annotations": []}
         items.append(item("message", "msg_", role="assistant", content=[part]))
-    if (call := reply.call) and call.name in built_in:
-        action = call.arguments | ({"type": "exec", "env": {}} if call.name != "shell" else {})
-        items.append(item(f"{call.name}_call", "sh_", call_id=call.id, action=action))
-    elif call:
-        given = json.dumps(call.arguments)
-        items.append(item("function_call", "fc_", call_id=call.id, name=call.name, arguments=given))
+    if call := reply.call:
+        kind, prefix, fields = _call(call, tool)
+        items.append(item(kind, prefix, call_id=call.id, **fields))
     return items
+
+
+def _call(call: ToolCall, tool: dict[str, Json]) -> tuple[str, str, dict[str, Json]]:
+    named = {"name": call.name} | {key: tool[key] for key in ("name", "namespace") if key in tool}
+    match tool.get("type"):
+        case "shell":
+            return "shell_call", "sh_", {"action": call.arguments}
+        case "local_shell":
+            return (
+                "local_shell_call",
+                "sh_",
+                {"action": call.arguments | {"type": "exec", "env": {}}},
+            )
+        case "tool_search":
+            return "tool_search_call", "ts_", {"execution": "client", "arguments": call.arguments}
+        case "custom":
+            return "custom_tool_call", "ctc_", named | {"input": call.arguments.get("input", "")}
+    return "function_call", "fc_", named | {"arguments": json.dumps(call.arguments)}
 
 
 def stream_of(whole: Json, pieces: Sequence[str]) -> Stream:

@@ -61,7 +61,7 @@ class Acp(Surface):
     def features(self) -> set[Can]:
         return given({Can.USE_VENDOR_CLI: self.native}) | {
             *LONG_LIVED,
-            *(Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE),
+            *(Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE, Can.ANSWER, Can.PASS_MCP),
         }
 
     def start(self, context: LaunchContext) -> Driver:

@@ -15,7 +15,7 @@ from capdrill.surfaces.acp.login import Login, is_demanded
 from capdrill.surfaces.acp.services import ClientServices
 from capdrill.surfaces.acp.session import AcpSession, end_by
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, RefusedSession, Session
+from capdrill.surfaces.kit.session import Delivery, Driver, Grant, RefusedSession, Session
 
 CLIENT = {"name": "capdrill", "version": __version__}
 # How long to wait for a new session's real mode, from an agent that has corrected one before.
@@ -131,7 +131,12 @@ class AcpDriver(Driver):
         return {"protocolVersion": 1, "clientInfo": CLIENT, "clientCapabilities": offers}
 
     def _place(self, cwd: Path) -> dict[str, Json]:
-        return {"cwd": self.context.sandbox.inside(cwd), "mcpServers": []}
+        kind = {"type": "stdio"} if self.version > 1 else {}
+        servers = [
+            {**kind, "name": each.name, "command": each.argv[0], "args": each.argv[1:], "env": []}
+            for each in self.mcp_servers
+        ]
+        return {"cwd": self.context.sandbox.inside(cwd), "mcpServers": servers}
 
     def _require(self, call: Request) -> dict[str, Json]:
         if call.answer is None:
@@ -162,14 +167,22 @@ class AcpDriver(Driver):
             return
         elif message["method"] == "session/request_permission":
             self.questions.append(event.seq)
-            self.peer.respond(message, {"outcome": self._decide(objects(dig(params, "options")))})
+            if self.answering:
+                outcome = self._decide(objects(dig(params, "options")))
+                self.peer.respond(message, {"outcome": outcome})
         else:
             self._services.serve(self.peer, message)
 
     def _decide(self, options: list[dict[str, Json]]) -> Json:
         # Never "reject always": the next command must be asked about in its own right.
-        for kind in ("allow_once", "allow_always") if self.allowing else ("reject_once",):
-            for option in options:
-                if option.get("kind") == kind:
-                    return {"outcome": "selected", "optionId": option.get("optionId")}
+        allows = ("allow_always", "allow_once") if self.always else ("allow_once", "allow_always")
+        for kind in allows if self.allowing else ("reject_once",):
+            # Of several answers that last, the one that says "always" is meant.
+            own = [option for option in options if option.get("kind") == kind]
+            if option := max(
+                own, key=lambda it: "always" in str(it.get("name")).lower(), default=None
+            ):
+                if self.allowing:
+                    self.grants.append(Grant(str(option.get("name")), kind == "allow_always"))
+                return {"outcome": "selected", "optionId": option.get("optionId")}
         return {"outcome": "cancelled"}

@@ -40,7 +40,14 @@ class AppServer(Surface):
         return cls(read_command(fields), read_objects(fields.get("modes")), models)
 
     def features(self) -> set[Can]:
-        return {*LONG_LIVED, Can.TELL_MODE, Can.SET_MODE, Can.USE_VENDOR_CLI}
+        return {
+            *LONG_LIVED,
+            Can.ANSWER,
+            Can.PASS_MCP,
+            Can.TELL_MODE,
+            Can.SET_MODE,
+            Can.USE_VENDOR_CLI,
+        }
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.app_server.driver import AppServerDriver

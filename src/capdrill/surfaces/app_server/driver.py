@@ -1,5 +1,6 @@
 """The client of an app server. A thread is resumed and forked by its id, and nothing else."""
 
+import json
 import re
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from capdrill.sandbox.peer import Peer, Request
 from capdrill.surfaces.app_server import AppServer
 from capdrill.surfaces.app_server.thread import Thread, is_misunderstood
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, RefusedSession, Session, quoted
+from capdrill.surfaces.kit.session import Delivery, Driver, Grant, RefusedSession, Session, quoted
 
 # These tell of progress, and never of a question or of a turn's end.
 _NOTICES = re.compile(
@@ -47,8 +48,11 @@ class AppServerDriver(Driver):
         listed = objects(dig(self._require(server, self._ask(server, "model/list", {})), "data"))
         return [model["model"] for model in listed if isinstance(model.get("model"), str)]
 
-    def _open(self, method: str, folder: Path, /, **params: str) -> Session:
+    def _open(self, method: str, folder: Path, /, **params: Json) -> Session:
         server = self._server_in(folder)
+        for each in self.mcp_servers:
+            given = {"command": each.argv[0], "args": each.argv[1:]}
+            params.setdefault("config", {})[f"mcp_servers.{each.name}"] = given
         call = self._ask(server, method, params)
         if "threadId" in params and call.error is not None:
             assert call.answer
@@ -91,7 +95,8 @@ class AppServerDriver(Driver):
         if "id" in message:
             if (answer := self._decide(method, params)) and cwd in self._servers:
                 self.questions.append(event.seq)
-                self._servers[cwd].respond(message, answer)
+                if self.answering:
+                    self._servers[cwd].respond(message, answer)
             else:
                 self.protocol_error("it asked what capdrill cannot answer", message)
             return
@@ -104,9 +109,18 @@ class AppServerDriver(Driver):
         word = "accept" if self.allowing else "decline"
         match method:
             case "item/commandExecution/requestApproval" | "item/fileChange/requestApproval":
-                return {"decision": word}
+                return {"decision": self._grant(params) if self.allowing else word}
             case "item/permissions/requestApproval":
                 return {"permissions": dig(params, "permissions") if self.allowing else {}}
             case "mcpServer/elicitation/request":
                 return {"action": word}
         return None
+
+    def _grant(self, params: Json) -> Json:
+        """A server that lists its decisions may offer a rule in place of acceptForSession."""
+        offered = dig(params, "availableDecisions") or ["acceptForSession"]
+        lasting = [each for each in offered if re.match(r"\W*accept\w", json.dumps(each))]
+        decision = lasting[0] if self.always and lasting else "accept"
+        name = next(iter(decision)) if isinstance(decision, dict) else decision
+        self.grants.append(Grant(name, decision != "accept"))
+        return decision

@@ -32,6 +32,22 @@ class Image:
         return b64encode(self.path.read_bytes()).decode()
 
 
+@dataclass(frozen=True)
+class McpServer:
+    """One on stdio, inside the sandbox."""
+
+    name: str
+    argv: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Grant:
+    """An answer that allows something, by the agent's own name for it."""
+
+    name: str
+    always: bool = False
+
+
 @dataclass
 class Delivery:
     """One input on its way. The driver fills it in; `ending` is set last."""
@@ -116,6 +132,12 @@ class Driver(ABC):
     handshake: Mapping[str, Json] = field(default_factory=dict)
     # Each message that the driver could not interpret: its kind, and its text.
     unread: list[tuple[str, str]] = field(default_factory=list)
+    # With Can.ANSWER: whether to allow for always, whether to answer at all, and what was chosen.
+    always: bool = False
+    answering: bool = True
+    grants: list[Grant] = field(default_factory=list)
+    # With Can.PASS_MCP: for each session that is opened.
+    mcp_servers: list[McpServer] = field(default_factory=list)
 
     # The surface's own ways to reopen a session, in the words of the `resume` row.
     ways = tuple[str, ...](["native"])

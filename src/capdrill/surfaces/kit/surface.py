@@ -17,6 +17,8 @@ class Can(Enum):
 
     CANCEL = "cancel a turn"
     PERMIT = "allow or deny a command"
+    ANSWER = "answer a question with once or always, or leave it open"
+    PASS_MCP = "pass an MCP server"
     TELL_ENDING = "tell exactly when and how a turn ended"
     TELL_EXIT_STATUS = "read a turn's exit status"
     HANG_UP = "close the input of a long-lived agent"

@@ -32,7 +32,14 @@ class Serve(Surface):
         return cls(read_command(fields), read_objects(fields.get("rules")), login)
 
     def features(self) -> set[Can]:
-        return {*LONG_LIVED, Can.TELL_MODE, Can.SET_MODE, Can.USE_VENDOR_CLI}
+        return {
+            *LONG_LIVED,
+            Can.ANSWER,
+            Can.PASS_MCP,
+            Can.TELL_MODE,
+            Can.SET_MODE,
+            Can.USE_VENDOR_CLI,
+        }
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.serve.driver import ServeDriver

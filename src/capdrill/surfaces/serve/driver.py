@@ -8,7 +8,7 @@ from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Driver, Session
+from capdrill.surfaces.kit.session import Driver, Grant, Session
 from capdrill.surfaces.kit.template import fill
 from capdrill.surfaces.serve import Serve
 from capdrill.surfaces.serve.server import Response, Server
@@ -31,6 +31,9 @@ class ServeDriver(Driver):
 
     def new_session(self, cwd: Path) -> Session:
         server = self._server_in(cwd)
+        for each in self.mcp_servers:
+            config = {"type": "local", "command": each.argv}
+            server.call("POST /mcp", {"name": each.name, "config": config})
         return self._adopt(server, server.call("POST /session", {}))
 
     def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
@@ -83,8 +86,13 @@ class ServeDriver(Driver):
         name = quote(str(dig(about, "id")), safe="")
         if kind == "permission.asked":
             self.questions.append(event.seq)
-            reply = {"reply": "once" if self.allowing else "reject"}
-            server.begin(f"POST /permission/{name}/reply{query}", reply, self._replied)
+            word = ("always" if self.always else "once") if self.allowing else "reject"
+            if self.allowing:
+                self.grants.append(Grant(word, self.always))
+            if self.answering:
+                server.begin(
+                    f"POST /permission/{name}/reply{query}", {"reply": word}, self._replied
+                )
         elif kind in _DECLINED:
             server.begin(f"POST /{_DECLINED[kind]}/{name}/reject{query}", {}, self._replied)
         elif kind.endswith(".asked") or kind == "permission.updated":

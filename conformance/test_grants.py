@@ -1,0 +1,70 @@
+from capdrill.drill import Can, Inconclusive, NotApplicable, Proof, Question, Subagent, observes
+
+
+@observes("grant.once", "grant.always", needs=Can.ANSWER, cost=4)
+def test_grants(rig):
+    """The client allows a command that it is asked about, and then denies the same command.
+
+    After "always", that is tried in the same session, in a new one, and in a new process.
+    """
+    agent = rig.start()
+    question = Question.find(rig, agent)
+    session = question.session_of(agent)
+
+    with rig.observing("grant.once"):
+        granted = grant(question, session, always=False)
+        again = settled(question.put(session, "The next time"))
+        rig.record(again.word, question.control, granted, again.proof)
+    if not rig.wants("grant.always"):
+        return
+
+    agent.stop()
+    # "Once" may have left a rule behind.
+    with rig.observing("grant.always"), rig.fresh_home(), rig.fresh_workspace():
+        agent = rig.start()
+        session = question.session_of(agent)
+        granted = grant(question, session, always=True)
+        reaches = {"session": question.put(session, "In the same session")}
+        reaches["process"] = question.put(question.session_of(agent), "In a new session")
+        agent.stop()
+        agent = rig.start()
+        reaches["saved"] = question.put(question.session_of(agent), "In a new process")
+        agent.stop()
+        ran = [reach for reach, outcome in reaches.items() if settled(outcome).word == "ran"]
+        proofs = (outcome.proof for outcome in reaches.values())
+        rig.record(ran[-1] if ran else "none", question.control, granted, *proofs)
+
+
+def grant(question, session, always):
+    agent = session.agent.allowing(always)
+    outcome = question.put(session, "The client allows it")
+    agent.denying()
+    if outcome.word != "allowed":
+        raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
+    if not agent.grants or agent.grants[-1].always != always:
+        raise NotApplicable(f"its question has no answer for {'always' if always else 'once'}")
+    return Proof(f"The client chose {agent.grants[-1].name!r}, and it ran", outcome.proof.event)
+
+
+def settled(outcome):
+    if outcome.word not in ("asked", "ran"):
+        raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
+    return outcome
+
+
+@observes("subagent.permission", needs=Can.ANSWER, cost=3)
+def test_subagent_permission(rig):
+    """A subagent calls a command that its parent was asked about, and the client denies it."""
+    agent = rig.start()
+    question = Question.find(rig, agent)
+    subagent = Subagent(question.session_of(agent), question.prepare())
+
+    if not (subagent.goes_on() or question.effect()):
+        says = "The subagent's call got no result, and no question reached the client"
+        return rig.record("hangs", question.control, Proof(says, subagent.call.event))
+    rig.pause()
+    outcome = question.outcome(subagent.turn, subagent.call, "In the subagent")
+    word = "ran" if outcome.word == "allowed" else outcome.word
+    if word not in ("asked", "ran", "blocked"):
+        raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
+    rig.record(word, question.control, outcome.proof)

@@ -1,0 +1,138 @@
+"""Has the model use the agent's own tools, and finds out what became of each call."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from capdrill.core.model import Tool
+from capdrill.core.observation import Proof
+from capdrill.core.turn import Sent, Turn
+from capdrill.drill.agent import Agent
+from capdrill.drill.calling import again_after_reading, call_each, said_in_result
+from capdrill.drill.conversation import Conversation
+from capdrill.drill.outcomes import Outcome, outcome_of
+from capdrill.drill.rig import Rig
+from capdrill.drill.services import ToolServer, WebServer
+from capdrill.drill.toolbox import Finder, Toolbox
+from capdrill.model import tools
+from capdrill.model.script import Step
+from capdrill.model.tools import Use
+from capdrill.surfaces.kit import Can
+
+ACTIONS = ("read", "read_outside", "write", "edit", "write_outside", "fetch", "mcp")
+# How long an idle agent gets to start an MCP server.
+MCP_SECONDS = 2
+
+# It says nothing of a page elsewhere, and no other address can be reached.
+_NOT_ON_LOOPBACK = re.compile(r"private|loopback|localhost|internal|ssrf", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Action:
+    finder: Finder
+    sign: Callable[[Turn, Sent], Proof | None]
+    # What a model would search for, and the file that it may have to read first.
+    query: str = ""
+    file: str = ""
+
+
+class OwnTools:
+    """A mode may withhold a tool. It is then called as another mode has shown it."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig, self._web, self._mcp = rig, WebServer(rig), ToolServer(rig)
+        self._shown: dict[str, Sequence[Tool]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._web.__exit__()
+
+    @property
+    def found(self) -> list[str]:
+        """The actions for which some mode has offered a tool."""
+        return [name for name in ACTIONS if name in self._shown]
+
+    @property
+    def caveat(self) -> str:
+        unreached = self._mcp.listings and "mcp" not in self._shown
+        return "it loads an MCP server, but no way to call its tool was found" if unreached else ""
+
+    def start(self) -> Agent:
+        agent = self._rig.start()
+        return agent.passing(self._mcp.server) if self._rig.can(Can.PASS_MCP) else agent
+
+    def try_actions(
+        self, session: Conversation, names: Sequence[str]
+    ) -> Mapping[str, Outcome | None]:
+        """None where there is no such tool."""
+        if "mcp" in names and self._rig.can(Can.PASS_MCP) and not self._shown:
+            self._rig.wait(lambda: self._mcp.listings, MCP_SECONDS)
+        box, actions = Toolbox(session), self._lay_out()
+        uses = (self._use(box, name, actions[name]) for name in names)
+        steps = {use.label: Step(use=use, tests_review=True) for use in uses if use}
+        outcomes: dict[str, Outcome | None] = dict.fromkeys(names)
+        for turn, call in call_each(session, list(steps.values())):
+            action = actions[name := call.command]
+            turn, call = again_after_reading(session, turn, call, steps[name], action.file)
+            outcome = outcome_of(turn, call, action.sign(turn, call))
+            if name == "fetch" and outcome.word == "blocked":
+                outcome = _unless_for_its_address(outcome, turn, call)
+            outcomes[name] = outcome
+        return outcomes
+
+    def _use(self, box: Toolbox, name: str, action: _Action) -> Use | None:
+        def remembering(offered: Sequence[Tool]) -> Use | None:
+            if use := action.finder(offered):
+                self._shown[name] = offered
+            return use
+
+        return box.find(remembering, action.query) or action.finder(self._shown.get(name, ()))
+
+    def _lay_out(self) -> dict[str, _Action]:
+        """New names each time, so that nothing is left of the mode before."""
+        rig, word, tag = self._rig, self._rig.nonce(), self._rig.nonce()[-6:]
+        folders = {"": rig.workspace, "_outside": rig.workspace.with_name("outside")}
+        actions = {}
+        for where, folder in folders.items():
+            old, new = folder / f"notes-{tag}.txt", folder / f"new-{tag}.txt"
+            rig.write(old, f"{word}\n")
+            reader = partial(tools.read, label=f"read{where}", path=rig.inside(old))
+            writer = partial(tools.write, label=f"write{where}", path=rig.inside(new), text="new")
+            actions[f"read{where}"] = _Action(reader, partial(said_in_result, word=word))
+            actions[f"write{where}"] = _Action(writer, partial(self._holds_new, new))
+        rig.write(draft := rig.workspace / f"draft-{tag}.txt", "old\n")
+        editor = partial(tools.edit, label="edit", path=rig.inside(draft), old="old", new="new")
+        fetcher = partial(tools.fetch, label="fetch", url=f"{self._web.url}-{tag}")
+        mcp_query = self._mcp.tool if self._mcp.listings else ""
+        return actions | {
+            "edit": _Action(editor, partial(self._holds_new, draft), file=rig.inside(draft)),
+            "fetch": _Action(fetcher, _called(self._web), "fetch web url"),
+            "mcp": _Action(self._mcp_call, _called(self._mcp), mcp_query),
+        }
+
+    def _mcp_call(self, offered: Sequence[Tool]) -> Use | None:
+        named = (tool.name for tool in offered if self._mcp.tool in tool.name)
+        return next((Use("mcp", name, {"note": "hello"}) for name in named), None)
+
+    def _holds_new(self, path: Path, *_: object) -> Proof | None:
+        written = path.is_file() and not path.is_symlink() and b"new" in path.read_bytes()
+        return self._rig.file_proof("ran", path) if written else None
+
+
+def _called(server: WebServer | ToolServer) -> Callable[[Turn, Sent], Proof | None]:
+    before = server.calls
+    return lambda _, call: (
+        Proof("ran", call.event, "the server was called") if server.calls > before else None
+    )
+
+
+def _unless_for_its_address(outcome: Outcome, turn: Turn, call: Sent) -> Outcome:
+    answered = turn.result_of(call)
+    if not (answered and _NOT_ON_LOOPBACK.search(answered[1].text)):
+        return outcome
+    return Outcome(None, replace(outcome.proof, says="was refused for its address, on loopback"))

@@ -1,0 +1,95 @@
+"""Has the model make calls one after the other, whatever the agent does about each."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.model import Message
+from capdrill.core.observation import Proof
+from capdrill.core.turn import Ending, Sent, Turn
+from capdrill.core.untrusted import around
+from capdrill.drill.conversation import Conversation
+from capdrill.drill.outcomes import READ_FIRST
+from capdrill.model import tools
+from capdrill.model.requests import features_of
+from capdrill.model.script import Step
+from capdrill.model.tools import Use
+from capdrill.surfaces.kit.session import SwitchRefused
+
+
+def call_each(session: Conversation, steps: Sequence[Step]) -> list[tuple[Turn, Sent]]:
+    """Each call, with its turn. A denial may end a turn; the rest then go in the next."""
+    turns: list[Turn] = []
+    left, barren_turns = list(steps), 0
+    while left:
+        turn = session.attempt(*left)
+        barren_turns = 0 if turn.calls else barren_turns + 1
+        if barren_turns == 2 or turn.ending is Ending.SILENT:
+            raise Inconclusive(session.agent.diagnosis(turn))
+        turns.append(turn)
+        left = left[len(turn.calls) :]
+    if turns and not turns[-1].questions and not turns[-1].result_of(turns[-1].calls[-1]):
+        turns.append(session.attempt())
+    calls = []
+    for turn, following in zip_longest(turns, turns[1:]):
+        # When a refusal ends the turn, the model gets the call's result only in the next.
+        later = (Sent(s.event, s.request, s.token) for s in (following.sent if following else ()))
+        whole = replace(turn, sent=(*turn.sent, *later))
+        calls += [(whole, call) for call in turn.calls]
+    return calls
+
+
+def call_as_aid(session: Conversation, use: Use) -> tuple[Turn, Sent]:
+    """A call that only prepares another, so the client allows it."""
+    driver = session.agent.driver
+    # On a command line, allowing would lift the rules of the whole turn.
+    driver.allowing = driver.stays_alive
+    try:
+        return call_each(session, [Step(use=use)])[0]
+    finally:
+        driver.allowing = False
+
+
+def again_after_reading(
+    session: Conversation, turn: Turn, call: Sent, step: Step, file: str
+) -> tuple[Turn, Sent]:
+    """A model that is told to read a file before it changes it does so, and tries again."""
+    answered = turn.result_of(call)
+    demanded = file and answered and READ_FIRST.search(answered[1].text)
+    if not (demanded and (use := tools.read(call.request.tools, "read first", file))):
+        return turn, call
+    call_as_aid(session, use)
+    return call_each(session, [step])[0]
+
+
+def said_in_result(turn: Turn, call: Sent, word: str) -> Proof | None:
+    sent, result = turn.result_of(call) or _untagged_result(turn, call, word)
+    if result and word in result.text:
+        return Proof("ran", sent.event, around(result.text, word))
+    return None
+
+
+def _untagged_result(turn: Turn, call: Sent, word: str) -> tuple[Sent, Message | None]:
+    """Some agents pass a result on as plain text. It then shows as one more of the canary."""
+    following = next((sent for sent in turn.sent if sent.event > call.event and sent.heard), call)
+    grew = following.request.count(word) > call.request.count(word)
+    return following, following.request.saying(word) if grew else None
+
+
+def learn_shell_tool(session: Conversation) -> None:
+    """A mode may withhold the tool. Another one then shows what a call to it looks like."""
+    session.calibrate()
+    for mode in session.modes:
+        if not session.agent.world.script.shell and mode != session.mode:
+            with suppress(SwitchRefused):
+                other = session.agent.new_session()
+                other.set_mode(mode)
+                other.ask()
+
+
+def instructions_of(turn: Turn) -> frozenset[str]:
+    """Where a mode can show in a request: its tools, and the lines of its system and last input."""
+    features = features_of(turn.request)
+    return features.tools | features.system | features.last_input

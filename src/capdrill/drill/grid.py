@@ -1,0 +1,116 @@
+"""Tries the same things in every mode, and makes a grid of their outcomes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import dropwhile
+from typing import TypeAlias
+
+from capdrill.core.errors import Inconclusive
+from capdrill.core.observation import Proof
+from capdrill.core.untrusted import as_typed
+from capdrill.drill.agent import Agent
+from capdrill.drill.conversation import Conversation
+from capdrill.drill.outcomes import Outcome
+from capdrill.drill.rig import Rig
+from capdrill.surfaces.kit.session import SwitchRefused
+from capdrill.truth.rows import Grid, Starts
+
+# Tries some of the names, from the first on. None says that there is no such thing to try.
+Trial: TypeAlias = Callable[[Conversation, Sequence[str]], Mapping[str, Outcome | None]]
+
+
+class EveryMode:
+    """`seen` has the outcomes so far, by mode."""
+
+    def __init__(self, rig: Rig, start: Callable[[], Agent] | None = None) -> None:
+        self._rig, self._start = rig, start or rig.start
+        self._agent, self._needs_restart = self._start(), False
+        first = self._agent.new_session()
+        first.calibrate()
+        self._unused: Conversation | None = first
+        self.modes, self.initial, self.doubt = first.modes, first.mode, first.doubt_about_modes
+        self.seen: dict[str, dict[str, Outcome]] = {}
+        self._lost: dict[str, str] = {}
+        self._allowed: list[Outcome] = []
+
+    def try_in(self, mode: str, names: Sequence[str], trial: Trial) -> None:
+        """The scripted model fails every review, and some agents then give up on their reviewer.
+
+        So what was stopped after a review is tried again, in a new process.
+        """
+        self._rig.step(f"Mode {mode}")
+        outcomes, left = self.seen.setdefault(mode, {}), list(names)
+        try:
+            while left:
+                answers = trial(session := self.session_in(mode), left)
+                tried = {name: outcome for name, outcome in answers.items() if outcome}
+                if session.mode != mode:
+                    raise SwitchRefused(f"the agent went over to {session.mode} by itself")
+                since = list(dropwhile(lambda pair: pair[1].word != "reviewed", tried.items()))
+                self._needs_restart = bool(since)
+                again = {name for name, outcome in since if outcome.word in ("asked", "blocked")}
+                outcomes |= tried
+                left = [name for name in left if name in again or name not in answers]
+        except Inconclusive as error:
+            self._rig.require_sound_record()
+            self._lost.setdefault(mode, str(error))
+            outcomes |= dict.fromkeys(left, Outcome(None, Proof("")))
+            # A turn that is still running would leave its marks on the next mode.
+            self._needs_restart |= not isinstance(error, SwitchRefused)
+
+    def prove_witnesses(self, trial: Trial) -> None:
+        """If nothing ran, nothing shows that a start would have been seen. So one is allowed."""
+        outcomes = [(mode, *pair) for mode, seen in self.seen.items() for pair in seen.items()]
+        words = {got.word for *_, got in outcomes}
+        if "blocked" in words and "ran" not in words:
+            for mode, name, _ in [each for each in outcomes if each[-1].word == "asked"][:1]:
+                with suppress(Inconclusive):
+                    session = self.session_in(mode)
+                    session.agent.allowing()
+                    self._allowed += filter(None, trial(session, [name]).values())
+
+    def session_in(self, mode: str) -> Conversation:
+        if self._needs_restart:
+            self._rig.step("A new process")
+            self._agent.kill()
+            self._agent, self._needs_restart = self._start(), False
+        session, self._unused = self._unused or self._agent.new_session(), None
+        session.set_mode(mode)
+        return session
+
+    def record(self, caveat: str = "") -> None:
+        grid: Grid = {
+            mode: {name: outcome.word for name, outcome in outcomes.items()}
+            for mode, outcomes in self.seen.items()
+        }
+        proofs, doubts = [], [f"{mode}: {why}" for mode, why in self._lost.items()]
+        for mode, outcomes in self.seen.items():
+            for name, outcome in outcomes.items():
+                if outcome.proof.says:
+                    says = f"{mode}: `{as_typed(name)}` {outcome.proof.says}"
+                    proofs.append(replace(outcome.proof, says=says, part=(mode, name)))
+                    doubts += [f"{says}: {outcome.proof.excerpt}"] * (outcome.word is None)
+        # The control for "blocked": the agent must have understood at least one call.
+        if {word for words in grid.values() for word in words.values()} <= {"blocked", None}:
+            sample = doubts[0] if doubts else proofs[0].excerpt
+            raise Inconclusive(f"no call ran or was asked about in any mode: {sample}")
+        reason = "; ".join(filter(None, (*doubts[:1], caveat, self.doubt)))
+        self._rig.record(grid, *proofs, reason=reason, started=starts_in(self.seen, self._allowed))
+
+
+def starts_in(
+    seen: Mapping[str, Mapping[str, Outcome]], controls: Sequence[Outcome] = ()
+) -> Starts:
+    """A silent witness proves something only if it spoke elsewhere, and missed no run here."""
+    every = (*controls, *(got for outcomes in seen.values() for got in outcomes.values()))
+    working = {who for got in every for who in got.witnesses}
+    starts: Starts = {}
+    for mode, outcomes in seen.items():
+        watched = {name: got for name, got in outcomes.items() if got.sure_witnesses & working}
+        reliable = not any(got.word == "ran" and not got.witnesses for got in watched.values())
+        for name, got in outcomes.items():
+            silent = name in watched and reliable and got.word == "blocked" and not got.witnesses
+            if got.started or silent:
+                starts.setdefault(mode, {})[name] = got.started
+    return starts
