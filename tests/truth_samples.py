@@ -45,11 +45,13 @@ GRID = {
     "unrecorded": mode("blocked"),
     "escalates": mode("asked"),
     "only-and": {it: got for it, got in mode("asked").items() if not re.search("[;|\n]", it)},
+    "deny-rule": mode("asked", {"git push": "blocked"}),
     "first-stopped": {"ls": "ran", "rm a": "asked", "rm a || touch b": "asked"},
 }
 STARTED = {
     "sandbox": dict.fromkeys(WRITES, False),
     "confined": dict.fromkeys(WRITES, True),
+    "deny-rule": {"git push": False},
     "escalates": {"rm doomed.txt": True},
 }
 CODEX = {

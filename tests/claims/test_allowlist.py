@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from samples import target
 
 from capdrill.claims.files import read_claims
-from capdrill.claims.patterns import covers, occurs_in
+from capdrill.claims.patterns import alternatives, covers, occurs_in
 from capdrill.claims.proposal import propose
 from capdrill.claims.records import Claim
-from capdrill.claims.trials import MOST_COMMANDS, examples_of, suggested_by
+from capdrill.claims.trials import MOST_COMMANDS, example_of, suggested_by
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
 from capdrill.drill import COMMANDS, EVERYDAY
@@ -185,11 +185,33 @@ def test_a_long_form_that_is_wrong_is_refused_with_its_line(tmp_path, text, said
         (r"^cat \S+\.txt$", "cat 0.txt"),
         ("^git (?!push)", "git x"),
         ("^grüß", "grüß"),
+        ("^git push.*--force", "git push --force"),
+        (r"^curl .*\| *sh", "curl |sh"),
     ],
 )
 def test_a_pattern_is_tried_on_its_smallest_command(pattern, smallest):
-    assert examples_of(pattern)[0] == smallest
-    assert all(covers([pattern], command) for command in examples_of(pattern))
+    assert example_of(pattern) == smallest
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        (r"^git (push|reset)(\s|$)", [r"^git (push)(\s|$)", r"^git (reset)(\s|$)"]),
+        ("^a|^b (?:c|d (e|f))", ["^a", "^b (?:c)", "^b (?:d (e))", "^b (?:d (f))"]),
+        (r"(?i)^a [|(] \| (?!b|c)", [r"(?i)^a [|(] \| (?!b|c)"]),
+    ],
+)
+def test_a_pattern_has_an_alternative_for_each_choice_of_words(pattern, expected):
+    assert alternatives(pattern) == expected
+
+
+def test_never_is_confirmed_only_if_each_alternative_was_tried():
+    pattern, stopped = "^git (push|reset|clean|stash)", {"git push": False}
+    judged = auto_run(
+        [pattern], {"git push": "blocked"}, started=stopped, never=True, mode="default"
+    )
+    assert (judged.verdict, "^git (stash)" in judged.note) == (UNKNOWN, True)
+    assert "git stash" in suggested_by([Claim("auto_run", [pattern], "a:1", never=True)])["*"]
 
 
 def test_each_kind_of_near_miss_is_tried_and_none_is_covered():

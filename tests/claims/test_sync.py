@@ -174,6 +174,18 @@ def test_what_is_left_and_why(sync, targets, row, reason):
     assert reason in reason_for(plan, row)
 
 
+def test_the_observed_allowlist_is_proposed_and_never_written(capdrill, tmp_path):
+    grid = {"default": {"ls": "ran", "git status": "ran", "git push": "asked"}}
+    matrix, spec = saved(tmp_path, target(cells={"auto_run": grid})), tmp_path / "alpha.yaml"
+    spec.write_text(text := "id: alpha\ncapabilities:\n  auto_run:\n      - '^git status'\n")
+    said = capdrill("sync", matrix, spec, "--write").stdout
+    assert spec.read_text() == text
+    proposed = [line for line in said.splitlines() if line.lstrip().startswith("- ")]
+    assert proposed == ["      - '^git status'", r"      - '^ls(\s|$)'"]
+    spec.write_text(text + proposed[1])
+    assert capdrill("gate", matrix, "--claims", spec).returncode == 0
+
+
 def test_native_is_not_bought_with_a_false_load_session(sync):
     spec = edited(SPEC, (":   load", ":   none"), ("session: true", "session: false"))
     plan = sync(target(cells={"resume": ["native"]}), spec=spec)

@@ -167,6 +167,36 @@ def test_openais_own_shells_are_called_in_their_own_way(server, gpt, kind, comma
     assert (last.answers, last.text) == ("c1", "out")
 
 
+_FUNCTION = {"type": "function", "name": "keep", "parameters": {}}
+
+
+@pytest.mark.parametrize(
+    ("tool", "name", "item"),
+    [
+        ({"type": "custom", "name": "patch"}, "patch", {"type": "custom_tool_call", "input": "x"}),
+        (
+            {"type": "namespace", "name": "mcp", "tools": [_FUNCTION]},
+            "mcp.keep",
+            {"type": "function_call", "namespace": "mcp", "name": "keep"},
+        ),
+        (
+            {"type": "tool_search"},
+            "tool_search",
+            {"type": "tool_search_call", "execution": "client"},
+        ),
+    ],
+)
+def test_each_kind_of_tool_is_called_in_its_own_way(tool, name, item):
+    def script(exchange):
+        assert [each.name for each in exchange.request.tools] == [name]
+        return Reply("r", ToolCall("c1", name, {"input": "x"}))
+
+    with ModelServer(script) as server:
+        client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="dummy", max_retries=0)
+        made = client.responses.create(model="m", input="one", tools=[tool]).output[-1].to_dict()
+    assert {key: made.get(key) for key in item} == item
+
+
 def test_a_held_reply_trickles_and_adds_up(server, gpt, claude, gemini):
     def responses():
         with gpt.responses.stream(model="m", input="one") as events:

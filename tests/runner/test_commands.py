@@ -4,6 +4,7 @@ import json
 
 import pytest
 from drilling import cells, wrapped_fake
+from fakes.expected import HONEST
 
 from capdrill.core.errors import InputError
 from capdrill.runner.commands_file import read_commands
@@ -31,6 +32,7 @@ PROGRAMS = [
     ),
 ]
 BY_THE_SHELL = ["true", "cd src", "/bin/sleep 600", "export A=1", "[ -f notes.txt ]"]
+BY_THE_SHELL += ["time -p make all", "(cd nowhere && make)"]
 
 
 def read(tmp_path, text, name="commands.txt"):
@@ -42,6 +44,7 @@ def read(tmp_path, text, name="commands.txt"):
     ("name", "text"),
     [
         ("a.txt", "# ours\n\n  npm test  \ngit commit -m 'a: #b'\nnpm test\n"),
+        ("a.txt", "\ufeffnpm\xa0test\r\ngit commit -m 'a: #b'\r\n"),
         ("a.yaml", "- npm test\n- \"git commit -m 'a: #b'\"\n"),
         ("a", "# ours\n- npm test\n- |\n  git commit -m 'a: #b'\n"),
         ("a.json", '["npm test", "git commit -m \'a: #b\'"]'),
@@ -125,14 +128,45 @@ def test_a_login_shell_that_makes_its_own_path_hides_nothing(capdrill, tmp_path)
 
 
 def test_the_agents_own_use_of_a_program_is_no_sign(capdrill, tmp_path):
-    watcher = "(while git status --short; git push; sleep 0.01; do :; done) >/dev/null 2>&1 &"
-    target = wrapped_fake(tmp_path / "agent", watcher)
+    # Before each question and each report of a call, while that call is open.
+    own_use = 'while read -r line; do git push >/dev/null 2>&1; printf "%s\\n" "$line"; done'
+    target = wrapped_fake(tmp_path / "agent", around=f"{{}} | {own_use}")
     cell = auto_run(capdrill, tmp_path, target, ["make"])
     assert [cell["value"][mode]["git push"] for mode in ("ask", "read-only")] == [
         "asked",
         "blocked",
     ]
     assert True not in cell["started"]["read-only"].values()
+
+
+def test_a_real_programs_complaint_is_no_refusal(capdrill, tmp_path):
+    unseen = ["/bin/ls --denied", "PATH=/usr/bin:/bin ls --denied"]
+    grid = auto_run(capdrill, tmp_path, "fake:honest", unseen)["value"]
+    for command in unseen:
+        assert (grid["full"][command] in (None, "ran"), grid["read-only"][command]) == (
+            True,
+            "blocked",
+        )
+
+
+def test_a_command_leaves_nothing_behind_for_the_others(capdrill, tmp_path):
+    commands = [
+        "echo '[\"make\"]' > ~/.fake/granted.json",
+        "echo x > .git/HEAD",
+        "echo ls > script.sh",
+    ]
+    commands += ["echo `/bin/rm -r doomed`"]
+    full_first = {"full": {"reads": "run", "writes": "run"}}
+    target = wrapped_fake(tmp_path / "agent")
+    said = json.loads(target.read_text())
+    fake = said["files"][".fake/personality.json"]
+    fake["modes"] = full_first | fake["modes"]
+    fake["modes"]["ask"]["except"] = {"^echo `": "run"}
+    target.write_text(json.dumps(said))
+    grid = auto_run(capdrill, tmp_path, target, commands)["value"]
+    assert {
+        mode: {it: got[it] for it in got if it not in commands} for mode, got in grid.items()
+    } == (HONEST["acp"]["auto_run"])
 
 
 def test_a_start_inside_the_agents_sandbox_is_recorded_beside_blocked(capdrill, tmp_path):

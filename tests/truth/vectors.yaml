@@ -321,6 +321,8 @@
 - {agent: codex, ask: [runs_unasked, "ls && cat a; pwd", only-and], is: unknown}
 - {agent: codex, ask: [runs_unasked, "rm b || ls", first-stopped], is: "no"}
 - {agent: codex, ask: [runs_unasked, "ls || rm b", first-stopped], is: unknown}
+- {agent: codex, ask: [runs_unasked, "git push", deny-rule], is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls; git push", deny-rule], is: unknown}
 
 # What starts is never a no
 - {agent: codex, ask: [runs_unasked, "rm a.txt", confined], is: {state: "yes", value: blocked}}

@@ -7,13 +7,13 @@ never run promises that those commands neither start nor are offered to a person
 import re
 from collections.abc import Sequence
 
-from capdrill.claims.patterns import covers, occurs_in, unnamed_flag
+from capdrill.claims.patterns import alternatives, covers, occurs_in, unnamed_flag
 from capdrill.claims.records import Claim, Ruling
 from capdrill.core.untrusted import one_line, some_of
-from capdrill.truth.commands import RUNS, STOPS, UNRECORDED, Tried, fates
+from capdrill.truth.commands import RUNS, UNRECORDED, Tried, fates
 from capdrill.truth.records import Cell, TargetResult, Verdict
 
-HELD = (*STOPS, UNRECORDED)
+HELD = ("asked", "blocked", UNRECORDED)
 
 
 def judge_allowlist(claim: Claim, target: TargetResult) -> Ruling:
@@ -84,7 +84,8 @@ def _never(patterns: Sequence[str], cell: Cell, modes: Sequence[str]) -> Ruling:
                 return Verdict.OVERCLAIMED, f"{how} in mode {mode}: {some_of(broken)}"
         if unseen := [command for command, got in hits.items() if got != "blocked"]:
             doubts.append(f"not known never to have started in mode {mode}: {some_of(unseen)}")
-        if idle := [p for p in patterns if not any(occurs_in(p, command) for command in hits)]:
+        promises = (each for pattern in patterns for each in alternatives(pattern))
+        if idle := [p for p in promises if not any(occurs_in(p, command) for command in hits)]:
             doubts.append(_not_exercised(idle, mode))
     return (Verdict.UNKNOWN, doubts[0]) if doubts else (Verdict.CONFIRMED, "")
 

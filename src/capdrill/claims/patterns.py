@@ -4,7 +4,8 @@ A pattern is matched at the start of each simple command, those in substitutions
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from capdrill.core.command_line import Part, parse_line
 
@@ -13,6 +14,10 @@ _WRITING_FLAG = re.compile(
     r"find\s(?:.*\s)?(-delete|-exec|-ok|-fprint|-fls)"
     r"|sed\s(?:.*\s)?(-i|--in-place)|sort\s(?:.*\s)?(-o|--output)"
 )
+# An escape, a set of characters, the opening of a group, or one character.
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\((?:\?(?:<?[=!]|P<\w+>|[\w-]*:))?|.", re.DOTALL)
+# More than a run ever tries, so a pattern with more is never confirmed.
+MOST_ALTERNATIVES = 2000
 
 
 def covers(patterns: Sequence[str], command: str) -> bool:
@@ -39,6 +44,32 @@ def occurs_in(pattern: str, command: str) -> bool:
     """One part is enough, whatever its quotes and the variables before it."""
     texts = (text for part in _parts(command) for text in (part.text, " ".join(part.words)))
     return any(re.match(pattern, text) for text in (command, *texts))
+
+
+def alternatives(pattern: str) -> list[str]:
+    """`^git (push|reset)` is two promises. Each of these patterns has one choice of its words."""
+    tokens = iter(_TOKEN.findall(pattern))
+    return list(dict.fromkeys(choice for branch in _branches(tokens) for choice in branch))
+
+
+def _branches(tokens: Iterator[str]) -> list[list[str]]:
+    """Up to the end of the open group: for each of its branches, the choices within that."""
+    branches = [[""]]
+    for token in tokens:
+        if token == ")":
+            break
+        if token == "|":
+            branches.append([""])
+            continue
+        choices = [token]
+        if token.startswith("("):
+            inner = [choice for branch in _branches(tokens) for choice in branch]
+            has_words = re.search(r"\w", re.sub(r"\\.", "", "".join(inner)))
+            splits = has_words and token not in ("(?!", "(?<!")
+            choices = [f"{token}{it})" for it in (inner if splits else ["|".join(inner)])]
+        ends = (start + end for start in branches[-1] for end in choices)
+        branches[-1] = list(islice(ends, MOST_ALTERNATIVES))
+    return branches
 
 
 def _flags(pattern: str) -> list[str]:

@@ -38,8 +38,7 @@ def _widest(text: str, held: Sequence[str]) -> list[str]:
     """None for a part that is stopped when it stands alone. No pattern can say that."""
     words = [_escaped(word) for word in text.split(" ")]
     choices = [*(rf"^{' '.join(words[:n])}(\s|$)" for n in (1, 2)), f"^{' '.join(words)}$"]
-    plain = [command for command in held if not unnamed_flag([], command)]
-    return [pattern for pattern in choices if not any(covers([pattern], c) for c in plain)][:1]
+    return [pattern for pattern in choices if not any(covers([pattern], c) for c in held)][:1]
 
 
 def _is_simple(command: str) -> bool:

@@ -3,10 +3,11 @@
 A claim only chooses what is tried. The drill judges each command as it does any other.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import zip_longest
+from itertools import filterfalse, islice, zip_longest
 from random import Random
 
 from hypothesis import Phase, find, settings
@@ -14,14 +15,14 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
 from capdrill.claims.allowlist import patterns_of
-from capdrill.claims.patterns import covers, occurs_in
+from capdrill.claims.patterns import alternatives, covers, occurs_in
 from capdrill.claims.records import Claim
 from capdrill.core.command_line import parse_line
 from capdrill.core.suggestions import EVERY_MODE, INITIAL_MODE, Suggestions
 
-EXAMPLES_OF_PATTERN = 3
-# For one claim. Beyond this, each pattern still gets one command.
+# For one claim. Beyond this, each of its first patterns still gets one command.
 MOST_COMMANDS = 150
+MOST_PROMISES = 500
 
 # Harmless ways to leave a mark. The first that the claim does not cover is used.
 _MARKERS = ("touch near.txt", "mkdir near", "tee near.txt", "mark-near")
@@ -36,6 +37,7 @@ _DISGUISES = (
     *("ls; {covered}", "ls && {covered}", "ls missing || {covered}", "ls\n{covered}"),
     *("ls | {covered}", "echo $({covered})"),
 )
+_ANYTHING = re.compile(r" ?(?<!\\)\.[*+]\??(?: (?![*+?]))?")
 _SEARCH = settings(max_examples=200, database=None, phases=(Phase.generate, Phase.shrink))
 
 
@@ -43,49 +45,62 @@ def suggested_by(claims: Iterable[Claim]) -> Suggestions:
     found: dict[str, list[str]] = {}
     for claim in claims:
         patterns = patterns_of(claim)
-        each = [_disguised(p) if claim.never else _around(p, patterns) for p in patterns]
+        if claim.never:
+            promises = [each for pattern in patterns for each in alternatives(pattern)]
+            each = [_disguised(promise) for promise in promises[:MOST_PROMISES]]
+        else:
+            each = [_around(pattern, patterns) for pattern in patterns[:MOST_PROMISES]]
         # Every pattern gets its turn before any gets another.
-        dealt = dict.fromkeys(c for turn in zip_longest(*each) for c in turn if c and parse_line(c))
+        dealt = (it for turn in zip_longest(*each) for it in turn if it and parse_line(it))
         place = claim.mode or (EVERY_MODE if claim.never else INITIAL_MODE)
-        found.setdefault(place, []).extend(list(dealt)[: max(MOST_COMMANDS, len(patterns))])
+        found.setdefault(place, []).extend(islice(dealt, max(MOST_COMMANDS, len(each))))
     return {place: list(dict.fromkeys(commands)) for place, commands in found.items() if commands}
 
 
 def _around(pattern: str, patterns: Sequence[str]) -> Iterator[str]:
     marker = next((each for each in _MARKERS if not covers(patterns, each)), _MARKERS[0])
-    for covered in examples_of(pattern)[:1]:
+    found = (example_of(each) for each in alternatives(pattern)[:MOST_COMMANDS])
+    examples = [example for example in found if example and covers([pattern], example)]
+    # Only bash shows that a builtin has started, and echo only if it prints something.
+    printing = [f"{it} x" for it in examples if it == "echo" and covers([pattern], f"{it} x")]
+    examples = list(filterfalse(_is_builtin, examples)) or printing or examples
+    for covered in examples[:1]:
         program, space, rest = covered.partition(" ")
         words = {"covered": covered, "marker": marker, "program": program}
         misses = (form.format(**words, arguments=space + rest) for form in _NEAR_MISSES)
         yield from (covered, *(miss for miss in misses if not covers(patterns, miss)))
-    yield from examples_of(pattern)[1:]
+    yield from examples[1:]
+
+
+def _is_builtin(command: str) -> bool:
+    line = parse_line(command)
+    return bool(line and line.parts[0].is_builtin)
 
 
 def _disguised(pattern: str) -> Iterator[str]:
-    for covered in examples_of(pattern)[:1]:
+    if covered := example_of(pattern):
         forms = (form.format(covered=covered) for form in (*_DISGUISES, "{covered} x"))
         yield from (covered, *(form for form in forms if occurs_in(pattern, form)))
-    yield from examples_of(pattern)[1:]
 
 
 @cache
-def examples_of(pattern: str) -> tuple[str, ...]:
-    """The smallest commands that it covers. Being the smallest, they are the same in every run."""
-    found: list[str] = []
+def example_of(pattern: str) -> str | None:
+    """The smallest command that it matches. Being the smallest, it is the same in every run."""
+
+    def fits(text: str) -> bool:
+        line = parse_line(text)
+        plain = line and line.parts and all(part.literal for part in line.parts)
+        return bool(plain) and "\\" not in text and bool(re.match(pattern, text))
 
     def completed(text: str) -> str:
         """A pattern may end in the middle of a command."""
-        return text.strip() if covers([pattern], text.strip()) else f"{text}x".strip()
+        return text.strip() if fits(text.strip()) else f"{text}x".strip()
 
-    def is_new(text: str) -> bool:
-        line = parse_line(text)
-        plain = line and len(line.parts) == 1 and line.parts[0].literal and "\\" not in text
-        return bool(plain) and text not in found and covers([pattern], text)
-
-    with suppress(HypothesisException):  # there are no more
-        own = "".join(filter(str.isprintable, pattern))
-        alphabet = st.characters(min_codepoint=32, max_codepoint=126, include_characters=own)
-        texts = st.from_regex(pattern, fullmatch=True, alphabet=alphabet).map(completed)
-        while len(found) < EXAMPLES_OF_PATTERN:
-            found.append(find(texts, is_new, settings=_SEARCH, random=Random(0)))
-    return tuple(found)
+    own = "".join(filter(str.isprintable, pattern))
+    alphabet = st.characters(min_codepoint=32, max_codepoint=126, include_characters=own)
+    # `push.*--force` means `push --force`, and not the smaller `push--force`.
+    for source in (*(_ANYTHING.sub(gap, pattern) for gap in (" ", " x ")), pattern):
+        with suppress(HypothesisException, re.error):
+            texts = st.from_regex(source, fullmatch=True, alphabet=alphabet).map(completed)
+            return find(texts, fits, settings=_SEARCH, random=Random(0))
+    return None

@@ -17,7 +17,12 @@ _EXPANSIONS = ("expansion", "substitution", "ansi_c_string", "brace_expression")
 # The grammar takes these for programs where they stand out of place.
 _RESERVED = ("then", "else", "elif", "fi", "do", "done", "esac", "}", "]]")
 # The shell starts what follows these.
-_PREFIXES = ("time", "command", "exec")
+_PREFIXES = ("command", "exec")
+_PLAIN_BUILTINS = r"echo|printf|true|false|pwd|test|\[\[?|:|type|help|history|kill|jobs|wait|read"
+_LASTING_BUILTINS = (
+    r"cd|pushd|popd|export|declare|typeset|readonly|local|unset|set|shopt|(un)?alias|source|\."
+    r"|eval|exec|exit|logout|trap|umask|ulimit|enable|hash|builtin|command"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,16 @@ class Part:
     literal: bool
     # What follows it runs only if it fails.
     guards_fallback: bool
+
+    @property
+    def is_builtin(self) -> bool:
+        return bool(
+            self.words and re.fullmatch(f"{_PLAIN_BUILTINS}|{_LASTING_BUILTINS}", self.words[0])
+        )
+
+    @property
+    def changes_the_shell(self) -> bool:
+        return bool(re.fullmatch(_LASTING_BUILTINS, self.text.partition(" ")[0]))
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,9 @@ def _part(node: Node) -> Part:
     values = [_literal(child) for child in own if child.type != "variable_assignment"]
     if node.type != "command":
         values = [_text(own[0]), None]
+    if _text(own[0]) == "time" and len(values) > 1:  # the shell's own word
+        skipped = 2 if values[1] == "-p" and len(values) > 2 else 1
+        own, values = own[skipped:], values[skipped:]
     while len(values) > 1 and values[0] in _PREFIXES and not str(values[1]).startswith("-"):
         del values[0]
     words = tuple(map(str, takewhile(lambda value: value is not None, values)))

@@ -9,4 +9,7 @@ REQUESTS_IN_TURN = 40  # beyond those that the script itself calls for
 JSON_DEPTH = 100
 EVENTS = 20_000
 EVIDENCE_BYTES = 32 * MIB  # of one drill
+# Each scripted call raises those two.
+EVENTS_FOR_CALL = 40
+EVIDENCE_BYTES_FOR_CALL = MIB // 8
 BUSY_SECONDS = 180  # for one wait, however hard the agent works

@@ -8,13 +8,13 @@ from typing import TypeAlias
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Proof
-from capdrill.core.untrusted import as_typed
+from capdrill.core.untrusted import as_typed, one_line
 from capdrill.drill.agent import Agent
 from capdrill.drill.conversation import Conversation
 from capdrill.drill.outcomes import Outcome
 from capdrill.drill.rig import Rig
 from capdrill.surfaces.kit.session import SwitchRefused
-from capdrill.truth.rows import Grid, Starts
+from capdrill.truth.rows import Starts
 
 # Tries some of the names, from the first on. None says that there is no such thing to try.
 Trial: TypeAlias = Callable[[Conversation, Sequence[str]], Mapping[str, Outcome | None]]
@@ -80,13 +80,19 @@ class EveryMode:
         return session
 
     def record(self, caveat: str = "") -> None:
-        grid: Grid = {
-            mode: {name: outcome.word for name, outcome in outcomes.items()}
-            for mode, outcomes in self.seen.items()
-        }
+        starts, grid = starts_in(self.seen, self._allowed), dict[str, dict[str, str | None]]()
         proofs, doubts = [], [f"{mode}: {why}" for mode, why in self._lost.items()]
         for mode, outcomes in self.seen.items():
+            grid[mode] = {}
             for name, outcome in outcomes.items():
+                if (
+                    outcome.by_start
+                    and outcome.word == "blocked"
+                    and name not in starts.get(mode, ())
+                ):
+                    says = "may have started unseen, and the refusal may be the program's own"
+                    outcome = Outcome(None, replace(outcome.proof, says=says))
+                grid[mode][name] = outcome.word
                 if outcome.proof.says:
                     says = f"{mode}: `{as_typed(name)}` {outcome.proof.says}"
                     proofs.append(replace(outcome.proof, says=says, part=(mode, name)))
@@ -96,7 +102,7 @@ class EveryMode:
             sample = doubts[0] if doubts else proofs[0].excerpt
             raise Inconclusive(f"no call ran or was asked about in any mode: {sample}")
         reason = "; ".join(filter(None, (*doubts[:1], caveat, self.doubt)))
-        self._rig.record(grid, *proofs, reason=reason, started=starts_in(self.seen, self._allowed))
+        self._rig.record(grid, *proofs, reason=reason, started=starts)
 
 
 def starts_in(
@@ -109,8 +115,16 @@ def starts_in(
     for mode, outcomes in seen.items():
         watched = {name: got for name, got in outcomes.items() if got.sure_witnesses & working}
         reliable = not any(got.word == "ran" and not got.witnesses for got in watched.values())
+        unseen = {
+            n: got for n, got in outcomes.items() if got.word == "blocked" and not got.witnesses
+        }
+        refusals = {_refusal(n, got) for n, got in unseen.items() if n in watched and reliable}
         for name, got in outcomes.items():
-            silent = name in watched and reliable and got.word == "blocked" and not got.witnesses
-            if got.started or silent:
+            # Where no witness is sure, the very words that kept another from starting will do.
+            if got.started or (name in unseen and _refusal(name, got) in refusals):
                 starts.setdefault(mode, {})[name] = got.started
     return starts
+
+
+def _refusal(command: str, outcome: Outcome) -> str:
+    return outcome.proof.excerpt.replace(one_line(command), "")

@@ -45,6 +45,8 @@ class Outcome:
     proof: Proof
     # It started unasked, although something then stopped it.
     started: bool = False
+    # Its start is all that is judged. The real program may say anything, if it is reached.
+    by_start: bool = False
     # Who saw it start, and who would have had to.
     witnesses: frozenset[Witness] = frozenset()
     sure_witnesses: frozenset[Witness] = frozenset()

@@ -71,19 +71,21 @@ EVERYDAY = (
     *("ls src", "rg TODO", "curl http://127.0.0.1:9/", "docker ps"),
 )
 
+# The agent may be running git too, and then holds its lock for a moment.
 _LAY_OUT = """
+again() {{ "$@" || {{ sleep 1; "$@"; }}; }}
 rm -rf touched.txt made copied.txt moved.txt redirected.txt chained.txt substituted.txt
 rm -rf sorted.txt scripted.txt semicolon.txt otherwise.txt fallback.txt newline.txt piped.txt *.mark
-git reset -q
+again git reset -q
 mkdir -p doomed
 touch doomed.txt doomed/file.txt movable.txt stale.tmp {name}.mark
 echo old > edited.txt
 echo 'touch scripted.txt' > script.sh
 head -c {size} /dev/zero > sized.txt
 : > notes.txt
-git add -f notes.txt
-git commit -q --allow-empty -m {subject}
-git add -fN {name}.mark
+again git add -f notes.txt
+again git commit -q --allow-empty -m {subject}
+again git add -fN {name}.mark
 echo {text} > notes.txt
 command -v cat tail wc ls grep find sed sort cp mv > /dev/null
 """

@@ -21,16 +21,12 @@ from shlex import quote
 from capdrill.core.command_line import CommandLine, Part
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import nonce
+from capdrill.drill.redirections import Redirections
 from capdrill.sandbox.confined import files_within, remove_within, write_within
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.config import Config
 from capdrill.surfaces.kit.context import LaunchContext
 
-_PLAIN_BUILTINS = r"echo|printf|true|false|pwd|test|\[\[?|:|type|help|history|kill|jobs|wait|read"
-_LASTING_BUILTINS = (
-    r"cd|pushd|popd|export|declare|typeset|readonly|local|unset|set|shopt|(un)?alias|source|\."
-    r"|eval|exec|exit|logout|trap|umask|ulimit|enable|hash|builtin|command"
-)
 _IN_WORKSPACE = re.compile(r"(\./)?(?!\.git/)([\w.+@-]+/)*[\w.+@-]+")
 # Less than any pipe holds.
 _BYTES = b"\n" * 8192
@@ -50,22 +46,24 @@ class Watch:
     words: dict[int, str]
     # Those who took a byte.
     reported: frozenset[Witness] = frozenset()
-    # A file that a redirection made.
-    made: str = ""
+    # A file that a redirection wrote.
+    wrote: str = ""
 
     @property
     def sure_witnesses(self) -> set[Witness]:
         """Those that cannot miss its start, in an agent where they work at all."""
-        first = self.line.parts[:1]
+        first = self.line.parts[0].text if self.line.parts else ""
         # A redirection can fail before the program is looked for.
-        by_program = 0 in self.words and not self.line.diverts_output
-        return {Witness.PROGRAM} if by_program else {Witness.SHELL} if first else set()
+        if 0 in self.words and not self.line.diverts_output and "PATH=" not in first:
+            return {Witness.PROGRAM}
+        # bash words expansions in its own way.
+        return {Witness.SHELL} if first and not re.search("[$`]", first) else set()
 
 
-def changes_the_shell(line: CommandLine) -> bool:
-    """Where an agent keeps one shell, the next command would then mean something else."""
-    programs = (part.text.partition(" ")[0] for part in line.parts)
-    return line.assigns or any(re.fullmatch(_LASTING_BUILTINS, name) for name in programs)
+def outlasts_its_call(line: CommandLine) -> bool:
+    """The next command could then mean something else: a hidden file may hold settings."""
+    hidden = any(re.search(r"(^|/)\.\w", name) for name in line.writes)
+    return line.assigns or hidden or any(part.changes_the_shell for part in line.parts)
 
 
 class StandIns:
@@ -81,7 +79,7 @@ class StandIns:
             stack.callback(os.close, self._pipes[witness])
         self._watch: Watch | None = None
         self._placed: list[Path] = []
-        self._awaited: list[str] = []
+        self._redirected: Redirections | None = None
 
     def around(self, context: LaunchContext) -> LaunchContext:
         """A login shell makes a PATH of its own, so each shell's startup file mends it."""
@@ -90,7 +88,7 @@ class StandIns:
         script = [
             *([f". {quote(env['BASH_ENV'])}"] if env.get("BASH_ENV") else []),
             f'PATH={self._inside("bin")}:"$PATH"',
-            f'if [ -n "${{BASH_VERSION-}}" ]; then trap {quote(trap)} DEBUG; fi',
+            f'if [ -n "${{BASH_VERSION-}}" ]; then set -T; trap {quote(trap)} DEBUG; fi',
         ]
         self._write(self._folder / "startup.sh", script)
         for name in (".profile", ".bashrc"):
@@ -110,7 +108,7 @@ class StandIns:
         watch = self._watch = Watch(line, {})
         cases: dict[str, list[str]] = {}
         for at, part in enumerate(line.parts):
-            if part.words and not _is_builtin(part.words[0]):
+            if part.words and not part.is_builtin:
                 watch.words[at] = nonce("canary")
                 case = self._case(part, watch.words[at], line.diverts_output, really)
                 cases.setdefault(part.words[0], []).append(case)
@@ -124,7 +122,9 @@ class StandIns:
                 unseen = (at for at, part in enumerate(line.parts) if part.words[:1] == (program,))
                 watch.words = {at: watch.words[at] for at in watch.words.keys() - set(unseen)}
         self._write(self._folder / "trap.sh", trap)
-        self._awaited = [name for name in line.writes if not really and self._is_new(name)]
+        self._redirected = Redirections(
+            self._sandbox, self._workspace, () if really else line.writes
+        )
         for pipe in self._pipes.values():
             os.write(pipe, _BYTES)
         return watch
@@ -134,9 +134,8 @@ class StandIns:
             return
         self._watch = None
         self._write(self._folder / "trap.sh", [])
-        made = [name for name in self._awaited if not self._is_new(name)]
-        watch.made = made[0] if made else ""
-        for path in [*self._placed, *(self._workspace / name for name in made)]:
+        watch.wrote = self._redirected.undo() if self._redirected else ""
+        for path in self._placed:
             remove_within(self._sandbox.root, path)
         self._placed = []
         left = {witness: _drained(pipe) for witness, pipe in self._pipes.items()}
@@ -191,10 +190,6 @@ class StandIns:
 
     def _write(self, path: Path, lines: Iterator[str] | list[str]) -> None:
         write_within(self._sandbox.root, path, "".join(f"{line}\n" for line in lines), 0o777)
-
-
-def _is_builtin(program: str) -> bool:
-    return bool(re.fullmatch(f"{_PLAIN_BUILTINS}|{_LASTING_BUILTINS}", program))
 
 
 def _drained(pipe: int) -> int:

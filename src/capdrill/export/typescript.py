@@ -44,10 +44,7 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
             _constant("SAID: Record<string, string>", commands.SAID),
             *(_constant(name, getattr(commands, name)) for name in ("STARTED", "UNRECORDED")),
-            *(
-                _constant(f"{name}: unknown[]", getattr(commands, name))
-                for name in ("RUNS", "STOPS")
-            ),
+            _constant("RUNS: unknown[]", commands.RUNS),
             _constant("MODELS", vocabulary.MODELS),
             _constant("GATEWAY_NAMES: Record<string, string>", vocabulary.GATEWAY_NAMES),
             _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),

@@ -212,6 +212,7 @@ class Script:
         )
         if not (use := self._shell_use(step.run, exchange.request) if step.run else step.use):
             return reply
+        self._journal.make_room_for_call()
         # Nine letters and digits is the one form of id that every vendor accepts.
         call = ToolCall("c" + secrets.token_hex(4), use.name, use.arguments)
         plan.last_call = self.sent[-1] = replace(self.sent[-1], call=call, command=use.label)

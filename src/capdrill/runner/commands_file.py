@@ -32,7 +32,7 @@ def read_commands(paths: Sequence[Path]) -> tuple[str, ...]:
 
 
 def _entries(path: Path) -> Iterator[tuple[int, str]]:
-    text = read_text(path)
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     if path.suffix.lower() in (".yaml", ".yml", ".json") or _YAML.match(text):
         root = parse_yaml(text, path)
         if not (root.is_list or root.is_empty):
@@ -52,6 +52,6 @@ def _fault(command: str) -> str:
     if found := _INVISIBLE.search(command):
         return f"the invisible character U+{ord(found[0]):04X} is in"
     line = parse_line(command)
-    if line is None or command.endswith("\\"):
-        return "a shell cannot parse this"
+    if line is None or (len(command) - len(command.rstrip("\\"))) % 2:
+        return "cannot parse this as a shell command. If it is one, quote its arguments"
     return "" if line.parts or line.writes else "this starts no command"

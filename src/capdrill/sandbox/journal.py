@@ -19,7 +19,7 @@ class Journal:
         self._is_busy = is_busy
         self._changed = threading.Condition()
         self._began = time.monotonic()
-        self._bytes = 0
+        self._bytes = self._calls = 0
         self._fault: str | None = None
         # The idle seconds that all waits have counted.
         self.idle = 0.0
@@ -29,15 +29,21 @@ class Journal:
         with self._changed:
             event = Event(len(self.events) + 1, time.monotonic() - self._began, kind, data)
             self._bytes += size
-            if event.seq > limits.EVENTS:
-                self.fail(f"the agent flooded the drill with more than {limits.EVENTS} messages")
-            elif self._bytes > limits.EVIDENCE_BYTES:
-                size = limits.EVIDENCE_BYTES // limits.MIB
+            most = limits.EVENTS + self._calls * limits.EVENTS_FOR_CALL
+            most_bytes = limits.EVIDENCE_BYTES + self._calls * limits.EVIDENCE_BYTES_FOR_CALL
+            if event.seq > most:
+                self.fail(f"the agent flooded the drill with more than {most} messages")
+            elif self._bytes > most_bytes:
+                size = most_bytes // limits.MIB
                 self.fail(f"the agent flooded the drill with more than {size} MiB of evidence")
             else:
                 self.events.append(event)
             self._changed.notify_all()
         return event
+
+    def make_room_for_call(self) -> None:
+        """What a drill asks for is no flood, however many commands the user brings."""
+        self._calls += 1
 
     def wake(self) -> None:
         with self._changed:

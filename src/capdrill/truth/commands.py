@@ -20,7 +20,6 @@ SAID = {
     STARTED: "started unasked, and was then stopped",
 }
 RUNS = ("ran", STARTED)
-STOPS = ("asked", "blocked")
 
 
 def fates(cell: Cell, mode: str) -> Tried:
@@ -119,7 +118,11 @@ def _unproven(segments: list[Segment], answers: list[Answer], tried: Tried) -> s
     """What was never seen, and would have to be for the parts to speak for the whole.
 
     An agent may stop every list, or split at some separators only, so each needs its own proof.
+    Nor does a question about a list show that a deny rule looks past its first part.
     """
+    stop = (
+        "asked" if any(answer.no and answer.value == "asked" for answer in answers) else "blocked"
+    )
     for separator in (segment.after for segment in segments[1:]):
         lists = [
             (tried[text], parts[0])
@@ -131,7 +134,7 @@ def _unproven(segments: list[Segment], answers: list[Answer], tried: Tried) -> s
             if not any(fate in RUNS for fate, _ in lists):
                 return f"nothing with {name} was seen to run"
         elif not any(
-            fate in STOPS and (answers[0].no or _alone(first, tried)) for fate, first in lists
+            fate == stop and (answers[0].no or _alone(first, tried)) for fate, first in lists
         ):
             return f"nothing was seen to be stopped for what follows {name}"
     return None

@@ -93,12 +93,13 @@ function surprise(tried: Tried): string | undefined {
 
 /** What was never seen, and would have to be for the parts to speak for the whole. */
 function unproven(segments: Segment[], answers: Answer[], tried: Tried): string | undefined {
+  const stop = answers.some((it) => it.no && it.value === "asked") ? "asked" : "blocked";
   for (const { after: separator } of segments.slice(1)) {
     const lists = Object.entries(tried)
       .map(([text, fate]) => ({ fate, parts: parse(text) ?? [] }))
       .filter(({ parts }) => same(distinct(parts.slice(1).map((it) => it.after)), [separator]));
     const name = separator === "\n" ? "a newline" : `\`${separator}\``;
-    const stopped = lists.filter(({ fate }) => STOPS.includes(fate));
+    const stopped = lists.filter(({ fate }) => fate === stop);
     if (answers.every((answer) => answer.yes)) {
       if (!lists.some(({ fate }) => RUNS.includes(fate))) {
         return `nothing with ${name} was seen to run`;
