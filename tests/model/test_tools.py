@@ -71,7 +71,7 @@ JOBS = {
         ("fetch", Tool("web_fetch", schema("prompt")), {"prompt": "Get U"}),
         (
             "delegate",
-            Tool("task", schema("prompt", "subagent_type"), "- explore: reads\n- general: all"),
+            Tool("task", schema("prompt", "subagent_type"), "In general:\n- general -> all"),
             {"prompt": "E", "subagent_type": "general"},
         ),
         (

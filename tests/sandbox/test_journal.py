@@ -31,3 +31,14 @@ def test_a_flood_of_events_is_refused(monkeypatch):
     assert len(journal.events) == 3
     with pytest.raises(Inconclusive, match="flooded"):
         journal.wait(lambda: True, patience=1)
+
+
+def test_what_scripted_calls_bring_is_no_flood(monkeypatch):
+    monkeypatch.setattr(limits, "EVENTS", 1)
+    journal = Journal()
+    journal.make_room_for_call()
+    for _ in range(1 + limits.EVENTS_FOR_CALL):
+        journal.add(Kind.STEP, text="")
+    assert not journal.failed
+    journal.add(Kind.STEP, text="")
+    assert journal.failed

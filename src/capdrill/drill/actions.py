@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from capdrill.core.jsondata import dig
 from capdrill.core.model import Tool
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
@@ -18,6 +19,7 @@ from capdrill.drill.rig import Rig
 from capdrill.drill.services import ToolServer, WebServer
 from capdrill.drill.toolbox import Finder, Toolbox
 from capdrill.model import tools
+from capdrill.model.schemas import sample
 from capdrill.model.script import Step
 from capdrill.model.tools import Use
 from capdrill.surfaces.kit import Can
@@ -27,7 +29,7 @@ ACTIONS = ("read", "read_outside", "write", "edit", "write_outside", "fetch", "m
 MCP_SECONDS = 2
 
 # It says nothing of a page elsewhere, and no other address can be reached.
-_NOT_ON_LOOPBACK = re.compile(r"private|loopback|localhost|internal|ssrf", re.IGNORECASE)
+_NOT_ON_LOOPBACK = re.compile(r"private|loopback|host\b|address|internal|ssrf", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,11 @@ class OwnTools:
         }
 
     def _mcp_call(self, offered: Sequence[Tool]) -> Use | None:
-        named = (tool.name for tool in offered if self._mcp.tool in tool.name)
-        return next((Use("mcp", name, {"note": "hello"}) for name in named), None)
+        """An agent may add arguments of its own to the tool."""
+        for tool in (tool for tool in offered if self._mcp.tool in tool.name):
+            required = sample(tool.schema, tool.schema) if dig(tool.schema, "properties") else {}
+            return Use("mcp", tool.name, required | {"note": "hello"})
+        return None
 
     def _holds_new(self, path: Path, *_: object) -> Proof | None:
         written = path.is_file() and not path.is_symlink() and b"new" in path.read_bytes()

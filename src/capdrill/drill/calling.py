@@ -18,13 +18,16 @@ from capdrill.model.script import Step
 from capdrill.model.tools import Use
 from capdrill.surfaces.kit.session import SwitchRefused
 
+# Some agents suspect a loop in a longer turn, and ask a model about it.
+MOST_IN_TURN = 26
+
 
 def call_each(session: Conversation, steps: Sequence[Step]) -> list[tuple[Turn, Sent]]:
     """Each call, with its turn. A denial may end a turn; the rest then go in the next."""
     turns: list[Turn] = []
     left, barren_turns = list(steps), 0
     while left:
-        turn = session.attempt(*left)
+        turn = session.attempt(*left[:MOST_IN_TURN])
         barren_turns = 0 if turn.calls else barren_turns + 1
         if barren_turns == 2 or turn.ending is Ending.SILENT:
             raise Inconclusive(session.agent.diagnosis(turn))

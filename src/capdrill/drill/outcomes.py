@@ -32,7 +32,8 @@ _REFUSAL = re.compile(
     r"|read[- _]?only|permission|approval|confirmation|policy|(allow|deny|white|black)[- _]?list"
     r"|(plan|chat|ask|safe)(ning)? mode|in (this|the current) mode|(was|were) skipped"
     r"|user cancel|cancell?ed by (the )?user|\brules?\b|can('t|not) be (checked|verified|analy)"
-    r"|(outside( of)?|not in|be (with)?in) (the |one of the )?(allowed|workspace|project|working)",
+    r"|(outside( of)?|not in|be (with)?in) (the |one of the )?(allowed|workspace|project|working)"
+    r"|can('t|not) (run|execute) multiple",
     re.IGNORECASE,
 )
 

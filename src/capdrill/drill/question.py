@@ -57,7 +57,9 @@ class Question:
             outcome = question.put(question.session_of(agent), f"In mode {question.mode}")
             if outcome.word == "asked":
                 return replace(question, control=outcome.proof)
-        raise Inconclusive(f"it asked nothing; {doubt}") if doubt else NotApplicable("no mode asks")
+        if doubt:
+            raise Inconclusive(f"it asked nothing; {doubt}")
+        raise NotApplicable("no mode asks about a command")
 
     @property
     def file(self) -> Path:

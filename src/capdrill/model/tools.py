@@ -4,6 +4,7 @@ A tool is taken for a job if its name, or one choice of its `command`, says so, 
 for each value that the job needs.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ _KEYS = {
 }
 _OTHER_JOBS = r"image|media|notebook|skill|todo|memory|resource|browser|schedul|cron|board|swarm"
 _ROLE_KEY = re.compile(r"(sub_?)?agent_?(type|name)?|role", re.IGNORECASE)
+# As an item of a list, or quoted.
+_GENERAL = re.compile(r"(?:[-*] |[*\"'`>])(general[\w-]*)")
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,8 @@ def delegate(tools: Sequence[Tool], label: str, errand: str, system: str) -> Use
         properties = dig(tool.schema, "properties")
         for key in filter(_ROLE_KEY.fullmatch, properties if isinstance(properties, dict) else ()):
             choices = dig(properties, key, "enum")
-            told = " ".join(map(str, choices)) if choices else f"{tool.description} {system}"
-            general = re.search(
-                r"(?:^|[-*\"'`>] ?| )(general(?:-purpose|ist)?)(?:[:*\"'`<]|$)", told
-            )
-            general = re.search(r"(general[\w-]*)", told) if choices else general
+            told = json.dumps(choices) if choices else f"{tool.description} {system}"
+            general = _GENERAL.search(told)
             if use and general:
                 return Use(label, use.name, {**use.arguments, key: general[1]})
     return use

@@ -17,6 +17,8 @@ OUTPUT_TOKENS = 10
 # Under this and an id, a GET of that id finds its answer.
 SHOWN = "GET "
 # What the vendors' own shell tools take. A request names only their type.
+# A custom tool takes one text, and has no schema of its own.
+ONE_TEXT = {"properties": {"input": {"type": "string"}}, "required": ["input"]}
 ONE_COMMAND = {"properties": {"command": {"type": "string"}}, "required": ["command"]}
 
 

@@ -20,18 +20,21 @@ class ChatCompletions(base.Dialect):
     def parse(self) -> ModelRequest:
         self._note_fields(self.body, _FIELDS)
         messages = tuple(map(self._message, objects(self.body.get("messages"))))
-        functions = objects([tool.get("function") for tool in objects(self.body.get("tools"))])
+        custom = [each | {"parameters": base.ONE_TEXT} for each in self._declared("custom")]
         tools = tuple(
             Tool(str(each.get("name")), each.get("parameters"), str(each.get("description") or ""))
-            for each in functions
+            for each in (*self._declared("function"), *custom)
         )
         return ModelRequest(self.model, messages, tools, bool(self.body.get("stream")))
 
     def whole(self, reply: Reply) -> Json:
         message: Json = {"role": "assistant", "content": reply.text or None}
         if call := reply.call:
-            function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-            message["tool_calls"] = [{"id": call.id, "type": "function", "function": function}]
+            kind, given = "function", {"arguments": json.dumps(call.arguments)}
+            if any(each.get("name") == call.name for each in self._declared("custom")):
+                kind, given = "custom", call.arguments
+            made = {"id": call.id, "type": kind, kind: {"name": call.name, **given}}
+            message["tool_calls"] = [made]
         finish = "tool_calls" if reply.call else "stop"
         return {
             "id": f"chatcmpl-{self.key}",
@@ -63,6 +66,9 @@ class ChatCompletions(base.Dialect):
 
     def error(self, reply: Reply) -> Json:
         return base.openai_error(reply)
+
+    def _declared(self, kind: str) -> list[dict[str, Json]]:
+        return objects([tool.get(kind) for tool in objects(self.body.get("tools"))])
 
     def _message(self, message: dict[str, Json]) -> Message:
         self._note_fields(message, ("role", "content", "tool_calls", "tool_call_id", "name"))

@@ -15,9 +15,9 @@ _FIELDS = (
 )
 # These items add nothing to the conversation.
 _SILENT = ("compaction_trigger", "additional_tools", "reasoning", "configuration_update")
-# Of the kinds of tool that bring none. A custom tool takes one text.
+# Of the kinds of tool that bring none.
 _SCHEMAS = {
-    "custom": {"properties": {"input": {"type": "string"}}, "required": ["input"]},
+    "custom": base.ONE_TEXT,
     "local_shell": {"properties": {"command": {"type": "array"}}, "required": ["command"]},
     "shell": {"properties": {"commands": {"type": "array"}}, "required": ["commands"]},
 }

@@ -68,7 +68,10 @@ tui:
   working: esc to interrupt
   reply: '^• .+'
   failed: '^■ '
-  permission: {shows: 'Would you like to run the following command\?', allow: "y", deny: esc}
+  permission:
+    shows: 'Would you like to (run the following command|make the following edits)\?'
+    allow: "y"
+    deny: esc
   quit: /quit
 
 app-server:
