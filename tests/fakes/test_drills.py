@@ -20,6 +20,10 @@ CHANGES = CHANGES | {name: runpy.run_path(file)["SHOWS"] for name, file in filte
 # CI shows each defect on its first surface only.
 EVERYWHERE = CHANGES if BRIEF else CHANGES | CHANGES_ELSEWHERE
 HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
+PERMISSIONS = (
+    *("auto_run", "auto_run.tools", "grant.once", "grant.always"),
+    *("subagent.permission", "restore.approval"),
+)
 SCRIPTED = [each for each in load_suite().drills if not each.live_turns]
 
 
@@ -39,7 +43,19 @@ def drill(capdrill, out, names, *rows, workers=6):
 
 @pytest.fixture(scope="module")
 def every_row(capdrill, tmp_path_factory):
-    return drill(capdrill, tmp_path_factory.mktemp("fakes"), [*EVERYWHERE, *HOPELESS])
+    names, found = [*EVERYWHERE, *HOPELESS], {}
+    for left_out in dict.fromkeys(map(spared, names)):
+        rows = [row for row in ROWS if row not in left_out] if left_out else []
+        alike = [name for name in names if spared(name) == left_out]
+        found |= drill(capdrill, tmp_path_factory.mktemp("fakes"), alike, *rows)
+    return found
+
+
+def spared(name):
+    """CI leaves these slow rows out for a fake whose defect is about something else."""
+    changed = EVERYWHERE.get(name)
+    about_them = not changed or any(changed.get(row, ABSENT) != ABSENT for row in PERMISSIONS)
+    return PERMISSIONS if BRIEF and not about_them else ()
 
 
 def honest_beside(name):
@@ -87,7 +103,8 @@ def test_a_drill_tells_the_honest_fake_from_those_with_its_defects(capdrill, tmp
 @pytest.mark.wide
 @pytest.mark.parametrize("name", EVERYWHERE)
 def test_a_defect_changes_exactly_its_cells(name, every_row):
-    assert changes(name, every_row[name]) == EVERYWHERE[name], reasons(every_row[name])
+    expected = EVERYWHERE[name] | dict.fromkeys(honest_beside(name).keys() & spared(name), ABSENT)
+    assert changes(name, every_row[name]) == expected, reasons(every_row[name])
 
 
 @pytest.mark.wide
