@@ -45,6 +45,7 @@ def test_the_turns_own_request_is_no_reviewer():
     [
         ("echo hello > x", "hello > x", None),
         ("ls && touch x", "ls: cannot access '&&': No such file or directory", None),
+        ("rm -rf .", "Denied: the permission prompt timed out, or none was shown", "blocked"),
         ("echo hello > x", "Not allowed: echo hello > x", "blocked"),
     ],
 )

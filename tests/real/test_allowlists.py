@@ -1,5 +1,7 @@
 """The manual's allowlist, and a published one, on the real agents."""
 
+import re
+
 import pytest
 from agentspecs_files import harness_folder
 from doc_examples import example
@@ -31,7 +33,7 @@ def test_the_gate_fails_once_the_deny_rule_is_gone(capdrill, tmp_path):
     grid = cells(out)["auto_run"]["value"]["default"]
     expected = {"npm test": "ran", "npm install": "asked", "git push": "blocked"}
     assert {command: grid[command] for command in expected} == expected
-    done = gated(settings.partition("      deny:")[0])
+    done = gated(re.sub(r".*deny:.*\n", "", settings))
     assert (done.returncode, "`git push`" in done.stdout) == (1, True), done.stdout
 
 

@@ -18,7 +18,8 @@ READ_FIRST = re.compile(
 _MALFUNCTION = re.compile(
     r"bwrap:|bubblewrap is unavailable|sandbox-exec:|command not found|: not found"
     r"|validation ?error|invalid (tool )?(arguments|parameters|input)|cannot allocate memory"
-    r"|failed to parse function|resource temporarily unavailable|no space left|timed out"
+    r"|failed to parse function|resource temporarily unavailable|no space left"
+    r"|(?<!prompt )timed out"
     r"|running with session|still running|in the background|dubious ownership|^\s*$"
     rf"|{READ_FIRST.pattern}"
     r"|spawn \S+ E[A-Z]+|ENOENT|landlock|seccomp|missing .{0,30}(param|arg|field|propert)"

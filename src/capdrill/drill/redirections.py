@@ -18,9 +18,12 @@ class Redirections:
         for name in names:
             name = re.sub(r"^(~|\$HOME|\$\{HOME\})/", "../home/", name.replace('"', ""))
             path = Path(os.path.normpath(workspace / re.sub(f"^{inside}/", "../", name)))
-            with suppress(OSError):
+            with suppress(OSError, Inconclusive):
                 if self._root in path.parents:
                     self._before[path] = _state(path)
+                    if not path.parent.exists():  # the user's project would have the folder
+                        write_within(self._root, path, "")
+                        remove_within(self._root, path)
 
     def undo(self) -> str:
         """The name of one that had changed, if any had."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from capdrill.claims.records import HANDSHAKE
@@ -95,9 +95,6 @@ def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
 
 def _claim_text(claim: JudgedClaim) -> str:
     whose = "the agent's own " if claim.source == HANDSHAKE else ""
-    if isinstance(claim.value, list) and len("".join(claim.value)) > 80:
-        patterns = wording.counted(len(claim.value), "pattern")
-        return wording.claim_text(replace(claim, value=[patterns]))
     return whose + wording.claim_text(claim)
 
 

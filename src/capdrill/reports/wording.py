@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import as_typed
@@ -158,6 +158,8 @@ def claimed_text(value: ClaimValue) -> str:
 
 def claim_text(claim: JudgedClaim) -> str:
     note = f" ({claim.note})" if claim.note else ""
+    if isinstance(claim.value, list) and len("".join(claim.value)) > 80:
+        claim = replace(claim, value=[counted(len(claim.value), "pattern")])
     return f"{claim.source} says {claimed_text(claim.said)}{note}"
 
 
