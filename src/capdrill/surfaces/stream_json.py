@@ -30,7 +30,7 @@ from capdrill.surfaces.kit.session import (
     SwitchRefused,
     quoted,
 )
-from capdrill.surfaces.kit.surface import LONG_LIVED
+from capdrill.surfaces.kit.surface import FULL_PROTOCOL
 
 # These tell of progress, and never of a question or an ending.
 _NOTICES = (
@@ -57,8 +57,7 @@ class StreamJson(Surface):
         return cls(read_command(fields), modes=modes, **flags)
 
     def features(self) -> set[Can]:
-        modes = {Can.TELL_MODE, Can.SET_MODE}
-        return {*LONG_LIVED, *modes, Can.USE_VENDOR_CLI, Can.ANSWER, Can.PASS_MCP}
+        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI}
 
     def start(self, context: LaunchContext) -> Driver:
         return StreamJsonDriver(context, self)

@@ -9,7 +9,7 @@ from capdrill.surfaces.cli import Cli
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
 from capdrill.surfaces.kit.keys import read_command
-from capdrill.surfaces.kit.surface import LONG_LIVED, given
+from capdrill.surfaces.kit.surface import FULL_PROTOCOL, given
 
 NONE = "none"
 
@@ -59,10 +59,7 @@ class Acp(Surface):
         return cls(read_command(fields), native, steer, **ids)
 
     def features(self) -> set[Can]:
-        return given({Can.USE_VENDOR_CLI: self.native}) | {
-            *LONG_LIVED,
-            *(Can.SEND_IMAGE_URI, Can.TELL_MODE, Can.SET_MODE, Can.ANSWER, Can.PASS_MCP),
-        }
+        return {*FULL_PROTOCOL, Can.SEND_IMAGE_URI, *given({Can.USE_VENDOR_CLI: self.native})}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.acp.driver import AcpDriver

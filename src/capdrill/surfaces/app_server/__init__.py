@@ -7,7 +7,7 @@ from typing import Self
 from capdrill.core.jsondata import Json
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.keys import read_command, read_objects
-from capdrill.surfaces.kit.surface import LONG_LIVED
+from capdrill.surfaces.kit.surface import FULL_PROTOCOL
 
 
 def _mode(sandbox: str, approval: str) -> Json:
@@ -40,14 +40,7 @@ class AppServer(Surface):
         return cls(read_command(fields), read_objects(fields.get("modes")), models)
 
     def features(self) -> set[Can]:
-        return {
-            *LONG_LIVED,
-            Can.ANSWER,
-            Can.PASS_MCP,
-            Can.TELL_MODE,
-            Can.SET_MODE,
-            Can.USE_VENDOR_CLI,
-        }
+        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.app_server.driver import AppServerDriver

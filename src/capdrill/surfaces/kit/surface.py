@@ -47,6 +47,8 @@ LONG_LIVED = frozenset(
         *(Can.RESUME, Can.RESUME_ELSEWHERE, Can.FORK, Can.SET_MODEL, Can.HANG_UP),
     }
 )
+# And one that has modes, and a client that can be asked.
+FULL_PROTOCOL = LONG_LIVED | {Can.TELL_MODE, Can.SET_MODE, Can.ANSWER, Can.PASS_MCP}
 
 
 def given(means: Mapping[Can, object]) -> set[Can]:
