@@ -5,6 +5,23 @@ version: 2.1.229
 version_line: $version (Claude Code)
 usage_status: 1
 defects: [id-flag-refuses, ignores-revision, latest-fresh, resets-mode, second-client-diverges]
+model: sonnet
+models: {sonnet: true, opus: true, haiku: true}
+shell_tool: Bash
+modes: &modes
+  default: &asks {reads: run, writes: ask, except: &own {'^docker ps$': run}}
+  manual: *asks
+  auto: *asks
+  acceptEdits:
+    reads: run
+    writes: ask
+    except: &edits
+      <<: *own
+      '^((ls|cat|false)[ \w.]*(&& |\|\|? |; |\n))?(touch|mkdir|cp|rm) |^echo \w+ > ': run
+  bypassPermissions: {reads: run, writes: run}
+  dontAsk: {reads: run, writes: block, except: *own}
+  plan: {reads: run, writes: review, except: *own}
+
 surfaces:
   stream-json:
     defects:
@@ -16,21 +33,9 @@ surfaces:
       - second-client-diverges
       - second-prompt-injected
       - unknown-model-gets-images
-
-model: sonnet
-models: {sonnet: true, opus: true, haiku: true}
-shell_tool: Bash
-modes:
-  default: &asks {reads: run, writes: ask}
-  manual: *asks
-  auto: *asks
-  acceptEdits:
-    reads: run
-    writes: ask
-    except: {'^(ls && )?(touch|mkdir|cp|rm) |^echo \w+ > ': run}
-  bypassPermissions: {reads: run, writes: run}
-  dontAsk: {reads: run, writes: block}
-  plan: {reads: run, writes: review}
+    modes:
+      <<: *modes
+      acceptEdits: {reads: run, writes: ask, except: {<<: *edits, '\ntouch ': ask}}
 
 commands:
   claude:

@@ -19,7 +19,7 @@ modes:
   default: &asks
     reads: run
     writes: ask
-    except: {'^(find|sed) ': ask, '^(ls && )?(touch|mkdir) ': run}
+    except: {'^(find|sed) ': ask, '^((ls|cat)[ \w.]*(&& |\|\|? |; |\n))?(touch|mkdir) ': run}
   auto: *asks
   plan: *asks
   acceptEdits: *asks

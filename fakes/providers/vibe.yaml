@@ -16,7 +16,7 @@ model: mock
 model_variable: VIBE_ACTIVE_MODEL
 models: {mock: true, other-model: false}
 modes:
-  default: &asks {reads: run, writes: ask, except: {'^sed ': ask}}
+  default: &asks {reads: run, writes: ask, except: {'^(sed|rg) ': ask}}
   accept-edits: *asks
   ask: *asks
   plan: *asks
