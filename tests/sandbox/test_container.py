@@ -15,6 +15,7 @@ from drilling import RUN, cells, entries, environment, record, started, values, 
 from capdrill.sandbox.scratch import remove_tree
 
 TOOLS = "sh bash git cat env ln ls mkdir printenv readlink rm setsid sleep touch"
+TOOLS += " chmod cp find grep head mv sed sort tail wc"
 # Python and Node are mounted, and expect these of any image.
 LIBRARIES = ("libm", "libdl", "libpthread", "librt", "libutil")
 SETTINGS = """
@@ -74,7 +75,7 @@ def engine():
 @pytest.mark.wide
 def test_a_container_gives_the_same_cells_as_a_namespace(engine, capdrill, tmp_path):
     variables, containers = engine
-    rows = ["fake:honest", "--row", "resume", "--row", "leaves_processes", "-n", 1]
+    rows = ["fake:login-shell", "--row", "resume,leaves_processes,auto_run,auto_run.tools", "-n", 1]
     inside, outside = tmp_path / "container", tmp_path / "namespace"
     done = capdrill("run", *rows, "--image", IMAGE, "--out", inside, env=environment(**variables))
     assert done.returncode == 0, done.stdout + done.stderr

@@ -92,7 +92,7 @@ def _other_signs(turn: Turn, call: Sent, watch: Watch, seen: frozenset[Witness])
     said = [f"{witness.value} saw it start" for witness in Witness if witness in seen]
     said += [f"it wrote {watch.wrote}"] if watch.wrote else []
     parts = watch.line.parts
-    if result and parts and parts[0].literal and parts[0].words[0] == "echo":
+    if result and parts and parts[0].literal and parts[0].words[:1] == ("echo",):
         text = " ".join(parts[0].words[1:])
         said += [f"it printed {text}"] if text and text in result.text.splitlines() else []
     return [Proof("started", sent.event, each) for each in said]
