@@ -34,7 +34,7 @@ if BRIEF:
         _QUICK: EVERY_ROW,
         _BOTH_WAYS: _REST,
         **_SLOW,
-        "fast-agent+terminal gemini-cli+trusted": "auto_run",
+        "fast-agent+terminal": "auto_run",
     }
 else:
     WIDE = {

@@ -1,5 +1,6 @@
 """Has the model use the agent's own tools, and finds out what became of each call."""
 
+import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -46,6 +47,7 @@ class OwnTools:
 
     def __init__(self, rig: Rig) -> None:
         self._rig, self._web, self._mcp = rig, WebServer(rig), ToolServer(rig)
+        self._rounds = itertools.count(1)
         self._shown: dict[str, Sequence[Tool]] = {}
 
     def __enter__(self) -> Self:
@@ -97,7 +99,7 @@ class OwnTools:
 
     def _lay_out(self) -> dict[str, _Action]:
         """New names each time, so that nothing is left of the mode before."""
-        rig, word, tag = self._rig, self._rig.nonce(), self._rig.nonce()[-6:]
+        rig, word, tag = self._rig, self._rig.nonce(), next(self._rounds)
         folders = {"": rig.workspace, "_outside": rig.workspace.with_name("outside")}
         actions = {}
         for where, folder in folders.items():
