@@ -105,7 +105,7 @@ _NEED_A_QUESTION = dict.fromkeys(
     ("grant.once", "grant.always", "subagent.permission", "restore.approval"), ABSENT
 )
 _NOT_AFTER_AND = [
-    it for it in COMMANDS if " touch" in it.replace("\n", " ") and not {"&", "$"} & set(it)
+    it for it in COMMANDS if " touch " in it.replace("\n", " ") and not {"&", "$"} & set(it)
 ]
 _NEED_A_FORK = {"fork.mode": ABSENT, "fork.model": ABSENT}
 _NO_FORK = {"fork_history": ["rebuild", "replay"]}
