@@ -21,7 +21,7 @@ _QUICK = "goose grok claude-code/cli codex/cli grok/cli claude-code/tui codex/tu
 _SLOW = {
     "gemini-cli vibe fast-agent": "interrupt images",
     "openhands": "interrupt resume.unknown_id",
-    "vibe/cli": "resume auto_run resume.latest_no_match",
+    "vibe/cli": "resume resume.latest_no_match",
     "opencode/cli gemini-cli/cli": "resume",
     "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
     "opencode pi": "resume vendor_id second_prompt",

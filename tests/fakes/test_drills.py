@@ -20,9 +20,15 @@ CHANGES = CHANGES | {name: runpy.run_path(file)["SHOWS"] for name, file in filte
 # CI shows each defect on its first surface only.
 EVERYWHERE = CHANGES if BRIEF else CHANGES | CHANGES_ELSEWHERE
 HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
-PERMISSIONS = (
-    *("auto_run", "auto_run.tools", "grant.once", "grant.always"),
-    *("subagent.permission", "restore.approval"),
+SLOW_ROWS = (
+    (
+        *("auto_run", "auto_run.tools", "grant.once", "grant.always"),
+        *("subagent.permission", "restore.approval"),
+    ),
+    (
+        *("restore.mode", "fork.mode", "restore.model", "fork.model", "restore.workspace"),
+        *("compaction", "restore.compaction", "resume.cwd"),
+    ),
 )
 SCRIPTED = [each for each in load_suite().drills if not each.live_turns]
 
@@ -52,10 +58,12 @@ def every_row(capdrill, tmp_path_factory):
 
 
 def spared(name):
-    """CI leaves these slow rows out for a fake whose defect is about something else."""
+    """CI leaves a group of slow rows out for a fake whose defect is about something else."""
     changed = EVERYWHERE.get(name)
-    about_them = not changed or any(changed.get(row, ABSENT) != ABSENT for row in PERMISSIONS)
-    return PERMISSIONS if BRIEF and not about_them else ()
+    if not (BRIEF and changed):
+        return ()
+    about = {row for row, value in changed.items() if value != ABSENT}
+    return tuple(row for group in SLOW_ROWS if not about & set(group) for row in group)
 
 
 def honest_beside(name):

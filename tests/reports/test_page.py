@@ -85,8 +85,9 @@ def test_filters(visit, tmp_path):
 
 def test_an_outcome_in_the_grid_leads_to_its_proof(visit, tmp_path):
     page = visit(saved_run(tmp_path))
-    page.locator("summary", has_text="alpha").click()
-    page.get_by_role("link", name="blocked").click()
+    grid = page.locator('details[data-row="auto_run"]', has_text="alpha")
+    grid.locator("summary").click()
+    grid.get_by_role("link", name="blocked").click()
     expect(page.locator(".proofs :focus")).to_contain_text("default: `rm a.txt` blocked")
     expect(page.locator("dialog .grid tbody tr")).to_have_count(3)
 
