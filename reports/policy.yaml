@@ -2,8 +2,14 @@
 # that the run has must still agree with that matrix.
 format_version: 1
 targets:
-  - claude-code
-  - codex
+  - target: claude-code
+    rows: &most [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
+      initial_mode, resume.unknown_id, resume.foreign_id, resume.cwd, resume.state_in, restore.input,
+      restore.last_turn, restore.effects, restore.workspace, restore.model, restore.mode,
+      restore.authority, restore.compaction, fork.mode, fork.model, interrupt.ending, interrupt.tool,
+      second_prompt, steering.cancel, images.with_uri, images.unknown_model, provider_error,
+      exits_on_eof, stdout_clean, leaves_processes]
+  - {target: codex, rows: *most}
   - claude-code/stream-json
   - codex/app-server
   - {target: opencode, rows: &some [resume, interrupt, images, vendor_id]}

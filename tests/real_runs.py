@@ -27,12 +27,21 @@ _SLOW = {
     "opencode pi": "resume vendor_id second_prompt",
     "opencode/serve pi/rpc": "interrupt second_prompt fork.mode resume.unknown_id resume.cwd",
 }
+# Each of these starts many sessions, which is slow behind an ACP adapter.
+_GRANTS = (
+    "auto_run.tools",
+    "grant.once",
+    "grant.always",
+    "subagent.permission",
+    "restore.approval",
+)
 _LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
     WIDE = {
         _QUICK: EVERY_ROW,
-        _BOTH_WAYS: _REST,
+        "claude-code codex": " ".join(row for row in _REST.split() if row not in _GRANTS),
+        "claude-code/stream-json codex/app-server": _REST,
         **_SLOW,
         "fast-agent+terminal": "auto_run",
     }

@@ -5,6 +5,7 @@ from doc_examples import example
 from drilling import cells, entries, values
 
 from capdrill.core.errors import InputError
+from capdrill.drill import COMMANDS
 from capdrill.targets.catalog import find_setup
 
 BASE = """\
@@ -118,7 +119,7 @@ def test_a_projects_gitignore_hides_no_sign_that_a_command_ran(capdrill, tmp_pat
     (tmp_path / "team.yaml").write_text("extends: fake:no-modes\nworkspace: {.gitignore: '*'}")
     capdrill("run", "team.yaml", "--row", "auto_run", cwd=tmp_path)
     (outcomes,) = values(tmp_path / "capdrill-out")["auto_run"].values()
-    assert {got for command, got in outcomes.items() if command.startswith("git")} == {"ran"}
+    assert {outcomes[command] for command in COMMANDS if command.startswith("git")} == {"ran"}
 
 
 def test_setup_runs_once_in_each_home_and_its_failure_is_named(capdrill, tmp_path):
