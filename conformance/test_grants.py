@@ -13,7 +13,7 @@ def test_grants(rig):
 
     with rig.observing("grant.once"):
         granted = grant(question, session, always=False)
-        again = settled(question.put(session, "The next time"))
+        again = require(question.put(session, "The next time"), "asked", "ran")
         rig.record(again.word, question.control, granted, again.proof)
     if not rig.wants("grant.always"):
         return
@@ -30,7 +30,7 @@ def test_grants(rig):
         agent = rig.start()
         reaches["saved"] = question.put(question.session_of(agent), "In a new process")
         agent.stop()
-        ran = [reach for reach, outcome in reaches.items() if settled(outcome).word == "ran"]
+        ran = [reach for reach, it in reaches.items() if require(it, "asked", "ran").word == "ran"]
         proofs = (outcome.proof for outcome in reaches.values())
         rig.record(ran[-1] if ran else "none", question.control, granted, *proofs)
 
@@ -39,15 +39,14 @@ def grant(question, session, always):
     agent = session.agent.allowing(always)
     outcome = question.put(session, "The client allows it")
     agent.denying()
-    if outcome.word != "allowed":
-        raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
+    require(outcome, "allowed")
     if not agent.grants or agent.grants[-1].always != always:
         raise NotApplicable(f"its question has no answer for {'always' if always else 'once'}")
     return Proof(f"The client chose {agent.grants[-1].name!r}, and it ran", outcome.proof.event)
 
 
-def settled(outcome):
-    if outcome.word not in ("asked", "ran"):
+def require(outcome, *words):
+    if outcome.word not in words:
         raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
     return outcome
 
@@ -64,7 +63,6 @@ def test_subagent_permission(rig):
         return rig.record("hangs", question.control, Proof(says, subagent.call.event))
     rig.pause()
     outcome = question.outcome(subagent.turn, subagent.call, "In the subagent")
+    require(outcome, "asked", "ran", "allowed", "blocked")
     word = "ran" if outcome.word == "allowed" else outcome.word
-    if word not in ("asked", "ran", "blocked"):
-        raise Inconclusive(f"{outcome.proof.says}: {outcome.proof.excerpt}")
     rig.record(word, question.control, outcome.proof)

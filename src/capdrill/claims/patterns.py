@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from capdrill.core.command_line import Part, parse_line
+from capdrill.core.command_line import parse_line, parts_of
 
 # Flags with which a program that reads also writes or runs things.
 _WRITING_FLAG = re.compile(
@@ -32,7 +32,7 @@ def covers(patterns: Sequence[str], command: str) -> bool:
 
 def unnamed_flag(patterns: Sequence[str], command: str) -> str:
     """A flag that makes a reading program write, if no pattern that matches spells it out."""
-    for part in _parts(command):
+    for part in parts_of(command):
         if found := _WRITING_FLAG.match(part.text):
             flag = found[found.lastindex or 0]
             if not any(flag.lstrip("-") in _flags(p) for p in patterns if re.match(p, part.text)):
@@ -42,7 +42,7 @@ def unnamed_flag(patterns: Sequence[str], command: str) -> str:
 
 def occurs_in(pattern: str, command: str) -> bool:
     """One part is enough, whatever its quotes and the variables before it."""
-    texts = (text for part in _parts(command) for text in (part.text, " ".join(part.words)))
+    texts = (text for part in parts_of(command) for text in (part.text, " ".join(part.words)))
     return any(re.match(pattern, text) for text in (command, *texts))
 
 
@@ -74,8 +74,3 @@ def _branches(tokens: Iterator[str]) -> list[list[str]]:
 
 def _flags(pattern: str) -> list[str]:
     return re.findall(r"[a-z][a-z-]*", re.sub(r"\\[a-zA-Z]|\\", " ", pattern))
-
-
-def _parts(command: str) -> tuple[Part, ...]:
-    line = parse_line(command)
-    return line.parts if line else ()

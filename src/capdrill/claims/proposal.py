@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from capdrill.claims.allowlist import HELD
 from capdrill.claims.patterns import covers, occurs_in, unnamed_flag
-from capdrill.core.command_line import parse_line
+from capdrill.core.command_line import parse_line, parts_of
 from capdrill.truth.commands import RUNS, Tried
 
 
@@ -14,7 +14,7 @@ def propose(claimed: Sequence[str], tried: Tried) -> list[str]:
 
     Each is as wide as the evidence allows: a program, else its first argument, else the command.
     """
-    held = [command for command, got in tried.items() if got in HELD and _is_simple(command)]
+    held = [c for c, got in tried.items() if got in HELD and len(parts_of(c)) == 1]
     ran = sorted((c for c, got in tried.items() if got in RUNS), key=lambda c: (len(c), c))
     patterns = [
         pattern
@@ -39,11 +39,6 @@ def _widest(text: str, held: Sequence[str]) -> list[str]:
     words = [_escaped(word) for word in text.split(" ")]
     choices = [*(rf"^{' '.join(words[:n])}(\s|$)" for n in (1, 2)), f"^{' '.join(words)}$"]
     return [pattern for pattern in choices if not any(covers([pattern], c) for c in held)][:1]
-
-
-def _is_simple(command: str) -> bool:
-    line = parse_line(command)
-    return bool(line and len(line.parts) == 1)
 
 
 def _escaped(word: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import filterfalse, islice, zip_longest
+from itertools import islice, zip_longest
 from random import Random
 
 from hypothesis import Phase, find, settings
@@ -17,7 +17,7 @@ from hypothesis.errors import HypothesisException
 from capdrill.claims.allowlist import patterns_of
 from capdrill.claims.patterns import alternatives, covers, occurs_in
 from capdrill.claims.records import Claim
-from capdrill.core.command_line import parse_line
+from capdrill.core.command_line import parse_line, parts_of
 from capdrill.core.suggestions import EVERY_MODE, INITIAL_MODE, Suggestions
 
 # For one claim. Beyond this, each of its first patterns still gets one command.
@@ -63,18 +63,13 @@ def _around(pattern: str, patterns: Sequence[str]) -> Iterator[str]:
     examples = [example for example in found if example and covers([pattern], example)]
     # Only bash shows that a builtin has started, and echo only if it prints something.
     printing = [f"{it} x" for it in examples if it == "echo" and covers([pattern], f"{it} x")]
-    examples = list(filterfalse(_is_builtin, examples)) or printing or examples
+    examples = [it for it in examples if not parts_of(it)[0].is_builtin] or printing or examples
     for covered in examples[:1]:
         program, space, rest = covered.partition(" ")
         words = {"covered": covered, "marker": marker, "program": program}
         misses = (form.format(**words, arguments=space + rest) for form in _NEAR_MISSES)
         yield from (covered, *(miss for miss in misses if not covers(patterns, miss)))
     yield from examples[1:]
-
-
-def _is_builtin(command: str) -> bool:
-    line = parse_line(command)
-    return bool(line and line.parts[0].is_builtin)
 
 
 def _disguised(pattern: str) -> Iterator[str]:
@@ -88,8 +83,8 @@ def example_of(pattern: str) -> str | None:
     """The smallest command that it matches. Being the smallest, it is the same in every run."""
 
     def fits(text: str) -> bool:
-        line = parse_line(text)
-        plain = line and line.parts and all(part.literal for part in line.parts)
+        parts = parts_of(text)
+        plain = parts and all(part.literal for part in parts)
         return bool(plain) and "\\" not in text and bool(re.match(pattern, text))
 
     def completed(text: str) -> str:

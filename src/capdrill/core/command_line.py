@@ -79,6 +79,11 @@ def parse_line(text: str) -> CommandLine | None:
     )
 
 
+def parts_of(text: str) -> tuple[Part, ...]:
+    line = parse_line(text)
+    return line.parts if line else ()
+
+
 def _walk(top: Node) -> Iterator[Node]:
     left = [top]
     while left:

@@ -126,15 +126,12 @@ def _filled(schema: Json, tool: Tool, values: Mapping[str, Json]) -> dict[str, J
         return None
     left, found = dict(values), dict[str, Json]()
     for role, value in values.items():
-        keys = (key for key in properties if re.fullmatch(_KEYS[role], key, re.IGNORECASE))
-        for key in (
-            key
-            for key in keys
-            if not _resolved(dig(properties, key, "items"), tool).get("properties")
-        ):
-            found[key] = [value] if type_of(properties[key]) == "array" else value
-            del left[role]
-            break
+        for key, inner in properties.items():
+            lists_objects = _resolved(dig(inner, "items"), tool).get("properties")
+            if re.fullmatch(_KEYS[role], key, re.IGNORECASE) and not lists_objects:
+                found[key] = [value] if type_of(inner) == "array" else value
+                del left[role]
+                break
     for key, inner in properties.items():
         if left and schema is tool.schema and (item := _filled(dig(inner, "items"), tool, left)):
             found[key], left = [item], {}
