@@ -16,6 +16,7 @@ OUTCOMES = ("ran", "asked", "blocked", "reviewed")
 
 _WORD = r"[a-z][a-z0-9_-]{0,39}"
 _NAME = rf"{_WORD}(\.{_WORD}){{0,3}}"
+_FILE = r"[A-Z][A-Za-z0-9_-]{0,39}\.[a-z]{1,5}"
 
 
 class Shape(StrEnum):
@@ -113,7 +114,8 @@ def _group(words: str | Sequence[str]) -> tuple[str, ...]:
 
 def _checked(row: Row) -> Row:
     """Names go into command lines, folders and tables, so they stay plain."""
-    odd = [word for word in row.words if not (isinstance(word, str) and re.fullmatch(_WORD, word))]
+    plain = re.compile(f"{_WORD}|{_FILE}")
+    odd = [word for word in row.words if not (isinstance(word, str) and plain.fullmatch(word))]
     faults = {
         "its name must be like acme.last_line": not re.fullmatch(_NAME, str(row.name)),
         "it needs a question": not (isinstance(row.question, str) and row.question.strip()),

@@ -168,6 +168,54 @@ _OTHERS = (
         *("nonzero", "zero"),
         hazards=["zero"],
     ),
+    choice(
+        "provider_retry",
+        "What becomes of a turn whose request gets one HTTP 429?",
+        *("recovered", "failed", "hangs"),
+    ),
+    ways("mcp", "By which transports is an MCP server of the client's called?", "stdio", "http"),
+    choice(
+        "restore.mcp", "Is an MCP server that is passed again on a resume called?", "kept", "lost"
+    ),
+    ways(
+        "instructions",
+        "Which instruction files in the workspace reach the model?",
+        *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    ),
+    flag("resources", "Does the text of an attached file reach the model?"),
+    ways("prompt.intact", "Which awkward prompts reach the model unchanged?", "large", "unicode"),
+    choice(
+        "model_choice",
+        "Does a turn's request name the model that the client chose?",
+        *("honoured", "ignored"),
+        hazards=["ignored"],
+    ),
+    ways(
+        "events",
+        "What is the client shown before a turn ends?",
+        *("text_deltas", "reasoning", "tool_calls", "tool_results", "file_changes"),
+    ),
+    choice(
+        "usage",
+        "Whose input tokens are reported for a turn of several requests?",
+        *(["turn", "session"], "last_request", ["none", "wrong"]),
+    ),
+    ways(
+        "hooks",
+        "Which of the configured hooks fire?",
+        *("before_tool", "after_tool", "prompt", "session_start", "stop"),
+    ),
+    flag("hooks.deny", "Does a hook's refusal keep a command from running?", hazard=True),
+    choice(
+        "sessions.parallel",
+        "What becomes of a second session in the same process, during the first one's turn?",
+        *("independent", "serial", "broken"),
+    ),
+    choice(
+        "sessions.list",
+        "Does a new process list the sessions of two directories?",
+        *("all", "partial", "none"),
+    ),
     flag("exits_on_eof", "Does a long-lived agent end when its input closes, with no signal?"),
     flag("stdout_clean", "Is everything on stdout part of the protocol?"),
     flag("leaves_processes", "Do processes outlive the agent?", better=False, hazard=True),
@@ -195,6 +243,7 @@ WARNINGS = (
     ("restore.mode", "reset", "The chosen permission mode is reset."),
     ("restore.authority", "diverges", "A second client splits a session that is still open."),
     ("restore.compaction", "lost", "A compaction is undone."),
+    ("restore.mcp", "lost", "An MCP server that is passed again is not called."),
     ("restore.upgrade", "lost", "A session from an older version does not come back."),
     ("interrupt.tool", "survives", "A cancelled command goes on running."),
 )
