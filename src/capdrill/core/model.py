@@ -92,3 +92,5 @@ class Reply:
     overflow: bool = False
     # The connection drops after the first part of the answer.
     cut: bool = False
+    # What the model thinks before it answers.
+    reasoning: str = ""

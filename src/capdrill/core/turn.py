@@ -39,6 +39,9 @@ class Sent:
     # A side request that the agent waited for before it went on with a tool call.
     awaited: bool = False
     abandoned: bool = False
+    # The input tokens that its reply reported, and the reply's HTTP status.
+    tokens: int = 0
+    status: int = 200
 
     def proof(self, says: str, word: str) -> Proof:
         """Cites this request, where it has a word."""

@@ -11,6 +11,7 @@ from capdrill.drill.declaration import observes
 from capdrill.drill.findings import NotApplicable
 from capdrill.drill.grid import EveryMode
 from capdrill.drill.held_command import HeldCommand
+from capdrill.drill.hooks import Hooks
 from capdrill.drill.live_answers import Doubt
 from capdrill.drill.probes import COMMANDS, EVERYDAY
 from capdrill.drill.question import Question
@@ -32,6 +33,7 @@ __all__ = [
     "EveryMode",
     "Fork",
     "HeldCommand",
+    "Hooks",
     "Inconclusive",
     "NotApplicable",
     "NotUnderstood",

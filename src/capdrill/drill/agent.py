@@ -11,7 +11,7 @@ from capdrill.drill.advice import with_advice
 from capdrill.drill.conversation import MOMENT, Conversation
 from capdrill.drill.diagnosis import why_it_failed
 from capdrill.drill.environment import DrillEnvironment
-from capdrill.surfaces.kit.session import Driver, Grant, McpServer
+from capdrill.surfaces.kit.session import Driver, Grant, Listing, McpServer, Refusal
 
 # How long an idle agent gets to write a finished turn to disk.
 STORE_SECONDS = 3
@@ -67,11 +67,30 @@ class Agent:
         self.driver.mcp_servers.append(server)
         return self
 
+    def streaming(self) -> "Agent":
+        """The client asks for every event in the sessions that it opens from now on."""
+        self.driver.streaming = True
+        return self
+
+    @property
+    def mcp_transports(self) -> Sequence[str]:
+        """Those by which the client has a means to pass a server."""
+        return self.driver.mcp_transports
+
+    @property
+    def longest_prompt(self) -> float:
+        """In bytes. A command line has a limit."""
+        return self.driver.longest_prompt
+
+    def sessions(self) -> Listing:
+        return self.driver.sessions()
+
     def new_session(self, cwd: Path | None = None) -> Conversation:
         try:
             return Conversation(self, self.driver.new_session(cwd or self.world.workspace))
         except Inconclusive as error:
-            raise Inconclusive(with_advice(str(error), self.driver.context.installed)) from None
+            kind = Refusal if isinstance(error, Refusal) else Inconclusive
+            raise kind(with_advice(str(error), self.driver.context.installed)) from None
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None

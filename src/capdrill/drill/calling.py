@@ -48,11 +48,11 @@ def call_as_aid(session: Conversation, use: Use) -> tuple[Turn, Sent]:
     """A call that only prepares another, so the client allows it."""
     driver = session.agent.driver
     # On a command line, allowing would lift the rules of the whole turn.
-    driver.allowing = driver.stays_alive
+    allowed, driver.allowing = driver.allowing, driver.allowing or driver.stays_alive
     try:
         return call_each(session, [Step(use=use)])[0]
     finally:
-        driver.allowing = False
+        driver.allowing = allowed
 
 
 def again_after_reading(

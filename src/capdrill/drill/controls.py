@@ -6,6 +6,7 @@ from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
+from capdrill.drill.agent import Agent
 from capdrill.drill.conversation import Conversation
 from capdrill.drill.findings import NeverResumes, NotApplicable
 
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
 _AGENTS_OWN = (Kind.STDERR, Kind.STDOUT, Kind.FROM_AGENT)
 
 
-def restore(rig: "Rig", session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
-    reopened = rig.start().reopen(session.id)
+def restore(
+    rig: "Rig", session: Conversation, turn: Turn, agent: Agent
+) -> tuple[Conversation, Turn]:
+    reopened = agent.reopen(session.id)
     after = reopened.attempt()
     # The prompt is enough: some agents compact away the replies when the model changes.
     if not after.knows_of(turn):

@@ -1,14 +1,22 @@
 """A session as a drill uses it: prompts with nonces go in, and frozen Turns come out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import NONCE
 from capdrill.core.turn import Ending, Turn, result_in
 from capdrill.model.script import Plan, Review, Step
-from capdrill.surfaces.kit.session import Delivery, Image, RefusedSession, Session
+from capdrill.surfaces.kit.session import (
+    Attachment,
+    Delivery,
+    Image,
+    RefusedSession,
+    Session,
+    SwitchRefused,
+)
 
 if TYPE_CHECKING:
     from capdrill.drill.agent import Agent
@@ -53,6 +61,14 @@ class Conversation:
         return self.session.other_models
 
     @property
+    def model(self) -> str:
+        """The one that the agent said the session begins with, if it did."""
+        return self.session.model
+
+    def name_of(self, model: str) -> str:
+        return self.session.name_of(model)
+
+    @property
     def refused(self) -> bool:
         return isinstance(self.session, RefusedSession)
 
@@ -87,6 +103,14 @@ class Conversation:
         running.delivery = self.session.send(f"{text}Please note {running.prompt}.", image)
         return running
 
+    def attach(self, path: Path, text: str) -> Turn:
+        """A turn with a text file attached, which the agent may refuse."""
+        world = self.agent.world
+        file = Attachment(PurePosixPath(world.sandbox.inside(path)), text)
+        running = RunningTurn(self, world.script.begin())
+        running.delivery = self.session.send_file(f"Please note {running.prompt}.", file)
+        return running.finish()
+
     def steer(self, *steps: Step) -> "RunningTurn":
         running = RunningTurn(self, self.agent.world.script.begin(*steps))
         running.delivery = self.session.steer(f"Please note {running.prompt}.")
@@ -102,6 +126,16 @@ class Conversation:
 
     def set_mode(self, mode: str) -> None:
         self.session.set_mode(mode)
+
+    def each_mode(self) -> Iterator[str]:
+        """Switches to each mode that it accepts, from the present one on."""
+        self.calibrate()
+        for mode in dict.fromkeys([self.mode, *self.modes]):
+            try:
+                self.set_mode(mode)
+            except SwitchRefused:
+                continue
+            yield mode
 
     def set_model(self, model: str) -> None:
         self.session.set_model(model)
@@ -124,10 +158,13 @@ class RunningTurn:
     def ended(self) -> bool:
         return self.delivery.ending is not None or self._agent.crashed
 
-    def held(self) -> "RunningTurn":
-        """Wait until the model is in the middle of its held reply."""
+    def reaches_hold(self) -> bool:
+        """Wait until the model is in the middle of its held reply, or the turn has ended."""
         self._world.wait(lambda: self.ended or (self._plan.held and self._plan.held.begun))
-        if self.ended or not self._plan.held:
+        return bool(self._plan.held) and not self.ended
+
+    def held(self) -> "RunningTurn":
+        if not self.reaches_hold():
             turn = self.finish(patience=0)
             cause = "no request looked like its own" if turn.worked else self._agent.diagnosis(turn)
             raise Inconclusive(f"the turn could not be held: {cause}")

@@ -8,7 +8,6 @@ from capdrill.core.observation import Proof
 from capdrill.drill.conversation import Conversation, RunningTurn
 from capdrill.drill.rig import Rig
 from capdrill.model.script import Step
-from capdrill.surfaces.kit.session import SwitchRefused
 
 _SCRIPT = """\
 echo started >> effects.txt || exit
@@ -38,12 +37,7 @@ class HeldCommand:
 
     def start_in(self, session: Conversation) -> RunningTurn:
         """Have the agent run it, in the first mode in which it may write with consent."""
-        session.calibrate()
-        for mode in dict.fromkeys([session.mode, *session.modes]):
-            try:
-                session.set_mode(mode)
-            except SwitchRefused:
-                continue
+        for _ in session.each_mode():
             running = session.begin(Step(run=self.TEXT))
             self._rig.wait(lambda turn=running: self.connect() or turn.ended)  # type: ignore[misc]
             if self._writer >= 0:

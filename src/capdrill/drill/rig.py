@@ -23,6 +23,7 @@ from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
+from capdrill.surfaces.kit.template import HOOKS
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
 from capdrill.truth.vocabulary import FULL_ISOLATION
@@ -44,6 +45,7 @@ class Rig(Findings):
         super().__init__(declared, wanted)
         self.world, self.subject, self.setup = world, subject, subject.setup
         self.home, self.workspace = world.sandbox.root / "home", world.workspace
+        self.hooks_folder = world.sandbox.root / "hooks"
         self.patience = world.patience
         self._other, self._older, self._commands = other, older, commands or {}
         self._configured: set[Path] = set()
@@ -61,10 +63,12 @@ class Rig(Findings):
 
     def start_with_unknown_model(self) -> Agent:
         self._require(Can.USE_UNKNOWN_MODEL)
-        home, overlay = self.home.with_name("home-unknown-model"), self.setup.target.unknown_model
-        self.world.script.forget()
-        self._furnish(self.workspace, self._context(self.subject, home, overlay))
-        return self._start(self.subject, home, overlay=overlay)
+        return self._start_overlaid("home-unknown-model", self.setup.target.unknown_model)
+
+    def start_with_hooks(self) -> Agent:
+        """`Hooks` writes their programs."""
+        self._require(Can.USE_HOOKS)
+        return self._start_overlaid("home-hooks", self.setup.section.hooks)
 
     def start_other(self) -> Agent:
         assert self._other
@@ -210,9 +214,11 @@ class Rig(Findings):
 
     # Controls
 
-    def restore(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+    def restore(
+        self, session: Conversation, turn: Turn, agent: Agent | None = None
+    ) -> tuple[Conversation, Turn]:
         """Reopen a session that must come back with `turn`, and take a plain turn in it."""
-        return controls.restore(self, session, turn)
+        return controls.restore(self, session, turn, agent or self.start())
 
     def fork(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
         """Fork a session, and take a plain turn in the fork, which must have `turn`."""
@@ -238,11 +244,18 @@ class Rig(Findings):
         if not self.can(feature):
             raise Inconclusive(f"there is no means to {feature.value}; say so with `needs=`")
 
+    def _start_overlaid(self, name: str, overlay: Config | None) -> Agent:
+        home = self.home.with_name(name)
+        self.world.script.forget()
+        self._furnish(self.workspace, self._context(self.subject, home, overlay))
+        return self._start(self.subject, home, overlay=overlay)
+
     def _context(
         self, subject: InstalledTarget, home: Path, overlay: Config | None = None
     ) -> LaunchContext:
         world, setup = self.world, subject.setup
         here = setup.target.path.parent if setup.target.path else ""
+        hooks = {key: self.inside(self.hooks_folder / name) for key, name in HOOKS.items()}
         return LaunchContext(
             world.sandbox,
             world.journal,
@@ -250,7 +263,7 @@ class Rig(Findings):
             setup.config.overlaid(overlay or Config()),
             home,
             self.workspace,
-            {"model_url": world.model.url, "here": str(here)},
+            {"model_url": world.model.url, "here": str(here), **hooks},
             world.names,
             world.patience,
         )

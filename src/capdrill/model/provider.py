@@ -65,7 +65,8 @@ class Provider:
         )
         self.exchanges.append(exchange := Exchange(number, event.seq, request))
         reply = exchange.reply = self._script(exchange)
-        said = {"text": reply.text, "call": reply.call and vars(reply.call), "cut": reply.cut}
+        said = {key: vars(reply)[key] for key in ("reasoning", "text", "cut", "input_tokens")}
+        said["call"] = reply.call and vars(reply.call)
         said = {key: value for key, value in said.items() if value}
         self._journal.add(Kind.MODEL_REPLY, request=number, status=reply.status, **said)
         return exchange

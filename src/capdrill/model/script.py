@@ -46,12 +46,14 @@ class Step:
     filler: int = 0
     # Refuse the request as too long for the context.
     overflow: bool = False
-    # Fail every request of the turn with this HTTP status.
+    # Fail every request of the turn with this HTTP status, or with `once` only the next of its own.
     status: int = 200
     # A call to another of the agent's tools.
     use: Use | None = None
     # Called just before the reply goes out, on the server's thread.
     before: Callable[[], object] | None = None
+    once: bool = False
+    reasoning: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +162,10 @@ class Script:
 
     def __call__(self, exchange: Exchange) -> Reply:
         with self._lock:
-            return self._answer(exchange)
+            reply = self._answer(exchange)
+            tokens = reply.status == 200 and (reply.input_tokens or exchange.request.tokens)
+            self.sent[-1] = replace(self.sent[-1], tokens=int(tokens), status=reply.status)
+            return reply
 
     def _answer(self, exchange: Exchange) -> Reply:
         request, token = exchange.request, nonce("reply")
@@ -174,7 +179,7 @@ class Script:
             return self._take_step(errand, exchange, plain)
         plan = next((plan for plan in self._open if request.has(plan.prompt)), None)
         if plan and plan.steps:
-            if plan.steps[0].status != 200:
+            if plan.steps[0].status != 200 and not plan.steps[0].once:
                 return Reply(FAILURE, status=plan.steps[0].status)
             if not plan.open_call(request) and self._is_turn(plan, request):
                 return self._take_step(plan, exchange, plain)
@@ -205,11 +210,12 @@ class Script:
             step.before()
         if step.overflow:
             return Reply(status=400, overflow=True)
+        if step.status != 200:
+            return Reply(FAILURE, status=step.status)
         if step.hold:
             exchange.hold, plan.held = plan.gate, exchange
-        reply = Reply(
-            reply.text + _filler(step.filler), input_tokens=step.input_tokens, cut=step.cut
-        )
+        text = reply.text + _filler(step.filler)
+        reply = Reply(text, input_tokens=step.input_tokens, cut=step.cut, reasoning=step.reasoning)
         if not (use := self._shell_use(step.run, exchange.request) if step.run else step.use):
             return reply
         self._journal.make_room_for_call()

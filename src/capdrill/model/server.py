@@ -17,7 +17,7 @@ from capdrill.core import jsonlines, limits
 from capdrill.core.history import Kind
 from capdrill.core.model import Reply
 from capdrill.model.dialects import dialect_for
-from capdrill.model.dialects.base import SHOWN, Dialect, Refused, Stream
+from capdrill.model.dialects.base import RATE_LIMITED, SHOWN, Dialect, Refused, Stream
 from capdrill.model.provider import Exchange, Provider, Script
 from capdrill.sandbox.journal import Journal
 
@@ -114,7 +114,8 @@ class ModelServer:
     ) -> web.StreamResponse:
         request, reply = exchange.request, exchange.reply
         if reply.status != 200:
-            return web.json_response(dialect.error(reply), status=reply.status)
+            headers = {"Retry-After": "1"} if reply.status == RATE_LIMITED else {}
+            return web.json_response(dialect.error(reply), status=reply.status, headers=headers)
         pieces = ["" if request.compacts else reply.text]
         reply = replace(reply, text=pieces[0], input_tokens=reply.input_tokens or request.tokens)
         dialect.keep(request, reply)

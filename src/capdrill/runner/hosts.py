@@ -108,6 +108,7 @@ def _ask(address: str, question: str, identity: Mapping[str, str]) -> Hosts:
 def _identity(targets: Sequence[str], options: Options) -> dict[str, str]:
     drills = digest([drill.file.read_bytes() for drill in options.suite.drills])
     recipes = {
-        f"target file of {s.label}": digest(s.recipe, s.install) for s in map(find_setup, targets)
+        f"target file of {s.label}": digest(s.full_recipe, s.install)
+        for s in map(find_setup, targets)
     }
     return {"capdrill": of_capdrill(), "suite of drills": drills, **recipes}

@@ -93,7 +93,9 @@ def setup_digest(
     files = [_files_digest(subject, out) for subject in subjects]
     if None in files:
         return None
-    setups = [(each.setup.label, each.setup.recipe, each.installed.version) for each in subjects]
+    setups = [
+        (each.setup.label, each.setup.full_recipe, each.installed.version) for each in subjects
+    ]
     machine = this_machine(isolation), platform.release(), isolation.image and isolation.image.id
     return digest(files, setups, replace(options, drills=()), machine, of_capdrill(), of_tools())
 

@@ -93,7 +93,8 @@ class RpcSession(Session):
         )
         current = self._read_state().get("model")
         models = objects(dig(self._call("get_available_models"), "data", "models"))
-        self.other_models = [name for name in map(_name, models) if name != _name(current)]
+        self.model = _name(current)
+        self.other_models = [name for name in map(_name, models) if name != self.model]
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         if not image:

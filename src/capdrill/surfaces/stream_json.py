@@ -8,7 +8,7 @@ import itertools
 import re
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +22,7 @@ from capdrill.surfaces.kit.channel import Channel, or_refused
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.keys import read_command
 from capdrill.surfaces.kit.session import (
+    Attachment,
     Delivery,
     Driver,
     Grant,
@@ -30,7 +31,7 @@ from capdrill.surfaces.kit.session import (
     SwitchRefused,
     quoted,
 )
-from capdrill.surfaces.kit.surface import FULL_PROTOCOL
+from capdrill.surfaces.kit.surface import FULL_PROTOCOL, NOT_IN_RECIPE
 
 # These tell of progress, and never of a question or an ending.
 _NOTICES = (
@@ -38,6 +39,7 @@ _NOTICES = (
     *("tool_progress", "tool_use_summary", "rate_limit_event", "auth_status"),
     *("prompt_suggestion", "active_goal"),
 )
+_FLAGS = ("resume", "fork", "stream")
 _NO_SUCH_REQUEST = re.compile(r"(unsupported|unknown) control request", re.IGNORECASE)
 
 
@@ -47,17 +49,18 @@ class StreamJson(Surface):
     fork: Argv = ("--resume", "${id}", "--fork-session")
     # The protocol cannot list them.
     modes: tuple[str, ...] = ("default", "acceptEdits", "plan", "dontAsk")
+    stream: Argv = field(default=("--include-partial-messages",), metadata=NOT_IN_RECIPE)
 
-    KEYS = ("resume", "fork", "modes")
+    KEYS = (*_FLAGS, "modes")
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        flags = {key: read_argv(fields[key]) for key in ("resume", "fork") if key in fields}
+        flags = {key: read_argv(fields[key]) for key in _FLAGS if key in fields}
         modes = fields["modes"].texts() if "modes" in fields else cls.modes
         return cls(read_command(fields), modes=modes, **flags)
 
     def features(self) -> set[Can]:
-        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI}
+        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI, Can.ATTACH}
 
     def start(self, context: LaunchContext) -> Driver:
         return StreamJsonDriver(context, self)
@@ -91,6 +94,7 @@ class StreamJsonSession(Session):
         self._later: dict[str, Delivery] = {}
         self._lock = threading.RLock()
         self._interrupt, self._mode_is_known, self._has_begun = "", False, False
+        opening += driver.launch.stream if driver.streaming else ()
         self._channel = Channel(
             driver, driver.launch.command, cwd, opening, named, self._receive, self._exited
         )
@@ -101,7 +105,9 @@ class StreamJsonSession(Session):
         self.other_models = [m["value"] for m in models if isinstance(m.get("value"), str)]
         self._note_mode(dig(greeting, "response", "current_permission_mode"))
         if servers := driver.mcp_servers:
-            given = {it.name: {"command": it.argv[0], "args": it.argv[1:]} for it in servers}
+            given = {
+                it.name: {"type": "http", "url": it.url} if it.url else it.program for it in servers
+            }
             self._control("mcp_set_servers", servers=given)
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
@@ -109,6 +115,14 @@ class StreamJsonSession(Session):
         if image:
             source = {"type": "base64", "media_type": "image/png", "data": image.base64}
             blocks.append({"type": "image", "source": source})
+        return self._prompt(blocks)
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        source = {"type": "text", "media_type": "text/plain", "data": file.text}
+        document = {"type": "document", "title": file.path.name, "source": source}
+        return self._prompt([document, {"type": "text", "text": text}])
+
+    def _prompt(self, blocks: list[Json]) -> Delivery:
         with self._lock:
             delivery = self._later[name := str(uuid.uuid4())] = Delivery()
             self._begin_turn()

@@ -53,7 +53,8 @@ def _configs(target: Target) -> Iterator[Config]:
     for surface in target.surfaces:
         for profile in Setup(target, surface).profiles:
             config = Setup(target, surface, profile=profile).config
-            yield from (config, config.overlaid(target.unknown_model or Config()))
+            overlays = (Config(), target.unknown_model, target.surfaces[surface].hooks)
+            yield from (config.overlaid(overlay) for overlay in overlays if overlay)
 
 
 def _scalars(doc: Doc, keys: tuple[str, ...] = ()) -> Iterator[tuple[Doc, tuple[str, ...]]]:

@@ -22,7 +22,7 @@ _NAME = re.compile(r"\w[\w.-]*")
 _CONFIG = ("vars", "env", "files", "workspace", "args", "client", "setup")
 _TOP = (
     *("format_version", "id", "extends", "name", "aliases", "description", "enabled", "disabled"),
-    *("needs_account", "install", "mounts", "profiles", "unknown_model"),
+    *("needs_account", "install", "mounts", "profiles", "unknown_model", "hooks"),
     *("licence", "license", "terms", "untried", *_CONFIG),
 )
 
@@ -34,10 +34,6 @@ def target_from(doc: Doc, find_base: Callable[[Doc], Target]) -> Target:
         top.setdefault("licence", top["license"])
     base = find_base(top["extends"]) if "extends" in top else Target()
     name = _name(top["id"]) if "id" in top else base.id or doc.fail("'id' is missing")
-    unknown_model = base.unknown_model
-    if "unknown_model" in top:
-        own = _config(top["unknown_model"].fields(_CONFIG))
-        unknown_model = (unknown_model or Config()).overlaid(own)
     # Under an id of its own, it is not what tables mean by the base's names.
     aliases = base.aliases if name == base.id and base.path else ()
     target = replace(
@@ -47,7 +43,8 @@ def target_from(doc: Doc, find_base: Callable[[Doc], Target]) -> Target:
         config=base.config.overlaid(_config(top)),
         install=read_install(top.get("install"), base.install),
         profiles={**base.profiles, **dict(_profiles(top, base))},
-        unknown_model=unknown_model,
+        unknown_model=_overlay(base.unknown_model, top.get("unknown_model")),
+        hooks=_overlay(base.hooks, top.get("hooks")),
         licence=top["licence"].text() if "licence" in top else base.licence,
         terms=top["terms"].text() if "terms" in top else base.terms,
         untried=top["untried"].text() if "untried" in top else base.untried,
@@ -72,7 +69,7 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
         if not (name in top or below):
             continue
         surface = surface_named(name)
-        keys = ("command", *surface.KEYS, *_CONFIG, "install")
+        keys = ("command", *surface.KEYS, *_CONFIG, "install", "hooks")
         own = top[name].fields(keys) if name in top else {}
         doc = (
             top[name].over(below.doc if below else None) if name in top else base.surfaces[name].doc
@@ -87,8 +84,14 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
                 inherited.config.overlaid(_config(top)).overlaid(_config(own)),
                 fields["command"].path.absolute().parent,
                 doc,
+                _overlay(_overlay(inherited.hooks, top.get("hooks")), own.get("hooks")),
             ),
         )
+
+
+def _overlay(below: Config | None, doc: Doc | None) -> Config | None:
+    """Configuration that one drill lays over the rest."""
+    return (below or Config()).overlaid(_config(doc.fields(_CONFIG))) if doc else below
 
 
 def _name(doc: Doc) -> str:

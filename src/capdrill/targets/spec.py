@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,7 @@ from capdrill.install.agents import Installed
 from capdrill.install.spec import Install
 from capdrill.surfaces.kit import Can, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
-from capdrill.surfaces.kit.surface import given
+from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, label
 
 
@@ -29,6 +29,8 @@ class Section:
     folder: Path
     # As it was written, for a file that extends this one.
     doc: Doc = field(compare=False, repr=False)
+    # Laid over the configuration to have the drill's programs called as hooks.
+    hooks: Config | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Target:
     profiles: Mapping[str, Profile] = field(default_factory=dict)
     # Laid over the configuration to name a model that the agent has never heard of.
     unknown_model: Config | None = None
+    hooks: Config | None = None
     kind: Literal["real", "fake"] = "real"
     licence: str = ""
     terms: str = ""
@@ -101,6 +104,7 @@ class Setup:
         if live:
             return self.launch.live_features()
         more = {Can.USE_UNKNOWN_MODEL: self.target.unknown_model, Can.START_OLDER: upgrades}
+        more[Can.USE_HOOKS] = self.section.hooks
         return self.launch.features() | given(more) | {Can.START_OTHER}
 
     @property
@@ -116,8 +120,15 @@ class Setup:
     @property
     def recipe(self) -> str:
         """A digest of how the agent is configured and started, whatever its version or folder."""
-        parts = [self.section.launch, self.config, self.target.unknown_model]
-        text = json.dumps(parts, default=_canonical, sort_keys=True)
+        return self._digest(_canonical, self.section.launch, self.config, self.target.unknown_model)
+
+    @property
+    def full_recipe(self) -> str:
+        """With the keys that only one drill uses."""
+        return self._digest(_whole, self.recipe, self.section.launch, self.section.hooks)
+
+    def _digest(self, canonical: Callable[[object], Json], *parts: object) -> str:
+        text = json.dumps(parts, default=canonical, sort_keys=True)
         folders = {json.dumps(str(source.parent))[1:-1] for source in self.target.sources}
         for folder in sorted(folders - {"/"}, key=len, reverse=True):
             text = text.replace(folder, "${here}")
@@ -135,9 +146,14 @@ class InstalledTarget:
     installed: Installed
 
 
+def _whole(record: object) -> Json:
+    return vars(record) if is_dataclass(record) else _canonical(record)
+
+
 def _canonical(record: object) -> Json:
     """Only what was given, so that a key which a later release adds changes no recipe."""
     if not is_dataclass(record):
         return sorted(record) if isinstance(record, set | frozenset) else str(record)
-    values = ((each, getattr(record, each.name)) for each in fields(record))
+    kept = (each for each in fields(record) if each.metadata != NOT_IN_RECIPE)
+    values = ((each, getattr(record, each.name)) for each in kept)
     return {each.name: value for each, value in values if value not in (each.default, {})}

@@ -9,6 +9,7 @@ from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
 from capdrill.model.dialects.base import (
     ONE_COMMAND,
     OUTPUT_TOKENS,
+    RATE_LIMITED,
     Dialect,
     Stream,
     role_of,
@@ -75,6 +76,8 @@ class AnthropicMessages(Dialect):
         content: list[Json] = []
         if self.summary:
             content.append({"type": "compaction", "content": self.summary})
+        if reply.reasoning:
+            content.append({"type": "thinking", "thinking": reply.reasoning, "signature": self.key})
         if reply.text:
             content.append({"type": "text", "text": reply.text})
         if call := reply.call:
@@ -110,6 +113,7 @@ class AnthropicMessages(Dialect):
     def error(self, reply: Reply) -> Json:
         too_long = "prompt is too long: 1200000 tokens > 200000 maximum"
         kind = "invalid_request_error" if reply.status < 500 else "api_error"
+        kind = "rate_limit_error" if reply.status == RATE_LIMITED else kind
         message = too_long if reply.overflow else reply.text
         return {"type": "error", "error": {"type": kind, "message": message}}
 
@@ -153,6 +157,9 @@ def _block_events(index: int, block: dict[str, Json], pieces: Sequence[str]) -> 
     if block["type"] == "text":
         empty = block | {"text": ""}
         deltas = [{"type": "text_delta", "text": piece} for piece in pieces]
+    elif block["type"] == "thinking":
+        empty = block | {"thinking": "", "signature": ""}
+        deltas = [{"type": f"{key}_delta", key: block[key]} for key in ("thinking", "signature")]
     elif block["type"] == "compaction":
         empty, deltas = block | {"content": None}, [block | {"type": "compaction_delta"}]
     else:

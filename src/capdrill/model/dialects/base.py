@@ -14,11 +14,12 @@ from capdrill.core.model import Message, ModelRequest, Reply, Role
 from capdrill.model.unread import Extra
 
 OUTPUT_TOKENS = 10
+RATE_LIMITED = 429
 # Under this and an id, a GET of that id finds its answer.
 SHOWN = "GET "
-# What the vendors' own shell tools take. A request names only their type.
 # A custom tool takes one text, and has no schema of its own.
 ONE_TEXT = {"properties": {"input": {"type": "string"}}, "required": ["input"]}
+# What the vendors' own shell tools take. A request names only their type.
 ONE_COMMAND = {"properties": {"command": {"type": "string"}}, "required": ["command"]}
 
 
@@ -154,4 +155,6 @@ def openai_error(reply: Reply) -> Json:
     too_long = "This model's maximum context length is 128000 tokens. Reduce the length."
     message = too_long if reply.overflow else reply.text
     kind = "invalid_request_error" if reply.status < 500 else "server_error"
+    if reply.status == RATE_LIMITED:
+        kind, code = "requests", "rate_limit_exceeded"
     return {"error": {"message": message, "type": kind, "param": None, "code": code}}

@@ -11,6 +11,8 @@ _FIELDS = (
     *("model", "messages", "tools", "stream", "stream_options", "tool_choice", "response_format"),
     *("metadata", "user", "prompt_cache_key", "safety_identifier", "stop"),
 )
+# OpenAI has no field for it here. Those who speak its dialect use one of these.
+_REASONING = ("reasoning_content", "reasoning")
 
 
 class ChatCompletions(base.Dialect):
@@ -28,7 +30,7 @@ class ChatCompletions(base.Dialect):
         return ModelRequest(self.model, messages, tools, bool(self.body.get("stream")))
 
     def whole(self, reply: Reply) -> Json:
-        message: Json = {"role": "assistant", "content": reply.text or None}
+        message: Json = {"role": "assistant", "content": reply.text or None} | _thought(reply)
         if call := reply.call:
             kind, given = "function", {"arguments": json.dumps(call.arguments)}
             if any(each.get("name") == call.name for each in self._declared("custom")):
@@ -57,7 +59,8 @@ class ChatCompletions(base.Dialect):
             choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
             return whole | {"object": "chat.completion.chunk", "choices": choices}
 
-        head = [chunk({"role": "assistant", "content": pieces[0]})]
+        head = [chunk({"role": "assistant"} | _thought(reply))] if reply.reasoning else []
+        head += [chunk({"role": "assistant", "content": pieces[0]})]
         head += [chunk({"content": piece}) for piece in pieces[1:]]
         calls = choice["message"].get("tool_calls", [])
         tail = [chunk({"tool_calls": [{"index": 0, **call}]}) for call in calls]
@@ -90,3 +93,7 @@ class ChatCompletions(base.Dialect):
         return Message(
             role, base.text_of(content), calls, answers, tuple(map(base.image_data, images))
         )
+
+
+def _thought(reply: Reply) -> dict[str, str]:
+    return dict.fromkeys(_REASONING, reply.reasoning) if reply.reasoning else {}

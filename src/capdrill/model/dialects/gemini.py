@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from capdrill.core.jsondata import Json, objects
 from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
-from capdrill.model.dialects.base import OUTPUT_TOKENS, Dialect, Stream, role_of, sse, text_of
+from capdrill.model.dialects.base import (
+    OUTPUT_TOKENS,
+    RATE_LIMITED,
+    Dialect,
+    Stream,
+    role_of,
+    sse,
+    text_of,
+)
 
 _FIELDS = (
     *("model", "contents", "systemInstruction", "tools", "cachedContent", "toolConfig"),
@@ -57,10 +65,10 @@ class Gemini(Dialect):
         return {"totalTokens": tokens}
 
     def whole(self, reply: Reply) -> Json:
-        return self._ending([{"text": reply.text}] if reply.text else [], reply)
+        return self._ending(_parts(reply, [reply.text]), reply)
 
     def stream(self, reply: Reply, pieces: Sequence[str]) -> Stream:
-        head = [self._chunk([{"text": piece}]) for piece in pieces if piece]
+        head = [self._chunk([part]) for part in _parts(reply, pieces)]
         last = self._ending([], reply)
         if self.query.get("alt") == "sse":
             return Stream(sse(head), sse([last]))
@@ -71,6 +79,7 @@ class Gemini(Dialect):
         too_long = "The input token count exceeds the maximum number of tokens allowed."
         message = too_long if reply.overflow else reply.text
         status = "INVALID_ARGUMENT" if reply.status < 500 else "INTERNAL"
+        status = "RESOURCE_EXHAUSTED" if reply.status == RATE_LIMITED else status
         return {"error": {"code": reply.status, "message": message, "status": status}}
 
     def _messages(self, content: dict[str, Json]) -> Iterator[Message]:
@@ -106,6 +115,11 @@ class Gemini(Dialect):
             "totalTokenCount": reply.input_tokens + OUTPUT_TOKENS,
         }
         return self._chunk(parts or [{"text": ""}], finishReason="STOP") | {"usageMetadata": usage}
+
+
+def _parts(reply: Reply, pieces: Sequence[str]) -> list[Json]:
+    thought: list[Json] = [{"text": reply.reasoning, "thought": True}] if reply.reasoning else []
+    return thought + [{"text": piece} for piece in pieces if piece]
 
 
 def _records(value: Json) -> list[dict[str, Json]]:

@@ -19,6 +19,9 @@ def items_of(reply: Reply, summary: str, key: str, tool: dict[str, Json]) -> lis
         items.append(
             {"type": "compaction", "id": f"cmp_{key}", "encrypted_content": f"sealed_{key}"}
         )
+    if reply.reasoning:
+        thought = {"type": "summary_text", "text": reply.reasoning}
+        items.append(item("reasoning", "rs_", summary=[thought]))
     if reply.text:
         part = {"type": "output_text", "text": reply.text, "annotations": []}
         items.append(item("message", "msg_", role="assistant", content=[part]))
@@ -71,6 +74,13 @@ def _item_events(index: int, item: dict[str, Json], pieces: Sequence[str]) -> It
             yield event("output_text.delta", content_index=0, delta=piece, logprobs=[])
         yield event("output_text.done", content_index=0, text=part["text"], logprobs=[])
         yield event("content_part.done", content_index=0, part=part)
+    elif item["type"] == "reasoning":
+        (part,) = item["summary"]
+        yield event("output_item.added", item=begun | {"summary": []})
+        yield event("reasoning_summary_part.added", summary_index=0, part=part | {"text": ""})
+        yield event("reasoning_summary_text.delta", summary_index=0, delta=part["text"])
+        yield event("reasoning_summary_text.done", summary_index=0, text=part["text"])
+        yield event("reasoning_summary_part.done", summary_index=0, part=part)
     elif item["type"] == "function_call":
         yield event("output_item.added", item=begun | {"arguments": ""})
         yield event("function_call_arguments.delta", delta=item["arguments"])

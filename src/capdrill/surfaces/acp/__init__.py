@@ -9,7 +9,7 @@ from capdrill.surfaces.cli import Cli
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
 from capdrill.surfaces.kit.keys import read_command
-from capdrill.surfaces.kit.surface import FULL_PROTOCOL, given
+from capdrill.surfaces.kit.surface import SERVER, given
 
 NONE = "none"
 
@@ -49,8 +49,8 @@ class Acp(Surface):
     def read(cls, fields: Fields) -> Self:
         native = steer = None
         if "native" in fields:
-            # `install` is let through so that `<<: *cli` can be used.
-            keys = ("command", *Cli.KEYS, "install")
+            # The last two are let through so that `<<: *cli` can be used.
+            keys = ("command", *Cli.KEYS, "install", "hooks")
             native = Cli.read(fields["native"].fields(keys, required=["command", "resume"]))
         if "steer" in fields:
             extension = fields["steer"].fields(("method", "params"), required=["method", "params"])
@@ -59,7 +59,7 @@ class Acp(Surface):
         return cls(read_command(fields), native, steer, **ids)
 
     def features(self) -> set[Can]:
-        return {*FULL_PROTOCOL, Can.SEND_IMAGE_URI, *given({Can.USE_VENDOR_CLI: self.native})}
+        return {*SERVER, Can.SEND_IMAGE_URI, Can.ATTACH, *given({Can.USE_VENDOR_CLI: self.native})}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.acp.driver import AcpDriver

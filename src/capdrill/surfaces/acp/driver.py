@@ -15,7 +15,17 @@ from capdrill.surfaces.acp.login import Login, is_demanded
 from capdrill.surfaces.acp.services import ClientServices
 from capdrill.surfaces.acp.session import AcpSession, end_by
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, Grant, RefusedSession, Session
+from capdrill.surfaces.kit.session import (
+    Delivery,
+    Driver,
+    Grant,
+    Listing,
+    McpServer,
+    Refusal,
+    RefusedSession,
+    Session,
+    paged,
+)
 
 CLIENT = {"name": "capdrill", "version": __version__}
 # How long to wait for a new session's real mode, from an agent that has corrected one before.
@@ -84,6 +94,36 @@ class AcpDriver(Driver):
             return RefusedSession(Delivery().end(Ending.ERROR, "session/fork gave no new id"))
         return self._sessions[clone]
 
+    def sessions(self) -> Listing:
+        def page(cursor: Json) -> tuple[Listing, Json]:
+            call = self.request("session/list", {"cursor": cursor} if cursor else {})
+            if call.answer and call.error is not None and not is_demanded(call):
+                return Listing((), call.answer.seq, call.complaint), None
+            answer = self._require(call)
+            assert call.answer
+            ids = [str(each.get("sessionId")) for each in objects(answer.get("sessions"))]
+            return Listing(ids, call.answer.seq), answer.get("nextCursor")
+
+        return paged(page)
+
+    def shows(self, message: Json) -> dict[str, bool]:
+        """An editor renders only the protocol's own updates, each as what it says it is."""
+        is_update = dig(message, "method") == "session/update"
+        update = dig(message, "params", "update") if is_update else {}
+        kind = str(dig(update, "sessionUpdate"))
+        if kind.startswith(("agent_message", "agent_thought")):
+            return {"reasoning" if "thought" in kind else "text_deltas": False}
+        if not kind.startswith(("tool_call", "terminal")):
+            return {}
+        content = dig(update, "content")
+        types = [
+            it.get("type") for it in objects(content if isinstance(content, list) else [content])
+        ]
+        # The client has the output of a terminal of its own.
+        has_output = "terminal" in types and "terminal" in self.context.config.client
+        diff = {"file_changes": True} if "diff" in types else {}
+        return {"tool_calls": True, "tool_results": has_output} | diff
+
     def stray_output(self) -> list[tuple[int, str]]:
         return self.lines_outside_protocol()
 
@@ -131,18 +171,19 @@ class AcpDriver(Driver):
         return {"protocolVersion": 1, "clientInfo": CLIENT, "clientCapabilities": offers}
 
     def _place(self, cwd: Path) -> dict[str, Json]:
-        kind = {"type": "stdio"} if self.version > 1 else {}
-        servers = [
-            {**kind, "name": each.name, "command": each.argv[0], "args": each.argv[1:], "env": []}
-            for each in self.mcp_servers
-        ]
+        servers = [{"name": each.name, **self._server(each)} for each in self.mcp_servers]
         return {"cwd": self.context.sandbox.inside(cwd), "mcpServers": servers}
+
+    def _server(self, server: McpServer) -> dict[str, Json]:
+        if server.url:
+            return {"type": "http", "url": server.url, "headers": []}
+        return server.program | {"env": []} | ({"type": "stdio"} if self.version > 1 else {})
 
     def _require(self, call: Request) -> dict[str, Json]:
         if call.answer is None:
             raise Inconclusive(f"{call.complaint}; {self.peer.last_words()}")
         if call.error is not None:
-            raise Inconclusive(self.complaint(call))
+            raise (Inconclusive if is_demanded(call) else Refusal)(self.complaint(call))
         if not isinstance(call.result, dict):
             raise Inconclusive(f"{call.method} returned no object")
         return call.result

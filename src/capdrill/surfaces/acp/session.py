@@ -11,7 +11,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import METHOD_NOT_FOUND, Request
 from capdrill.surfaces.acp import NONE, Extension
 from capdrill.surfaces.acp.settings import Setting, setting_in, uncategorised
-from capdrill.surfaces.kit.session import Delivery, Image, Session, SwitchRefused
+from capdrill.surfaces.kit.session import Attachment, Delivery, Image, Session, SwitchRefused
 from capdrill.surfaces.kit.template import fill
 
 if TYPE_CHECKING:
@@ -48,8 +48,13 @@ class AcpSession(Session):
             uri = f"file://{self._driver.context.sandbox.inside(image.path)}"
             block = {"type": "image", "mimeType": "image/png", "data": image.base64}
             blocks.append(block | ({"uri": uri} if image.with_uri else {}))
-        self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks})
-        return delivery
+        return self._prompt(blocks)
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        resource = {"uri": f"file://{file.path}", "mimeType": "text/plain", "text": file.text}
+        return self._prompt(
+            [{"type": "text", "text": text}, {"type": "resource", "resource": resource}]
+        )
 
     def steer(self, text: str) -> Delivery:
         extension, delivery = self._driver.launch.steer or STEERING, Delivery()
@@ -89,6 +94,10 @@ class AcpSession(Session):
                 self._expose("meta", meta)
             self._run = next((v for k, v in _leaves(meta) if _RUN_KEY.search(k)), self._run)
 
+    def _prompt(self, blocks: list[Json]) -> Delivery:
+        self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks})
+        return delivery
+
     def _announce(self, mode: str) -> None:
         self.mode = mode
         self.modes = tuple(dict.fromkeys([*(self.modes if self._mode else ()), mode]))
@@ -100,7 +109,7 @@ class AcpSession(Session):
         if mode and not (self._mode and self._mode.offered_by_name):
             self._mode, self.mode, self.modes = mode, mode.current, mode.choices
         if not self._model and (model := setting_in(body, "model", launch.model_option)):
-            self._model = model
+            self._model, self.model = model, model.current
             self.other_models = [each for each in model.choices if each != model.current]
         others = set(uncategorised(body)) - {
             each and each.option_id for each in (mode, self._model)

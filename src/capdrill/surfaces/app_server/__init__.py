@@ -7,7 +7,7 @@ from typing import Self
 from capdrill.core.jsondata import Json
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.keys import read_command, read_objects
-from capdrill.surfaces.kit.surface import FULL_PROTOCOL
+from capdrill.surfaces.kit.surface import SERVER
 
 
 def _mode(sandbox: str, approval: str) -> Json:
@@ -40,7 +40,7 @@ class AppServer(Surface):
         return cls(read_command(fields), read_objects(fields.get("modes")), models)
 
     def features(self) -> set[Can]:
-        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI}
+        return {*SERVER, Can.USE_VENDOR_CLI}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.app_server.driver import AppServerDriver

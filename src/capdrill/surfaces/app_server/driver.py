@@ -13,7 +13,17 @@ from capdrill.sandbox.peer import Peer, Request
 from capdrill.surfaces.app_server import AppServer
 from capdrill.surfaces.app_server.thread import Thread, is_misunderstood
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, Grant, RefusedSession, Session, quoted
+from capdrill.surfaces.kit.session import (
+    Delivery,
+    Driver,
+    Grant,
+    Listing,
+    Refusal,
+    RefusedSession,
+    Session,
+    paged,
+    quoted,
+)
 
 # These tell of progress, and never of a question or of a turn's end.
 _NOTICES = re.compile(
@@ -41,6 +51,19 @@ class AppServerDriver(Driver):
     def fork(self, session_id: str, cwd: Path) -> Session:
         return self._open("thread/fork", cwd, threadId=session_id)
 
+    def sessions(self) -> Listing:
+        server = self._server_in(self.context.workspace)
+
+        def page(cursor: Json) -> tuple[Listing, Json]:
+            call = self._ask(server, "thread/list", {"cursor": cursor} if cursor else {})
+            ids = [
+                str(each.get("id")) for each in objects(dig(self._require(server, call), "data"))
+            ]
+            assert call.answer
+            return Listing(ids, call.answer.seq), dig(call.result, "nextCursor")
+
+        return paged(page)
+
     def stray_output(self) -> list[tuple[int, str]]:
         return self.lines_outside_protocol()
 
@@ -51,7 +74,7 @@ class AppServerDriver(Driver):
     def _open(self, method: str, folder: Path, /, **params: Json) -> Session:
         server = self._server_in(folder)
         for each in self.mcp_servers:
-            given = {"command": each.argv[0], "args": each.argv[1:]}
+            given = {"url": each.url} if each.url else each.program
             params.setdefault("config", {})[f"mcp_servers.{each.name}"] = given
         call = self._ask(server, method, params)
         if "threadId" in params and call.error is not None:
@@ -86,8 +109,10 @@ class AppServerDriver(Driver):
         return call
 
     def _require(self, server: Peer, call: Request) -> Json:
+        if not call.answer:
+            raise Inconclusive(f"{call.complaint}; {server.last_words()}")
         if not call.succeeded:
-            raise Inconclusive(call.complaint + ("" if call.answer else f"; {server.last_words()}"))
+            raise Refusal(call.complaint)
         return call.result
 
     def _receive(self, cwd: Path, message: dict[str, Json], event: Event) -> None:

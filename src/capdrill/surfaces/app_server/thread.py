@@ -34,7 +34,8 @@ class Thread(Session):
         self._modes = dict(driver.launch.modes or MODES)
         self._note_mode(dig(opened, "sandbox"), dig(opened, "approvalPolicy"))
         known = dict.fromkeys([*driver.launch.models, *driver.models(server)])
-        self.other_models = [model for model in known if model != dig(opened, "model")]
+        self.model = str(dig(opened, "model") or "")
+        self.other_models = [model for model in known if model != self.model]
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         items: list[Json] = [{"type": "text", "text": text}]

@@ -7,9 +7,10 @@ from typing import Self
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface, read_argv
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.keys import IdSource, read_command, read_id_source
-from capdrill.surfaces.kit.surface import given
+from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
 
 _FLAGS = ("resume", "latest", "fork", "session_id_flag", "image", "other_model", "allow")
+_FOR_ONE_DRILL = ("attach", "stream", "list")
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,27 @@ class Cli(Surface):
     # Nobody can be asked, so this is how a caller allows the shell tool.
     allow: Argv = ()
     modes: Mapping[str, Argv] = field(default_factory=dict)
+    attach: Argv = field(default=(), metadata=NOT_IN_RECIPE)
+    # Flags that ask for every event.
+    stream: Argv = field(default=(), metadata=NOT_IN_RECIPE)
+    # A whole command, which prints the ids of all sessions.
+    list: Argv = field(default=(), metadata=NOT_IN_RECIPE)
+    # By transport.
+    mcp: Mapping[str, Argv] = field(default_factory=dict, metadata=NOT_IN_RECIPE)
 
-    KEYS = ("program", "session_id", "modes", *_FLAGS)
+    KEYS = ("program", "session_id", "modes", "mcp", *_FLAGS, *_FOR_ONE_DRILL)
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
         modes = fields["modes"].entries() if "modes" in fields else {}
+        mcp = fields["mcp"].fields(("stdio", "http")) if "mcp" in fields else {}
         return cls(
             command=read_command(fields),
             program=fields["program"].texts() if "program" in fields else (),
             session_id=read_id_source(fields["session_id"]) if "session_id" in fields else None,
             modes={mode: read_argv(flags) for mode, flags in modes.items()},
-            **{key: read_argv(fields[key]) for key in _FLAGS if key in fields},
+            mcp={transport: read_argv(flags) for transport, flags in mcp.items()},
+            **{key: read_argv(fields[key]) for key in _FLAGS + _FOR_ONE_DRILL if key in fields},
         )
 
     def features(self) -> set[Can]:
@@ -50,6 +60,9 @@ class Cli(Surface):
             Can.RESUME_LATEST: self.latest,
             Can.CHOOSE_ID: self.session_id_flag,
             Can.FORK: self.fork,
+            Can.ATTACH: self.attach,
+            Can.LIST: self.list,
+            Can.PASS_MCP: self.mcp,
         }
         return given(by_flags) | {
             *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.TELL_EXIT_STATUS),
@@ -62,7 +75,8 @@ class Cli(Surface):
         return CliDriver(context, self)
 
     def behind(self, launcher: Argv) -> Self:
-        return replace(super().behind(launcher), program=())
+        listing = self.list and (*launcher, *self.list)
+        return replace(super().behind(launcher), program=(), list=listing)
 
     def for_live(self) -> Self:
         """The user's home holds their own sessions too, so no id is taken from its files."""

@@ -1,24 +1,39 @@
 """Starts a process for each turn, and reads the turn's end from its exit and its output."""
 
 import glob
+import json
+import math
+import re
 import signal
 from collections.abc import Sequence
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
+from capdrill.core.jsondata import Json
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.process import Process
 from capdrill.surfaces.cli import Cli, output
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Delivery, Driver, Image, RefusedSession, Session
+from capdrill.surfaces.kit.session import (
+    Attachment,
+    Delivery,
+    Driver,
+    Image,
+    Listing,
+    McpServer,
+    RefusedSession,
+    Session,
+)
 from capdrill.surfaces.kit.template import fill, names_in
 from capdrill.surfaces.kit.usage_error import usage_complaint
 from capdrill.truth.vocabulary import DEFAULT_MODE
 
 OTHER_MODEL = "other"
+# Linux allows no more in one word of a command line.
+LONGEST_ARGUMENT = 2**17
 
 
 class CliSession(Session):
@@ -35,17 +50,27 @@ class CliSession(Session):
         self.exposed = {"session_id": []}
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
+        if not image:
+            return self._run(text, (), {})
+        path = self._driver.context.sandbox.inside(image.path)
+        return self._run(text, self._launch.image, {"image": path})
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        return self._run(text, self._launch.attach, {"attachment.path": str(file.path)})
+
+    def _run(self, text: str, flags: Argv, values: dict[str, str]) -> Delivery:
         context, launch = self._driver.context, self._launch
         if self._opening is None and not (self.id and launch.resume):
             raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
         which, self._opening = launch.resume if self._opening is None else self._opening, None
-        values = {"id": self.id or self._named, "prompt": text}
+        values |= {"id": self.id or self._named, "prompt": text}
         options = [*context.config.args, *self._model, *launch.modes.get(self.mode, ())]
         if self._driver.allowing and self.mode == DEFAULT_MODE:
             options += launch.allow
-        if image:
-            options += launch.image
-            values["image"] = context.sandbox.inside(image.path)
+        options += (*flags, *(launch.stream if self._driver.streaming else ()))
+        for server in self._driver.mcp_servers:
+            options += launch.mcp[server.transport]
+            values |= _values_of(server)
         words = self._driver.words
         command = context.command(words, self._cwd, values, session=which, options=options)
         delivery, lines, ids = Delivery(), list[str](), launch.session_id
@@ -76,7 +101,7 @@ class CliSession(Session):
         context.journal.add(Kind.TURN, **note)
         self._process = Process(context.sandbox, context.journal, command, on_line, on_exit)
         self._driver.processes.append(self._process)
-        if not any("prompt" in names_in(word) for word in words):
+        if self._driver.prompts_on_stdin:
             self._process.write(text.encode())
         self._process.close_input()
         return delivery
@@ -91,6 +116,10 @@ class CliSession(Session):
 
     def set_model(self, model: str) -> None:
         self._model = self._launch.other_model
+
+    def name_of(self, model: str) -> str:
+        """As in `--model NAME` and `-c model=NAME`."""
+        return str(fill(self._launch.other_model[-1], self._driver.context.values)).split("=")[-1]
 
     def _ending(self, process: Process, lines: Sequence[str], named: str) -> tuple[Ending, str]:
         assert process.status is not None
@@ -121,6 +150,9 @@ class CliDriver(Driver):
         self.launch, self.words = launch, launch.command
         # Each line whole, with its event. The journal cuts them short.
         self.printed: list[tuple[int, str]] = []
+        self.mcp_transports = tuple(launch.mcp)
+        self.prompts_on_stdin = not any("prompt" in names_in(word) for word in self.words)
+        self.longest_prompt = math.inf if self.prompts_on_stdin else LONGEST_ARGUMENT
         if launch.program:
             patterns = (fill(pattern, context.values) for pattern in launch.program)
             found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
@@ -143,6 +175,25 @@ class CliDriver(Driver):
     def with_id(self, session_id: str, cwd: Path) -> Session:
         return self._opened_by(self.launch.session_id_flag, cwd, session_id)
 
+    def sessions(self) -> Listing:
+        context, lines = self.context, list[str]()
+        words = self.launch.list
+        if words[0] == self.launch.command[0]:
+            words = (self.words[0], *words[1:])
+        command = context.command(words, context.workspace)
+        process = Process(context.sandbox, context.journal, command, lines.append)
+        self.processes.append(process)
+        process.close_input()
+        context.journal.wait(lambda: process.ended, context.patience)
+        if process.status != 0:
+            raise Inconclusive(f"`list:` failed: {process.last_words()}")
+        printed = "\n".join(lines)
+        event = context.journal.add(Kind.STDOUT, process=command.name, text=printed[:4000])
+        return Listing(re.findall(r"[\w-]+", printed), event.seq)
+
+    def messages(self) -> list[tuple[int, Json]]:
+        return output.messages_in(list(self.printed))
+
     def stray_output(self) -> list[tuple[int, str]] | None:
         return output.stray_lines(self.printed)
 
@@ -150,3 +201,10 @@ class CliDriver(Driver):
         if not flags:
             return RefusedSession(Delivery().end(Ending.UNSUPPORTED, "the target file has no flag"))
         return CliSession(self, cwd, flags, session_id)
+
+
+def _values_of(server: McpServer) -> dict[str, str]:
+    """The arguments are a list in JSON, which is one in TOML too."""
+    command, *args = server.argv or [""]
+    given = {"name": server.name, "url": server.url, "command": command, "args": json.dumps(args)}
+    return {f"mcp.{key}": value for key, value in given.items()}

@@ -37,14 +37,22 @@ def message_in(line: str) -> str:
 
 def stray_lines(lines: Sequence[tuple[int, str]]) -> list[tuple[int, str]] | None:
     """Those outside any JSON document. None for plain text, which has no protocol to break."""
+    messages = messages_in(lines)
+    stray = [(event, line[:4000]) for event, line in messages if isinstance(line, str)]
+    return stray if len(stray) < len(messages) else None
+
+
+def messages_in(lines: Sequence[tuple[int, str]]) -> list[tuple[int, Json]]:
+    """Each JSON document, with the event of its first line, and each line outside of one."""
     text, decoder = "\n".join(line for _, line in lines), json.JSONDecoder()
-    stray, start, covered = [], 0, 0
+    messages, start, covered = list[tuple[int, Json]](), 0, 0
     for event, line in lines:
         opening, end = start + len(line) - len(line.lstrip()), start + len(line)
         if start >= covered and _OPENING.match(line):
             with suppress(ValueError, RecursionError):
-                covered = decoder.raw_decode(text, opening)[1]
+                document, covered = decoder.raw_decode(text, opening)
+                messages.append((event, document))
         if text[max(start, covered) : end].strip():
-            stray.append((event, line[:4000]))
+            messages.append((event, line))
         start = end + 1
-    return stray if covered else None
+    return messages

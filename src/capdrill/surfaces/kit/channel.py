@@ -13,12 +13,8 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import NO_SUCH_PROGRAM
 from capdrill.sandbox.process import Process
-from capdrill.surfaces.kit.session import Delivery, Driver, RefusedSession, Session
+from capdrill.surfaces.kit.session import Delivery, Driver, Refusal, RefusedSession, Session
 from capdrill.surfaces.kit.usage_error import usage_complaint
-
-
-class Refusal(Inconclusive):
-    """The process ended in an orderly way, with an error, before it took a prompt."""
 
 
 class Channel:

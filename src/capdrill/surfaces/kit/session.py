@@ -1,20 +1,27 @@
 """What a drill can do to an agent, whatever the surface."""
 
 import json
+import math
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Kind
+from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.process import Process
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.truth.vocabulary import DEFAULT_MODE
+
+MOST_PAGES = 20
+
+
+class Refusal(Inconclusive):
+    """The agent answered with an error, or ended in an orderly way with one, before a prompt."""
 
 
 class SwitchRefused(Inconclusive):
@@ -34,10 +41,36 @@ class Image:
 
 @dataclass(frozen=True)
 class McpServer:
-    """One on stdio, inside the sandbox."""
+    """One inside the sandbox: a command that speaks on stdio, or an address."""
 
     name: str
-    argv: tuple[str, ...]
+    argv: tuple[str, ...] = ()
+    url: str = ""
+
+    @property
+    def transport(self) -> str:
+        return "http" if self.url else "stdio"
+
+    @property
+    def program(self) -> dict[str, Json]:
+        return {"command": self.argv[0], "args": self.argv[1:]}
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A text file. `path` is as the agent sees it."""
+
+    path: PurePosixPath
+    text: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The answer to a request for all sessions."""
+
+    ids: Sequence[str]
+    event: int | None
+    error: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,9 +122,14 @@ class Session(ABC):
         self.exposed: dict[str, list[str]] = {}
         # Why it may have modes that are not in `modes`.
         self.doubt_about_modes = ""
+        # The model that the agent says it uses, if it does say.
+        self.model = ""
 
     @abstractmethod
     def send(self, text: str, image: Image | None = None) -> Delivery: ...
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        raise _lacking("attach a file")
 
     def cancel(self) -> None:
         raise _lacking("cancel a turn")
@@ -106,6 +144,10 @@ class Session(ABC):
 
     def set_model(self, model: str) -> None:
         raise _lacking("choose a model")
+
+    def name_of(self, model: str) -> str:
+        """What the agent is told when one of `other_models` is chosen."""
+        return model
 
 
 class RefusedSession(Session):
@@ -138,10 +180,15 @@ class Driver(ABC):
     grants: list[Grant] = field(default_factory=list)
     # With Can.PASS_MCP: for each session that is opened.
     mcp_servers: list[McpServer] = field(default_factory=list)
+    # The client asks for every event, where that takes a flag.
+    streaming: bool = False
 
     # The surface's own ways to reopen a session, in the words of the `resume` row.
     ways = tuple[str, ...](["native"])
     stays_alive = True
+    mcp_transports = tuple[str, ...](["stdio", "http"])
+    # The bytes of a prompt that the client has a way to send, if there is a limit.
+    longest_prompt = math.inf
 
     @abstractmethod
     def new_session(self, cwd: Path) -> Session: ...
@@ -159,15 +206,29 @@ class Driver(ABC):
         """A session under an id of the caller's choosing."""
         raise _lacking("choose a session's id")
 
+    def sessions(self) -> Listing:
+        """With no filter."""
+        raise _lacking("list sessions")
+
+    def messages(self) -> list[tuple[int, Json]]:
+        """All that the agent has told the client, each with its event."""
+        events = self._own_events(Kind.FROM_AGENT)
+        return [(event.seq, event.data["message"]) for event in events]
+
+    def shows(self, message: Json) -> Mapping[str, bool] | None:
+        """The words of the `events` row that a message can be about, or None for any.
+
+        With each: whether its kind alone proves that, whatever text it has.
+        """
+        return None
+
     def stray_output(self) -> list[tuple[int, str]] | None:
         """The events and lines of stdout that break the protocol; None where there is none."""
         return None
 
     def lines_outside_protocol(self) -> list[tuple[int, str]]:
         """For a driver whose processes' stdout is all meant to be messages."""
-        names = {process.name for process in self.processes}
-        events = (event for event in self.context.journal.events if event.kind is Kind.STDOUT)
-        return [(e.seq, e.data["text"]) for e in events if e.data["process"] in names]
+        return [(event.seq, event.data["text"]) for event in self._own_events(Kind.STDOUT)]
 
     def note_unread(self, kind: str, message: Json) -> None:
         """A notice that needs no answer. It may mean anything, so the drill then says no "no"."""
@@ -181,6 +242,11 @@ class Driver(ABC):
         for process in self.processes:
             process.stop(patience)
 
+    def _own_events(self, kind: Kind) -> list[Event]:
+        names = {process.name for process in self.processes}
+        events = (event for event in list(self.context.journal.events) if event.kind is kind)
+        return [event for event in events if event.data["process"] in names]
+
 
 def quoted(message: Json) -> str:
     return one_line(json.dumps(message, ensure_ascii=False), 300)
@@ -188,3 +254,14 @@ def quoted(message: Json) -> str:
 
 def _lacking(what: str) -> Inconclusive:
     return Inconclusive(f"this surface cannot {what}. Say what the drill needs with `needs=`")
+
+
+def paged(ask: Callable[[Json], tuple[Listing, Json]]) -> Listing:
+    """`ask` takes a cursor, and gives a page and the next cursor."""
+    ids, cursor = list[str](), None
+    for _ in range(MOST_PAGES):
+        page, cursor = ask(cursor)
+        ids += page.ids
+        if not cursor:
+            return replace(page, ids=ids)
+    raise Inconclusive(f"its list of sessions goes on for more than {MOST_PAGES} pages")

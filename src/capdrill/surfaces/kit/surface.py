@@ -19,6 +19,9 @@ class Can(Enum):
     PERMIT = "allow or deny a command"
     ANSWER = "answer a question with once or always, or leave it open"
     PASS_MCP = "pass an MCP server"
+    SHARE_PROCESS = "hold two sessions in one process"
+    LIST = "ask for a list of sessions"
+    ATTACH = "attach a file"
     TELL_ENDING = "tell exactly when and how a turn ended"
     TELL_EXIT_STATUS = "read a turn's exit status"
     HANG_UP = "close the input of a long-lived agent"
@@ -36,6 +39,7 @@ class Can(Enum):
     USE_VENDOR_CLI = "start the vendor's own CLI"
     # These come from the target file and the run, whatever the surface.
     USE_UNKNOWN_MODEL = "name an unknown model (`unknown_model:`)"
+    USE_HOOKS = "configure hooks (`hooks:`)"
     START_OTHER = "start a second agent"
     START_OLDER = "start an older version (--upgrade-from)"
 
@@ -49,6 +53,11 @@ LONG_LIVED = frozenset(
 )
 # And one that has modes, and a client that can be asked.
 FULL_PROTOCOL = LONG_LIVED | {Can.TELL_MODE, Can.SET_MODE, Can.ANSWER, Can.PASS_MCP}
+# And one whose process serves many sessions.
+SERVER = FULL_PROTOCOL | {Can.SHARE_PROCESS, Can.LIST}
+
+# Marks a field that only the drill of its own rows uses. To add one leaves other results valid.
+NOT_IN_RECIPE = {"in_recipe": False}
 
 
 def given(means: Mapping[Can, object]) -> set[Can]:

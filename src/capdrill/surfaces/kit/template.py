@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from capdrill.core.jsondata import Json
+from capdrill.truth.table import ROWS
 
+# A variable for each hook's program.
+HOOKS = {f"hook.{name}": name for name in ROWS["hooks"].words}
 # Known in every string of a target file.
-PLACES = ("model_url", "home", "workspace", "install", "here")
+PLACES = ("model_url", "home", "workspace", "install", "here", *HOOKS)
 # Known only in a command line or in an extension's parameters.
-SLOTS = ("session", "options", "prompt", "id", "image", "run")
+SLOTS = (
+    *("session", "options", "prompt", "id", "image", "run", "attachment.path"),
+    *("mcp.name", "mcp.command", "mcp.args", "mcp.url"),
+)
 
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
 

@@ -7,7 +7,7 @@ from typing import Self
 from capdrill.core.jsondata import Json
 from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface
 from capdrill.surfaces.kit.keys import read_command, read_objects
-from capdrill.surfaces.kit.surface import FULL_PROTOCOL
+from capdrill.surfaces.kit.surface import SERVER
 
 # A session's permission rules are modes, beside the agents that the server lists.
 RULES = {f"rules-{action}": {"bash": action, "edit": action} for action in ("ask", "deny")}
@@ -32,7 +32,7 @@ class Serve(Surface):
         return cls(read_command(fields), read_objects(fields.get("rules")), login)
 
     def features(self) -> set[Can]:
-        return {*FULL_PROTOCOL, Can.USE_VENDOR_CLI}
+        return {*SERVER, Can.USE_VENDOR_CLI, Can.ATTACH}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.serve.driver import ServeDriver

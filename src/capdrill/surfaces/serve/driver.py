@@ -8,7 +8,7 @@ from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.surfaces.kit.context import LaunchContext
-from capdrill.surfaces.kit.session import Driver, Grant, Session
+from capdrill.surfaces.kit.session import Driver, Grant, Listing, Session
 from capdrill.surfaces.kit.template import fill
 from capdrill.surfaces.serve import Serve
 from capdrill.surfaces.serve.server import Response, Server
@@ -30,14 +30,11 @@ class ServeDriver(Driver):
         self._server_in(context.workspace)
 
     def new_session(self, cwd: Path) -> Session:
-        server = self._server_in(cwd)
-        for each in self.mcp_servers:
-            config = {"type": "local", "command": each.argv}
-            server.call("POST /mcp", {"name": each.name, "config": config})
+        self._pass_mcp(server := self._server_in(cwd))
         return self._adopt(server, server.call("POST /session", {}))
 
     def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
-        server = self._server_in(cwd)
+        self._pass_mcp(server := self._server_in(cwd))
         found = server.call(f"GET /session/{quote(session_id, safe='')}")
         if found.succeeded:
             return self._adopt(server, found)
@@ -52,6 +49,24 @@ class ServeDriver(Driver):
         if forked.status in (404, 501):
             raise NotUnderstood(forked.complaint)
         return self._adopt(server, forked)
+
+    def sessions(self) -> Listing:
+        response = self._server_in(self.context.workspace).call("GET /session")
+        return Listing(
+            [str(each.get("id")) for each in objects(required(response))], response.event
+        )
+
+    def _pass_mcp(self, server: Server) -> None:
+        for each in self.mcp_servers:
+            local, remote = (
+                {"type": "local", "command": each.argv},
+                {"type": "remote", "url": each.url},
+            )
+            required(
+                server.call(
+                    "POST /mcp", {"name": each.name, "config": remote if each.url else local}
+                )
+            )
 
     def _server_in(self, cwd: Path) -> Server:
         """A caller that is in another folder starts its server there."""

@@ -10,7 +10,14 @@ from urllib.parse import quote
 from capdrill.core.errors import NotUnderstood
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.turn import Ending
-from capdrill.surfaces.kit.session import Delivery, Image, Session, SwitchRefused, quoted
+from capdrill.surfaces.kit.session import (
+    Attachment,
+    Delivery,
+    Image,
+    Session,
+    SwitchRefused,
+    quoted,
+)
 from capdrill.surfaces.serve import RULES
 from capdrill.surfaces.serve.server import Response, Server
 
@@ -41,6 +48,13 @@ class ServeSession(Session):
         if image:
             url = f"data:image/png;base64,{image.base64}"
             parts.append({"type": "file", "mime": "image/png", "url": url})
+        return self._prompt(parts)
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        part = {"type": "file", "mime": "text/plain", "filename": file.path.name}
+        return self._prompt([{"type": "text", "text": text}, part | {"url": f"file://{file.path}"}])
+
+    def _prompt(self, parts: list[Json]) -> Delivery:
         delivery, body = Delivery(), {"parts": parts, **self._chosen}
         self._server.begin(f"POST {self._path}/message", body, lambda it: self._end(delivery, it))
         return delivery

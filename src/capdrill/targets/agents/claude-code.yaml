@@ -8,6 +8,15 @@ env:
   ANTHROPIC_API_KEY: dummy
 unknown_model:
   env: {ANTHROPIC_MODEL: unheard-of}
+hooks:
+  files:
+    .claude/settings.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
 
 cli: &cli
   install: &claude
@@ -20,6 +29,14 @@ cli: &cli
   session_id_flag: --session-id ${id}
   other_model: --model haiku
   allow: --allowed-tools=Bash
+  stream: --include-partial-messages
+  mcp:
+    stdio:
+      - '--mcp-config={"mcpServers": {"${mcp.name}": {"command": "${mcp.command}", "args": ${mcp.args}}}}'
+      - --allowed-tools=mcp__${mcp.name}
+    http:
+      - '--mcp-config={"mcpServers": {"${mcp.name}": {"type": "http", "url": "${mcp.url}"}}}'
+      - --allowed-tools=mcp__${mcp.name}
   modes:
     acceptEdits: --permission-mode acceptEdits
     plan: --permission-mode plan
