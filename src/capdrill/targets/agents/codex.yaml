@@ -38,6 +38,12 @@ cli: &cli
   image: --image ${image}
   other_model: --model other-model
   allow: -c sandbox_mode=workspace-write
+  mcp:
+    stdio: >-
+      -c 'mcp_servers.${mcp.name}={command = "${mcp.command}", args = ${mcp.args},
+      default_tools_approval_mode = "approve"}'
+    http: >-
+      -c 'mcp_servers.${mcp.name}={url = "${mcp.url}", default_tools_approval_mode = "approve"}'
   # `resume` refuses --sandbox, but takes the same setting through -c.
   modes:
     read-only: -c sandbox_mode=read-only

@@ -27,6 +27,7 @@ cli: &cli
   session_id_flag: --session-id ${id}
   other_model: --model gemini-2.5-pro
   allow: --approval-mode yolo
+  list: gemini --skip-trust --list-sessions
   modes:
     auto_edit: --approval-mode auto_edit
     yolo: --approval-mode yolo

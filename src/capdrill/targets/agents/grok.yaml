@@ -33,6 +33,7 @@ cli: &cli
   session_id_flag: --session-id ${id}
   other_model: --model other-model
   allow: --always-approve
+  list: grok sessions list
   modes:
     always-approve: --always-approve
 

@@ -32,6 +32,9 @@ cli: &cli
   fork: --session ${id} --fork
   image: --file ${image}
   other_model: --model mock/other-model
+  attach: --file ${attachment.path}
+  stream: --thinking
+  list: opencode session list --format json
   modes:
     plan: --agent plan
 

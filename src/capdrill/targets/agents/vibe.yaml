@@ -49,6 +49,7 @@ cli: &cli
   resume: --resume ${id}
   latest: --continue
   allow: --agent auto-approve
+  stream: --output streaming
   modes:
     ask: --agent ask
     accept-edits: --agent accept-edits
