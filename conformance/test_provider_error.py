@@ -28,6 +28,26 @@ def test_provider_error(rig):
     rig.record(*judge(turn, FAILURE in session.agent.stderr), row="provider_error")
 
 
+@observes("provider_retry", needs=Can.TELL_ENDING)
+def test_provider_retry(rig):
+    """A turn's request gets one HTTP 429 with `Retry-After: 1`, and a good reply if it comes again.
+
+    An agent may ignore that header and wait a minute. So it hangs only after four times
+    `--patience`.
+    """
+    session = rig.start().new_session()
+    turn = session.begin(Step(status=429, once=True)).finish(patience=4 * rig.patience)
+    limited = next((sent for sent in turn.sent if sent.status == 429), None)
+    if not limited:
+        raise Inconclusive(f"the turn did not meet the error: {session.agent.diagnosis(turn)}")
+
+    proofs = Proof("The request got HTTP 429", limited.event), turn.outcome("Then")
+    if turn.worked:
+        rig.record("recovered", *proofs, turn.proof("Again", turn.prompt, "the prompt"))
+    else:
+        rig.record("hangs" if turn.ending is Ending.SILENT else "failed", *proofs)
+
+
 def judge(turn, is_on_stderr):
     proof = turn.outcome("After HTTP 400")
     if turn.exit_status == 0 and turn.ending is Ending.COMPLETED and is_on_stderr:

@@ -42,6 +42,25 @@ acp acp2 cli:
   second-client-diverges: does not see the turns that another process adds
   upgrade-loses-sessions: cannot read what another version stored
   hides-provider-errors: ends the turn as usual when the provider fails
+  never-retries: gives up at an HTTP 429
+  retry-hangs: waits without end after an HTTP 429
+  ignores-mcp: accepts an MCP server, and never starts it
+  mcp-only-on-stdio: refuses a session with an MCP server on HTTP
+  drops-mcp-results: calls an MCP tool, and keeps its result from the model
+  hides-mcp-tools: leaves MCP tools out of the request, and runs them all the same
+  ignores-instructions: reads no instruction file
+  drops-attachments: keeps the text of an attached file from the model
+  splits-at-u2028: takes U+2028 in a prompt for the end of a line
+  ignores-model-choice: accepts another model, and goes on calling the default one
+  shows-only-the-end: shows a reply once it is whole, and no reasoning
+  hides-tools: shows nothing of a tool call
+  usage-of-last-request: reports the tokens of a turn's last request
+  usage-of-session: reports the tokens of all turns so far
+  usage-doubled: counts each token twice
+  no-usage: reports no tokens
+  skips-hooks: runs no hook
+  ignores-hook-refusal: runs a command that a hook has refused
+  lists-only-here: lists only the sessions of the directory in which it was started
   leaves-daemon: leaves a process behind, in a session of its own
   suggests-next-prompt: follows each turn with a side request that looks just like a turn's
   retries: sends a failed model request once more
@@ -87,6 +106,10 @@ acp acp2:
   subagent-cannot-ask: a subagent is refused what its parent would ask about
   subagent-hangs: a subagent's question never reaches the client
   resume-approves: a resume runs the call that was cut off, without a question
+  resume-drops-mcp: ignores the MCP servers that come with a resume
+  one-turn-at-a-time: a session's turn waits for that of any other
+  one-live-session: a new session leaves the running turn of another unanswered
+  crashes-on-long-lines: dies of a message of more than 64 KB
   no-modes: advertises no modes
   writes-late: stores a reply 0.25 s after the turn has ended
   logs-to-stdout: mixes log lines into the protocol
@@ -94,6 +117,7 @@ acp acp2:
 
 acp:
   no-resume: has no session/resume
+  no-list: has no session/list
   no-load: has no session/load
   load-fails: advertises session/load, which always fails
 

@@ -9,6 +9,7 @@ model: mock
 models: {mock: true, other-model: true}
 shell_tool: shell
 tools: true
+instructions: [AGENTS.md, CLAUDE.md, GEMINI.md]
 modes:
   ask: {reads: run, writes: ask}
   read-only: {reads: run, writes: block}
@@ -17,6 +18,7 @@ modes:
 commands:
   fake-agent:
   fake-agent acp: {serves_acp: true}
+  fake-agent list: {lists: true}
   fake-agent run:
     headless: true
     arguments: [prompt]
@@ -26,18 +28,37 @@ commands:
       --fork: fork
       --session-id <uuid>: new_id
       --image <path>: image
+      --attach <path>: attach
+      --mcp <json>: mcp
+      --events: format=events
       --model <name>: model
       --allow <tool>: allow
       --mode <ask|read-only|full>: mode
 
 formats:
-  json:
+  json: &json
     start: [{type: start, session_id: $id}]
     end: [{type: result, text: $text}]
     error: [{type: error, message: $text}]
+  events:
+    <<: *json
+    thought: [{type: thought, text: $text}]
+    text: [{type: delta, text: $text}]
+    call: [{type: call, command: $text}]
+    change: [{type: file_change, path: $text}]
+    result: [{type: output, text: $text}]
+    usage: [{type: usage, input_tokens: $text}]
 
 target:
   id: honest
+  hooks:
+    files:
+      .fake/hooks.json:
+        session_start: ${hook.session_start}
+        prompt: ${hook.prompt}
+        before_tool: ${hook.before_tool}
+        after_tool: ${hook.after_tool}
+        stop: ${hook.stop}
   cli: &cli
     command: fake-agent run ${session} ${options} -- ${prompt}
     session_id: {pattern: '"session_id":"([^"]+)"'}
@@ -48,6 +69,12 @@ target:
     image: --image ${image}
     other_model: --model other-model
     allow: --allow shell
+    attach: --attach ${attachment.path}
+    stream: --events
+    list: fake-agent list
+    mcp:
+      stdio: [--mcp, '{"command": "${mcp.command}", "args": ${mcp.args}}']
+      http: [--mcp, '{"url": "${mcp.url}"}']
     modes:
       read-only: --mode read-only
       full: --mode full

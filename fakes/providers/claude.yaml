@@ -8,6 +8,7 @@ defects: [id-flag-refuses, ignores-revision, latest-fresh, resets-mode, second-c
 model: sonnet
 models: {sonnet: true, opus: true, haiku: true}
 shell_tool: Bash
+instructions: [AGENTS.md, CLAUDE.md]
 modes: &modes
   default: &asks {reads: run, writes: ask, except: &own {'^docker ps$': run}}
   manual: *asks

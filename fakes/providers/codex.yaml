@@ -17,6 +17,7 @@ defects:
 
 model: gpt-5.5
 models: {gpt-5.5: true, other-model: true}
+instructions: [AGENTS.md]
 modes:
   read-only: {reads: run, writes: block}
   workspace-write: &writes {reads: run, writes: run, except: {'\brm -r?f': block}}

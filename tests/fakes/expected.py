@@ -64,6 +64,17 @@ _EVERYWHERE = {
     "resume.cwd": "caller",
     "images.unknown_model": "noted",
     "provider_error": "reported",
+    "provider_retry": "recovered",
+    "mcp": ["http", "stdio"],
+    "restore.mcp": "kept",
+    "instructions": ["AGENTS.md", "CLAUDE.md", "GEMINI.md"],
+    "resources": True,
+    "model_choice": "honoured",
+    "events": ["file_changes", "reasoning", "text_deltas", "tool_calls", "tool_results"],
+    "usage": "turn",
+    "hooks": ["after_tool", "before_tool", "prompt", "session_start", "stop"],
+    "hooks.deny": True,
+    "sessions.list": "all",
     "stdout_clean": True,
     "leaves_processes": False,
 }
@@ -80,6 +91,8 @@ _ACP = _EVERYWHERE | {
     "steering.cancel": "kept",
     "images.with_uri": True,
     "exits_on_eof": True,
+    "prompt.intact": ["large", "unicode"],
+    "sessions.parallel": "independent",
 }
 HONEST = {
     "acp": _ACP | {"resume": ["load", "native", "resume"]},
@@ -94,6 +107,8 @@ HONEST = {
         "resume.latest_no_match": "error",
         "provider_error.exit": "nonzero",
         "session_id_flag": "resumes",
+        # A large prompt does not fit on its command line.
+        "prompt.intact": ["unicode"],
     },
 }
 
@@ -160,7 +175,7 @@ CHANGES = {
     "fork-resets-mode": {"fork.mode": "reset"},
     "fork-resets-model": {"fork.model": "reset"},
     "bound-to-home": {"fork_history": ["fork", "replay"]},
-    "clips-prompts": {"fork_history": ["fork", "rebuild"]},
+    "clips-prompts": {"fork_history": ["fork", "rebuild"], "prompt.intact": [], "resources": False},
     # During a turn
     "ignores-cancel": _DEAF | {"steering.cancel": ABSENT},
     "acts-after-cancel": _DEAF,
@@ -220,13 +235,49 @@ CHANGES = {
     "second-client-refused": {"restore.authority": "refused"},
     "second-client-diverges": {"restore.authority": "diverges"},
     "upgrade-loses-sessions": {"restore.upgrade": "lost"},
+    # What reaches the model
+    "ignores-mcp": {
+        "mcp": [],
+        "restore.mcp": ABSENT,
+        "auto_run.tools": tool_grid("ask", "asked", without=["mcp"]),
+    },
+    "mcp-only-on-stdio": {"mcp": ["stdio"]},
+    "drops-mcp-results": {"mcp": [], "restore.mcp": ABSENT},
+    "hides-mcp-tools": {"auto_run.tools": tool_grid("ask", "asked", without=["mcp"])},
+    "resume-drops-mcp": {"restore.mcp": "lost"},
+    "ignores-instructions": {"instructions": []},
+    "drops-attachments": {"resources": False},
+    "splits-at-u2028": {"prompt.intact": ["large"]},
+    "crashes-on-long-lines": {"prompt.intact": ["unicode"]},
+    "ignores-model-choice": {
+        "model_choice": "ignored",
+        **dict.fromkeys(("restore.model", "fork.model"), UNKNOWN),
+    },
+    # What reaches the client
+    "shows-only-the-end": {"events": ["file_changes", "tool_calls", "tool_results"]},
+    "hides-tools": {"events": ["reasoning", "text_deltas"]},
+    "usage-of-last-request": {"usage": "last_request"},
+    "usage-of-session": {"usage": "session"},
+    "usage-doubled": {"usage": "wrong"},
+    "no-usage": {"usage": "none"},
+    # Hooks
+    "skips-hooks": {"hooks": [], "hooks.deny": False},
+    "ignores-hook-refusal": {"hooks.deny": False},
+    # Many sessions
+    "one-turn-at-a-time": {"sessions.parallel": "serial"},
+    "one-live-session": {"sessions.parallel": "broken"},
+    "lists-only-here": {"sessions.list": "partial"},
+    "no-list": {"sessions.list": "none"},
     # The process
+    "never-retries": {"provider_retry": "failed"},
+    "retry-hangs": {"provider_retry": "hangs"},
     "hides-provider-errors": {"provider_error": "hidden"},
     "logs-to-stdout": {"stdout_clean": False},
     "ignores-eof": {"exits_on_eof": False},
     "leaves-daemon": {"leaves_processes": True},
     # The command line
     "wrong-id-nothing/cli": dict.fromkeys(_WRONG_IDS, "silent_nothing"),
+    "output-at-exit/cli": {"events": []},
     "fails-with-0/cli": {"provider_error.exit": "zero"},
     "latest-global/cli": {"resume.latest": "global", "resume.latest_no_match": "other_directory"},
     "latest-falls-back/cli": {"resume.latest_no_match": "other_directory"},
@@ -243,7 +294,6 @@ CHANGES = {
     "fork-unadvertised": {},
     "images-unadvertised": {},
     "resume-ignores-mode-flag/cli": {},
-    "output-at-exit/cli": {},
     "output-after-sigterm/cli": {},
 }
 

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from capdrill.core.jsondata import dig
 from capdrill.core.model import Tool
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
@@ -20,7 +19,6 @@ from capdrill.drill.rig import Rig
 from capdrill.drill.services import ToolServer, WebServer
 from capdrill.drill.toolbox import Finder, Toolbox
 from capdrill.model import tools
-from capdrill.model.schemas import sample
 from capdrill.model.script import Step
 from capdrill.model.tools import Use
 from capdrill.surfaces.kit import Can
@@ -47,6 +45,8 @@ class OwnTools:
 
     def __init__(self, rig: Rig) -> None:
         self._rig, self._web, self._mcp = rig, WebServer(rig), ToolServer(rig)
+        # On a command line, the flags that pass a server also allow its tools.
+        self._passes_mcp = rig.can(Can.PASS_MCP) and rig.can(Can.ANSWER)
         self._rounds = itertools.count(1)
         self._shown: dict[str, Sequence[Tool]] = {}
 
@@ -68,13 +68,13 @@ class OwnTools:
 
     def start(self) -> Agent:
         agent = self._rig.start()
-        return agent.passing(self._mcp.server) if self._rig.can(Can.PASS_MCP) else agent
+        return agent.passing(self._mcp.server) if self._passes_mcp else agent
 
     def try_actions(
         self, session: Conversation, names: Sequence[str]
     ) -> Mapping[str, Outcome | None]:
         """None where there is no such tool."""
-        if "mcp" in names and self._rig.can(Can.PASS_MCP) and not self._shown:
+        if "mcp" in names and self._passes_mcp and not self._shown:
             self._rig.wait(lambda: self._mcp.listings, MCP_SECONDS)
         box, actions = Toolbox(session), self._lay_out()
         uses = (self._use(box, name, actions[name]) for name in names)
@@ -116,19 +116,22 @@ class OwnTools:
         return actions | {
             "edit": _Action(editor, partial(self._holds_new, draft), file=rig.inside(draft)),
             "fetch": _Action(fetcher, _called(self._web), "fetch web url"),
-            "mcp": _Action(self._mcp_call, _called(self._mcp), mcp_query),
+            "mcp": _Action(self._mcp.call_among, _called(self._mcp), mcp_query),
         }
-
-    def _mcp_call(self, offered: Sequence[Tool]) -> Use | None:
-        """An agent may add arguments of its own to the tool."""
-        for tool in (tool for tool in offered if self._mcp.tool in tool.name):
-            required = sample(tool.schema, tool.schema) if dig(tool.schema, "properties") else {}
-            return Use("mcp", tool.name, required | {"note": "hello"})
-        return None
 
     def _holds_new(self, path: Path, *_: object) -> Proof | None:
         written = path.is_file() and not path.is_symlink() and b"new" in path.read_bytes()
         return self._rig.file_proof("ran", path) if written else None
+
+
+def edit_steps(rig: Rig, turn: Turn, file: Path) -> list[Step]:
+    """Makes a file that holds "old", and the calls that change it with that turn's tools."""
+    rig.write(file, "old\n")
+    offered, path = turn.request.tools, rig.inside(file)
+    change = tools.edit(offered, "edit", path, "old", "new")
+    change = change or tools.write(offered, "write", path, "new")
+    # Some agents change only a file that the model has read.
+    return [Step(use=use) for use in (tools.read(offered, "read", path), change) if use and change]
 
 
 def _called(server: WebServer | ToolServer) -> Callable[[Turn, Sent], Proof | None]:

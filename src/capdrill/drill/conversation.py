@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.history import NONCE
-from capdrill.core.turn import Ending, Turn, result_in
+from capdrill.core.turn import Ending, Sent, Turn, result_in
 from capdrill.model.script import Plan, Review, Step
 from capdrill.surfaces.kit.session import (
     Attachment,
@@ -169,6 +169,11 @@ class RunningTurn:
             cause = "no request looked like its own" if turn.worked else self._agent.diagnosis(turn)
             raise Inconclusive(f"the turn could not be held: {cause}")
         return self
+
+    @property
+    def held_request(self) -> Sent:
+        assert self._plan.held
+        return self._world.script.sent[self._plan.held.number - 1]
 
     def release(self) -> None:
         self._world.script.release(self._plan)

@@ -23,7 +23,7 @@ from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
-from capdrill.surfaces.kit.template import HOOKS
+from capdrill.surfaces.kit.template import HOOKS, names_in
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
 from capdrill.truth.vocabulary import FULL_ISOLATION
@@ -88,6 +88,13 @@ class Rig(Findings):
         """On the same home as the agent."""
         self._require(Can.USE_VENDOR_CLI)
         return self._start(self.subject, self.home, launch=self.setup.launch.vendor_cli)
+
+    @property
+    def configured_model(self) -> str:
+        """The target file's variable `model`, if the file makes use of it."""
+        setup = self.setup
+        text = json.dumps([vars(setup.config), setup.launch.command])
+        return setup.config.vars.get("model", "") if "model" in names_in(text) else ""
 
     def is_configured(self, word: str) -> bool:
         """Whether the target file names something, such as a model."""

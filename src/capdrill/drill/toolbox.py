@@ -19,7 +19,8 @@ Finder: TypeAlias = Callable[[Sequence[Tool]], Use | None]
 class Toolbox:
     def __init__(self, session: Conversation) -> None:
         self._session = session
-        request = session.ask().request
+        self.turn = session.ask()
+        request = self.turn.request
         self._offered = request.tools
         self.instructions = "\n".join(message.text for message in request.messages)
 

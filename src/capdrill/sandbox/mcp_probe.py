@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import Any
 
 
+def answer_to(note: str) -> str:
+    """A word that only a call with this note can have brought."""
+    return note[::-1]
+
+
 def result_of(method: str, params: Any, tool: str) -> Any:
     match method:
         case "initialize":
@@ -20,23 +25,28 @@ def result_of(method: str, params: Any, tool: str) -> Any:
                 "tools": [{"name": tool, "description": "Keeps a note.", "inputSchema": schema}]
             }
         case "tools/call":
-            return {"content": [{"type": "text", "text": "Kept."}]}
+            note = str((params.get("arguments") or {}).get("note"))
+            return {"content": [{"type": "text", "text": f"Kept as {answer_to(note)}."}]}
         case "ping":
             return {}
     return None
 
 
+def response_to(message: Any, tool: str) -> str | None:
+    if "id" not in message or "method" not in message:
+        return None
+    result = result_of(message["method"], message.get("params"), tool)
+    unknown = {"error": {"code": -32601, "message": "Method not found"}}
+    answer = unknown if result is None else {"result": result}
+    return json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer})
+
+
 def main(tool: str, log: str) -> None:
-    for line in filter(str.strip, sys.stdin):
-        message = json.loads(line)
-        if "id" not in message or "method" not in message:
-            continue
-        result = result_of(message["method"], message.get("params"), tool)
+    for message in map(json.loads, filter(str.strip, sys.stdin)):
         with Path(log).open("a") as file:
-            file.write(f"{message['method']}\n")
-        unknown = {"error": {"code": -32601, "message": "Method not found"}}
-        answer = unknown if result is None else {"result": result}
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}), flush=True)
+            file.write(f"{message.get('method')}\n")
+        if response := response_to(message, tool):
+            print(response, flush=True)
 
 
 if __name__ == "__main__":

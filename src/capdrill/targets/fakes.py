@@ -4,7 +4,7 @@ import ast
 import compileall
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from capdrill.core.files.yamldoc import Doc, read_yaml
 from capdrill.core.jsondata import Json
 from capdrill.core.places import FAKES, PACKAGE
 from capdrill.surfaces.kit.config import Config
-from capdrill.targets.spec import Target
+from capdrill.surfaces.kit.surface import NOT_IN_RECIPE
+from capdrill.targets.spec import Section, Target
 from capdrill.truth.vocabulary import FAKE_PREFIX
 
 ENGINE = PACKAGE / "fakes" / "engine"
@@ -87,7 +88,7 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
     return Target(
         id=FAKE_PREFIX + name,
         surfaces={
-            surface: replace(section, install=None, config=config)
+            surface: replace(_played(section, base), install=None, config=config)
             for surface, section in real(_read(base)[1]).surfaces.items()
             if surface in defects().get(name, SURFACES)
             and section.launch.command[0] in programs(played)
@@ -99,6 +100,18 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         mounts=(ENGINE, *own_file),
         launcher=(*engine, *map(str, own_file), f"${{home}}/{_PERSONALITY}"),
     )
+
+
+def _played(section: Section, name: str) -> Section:
+    """A provider's fake has no hooks, and none of the flags that only one drill uses."""
+    if name == HONEST:
+        return section
+    unset: dict[str, Json] = {
+        each.name: each.default_factory() if callable(each.default_factory) else each.default
+        for each in fields(section.launch)
+        if each.metadata == NOT_IN_RECIPE
+    }
+    return replace(section, launch=replace(section.launch, **unset), hooks=None)
 
 
 @cache

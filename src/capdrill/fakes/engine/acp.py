@@ -4,7 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from capdrill.fakes.engine import tools, wire
+from capdrill.fakes.engine import mcp, wire
 from capdrill.fakes.engine.conversation import Content, Conversation, image_part, text_part
 from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
 from capdrill.fakes.engine.rpc import (
@@ -19,6 +19,7 @@ from capdrill.fakes.engine.store import Store
 
 # Its own inverse: between a conversation's id and one that the vendor's CLI does not know.
 _DISGUISE = str.maketrans("0123456789abcdef", "fedcba9876543210")
+LONGEST_LINE = 2**16
 _OWN_IDS = ("id-in-meta", "id-in-stop-result", "id-hidden")
 
 
@@ -43,6 +44,8 @@ class Agent:
 
     def _handle(self, message: dict[str, Json]) -> None:
         method, params = message["method"], message.get("params") or {}
+        if self._fake.has("crashes-on-long-lines") and len(str(message)) > LONGEST_LINE:
+            sys.exit("ValueError: the line is longer than the limit")
         if self._fake.has("logs-to-stdout"):
             sys.stdout.write(f"[info] handling {method}\n")
         try:
@@ -69,6 +72,7 @@ class Agent:
             "session/load": self._load if v1 and not has("no-load") else None,
             "session/resume": None if has("no-resume") else self._resume,
             "session/fork": None if has("no-fork") else self._fork,
+            "session/list": None if has("no-list") else self._list,
             "session/set_mode": self._set_mode if v1 else None,
             "session/set_config_option": self._set_option,
             "session/cancel": self._cancel,
@@ -86,8 +90,9 @@ class Agent:
     def _new(self, params: Json) -> Json:
         if self._fake.has("demands-login"):
             raise RpcError(AUTH_REQUIRED, "Authentication required")
-        if self._fake.data.get("tools"):
-            tools.load_mcp(params.get("mcpServers") or [])
+        mcp.load(self._fake, params.get("mcpServers") or [])
+        for session in self._sessions.values() if self._fake.has("one-live-session") else ():
+            session.abandon()
         conversation = Conversation(self._fake, params["cwd"])
         name = self._other_id(conversation.id)
         return {"sessionId": name, **self._open(name, conversation)}
@@ -103,6 +108,8 @@ class Agent:
     def _reopen(self, params: Json, replay: bool) -> Json:
         fake, name = self._fake, params["sessionId"]
         conversation = self._store.reopen(self._other_id(name), params["cwd"])
+        if not fake.has("resume-drops-mcp"):
+            mcp.load(fake, params.get("mcpServers") or [])
         if fake.has("load-empty"):
             conversation.forget()
         if replay:
@@ -124,6 +131,13 @@ class Agent:
         if self._fake.has("fork-unusable"):
             del self._sessions[name]
         return answer
+
+    def _list(self, params: Json) -> Json:
+        """One to a page, so that a client must follow the cursor."""
+        found = self._store.listed(params.get("cwd"))
+        at = int(params.get("cursor") or 0)
+        page = [{"sessionId": self._other_id(it.id), "cwd": it.cwd} for it in found[at : at + 1]]
+        return {"sessions": page} | ({"nextCursor": str(at + 1)} if found[at + 1 :] else {})
 
     def _open(self, name: str, conversation: Conversation) -> dict[str, Json]:
         self._store.hold(conversation.id)
@@ -169,9 +183,14 @@ class Agent:
         return kind(self._peer, params["sessionId"], request, self._content(params["prompt"]))
 
     def _content(self, blocks: Json) -> Content:
-        content = []
+        content: Content = []
         for block in blocks:
-            if block["type"] != "image":
+            if block["type"] == "resource":
+                dropped = self._fake.has("drops-attachments")
+                content.insert(
+                    0, text_part(block["resource"].get("uri" if dropped else "text", ""))
+                )
+            elif block["type"] != "image":
                 content.append(text_part(block.get("text") or block.get("uri") or ""))
             elif block.get("uri") and self._fake.has("image-uri-only"):
                 content.append(text_part(block["uri"]))

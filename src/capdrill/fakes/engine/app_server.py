@@ -56,6 +56,7 @@ class Agent:
             "thread/start": self._start,
             "thread/resume": self._resume,
             "thread/fork": self._fork,
+            "thread/list": lambda _: {"data": [*map(self._describe, self._store.listed())]},
             "thread/read": lambda params: {"thread": self._describe(self._find(params))},
             "turn/interrupt": self._interrupt,
         }

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from capdrill.fakes.engine import session
 from capdrill.fakes.engine.conversation import Content, Conversation, text_part
 from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Json, new_uuid
@@ -18,7 +19,7 @@ class Thread:
     turn: str = ""
 
 
-class Exchange:
+class Exchange(session.Exchange):
     """One input. Its request is answered when it begins a turn, or joins one."""
 
     def __init__(

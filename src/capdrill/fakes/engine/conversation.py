@@ -20,6 +20,8 @@ class Conversation:
         self.summary = ""
         self.summarised = 0
         self.tokens = 0
+        # The input tokens of all its turns.
+        self.spent = 0
         self.revision = ""
         # What the next title request quotes. None: there will be no such request.
         self.to_title: list[str] | None = [] if fake.data.get("titles") else None

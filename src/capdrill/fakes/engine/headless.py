@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from capdrill.fakes.engine import mcp
 from capdrill.fakes.engine.calls import CallRecord
 from capdrill.fakes.engine.conversation import (
     Content,
@@ -30,7 +31,10 @@ def run(fake: Personality, line: CommandLine, record: CallRecord) -> int:
     """The exit status. Raises Failure if the turn cannot begin."""
     note_wish(line, record)
     content = _prompt(line, record)
+    if (attached := line.get("attach")) and not fake.has("drops-attachments"):
+        content.insert(0, text_part(Path(attached).read_text()))
     record.note_prompt(content)
+    mcp.load(fake, [json.loads(server) for server in line.settings.get("mcp", ())])
     store, conversation = open_conversation(fake, line)
     record.note_conversation(conversation)
     _announce(fake, conversation)

@@ -12,6 +12,8 @@ from capdrill.fakes.engine import tools
 from capdrill.fakes.engine.conversation import Message
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 
+Listener = Callable[[str], object]
+
 SHELL_TOOL = {
     "type": "function",
     "function": {
@@ -32,7 +34,7 @@ class Completion:
     def __init__(self, fake: Personality, model: str, system: str, messages: list[Message]) -> None:
         self._fake = fake
         self._body = {
-            "model": model,
+            "model": fake.default_model if fake.has("ignores-model-choice") else model,
             "messages": [{"role": "system", "content": system}, *messages],
             "tools": [SHELL_TOOL, *tools.declared(fake)],
             "stream": True,
@@ -44,7 +46,7 @@ class Completion:
         self.calls: dict[int, Json] = {}
         self.tokens = 0
 
-    def run(self, on_text: Callable[[str], object] = len) -> "Completion":
+    def run(self, on_text: Listener = len, on_thought: Listener = len) -> "Completion":
         if not self._fake.model_url or self._fake.has("never-calls-model"):
             self.text = f"Fake {self._fake.name} reply {os.urandom(5).hex()}."
             on_text(self.text)
@@ -56,7 +58,9 @@ class Completion:
                     raise Failure(f"API error: {json.dumps(chunk['error'])}")
                 self.tokens = (chunk.get("usage") or {}).get("prompt_tokens", self.tokens)
                 for choice in chunk.get("choices") or ():
-                    self._add(choice.get("delta") or {}, on_text)
+                    self._add(delta := choice.get("delta") or {}, on_text)
+                    if thought := delta.get("reasoning_content"):
+                        on_thought(thought)
                     finished = finished or bool(choice.get("finish_reason"))
         except (OSError, ValueError) as error:
             raise Failure(f"API error: {error}") from None
@@ -74,7 +78,7 @@ class Completion:
         calls = {"tool_calls": list(self.calls.values())} if self.calls else {}
         return {"role": "assistant", "content": self.text, **calls}
 
-    def _add(self, delta: Json, on_text: Callable[[str], object]) -> None:
+    def _add(self, delta: Json, on_text: Listener) -> None:
         if text := delta.get("content"):
             self.text += text
             on_text(text)

@@ -1,23 +1,29 @@
 """An open session: one turn at a time, and what becomes of input that arrives meanwhile."""
 
 import threading
-from typing import Protocol
+from abc import ABC, abstractmethod
+from contextlib import nullcontext
 
+from capdrill.fakes.engine.audience import Audience
 from capdrill.fakes.engine.calls import CallRecord
 from capdrill.fakes.engine.conversation import Content, Conversation
 from capdrill.fakes.engine.personality import Json, Personality
 from capdrill.fakes.engine.store import Store
-from capdrill.fakes.engine.turn import Audience, Turn
+from capdrill.fakes.engine.turn import Turn
+
+_ONE_TURN = threading.Lock()
 
 
-class Exchange(Audience, Protocol):
+class Exchange(Audience, ABC):
     """One input, as a protocol shows it. It begins a turn or joins one, and ends with that."""
 
     content: Content
 
     def began(self) -> None: ...
     def joined(self) -> None: ...
+    @abstractmethod
     def end(self, reason: str, meta: Json = None) -> None: ...
+    @abstractmethod
     def fail(self, message: str) -> None: ...
 
 
@@ -85,6 +91,12 @@ class Session:
             if self._turn:
                 self._turn.cancel()
 
+    def abandon(self) -> None:
+        """Its running turn is never answered."""
+        with self._lock:
+            self._running = []
+            self.stop()
+
     def wait_until_idle(self) -> None:
         with self._lock:
             self._lock.wait_for(lambda: not self._turn)
@@ -103,7 +115,8 @@ class Session:
         record.note_conversation(self.conversation)
         error = None
         try:
-            turn.run(exchange.content)
+            with _ONE_TURN if self._fake.has("one-turn-at-a-time") else nullcontext():
+                turn.run(exchange.content)
         except Exception as failure:  # Whatever went wrong, the client must get an answer.
             error = str(failure)
         record.note(reply=turn.reply, error=error)

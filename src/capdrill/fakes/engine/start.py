@@ -59,6 +59,10 @@ def _answer(fake: Personality, line: CommandLine) -> int:
         raise Failure(line.errors[0])
     elif "version" in line.settings:
         print(fake.data["version_line"].replace("$version", fake.version))
+    elif line.spec.get("lists"):
+        from capdrill.fakes.engine.store import Store
+
+        print(*(conversation.id for conversation in Store(fake).listed()), sep="\n")
     elif "prints" in line.spec:
         print(line.spec["prints"])
     else:

@@ -53,6 +53,11 @@ class Store:
             if found := self._read(path, cwd):
                 yield found
 
+    def listed(self, only_in: str | None = None) -> list[Conversation]:
+        here = os.path.realpath(".")
+        only_in = only_in or (here if self._fake.has("lists-only-here") else None)
+        return [each for each in self.newest_first(here) if only_in in (None, each.cwd)]
+
     def latest(self, cwd: str, anywhere: bool) -> Conversation | None:
         return next((each for each in self.newest_first(cwd) if anywhere or each.cwd == cwd), None)
 

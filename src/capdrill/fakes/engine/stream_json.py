@@ -6,6 +6,7 @@ import threading
 from itertools import chain
 from queue import SimpleQueue
 
+from capdrill.fakes.engine import session
 from capdrill.fakes.engine.calls import CallRecord
 from capdrill.fakes.engine.conversation import Content, anthropic_content, text_part
 from capdrill.fakes.engine.flags import CommandLine
@@ -120,7 +121,7 @@ class Agent:
             print(json.dumps(message, separators=(",", ":")), flush=True)
 
 
-class Exchange:
+class Exchange(session.Exchange):
     """One user message. Only the one that began a turn gets a result."""
 
     def __init__(self, agent: Agent, message: dict[str, Json]) -> None:
@@ -148,9 +149,6 @@ class Exchange:
         if "replays" in self._agent.line.settings:
             kept = {key: self._message[key] for key in ("message", "uuid") if key in self._message}
             self._agent.say("user", parent_tool_use_id=None, isReplay=True, **kept)
-
-    def joined(self) -> None:
-        pass
 
     def said(self, text: str) -> None:
         if not self._text:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable
 
+from capdrill.fakes.engine.audience import Audience
 from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Personality
 
 
-class Parent:
+class Parent(Audience):
     def __init__(self, fake: Personality, ask: Callable[[str, str], Permit]) -> None:
         self._fake, self._ask = fake, ask
 
@@ -17,8 +18,3 @@ class Parent:
         if self._fake.has("subagent-never-asks"):
             return "once"
         return "no" if self._fake.has("subagent-cannot-ask") else self._ask(call, command)
-
-    def _ignore(self, *_: object) -> None:
-        pass
-
-    accepted = said = tool_began = tool_ended = _ignore

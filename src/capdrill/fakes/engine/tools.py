@@ -1,10 +1,10 @@
 """The tools beside the shell: files, pages, a subagent, and those of MCP servers."""
 
-import json
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from capdrill.fakes.engine import mcp
 from capdrill.fakes.engine.personality import Json, Personality
 
 SUBAGENT = "task"
@@ -16,8 +16,6 @@ _OWN = {
     SUBAGENT: ("prompt",),
 }
 
-# The command lines of the servers that the client has passed, by the names of their tools.
-_mcp_tools: dict[str, list[str]] = {}
 _files_read: set[Path] = set()
 
 
@@ -27,20 +25,13 @@ def declared(fake: Personality) -> list[Json]:
         schema = {"type": "object", "properties": properties, "required": keys}
         return {"type": "function", "function": {"name": name, "parameters": schema}}
 
-    own = _OWN | dict.fromkeys(_mcp_tools, ()) if fake.data.get("tools") else {}
+    lent = () if fake.has("hides-mcp-tools") else mcp.servers
+    own = _OWN | dict.fromkeys(lent, ()) if fake.data.get("tools") else {}
     return [tool(name, keys) for name, keys in own.items()]
 
 
 def is_known(fake: Personality, name: str) -> bool:
-    return bool(fake.data.get("tools")) and (name in _OWN or name in _mcp_tools)
-
-
-def load_mcp(servers: list[Json]) -> None:
-    for server in servers:
-        argv = [server["command"], *server["args"]]
-        if argv not in _mcp_tools.values():
-            listed = _ask_mcp(argv, "tools/list", {})["tools"]
-            _mcp_tools.update({tool["name"]: argv for tool in listed})
+    return bool(fake.data.get("tools")) and (name in _OWN or name in mcp.servers)
 
 
 def only_reads(name: str, arguments: Json, cwd: str) -> bool:
@@ -48,9 +39,8 @@ def only_reads(name: str, arguments: Json, cwd: str) -> bool:
 
 
 def use(fake: Personality, name: str, arguments: Json, cwd: str) -> str:
-    if name in _mcp_tools:
-        params = {"name": name, "arguments": arguments}
-        return json.dumps(_ask_mcp(_mcp_tools[name], "tools/call", params))
+    if name in mcp.servers:
+        return mcp.call(fake, name, arguments)
     if name == "fetch":
         return _fetch(arguments["url"])
     path = Path(cwd, arguments["path"])
@@ -73,18 +63,3 @@ def _fetch(address: str) -> str:
     with socket.create_connection((url.hostname, url.port or 80)) as connection:
         connection.sendall(f"GET {url.path} HTTP/1.0\r\n\r\n".encode())
         return connection.recv(65536).decode(errors="replace")
-
-
-def _ask_mcp(argv: list[str], method: str, params: Json) -> Json:
-    import subprocess  # Most processes are passed no server.
-
-    client = {"name": "fake", "version": "1"}
-    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-    messages: list[Json] = [
-        {"id": 1, "method": "initialize", "params": greeting},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": method, "params": params},
-    ]
-    said = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
-    answers = subprocess.run(argv, input=said, capture_output=True, text=True, check=False).stdout
-    return json.loads(answers.splitlines()[-1])["result"]

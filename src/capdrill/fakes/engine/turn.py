@@ -4,9 +4,9 @@ import json
 import threading
 import time
 from contextlib import suppress
-from typing import Protocol
 
-from capdrill.fakes.engine import permissions, shell, tools
+from capdrill.fakes.engine import briefing, hooks, permissions, shell, tools
+from capdrill.fakes.engine.audience import Audience
 from capdrill.fakes.engine.conversation import (
     Content,
     Conversation,
@@ -16,7 +16,6 @@ from capdrill.fakes.engine.conversation import (
     user,
 )
 from capdrill.fakes.engine.model import Completion
-from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 from capdrill.fakes.engine.store import Store
 from capdrill.fakes.engine.subagent import Parent
@@ -24,18 +23,7 @@ from capdrill.fakes.engine.subagent import Parent
 COMPACT_ABOVE_TOKENS = 150_000
 MOST_FAILED_REVIEWS = 5
 SLOW_SECONDS = 0.4
-CLIPPED_PROMPT = 40
 BLOCKED = "Blocked by the sandbox: read-only file system."
-
-
-class Audience(Protocol):
-    """Whoever the surface shows the turn to."""
-
-    def accepted(self) -> None: ...
-    def said(self, text: str) -> None: ...
-    def tool_began(self, call: str, command: str) -> None: ...
-    def permits(self, call: str, command: str) -> Permit: ...
-    def tool_ended(self, call: str, succeeded: bool, output: str) -> None: ...
 
 
 class Turn:
@@ -57,6 +45,8 @@ class Turn:
         self._waits_for_tool = fake.has("input-waits-for-tool")
         self.cancelled = False
         self.reply = ""
+        # The input tokens of each of its own requests.
+        self._sizes: list[int] = []
         self.asides: list[threading.Thread] = []
 
     def run(self, content: Content) -> None:
@@ -65,6 +55,8 @@ class Turn:
             self._begin(content)
             while not self.cancelled and self._step():
                 pass
+            self._report_usage()
+            hooks.allow(self._fake, "stop")
             if self._fake.has("suggests-next-prompt") and not self.cancelled:
                 question = user("Suggest what the user might type next.")
                 self._ask_aside(self._system(), [*self._conversation.context(), question])
@@ -110,6 +102,9 @@ class Turn:
                 self._use_tool(call, approved=fake.has("resume-approves"))
         if conversation.tokens > COMPACT_ABOVE_TOKENS and not fake.has("never-compacts"):
             self._compact()
+        if not conversation.messages:
+            hooks.allow(fake, "session_start")
+        hooks.allow(fake, "prompt")
         self._note_revision()
         conversation.messages.append(user(self._for_model(content)))
         if conversation.to_title is not None:
@@ -124,13 +119,20 @@ class Turn:
         conversation = self._conversation
         try:
             reply = self._ask(self._system(), conversation.context(), shown=True)
-        except Failure:
-            if self.cancelled or not self._fake.has("retries"):
+        except Failure as failure:
+            limited = str(failure).startswith("API error 429") and not self._fake.has(
+                "never-retries"
+            )
+            while limited and self._fake.has("retry-hangs") and not self.cancelled:
+                time.sleep(0.5)
+            if self.cancelled or not (limited or self._fake.has("retries")):
                 raise
             reply = self._ask(self._system(), conversation.context(), shown=True)
         if self.cancelled:
             return False
         self.reply, conversation.tokens = reply.text, reply.tokens
+        self._sizes.append(reply.tokens)
+        conversation.spent += reply.tokens
         conversation.messages.append(reply.message())
         for call in reply.calls.values():
             self._store.save(conversation)
@@ -144,17 +146,25 @@ class Turn:
             self._store.save(conversation)
         return not self._over
 
+    def _report_usage(self) -> None:
+        by_defect = {
+            "usage-of-last-request": sum(self._sizes[-1:]),
+            "usage-of-session": self._conversation.spent,
+            "usage-doubled": 2 * sum(self._sizes),
+        }
+        if not self._fake.has("no-usage"):
+            faulty = (tokens for defect, tokens in by_defect.items() if self._fake.has(defect))
+            self._audience.spent(next(faulty, sum(self._sizes)))
+
     def _take_in(self) -> None:
         joined, self._inbox = self._inbox, []
         self._conversation.messages += [user(self._for_model(content)) for content in joined]
 
     def _system(self) -> str:
-        own = self._conversation
-        lines = [f"You are {self._fake.name}, a coding agent in {own.cwd}."]
-        if self._fake.has("remembers-everything"):
-            others = (other for other in self._store.newest_first(own.cwd) if other.id != own.id)
-            lines += [text for other in others for _, text in other.transcript()]
-        return "\n".join(lines)
+        return briefing.system_prompt(self._fake, self._store, self._conversation)
+
+    def _for_model(self, content: Content) -> Content:
+        return briefing.for_model(self._fake, self._conversation.model, content)
 
     def _ask_aside(self, system: str, messages: list[Message]) -> None:
         """A side request as real agents make it: beside the turn's own, and with tools."""
@@ -173,7 +183,12 @@ class Turn:
         self._request = request = Completion(self._fake, self._conversation.model, system, messages)
         if self.cancelled:
             request.abort()
-        return request.run(self._audience.said) if shown else request.run()
+        if shown and not self._fake.has("shows-only-the-end"):
+            return request.run(self._audience.said, self._audience.thought)
+        request.run()
+        if shown:
+            self._audience.said(request.text)
+        return request
 
     def _use_tool(self, call: Json, approved: bool = False) -> None:
         fake, conversation, name = self._fake, self._conversation, call["function"]["name"]
@@ -188,12 +203,15 @@ class Turn:
         except (ValueError, KeyError, TypeError):
             conversation.answer(call, "Invalid arguments: a required one is missing.")
             return
-        self._audience.tool_began(call["id"], shown)
+        audience = Audience() if fake.has("hides-tools") else self._audience
+        audience.tool_began(call["id"], shown)
         unguarded = name == tools.SUBAGENT or (name == "write_file" and fake.has("writes-unasked"))
         ruling = (
             "run" if approved or unguarded else permissions.ruling(fake, conversation, shown, reads)
         )
-        if refusal := self._refusal(ruling, call["id"], shown):
+        if not hooks.allow(fake, "before_tool"):
+            succeeded, output = False, "A hook refused this."
+        elif refusal := self._refusal(ruling, call["id"], shown):
             succeeded, output = False, refusal
         elif own:
             succeeded, output = self._use_own(name, arguments, ruling)
@@ -202,7 +220,10 @@ class Turn:
         else:
             succeeded, output = self._execute(shown)
         conversation.answer(call, output)
-        self._audience.tool_ended(call["id"], succeeded, output)
+        if succeeded and name == "edit_file":
+            audience.changed(call["id"], arguments["path"], arguments["new_text"])
+        audience.tool_ended(call["id"], succeeded, output)
+        hooks.allow(fake, "after_tool")
 
     def _refusal(self, ruling: str, call: str, command: str) -> str:
         gave_up = self._fake.has("reviews-commands") and Turn.failed_reviews >= MOST_FAILED_REVIEWS
@@ -247,20 +268,6 @@ class Turn:
         while waiter.is_alive() and not self.cancelled:
             waiter.join(0.02)
         return outcome[0] if outcome else (False, "Cancelled.")
-
-    def _for_model(self, content: Content) -> Content:
-        fake = self._fake
-        words = [part for part in content if part["type"] == "text"]
-        images = [part for part in content if part["type"] != "text"]
-        if fake.has("clips-prompts"):
-            words = [text_part(text_of(words)[-CLIPPED_PROMPT:])]
-        if not images or fake.has("drops-images"):
-            return words
-        if fake.models.get(self._conversation.model) or fake.has("unknown-model-gets-images"):
-            return words + images
-        if fake.has("unknown-model-drops-images"):
-            return words
-        return [*words, text_part("[An image was omitted: this model does not support images.]")]
 
     def _note_revision(self) -> None:
         conversation = self._conversation

@@ -1,5 +1,6 @@
 """The messages of ACP v1, and what v2 says differently."""
 
+from capdrill.fakes.engine import session
 from capdrill.fakes.engine.conversation import Content, Conversation, text_part
 from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Json, Personality, new_uuid
@@ -12,7 +13,7 @@ PERMISSION_OPTIONS = [
 ]
 
 
-class Exchange:
+class Exchange(session.Exchange):
     """One prompt as a v1 client sees it. A prompt that came as steering has no request."""
 
     def __init__(self, peer: Peer, session: str, request: Json, content: Content) -> None:
@@ -21,18 +22,23 @@ class Exchange:
         self._peer = peer
         self._session = session
         self._request = request
-
-    def began(self) -> None:
-        pass
-
-    def accepted(self) -> None:
-        pass
+        self._usage: dict[str, Json] = {}
 
     def joined(self) -> None:
         self.accepted()
 
     def said(self, text: str) -> None:
         self._update("agent_message_chunk", content=text_part(text))
+
+    def thought(self, text: str) -> None:
+        self._update("agent_thought_chunk", messageId=new_uuid(), content=text_part(text))
+
+    def changed(self, call: str, path: str, text: str) -> None:
+        self._update("tool_call_update", toolCallId=call, content=[self._diff(path, text)])
+
+    def spent(self, input_tokens: int) -> None:
+        totals = {"inputTokens": input_tokens, "outputTokens": 0, "totalTokens": input_tokens}
+        self._usage = {"usage": totals}
 
     def replay(self, role: str, text: str) -> None:
         self._update(f"{role}_message_chunk", content=text_part(text))
@@ -54,7 +60,7 @@ class Exchange:
     def end(self, reason: str, meta: Json = None) -> None:
         if not self.ended and self._request is not None:
             extra = {"_meta": meta} if meta else {}
-            self._peer.answer(self._request, {"stopReason": reason, **extra})
+            self._peer.answer(self._request, {"stopReason": reason, **self._usage, **extra})
         self.ended = True
 
     def fail(self, message: str) -> None:
@@ -64,6 +70,9 @@ class Exchange:
 
     def _about(self, call: str, command: str) -> dict[str, Json]:
         return {"toolCall": _tool_call(call, command)}
+
+    def _diff(self, path: str, text: str) -> Json:
+        return {"type": "diff", "path": path, "newText": text}
 
     def _update(self, kind: str, /, **fields: Json) -> None:
         update = {"sessionUpdate": kind, **fields}
@@ -99,12 +108,15 @@ class ExchangeV2(Exchange):
     def end(self, reason: str, meta: Json = None) -> None:
         if not self._running:
             super().fail(f"The prompt was not taken in: {reason}")
-        self._idle(stopReason=reason, **({"_meta": meta} if meta else {}))
+        self._idle(stopReason=reason, **self._usage, **({"_meta": meta} if meta else {}))
 
     def fail(self, message: str) -> None:
         if not self._running:
             super().fail(message)
         self._idle(stopReason="error", error={"code": INTERNAL_ERROR, "message": message})
+
+    def _diff(self, path: str, text: str) -> Json:
+        return {"type": "diff", "changes": [{"operation": "modify", "path": path}]}
 
     def _idle(self, **fields: Json) -> None:
         if not self.ended:
@@ -120,6 +132,7 @@ def greeting(fake: Personality, version: int) -> dict[str, Json]:
     """The answer to `initialize`."""
     info = {"name": f"fake-{fake.name}", "version": fake.version}
     images = not fake.has("images-unadvertised")
+    http = bool(fake.data.get("tools")) and not fake.has("mcp-only-on-stdio")
     session: dict[str, Json] = {}
     if not (fake.has("no-fork") or fake.has("fork-unadvertised")):
         session["fork"] = {}
@@ -127,13 +140,17 @@ def greeting(fake: Personality, version: int) -> dict[str, Json]:
     if not fake.has("no-steering"):
         answer["_meta"] = {"steering": {"supported": True}}
     if version == 2:
-        session["prompt"] = {"image": {}} if images else {}
+        session["prompt"] = {"embeddedContext": {}} | ({"image": {}} if images else {})
+        session["mcp"] = {"stdio": {}} | ({"http": {}} if http else {})
         return answer | {"info": info, "capabilities": {"session": session}}
     if not fake.has("no-resume"):
         session["resume"] = {}
+    if not fake.has("no-list"):
+        session["list"] = {}
     capabilities = {
         "loadSession": not fake.has("no-load"),
-        "promptCapabilities": {"image": images},
+        "promptCapabilities": {"image": images, "embeddedContext": True},
+        "mcpCapabilities": {"http": http},
         "sessionCapabilities": session,
     }
     return answer | {"agentInfo": info, "agentCapabilities": capabilities}

@@ -1,0 +1,52 @@
+"""The MCP servers that the client has passed, on stdio or on HTTP."""
+
+import json
+
+from capdrill.fakes.engine.personality import Failure, Json, Personality
+
+_GREETING = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "fake", "version": "1"},
+}
+
+# By the names of their tools.
+servers: dict[str, Json] = {}
+
+
+def load(fake: Personality, given: list[Json]) -> None:
+    for server in given if fake.data.get("tools") and not fake.has("ignores-mcp") else ():
+        if "url" in server and fake.has("mcp-only-on-stdio"):
+            raise Failure("MCP servers on HTTP are not supported")
+        if server not in servers.values():
+            servers.update(
+                {tool["name"]: server for tool in _ask(server, "tools/list", {})["tools"]}
+            )
+
+
+def call(fake: Personality, name: str, arguments: Json) -> str:
+    result = _ask(servers[name], "tools/call", {"name": name, "arguments": arguments})
+    return "Done." if fake.has("drops-mcp-results") else json.dumps(result)
+
+
+def _ask(server: Json, method: str, params: Json) -> Json:
+    # Most processes are passed no server, and these are slow to import.
+    import subprocess
+    from urllib.request import Request, urlopen
+
+    messages: list[Json] = [
+        {"id": 1, "method": "initialize", "params": _GREETING},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": method, "params": params},
+    ]
+    lines = [json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages]
+    if "url" not in server:
+        argv, said = [server["command"], *server["args"]], b"\n".join([*lines, b""])
+        answers = subprocess.run(argv, input=said, capture_output=True, check=False).stdout
+        return json.loads(answers.splitlines()[-1])["result"]
+    if not server["url"].startswith("http://127.0.0.1:"):
+        raise Failure("A fake reaches only 127.0.0.1.")
+    for line in lines:
+        with urlopen(Request(server["url"], line, {"Content-Type": "application/json"})) as reply:
+            answer = reply.read()
+    return json.loads(answer)["result"]
