@@ -25,6 +25,33 @@ files:
     ${trust}
 unknown_model:
   vars: {model: unheard-of}
+hooks:
+  files:
+    .codex/hooks.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
+    # It runs a hook only once config.toml has its hash. This does what a review in /hooks does.
+    trust-hooks.cjs: |
+      const server = require("child_process").spawn("codex", ["app-server"]);
+      const ask = (id, method, params) => server.stdin.write(JSON.stringify({id, method, params}) + "\n");
+      ask(1, "initialize", {clientInfo: {name: "capdrill", version: "1"}});
+      process.exitCode = 1;
+      require("readline").createInterface(server.stdout).on("line", (line) => {
+        const {id, result} = JSON.parse(line);
+        if (id === 1) ask(2, "hooks/list", {cwds: [process.cwd()]});
+        if (id !== 2) return;
+        for (const {key, currentHash} of result.data[0].hooks) {
+          console.log('\n[hooks.state."%s"]\ntrusted_hash = "%s"', key, currentHash);
+          process.exitCode = 0;
+        }
+        server.stdin.end();
+      });
+  setup:
+    - node ~/trust-hooks.cjs >> ~/.codex/config.toml
 
 cli: &cli
   install: &codex

@@ -12,6 +12,20 @@ env:
   COPILOT_MODEL: gpt-4o
 unknown_model:
   env: {COPILOT_MODEL: unheard-of}
+hooks:
+  files:
+    .copilot/hooks/drill.json:
+      version: 1
+      hooks:
+        sessionStart: [{type: command, bash: "${hook.session_start}"}]
+        userPromptSubmitted: [{type: command, bash: "${hook.prompt}"}]
+        preToolUse:
+          - type: command
+            bash: >-
+              ${hook.before_tool} ||
+              echo '{"permissionDecision": "deny", "permissionDecisionReason": "Refused."}'
+        postToolUse: [{type: command, bash: "${hook.after_tool}"}]
+        agentStop: [{type: command, bash: "${hook.stop}"}]
 
 acp:
   command: [copilot, --acp]

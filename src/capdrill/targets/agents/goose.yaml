@@ -13,6 +13,15 @@ env:
   OPENAI_API_KEY: dummy
 unknown_model:
   env: {GOOSE_MODEL: unheard-of}
+hooks:
+  files:
+    .agents/plugins/drill/hooks/hooks.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
 
 acp:
   command: [goose-binary-linux-x64, acp]

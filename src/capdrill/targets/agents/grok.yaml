@@ -23,6 +23,15 @@ files:
     context_window = 200000
 # It knows none of the models above.
 unknown_model: {}
+hooks:
+  files:
+    .grok/hooks/drill.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
 
 cli: &cli
   command: grok ${session} ${options} --output-format json -p=${prompt}

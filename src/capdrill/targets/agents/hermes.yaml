@@ -18,6 +18,20 @@ unknown_model:
   files:
     .hermes/config.yaml:
       model: {default: unheard-of, supports_vision: null}
+hooks:
+  files:
+    .hermes/config.yaml:
+      # Without a terminal to ask on, it skips hooks that have no consent.
+      hooks_auto_accept: true
+      hooks:
+        on_session_start: [{command: "${hook.session_start}"}]
+        pre_llm_call: [{command: "${hook.prompt}"}]
+        pre_tool_call: [{command: "${home}/before-tool"}]
+        post_tool_call: [{command: "${hook.after_tool}"}]
+        post_llm_call: [{command: "${hook.stop}"}]
+    before-tool: |
+      #!/bin/sh
+      ${hook.before_tool} || echo '{"decision": "block", "reason": "Refused."}'
 
 acp:
   command: [hermes, acp]

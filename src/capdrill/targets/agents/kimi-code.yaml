@@ -21,6 +21,18 @@ files:
     unheard-of = {provider = "mock", model = "unheard-of", max_context_size = 200000}
 unknown_model:
   vars: {model: unheard-of}
+hooks:
+  files:
+    hooks.toml: |
+      hooks = [
+        {event = "SessionStart", command = "${hook.session_start}"},
+        {event = "UserPromptSubmit", command = "${hook.prompt}"},
+        {event = "PreToolUse", command = "${hook.before_tool}"},
+        {event = "PostToolUse", command = "${hook.after_tool}"},
+        {event = "Stop", command = "${hook.stop}"},
+      ]
+  setup:
+    - cd && cat .kimi-code/config.toml >> hooks.toml && mv hooks.toml .kimi-code/config.toml
 
 acp:
   command: [kimi, acp]

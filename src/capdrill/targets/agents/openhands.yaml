@@ -23,6 +23,15 @@ files:
       llm: {<<: *llm, usage_id: condenser}
 unknown_model:
   vars: {model: openai/unheard-of}
+hooks:
+  files:
+    .openhands/hooks.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
 
 acp:
   command: [openhands, acp]

@@ -21,6 +21,19 @@ files:
 unknown_model:
   files:
     .pi/agent/settings.json: {defaultModel: unheard-of}
+hooks:
+  files:
+    .pi/agent/extensions/drill.ts: |
+      import {spawnSync} from "node:child_process";
+      export default function (pi) {
+        pi.on("session_start", () => void spawnSync("${hook.session_start}"));
+        pi.on("input", () => void spawnSync("${hook.prompt}"));
+        pi.on("tool_call", () => {
+          if (spawnSync("${hook.before_tool}").status === 2) return {block: true, reason: "Refused."};
+        });
+        pi.on("tool_result", () => void spawnSync("${hook.after_tool}"));
+        pi.on("agent_end", () => void spawnSync("${hook.stop}"));
+      }
 
 acp:
   command: [pi-acp]

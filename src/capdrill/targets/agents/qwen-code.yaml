@@ -11,6 +11,15 @@ env:
   OPENAI_MODEL: gpt-4o
 unknown_model:
   env: {OPENAI_MODEL: unheard-of}
+hooks:
+  files:
+    .qwen/settings.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        UserPromptSubmit: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        PreToolUse: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        PostToolUse: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        Stop: [{hooks: [{type: command, command: "${hook.stop}"}]}]
 
 acp:
   command: [qwen, --acp, --auth-type, openai]

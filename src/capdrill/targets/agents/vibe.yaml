@@ -40,6 +40,18 @@ files:
     provider = "mock"
 unknown_model:
   vars: {model: unheard-of}
+# It has no hook for a session's start, or for a prompt.
+hooks:
+  files:
+    .vibe/hooks.toml: |
+      hooks = [
+        {name = "before", type = "pre_tool", command = "${home}/before-tool"},
+        {name = "after", type = "post_tool", command = "${hook.after_tool}"},
+        {name = "stop", type = "post_agent", command = "${hook.stop}"},
+      ]
+    before-tool: |
+      #!/bin/sh
+      ${hook.before_tool} || echo '{"decision": "deny", "reason": "Refused."}'
 
 cli: &cli
   command: vibe ${session} ${options} -p=${prompt}
