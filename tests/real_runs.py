@@ -24,23 +24,22 @@ _SLOW = {
     "vibe/cli": "resume resume.latest_no_match",
     "opencode/cli gemini-cli/cli": "resume",
     "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
-    "opencode pi": "resume vendor_id second_prompt",
+    "opencode": "resume vendor_id second_prompt usage",
+    "pi": "resume vendor_id second_prompt sessions.parallel",
     "opencode/serve pi/rpc": "interrupt second_prompt fork.mode resume.unknown_id resume.cwd",
 }
 # Each of these starts many sessions, which is slow behind an ACP adapter.
-_GRANTS = (
-    "auto_run.tools",
-    "grant.once",
-    "grant.always",
-    "subagent.permission",
-    "restore.approval",
+_MANY_SESSIONS = (
+    *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "restore.approval"),
+    *("mcp", "restore.mcp", "instructions", "resources", "prompt.intact", "sessions.list"),
+    *("hooks", "hooks.deny", "model_choice", "provider_retry", "sessions.parallel"),
 )
 _LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
     WIDE = {
         _QUICK: EVERY_ROW,
-        "claude-code codex": " ".join(row for row in _REST.split() if row not in _GRANTS),
+        "claude-code codex": " ".join(row for row in _REST.split() if row not in _MANY_SESSIONS),
         "claude-code/stream-json codex/app-server": _REST,
         **_SLOW,
         "fast-agent+terminal": "auto_run",

@@ -20,7 +20,7 @@ LEGEND = (
 
 def values(row):
     def shown(value):
-        word = str(value).lower()
+        word = value if isinstance(value, str) else str(value).lower()
         return f"**`{word}`**" if value in row.hazards else f"`{word}`"
 
     if row.shape is Shape.TEXT:

@@ -20,16 +20,18 @@ CHANGES = CHANGES | {name: runpy.run_path(file)["SHOWS"] for name, file in filte
 # CI shows each defect on its first surface only.
 EVERYWHERE = CHANGES if BRIEF else CHANGES | CHANGES_ELSEWHERE
 HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
-SLOW_ROWS = (
-    (
-        *("auto_run", "auto_run.tools", "grant.once", "grant.always"),
-        *("subagent.permission", "restore.approval"),
-    ),
-    (
-        *("restore.mode", "fork.mode", "restore.model", "fork.model", "restore.workspace"),
-        *("compaction", "restore.compaction", "resume.cwd"),
-    ),
+# Rows that a defect in one of them is the most likely to disturb.
+_KIN = (
+    "auto_run auto_run.tools grant.once grant.always subagent.permission restore.approval",
+    "restore.mode fork.mode restore.model fork.model restore.workspace compaction"
+    " restore.compaction resume.cwd model_choice",
+    "interrupt interrupt.ending interrupt.tool steering second_prompt steering.cancel"
+    " sessions.parallel",
+    "images images.with_uri images.unknown_model instructions resources prompt.intact",
+    "mcp restore.mcp events usage hooks hooks.deny sessions.list provider_retry",
 )
+KIN = [set(group.split()) for group in _KIN]
+KIN.append(ROWS.keys() - set().union(*KIN))
 SCRIPTED = [each for each in load_suite().drills if not each.live_turns]
 
 
@@ -58,12 +60,12 @@ def every_row(capdrill, tmp_path_factory):
 
 
 def spared(name):
-    """CI leaves a group of slow rows out for a fake whose defect is about something else."""
+    """CI leaves a group of rows out for a fake whose defect is about something else."""
     changed = EVERYWHERE.get(name)
     if not (BRIEF and changed):
         return ()
     about = {row for row, value in changed.items() if value != ABSENT}
-    return tuple(row for group in SLOW_ROWS if not about & set(group) for row in group)
+    return tuple(row for group in KIN if not about & group for row in sorted(group))
 
 
 def honest_beside(name):

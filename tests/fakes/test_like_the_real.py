@@ -5,11 +5,16 @@ from real_runs import values
 
 from capdrill.drill import EVERYDAY
 from capdrill.targets.fakes import personality, provider_names
+from capdrill.truth.table import ROWS
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
-# These fakes have a shell and no other tool, and keep no rule that a client grants.
-NOT_PLAYED = ("auto_run.tools", "grant.once", "grant.always", "subagent.permission")
+# These fakes have a shell and no other tool, keep no rule that a client grants, and have no hooks.
+# They show the client little but their reply, with a usage that never changes.
+NOT_PLAYED = (
+    *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "mcp", "restore.mcp"),
+    *("hooks", "hooks.deny", "events", "usage"),
+)
 # Nor have they a sandbox: they block the commands that codex starts in its read-only one.
 SANDBOXED = ("read-only", "default")
 
@@ -29,7 +34,8 @@ def flat(cells, provider):
 @pytest.fixture(scope="module")
 def fake(capdrill, tmp_path_factory):
     out = tmp_path_factory.mktemp("fake")
-    done = capdrill("run", *(f"fake:{name}/cli" for name in REAL), "--out", out)
+    rows = ",".join(row for row in ROWS if row not in (*NOT_PLAYED, "restore.upgrade"))
+    done = capdrill("run", *(f"fake:{name}/cli" for name in REAL), "--row", rows, "--out", out)
     assert done.returncode in (0, 3), done.stderr[-2000:]
     return out
 

@@ -17,6 +17,13 @@ ELSEWHERE = {
     "opencode/cli@1.14.41": {"provider_error.exit": "zero", "resume.unknown_id": "silent_nothing"},
     "opencode@1.14.41": {"interrupt.ending": "mislabelled"},
     "opencode@1.15.13": {"interrupt.ending": "ignored"},
+    "opencode@1.18.30": {
+        "mcp": ["http", "stdio"],
+        "restore.mcp": "kept",
+        "usage": "last_request",
+        "sessions.list": "partial",
+    },
+    "gemini-cli@0.45.2": {"model_choice": "ignored"},
     "opencode@1.18.30+ask-first": {"subagent.permission": "hangs"},
 }
 CASES = ON_THE_PINS if BRIEF else ON_THE_PINS | ELSEWHERE

@@ -136,3 +136,35 @@ def test_setup_runs_once_in_each_home_and_its_failure_is_named(capdrill, tmp_pat
     assert sound["value"] == "caller", sound
     assert "`setup:` failed" in broken["reason"]
     assert "exited with 7; its stderr ends: no key" in broken["reason"]
+
+
+def test_hooks_are_laid_over_in_the_order_of_the_files(team):
+    top = 'extends: base/agent.yaml\nhooks: {files: {h.json: {stop: "${hook.stop}", level: top}}}\n'
+    hooks = team(
+        f"{top}acp: {{hooks: {{args: [--on], files: {{h.json: {{level: own}}}}}}}}"
+    ).section.hooks
+    assert (hooks.args, hooks.files) == (
+        ("--on",),
+        {"h.json": {"stop": "${hook.stop}", "level": "own"}},
+    )
+    assert team("extends: base/agent.yaml").section.hooks is None
+
+
+@pytest.mark.parametrize(
+    ("more", "complaint"),
+    [
+        ('hooks: {env: {A: "${hook.before}"}}', "unknown variable.*hook.before_tool"),
+        ("hooks: {files: {../out: x}}", "not inside the throwaway home"),
+        ("cli: {command: a, mcp: {sse: --x}}", "sse"),
+    ],
+)
+def test_a_wrong_key_for_one_drill_is_named(team, more, complaint):
+    with pytest.raises(InputError, match=complaint):
+        team(f"extends: base/agent.yaml\n{more}")
+
+
+@pytest.mark.parametrize("key", ["hooks: {}", "attach: -f", "list: a ls", "mcp: {http: -u}"])
+def test_a_key_for_one_drill_keeps_the_recipe_and_stops_a_reuse(team, key):
+    plain, more = (team(f"id: a\ncli: {{command: a, {it}}}", "/cli") for it in ("", key))
+    assert plain.recipe == more.recipe
+    assert plain.full_recipe != more.full_recipe

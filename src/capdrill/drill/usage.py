@@ -1,6 +1,7 @@
 """Which requests the input tokens are of that a client is told of in a turn.
 
-- The figure that counts is in the last message that has one, and least deep in it.
+- The figure that counts is the least deep one in the turn's end, or else in the last message
+  that has any.
 - A total may include side requests, such as one for a title.
 - Where the turn's end has no figure and each request has its own, the client can add them up.
 """
@@ -60,14 +61,16 @@ def judge_usage(
             raise Inconclusive(f"it reports tokens in {odd[0].path}, which capdrill does not know")
         return "none", Proof("No message of the turn has a count of input tokens", turn.event), ""
 
-    last = [each for each in figures if each.event == figures[-1].event]
-    depth = min(each.path.count(".") for each in last)
-    last = [each for each in last if each.path.count(".") == depth]
+    at_end = [each for each in figures if each.event == turn.event]
+    final = at_end or [each for each in figures if each.event == figures[-1].event]
+    depth = min(each.path.count(".") for each in final)
+    final = [each for each in final if each.path.count(".") == depth]
     for word, totals in (("turn", of_turn), ("session", of_session)):
-        if figure := next((each for each in last if each.tokens in totals), None):
-            return word, figure.proof, ""
-    along = {each.tokens for each in figures if each.path == last[-1].path}
-    if last[-1].event != turn.event and along >= {*own.values()}:
-        return "turn", last[-1].proof, "each request has a figure of its own, to be added up"
-    word = "last_request" if last[-1].tokens == turn.answer.tokens else "wrong"
-    return word, last[-1].proof, ""
+        if figure := next((each for each in final if each.tokens in totals), None):
+            has_rivals = any(each.tokens not in totals for each in final)
+            return word, figure.proof, f"that is {figure.path}" if has_rivals else ""
+    figure, each_request = final[-1], {*own.values()} <= {each.tokens for each in figures}
+    if each_request and not at_end:
+        return "turn", figure.proof, "each request has a figure of its own, to be added up"
+    word = "last_request" if figure.tokens == turn.answer.tokens else "wrong"
+    return word, figure.proof, "on the way, each request has a figure of its own" * each_request

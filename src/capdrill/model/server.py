@@ -5,11 +5,10 @@ import json
 import re
 import secrets
 import socket
-import threading
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Self
 
 from aiohttp import web
 
@@ -18,10 +17,9 @@ from capdrill.core.history import Kind
 from capdrill.core.model import Reply
 from capdrill.model.dialects import dialect_for
 from capdrill.model.dialects.base import RATE_LIMITED, SHOWN, Dialect, Refused, Stream
+from capdrill.model.hosting import serving
 from capdrill.model.provider import Exchange, Provider, Script
 from capdrill.sandbox.journal import Journal
-
-T = TypeVar("T")
 
 TRICKLE_SECONDS = 0.5
 _SECRET_HEADER = re.compile("authorization|key|token|cookie")
@@ -41,6 +39,7 @@ class ModelServer:
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         # Why requests were turned down that the script never saw.
         self.refusals: list[str] = []
+        self._open = ExitStack()
 
     @property
     def unserved(self) -> list[str]:
@@ -53,21 +52,11 @@ class ModelServer:
         ]
 
     def __enter__(self) -> Self:
-        _in_loop(self._start())
+        self._open.enter_context(serving(self._listener, self._handle))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _in_loop(self._runner.cleanup())
-
-    async def _start(self) -> None:
-        app = web.Application(client_max_size=limits.REQUEST_BYTES)
-        app.router.add_route("*", "/{path:.*}", self._handle)
-        # Without handler_cancellation, an agent that hangs up goes unseen.
-        self._runner = web.AppRunner(
-            app, handler_cancellation=True, access_log=None, shutdown_timeout=0.01
-        )
-        await self._runner.setup()
-        await web.SockSite(self._runner, self._listener).start()
+        self._open.close()
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
         speaks = dialect_for(http.path) if http.method == "POST" else None
@@ -169,14 +158,3 @@ class ModelServer:
 def _without_secrets(headers: Mapping[str, str]) -> dict[str, str]:
     lowered = {name.lower(): value for name, value in headers.items()}
     return {name: lowered[name] for name in lowered if not _SECRET_HEADER.search(name)}
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="model-server", daemon=True).start()
-    return loop
-
-
-def _in_loop(work: Coroutine[Any, Any, T]) -> T:
-    return asyncio.run_coroutine_threadsafe(work, _loop()).result()

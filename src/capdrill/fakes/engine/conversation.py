@@ -85,9 +85,15 @@ def anthropic_content(blocks: Json) -> Content:
     return [
         image_part(block["source"]["media_type"], block["source"]["data"])
         if block["type"] == "image"
-        else text_part(block["text"] if block["type"] == "text" else f"[{block['type']}]")
+        else text_part(_words_of(block))
         for block in ([text_part(blocks)] if isinstance(blocks, str) else blocks)
     ]
+
+
+def _words_of(block: Json) -> str:
+    if block["type"] == "document" and block["source"]["type"] == "text":
+        return str(block["source"]["data"])
+    return str(block["text"]) if block["type"] == "text" else f"[{block['type']}]"
 
 
 def text_of(content: str | Content | None) -> str:
