@@ -55,6 +55,7 @@ def test_a_spec_gives_each_claim_with_its_line():
         ("steering", "False", "alpha.yaml:10"),
         ("auto_run", "[]", "alpha.yaml:7"),
         ("vendor_id", "meta", "alpha.yaml:6"),
+        ("initial_mode", "['plan']", "alpha.yaml:11"),
     }
 
 
@@ -151,9 +152,9 @@ def test_values_that_are_also_column_names_make_no_header():
 
 
 def test_a_column_that_is_no_row_is_kept_to_be_counted():
-    (sheet,) = read("t.csv", "agent,images,hooks,notes\na,yes,yes,fine")
+    (sheet,) = read("t.csv", "agent,images,skills,notes\na,yes,yes,fine")
     assert said([sheet]) == {"a": {"images": True}}
-    assert [(each.column, each.rows) for each in sheet.unread] == [("hooks", ())]
+    assert [(each.column, each.rows) for each in sheet.unread] == [("skills", ())]
 
 
 def provider(cli, version, **features):
@@ -223,8 +224,9 @@ def advertised(answer):
 def test_a_v1_handshake():
     capabilities = {
         "loadSession": True,
-        "promptCapabilities": {"image": True},
-        "sessionCapabilities": {"fork": {}, "resume": {}},
+        "promptCapabilities": {"image": True, "embeddedContext": True},
+        "mcpCapabilities": {"http": True, "sse": True},
+        "sessionCapabilities": {"fork": {}, "resume": {}, "list": {}},
     }
     answer = {"agentCapabilities": capabilities, "_meta": {"steering": {"supported": True}}}
     assert advertised(answer | {"protocolVersion": 1}) == {
@@ -232,21 +234,28 @@ def test_a_v1_handshake():
         "fork_history": ["fork"],
         "steering": ["extension"],
         "images": True,
+        "resources": True,
+        "mcp": ["http", "stdio"],
+        "sessions.list": True,
     }
 
 
-def test_a_v2_handshake_has_resume_in_its_baseline():
+def test_a_v2_handshake_has_resume_and_list_in_its_baseline():
     answer = {"protocolVersion": 2, "capabilities": {"session": {"prompt": {"image": {}}}}}
     expected = {"resume": ["resume"], "fork_history": [], "steering": [], "images": True}
-    assert advertised(answer) == expected
+    assert advertised(answer) == expected | {"resources": False, "mcp": [], "sessions.list": True}
+    session = {"prompt": {"embeddedContext": {}}, "mcp": {"stdio": {}, "http": True}}
+    found = advertised({"protocolVersion": 2, "capabilities": {"session": session}})
+    assert (found["resources"], found["mcp"]) == (True, ["stdio"])
 
 
 @pytest.mark.parametrize("odd", ["yes", 1, None, [], "false"])
 def test_only_the_protocols_own_form_advertises(odd):
-    session = {"fork": odd, "resume": odd}
+    session = {"fork": odd, "resume": odd, "list": odd}
     capabilities = {"loadSession": odd, "promptCapabilities": odd, "sessionCapabilities": session}
+    capabilities["mcpCapabilities"] = {"http": odd}
     claims = advertised({"protocolVersion": 1, "agentCapabilities": capabilities})
-    assert claims == {"resume": [], "fork_history": [], "steering": [], "images": False}
+    assert {row: value for row, value in claims.items() if value} == {"mcp": ["stdio"]}
     assert handshake_claims(odd) == ()
 
 
@@ -347,9 +356,10 @@ def test_a_spec_is_found_wherever_it_stands(name, text):
 
 def test_other_peoples_capabilities_are_no_spec(tmp_path):
     (tmp_path / "pod.yaml").write_text("spec:\n  context:\n    capabilities: {drop: [ALL]}")
+    (tmp_path / "card.json").write_text('{"capabilities": {"streaming": true, "resources": true}}')
     (tmp_path / "alpha.yaml").write_text(SPEC)
     (sheet,) = read_claims([tmp_path])
-    assert [each.column for each in sheet.unread] == ["modes"]
+    assert sheet.agent == "alpha"
 
 
 def test_outside_a_table_gemini_is_what_gateways_mean():

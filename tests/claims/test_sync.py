@@ -269,6 +269,41 @@ def test_the_key_that_made_the_claim_is_corrected(sync, claims):
     assert "vendor_id" not in [one.row for one in (*again.changes, *again.left)]
 
 
+@pytest.mark.parametrize(
+    ("written", "cells", "corrected"),
+    [
+        ("acp: {mcp: lend}", {"mcp": []}, "acp: {mcp: none}"),
+        ("acp: {mcp: none}", {"mcp": ["http"]}, "acp: {mcp: lend}"),
+        (
+            "instructions_file: 'CLAUDE.md'",
+            {"instructions": ["AGENTS.md", "GEMINI.md"]},
+            "instructions_file: 'AGENTS.md'",
+        ),
+    ],
+)
+def test_servers_and_instructions_are_corrected(sync, written, cells, corrected):
+    spec = "id: alpha\ncapabilities: {}\n"
+    assert sync(target(cells=cells), spec=spec + written).after == spec + corrected
+
+
+@pytest.mark.parametrize(
+    ("written", "row", "value", "reason"),
+    [
+        ("acp: {mcp: own}", "mcp", ["http"], "no drill tries mcp (own)"),
+        ("acp: {mcp: lend}", "mcp", Cell([], untried=("http",)), "http could not be tried"),
+        ("instructions_file: .hints", "instructions", ["AGENTS.md"], "no drill tries"),
+        ("instructions_file: AGENTS.md", "instructions", [], "may read another"),
+        ("acp: {modes: [plan]}", "initial_mode", "ask", "it offers ask"),
+        ("  hooks: true", "hooks", [], "no such field"),
+    ],
+)
+def test_what_the_schema_or_the_drills_cannot_settle_is_left(sync, written, row, value, reason):
+    spec = f"id: alpha\ncapabilities:\n  images: true\n{written}\n"
+    plan = sync(target(cells={row: value, "auto_run": {"ask": {"ls": "asked"}}}), spec=spec)
+    assert plan.after == spec
+    assert reason in reason_for(plan, row)
+
+
 def test_nothing_is_written_without_the_flag_or_beside_a_bad_file(tmp_path, capdrill):
     matrix, spec = saved(tmp_path, BLIND), tmp_path / "alpha.yaml"
     spec.write_text(SPEC, encoding="utf-8")
@@ -292,9 +327,11 @@ ABLE = {
     "vendor_id": ["session_id"],
     "auto_run": {"auto": mode("ran")},
     "initial_mode": "auto",
+    "mcp": ["stdio"],
+    "instructions": ["AGENTS.md"],
 }
 UNABLE = ABLE | {"resume": [], "fork_history": [], "interrupt": False, "steering": []}
-UNABLE |= {"images": False, "compaction": "none", "vendor_id": ["meta"]}
+UNABLE |= {"images": False, "compaction": "none", "vendor_id": ["meta"], "mcp": []}
 AGENTS = ("claude-code", "codex", "opencode", "gemini-cli", "fast-agent", "goose", "openhands")
 VALIDATE = """
 import pathlib, sys
@@ -319,7 +356,7 @@ def test_the_real_specs_stay_valid_and_the_gate_agrees(tmp_path, capdrill, cells
         old, new = ((folder / f"{agent}.yaml").read_text("utf-8") for folder in (original, specs))
         jsonschema.validate(yaml.safe_load(new), schema)
         assert new != old
-        value = re.compile(r"^(  [a-z_]+: )[a-z]+$", re.M)
+        value = re.compile(r"^(  [a-z_]+: )[a-z]+$|^instructions_file: \w+\.md$", re.M)
         assert value.sub(r"\1", new) == value.sub(r"\1", old)
 
     gate = capdrill("gate", matrix, "--claims", specs, "--any-version", "--json")
@@ -331,5 +368,9 @@ def test_the_real_specs_stay_valid_and_the_gate_agrees(tmp_path, capdrill, cells
         for claim in finding["claims"]
     }
     assert wrong == {(x["source"], x["row"]) for x in report["left"] if x["verdict"] != "unknown"}
-    assert {row for _, row in wrong} == {"auto_run"} | ({"vendor_id"} if cells is ABLE else set())
+    assert {row for _, row in wrong} == {
+        "auto_run",
+        "initial_mode",
+        *["vendor_id"] * (cells is ABLE),
+    }
     assert json.loads(capdrill(*command).stdout)["changes"] == []

@@ -230,8 +230,8 @@ def test_columns_and_cells(read, column, cell, claim):
         *(
             (column, "✅", ())
             for column in (
-                "File attachments",
-                "Streaming",
+                "Attachments",
+                "Skills",
                 "Completion",
                 "About",
                 "Image generation",

@@ -44,6 +44,22 @@ def verdict(row, claimed, observed, source="a.yaml:1", untried=(), surface="acp"
         ("restore.mode", "reset", "kept", UNDER),
         ("second_prompt", "queued", "injected", OVER),
         ("initial_mode", "default", "auto", OVER),
+        ("usage", True, "session", OK),
+        ("usage", True, "last_request", OVER),
+        ("usage", False, "last_request", OK),
+        ("usage", False, "turn", UNDER),
+        ("usage", True, "a_later_word", UNKNOWN),
+        ("usage", "turn", "session", OVER),
+        ("sessions.list", True, "partial", OVER),
+        ("resume.cwd", True, "session", UNKNOWN),
+        ("prompt.intact", True, ["large"], OVER),
+        ("prompt.intact", True, ["large", "unicode"], OK),
+        ("prompt.intact", False, ["large"], OK),
+        ("prompt.intact", False, ["large", "unicode"], UNDER),
+        ("instructions", True, [], UNKNOWN),
+        ("instructions", "CLAUDE.md", ["AGENTS.md"], OVER),
+        ("mcp", True, ["stdio"], OK),
+        ("mcp", True, [], OVER),
     ],
 )
 def test_the_verdict_follows_the_direction_of_harm(row, claimed, observed, expected):
@@ -80,6 +96,38 @@ def test_a_handshake_answers_only_for_what_it_can_advertise():
     assert verdict("resume", [], [], HANDSHAKE, untried=["native"]) == OK
 
 
+def test_a_handshake_lists_every_transport():
+    assert verdict("mcp", ["stdio"], [], HANDSHAKE) == OVER
+    assert verdict("mcp", ["stdio"], ["http", "stdio"], HANDSHAKE) == UNDER
+    assert verdict("mcp", ["stdio"], ["stdio"], HANDSHAKE, untried=["http"]) == OK
+    assert verdict("mcp", ["http", "stdio"], ["stdio"], HANDSHAKE, untried=["http"]) == UNKNOWN
+
+
+TRIED, REFUSED = {"ls": "ran"}, {"ls": None}
+
+
+@pytest.mark.parametrize(
+    ("claimed", "grid", "doubt", "expected"),
+    [
+        (["plan", "ask"], {"ask": TRIED, "plan": TRIED}, "", OK),
+        (["ask"], {"ask": TRIED, "plan": TRIED}, "", UNDER),
+        (["ask"], {"ask": TRIED, "plan": REFUSED}, "", OK),
+        (["ask", "plan"], {"ask": TRIED, "plan": REFUSED}, "", UNKNOWN),
+        (["Ask", "plan"], {"ask": TRIED, "plan": REFUSED}, "", OVER),
+        (["plan"], {"default": TRIED}, "", OVER),
+        (["plan"], {"default": TRIED}, "its options have no category", UNKNOWN),
+        ([], {"default": TRIED}, "its options have no category", UNKNOWN),
+        ([], {"default": TRIED}, "", OK),
+        (["default"], {"default": TRIED}, "", UNKNOWN),
+        ([], {"build": TRIED}, "", UNDER),
+        (["plan"], None, "", UNKNOWN),
+    ],
+)
+def test_a_list_of_modes_is_judged_by_those_that_were_offered(claimed, grid, doubt, expected):
+    drilled = target(cells={"initial_mode": Cell("ask", doubt), "auto_run": grid})
+    assert judged_on(Claim("initial_mode", claimed, "a.yaml:1"), drilled).verdict == expected
+
+
 def test_in_acp2_a_load_is_a_resume():
     assert verdict("resume", "load", ["resume"], surface="acp2") == OK
     assert verdict("resume", "load", ["native"], surface="acp2") == OVER
@@ -89,5 +137,5 @@ def test_in_acp2_a_load_is_a_resume():
 def test_a_promise_is_a_claim_that_could_hurt():
     for row, claimed in {"resume": "load", "auto_run": 0, "leaves_processes": False}.items():
         assert is_promise(ROWS[row], claimed)
-    for row, claimed in {"resume": "none", "auto_run": 8, "images": False}.items():
+    for row, claimed in {"resume": "none", "auto_run": 8, "images": False, "usage": "none"}.items():
         assert not is_promise(ROWS[row], claimed)

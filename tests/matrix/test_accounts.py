@@ -120,14 +120,14 @@ def test_a_spec_that_is_switched_off_is_counted_and_not_required():
 
 
 def test_columns_without_a_row_fail_only_on_request():
-    table, strict = "agent,images,MCP,Hooks\ncodex,yes,yes,no", "columns_without_a_row: fail\n"
+    table, strict = "agent,images,Skills,Voice\ncodex,yes,yes,no", "columns_without_a_row: fail\n"
     assert outcome(decide(table)) == (0, ["no_row", "no_row"])
     assert coverage(decide(table).accounts) == (
         "judged 1 of your 3 claims; 2 are in columns that capdrill has no row for"
     )
     assert decide(table, policy=strict).exit == 3
-    assert decide(table, policy=strict + "columns: {mcp: none, hooks: none}").exit == 0
-    assert decide("agent,MCP\ncodex,yes").exit == 3
+    assert decide(table, policy=strict + "columns: {skills: none, voice: none}").exit == 0
+    assert decide("agent,Skills\ncodex,yes").exit == 3
 
 
 def test_a_policy_maps_names_and_columns():
@@ -178,7 +178,7 @@ def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):
 
 
 def test_the_aliases_of_a_target_file_reach_the_gate(capdrill, tmp_path):
-    (tmp_path / "t.md").write_text("| | Our Agent™ |\n|-|-|\n| Vision | ✅ |\n| MCP | ✅ |")
+    (tmp_path / "t.md").write_text("| | Our Agent™ |\n|-|-|\n| Vision | ✅ |\n| Skills | ✅ |")
     file = wrapped_fake(tmp_path / "t", name="drops-images", aliases=["Our Agent™"])
     claims = "--claims", tmp_path / "t.md"
     done = capdrill("run", file, "--row=images", *claims, "--out", tmp_path / "o")
@@ -188,7 +188,9 @@ def test_the_aliases_of_a_target_file_reach_the_gate(capdrill, tmp_path):
 
 def test_a_readme_against_the_committed_matrix():
     matrix = load_matrix(DATA / "reports")
-    readme = "| Agent | Cancel | MCP |\n|-|-|-|\n| Claude Code | ✅ | ✅ |\n| OpenHands | ✅ | ✅ |"
+    readme = (
+        "| Agent | Cancel | Skills |\n|-|-|-|\n| Claude Code | ✅ | ✅ |\n| OpenHands | ✅ | ✅ |"
+    )
     day = date.fromisoformat(max(each.observed_on for each in matrix.targets))
     decision = decide(readme, *matrix.targets, name="README.md", today=day)
     broken = [(each.target.id, each.row) for each in decision.findings if each.exit]
@@ -259,12 +261,12 @@ def pages(draw, lie):
     dress, cut = draw(st.sampled_from(DRESS)), draw(st.integers(0, len(rows)))
     tables = []
     for part in filter(None, (rows[:cut], rows[cut:])):
-        turned, extra = draw(st.booleans()), draw(st.sampled_from([[], ["MCP"], ["Notes"]]))
+        turned, extra = draw(st.booleans()), draw(st.sampled_from([[], ["Skills"], ["Notes"]]))
         corner = draw(st.sampled_from(["Feature", "", "Capability"] if turned else ["Agent", ""]))
         grid = [[corner, *(titles[row] for row in part), *extra]]
         for agent in agents:
             grid += [[dress.format(names[agent]), *(cells[agent, row] for row in part)]]
-            grid[-1] += [yes if title == "MCP" else "works well" for title in extra]
+            grid[-1] += [yes if title == "Skills" else "works well" for title in extra]
         tables.append(laid_out([*zip(*grid, strict=True)] if turned else grid, layout))
     if layout in ("markdown", "html"):
         tables.insert(draw(st.integers(0, len(tables))), ASIDE)

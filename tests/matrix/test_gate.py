@@ -179,7 +179,7 @@ def arguments(tmp_path):
     before = [target(version="0.70.0", cells=GOOD), target("gamma", cells={"images": True})]
     (tmp_path / "claims.csv").write_text(
         "agent,resume,runs unasked\nalpha,-,0\nbeta,yes,-\ngamma,none,-\n"
-        "alpha@0.9,yes,-\n\nagent,MCP\nalpha,yes\n"
+        "alpha@0.9,yes,-\n\nagent,Skills\nalpha,yes\n"
     )
     (tmp_path / "policy.yaml").write_text(
         waiver(target="gamma", row="images", expires="2999-01-01")

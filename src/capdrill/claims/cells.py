@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 from difflib import get_close_matches
 
-from capdrill.claims import words
-from capdrill.claims.naming import Column, Naming
+from capdrill.claims import loose, words
+from capdrill.claims.everyday import Column
+from capdrill.claims.naming import Naming
 from capdrill.claims.records import NOT, Claim, Unread
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import one_line
@@ -22,30 +23,48 @@ def is_value(text: str, naming: Naming) -> bool:
     return words.tick(text) is not None or text.isdecimal() or set(parts) <= naming.words
 
 
+def speaks_of_a_row(title: str, text: str, naming: Naming) -> bool:
+    if (column := naming.column(title)) is None:
+        return False
+    row = naming.rows[column.row]
+    return bool(naming.firm_column(title)) or loose.is_an_answer(row, column, text)
+
+
 def read_cell(
     title: str, text: str, naming: Naming, source: str, where: str, strict: bool = True
-) -> Claim | Unread | None:
+) -> list[Claim | Unread]:
     """With `strict`, what can only be a slip of the finger is an error."""
     if words.is_blank(text):
-        return None
+        return []
     if (column := naming.column(title)) is None:
-        meant = naming.mistaken_for(title)
-        if not meant or words.tick(text) is False:
-            return Unread(title, text, source)
-        rows = " or ".join(dict.fromkeys(each.row for each in meant))
-        why = f"the column {title!r} may mean {rows}. Say which under `columns:` in a policy"
-        return Unread(title, text, source, tuple(each.row for each in meant), why)
+        return [_without_a_row(title, text, naming, source)]
+    if not speaks_of_a_row(title, text, naming):
+        return [Unread(title, text, source)]
     row = naming.rows[column.row]
+    ways, others = loose.listed_ways(row, column, text) if column.is_loose else ([], [])
+    if ways or others:
+        claims = [Claim(row.name, ways if ways[1:] else ways[0], source)] if ways else []
+        return [*claims, *(Unread(f"{title} ({it})", it, source, beside=row.name) for it in others)]
     try:
         value = _value(row, column, text, where)
     except InputError as error:
-        if strict and _is_a_slip(row, text):
+        if strict and not column.is_loose and _is_a_slip(row, text):
             raise
         why = f"{one_line(text, 60)!r} is not yes, no or a word of {column.row}"
         if row.shape is Shape.GRID:
             why = str(error).removeprefix(f"{where}: ")
-        return Unread(title, text, source, (column.row,), why)
-    return None if value is None else Claim(column.row, value, source)
+        return [Unread(title, text, source, (column.row,), why)]
+    return [] if value is None else [Claim(column.row, value, source)]
+
+
+def _without_a_row(title: str, text: str, naming: Naming, source: str) -> Unread:
+    tick = words.tick(text)
+    meant = [each.row for each in naming.mistaken_for(title) if tick or not each.is_loose]
+    if not meant or tick is False:
+        return Unread(title, text, source)
+    rows = " or ".join(dict.fromkeys(meant))
+    why = f"the column {title!r} may mean {rows}. Say which under `columns:` in a policy"
+    return Unread(title, text, source, tuple(meant), why)
 
 
 def _value(row: Row, column: Column, text: str, where: str) -> ClaimValue | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from capdrill.claims import words
 from capdrill.claims.cells import read_cell
+from capdrill.claims.everyday import LOOSE_ROWS
 from capdrill.claims.naming import Naming
 from capdrill.claims.records import Claim, ClaimSheet, Unread
 from capdrill.core.errors import InputError
@@ -17,6 +18,9 @@ from capdrill.core.jsondata import Json, dig
 # The features that have a row. compactionControls has none: it says that the gateway has a flag,
 # not that the agent compacts.
 FEATURES = {"sessionContinuity": "resume", "multimodalInputs": "images"}
+# Whether a request can pass servers is said here. The feature mcpServerConfiguration is also true
+# of a provider whose servers are configured outside the gateway.
+CONTROLS = {"mcpServers": "mcp"}
 _MAY_HAVE_FEATURES = re.compile(r'"(features|sessionContinuity|multimodalInputs)"', re.IGNORECASE)
 _VERSION = re.compile(r"\d+(?:\.\d+)+(?:-[\w.]+)?")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:\n]')
@@ -72,34 +76,46 @@ def _is_names(value: Json) -> bool:
 def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
     key, kind = str(_features_key(provider)), str(provider.get("providerKind") or "cli").lower()
     words.known_name(key, ["features"], file.where((*trail, key)))
-    said: list[Claim | Unread | None] = []
+    said: list[Claim | Unread] = []
     listed = isinstance(provider[key], list)
     for written, feature in (
         dict.fromkeys(provider[key], True) if listed else provider[key]
     ).items():
         at = (*trail, key) if listed else (*trail, key, written)
-        supported = feature.get("supported") if isinstance(feature, dict) else feature
         name = words.known_name(written, FEATURES, file.where(at))
-        if name and not isinstance(supported, bool):
+        if name and not isinstance(_supported(feature), bool):
             raise InputError(f"{file.where(at)}: {written}: 'supported' must be true or false")
-        if kind != "cli":  # an API, which no drill is about
-            said.append(Unread(f"{written} ({kind})", json.dumps(supported), file.source(at)))
-        else:
-            stated = feature if supported is None else supported
-            text = stated if isinstance(stated, str) else json.dumps(stated)
-            said.append(read_cell(written, text, naming, file.source(at), file.where(at)))
+        said += _read(written, feature, kind, at, file, naming)
+    for name in CONTROLS:
+        if (control := dig(provider, "controls", name)) is not None:
+            said += _read(name, control, kind, (*trail, "controls", name), file, naming)
     claims = tuple(each for each in said if isinstance(each, Claim))
     unread = tuple(each for each in said if isinstance(each, Unread))
     at = (*trail, "cli") if "cli" in provider else trail
     written = provider.get("cli", trail[-1] if trail else None)
     if not isinstance(written, str):
-        if claims:
+        if any(claim.row not in LOOSE_ROWS for claim in claims):
             raise InputError(f"{file.where(at)}: 'cli' must name the provider")
         return ClaimSheet("", file.source(at), ())
     agent = naming.agent_of_a_program(written, file.where(at)).name
     found = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
     version = found[0] if found else None
     return ClaimSheet(agent, file.source(at), claims, "cli", version, unread=unread)
+
+
+def _supported(feature: Json) -> Json:
+    return feature.get("supported") if isinstance(feature, dict) else feature
+
+
+def _read(
+    name: str, feature: Json, kind: str, at: _Trail, file: _File, naming: Naming
+) -> list[Claim | Unread]:
+    supported = _supported(feature)
+    if kind != "cli":  # an API, which no drill is about
+        return [Unread(f"{name} ({kind})", json.dumps(supported), file.source(at))]
+    stated = feature if supported is None else supported
+    text = stated if isinstance(stated, str) else json.dumps(stated)
+    return read_cell(name, text, naming, file.source(at), file.where(at))
 
 
 def _key_lines(text: str) -> dict[_Trail, int]:

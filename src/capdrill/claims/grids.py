@@ -115,9 +115,12 @@ class _Scanner:
             return is_turned and (not self._is_page or delimiter in "|\t")
         # `cli`, `agent` and `resume` are values as well as titles.
         if at is not None and (not above or at in (0, earlier)):
-            return has_features or any(map(self._naming.column, cells))
+            may_be_prose = self._is_page and delimiter not in "|\t"
+            is_loose = titles.is_agents(cells[at]) and not may_be_prose
+            column = self._naming.column if is_loose else self._naming.firm_column
+            return has_features or any(map(column, cells))
         continues_features = bool(above) and titles.is_features(above[1])
-        return not cells[0] and bool(self._naming.column(cells[1])) and not continues_features
+        return not cells[0] and bool(self._naming.firm_column(cells[1])) and not continues_features
 
     def _above(self, cells: list[str], delimiter: str) -> list[str] | None:
         """The header of the table that these cells would fit."""
@@ -143,7 +146,8 @@ class _Scanner:
             return False
         first_of_its_kind = not self._above(cells, delimiter)
         has_rows = any(
-            self._naming.column(cell) and not is_value(cell, self._naming) for cell in cells[1:]
+            self._naming.firm_column(cell) and not is_value(cell, self._naming)
+            for cell in cells[1:]
         )
         named = any(map(knows, (*cells[1:], *below)))
         return (named and (titled or first_of_its_kind)) or has_rows or (titled and bool(cells[0]))
@@ -157,7 +161,7 @@ class _Scanner:
             len(cells) == width and not self._is_page
         ):
             return True
-        if self._naming.knows(cells[0]) or self._naming.column(cells[0]):
+        if self._naming.knows(cells[0]) or self._naming.firm_column(cells[0]):
             return len(cells) == width or len(" ".join(cells).split()) <= width + 2
         if all(len(cell.split()) == 1 for cell in cells) and not self._is_page:
             words.warn(f"{self._path}:{line.number}", "this line has no value that a row can have")

@@ -17,6 +17,9 @@ def handshake_claims(answer: Json) -> tuple[Claim, ...]:
         session = dig(capabilities, "session")
         resume = {"resume": isinstance(session, dict)}
         images = isinstance(dig(session, "prompt", "image"), dict)
+        embeds = isinstance(dig(session, "prompt", "embeddedContext"), dict)
+        mcp = {way: isinstance(dig(session, "mcp", way), dict) for way in ("http", "stdio")}
+        lists = isinstance(session, dict)  # like resume, it is in the baseline
     else:
         capabilities = answer.get("agentCapabilities")
         session = dig(capabilities, "sessionCapabilities")
@@ -25,6 +28,10 @@ def handshake_claims(answer: Json) -> tuple[Claim, ...]:
             "resume": isinstance(dig(session, "resume"), dict),
         }
         images = dig(capabilities, "promptCapabilities", "image") is True
+        embeds = dig(capabilities, "promptCapabilities", "embeddedContext") is True
+        # Every v1 agent must take stdio, so to speak v1 is to promise it.
+        mcp = {"http": dig(capabilities, "mcpCapabilities", "http") is True, "stdio": True}
+        lists = isinstance(dig(session, "list"), dict)
     forks = isinstance(dig(session, "fork"), dict)
     steers = any(
         dig(holder, "_meta", "steering", "supported") is True for holder in (answer, capabilities)
@@ -34,4 +41,7 @@ def handshake_claims(answer: Json) -> tuple[Claim, ...]:
         Claim("fork_history", ["fork"] if forks else [], HANDSHAKE),
         Claim("steering", ["extension"] if steers else [], HANDSHAKE),
         Claim("images", images, HANDSHAKE),
+        Claim("resources", embeds, HANDSHAKE),
+        Claim("mcp", [way for way, advertised in mcp.items() if advertised], HANDSHAKE),
+        Claim("sessions.list", lists, HANDSHAKE),
     )

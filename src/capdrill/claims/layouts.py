@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from capdrill.claims import titles, words
-from capdrill.claims.cells import is_value
+from capdrill.claims.cells import is_value, speaks_of_a_row
 from capdrill.claims.grids import Grid
 from capdrill.claims.naming import Naming
 
@@ -76,10 +76,9 @@ def _cells(grid: Grid) -> list[list[Cell]]:
 def _agents_as_lines(grid: Grid, naming: Naming) -> Layout:
     header, *body = _cells(grid)
     titled = titles.agent_title(grid.header.cells)
-    if grid.context and naming.column(grid.context[0]):  # "## Cancel" over Agent and Supported
-        header = [
-            c._replace(text=grid.context[0]) if titles.is_status(c.text) else c for c in header
-        ]
+    heading = grid.context[0] if grid.context else ""  # "## Cancel" over Agent and Supported
+    if heading and (naming.firm_column if titles.is_chapter(heading) else naming.column)(heading):
+        header = [c._replace(text=heading) if titles.is_status(c.text) else c for c in header]
 
     def merit(at: int) -> tuple[bool, bool]:
         # A column of providers may say "Claude" too, so the title decides between such columns.
@@ -135,10 +134,12 @@ def _evidence(layout: Layout, naming: Naming) -> int:
     """How many agents and rows this reading finds."""
     agents = sum(naming.knows(line[layout.agent].text) for line in layout.body)
     said = [(title, c.text) for line in layout.body for title, c in layout.said_in(line, naming)]
-    rows = {title for title, _ in said if naming.column(title)}
+    rows = {title for title, text in said if speaks_of_a_row(title, text, naming)}
     if agents:
         ticked = any(words.tick(text) is not None for _, text in said)
         return 2 * agents + len(rows) if rows or ticked else 0
+    if rows and not titles.is_agents(layout.header[layout.agent].text):
+        rows = set(filter(naming.firm_column, rows))  # providers and price plans stream too
     valued = {title for title, text in said if title in rows and is_value(text, naming)}
     is_named = titles.agent_title([cell.text for cell in layout.header]) == layout.agent
     named_lines = is_named and len({cell.line for cell in layout.header}) == 1

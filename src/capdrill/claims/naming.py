@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from unicodedata import normalize
 
+from capdrill.claims.everyday import LOOSE_ROWS, TITLES, Column
 from capdrill.claims.surface_names import surface_called
 from capdrill.claims.words import NONE, ROW_NAMES, folded
 from capdrill.core.errors import InputError
@@ -19,43 +20,17 @@ from capdrill.truth.rows import Row
 from capdrill.truth.table import ROWS
 from capdrill.truth.vocabulary import GATEWAY_NAMES
 
+__all__ = ["Aliases", "Column", "Naming", "agent_key", "column_key", "stranger", "usual_surface"]
+
 # An agent's id -> what else it is called.
 Aliases = Mapping[str, Sequence[str]]
 
-
-@dataclass(frozen=True)
-class Column:
-    """What a column is about. With a `way`, a tick promises that way and no other."""
-
-    row: str
-    way: str | None = None
-
-
-_EVERYDAY = {
-    Column("resume"): (
-        *("resume", "resumption", "resumable", "resuming"),
-        *("session continuity", "session continuation", "session restore"),
-        *("continue session", "restore session"),
-    ),
-    Column("resume", "load"): ("load session", "session load", "session loading"),
-    Column("fork_history", "fork"): ("fork", "forking"),
-    Column("interrupt"): (
-        *("cancel", "cancellation", "cancelation", "abort"),
-        *("interrupt", "interruption", "interruptible"),
-    ),
-    Column("images"): (
-        *("image", "image input", "input image", "image attachment", "image upload"),
-        *("vision", "vision input", "multimodal input"),
-    ),
-    Column("steering"): ("steer", "steering", "mid-turn input"),
-    Column("compaction"): ("compaction", "auto compact"),
-}
-# Around one of those, these words change nothing: "Cancel a running turn", "Session fork".
+# Around a title, these words change nothing: "Cancel a running turn", "Session fork".
 _FILLER = re.compile(
     r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
     r"|threads?|auto|automatic|context)\b"
 )
-_DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s.*")
+_DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s(.*)")
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 _SAYS_NOTHING = ("", "beta", "experimental", "unstable", "acp")
 _VERSION = re.compile(r"\s+\(?v?(\d+\.\d[\w.-]*)\)?$")
@@ -78,14 +53,19 @@ def agent_key(name: str) -> str:
 
 
 _COLUMNS = {
-    **{column_key(name): column for column, names in _EVERYDAY.items() for name in names},
+    **{column_key(name): column for column, names in TITLES.items() for name in names},
     **{column_key(name): Column(row) for name, row in ROW_NAMES.items()},
 }
 
 
 _SPELT = _COLUMNS | {
-    key: column for name, column in _COLUMNS.items() for key in (f"session{name}", f"{name}session")
+    key: column
+    for name, column in _COLUMNS.items()
+    if not column.is_loose
+    for key in (f"session{name}", f"{name}session")
 }
+# One letter away from a shorter loose title there is often another word.
+_LONG = 9
 
 
 @cache
@@ -93,10 +73,14 @@ def _parts(name: str) -> tuple[Column | None, ...]:
     if name.strip("` ").lower() == "session/resume":  # ACP's method, and so the way of that name
         return (Column("resume", "resume"),)
     bare = _FILLER.sub(" ", re.sub(r"[-_]", " ", name.lower()))
-    if whole := _COLUMNS.get(column_key(name)) or _COLUMNS.get(column_key(bare)):
+    if whole := _COLUMNS.get(column_key(name)):
+        return (whole,)
+    if (whole := _COLUMNS.get(column_key(bare))) and not whole.is_loose:  # not "Context usage"
         return (whole,)
     if (described := _DESCRIBED.fullmatch(name)) and any(found := _parts(described[1])):
-        return found
+        narrows = len(described[2].split()) < 3  # "MCP: OAuth"
+        if not (narrows and any(each and each.is_loose for each in found)):
+            return found
     for marks in (r"[()]", r"[/&,+]|\b(?:or|and)\b"):  # `session/load` is one name
         if len(parts := re.split(marks, name)) > 1:
             kept = (part for part in parts if column_key(part) not in _SAYS_NOTHING)
@@ -147,15 +131,28 @@ class Naming:
         found = _parts(written)
         if None in found or len({each.row for each in found if each}) != 1:
             return None
+        if len({each.way for each in found if each and each.is_loose and each.way}) > 1:
+            return None  # "AGENTS.md / CLAUDE.md" may promise either, or both
         return max(found, key=lambda each: bool(each and each.way))
+
+    def firm_column(self, written: str) -> Column | None:
+        """One that is about its row whatever stands under it."""
+        column = self.column(written)
+        is_loose = column and column.is_loose and column_key(written) not in self.columns
+        return None if is_loose else column
 
     def mistaken_for(self, written: str) -> list[Column]:
         """For a name without a row: the rows that it may mean, in part or by a misspelling."""
         if column_key(written) in self.columns:
             return []
         spelt = _SPELT | self._further_columns
-        near = (column for key, column in spelt.items() if _is_slip(column_key(written), key))
-        return list(dict.fromkeys([*filter(None, _parts(written)), *near]))
+        near = (
+            column
+            for key, column in spelt.items()
+            if (len(key) >= _LONG or not column.is_loose) and _is_slip(column_key(written), key)
+        )
+        parts = (part for part in _parts(written) if part and not part.is_loose)
+        return list(dict.fromkeys([*parts, *near]))
 
     def agents_called(self, written: str) -> list[Selector]:
         """Empty for a stranger, and several for a name that agents share."""
@@ -187,8 +184,9 @@ class Naming:
 
     @cached_property
     def words(self) -> set[str]:
-        """All that some row can hold."""
-        return {folded(word) for row in self.rows.values() for word in row.words} | {NONE}
+        """All that some row can hold. Those of loose rows are too common to tell anything."""
+        rows = (row for row in self.rows.values() if row.name not in LOOSE_ROWS)
+        return {folded(word) for row in rows for word in row.words} | {NONE}
 
     @cached_property
     def _further_columns(self) -> dict[str, Column]:

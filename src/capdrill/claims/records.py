@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from capdrill.truth.records import ClaimValue, Verdict
 
@@ -34,6 +35,16 @@ class Unread:
     # The rows that it may be about. Without any, capdrill has no row for its column.
     rows: tuple[str, ...] = ()
     why: str = ""
+    # A row that is about the same thing, but whose drill does not try this.
+    beside: str = ""
+
+
+class PlacedClaim(NamedTuple):
+    """A claim, and the key of a spec that makes it. Some rows can be claimed under several keys."""
+
+    section: str
+    key: str
+    claim: Claim
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from capdrill.claims import words
 from capdrill.claims.cells import read_cell
 from capdrill.claims.naming import Naming, column_key
-from capdrill.claims.records import Claim, ClaimSheet, Unread
+from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim, Unread
+from capdrill.claims.spec_extras import extra_claims, is_names
 from capdrill.core.files.yamldoc import Doc, parse_yaml_stream
 from capdrill.truth.table import ROWS
 
@@ -28,14 +28,6 @@ _HOST = re.compile(r"[a-z][\w-]*(?:\.[a-z][\w-]*)+", re.I)
 _RUNNERS = ("npx", "uvx", "node", "python")
 
 
-class PlacedClaim(NamedTuple):
-    """A claim, and the key that makes it. Some rows can be claimed under several keys."""
-
-    section: str
-    key: str
-    claim: Claim
-
-
 def spec_sheets(text: str, path: Path, naming: Naming | None = None) -> list[ClaimSheet]:
     is_json = path.suffix.lower() == ".json"
     if not _HAS_SPEC_KEY.search(text) or (is_json and '"capabilities"' not in text):
@@ -48,7 +40,7 @@ def spec_sheets(text: str, path: Path, naming: Naming | None = None) -> list[Cla
 
 def _specs_in(doc: Doc, key: Doc | None, nested: bool) -> Iterator[tuple[Doc, Doc | None]]:
     """Each with the key that it stands under. Other people's YAML has `capabilities` too."""
-    if _claims_a_row(doc) if nested else is_spec(doc):
+    if _claims_a_row(doc, key) if nested else is_spec(doc):
         yield doc, key
     elif doc.is_list:
         for item in doc.items():
@@ -62,17 +54,23 @@ def _has_id(doc: Doc) -> bool:
     return doc.is_mapping and "id" in map(words.folded, doc.entries())
 
 
-def _claims_a_row(doc: Doc) -> bool:
-    entries = doc.entries().items() if doc.is_mapping else ()
-    tables = [value for key, value in entries if words.resembles(key, ["capabilities"])]
-    return any(_rows_in(table) for table in tables)
+def _claims_a_row(doc: Doc, under: Doc | None) -> bool:
+    entries = doc.entries() if doc.is_mapping else {}
+    tables = [value for key, value in entries.items() if words.resembles(key, ["capabilities"])]
+    if any(map(_rows_in, tables)):
+        return True
+    # Servers of all kinds have the capabilities `streaming` and `resources`.
+    keys = [key for table in tables if table.is_mapping for key in table.entries()]
+    name = entries.get("id", under)
+    is_agent = bool(keys and name and _is_plain(name) and Naming().knows(name.text()))
+    return is_agent and any(map(Naming().column, keys))
 
 
 def _rows_in(doc: Doc) -> list[str]:
     """The rows that its keys name, at any depth, or the items of a list."""
     entries = doc.entries() if doc.is_mapping else {}
     listed = [item.text() for item in doc.items() if doc.is_list and _is_plain(item)]
-    own = [column.row for name in (*entries, *listed) if (column := Naming().column(name))]
+    own = [column.row for name in (*entries, *listed) if (column := Naming().firm_column(name))]
     return own + [row for value in entries.values() if value.is_mapping for row in _rows_in(value)]
 
 
@@ -92,6 +90,7 @@ def _sheet(root: Doc, under: Doc | None, naming: Naming) -> ClaimSheet:
     id_key, id_value = spec["id"]
     selector = naming.agent_of_a_program(id_value.text(), _where(id_key))
     said = [*(placed.claim for placed in placed_claims(root)), *_other_keys(spec, naming)]
+    said += [each for each in extra_claims(root) if isinstance(each, Unread)]
     launch = [word for key in ("command", "args") if key in acp for word in acp[key][1].texts()]
     binaries = requires["binaries"][1].texts() if requires else ()
     pinned = _pin(
@@ -115,7 +114,7 @@ def placed_claims(root: Doc) -> Iterator[PlacedClaim]:
     """The claims of a spec that `spec_sheets` accepts."""
     spec = _fields(root, _SPEC_KEYS)
     heading, table = spec["capabilities"]
-    fields = _fields(table, words.ROW_NAMES, unless=Naming().column)
+    fields = _fields(table, words.FIRM_NAMES, unless=Naming().column)
     for name, pair in fields.items():
         yield from _claims("capabilities", name, *pair)
     # The spec's default: it asks about every command.
@@ -124,6 +123,7 @@ def placed_claims(root: Doc) -> Iterator[PlacedClaim]:
     acp = _fields(spec["acp"][1], _ACP_KEYS) if "acp" in spec else {}
     if "native_session" in acp:
         yield from _claims("acp", "native_session", *acp["native_session"])
+    yield from (each for each in extra_claims(root) if isinstance(each, PlacedClaim))
 
 
 def is_spec(root: Doc) -> bool:
@@ -147,12 +147,11 @@ def _fields(
     return fields
 
 
-def _other_keys(
-    spec: dict[str, tuple[Doc, Doc]], naming: Naming
-) -> Iterator[Claim | Unread | None]:
-    """The capabilities that go by no row's own name."""
+def _other_keys(spec: dict[str, tuple[Doc, Doc]], naming: Naming) -> Iterator[Claim | Unread]:
+    """The capabilities that are read like a table's cells."""
     for key, value in spec["capabilities"][1].pairs():
-        if words.folded(key.text()) in words.ROW_NAMES:
+        name = words.folded(key.text())
+        if name in words.FIRM_NAMES or (name == "modes" and is_names(value)):
             continue
         rows = _rows_in(value) if value.is_mapping else []
         if rows and column_key(key.text()) not in naming.columns:
@@ -160,7 +159,7 @@ def _other_keys(
             yield Unread(key.text(), "a mapping", _source(key), tuple(rows), why)
         else:
             text = ", ".join(value.texts()) if all(map(_is_plain, value.items())) else "a mapping"
-            yield read_cell(key.text(), text, naming, _source(key), _where(key))
+            yield from read_cell(key.text(), text, naming, _source(key), _where(key))
 
 
 def _claims(section: str, name: str, key: Doc, value: Doc) -> Iterator[PlacedClaim]:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.claims.allowlist import mode_of, patterns_of
+from capdrill.claims.modes import lists_modes
 from capdrill.claims.proposal import propose
-from capdrill.claims.records import Claim, ClaimSheet
-from capdrill.claims.spec import PlacedClaim, is_spec, placed_claims, spec_sheets
+from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim
+from capdrill.claims.spec import is_spec, placed_claims, spec_sheets
 from capdrill.claims.splice import CannotSplice, find, with_value
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
@@ -23,13 +24,23 @@ from capdrill.truth.commands import RUNS, fates
 from capdrill.truth.lookup import Question, Setup, Trust, fitting, observed
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict
 from capdrill.truth.rows import describe
+from capdrill.truth.table import ROWS
 
 # The rows for which the spec's schema has a field that can be corrected.
-FIELDS = ("resume", "fork_history", "interrupt", "steering", "images", "compaction", "vendor_id")
+FIELDS = (
+    *("resume", "fork_history", "interrupt", "steering", "images", "compaction", "vendor_id"),
+    *("mcp", "instructions"),
+)
 # The ways that its schema has a word for, best first.
-WAYS = {"resume": ("load", "native"), "fork_history": ("rebuild", "replay"), "vendor_id": ("meta",)}
+WAYS = {
+    "resume": ("load", "native"),
+    "fork_history": ("rebuild", "replay"),
+    "vendor_id": ("meta",),
+    "instructions": ROWS["instructions"].words,
+}
 
 WRONG = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
+_NO_FIELD = "the spec's schema has no such field"
 
 
 @dataclass(frozen=True)
@@ -122,19 +133,29 @@ def _plan(path: Path, sheet: ClaimSheet, results: list[TargetResult] | str) -> S
         whole = Leftover(sheet.source, None, Verdict.UNKNOWN, results)
         return SpecSync(path, before, before, raw, (), (whole,))
     changes, left = [], []
-    for placed in placed_claims(parse_yaml(read_text(path), path)):
-        claim = placed.claim
+    places = list(placed_claims(parse_yaml(read_text(path), path)))
+    for claim in sheet.claims:
+        placed = next((each for each in places if each.claim == claim), None)
+        if placed:
+            places.remove(placed)  # two keys on one line can make the same claim
         judged = _agreed_verdict(claim, results)
         if judged.verdict is Verdict.UNKNOWN:
             left.append(Leftover(claim.source, claim.row, judged.verdict, judged.note))
         elif judged.verdict in WRONG:
             try:
-                value = _correction(judged, claim.row, results)
+                if placed is None:
+                    raise _Leave(_NO_FIELD)
+                value = _correction(judged, claim, results)
                 text = _corrected(text, path, placed, value)
                 changes.append(Change(claim.source, claim.row, claim.value, value))
             except (_Leave, CannotSplice) as why:
                 proposed = _proposal(claim, results)
                 left.append(Leftover(claim.source, claim.row, judged.verdict, str(why), proposed))
+    left += [
+        Leftover(each.source, each.beside, Verdict.UNKNOWN, f"no drill tries {each.column}")
+        for each in sheet.unread
+        if each.beside
+    ]
     return SpecSync(path, before, text, mark + text.encode(encoding), tuple(changes), tuple(left))
 
 
@@ -156,11 +177,14 @@ def _verdict(claim: Claim, result: TargetResult) -> JudgedClaim:
     return judged_on(claim, result)
 
 
-def _correction(judged: JudgedClaim, row: str, results: list[TargetResult]) -> str | bool:
+def _correction(judged: JudgedClaim, claim: Claim, results: list[TargetResult]) -> str | bool:
+    row = claim.row
+    if lists_modes(claim):
+        raise _Leave(f"a person decides which modes may be set; {judged.note}")
     if row == "auto_run":
         raise _Leave(f"a person decides what the allowlist holds; {judged.note}")
     if row not in FIELDS:
-        raise _Leave("the spec's schema has no such field")
+        raise _Leave(_NO_FIELD)
     values = {_in_spec_words(row, result.cells[row]) for result in results}
     if len(values) > 1:
         raise _Leave(f"results differ on the right value: {', '.join(sorted(map(str, values)))}")
@@ -190,6 +214,10 @@ def _in_spec_words(row: str, cell: Cell) -> str | bool:
         )
     if row == "steering":
         return bool(value)
+    if row == "mcp":
+        return "lend" if value else "none"
+    if row == "instructions" and not value:
+        raise _Leave("it reads none of the files that are tried, but may read another")
     if not value:
         return "none"
     if way := next((way for way in WAYS[row] if way in value), None):

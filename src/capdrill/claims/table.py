@@ -33,12 +33,12 @@ def _check(grid: Grid, layout: Layout, path: Path, naming: Naming) -> None:
     seen = set()
     for title, cells in layout.others():
         where, key = f"{path}:{title.line}", column_key(title.text)
-        if naming.column(title.text) or titles.part_of_setup(title.text):
+        if naming.firm_column(title.text) or titles.part_of_setup(title.text):
             if key in seen and any(cells):
                 raise InputError(f"{where}: the column {title.text!r} is given twice")
             seen |= {key} if any(cells) else set()
-        elif key not in naming.columns:
-            words.known_name(title.text, (*words.ROW_NAMES, "version", "surface"), where, 0.88)
+        elif key not in naming.columns and not naming.column(title.text):
+            words.known_name(title.text, (*words.FIRM_NAMES, "version", "surface"), where, 0.88)
 
 
 def _sheet(layout: Layout, line: list[Cell], path: Path, naming: Naming) -> ClaimSheet | None:
@@ -50,7 +50,7 @@ def _sheet(layout: Layout, line: list[Cell], path: Path, naming: Naming) -> Clai
         agents = naming.agents_called(name)
     except InputError as error:
         raise InputError(f"{path}:{number}: {error}") from None
-    said: list[Claim | Unread | None] = []
+    said: list[Claim | Unread] = []
     setup: dict[str, str] = {}
     for title, (text, row_line) in layout.said_in(line, naming):
         if words.is_blank(text) or _is_remark(title, text, naming):
@@ -59,7 +59,7 @@ def _sheet(layout: Layout, line: list[Cell], path: Path, naming: Naming) -> Clai
             setup[part] = text
         else:
             places = f"{path.name}:{row_line}", f"{path}:{row_line}"
-            said.append(read_cell(title, text, naming, *places, strict=bool(agents)))
+            said += read_cell(title, text, naming, *places, strict=bool(agents))
     claims = tuple(each for each in said if isinstance(each, Claim))
     unread = tuple(each for each in said if isinstance(each, Unread))
     if words.is_blank(name):

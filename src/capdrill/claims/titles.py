@@ -30,6 +30,8 @@ _REMARKS = _keys(
 )
 # Over ticks whose agent, or whose feature, is named elsewhere.
 _STATUS = _keys("status", "support", "supported", "available", "value")
+# As a heading, these open a part of a manual, and name no row.
+_CHAPTERS = _keys("usage", "instructions", "resources", "events")
 
 
 def agent_title(titles: Sequence[str]) -> int | None:
@@ -37,6 +39,15 @@ def agent_title(titles: Sequence[str]) -> int | None:
     keys = [column_key(title) for title in titles]
     longer = (at for at, key in enumerate(keys) if _LONGER.fullmatch(key))
     return next((keys.index(key) for key in _AGENT if key in keys), next(longer, None))
+
+
+def is_agents(title: str) -> bool:
+    """Unlike "Provider" or "Name", it can be over nothing else."""
+    return bool(re.search("agent|harnes", column_key(title)))
+
+
+def is_chapter(heading: str) -> bool:
+    return column_key(heading) in _CHAPTERS
 
 
 def is_features(title: str) -> bool:

@@ -1,18 +1,34 @@
 """The verdict on one claim, given what was observed."""
 
-from capdrill.claims.allowlist import judge_allowlist
+from capdrill.claims.allowlist import judge_allowlist, patterns_of
+from capdrill.claims.modes import judge_modes, lists_modes
 from capdrill.claims.records import HANDSHAKE, NOT, Claim, Ruling
+from capdrill.claims.words import ticked_words
 from capdrill.truth.records import ClaimValue, JudgedClaim, TargetResult, Verdict
 from capdrill.truth.rows import Row, Shape, describe
 
 # The ways that a handshake speaks of. It lists all of them that the agent has, and no others.
-_ADVERTISABLE = {"resume": {"load", "resume"}, "fork_history": {"fork"}, "steering": {"extension"}}
+_ADVERTISABLE = {
+    "resume": {"load", "resume"},
+    "fork_history": {"fork"},
+    "steering": {"extension"},
+    "mcp": {"http", "stdio"},
+}
+# Why a word that sounds like a yes is none.
+_SHORT_OF_YES = {
+    ("usage", "last_request"): "only the last request of a turn is counted, so totals are too low",
+    ("usage", "wrong"): "the figures are not those that the model gave",
+    ("sessions.list", "partial"): "the list leaves sessions out",
+    ("sessions.parallel", "serial"): "a second session waits for the first one's turn",
+}
 
 
 def judged_on(claim: Claim, target: TargetResult) -> JudgedClaim:
     row, cell = target.rows[claim.row], target.cells[claim.row]
     if cell.value is None:
         ruling = Verdict.UNKNOWN, ""
+    elif lists_modes(claim):
+        ruling = judge_modes(patterns_of(claim), target)
     elif isinstance(cell.value, dict):
         ruling = judge_allowlist(claim, target)
     elif isinstance(cell.value, list):
@@ -30,11 +46,13 @@ def is_promise(row: Row, claimed: ClaimValue) -> bool:
     if row.shape is Shape.WAYS and str(claimed).startswith(NOT):
         return row.burden
     if row.shape is Shape.CHOICE and claimed in row.words:
-        return claimed != "none" or row.ranks[-1:] != (("none",),)
+        return claimed != "none" or len(row.ranks) < 2 or "none" not in row.ranks[-1]
     return (claimed not in (False, "none", [])) or row.burden
 
 
 def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> Ruling:
+    if isinstance(claimed, bool) and row.shape is Shape.CHOICE and row.yes:
+        return _ticked(row, claimed, str(observed))
     if not row.admits(claimed):
         return _not_a_value(row)
     if claimed == observed:
@@ -44,7 +62,24 @@ def _single(row: Row, claimed: ClaimValue, observed: bool | str) -> Ruling:
     return Verdict.UNDERCLAIMED if better else Verdict.OVERCLAIMED, ""
 
 
+def _ticked(row: Row, promised: bool, observed: str) -> Ruling:
+    if row.rank(observed) is None:
+        return Verdict.UNKNOWN, f"the matrix does not say what {observed} means"
+    if promised == (observed in row.yes):
+        return Verdict.CONFIRMED, ""
+    if not promised:
+        return Verdict.UNDERCLAIMED, ""
+    expected = f"a yes promises {' or '.join(row.yes)}"
+    return Verdict.OVERCLAIMED, _SHORT_OF_YES.get((row.name, observed), expected)
+
+
 def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> Ruling:
+    if row.name == "prompt.intact" and isinstance(claim.value, bool):
+        return _every_way(row, claim.value, works, untried)
+    if row.name == "instructions" and claim.value is True and not (works or untried):
+        return Verdict.UNKNOWN, "it reads none of the files that are tried, but may read another"
+    if row.name == "mcp" and claim.value is True and len(works) == 1:
+        return Verdict.CONFIRMED, f"only {_listed(works)} was seen to work"
     if claim.value is True:
         return _any_way(works, untried)
     if isinstance(claim.value, str) and claim.value.startswith(NOT):
@@ -95,6 +130,16 @@ def _any_way(works: set[str], untried: set[str]) -> Ruling:
     if untried:
         return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
     return Verdict.OVERCLAIMED, "no way worked"
+
+
+def _every_way(row: Row, promised: bool, works: set[str], untried: set[str]) -> Ruling:
+    """Where the words are not other ways to one end, one that works is not enough."""
+    if broken := set(ticked_words(row)) - works - untried:
+        verdict = Verdict.OVERCLAIMED if promised else Verdict.CONFIRMED
+        return verdict, f"{_listed(broken)} did not work"
+    if untried:
+        return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
+    return Verdict.CONFIRMED if promised else Verdict.UNDERCLAIMED, ""
 
 
 def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> Ruling:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
+from capdrill.claims.everyday import LOOSE_ROWS
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
@@ -65,6 +66,8 @@ ROW_NAMES = {folded(name): name for name in ROWS} | {
     "native_session": "vendor_id",
     "runs_unasked": "auto_run",
 }
+# A near miss of one of these can only be a misspelling.
+FIRM_NAMES = {name: row for name, row in ROW_NAMES.items() if row not in LOOSE_ROWS}
 
 
 def is_blank(text: str) -> bool:
@@ -81,6 +84,10 @@ def tick(text: str) -> bool | None:
     flag, remark = _FLAGS[found[1] or found[3]], found[2] or found[4]
     against = (*_MARKS[not flag], *(() if flag else ("yes",)))
     return None if any(mark in remark for mark in against) else flag
+
+
+def starts_with_a_mark(text: str) -> bool:
+    return bool(re.match(_ANY_MARK, _lowered(text)))
 
 
 def is_ticked(text: str) -> bool:
@@ -141,6 +148,8 @@ def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | No
         return _word(row, text, ("yes", "no", NONE), where) == "yes" if flag is None else flag
     if flag is not None and (pair := ticked_words(row))[1:] == (NONE,):
         return pair[0] if flag else NONE
+    if flag is not None and row.yes and folded(text) not in map(folded, row.words):
+        return flag
     return _word(row, text, row.words, where)
 
 

@@ -1,0 +1,178 @@
+"""Rows whose titles are everyday words: values under them are judged, and prose does no harm."""
+
+import json
+from datetime import date
+
+import pytest
+from samples import target
+
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Column, Naming
+from capdrill.matrix.gate import gate
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.policy import Policy
+
+SEEN = "| Agent | Vision |\n|-|-|\n| Codex | ✅ |\n\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="t.md", naming=None):
+        (tmp_path / name).write_text(text)
+        return read_claims([tmp_path / name], naming)
+
+    return read
+
+
+def table(column, cell):
+    return f"| Agent | Vision | {column} |\n|-|-|-|\n| Codex | ✅ | {cell} |"
+
+
+def decide(sheets, *targets):
+    drilled = targets or [target("codex", cells={"images": True})]
+    return gate(Matrix.of(drilled), Policy(), date.today(), sheets=sheets)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "claim", "counted"),
+    [
+        ("MCP servers", "✓", ("mcp", True), []),
+        ("MCP (HTTP)", "✗", ("mcp", "no http"), []),
+        ("MCP over stdio", "✓ (beta)", ("mcp", "stdio"), []),
+        ("MCP", "✓ (beta)", ("mcp", True), []),
+        ("MCP", "stdio/HTTP/SSE", ("mcp", ["http", "stdio"]), ["SSE"]),
+        ("MCP", "✓ (Streamable HTTP, SSE)", ("mcp", "http"), ["sse"]),
+        ("AGENTS.md", "yes", ("instructions", "AGENTS.md"), []),
+        ("Instructions file", "`CLAUDE.md`, .rules", ("instructions", "CLAUDE.md"), [".rules"]),
+        ("Embedded context", "✓", ("resources", True), []),
+        ("Reasoning/Thinking", "✓", ("events", "reasoning"), []),
+        ("Streaming deltas", "no", ("events", "no text_deltas"), []),
+        ("Tool Results", "✓", ("events", "tool_results"), []),
+        ("Token usage", "✓", ("usage", True), []),
+        ("Usage", "session", ("usage", "session"), []),
+        ("Hooks", "✓", ("hooks", True), []),
+        ("Model selection", "✗", ("model_choice", False), []),
+        ("List sessions", "✓", ("sessions.list", True), []),
+        ("Concurrent sessions", "✓", ("sessions.parallel", True), []),
+        ("Retry", "✓", ("provider_retry", True), []),
+        ("restore.mcp", "✓", ("restore.mcp", "kept"), []),
+    ],
+)
+def test_titles_and_cells(read, column, cell, claim, counted):
+    (sheet,) = read(table(column, cell))
+    assert [(each.row, each.value) for each in sheet.claims[1:]] == [claim]
+    assert [(each.text, each.rows) for each in sheet.unread] == [(it, ()) for it in counted]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("Usage", "`codex exec`"),
+        ("Usage", "run"),
+        ("Usage", "Limited to 5 a day"),
+        ("Instructions", "Log in, then write AGENTS.md"),
+        ("Instructions", ".github/AGENTS.md"),
+        ("Instructions file", "✅ (.goosehints)"),
+        ("Resources", "[Notes](notes.md)"),
+        ("Events", "12"),
+        ("Tool calls", "—*"),
+        ("Usage (CLI)", "codex exec"),
+        *((title, "✅") for title in ("MCP (SSE)", "MCP: OAuth", "Context usage", "Books")),
+        ("AGENTS.md / CLAUDE.md", "✅"),
+        ("Instructons", "see the wiki"),
+    ],
+)
+def test_anything_else_is_counted_and_stops_nothing(read, column, cell):
+    decision = decide(read(table(column, cell)))
+    assert (decision.exit, [each.gap for each in decision.accounts]) == (0, [None, "no_row"])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "gap"),
+    [
+        ("MCP", "✅", "row_not_drilled"),
+        *(("MCP", cell, "unclear") for cell in ("⚠️", "Partial", "yse", "✅ ACP, ❌ CLI")),
+        ("Token usgae", "✅", "unclear"),
+    ],
+)
+def test_what_may_be_a_promise_does_not_pass_unjudged(read, column, cell, gap):
+    decision = decide(read(table(column, cell)))
+    assert (decision.exit, [each.gap for each in decision.accounts]) == (3, [None, gap])
+
+
+def test_a_policy_makes_a_title_firm(read):
+    naming = Naming(columns={"usage": Column("usage")})
+    assert decide(read(table("Usage", "see below"), naming=naming)).exit == 3
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "| Agent | Usage | Usage |\n|-|-|-|\n| Codex | codex exec | codex resume |",
+        "| Tool | Usage |\n|-|-|\n| grep | grep WORD |",
+        "| Provider | Streaming |\n|-|-|\n| Acme | ✅ |",
+        "| Feature | Free | Pro |\n|-|-|-|\n| MCP | ❌ | ✅ |",
+    ],
+)
+def test_tables_about_other_things_are_passed_over(read, other):
+    assert len(decide(read(SEEN + other)).accounts) == 1
+
+
+@pytest.mark.parametrize(("heading", "gap"), [("Usage", "no_row"), ("MCP", "row_not_drilled")])
+def test_a_chapter_of_a_manual_names_no_row(read, heading, gap):
+    sheets = read(f"{SEEN}## {heading}\n| Agent | Status |\n|-|-|\n| Codex | ✅ |")
+    assert decide(sheets).accounts[1].gap == gap
+
+
+def test_a_table_of_features_is_judged_on_each_agents_surface(read):
+    sheets = read(
+        "| Feature | Codex | Pi (RPC) |\n|-|-|-|\n| Status | GA | alpha |\n"
+        "| Tool calls | ✓ | ✓ |\n| File attachments | ✓ | |\n| Token usage | ✓ | ✓ |"
+    )
+    cells = {"events": ["tool_calls"], "resources": True, "usage": "last_request"}
+    pi = target("pi", cells={"events": [], "usage": "turn"}, surface="rpc")
+    decision = decide(sheets, target("codex", cells=cells), pi)
+    assert [each.verdict or each.gap for each in decision.accounts] == [
+        *("confirmed", "confirmed", "overclaimed", "no_row"),
+        *("overclaimed", "confirmed", "no_row"),
+    ]
+    assert "only the last request" in decision.targets[0].cells["usage"].claims[0].note
+
+
+@pytest.mark.parametrize(
+    ("rest", "claims", "counted"),
+    [
+        ("acp: {mcp: lend, model: x}", [("mcp", True)], []),
+        ("acp: {mcp: own}", [], ["mcp (own)"]),
+        ("acp: {mcp: {servers: [a]}}", [], ["mcp (a mapping)"]),
+        ("instructions_file: ./AGENTS.md", [("instructions", "AGENTS.md")], []),
+        ("instructions_file: agents.md", [], ["instructions_file (agents.md)"]),
+        ("instructions_file: ''\ninstructions: Be brief.", [], []),
+        ("  modes: [a, b]\nacp: {modes: [b, a]}", [("initial_mode", ["a", "b"])], []),
+        ("  modes: []\nacp: {modes: [a]}", [("initial_mode", []), ("initial_mode", ["a"])], []),
+        ("  modes: true", [], ["modes"]),
+        (
+            "  usage: codex exec\n  sources: [a]\n  events: {a: [b]}",
+            [],
+            ["usage", "sources", "events"],
+        ),
+        ("  mcp: [http, sse]", [("mcp", "http")], ["mcp (sse)"]),
+    ],
+)
+def test_a_specs_keys(read, rest, claims, counted):
+    (sheet,) = read(f"id: codex\ncapabilities:\n  auto_run: 3\n{rest}\n", "a.yaml")
+    assert [(each.row, each.value) for each in sheet.claims[1:]] == claims
+    assert [(each.column, each.rows) for each in sheet.unread] == [(it, ()) for it in counted]
+
+
+def test_a_known_agents_spec_is_found_by_a_loose_key_alone(read):
+    (sheet,) = read("agents:\n  codex:\n    capabilities: {streaming: true}", "a.yaml")
+    assert (sheet.agent, sheet.claims[-1].value) == ("codex", "text_deltas")
+
+
+def test_a_gateway_promises_to_pass_servers_in_its_controls(read):
+    features = {"mcpServerConfiguration": {"supported": True}}
+    provider = {"features": features, "controls": {"mcpServers": {"supported": False}}}
+    (sheet,) = read(json.dumps({"codex": provider}), "g.json")
+    assert [(each.row, each.value) for each in sheet.claims] == [("mcp", False)]
+    assert [each.column for each in sheet.unread] == ["mcpServerConfiguration"]
