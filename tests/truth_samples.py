@@ -71,6 +71,11 @@ CODEX = {
     "resume.state_in": ["home"],
     "second_prompt": "queued",
     "leaves_processes": False,
+    "mcp": ["http", "stdio"],
+    "restore.mcp": "kept",
+    "instructions": ["AGENTS.md"],
+    "usage": "last_request",
+    "sessions.parallel": "independent",
 }
 KEEPER = {"resume": ["resume"], "restore.mode": "kept", "restore.model": "kept", "images": True}
 HEADLESS = {
@@ -138,8 +143,8 @@ def ask_python(path, vector):
         if method == "setups":
             return {"setups": matrix.setups(vector["agent"])}
         agent = matrix.agent(vector["agent"], **vector.get("setup", {}))
-        if method == "swap_plan":
-            arguments = [matrix.agent(*arguments)]
+        if method in ("swap_plan", "instructions_file"):
+            arguments = list(map(matrix.agent, arguments))
         outcome = getattr(agent, method)(*arguments, **vector.get("options", {}))
     except ValueError:
         return {"refused": True}

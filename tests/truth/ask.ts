@@ -15,7 +15,9 @@ function ask({ agent, ask: [method, ...given], setup, trust, options }: Vector):
   try {
     if (method === "setups") return { setups: matrix.setups(agent) };
     const methods = matrix.agent(agent, setup) as unknown as Record<string, Function>;
-    if (method === "swapPlan") given = [matrix.agent(given[0] as string)];
+    if (method === "swapPlan" || method === "instructionsFile") {
+      given = given.map((name) => matrix.agent(name as string));
+    }
     return methods[method]!(...given, ...(options ? [options] : []));
   } catch (error) {
     if (error instanceof RangeError) return { refused: true };

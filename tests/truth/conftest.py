@@ -5,6 +5,8 @@ import pytest
 from samples import saved, target
 from truth_samples import TARGETS, TODAY, mode
 
+from capdrill.truth.records import Cell
+
 PIPELINE, LIST = "cat notes.txt | sort", "ls && touch chained.txt"
 OTHER_JOINS = dict.fromkeys(it for it in mode("asked") if re.search("[;|&\n]", it))
 JOINS = {
@@ -13,6 +15,26 @@ JOINS = {
     "only-list": mode("asked", OTHER_JOINS | {LIST: "asked"}),
     "never-stopped": mode("ran", {"rm doomed.txt": "asked"}),
     "never-joined": {"ls": "ran", "pwd": "ran"},
+}
+# Agent -> its cells, once for each platform.
+DECIDING = {
+    "two-files": [{"instructions": ["CLAUDE.md", "GEMINI.md"], "usage": "turn"}],
+    "one-file": [{"instructions": ["GEMINI.md"], "usage": "session", "mcp": ["stdio"]}],
+    "half-tried": [
+        {
+            "instructions": Cell(["CLAUDE.md"], untried=("AGENTS.md",)),
+            "mcp": Cell(["http"], untried=("stdio",)),
+            "restore.mcp": "kept",
+        }
+    ],
+    "poor": [
+        {"instructions": [], "usage": "wrong", "sessions.parallel": "serial"}
+        | {"mcp": ["stdio"], "restore.mcp": "lost"}
+    ],
+    "uneven": [
+        {"instructions": ["AGENTS.md"], "usage": "turn"},
+        {"instructions": ["CLAUDE.md"], "usage": "session"},
+    ],
 }
 # What sets an old result apart from the fresh one of the same agent.
 OLD = {
@@ -28,6 +50,11 @@ def vector_matrix(tmp_path_factory):
     """The shared sample matrix, and the agents that only the vectors ask about."""
     fresh = [*TARGETS, target("joins", cells={"auto_run": JOINS})]
     fresh += [target(name, cells={"images": True}) for name in OLD]
+    fresh += [
+        target(name, cells=cells, platform=f"os{n}")
+        for name, each in DECIDING.items()
+        for n, cells in enumerate(each)
+    ]
     old = [replace(target(name, cells={"images": False}), **OLD[name]) for name in OLD]
     return saved(
         tmp_path_factory.mktemp("vectors"),

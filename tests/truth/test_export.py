@@ -76,6 +76,8 @@ SLIPS = {
     'load().agent("codex", { anyVersion: "no" })': "anyVersion must be a boolean",
     'load().agent("codex").swapPlan("opencode")': "matrix.agent(name)",
     'load().agent("codex").acceptsImage({ with_uri: true })': "unknown option 'with_uri'",
+    'load().agent("codex").instructionsFile("opencode")': "matrix.agent(name)",
+    'load().agent("codex").acceptsMcpServer()': "transport must be a string",
     'load().agent("codex").runsUnasked(["ls"])': "command must be a string",
 }
 

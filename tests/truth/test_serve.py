@@ -20,6 +20,10 @@ CALLS = {
     "can_steer": (CODEX, {"state": "yes", "value": ["extension"]}),
     "can_cancel": ({**CODEX, "tool_running": True}, {"state": "no"}),
     "runs_unasked": ({**CODEX, "command": "ls && rm a", "mode": "open"}, {"state": "yes"}),
+    "accepts_mcp_server": ({**CODEX, "transport": "stdio", "after_resume": True}, {"state": "yes"}),
+    "instructions_file": ({**CODEX, "others": [{"agent": "claude"}]}, {"state": "unknown"}),
+    "can_share_process": (CODEX, {"state": "yes"}),
+    "usage_plan": (CODEX, {"method": "lower_bound"}),
 }
 
 
@@ -63,6 +67,7 @@ def test_capabilities_come_from_observation(path):
         assert (codex["surface"], list(codex["surfaces"])) == ("cli", ["acp", "cli"])
         assert codex["features"]["sessionContinuity"]["supported"] is True
         assert codex["features"]["multimodalInputs"]["supported"] is None
+        assert codex["controls"]["mcpServers"]["reason"].endswith("mcp was not drilled")
         assert codex["surfaces"]["acp"]["restore.mode"]["supported"] is False
         for name in ("gemini", "fake:honest"):
             absent = await call(client, "provider_tool_capabilities", cli=name)

@@ -197,6 +197,43 @@
 - {agent: codex, ask: [can_cancel], is: "yes"}
 - {agent: codex, options: {tool_running: true}, ask: [can_cancel], is: "no"}
 
+# MCP servers
+- {agent: codex, ask: [accepts_mcp_server, http], is: {state: "yes", value: [http, stdio]}}
+- {agent: codex, ask: [accepts_mcp_server, sse], is: {state: unknown, reason: "sse is not drilled"}}
+- {agent: codex, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "yes"}
+- agent: codex
+  options: {after_resume: true}
+  ask: [accepts_mcp_server, http]
+  is: {state: unknown, reason: "kept with stdio, and was not tried with http"}
+- {agent: poor, ask: [accepts_mcp_server, stdio], is: "yes"}
+- {agent: poor, ask: [accepts_mcp_server, http], is: "no"}
+- {agent: poor, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "no"}
+- {agent: one-file, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: unknown}
+- {agent: half-tried, ask: [accepts_mcp_server, stdio], is: unknown}
+- {agent: half-tried, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: "yes"}
+- {agent: opencode, ask: [accepts_mcp_server, stdio], is: unknown}
+
+# Instructions
+- {agent: two-files, ask: [instructions_file], is: {state: "yes", value: CLAUDE.md}}
+- {agent: two-files, ask: [instructions_file, one-file], is: {state: "yes", value: GEMINI.md}}
+- {agent: two-files, ask: [instructions_file, one-file, codex], is: {state: "no", value: null}}
+- {agent: half-tried, ask: [instructions_file], is: {state: "yes", value: CLAUDE.md}}
+- {agent: codex, ask: [instructions_file, half-tried], is: {state: unknown, value: null}}
+- {agent: codex, ask: [instructions_file, nobody], is: unknown}
+- {agent: poor, ask: [instructions_file], is: "no"}
+- {agent: uneven, ask: [instructions_file], is: {state: unknown, reason: "results differ"}}
+
+# Sharing a process, and usage
+- {agent: codex, ask: [can_share_process], is: "yes"}
+- {agent: poor, ask: [can_share_process], is: {state: "no", value: serial}}
+- {agent: codex, setup: {surface: cli}, ask: [can_share_process], is: unknown}
+- {agent: two-files, ask: [usage_plan], is: {answer: "yes", method: sum}}
+- {agent: one-file, ask: [usage_plan], is: {answer: "yes", method: difference}}
+- {agent: codex, ask: [usage_plan], is: {answer: "no", method: lower_bound}}
+- {agent: poor, ask: [usage_plan], is: {answer: "no", method: unusable}}
+- {agent: uneven, ask: [usage_plan], is: {answer: unknown, method: null}}
+- {agent: opencode, ask: [usage_plan], is: {answer: unknown, method: null}}
+
 # Commands: modes
 - {agent: codex, ask: [runs_unasked, "ls"], is: "yes"}
 - {agent: codex, ask: [runs_unasked, "touch touched.txt"], is: {state: "no", value: asked}}

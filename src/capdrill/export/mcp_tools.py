@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from capdrill.claims.gateway import FEATURES
+from capdrill.claims.gateway import CONTROLS, FEATURES
 from capdrill.truth import Agent, Answer, Matrix, Setup
 from capdrill.truth.lookup import DEFAULTS
 
@@ -66,6 +66,7 @@ class ProviderToolCapabilities(_SetupArguments, Tool):
             "agent": agents[main].id,
             "surface": main,
             "features": {name: _feature(agents[main].supports(r)) for name, r in FEATURES.items()},
+            "controls": {name: _feature(agents[main].supports(r)) for name, r in CONTROLS.items()},
             "surfaces": {
                 name: {row: _feature(agent.supports(row)) for row in matrix.rows}
                 for name, agent in agents.items()
@@ -145,6 +146,45 @@ class RunsUnasked(AgentArguments, Tool):
         return asdict(self.find(matrix).runs_unasked(self.command, self.mode))
 
 
+class AcceptsMcpServer(AgentArguments, Tool):
+    """Whether an MCP server that the client passes is called."""
+
+    transport: str = Field(description="stdio or http. Of any other, the answer is unknown.")
+    after_resume: bool = Field(False, description="It must also work when passed on a resume.")
+
+    def answer(self, matrix: Matrix) -> Reply:
+        agent = self.find(matrix)
+        return asdict(agent.accepts_mcp_server(self.transport, after_resume=self.after_resume))
+
+
+class InstructionsFile(AgentArguments, Tool):
+    """Which instructions file to write into the workspace. On a yes, the value is its name."""
+
+    others: list[AgentArguments] = Field([], description="Agents that must read the same file.")
+
+    def answer(self, matrix: Matrix) -> Reply:
+        others = (other.find(matrix) for other in self.others)
+        return asdict(self.find(matrix).instructions_file(*others))
+
+
+class CanShareProcess(AgentArguments, Tool):
+    """Whether a second session works in the same process, during the first one's turn."""
+
+    def answer(self, matrix: Matrix) -> Reply:
+        return asdict(self.find(matrix).can_share_process())
+
+
+class UsagePlan(AgentArguments, Tool):
+    """How to get a turn's input tokens from what the agent reports.
+
+    sum: add up the turn's figures. difference: subtract the previous turn's running total.
+    lower_bound: the turn took at least this many. unusable: count them elsewhere.
+    """
+
+    def answer(self, matrix: Matrix) -> Reply:
+        return asdict(self.find(matrix).usage_plan())
+
+
 def _feature(answer: Answer) -> Reply:
     return {"supported": None if answer.unknown else answer.yes, **asdict(answer)}
 
@@ -159,4 +199,8 @@ TOOLS: dict[str, type[Tool]] = {
     "can_steer": CanSteer,
     "can_cancel": CanCancel,
     "runs_unasked": RunsUnasked,
+    "accepts_mcp_server": AcceptsMcpServer,
+    "instructions_file": InstructionsFile,
+    "can_share_process": CanShareProcess,
+    "usage_plan": UsagePlan,
 }

@@ -49,6 +49,7 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("GATEWAY_NAMES: Record<string, string>", vocabulary.GATEWAY_NAMES),
             _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),
             _constant("RESUME_HAZARDS: [Row, string, string][]", agent.RESUME_HAZARDS),
+            _constant("USAGE_METHODS: Record<string, UsageMethod>", agent.USAGE_METHODS),
             _constant("DEFAULTS: Record<string, string>", lookup.DEFAULTS),
             _constant("PARTS: Part[]", lookup.PARTS),
             _constant("SETTINGS: Setting[]", agent.SETTINGS),

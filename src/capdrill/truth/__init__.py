@@ -5,7 +5,7 @@ if matrix.supports("codex", "images", version="2.13.0"):
     ...
 """
 
-from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan
+from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan, UsagePlan
 from capdrill.truth.answer import Answer, State
 from capdrill.truth.document import MatrixError
 from capdrill.truth.lookup import Setup
@@ -21,5 +21,6 @@ __all__ = [
     "Setup",
     "State",
     "SwapPlan",
+    "UsagePlan",
     "load",
 ]

@@ -1,12 +1,13 @@
 """The decisions that a gateway takes about one agent, from the matrix alone."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
-from capdrill.truth.answer import Answer, all_of, unknown
+from capdrill.truth.answer import Answer, State, all_of, known, unknown
 from capdrill.truth.commands import judge_command
 from capdrill.truth.lookup import Question, check_type, check_word, consult, judge_row
+from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Row, Shape
 from capdrill.truth.table import WARNINGS
 from capdrill.truth.vocabulary import ACP_SURFACES
@@ -15,6 +16,15 @@ SETTINGS = ("mode", "model")
 # A plan has fields of its own for the settings, and a cancel is no part of a resume.
 _NO_WARNING = ("restore.mode", "restore.model", "interrupt.tool")
 RESUME_HAZARDS = tuple(warning for warning in WARNINGS if warning[0] not in _NO_WARNING)
+
+UsageMethod: TypeAlias = Literal["sum", "difference", "lower_bound", "unusable"]
+USAGE_METHODS: dict[str, UsageMethod] = {
+    "turn": "sum",
+    "session": "difference",
+    "last_request": "lower_bound",
+    "wrong": "unusable",
+    "none": "unusable",
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,17 @@ class ClonePlan:
     carries: Literal["history", "text", "nothing"] | None
     # Every setting that was not seen to reach the clone.
     set_again: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.answer.yes
+
+
+@dataclass(frozen=True)
+class UsagePlan:
+    """How to get a turn's input tokens. The answer is yes if the result is exact."""
+
+    answer: Answer
+    method: UsageMethod | None
 
     def __bool__(self) -> bool:
         return self.answer.yes
@@ -124,12 +145,61 @@ class Agent:
             check_type("mode", mode, str, "a string")
         return consult(self._question, lambda result: judge_command(result, command, mode))
 
+    def accepts_mcp_server(self, transport: str, *, after_resume: bool = False) -> Answer:
+        """Whether a server that the client passes is called, and also when passed on a resume."""
+        check_type("transport", transport, str, "a string")
+        if transport not in (drilled := self._rows["mcp"].words):
+            return unknown(f"the transport {transport} is not drilled, only {', '.join(drilled)}")
+        called = self.supports("mcp", transport)
+        if not (after_resume and called.yes):
+            return called
+
+        def judge(result: TargetResult) -> Answer:
+            # The drill resumes with the first transport that works, which proves no other.
+            tried = next(way for way in drilled if judge_row(result, self._rows["mcp"], way))
+            again = judge_row(result, self._rows["restore.mcp"], None)
+            if again.unknown or tried == transport:
+                return again
+            return unknown(f"{again.reason} with {tried}, and was not tried with {transport}")
+
+        return consult(self._question, judge)
+
+    def instructions_file(self, *others: "Agent") -> Answer:
+        """Whether one file reaches the model of this agent and of the others. It is the value."""
+        for other in others:
+            check_type("other", other, Agent, "an agent from matrix.agent(name)")
+        reads = {
+            file: [agent.supports("instructions", file) for agent in (self, *others)]
+            for file in self._rows["instructions"].yes
+        }
+        if file := next((file for file, answers in reads.items() if all(answers)), None):
+            return known(True, _reasons(reads[file]), file)
+        failures = list(map(all_of, reads.values()))
+        if doubts := [answer for answer in failures if answer.unknown]:
+            return replace(doubts[0], value=None)
+        return Answer(State.NO, _reasons(failures))
+
+    def can_share_process(self) -> Answer:
+        """Whether a second session works in the same process, during the first one's turn."""
+        return self.supports("sessions.parallel")
+
+    def usage_plan(self) -> UsagePlan:
+        answer = self.supports("usage")
+        method = USAGE_METHODS.get(str(answer.value))
+        if answer.yes and method is None:
+            return UsagePlan(unknown(f"no one method fits all of these: {answer.reason}"), None)
+        return UsagePlan(answer, method)
+
     def _best_way(self, row: str) -> tuple[Answer, str | None]:
         answer = self.supports(row)
         way = next((way for way in self._rows[row].yes if self.supports(row, way)), None)
         if answer.yes and way is None:
             return unknown(f"no one way works in all of these: {answer.reason}"), None
         return answer, way
+
+
+def _reasons(answers: Iterable[Answer]) -> str:
+    return "; ".join(dict.fromkeys(answer.reason for answer in answers))
 
 
 def _check_value(row: Row, value: str | bool) -> None:

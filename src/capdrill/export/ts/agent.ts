@@ -25,6 +25,14 @@ export interface ClonePlan {
   readonly setAgain: readonly Setting[];
 }
 
+export type UsageMethod = "sum" | "difference" | "lower_bound" | "unusable";
+
+/** How to get a turn's input tokens. The answer is yes if the result is exact. */
+export interface UsagePlan {
+  readonly answer: Answer;
+  readonly method: UsageMethod | null;
+}
+
 /** One agent in one setup. */
 export interface Agent {
   readonly id: string;
@@ -42,6 +50,13 @@ export interface Agent {
   canCancel(options?: { toolRunning?: boolean }): Answer;
   /** Whether a shell command runs with no question. The default mode is a new session's. */
   runsUnasked(command: string, mode?: string | null): Answer;
+  /** Whether a server that the client passes is called, and also when passed on a resume. */
+  acceptsMcpServer(transport: string, options?: { afterResume?: boolean }): Answer;
+  /** Whether one file reaches the model of this agent and of the others. It is the value. */
+  instructionsFile(...others: Agent[]): Answer;
+  /** Whether a second session works in the same process, during the first one's turn. */
+  canShareProcess(): Answer;
+  usagePlan(): UsagePlan;
 }
 
 export interface Matrix {
@@ -103,10 +118,7 @@ function agentOf(question: Question): Agent {
     supports,
     resumePlan,
     swapPlan(other) {
-      if (typeof other?.resumePlan !== "function") {
-        const given = JSON.stringify(other);
-        throw new TypeError(`destination must be an agent from matrix.agent(name), not ${given}`);
-      }
+      checkAgent("destination", other);
       const source = resumePlan();
       const destination = other.resumePlan();
       const warnings = [...swapBack(question.agent, source), ...swapBack(other.id, destination)];
@@ -140,7 +152,55 @@ function agentOf(question: Question): Agent {
       if (mode !== null) checkType("mode", mode, "string");
       return consult(question, (result) => judgeCommand(result, command, mode));
     },
+    acceptsMcpServer(transport, options = {}) {
+      checkType("transport", transport, "string");
+      checkOptions(options, ["afterResume"]);
+      const drilled = ROWS.mcp.words;
+      if (!drilled.includes(transport)) {
+        return unknown(`the transport ${transport} is not drilled, only ${drilled.join(", ")}`);
+      }
+      const called = supports("mcp", transport);
+      if (!(options.afterResume && called.yes)) return called;
+      return consult(question, (result) => {
+        // The drill resumes with the first transport that works, which proves no other.
+        const tried = drilled.find((way) => judgeRow(result, "mcp", way).yes);
+        const again = judgeRow(result, "restore.mcp", null);
+        if (again.unknown || tried === transport) return again;
+        return unknown(`${again.reason} with ${tried}, and was not tried with ${transport}`);
+      });
+    },
+    instructionsFile(...others) {
+      for (const other of others) checkAgent("other", other);
+      const reads = (file: string): Answer[] =>
+        [{ supports }, ...others].map((agent) => agent.supports("instructions", file));
+      const files = ROWS.instructions.yes;
+      const file = files.find((one) => reads(one).every((answer) => answer.yes));
+      if (file !== undefined) return known(true, reasons(reads(file)), file);
+      const failures = files.map((one) => allOf(reads(one)));
+      const doubt = failures.find((answer) => answer.unknown);
+      return doubt ? { ...doubt, value: null } : answerOf("no", reasons(failures), null);
+    },
+    canShareProcess: () => supports("sessions.parallel"),
+    usagePlan() {
+      const answer = supports("usage");
+      const method = own(USAGE_METHODS, String(answer.value)) ?? null;
+      if (answer.yes && method === null) {
+        return { answer: unknown(`no one method fits all of these: ${answer.reason}`), method };
+      }
+      return { answer, method };
+    },
   };
+}
+
+function reasons(answers: Answer[]): string {
+  return distinct(answers.map((answer) => answer.reason)).join("; ");
+}
+
+function checkAgent(what: string, given: Agent): void {
+  if (typeof given?.resumePlan !== "function") {
+    const shown = JSON.stringify(given);
+    throw new TypeError(`${what} must be an agent from matrix.agent(name), not ${shown}`);
+  }
 }
 
 function swapBack(agent: string, { answer }: ResumePlan): string[] {
