@@ -17,6 +17,17 @@ files:
     privacy: {usageStatisticsEnabled: false}
 unknown_model:
   vars: {model: unheard-of}
+hooks:
+  files:
+    .gemini/settings.json:
+      hooks:
+        SessionStart: [{hooks: [{type: command, command: "${hook.session_start}"}]}]
+        BeforeAgent: [{hooks: [{type: command, command: "${hook.prompt}"}]}]
+        BeforeTool: [{hooks: [{type: command, command: "${hook.before_tool}"}]}]
+        AfterTool: [{hooks: [{type: command, command: "${hook.after_tool}"}]}]
+        AfterAgent: [{hooks: [{type: command, command: "${hook.stop}"}]}]
+    # In a folder that is not trusted, it skips even the user's own hooks.
+    .gemini/trustedFolders.json: {"${workspace}": TRUST_FOLDER}
 
 cli: &cli
   # Headless, it refuses to start in a folder that is not trusted.

@@ -23,6 +23,23 @@ files:
 unknown_model:
   files:
     .config/kilo/kilo.json: {model: mock/unheard-of}
+hooks:
+  # Before it loads a plugin, it waits for npm to fetch the plugin SDK.
+  env: {npm_config_offline: "true"}
+  files:
+    .config/kilo/plugins/drill.js: |
+      import {spawnSync} from "node:child_process";
+      export const Drill = async () => ({
+        event: async ({event}) => {
+          if (event.type === "session.created") spawnSync("${hook.session_start}");
+          if (event.type === "session.idle") spawnSync("${hook.stop}");
+        },
+        "chat.message": async () => void spawnSync("${hook.prompt}"),
+        "tool.execute.before": async () => {
+          if (spawnSync("${hook.before_tool}").status === 2) throw new Error("Refused.");
+        },
+        "tool.execute.after": async () => void spawnSync("${hook.after_tool}"),
+      });
 
 acp:
   command: [kilo, acp]
