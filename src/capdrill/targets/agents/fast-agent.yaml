@@ -15,6 +15,21 @@ env:
   GENERIC_API_KEY: dummy
 unknown_model:
   vars: {model: generic.unheard-of}
+# Hooks belong to an agent card. None stands for just a session's start, or just a prompt.
+hooks:
+  args: --card ${home}/card.yaml
+  files:
+    card.yaml:
+      name: agent
+      tool_hooks:
+        before_tool_call: hooks.py:before_tool
+        after_tool_call: hooks.py:after_tool
+        after_turn_complete: hooks.py:stop
+    hooks.py: |
+      from subprocess import run
+      async def before_tool(context): run("${hook.before_tool}", input=b"", check=True)
+      async def after_tool(context): run("${hook.after_tool}", input=b"")
+      async def stop(context): run("${hook.stop}", input=b"")
 
 acp:
   # Without -x it has no tools.
