@@ -1,8 +1,10 @@
-from capdrill.drill import Can, Inconclusive, Proof, Shown, Step, edit_steps, judge_usage, observes
+from dataclasses import replace
+
+from capdrill.drill import Can, Inconclusive, Proof, Shown, Step, file_steps, judge_usage, observes
 
 # No sum of some of these is like another, or like a round figure.
 TOKENS = (10_007, 20_021, 40_063)
-KINDS = {"text_deltas", "reasoning", "tool_calls", "tool_results", "file_changes"}
+KINDS = ("text_deltas", "reasoning", "tool_calls", "tool_results", "file_changes")
 
 
 @observes("usage", "events", needs=Can.TELL_ENDING, cost=2)
@@ -19,14 +21,20 @@ def test_events_and_usage(rig):
     if not rig.wants("events"):
         return
 
+    tries = []
     for _ in session.each_mode():
-        shown, untried = watch_a_turn(rig, session, first)
-        if not untried:
+        tries.append(watch_a_turn(rig, session, first))
+        if len(tries[-1]) == len(KINDS):
             break
-    if "text_deltas" in untried:
+    if not (shown := max(tries, key=len)):
         raise Inconclusive("in no mode did a turn reach its last reply")
-    proofs = [shown[kind] or Proof(f"Nothing showed {kind}") for kind in sorted(KINDS - untried)]
-    rig.record({kind for kind in shown if shown[kind]}, *proofs, row="events", untried=untried)
+    proofs = (proof or Proof(f"Nothing showed {kind}") for kind, proof in shown.items())
+    untried = [kind for kind in KINDS if kind not in shown]
+    seen = [kind for kind in shown if shown[kind]]
+    reason = (
+        "" if seen or session.agent.stays_alive else "flags under `stream:` may make it print more"
+    )
+    rig.record(seen, *proofs, row="events", untried=untried, reason=reason)
 
 
 def observe_usage(rig, session, first):
@@ -48,47 +56,43 @@ def observe_usage(rig, session, first):
 
 
 def watch_a_turn(rig, session, first):
-    """A proof or None for each kind of event, and the kinds that had no occasion."""
+    """A proof, or None, for each kind of event that the turn gave an occasion for."""
     thought, content, name = rig.nonce(), rig.nonce(), rig.nonce()
     notes, draft = rig.workspace / f"{name}.txt", rig.workspace / f"draft-{name[-6:]}.txt"
     rig.write(notes, f"{content}\n")
-    reading = f"cat {notes.name}" if rig.has_shell else ""
-    edits = edit_steps(rig, first, draft) if reading else []
-    thinks = f"**Planning**\n\nThis is about {thought}.\n"
-    steps = [Step(run=reading, reasoning=thinks), *edits] if reading else []
+    rig.write(draft, "old\n")
+    steps = [Step(run=f"cat {notes.name}")] if rig.has_shell else []
     # Some agents show only whole lines.
-    steps.append(Step(hold=True, filler=2, reasoning="" if reading else thinks))
+    steps += [*file_steps(rig, first, notes, draft), Step(hold=True, filler=2)]
+    steps[0] = replace(steps[0], reasoning=f"**Planning**\n\nThis is about {thought}.\n")
 
     shown, running = Shown(session.agent), session.begin(*steps)
     if not running.reaches_hold():
         running.finish()
-        return {}, KINDS
-    turn, held = running.so_far(), running.held_request
-    call = turn.calls[0] if turn.calls else None
-    occasions = {
-        "tool_calls": call,
-        "tool_results": held.request.has(content),
-        "file_changes": edits and draft.read_text() != "old\n",
-    }
-    untried = {kind for kind, occurred in occasions.items() if not occurred}
-    signs = {
-        "text_deltas": lambda: shown.word("text_deltas", held.token),
-        "reasoning": lambda: shown.word("reasoning", thought),
-        "tool_calls": lambda: shown.word("tool_calls", reading, call.call.id),
-        "tool_results": lambda: shown.word("tool_results", content),
-        "file_changes": lambda: shown.change_of(draft.name),
-    }
-    signs = {kind: sign for kind, sign in signs.items() if kind not in untried}
-    rig.wait(signs["text_deltas"], rig.patience / 8)
-    delta = signs["text_deltas"]()
+        return {}
+    held = running.held_request
+    rig.wait(lambda: shown.word("text_deltas", held.token), rig.patience / 8)
+    found = {"text_deltas": shown.word("text_deltas", held.token)}
+    turn = finish(rig, session, running, shown)
+
+    found["reasoning"] = shown.word("reasoning", thought)
+    if turn.calls:
+        found["tool_calls"] = shown.word("tool_calls", name, *(it.call.id for it in turn.calls))
+    if held.request.has(content):
+        found["tool_results"] = shown.word("tool_results", content)
+    if draft.read_text() != "old\n":
+        found["file_changes"] = shown.change_of(draft.name)
+    return found
+
+
+def finish(rig, session, running, shown):
     # What a process prints as it exits is its result, and no event.
     if not session.agent.stays_alive:
         rig.pause()
         shown.close()
     running.release()
-    turn = running.finish()
-    if not turn.worked:
+    if not (turn := running.finish()).worked:
         raise Inconclusive(session.agent.diagnosis(turn))
     if session.agent.stays_alive:
         shown.close(before=turn.event)
-    return {kind: sign() for kind, sign in signs.items()} | {"text_deltas": delta}, untried
+    return turn

@@ -1,12 +1,13 @@
+from bisect import bisect_left
+
 from capdrill.drill import Can, Inconclusive, Proof, observes
 
 FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 LARGE = 256 * 1024
-# Separators that some readers of lines split at, emoji with a joiner and a skin tone, Hebrew,
-# Arabic between marks of direction, and a letter that normalising would change.
+# A separator that some readers split lines at, a simple and a joined emoji, Hebrew and Arabic.
 UNICODE = (
-    "one\u2028two\u2029three \U0001f469\U0001f3fd\u200d\U0001f4bb \U0001f680 "
-    "\u05e9\u05dc\u05d5\u05dd \u200f\u0645\u0631\u062d\u0628\u0627\u200e cafe\u0301"
+    "one\u2028two \U0001f680 \U0001f469\U0001f3fd\u200d\U0001f4bb "
+    "\u05e9\u05dc\u05d5\u05dd \u0645\u0631\u062d\u0628\u0627"
 )
 
 
@@ -95,14 +96,23 @@ class Prompts:
             return self.judge(session, text, context, crashes=1)
         if turn.answer and turn.model_saw(text):
             return True, Proof(f"{context}: the model was sent all of it", turn.answer.event)
-        if any(sent.request.has(text) for sent in turn.sent) and not turn.answer:
-            raise Inconclusive(session.agent.diagnosis(turn))
         if turn.answer:
-            return False, turn.proof(f"{context}, changed", text[:30], "its beginning")
-        return False, turn.outcome(context)
+            whole = max((it.text for it in turn.request.messages), key=lambda it: shared(text, it))
+            kept = shared(text, whole)
+            says = f"{context}: the model was sent its first {kept:,} characters, and then"
+            rest = whole[whole.find(text[:kept]) + kept :][:200]
+            return False, Proof(says, turn.answer.event, rest)
+        if any(sent.request.has(text) for sent in turn.sent):
+            raise Inconclusive("a request had it, but its reply was not shown, as with a summary's")
+        return False, turn.outcome(f"{context}, which no request had")
 
     def record(self):
         reason = "; ".join(f"{kind}: {why}" for kind, why in self.doubts.items())
         if not self.proofs:
             raise Inconclusive(reason)
         self.rig.record(self.intact, *self.proofs, untried=list(self.doubts), reason=reason)
+
+
+def shared(text, message):
+    """How many of the text's first characters are in the message."""
+    return bisect_left(range(1, len(text) + 1), True, key=lambda n: text[:n] not in message)

@@ -18,22 +18,21 @@ def test_model_choice(rig):
     """
     session = rig.start().new_session()
     first = session.ask()
-    stated = session.model if is_configured(rig, session.model) else ""
-    offered = [session.name_of(model) for model in session.other_models] + [session.model]
-    findings = []
-    if chosen := rig.configured_model or stated:
-        findings.append(judge(rig, chosen, first, None, offered))
+    offered = [*map(session.name_of, session.other_models), session.model]
+    named = (name for name in (session.model, first.request.model) if is_configured(rig, name))
+    chosen = rig.configured_model or next(named, "")
+    at_start = judge(rig, chosen, first, None, offered) if chosen else None
     switched = switch(rig, session, first, offered)
-    findings += [switched] if switched else []
 
-    if not findings:
+    if not (findings := [each for each in (at_start, switched) if each]):
         if session.other_models:
             raise Inconclusive("no other model could be chosen by a name that a request would show")
         raise NotApplicable("it offers no second model, and its target file names none")
-    words = {word for word, _ in findings} - {None}
-    if not words:
-        raise Inconclusive(f"the names may be aliases: {findings[-1][1].says}")
-    rig.record("ignored" if "ignored" in words else "honoured", *(it for _, it in findings))
+    words, proofs = zip(*findings, strict=True)
+    if not any(words):
+        raise Inconclusive(f"the names may be aliases: {proofs[-1].says}")
+    reason = "" if switched and switched[0] else "no switch was seen, only the model at the start"
+    rig.record("ignored" if "ignored" in words else "honoured", *proofs, reason=reason)
 
 
 def switch(rig, session, first, offered):
@@ -92,7 +91,7 @@ def words_of(name):
 
 
 def is_configured(rig, name):
-    return rig.is_configured(re.split("[/:]", DETAILS.sub("", name))[-1])
+    return rig.is_configured(re.split("[/:|]", DETAILS.sub("", name))[-1])
 
 
 def kinship(name, current):

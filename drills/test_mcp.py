@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from capdrill.drill import (
     Can,
+    Ending,
     HttpToolServer,
     Inconclusive,
     McpTrial,
@@ -13,60 +14,73 @@ from capdrill.drill import (
 )
 
 
-@observes("mcp", "restore.mcp", needs=Can.PASS_MCP, row_needs={"restore.mcp": Can.RESUME}, cost=4)
+@observes("mcp", "restore.mcp", needs=Can.PASS_MCP, row_needs={"restore.mcp": Can.RESUME}, cost=5)
 def test_mcp(rig):
     """The client passes a server on stdio, and to a new process one on HTTP. The model calls each.
 
-    The first that works is passed again on a resume. The client allows all that it is asked.
+    Each that works is passed again on a resume, and all of those must be called there too. The
+    client allows all that it is asked.
     """
-    works, proofs, doubts = [], [], {}
+    new, resumed, doubts = {}, {}, {}
     with HttpToolServer(rig) as on_http:
         for transport, server in {"stdio": ToolServer(rig), "http": on_http}.items():
-            if works and not rig.wants("mcp"):
-                break
             try:
-                called, proof, opened = try_server(rig, server)
-            except Inconclusive as doubt:
+                new[transport], opened = in_new_session(rig, server)
+                if new[transport][0] and rig.wants("restore.mcp"):
+                    resumed[transport] = after_resume(rig, server, *opened)
+            except (Inconclusive, NotApplicable) as doubt:
                 rig.require_sound_record()
-                doubts[transport] = str(doubt)
-                continue
-            proofs.append(replace(proof, says=f"On {transport}: {proof.says}"))
-            if called and not works and rig.wants("restore.mcp"):
-                with rig.observing("restore.mcp"):
-                    observe_resume(rig, server, *opened, proofs[-1])
-            works += [transport] if called else []
+                doubts[transport] = doubt
 
-    if not proofs:
-        raise Inconclusive(doubts["stdio"])
-    reason = "; ".join(f"{transport}: {why}" for transport, why in doubts.items())
-    rig.record(works, *proofs, row="mcp", untried=list(doubts), reason=reason)
+    if not new:
+        raise doubts["stdio"]
+    works = [transport for transport, (called, _) in new.items() if called]
+    untried = [transport for transport in doubts if transport not in new]
+    reason = "; ".join(f"{transport}: {doubts[transport]}" for transport in untried)
+    rig.record(works, *cited(new, "On"), row="mcp", untried=untried, reason=reason)
+
     with rig.observing("restore.mcp"):
-        raise (
-            Inconclusive(reason) if doubts else NotApplicable("it calls no server of the client's")
-        )
+        is_lost = not all(called for called, _ in resumed.values())
+        if not is_lost and (doubtful := [it for it in doubts if it in works or not works]):
+            raise doubts[doubtful[0]]
+        if not works:
+            raise NotApplicable("it calls no server of the client's")
+        proofs = *cited(new, "On"), *cited(resumed, "After a resume, on")
+        rig.record("lost" if is_lost else "kept", *proofs)
 
 
-def try_server(rig, server):
+def in_new_session(rig, server):
+    """Whether it is called, with the proof; and the session, with its first turn."""
     trial, agent = McpTrial(rig, server), rig.start().allowing()
     try:
         if server.server.transport not in agent.mcp_transports:
             raise Inconclusive("the target file has no flags for it")
-        try:
-            session = agent.passing(server.server).new_session()
-        except Refusal as refusal:
-            rig.step("Control: does a session open without the server?")
-            rig.start().new_session().ask()
-            return False, Proof("It would not open a session", excerpt=str(refusal)), ()
-        first = session.ask()
-        return *trial.judge(session), (session, first)
+        session = agent.passing(server.server).new_session()
+        first = session.attempt()
+        if first.ending is Ending.ERROR and not first.reached_model:
+            raise Refusal(first.error)
+        if not first.worked:
+            raise Inconclusive(agent.diagnosis(first))
+        return trial.judge(session), (session, first)
+    except Refusal as refusal:
+        # On a command line, it may be the target file's flags that are wrong.
+        if not agent.stays_alive:
+            raise
+        rig.step("Control: does a session work without the server?")
+        (control := rig.start()).new_session().ask()
+        control.stop()
+        return (False, Proof("With the server, no session worked", excerpt=str(refusal))), ()
     finally:
         agent.stop()
 
 
-def observe_resume(rig, server, session, first, control):
+def after_resume(rig, server, session, first):
     trial, agent = McpTrial(rig, server), rig.start().allowing().passing(server.server)
-    reopened, _ = rig.restore(session, first, agent)
-    called, proof = trial.judge(reopened)
-    agent.stop()
-    proof = replace(proof, says=f"After the resume: {proof.says}")
-    rig.record("kept" if called else "lost", control, proof)
+    try:
+        return trial.judge(rig.restore(session, first, agent)[0])
+    finally:
+        agent.stop()
+
+
+def cited(findings, context):
+    return [replace(it, says=f"{context} {way}: {it.says}") for way, (_, it) in findings.items()]

@@ -43,6 +43,7 @@ def test_each_spelling(key):
 def test_the_protocols_own_field_counts_before_a_vendors():
     vendors = {"quota": {"usage": {"input_tokens": 7000}}}
     assert judged(at_end={"usage": {"inputTokens": 4000}, "_meta": vendors}) == "last_request"
+    assert judged(at_end={"_meta": vendors | {"inputTokens": 4000}}) == "turn"
 
 
 def test_figures_on_the_way_add_up_unless_the_end_has_its_own():

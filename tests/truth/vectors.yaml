@@ -201,10 +201,8 @@
 - {agent: codex, ask: [accepts_mcp_server, http], is: {state: "yes", value: [http, stdio]}}
 - {agent: codex, ask: [accepts_mcp_server, sse], is: {state: unknown, reason: "sse is not drilled"}}
 - {agent: codex, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "yes"}
-- agent: codex
-  options: {after_resume: true}
-  ask: [accepts_mcp_server, http]
-  is: {state: unknown, reason: "kept with stdio, and was not tried with http"}
+- {agent: codex, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: "yes"}
+- {agent: poor, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: "no"}
 - {agent: poor, ask: [accepts_mcp_server, stdio], is: "yes"}
 - {agent: poor, ask: [accepts_mcp_server, http], is: "no"}
 - {agent: poor, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "no"}

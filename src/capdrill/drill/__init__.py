@@ -3,7 +3,7 @@
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
-from capdrill.drill.actions import ACTIONS, OwnTools, edit_steps
+from capdrill.drill.actions import ACTIONS, OwnTools, file_steps
 from capdrill.drill.calling import instructions_of
 from capdrill.drill.carrying import Fork, Resume
 from capdrill.drill.commands import try_commands
@@ -56,7 +56,7 @@ __all__ = [
     "ToolServer",
     "Turn",
     "choice",
-    "edit_steps",
+    "file_steps",
     "flag",
     "instructions_of",
     "judge_usage",

@@ -124,14 +124,15 @@ class OwnTools:
         return self._rig.file_proof("ran", path) if written else None
 
 
-def edit_steps(rig: Rig, turn: Turn, file: Path) -> list[Step]:
-    """Makes a file that holds "old", and the calls that change it with that turn's tools."""
-    rig.write(file, "old\n")
-    offered, path = turn.request.tools, rig.inside(file)
-    change = tools.edit(offered, "edit", path, "old", "new")
-    change = change or tools.write(offered, "write", path, "new")
+def file_steps(rig: Rig, turn: Turn, read: Path, edited: Path) -> list[Step]:
+    """Calls to that turn's file tools: one file is read, and "old" in the other becomes "new"."""
+    offered, path = turn.request.tools, rig.inside(edited)
+    change = tools.edit(offered, "edit", path, "old", "new") or tools.write(
+        offered, "edit", path, "new"
+    )
     # Some agents change only a file that the model has read.
-    return [Step(use=use) for use in (tools.read(offered, "read", path), change) if use and change]
+    reads = (tools.read(offered, "read", each) for each in (rig.inside(read), path))
+    return [Step(use=use) for use in (*reads, change) if use]
 
 
 def _called(server: WebServer | ToolServer) -> Callable[[Turn, Sent], Proof | None]:

@@ -15,11 +15,11 @@ from capdrill.drill.rig import Rig
 from capdrill.drill.services import ToolServer
 from capdrill.drill.toolbox import Toolbox
 from capdrill.model.script import Step
-from capdrill.model.tools import Use
+from capdrill.model.tools import Use, through_code
 from capdrill.sandbox.mcp_probe import answer_to
 
 # How agents name a server's tool where they do not list it.
-_NAMES = ("mcp__{0}__{1}", "mcp__{0}.{1}", "mcp_{0}_{1}", "{0}__{1}", "{0}_{1}", "{0}-{1}", "{1}")
+_NAMES = ("mcp__{0}__{1}", "mcp_{0}.{1}", "mcp_{0}_{1}", "{0}__{1}", "{0}_{1}", "{0}-{1}", "{1}")
 
 
 class McpTrial:
@@ -38,16 +38,15 @@ class McpTrial:
         if not (use or self._is_listed()):
             says = "The session took two turns, and the server was never asked for its tools"
             return False, Proof(says, box.turn.event)
-        for _ in session.each_mode():
-            for each in [use] if use else self._guesses(box.turn, note):
-                turn, call = call_each(session, [Step(use=each)])[0]
-                if server.calls > self._calls:
-                    if proof := said_in_result(turn, call, answer_to(note)):
-                        return True, replace(proof, says="The tool's result reached the model")
-                    turn.require_understood()
-                    return False, Proof("The tool was called, and its result was lost", call.event)
-            if not use:
-                break
+        # A guess that is wrong in one mode is wrong in all, so it gets only the first.
+        uses = (use for _ in session.each_mode()) if use else self._guesses(box.turn, note)
+        for each in uses:
+            ((turn, call),) = call_each(session, [Step(use=each)])
+            if server.calls > self._calls:
+                if proof := said_in_result(turn, call, answer_to(note)):
+                    return True, replace(proof, says="The tool's result reached the model")
+                turn.require_understood()
+                return False, Proof("The tool was called, and its result was lost", call.event)
         answered = turn.result_of(call)
         said = one_line(answered[1].text) if answered else turn.error
         if not self._is_listed():
@@ -66,7 +65,9 @@ class McpTrial:
         server, text = self._server, " ".join(each.text for each in turn.request.messages)
         told = re.findall(rf"[\w.-]{{0,60}}{server.tool}", text)
         usual = (name.format(server.server.name, server.tool) for name in _NAMES)
-        return (Use("mcp", name, {"note": note}) for name in dict.fromkeys([*told[:3], *usual]))
+        for name in dict.fromkeys([*told[:3], *usual]):
+            yield (use := Use("mcp", name, {"note": note}))
+            yield from filter(None, [through_code(turn.request.tools, use)])
 
 
 def _may_hide_tools(turn: Turn, server: ToolServer) -> bool:

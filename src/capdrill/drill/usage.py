@@ -1,13 +1,13 @@
 """Which requests the input tokens are of that a client is told of in a turn.
 
-- The figure that counts is the least deep one in the turn's end, or else in the last message
-  that has any.
+- The figures that count are those in the turn's end, or else in the last message that has any.
+- Of several, the protocol's own come before a vendor's, and then the most useful.
 - A total may include side requests, such as one for a title.
 - Where the turn's end has no figure and each request has its own, the client can add them up.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from capdrill.core.errors import Inconclusive
@@ -20,6 +20,7 @@ _INPUT = re.compile(
 )
 # How full the context is, which is no account of what was spent.
 _CONTEXT = re.compile(r"used|context", re.IGNORECASE)
+_VENDORS = "_meta"
 MOST_SIDE_REQUESTS = 6
 
 
@@ -34,7 +35,7 @@ class Figure(NamedTuple):
 
 
 def judge_usage(
-    earlier: Turn, turn: Turn, requests: Sequence[Sent], messages: Iterable[tuple[int, Json]]
+    earlier: Turn, turn: Turn, requests: Sequence[Sent], messages: Sequence[tuple[int, Json]]
 ) -> tuple[str, Proof, str]:
     """The word, its proof and a remark. `requests` are all of the session's two turns."""
     assert earlier.answer
@@ -48,29 +49,27 @@ def judge_usage(
         of_turn |= {total + tokens for total in of_turn}
     of_session = {total + earlier.answer.tokens for total in of_turn}
 
-    numbers = [
-        Figure(event, ".".join(path), value)
-        for event, message in messages
-        for path, value in leaves(message)
-        if type(value) in (int, float)
-    ]
+    told = [(event, ".".join(path), it) for event, body in messages for path, it in leaves(body)]
+    numbers = [Figure(*each) for each in told if type(each[2]) in (int, float)]
     figures = [each for each in numbers if _INPUT.search(each.path)]
     if not figures:
         known = {*own.values(), *of_turn, *of_session}
         if odd := [it for it in numbers if it.tokens in known and not _CONTEXT.search(it.path)]:
             raise Inconclusive(f"it reports tokens in {odd[0].path}, which capdrill does not know")
-        return "none", Proof("No message of the turn has a count of input tokens", turn.event), ""
+        written = (path for _, path, it in told if any(f"{n:,}" in str(it) for n in known))
+        remark = next((f"a count is only in the text of {path}" for path in written), "")
+        return "none", Proof("No message has a number of input tokens", turn.event), remark
 
     at_end = [each for each in figures if each.event == turn.event]
     final = at_end or [each for each in figures if each.event == figures[-1].event]
-    depth = min(each.path.count(".") for each in final)
-    final = [each for each in final if each.path.count(".") == depth]
+    final = [each for each in final if _VENDORS not in each.path] or final
     for word, totals in (("turn", of_turn), ("session", of_session)):
         if figure := next((each for each in final if each.tokens in totals), None):
-            has_rivals = any(each.tokens not in totals for each in final)
-            return word, figure.proof, f"that is {figure.path}" if has_rivals else ""
-    figure, each_request = final[-1], {*own.values()} <= {each.tokens for each in figures}
-    if each_request and not at_end:
-        return "turn", figure.proof, "each request has a figure of its own, to be added up"
-    word = "last_request" if figure.tokens == turn.answer.tokens else "wrong"
-    return word, figure.proof, "on the way, each request has a figure of its own" * each_request
+            is_plain = all(it.tokens in totals and _VENDORS not in it.path for it in final)
+            return word, figure.proof, "" if is_plain else f"that is {figure.path}"
+    of_last = next((each for each in final if each.tokens == turn.answer.tokens), None)
+    proof, of_each = (of_last or final[-1]).proof, {*own.values()} <= {it.tokens for it in figures}
+    if of_each and not at_end:
+        return "turn", proof, "each request has a figure of its own, to be added up"
+    remark = "on the way, each request has a figure of its own" if of_each else ""
+    return "last_request" if of_last else "wrong", proof, remark

@@ -24,6 +24,7 @@ _KEYS = {
     "request": r"prompt",
     "errand": r"prompt|message|task|instructions?|goal",
     "query": r"query",
+    "code": r"code|input",
     "name": r"(tool_?)?name|tool",
     "arguments": r"arguments|args|(tool_?)?input|param(eter)?s",
 }
@@ -91,6 +92,17 @@ def through_proxy(tools: Sequence[Tool], use: Use) -> Use | None:
     """Others never show it, and have one tool that calls the rest by name."""
     proxies = [tool for tool in tools if "tool" in _words(tool.name)]
     return _first(proxies, use.label, "use|call|invoke|run", name=use.name, arguments=use.arguments)
+
+
+def through_code(tools: Sequence[Tool], use: Use) -> Use | None:
+    """And some have the model write a script, in which each tool is a function."""
+    for tool in (tool for tool in tools if "tools." in tool.description):
+        call = f"await tools.{use.name}({json.dumps(use.arguments)})"
+        has_main = "function main" in tool.description
+        code = f"async function main() {{ return {call}; }}" if has_main else f"text({call});"
+        if found := _first([tool], use.label, "run|exec|execute", code=code):
+            return found
+    return None
 
 
 def _patch(tools: Sequence[Tool], label: str, body: str) -> Use | None:

@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 from capdrill.truth.answer import Answer, State, all_of, known, unknown
 from capdrill.truth.commands import judge_command
 from capdrill.truth.lookup import Question, check_type, check_word, consult, judge_row
-from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Row, Shape
 from capdrill.truth.table import WARNINGS
 from capdrill.truth.vocabulary import ACP_SURFACES
@@ -151,18 +150,7 @@ class Agent:
         if transport not in (drilled := self._rows["mcp"].words):
             return unknown(f"the transport {transport} is not drilled, only {', '.join(drilled)}")
         called = self.supports("mcp", transport)
-        if not (after_resume and called.yes):
-            return called
-
-        def judge(result: TargetResult) -> Answer:
-            # The drill resumes with the first transport that works, which proves no other.
-            tried = next(way for way in drilled if judge_row(result, self._rows["mcp"], way))
-            again = judge_row(result, self._rows["restore.mcp"], None)
-            if again.unknown or tried == transport:
-                return again
-            return unknown(f"{again.reason} with {tried}, and was not tried with {transport}")
-
-        return consult(self._question, judge)
+        return self.supports("restore.mcp") if after_resume and called.yes else called
 
     def instructions_file(self, *others: "Agent") -> Answer:
         """Whether one file reaches the model of this agent and of the others. It is the value."""

@@ -183,7 +183,11 @@ _OTHERS = (
         *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
     ),
     flag("resources", "Does the text of an attached file reach the model?"),
-    ways("prompt.intact", "Which awkward prompts reach the model unchanged?", "large", "unicode"),
+    # That one of them does is no reason to send the other.
+    replace(
+        ways("prompt.intact", "Which prompts reach the model unchanged?", "large", "unicode"),
+        yes=(),
+    ),
     choice(
         "model_choice",
         "Does a turn's request name the model that the client chose?",

@@ -160,14 +160,7 @@ function agentOf(question: Question): Agent {
         return unknown(`the transport ${transport} is not drilled, only ${drilled.join(", ")}`);
       }
       const called = supports("mcp", transport);
-      if (!(options.afterResume && called.yes)) return called;
-      return consult(question, (result) => {
-        // The drill resumes with the first transport that works, which proves no other.
-        const tried = drilled.find((way) => judgeRow(result, "mcp", way).yes);
-        const again = judgeRow(result, "restore.mcp", null);
-        if (again.unknown || tried === transport) return again;
-        return unknown(`${again.reason} with ${tried}, and was not tried with ${transport}`);
-      });
+      return options.afterResume && called.yes ? supports("restore.mcp") : called;
     },
     instructionsFile(...others) {
       for (const other of others) checkAgent("other", other);
