@@ -47,9 +47,11 @@ def observe_usage(rig, session, first):
     )
     if tuple(sent.tokens for sent in (*turn.calls, turn.answer)) != TOKENS:
         raise Inconclusive("the turn did not have the three requests that were scripted")
-    # A figure may trail the end of the turn.
-    rig.pause()
     word, proof, remark = judge_usage(first, turn, rig.requests, shown.messages)
+    if proof.event != turn.event or word == "none":
+        # A figure may trail the end of the turn.
+        rig.pause(rig.patience / 8 if session.agent.stays_alive else 0)
+        word, proof, remark = judge_usage(first, turn, rig.requests, shown.messages)
     sizes = ", ".join(f"{tokens:,}" for tokens in TOKENS)
     given = f"A turn of {first.answer.tokens:,} input tokens, then one with requests of {sizes}"
     rig.record(word, Proof(given, turn.answer.event), proof, reason=remark)

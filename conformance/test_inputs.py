@@ -57,12 +57,19 @@ def observe_attachment(rig, session, control, word):
     if control.model_saw(word):
         raise Inconclusive("the model is sent the file's text even when it is not attached")
     file = rig.workspace / "attached.txt"
-    turn = session.attach(file, file.read_text())
+    saved, text = word, file.read_text()
+    # As for an unsaved buffer, or from another machine: what is sent is not what is on disk.
+    if session.agent.embeds_files:
+        text += f"{(word := rig.nonce())}\n"
+    turn = session.attach(file, text)
     if turn.reached_model and not turn.answer:
         raise Inconclusive(session.agent.diagnosis(turn))
     if not turn.model_saw(word) and (side := [it for it in turn.sent if it.request.has(word)]):
         raise Inconclusive(f"the text was only in a side request, to {side[0].request.model}")
-    rig.record(turn.model_saw(word), turn.proof("With the file attached", word, "its text"))
+    from_disk = turn.request.has(saved) and not turn.model_saw(word)
+    reason = "it reads the file from disk, and drops the text that is sent" if from_disk else ""
+    proof = turn.proof("With the file attached", word, "its text")
+    rig.record(turn.model_saw(word), proof, reason=reason)
 
 
 class Prompts:

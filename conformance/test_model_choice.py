@@ -6,6 +6,7 @@ from capdrill.drill import Ending, Inconclusive, NotApplicable, Proof, SwitchRef
 ROUTERS = re.compile(r"default|auto|best|recommended|plan", re.IGNORECASE)
 # An effort, a context size or a date says nothing about which model it is.
 DETAILS = re.compile(r"[\[(].*|/(none|minimal|low|medium|x?high|max)$|-(\d{8}|latest)$")
+SIZES = {"mini", "nano", "lite", "pro", "max", "codex"}
 MOST_CHOICES = 4
 
 
@@ -19,8 +20,7 @@ def test_model_choice(rig):
     session = rig.start().new_session()
     first = session.ask()
     offered = [*map(session.name_of, session.other_models), session.model]
-    named = (name for name in (session.model, first.request.model) if is_configured(rig, name))
-    chosen = rig.configured_model or next(named, "")
+    chosen = rig.configured_model or (session.model if is_configured(rig, session.model) else "")
     at_start = judge(rig, chosen, first, None, offered) if chosen else None
     switched = switch(rig, session, first, offered)
 
@@ -29,9 +29,9 @@ def test_model_choice(rig):
             raise Inconclusive("no other model could be chosen by a name that a request would show")
         raise NotApplicable("it offers no second model, and its target file names none")
     words, proofs = zip(*findings, strict=True)
-    if not any(words):
-        raise Inconclusive(f"the names may be aliases: {proofs[-1].says}")
-    reason = "" if switched and switched[0] else "no switch was seen, only the model at the start"
+    if "ignored" not in words and not words[-1]:
+        raise Inconclusive(f"the name may be an alias: {proofs[-1].says}")
+    reason = "" if switched else "no switch could be tried, only the model at the start"
     rig.record("ignored" if "ignored" in words else "honoured", *proofs, reason=reason)
 
 
@@ -64,15 +64,30 @@ def judge(rig, chosen, turn, before, offered):
     proof = Proof(f"The client chose {chosen}, and the request named {called}", turn.answer.event)
     if is_named(chosen, called):
         return "honoured", proof
-    unchanged = before is not None and called == before.request.model
-    is_another = any(is_named(other, called) for other in offered if other != chosen)
-    if is_configured(rig, called) and not (unchanged or is_another):
-        # The target file has both names, as where it defines an alias.
-        return "honoured" if before and is_configured(rig, chosen) else None, proof
-    one, other = " ".join(words_of(chosen)), " ".join(words_of(called))
-    is_exact = re.search(r"\d", one) or (before and is_configured(rig, chosen))
-    is_variant = f" {one} " in f" {other} " or ROUTERS.search(chosen)
-    return "ignored" if is_exact and not is_variant else None, proof
+    if ROUTERS.search(chosen) or is_variant(chosen, called):
+        return None, proof
+    are_both_offered = all(any(is_named(it, name) for it in offered) for name in (chosen, called))
+    if are_both_offered or is_sibling(chosen, called):
+        return "ignored", proof
+    if before and is_configured(rig, chosen):
+        # The target file may define it as an alias. It would not do so for the same model again.
+        if called == before.request.model:
+            return "ignored", proof
+        return "honoured" if is_configured(rig, called) else None, proof
+    return None, proof
+
+
+def is_variant(chosen, called):
+    """As gpt-5-high is of gpt-5, unlike gpt-5-mini."""
+    one, other = words_of(chosen), words_of(called)
+    shorter, longer = sorted((one, other), key=len)
+    return longer[: len(shorter)] == shorter and not SIZES.intersection(longer[len(shorter) :])
+
+
+def is_sibling(chosen, called):
+    """Two numbered models of one family, as gemini-2.5-flash and gemini-3.5-flash are."""
+    numbered = all(re.search(r"\d", name) for name in (chosen, called))
+    return numbered and words_of(called)[0] in words_of(chosen)
 
 
 def is_named(chosen, called):

@@ -36,12 +36,21 @@ def test_parallel_sessions(rig):
     if not (first.worked and second.worked):
         turn = second if first.worked else first
         rig.record("broken", *proofs, Proof("A reply did not reach its session", turn.event))
-    elif second.knows_of(control):
-        rig.record("broken", *proofs, second.proof("There", control.prompt, "the other's prompt"))
+    elif leak := leaked(rig, second, (control.prompt, first.prompt)):
+        rig.record("broken", *proofs, second.proof("There", leak, "the other's prompt"))
     elif meanwhile:
         rig.record("independent", *proofs, Proof("The second ended while the first was held"))
     else:
         rig.record("serial", *proofs, Proof("The second got its reply only after the first"))
+
+
+def leaked(rig, turn, words):
+    """A word that the turn got through the process. A memory in the home is no such leak."""
+    if not (seen := [word for word in words if turn.model_saw(word)]):
+        return None
+    rig.step("Control: is a session in a new process told of other sessions too?")
+    apart = rig.start().new_session().ask()
+    return None if any(map(apart.model_saw, (*words, turn.prompt))) else seen[0]
 
 
 def is_lost(turn):

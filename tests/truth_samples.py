@@ -116,6 +116,7 @@ TARGETS = [
     target("claude-code", "0.70.0", KEEPER | {"fork_history": ["fork"]}),
     target("claude-code", "0.71.0", KEEPER | {"fork_history": []}),
     target("opencode", "1.19.5", FORGETFUL),
+    target("loses-mcp", cells={"mcp": ["http", "stdio"], "restore.mcp": "lost"}),
     target("gemini-cli", cells={"images": True}),
     target("untried", cells=UNTRIED),
     target("modeless", cells=ONE_MODE, not_applicable=NO_MODES),

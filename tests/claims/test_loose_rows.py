@@ -75,6 +75,7 @@ def test_titles_and_cells(read, column, cell, claim, counted):
         ("Instructions file", "✅ (.goosehints)"),
         ("Resources", "[Notes](notes.md)"),
         ("Events", "12"),
+        ("Usage", "🔥🔥"),
         ("Tool calls", "—*"),
         ("Usage (CLI)", "codex exec"),
         *((title, "✅") for title in ("MCP (SSE)", "MCP: OAuth", "Context usage", "Books")),
@@ -111,6 +112,7 @@ def test_a_policy_makes_a_title_firm(read):
         "| Agent | Usage | Usage |\n|-|-|-|\n| Codex | codex exec | codex resume |",
         "| Tool | Usage |\n|-|-|\n| grep | grep WORD |",
         "| Provider | Streaming |\n|-|-|\n| Acme | ✅ |",
+        "| Provider | Streaming |\n|-|-|\n| Mistral | ✅ |\n| OpenAI | ✅ |",
         "| Feature | Free | Pro |\n|-|-|-|\n| MCP | ❌ | ✅ |",
     ],
 )

@@ -30,8 +30,9 @@ def word(chosen, called, before=None, configured=(), offered=()):
         ("haiku", "claude-haiku-4-5-20251001", "honoured"),
         ("sonnet-4.5", "claude-sonnet-4-5-20250929", "honoured"),
         ("gemini-2.5-flash", "gemini-3.5-flash", "ignored"),
-        ("gpt-5.4-mini", "gpt-5.4", "ignored"),
-        ("gpt-5.4-mini", "o4-mini", "ignored"),
+        ("gpt-5.4-mini", "gpt-4.1", "ignored"),
+        ("gpt-5-high", "gpt-5", None),
+        ("preset-2", "claude-sonnet-4-5", None),
         ("gemini-3-pro", "gemini-3-pro-preview", None),
         ("auto-gemini-3", "gemini-2.5-flash", None),
         ("fast", "gpt-4o-mini", None),
@@ -48,6 +49,9 @@ def test_an_alias_that_the_target_file_defines():
     assert word("slow", "gpt-4o", before="gpt-4o", configured=names) == "ignored"
 
 
-def test_a_switch_to_a_third_model():
+def test_a_model_that_was_offered_under_another_name():
+    assert word("quick", "small", offered=["small", "large"]) is None
+    assert word("small", "large", before="large", offered=["small", "large"]) == "ignored"
+    assert word("gpt-5-mini", "gpt-5", before="gpt-5", offered=["gpt-5-mini", "gpt-5"]) == "ignored"
     names = ("one", "two", "three")
     assert word("two", "three", before="one", configured=names, offered=names) == "ignored"

@@ -203,6 +203,7 @@
 - {agent: codex, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "yes"}
 - {agent: codex, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: "yes"}
 - {agent: poor, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: "no"}
+- {agent: loses-mcp, options: {after_resume: true}, ask: [accepts_mcp_server, http], is: unknown}
 - {agent: poor, ask: [accepts_mcp_server, stdio], is: "yes"}
 - {agent: poor, ask: [accepts_mcp_server, http], is: "no"}
 - {agent: poor, options: {after_resume: true}, ask: [accepts_mcp_server, stdio], is: "no"}

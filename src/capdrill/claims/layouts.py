@@ -17,6 +17,7 @@ _AROUND_A_NAME = re.compile(
     r"^[\d.)\s]+|:$|\b(agent|adapter|backend|capabilities|features|integration|provider|support)\b",
     re.IGNORECASE,
 )
+_VENDORS = ("openai", "anthropic", "google", "azure", "bedrock", "ollama", "openrouter", "groq")
 
 
 class Cell(NamedTuple):
@@ -135,6 +136,8 @@ def _evidence(layout: Layout, naming: Naming) -> int:
     agents = sum(naming.knows(line[layout.agent].text) for line in layout.body)
     said = [(title, c.text) for line in layout.body for title, c in layout.said_in(line, naming)]
     rows = {title for title, text in said if speaks_of_a_row(title, text, naming)}
+    if _is_of_models(layout, rows, naming):
+        return 0
     if agents:
         ticked = any(words.tick(text) is not None for _, text in said)
         return 2 * agents + len(rows) if rows or ticked else 0
@@ -144,3 +147,11 @@ def _evidence(layout: Layout, naming: Naming) -> int:
     is_named = titles.agent_title([cell.text for cell in layout.header]) == layout.agent
     named_lines = is_named and len({cell.line for cell in layout.header}) == 1
     return len(rows if named_lines else valued) if layout.titled else 0
+
+
+def _is_of_models(layout: Layout, rows: set[str], naming: Naming) -> bool:
+    """A table of what vendors' APIs can do. Gemini and Mistral in it are no agents."""
+    about = {column.row for column in map(naming.column, rows) if column}
+    names = (words.folded(line[layout.agent].text) for line in layout.body)
+    vendors = any(name in _VENDORS and not naming.knows(name) for name in names)
+    return vendors and bool(about) and about <= {"events", "usage"}

@@ -10,7 +10,7 @@ _SPELT_OUT = {"streamable_http": "http"}
 # Ways that agents have, and that no drill tries.
 _UNDRILLED = {"mcp": r"sse|ws|websockets?", "instructions": r"[\w./~-]*\.[a-z][\w/-]*"}
 _HEDGE = re.compile(
-    r"[\W_]+$|[⚠🟡🟠🚧🔶]|!\[|<\w+ ?/>|yes\b|(?:x|yse|partial|partially|partly|limited"
+    r"[~±*†◐◑◒◓½]+$|[⚠🟡🟠🚧🔶🟨]|!\[|<\w+ ?/>|yes\b|(?:x|yse|partial|partially|partly|limited"
     r"|mostly|basic|beta|experimental|preview|opt-in)(?: support)?(?:$|\s*[(,;:*.])"
 )
 

@@ -78,6 +78,10 @@ class Agent:
         return self.driver.mcp_transports
 
     @property
+    def embeds_files(self) -> bool:
+        return self.driver.embeds_files
+
+    @property
     def longest_prompt(self) -> float:
         """In bytes. A command line has a limit."""
         return self.driver.longest_prompt

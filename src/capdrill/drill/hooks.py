@@ -8,11 +8,11 @@ from capdrill.drill.rig import Rig
 from capdrill.sandbox.confined import files_within, write_within
 from capdrill.surfaces.kit.template import HOOKS, names_in
 
-# A hook that leaves its input unread may get its caller a broken pipe.
+# A hook that leaves its input unread may get its caller a broken pipe. Some never close it.
 _NOTES = """\
 #!/bin/sh
 echo {name} >> {folder}/fired
-cat > /dev/null
+timeout 0.5 cat > /dev/null
 """
 # Status 2 and a reason on stderr is what most agents take for a refusal.
 _REFUSES = """\

@@ -7,7 +7,7 @@ from functools import partial
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Proof
-from capdrill.core.turn import Turn
+from capdrill.core.turn import Sent, Turn
 from capdrill.core.untrusted import one_line
 from capdrill.drill.calling import call_each, said_in_result
 from capdrill.drill.conversation import Conversation
@@ -20,6 +20,9 @@ from capdrill.sandbox.mcp_probe import answer_to
 
 # How agents name a server's tool where they do not list it.
 _NAMES = ("mcp__{0}__{1}", "mcp_{0}.{1}", "mcp_{0}_{1}", "{0}__{1}", "{0}_{1}", "{0}-{1}", "{1}")
+# A tool by which the model could reach a server that the agent has left alone so far.
+_DOOR = re.compile(r"^(?!.*resource).*mcp", re.IGNORECASE)
+_HIDES_TOOLS = re.compile(r"mcp|tool.{0,12}search|search.{0,20}tool", re.IGNORECASE)
 
 
 class McpTrial:
@@ -31,32 +34,35 @@ class McpTrial:
 
     def judge(self, session: Conversation) -> tuple[bool, Proof]:
         """Whether the tool's result reaches the model. The session has taken a plain turn."""
-        rig, server = self._rig, self._server
-        rig.wait(self._is_listed, rig.patience / 4)
-        box, note = Toolbox(session), rig.nonce()
-        use = box.find(partial(server.call_among, note=note), server.tool)
-        if not (use or self._is_listed()):
-            says = "The session took two turns, and the server was never asked for its tools"
-            return False, Proof(says, box.turn.event)
-        # A guess that is wrong in one mode is wrong in all, so it gets only the first.
-        uses = (use for _ in session.each_mode()) if use else self._guesses(box.turn, note)
-        for each in uses:
-            ((turn, call),) = call_each(session, [Step(use=each)])
-            if server.calls > self._calls:
-                if proof := said_in_result(turn, call, answer_to(note)):
-                    return True, replace(proof, says="The tool's result reached the model")
-                turn.require_understood()
-                return False, Proof("The tool was called, and its result was lost", call.event)
-        answered = turn.result_of(call)
-        said = one_line(answered[1].text) if answered else turn.error
+        rig, server, note = self._rig, self._server, self._rig.nonce()
+        if rig.wait(self._is_listed, rig.patience / 2):
+            rig.pause()
+        refusal, has_guessed = "", False
+        for _ in session.each_mode():
+            box = Toolbox(session)
+            use = box.find(partial(server.call_among, note=note), server.tool)
+            guesses = not (use or has_guessed) and self._is_listed()
+            has_guessed |= guesses
+            for each in self._guesses(box.turn, note) if guesses else filter(None, [use]):
+                ((turn, call),) = call_each(session, [Step(use=each)])
+                if server.calls > self._calls:
+                    return _result_of(turn, call, answer_to(note))
+                answered = turn.result_of(call)
+                refusal = one_line(answered[1].text if answered else turn.error) if use else refusal
+        return False, self._why_not(box.turn, refusal)
+
+    def _why_not(self, turn: Turn, refusal: str) -> Proof:
+        tools = turn.request.tools
         if not self._is_listed():
-            return False, Proof("The server was never asked for its tools", call.event, said)
-        if use:
-            raise Inconclusive(f"in no mode did a call of its tool reach the server: {said}")
-        if _may_hide_tools(box.turn, server):
+            if door := next((tool.name for tool in tools if _DOOR.search(tool.name)), None):
+                raise Inconclusive(f"it may reach the server only once the model uses {door}")
+            return Proof("In no mode was the server asked for its tools", turn.event)
+        if refusal:
+            raise Inconclusive(f"in no mode did a call of its tool reach the server: {refusal}")
+        offered = (f"{tool.name} {tool.description}" for tool in tools)
+        if turn.model_saw(self._server.tool) or any(map(_HIDES_TOOLS.search, offered)):
             raise Inconclusive("it loads the server, but no way to call its tool was found")
-        box.turn.require_understood()
-        return False, box.turn.proof("Although the agent had listed it", server.tool, "the tool")
+        return turn.proof("Although the agent had listed it", self._server.tool, "the tool")
 
     def _is_listed(self) -> bool:
         return self._server.listings > self._listings
@@ -70,7 +76,10 @@ class McpTrial:
             yield from filter(None, [through_code(turn.request.tools, use)])
 
 
-def _may_hide_tools(turn: Turn, server: ToolServer) -> bool:
-    sign = re.compile(rf"mcp|tool.{{0,12}}search|search.{{0,20}}tool|{server.tool}", re.IGNORECASE)
-    offered = (f"{tool.name} {tool.description}" for tool in turn.request.tools)
-    return turn.request.has(server.tool) or any(map(sign.search, offered))
+def _result_of(turn: Turn, call: Sent, word: str) -> tuple[bool, Proof]:
+    if proof := said_in_result(turn, call, word):
+        return True, replace(proof, says="The tool's result reached the model")
+    if not turn.result_of(call):
+        raise Inconclusive("the tool was called, and the turn ended before any result")
+    turn.require_understood()
+    return False, Proof("The tool was called, and its result was lost", call.event)

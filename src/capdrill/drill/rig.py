@@ -23,10 +23,12 @@ from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
-from capdrill.surfaces.kit.template import HOOKS, names_in
+from capdrill.surfaces.kit.template import HOOKS, fill, names_in
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
 from capdrill.truth.vocabulary import FULL_ISOLATION
+
+_MODEL_VARIABLE = re.compile(r"(?!TITLE|SMALL|FAST|WEAK|SUMMAR|EDITOR|EMBED|SUB)([A-Z]+_)?MODEL")
 
 
 class Rig(Findings):
@@ -91,10 +93,12 @@ class Rig(Findings):
 
     @property
     def configured_model(self) -> str:
-        """The target file's variable `model`, if the file makes use of it."""
-        setup = self.setup
-        text = json.dumps([vars(setup.config), setup.launch.command])
-        return setup.config.vars.get("model", "") if "model" in names_in(text) else ""
+        """By the target file: its variable `model`, or else the one variable like X_MODEL."""
+        config = self.setup.config
+        if "model" in names_in(json.dumps([vars(config), self.setup.launch.command])):
+            return config.vars.get("model", "")
+        named = {value for key, value in config.env.items() if _MODEL_VARIABLE.fullmatch(key)}
+        return str(fill(named.pop(), config.vars)) if len(named) == 1 else ""
 
     def is_configured(self, word: str) -> bool:
         """Whether the target file names something, such as a model."""

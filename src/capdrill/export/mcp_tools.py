@@ -177,7 +177,8 @@ class CanShareProcess(AgentArguments, Tool):
 class UsagePlan(AgentArguments, Tool):
     """How to get a turn's input tokens from what the agent reports.
 
-    sum: add up the turn's figures. difference: subtract the previous turn's running total.
+    sum: the figure in the turn's end, or if that has none, its requests' figures added up.
+    difference: subtract the previous turn's running total.
     lower_bound: the turn took at least this many. unusable: count them elsewhere.
     """
 

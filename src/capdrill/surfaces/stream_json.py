@@ -67,6 +67,8 @@ class StreamJson(Surface):
 
 
 class StreamJsonDriver(Driver):
+    embeds_files = True
+
     def __init__(self, context: LaunchContext, launch: StreamJson) -> None:
         super().__init__(context)
         self.launch = launch

@@ -150,7 +150,12 @@ class Agent:
         if transport not in (drilled := self._rows["mcp"].words):
             return unknown(f"the transport {transport} is not drilled, only {', '.join(drilled)}")
         called = self.supports("mcp", transport)
-        return self.supports("restore.mcp") if after_resume and called.yes else called
+        if not (after_resume and called.yes):
+            return called
+        again = self.supports("restore.mcp")
+        if again.no and all(self.supports("mcp", way) for way in drilled):
+            return unknown(f"{again.reason}, for one transport or for both", again.value)
+        return again
 
     def instructions_file(self, *others: "Agent") -> Answer:
         """Whether one file reaches the model of this agent and of the others. It is the value."""

@@ -160,7 +160,12 @@ function agentOf(question: Question): Agent {
         return unknown(`the transport ${transport} is not drilled, only ${drilled.join(", ")}`);
       }
       const called = supports("mcp", transport);
-      return options.afterResume && called.yes ? supports("restore.mcp") : called;
+      if (!(options.afterResume && called.yes)) return called;
+      const again = supports("restore.mcp");
+      if (again.no && drilled.every((way) => supports("mcp", way).yes)) {
+        return unknown(`${again.reason}, for one transport or for both`, again.value);
+      }
+      return again;
     },
     instructionsFile(...others) {
       for (const other of others) checkAgent("other", other);

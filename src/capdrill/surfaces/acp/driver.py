@@ -35,6 +35,7 @@ ANNOUNCE_SECONDS = 1
 class AcpDriver(Driver):
     version = 1
     ways: tuple[str, ...] = ("load", "resume")
+    embeds_files = True
     login_method = "authenticate"
     session_type = AcpSession
 

@@ -187,6 +187,8 @@ class Driver(ABC):
     ways = tuple[str, ...](["native"])
     stays_alive = True
     mcp_transports = tuple[str, ...](["stdio", "http"])
+    # An attachment travels as its text, and not only as its path.
+    embeds_files = False
     # The bytes of a prompt that the client has a way to send, if there is a limit.
     longest_prompt = math.inf
 
