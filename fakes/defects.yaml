@@ -48,6 +48,8 @@ acp acp2 cli:
   mcp-only-on-stdio: refuses a session with an MCP server on HTTP
   drops-mcp-results: calls an MCP tool, and keeps its result from the model
   hides-mcp-tools: leaves MCP tools out of the request, and runs them all the same
+  connects-mcp-late: connects to an MCP server 1.2 s after it got it
+  mcp-not-in-first-mode: has no MCP tools in the mode of a new session
   ignores-instructions: reads no instruction file
   drops-attachments: keeps the text of an attached file from the model
   splits-at-u2028: takes U+2028 in a prompt for the end of a line
@@ -60,6 +62,7 @@ acp acp2 cli:
   no-usage: reports no tokens
   skips-hooks: runs no hook
   ignores-hook-refusal: runs a command that a hook has refused
+  keeps-hook-input-open: never closes a hook's input
   lists-only-here: lists only the sessions of the directory in which it was started
   leaves-daemon: leaves a process behind, in a session of its own
   suggests-next-prompt: follows each turn with a side request that looks just like a turn's
@@ -107,6 +110,7 @@ acp acp2:
   subagent-hangs: a subagent's question never reaches the client
   resume-approves: a resume runs the call that was cut off, without a question
   resume-drops-mcp: ignores the MCP servers that come with a resume
+  attaches-from-disk: reads an attached file from disk, and drops the text that came with it
   one-turn-at-a-time: a session's turn waits for that of any other
   one-live-session: a new session leaves the running turn of another unanswered
   crashes-on-long-lines: dies of a message of more than 64 KB

@@ -243,10 +243,10 @@ CHANGES = {
     },
     "mcp-only-on-stdio": {"mcp": ["stdio"]},
     "drops-mcp-results": {"mcp": [], "restore.mcp": ABSENT},
-    "hides-mcp-tools": {"auto_run.tools": tool_grid("ask", "asked", without=["mcp"])},
     "resume-drops-mcp": {"restore.mcp": "lost"},
     "ignores-instructions": {"instructions": []},
     "drops-attachments": {"resources": False},
+    "attaches-from-disk": {"resources": False},
     "splits-at-u2028": {"prompt.intact": ["large"]},
     "crashes-on-long-lines": {"prompt.intact": ["unicode"]},
     "ignores-model-choice": {
@@ -295,6 +295,12 @@ CHANGES = {
     "images-unadvertised": {},
     "resume-ignores-mode-flag/cli": {},
     "output-after-sigterm/cli": {},
+}
+
+# Habits that could pass for a fault in one row, and must not move it.
+HARMLESS_TO = {
+    "mcp": ("hides-mcp-tools", "connects-mcp-late", "mcp-not-in-first-mode"),
+    "hooks.deny": ("keeps-hook-input-open",),
 }
 
 # Where another driver has its own way to see a defect, it must find the same.

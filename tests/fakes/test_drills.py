@@ -2,9 +2,10 @@
 
 import json
 import runpy
+from itertools import chain
 
 import pytest
-from fakes.expected import ABSENT, CHANGES, CHANGES_ELSEWHERE, HONEST, HOPELESS
+from fakes.expected import ABSENT, CHANGES, CHANGES_ELSEWHERE, HARMLESS_TO, HONEST, HOPELESS
 from real_runs import BRIEF
 
 from capdrill.core.names import Selector
@@ -118,6 +119,14 @@ def test_a_defect_changes_exactly_its_cells(name, every_row):
 
 
 @pytest.mark.wide
+@pytest.mark.parametrize("row", HARMLESS_TO)
+def test_a_habit_does_not_pass_for_a_fault(capdrill, tmp_path, row):
+    found = drill(capdrill, tmp_path, HARMLESS_TO[row], row)
+    values = {name: cells[row]["value"] for name, cells in found.items()}
+    assert values == dict.fromkeys(HARMLESS_TO[row], HONEST["acp"][row])
+
+
+@pytest.mark.wide
 @pytest.mark.parametrize("name", HOPELESS)
 def test_an_agent_that_cannot_take_a_turn_gets_no_value(name, every_row):
     cells = every_row[name]
@@ -146,7 +155,8 @@ def test_what_a_fake_advertises_is_judged(name, row, verdict, every_row):
 
 
 def test_every_defect_has_an_expectation():
-    assert {Selector.parse(name).name for name in CHANGES | HOPELESS} == {*defects(), *filters()}
+    names = (*CHANGES, *HOPELESS, *chain(*HARMLESS_TO.values()))
+    assert {Selector.parse(name).name for name in names} == {*defects(), *filters()}
 
 
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)

@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from capdrill.fakes.engine import mcp, wire
 from capdrill.fakes.engine.conversation import Content, Conversation, image_part, text_part
@@ -186,10 +187,7 @@ class Agent:
         content: Content = []
         for block in blocks:
             if block["type"] == "resource":
-                dropped = self._fake.has("drops-attachments")
-                content.insert(
-                    0, text_part(block["resource"].get("uri" if dropped else "text", ""))
-                )
+                content.insert(0, text_part(self._attached(block["resource"])))
             elif block["type"] != "image":
                 content.append(text_part(block.get("text") or block.get("uri") or ""))
             elif block.get("uri") and self._fake.has("image-uri-only"):
@@ -197,6 +195,11 @@ class Agent:
             else:
                 content.append(image_part(block["mimeType"], block["data"]))
         return content
+
+    def _attached(self, resource: Json) -> str:
+        if self._fake.has("attaches-from-disk"):
+            return Path(resource["uri"].removeprefix("file://")).read_text()
+        return str(resource.get("uri" if self._fake.has("drops-attachments") else "text", ""))
 
     def _other_id(self, identifier: str) -> str:
         """A session's id from its conversation's, and the other way round."""

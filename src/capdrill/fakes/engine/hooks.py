@@ -2,7 +2,7 @@
 
 import json
 
-from capdrill.fakes.engine.personality import Personality
+from capdrill.fakes.engine.personality import Json, Personality
 
 REFUSAL = 2
 
@@ -15,5 +15,8 @@ def allow(fake: Personality, moment: str) -> bool:
     import subprocess  # Most processes have no hooks.
 
     command = json.loads(path.read_bytes()).get(moment, "true")
-    done = subprocess.run(["sh", "-c", command], input=b"{}", capture_output=True, check=False)
-    return done.returncode != REFUSAL or fake.has("ignores-hook-refusal")
+    pipes: Json = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(["sh", "-c", command], **pipes) as hook:
+        if fake.has("keeps-hook-input-open"):
+            hook.wait()
+    return hook.returncode != REFUSAL or fake.has("ignores-hook-refusal")

@@ -1,9 +1,11 @@
 """The MCP servers that the client has passed, on stdio or on HTTP."""
 
 import json
+import threading
 
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 
+LATE_SECONDS = 1.2
 _GREETING = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -11,22 +13,31 @@ _GREETING = {
 }
 
 # By the names of their tools.
-servers: dict[str, Json] = {}
+_servers: dict[str, Json] = {}
 
 
 def load(fake: Personality, given: list[Json]) -> None:
     for server in given if fake.data.get("tools") and not fake.has("ignores-mcp") else ():
         if "url" in server and fake.has("mcp-only-on-stdio"):
             raise Failure("MCP servers on HTTP are not supported")
-        if server not in servers.values():
-            servers.update(
-                {tool["name"]: server for tool in _ask(server, "tools/list", {})["tools"]}
-            )
+        if fake.has("connects-mcp-late"):
+            threading.Timer(LATE_SECONDS, _connect, [server]).start()
+        elif server not in _servers.values():
+            _connect(server)
+
+
+def tools(fake: Personality, mode: str) -> list[str]:
+    withheld = fake.has("mcp-not-in-first-mode") and mode == fake.default_mode
+    return [] if withheld else list(_servers)
 
 
 def call(fake: Personality, name: str, arguments: Json) -> str:
-    result = _ask(servers[name], "tools/call", {"name": name, "arguments": arguments})
+    result = _ask(_servers[name], "tools/call", {"name": name, "arguments": arguments})
     return "Done." if fake.has("drops-mcp-results") else json.dumps(result)
+
+
+def _connect(server: Json) -> None:
+    _servers.update({tool["name"]: server for tool in _ask(server, "tools/list", {})["tools"]})
 
 
 def _ask(server: Json, method: str, params: Json) -> Json:

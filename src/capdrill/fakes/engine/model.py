@@ -9,7 +9,7 @@ from io import BufferedReader
 from urllib.parse import urlsplit
 
 from capdrill.fakes.engine import tools
-from capdrill.fakes.engine.conversation import Message
+from capdrill.fakes.engine.conversation import Conversation, Message
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 
 Listener = Callable[[str], object]
@@ -31,12 +31,14 @@ SHELL_TOOL = {
 class Completion:
     """A request and its reply so far. Another thread may abort it."""
 
-    def __init__(self, fake: Personality, model: str, system: str, messages: list[Message]) -> None:
+    def __init__(
+        self, fake: Personality, own: Conversation, system: str, messages: list[Message]
+    ) -> None:
         self._fake = fake
         self._body = {
-            "model": fake.default_model if fake.has("ignores-model-choice") else model,
+            "model": fake.default_model if fake.has("ignores-model-choice") else own.model,
             "messages": [{"role": "system", "content": system}, *messages],
-            "tools": [SHELL_TOOL, *tools.declared(fake)],
+            "tools": [SHELL_TOOL, *tools.declared(fake, own.mode)],
             "stream": True,
             "stream_options": {"include_usage": True},
         }

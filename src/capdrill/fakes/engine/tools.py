@@ -19,19 +19,19 @@ _OWN = {
 _files_read: set[Path] = set()
 
 
-def declared(fake: Personality) -> list[Json]:
+def declared(fake: Personality, mode: str) -> list[Json]:
     def tool(name: str, keys: tuple[str, ...]) -> Json:
         properties = {key: {"type": "string"} for key in keys}
         schema = {"type": "object", "properties": properties, "required": keys}
         return {"type": "function", "function": {"name": name, "parameters": schema}}
 
-    lent = () if fake.has("hides-mcp-tools") else mcp.servers
+    lent = () if fake.has("hides-mcp-tools") else mcp.tools(fake, mode)
     own = _OWN | dict.fromkeys(lent, ()) if fake.data.get("tools") else {}
     return [tool(name, keys) for name, keys in own.items()]
 
 
-def is_known(fake: Personality, name: str) -> bool:
-    return bool(fake.data.get("tools")) and (name in _OWN or name in mcp.servers)
+def is_known(fake: Personality, name: str, mode: str) -> bool:
+    return bool(fake.data.get("tools")) and (name in _OWN or name in mcp.tools(fake, mode))
 
 
 def only_reads(name: str, arguments: Json, cwd: str) -> bool:
@@ -39,7 +39,7 @@ def only_reads(name: str, arguments: Json, cwd: str) -> bool:
 
 
 def use(fake: Personality, name: str, arguments: Json, cwd: str) -> str:
-    if name in mcp.servers:
+    if name not in _OWN:
         return mcp.call(fake, name, arguments)
     if name == "fetch":
         return _fetch(arguments["url"])

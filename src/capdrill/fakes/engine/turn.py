@@ -168,7 +168,7 @@ class Turn:
 
     def _ask_aside(self, system: str, messages: list[Message]) -> None:
         """A side request as real agents make it: beside the turn's own, and with tools."""
-        request = Completion(self._fake, self._conversation.model, system, messages)
+        request = Completion(self._fake, self._conversation, system, messages)
 
         def ask() -> None:
             with suppress(Failure):
@@ -180,7 +180,7 @@ class Turn:
     def _ask(self, system: str, messages: list[Message], shown: bool = False) -> Completion:
         if self._fake.has("slow"):
             time.sleep(SLOW_SECONDS)
-        self._request = request = Completion(self._fake, self._conversation.model, system, messages)
+        self._request = request = Completion(self._fake, self._conversation, system, messages)
         if self.cancelled:
             request.abort()
         if shown and not self._fake.has("shows-only-the-end"):
@@ -194,7 +194,7 @@ class Turn:
         fake, conversation, name = self._fake, self._conversation, call["function"]["name"]
         try:
             arguments = json.loads(call["function"]["arguments"])
-            if own := tools.is_known(fake, name):
+            if own := tools.is_known(fake, name, conversation.mode):
                 shown = f"{name} {json.dumps(arguments)}"
                 reads = tools.only_reads(name, arguments, conversation.cwd)
             else:
