@@ -47,7 +47,7 @@ acp acp2 cli:
   ignores-mcp: accepts an MCP server, and never starts it
   mcp-only-on-stdio: refuses a session with an MCP server on HTTP
   drops-mcp-results: calls an MCP tool, and keeps its result from the model
-  hides-mcp-tools: leaves MCP tools out of the request, and runs them all the same
+  hides-mcp-tools: lists an MCP server's tools only once, leaves them out of the request, and runs them
   connects-mcp-late: connects to an MCP server 1.2 s after it got it
   mcp-not-in-first-mode: has no MCP tools in the mode of a new session
   ignores-instructions: reads no instruction file

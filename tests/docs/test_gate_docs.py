@@ -21,8 +21,8 @@ def test_the_table(tmp_path):
     (tmp_path / "table.md").write_text(examples("claims.md", "text")[0], "utf-8")
     sheets = read_claims([tmp_path])
     assert [(s.surface, s.version, len(s.claims)) for s in sheets] == [
-        ("acp", "0.101.0", 3),
-        ("cli", None, 3),
+        ("acp", "0.101.0", 4),
+        ("cli", None, 4),
         ("acp", None, 1),
         ("rpc", None, 1),
     ]
@@ -41,9 +41,9 @@ def test_the_titles_in_the_table_of_columns():
         (DATA / "docs/claims.md").read_text("utf-8").partition("### Columns")[2].partition("###")[0]
     )
     listed = re.findall(r"^\| ([^|]+) \| `(\w+)` \|", section, re.MULTILINE)
-    assert len(listed) == 8
+    assert len(listed) == 18
     for titles, row in listed:
-        assert {Naming().column(title).row for title in titles.split(", ")} == {row}
+        assert {Naming().column(title).row for title in re.split("[,;] ", titles)} == {row}
 
 
 def test_the_workflows_need_nothing_that_a_fork_lacks():

@@ -300,6 +300,7 @@ CHANGES = {
 # Habits that could pass for a fault in one row, and must not move it.
 HARMLESS_TO = {
     "mcp": ("hides-mcp-tools", "connects-mcp-late", "mcp-not-in-first-mode"),
+    "restore.mcp": ("hides-mcp-tools",),
     "hooks.deny": ("keeps-hook-input-open",),
 }
 

@@ -51,7 +51,7 @@ def test_an_overclaim_fails_and_an_unknown_is_an_error(capdrill, tmp_path):
     done = capdrill("report", saved_run(tmp_path), "--format", "junit")
     root = ElementTree.fromstring(done.stdout)
     assert done.returncode == 0
-    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["48", "2", "4"]
+    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["61", "2", "4"]
     assert [case.get("name") for case in root.findall(".//failure/..")] == [
         "fork_history",
         "auto_run",
@@ -81,7 +81,7 @@ def test_allure_among_a_users_broken_pytest_files(capdrill, tmp_path):
     out = tmp_path / "allure-results"
     results = allure_results(out)
     statuses = Counter(result["status"] for result in results.values())
-    assert statuses == {"passed": 42, "failed": 2, "broken": 4}
+    assert statuses == {"passed": 55, "failed": 2, "broken": 4}
     resume = results["alpha@1.0.0: resume"]
     assert resume["steps"][1]["name"].startswith("After session/load")
     assert REPLY in (out / resume["attachments"][0]["source"]).read_text()

@@ -41,7 +41,8 @@ class McpTrial:
         for _ in session.each_mode():
             box = Toolbox(session)
             use = box.find(partial(server.call_among, note=note), server.tool)
-            guesses = not (use or has_guessed) and self._is_listed()
+            # After a resume, it may know the tool from an earlier listing.
+            guesses = not (use or has_guessed) and server.listings > 0
             has_guessed |= guesses
             for each in self._guesses(box.turn, note) if guesses else filter(None, [use]):
                 ((turn, call),) = call_each(session, [Step(use=each)])

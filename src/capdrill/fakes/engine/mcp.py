@@ -3,7 +3,7 @@
 import json
 import threading
 
-from capdrill.fakes.engine.personality import Failure, Json, Personality
+from capdrill.fakes.engine.personality import Failure, Json, Personality, write_json
 
 LATE_SECONDS = 1.2
 _GREETING = {
@@ -21,9 +21,9 @@ def load(fake: Personality, given: list[Json]) -> None:
         if "url" in server and fake.has("mcp-only-on-stdio"):
             raise Failure("MCP servers on HTTP are not supported")
         if fake.has("connects-mcp-late"):
-            threading.Timer(LATE_SECONDS, _connect, [server]).start()
+            threading.Timer(LATE_SECONDS, _connect, [fake, server]).start()
         elif server not in _servers.values():
-            _connect(server)
+            _connect(fake, server)
 
 
 def tools(fake: Personality, mode: str) -> list[str]:
@@ -36,8 +36,13 @@ def call(fake: Personality, name: str, arguments: Json) -> str:
     return "Done." if fake.has("drops-mcp-results") else json.dumps(result)
 
 
-def _connect(server: Json) -> None:
-    _servers.update({tool["name"]: server for tool in _ask(server, "tools/list", {})["tools"]})
+def _connect(fake: Personality, server: Json) -> None:
+    path, key = fake.folder / "mcp-tools.json", json.dumps(server)
+    cached = json.loads(path.read_bytes()) if path.exists() else {}
+    listed = cached.get(key) or _ask(server, "tools/list", {})["tools"]
+    if fake.has("hides-mcp-tools"):
+        write_json(path, cached | {key: listed})
+    _servers.update({tool["name"]: server for tool in listed})
 
 
 def _ask(server: Json, method: str, params: Json) -> Json:
