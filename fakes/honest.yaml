@@ -4,6 +4,7 @@ version: 2.0.0
 version_line: fake-agent $version
 usage_status: 2
 titles: true
+waits_out_429: true
 
 model: mock
 models: {mock: true, other-model: true}

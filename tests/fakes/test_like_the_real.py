@@ -10,10 +10,10 @@ from capdrill.truth.table import ROWS
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
 # These fakes have a shell and no other tool, keep no rule that a client grants, and have no hooks.
-# They show the client little but their reply, with a usage that never changes.
+# They show the client little but their reply, with a usage that never changes, and never retry.
 NOT_PLAYED = (
     *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "mcp", "restore.mcp"),
-    *("hooks", "hooks.deny", "events", "usage"),
+    *("hooks", "hooks.deny", "events", "usage", "provider_retry"),
 )
 # Nor have they a sandbox: they block the commands that codex starts in its read-only one.
 SANDBOXED = ("read-only", "default")

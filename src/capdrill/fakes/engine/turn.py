@@ -120,9 +120,8 @@ class Turn:
         try:
             reply = self._ask(self._system(), conversation.context(), shown=True)
         except Failure as failure:
-            limited = str(failure).startswith("API error 429") and not self._fake.has(
-                "never-retries"
-            )
+            patient = self._fake.data.get("waits_out_429") and not self._fake.has("never-retries")
+            limited = patient and str(failure).startswith("API error 429")
             while limited and self._fake.has("retry-hangs") and not self.cancelled:
                 time.sleep(0.5)
             if self.cancelled or not (limited or self._fake.has("retries")):
