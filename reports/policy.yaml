@@ -39,3 +39,20 @@ waivers:
     versions: "3.0.2"
     expires: 2028-12-31
     reason: With session logging off it still advertises load. This profile exists to show that.
+  - &theirs
+    target: cline
+    row: images
+    versions: "3.0.76"
+    expires: 2028-12-31
+    reason: The agent's handshake promises more than it does. The matrix exists to show that.
+  - {<<: *theirs, row: mcp}
+  - {<<: *theirs, target: copilot, versions: "1.0.102", row: mcp}
+  - {<<: *theirs, target: copilot, versions: "1.0.102", row: resources}
+  - {<<: *theirs, target: gemini-cli, versions: "0.72.0", row: mcp}
+  - {<<: *theirs, target: hermes, versions: "0.19.0", row: mcp}
+  - {<<: *theirs, target: openhands, versions: "1.16.0", row: mcp}
+  - {<<: *theirs, target: pi, versions: "0.0.34", row: mcp}
+  - {<<: *theirs, target: fast-agent, versions: "0.10.48", row: sessions.list}
+  - {<<: *theirs, target: kilo, versions: "7.7.7", row: sessions.list}
+  - {<<: *theirs, target: opencode, versions: "1.19.5", row: sessions.list}
+  - {<<: *theirs, target: qwen-code, versions: "0.24.4", row: sessions.list}
