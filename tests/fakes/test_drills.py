@@ -23,7 +23,8 @@ EVERYWHERE = CHANGES if BRIEF else CHANGES | CHANGES_ELSEWHERE
 HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
 # Rows that a defect in one of them is the most likely to disturb.
 _KIN = (
-    "auto_run auto_run.tools grant.once grant.always subagent.permission restore.approval",
+    "auto_run auto_run.tools grant.once grant.always subagent.permission restore.approval"
+    " initial_mode",
     "restore.mode fork.mode restore.model fork.model restore.workspace compaction"
     " restore.compaction resume.cwd model_choice",
     "interrupt interrupt.ending interrupt.tool steering second_prompt steering.cancel"
@@ -63,8 +64,10 @@ def every_row(capdrill, tmp_path_factory):
 def spared(name):
     """CI leaves a group of rows out for a fake whose defect is about something else."""
     changed = EVERYWHERE.get(name)
-    if not (BRIEF and changed):
+    if not BRIEF or changed is None or name in ("login-shell", "edits-need-a-read"):
         return ()
+    if not changed:
+        return tuple(sorted(KIN[0]))
     about = {row for row, value in changed.items() if value != ABSENT}
     return tuple(row for group in KIN if not about & group for row in sorted(group))
 

@@ -9,11 +9,11 @@ from capdrill.truth.table import ROWS
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
-# These fakes have a shell and no other tool, keep no rule that a client grants, and have no hooks.
-# They show the client little but their reply, with a usage that never changes, and never retry.
+# These fakes have a shell and no other tool, keep no rule that a client grants, and list no sessions.
+# They run no hooks, never retry, and show little but their reply, with a fixed usage.
 NOT_PLAYED = (
     *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "mcp", "restore.mcp"),
-    *("hooks", "hooks.deny", "events", "usage", "provider_retry"),
+    *("hooks", "hooks.deny", "events", "usage", "provider_retry", "sessions.list"),
 )
 # Nor have they a sandbox: they block the commands that codex starts in its read-only one.
 SANDBOXED = ("read-only", "default")
