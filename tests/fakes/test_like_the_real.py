@@ -9,7 +9,7 @@ from capdrill.truth.table import ROWS
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
-# These fakes have a shell and no other tool, keep no rule that a client grants, and list no sessions.
+# These fakes have a shell and no other tool, keep no rule that is granted, and list no sessions.
 # They run no hooks, never retry, and show little but their reply, with a fixed usage.
 NOT_PLAYED = (
     *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "mcp", "restore.mcp"),
