@@ -29,6 +29,8 @@ class Evidence:
     repeat: tuple[str, ...] = ()
     # The agent's answer to `initialize`, where the surface has one.
     handshake: Mapping[str, Json] = field(default_factory=dict)
+    # What the target file and its profile give the agent, with the variables as they are written.
+    configuration: Mapping[str, Json] = field(default_factory=dict)
 
     def about(self, row: str) -> Observation | None:
         return next((seen for seen in self.observations if seen.row == row), None)
@@ -46,8 +48,8 @@ class Evidence:
         seen = record["observations"]
         seen = map(_from_format_1, seen) if record["format_version"] == 1 else seen
         observations = tuple(map(Observation.from_json, seen))
-        repeat = tuple(record["repeat"])
-        return cls(record["drill"], record["story"], observations, repeat, record["handshake"])
+        setup = tuple(record["repeat"]), record["handshake"], record.get("configuration", {})
+        return cls(record["drill"], record["story"], observations, *setup)
 
 
 def _from_format_1(seen: Json) -> Json:

@@ -88,7 +88,8 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     target = task.target.replace(str(here), as_given(here), 1) if here else task.target
     own = () if drill.built_in else ("--drills", as_given(drill.file))
     repeat = (target, *own, *options.flags(), *task.flags)
-    evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake)
+    given = {} if options.live else {key: it for key, it in vars(rig.setup.config).items() if it}
+    evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake, given)
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
     files = {HISTORY: history_text(events)}
