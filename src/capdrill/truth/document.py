@@ -90,7 +90,8 @@ def _target(entry: Fields, rows: KnownRows) -> TargetResult:
         image=entry.get("image", str, ""),
         platform=entry.get("platform", str),
         root=entry.get("root", bool) if "root" in given else None,
-        observed_on=_day(entry),
+        observed_on=_day(entry, "observed_on"),
+        as_of=_day(entry, "as_of") if "as_of" in given else "",
         licence=entry.get("licence", str, ""),
         terms=entry.get("terms", str, ""),
         recipe=entry.get("recipe", str, ""),
@@ -105,12 +106,12 @@ def _target(entry: Fields, rows: KnownRows) -> TargetResult:
     )
 
 
-def _day(entry: Fields) -> str:
-    text = entry.get("observed_on", str)
+def _day(entry: Fields, key: str) -> str:
+    text = entry.get(key, str)
     try:
         return date.fromisoformat(text).isoformat()
     except ValueError:
-        entry.fail(f"'observed_on' must be a date like 2026-12-25, not {text!r}")
+        entry.fail(f"{key!r} must be a date like 2026-12-25, not {text!r}")
 
 
 def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:

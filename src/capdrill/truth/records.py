@@ -86,6 +86,8 @@ class TargetResult:
     platform: str = ""
     root: bool | None = None
     observed_on: str = ""
+    # The day whose dependencies it was installed with. Empty: those of the day of the install.
+    as_of: str = ""
     licence: str = ""
     terms: str = ""
     # A digest of how the target file configures and starts the agent, without its version.
