@@ -10,8 +10,9 @@ from samples import saved, target
 from capdrill.core.errors import InputError
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.merge import agree, check_shards, merge
+from capdrill.matrix.merge import check_shards, merge
 from capdrill.matrix.merge_folders import merge_folders
+from capdrill.truth.agreement import agree
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
 

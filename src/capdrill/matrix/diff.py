@@ -81,7 +81,7 @@ class Diff:
 def diff(old: Matrix, new: Matrix) -> Diff:
     pairs = pair_up(old.targets, new.targets)
     rows = rows_in([*old.targets, *new.targets])
-    changes = [change for pair in pairs for row in rows for change in _row_changes(pair, row)]
+    changes = [change for pair in pairs for row in rows for change in row_changes(pair, row)]
     causes, ranks = list(Cause), list(Rank)
     changes.sort(key=lambda change: (causes.index(change.cause), ranks.index(change.rank)))
     return Diff(
@@ -92,7 +92,7 @@ def diff(old: Matrix, new: Matrix) -> Diff:
     )
 
 
-def _row_changes(pair: Pair, row: str) -> Iterator[Change]:
+def row_changes(pair: Pair, row: str) -> Iterator[Change]:
     old, new = pair.old.cells.get(row), pair.new.cells.get(row)
     before, after = _side(pair.old, row), _side(pair.new, row)
     if before != after:

@@ -11,10 +11,13 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.truth.document import FORMAT_VERSION, Document, MatrixError, locate, read_document
 from capdrill.truth.records import Cell, TargetResult
 from capdrill.truth.rows import Row
+from capdrill.truth.store import MARKER, Store, is_store, store_folder
 
 
 def matrix_path(path: Path) -> Path:
-    return Path(locate(path))
+    """Evidence is relative to the folder of this file."""
+    store = store_folder(path)
+    return Path(store, MARKER) if store else Path(locate(path))
 
 
 def save_matrix(matrix: Matrix, path: Path) -> None:
@@ -22,14 +25,20 @@ def save_matrix(matrix: Matrix, path: Path) -> None:
 
 
 def load_document(path: Path) -> Document:
+    """Of a store: one entry for each version and engine."""
     try:
+        if is_store(path):
+            return Document(tuple(Store(path).all_results()), None)
         return read_document(path)
     except MatrixError as error:
         raise InputError(str(error)) from None
 
 
 def load_matrix(path: Path) -> Matrix:
+    """Of a store: one entry for each version, with its newest engine."""
     targets, shard = load_document(path)
+    if is_store(path):
+        return Matrix.of({target.setup: target for target in targets}.values())
     entries = Counter(target.setup for target in targets)
     if twice := next((target for target in targets if entries[target.setup] > 1), None):
         raise InputError(f"{matrix_path(path)}: {twice.label} is listed twice")

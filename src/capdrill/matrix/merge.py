@@ -1,22 +1,20 @@
-"""Several results for one cell made into one, and several matrices into one."""
+"""Several matrices made into one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, count, islice
 
 from capdrill.core.errors import InputError
-from capdrill.core.jsondata import dig
 from capdrill.matrix.coherence import contradicted_rows, without_contradictions
 from capdrill.matrix.judging import rejudged
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.revisions import is_old, other_recipe
-from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict, rows_in
-from capdrill.truth.rows import Grid, Shape, Starts, Value, describe
+from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
+from capdrill.truth.records import Cell, Resumes, TargetResult, rows_in
+from capdrill.truth.rows import Shape
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
-_NO_MODE = "no such mode"
-_OBSERVED_AND_ABSENT = "one run observed it, and another found that it does not apply"
 _WORST_FIRST = (Resumes.AT_TIMES, Resumes.NEVER)
 
 
@@ -32,20 +30,6 @@ class Conflict:
 class Merged:
     matrix: Matrix
     conflicts: tuple[Conflict, ...]
-
-
-def agree(cells: Sequence[Cell]) -> Cell:
-    """What every repeat saw. A repeat that could not tell does not agree with one that could."""
-    value, tally = _common([cell.value for cell in cells], unknown_counts=True)
-    cell = _joined(cells, value)
-    if not tally:
-        return cell
-    causes = dict.fromkeys(cell.reason for cell in cells if cell.has_unknown and cell.reason)
-    reason = f"{len(cells)} repeats disagreed: {tally}" + "".join(f" ({why})" for why in causes)
-    doubted = _unique(replace(claim, verdict=Verdict.UNKNOWN, note="") for claim in cell.claims)
-    known = [cell.value for cell in cells if cell.value is not None]
-    disputed = bool(_common(known, unknown_counts=False)[1])
-    return replace(cell, reason=reason, claims=doubted, disputed=disputed)
 
 
 def check_shards(matrices: Sequence[Matrix]) -> None:
@@ -118,9 +102,7 @@ def _merged_target(parts: Sequence[TargetResult]) -> tuple[TargetResult, list[st
         seen = [part.cells[row] for part in parts if row in part.cells]
         observed = any(cell.value is not None or cell.disputed for cell in seen)
         if observed or (seen and row not in absent):
-            cells[row] = _merged_cell(
-                seen, mixed or (_OBSERVED_AND_ABSENT if row in absent else "")
-            )
+            cells[row] = merged_cell(seen, mixed or (OBSERVED_AND_ABSENT if row in absent else ""))
     target = replace(
         _merged_setup(parts),
         cells=cells,
@@ -142,26 +124,6 @@ def _mixture(parts: Sequence[TargetResult]) -> str:
     return ""
 
 
-def _merged_cell(seen: Sequence[Cell], objection: str) -> Cell:
-    """A run that could not tell gives way to those that could, and those must agree."""
-    seen = sorted(seen, key=lambda c: (c.value is None, c.has_unknown, is_old(c.drill), repr(c)))
-    known = [cell for cell in seen if cell.value is not None] or seen
-    value, tally = _common([cell.value for cell in known], unknown_counts=False)
-    reason = tally and f"{len(known)} runs disagreed: {tally}"
-    for disputed in (cell for cell in seen if cell.disputed):
-        value, reason = _without(value, disputed.value), reason or disputed.reason
-    if objection:
-        value, reason = None, objection
-    cell = _joined(known, value)
-    gap_was_filled = known[0].has_unknown and not cell.has_unknown
-    return replace(
-        cell,
-        reason=reason or ("" if gap_was_filled else cell.reason),
-        claims=_unique(claim for each in seen for claim in each.claims),
-        disputed=bool(reason),
-    )
-
-
 def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
     """The weakest isolation and the oldest day speak for all."""
     engines = {part.engine for part in parts if part.engine}
@@ -181,66 +143,3 @@ def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
         note_sources={note: file for part in parts for note, file in part.note_sources.items()},
         aliases=tuple(sorted({alias for part in parts for alias in part.aliases})),
     )
-
-
-def _without(value: Value | None, disputed: Value | None) -> Value | None:
-    """The value, but unknown wherever the disputed one is."""
-    if not (isinstance(value, dict) and isinstance(disputed, dict)):
-        return None
-    return {
-        mode: {
-            command: None if disputed.get(mode, {}).get(command, got) is None else got
-            for command, got in outcomes.items()
-        }
-        for mode, outcomes in value.items()
-    }
-
-
-def _joined(cells: Sequence[Cell], value: Value | None) -> Cell:
-    untried = tuple(sorted({way for cell in cells for way in cell.untried}))
-    claims = _unique(claim for cell in cells for claim in cell.claims)
-    return replace(
-        cells[0], value=value, untried=untried, claims=claims, started=_starts(cells, value)
-    )
-
-
-def _starts(cells: Sequence[Cell], value: Value | None) -> Starts:
-    """A command that started in any run can start."""
-    found: Starts = {}
-    for cell in cells if isinstance(value, dict) else ():
-        for mode, starts in cell.started.items():
-            for command, started in starts.items():
-                if dig(value, mode, command):
-                    known = found.setdefault(mode, {})
-                    known[command] = started or known.get(command, False)
-    return found
-
-
-def _unique(claims: Iterable[JudgedClaim]) -> tuple[JudgedClaim, ...]:
-    return tuple({repr(claim): claim for claim in claims}.values())
-
-
-def _common(values: Sequence[Value | None], *, unknown_counts: bool) -> tuple[Value | None, str]:
-    """What the values have in common, and a tally if they differ."""
-    if all(value == values[0] for value in values):
-        return values[0], ""
-    grids = [value for value in values if isinstance(value, dict)]
-    if len(grids) < len(values):
-        return None, _tally(values)
-    common: Grid = {mode: {} for grid in grids for mode in grid}
-    tallies = []
-    for mode, outcomes in sorted(common.items()):
-        for command in sorted({command for grid in grids for command in grid.get(mode, {})}):
-            seen = [grid[mode].get(command) if mode in grid else _NO_MODE for grid in grids]
-            distinct = set(seen) if unknown_counts else set(seen) - {None}
-            if len(distinct) > 1:
-                tallies.append(f"`{command}` in {mode}: {_tally(seen)}")
-            outcomes[command] = (
-                distinct.pop() if len(distinct) == 1 and _NO_MODE not in seen else None
-            )
-    more = [f"and {len(tallies) - 3} more"] if len(tallies) > 3 else []
-    return common, "; ".join(tallies[:3] + more)
-
-
-def _tally(values: Sequence[Value | None]) -> str:
-    return ", ".join(describe(value).replace(", ", "+") for value in values)

@@ -13,12 +13,12 @@ from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
 from capdrill.matrix.coherence import without_contradictions
 from capdrill.matrix.judging import with_claims
-from capdrill.matrix.merge import agree
 from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, Options
 from capdrill.runner.outcome import Outcome
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
+from capdrill.truth.agreement import agree
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 

@@ -9,9 +9,10 @@ A value that it has no way to understand becomes unknown.
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from capdrill.truth.fields import Fields, parse_json
 from capdrill.truth.known_rows import KnownRows
@@ -20,6 +21,8 @@ from capdrill.truth.vocabulary import MODELS
 
 FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
+
+T = TypeVar("T")
 
 
 class MatrixError(ValueError):
@@ -38,7 +41,10 @@ def locate(path: str | os.PathLike[str]) -> str:
 
 
 def read_document(path: str | os.PathLike[str]) -> Document:
-    path = locate(path)
+    return read_json(locate(path), _document)
+
+
+def read_json(path: str, reader: Callable[[Fields], T]) -> T:
     try:
         with open(path, "rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -49,20 +55,25 @@ def read_document(path: str | os.PathLike[str]) -> Document:
     # capdrill writes ASCII, so only a remark that another program saved again can be hit.
     text = raw.decode(json.detect_encoding(raw), errors="replace")
     try:
-        return _document(Fields(parse_json(text, path), f"{path}: "))
+        return reader(Fields(parse_json(text, path), f"{path}: "))
     except ValueError as error:
         raise MatrixError(str(error)) from None
 
 
-def _document(root: Fields) -> Document:
+def format_of(root: Fields, newest: int) -> int:
     version = root.get("format_version", int)
-    if version > FORMAT_VERSION:
+    if version > newest:
         root.fail(f"format {version} is newer than this capdrill reads; upgrade capdrill")
     if version < 1:
         root.fail(f"there is no format {version}")
-    rows, targets = KnownRows(root.named("rows", {})), dict[object, TargetResult]()
+    return version
+
+
+def _document(root: Fields) -> Document:
+    version = format_of(root, FORMAT_VERSION)
+    rows, targets = KnownRows(root.named("rows", {}).items()), dict[object, TargetResult]()
     for entry in root.listed("targets"):
-        target = _target(entry, rows)
+        target = read_target(entry, rows)
         target = _from_format_1(target) if version == 1 else target
         identity = target.setup, target.engine, target.observed_on
         if targets.setdefault(identity, target) is not target:
@@ -76,7 +87,7 @@ def _document(root: Fields) -> Document:
     root.fail("'shard' must be [I, N] with I from 1 to N")
 
 
-def _target(entry: Fields, rows: KnownRows) -> TargetResult:
+def read_target(entry: Fields, rows: KnownRows) -> TargetResult:
     given = {key for key, value in entry.value.items() if value is not None}
     return TargetResult(
         id=entry.get("id", str),
@@ -97,6 +108,7 @@ def _target(entry: Fields, rows: KnownRows) -> TargetResult:
         recipe=entry.get("recipe", str, ""),
         cells={name: _cell(name, cell, rows) for name, cell in entry.named("cells").items()},
         not_applicable=entry.text_by_key("not_applicable"),
+        absent_by=entry.text_by_key("absent_by"),
         resumes=Resumes(entry.word("resumes", tuple(Resumes))) if "resumes" in given else None,
         in_other_shards=entry.texts("in_other_shards"),
         notes=entry.texts("notes"),

@@ -1,6 +1,6 @@
 """What a matrix's rows mean: by the table, by its own descriptions, and else by their values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from capdrill.truth.fields import Fields
@@ -9,11 +9,11 @@ from capdrill.truth.table import ROWS
 
 
 class KnownRows:
-    def __init__(self, descriptions: Mapping[str, Fields]) -> None:
+    def __init__(self, descriptions: Iterable[tuple[str, Fields]]) -> None:
         self.known = dict(ROWS)
         # Rows of a shape that is new, or is not the one that they have in the table.
         self._unreadable: set[str] = set()
-        for name, entry in descriptions.items():
+        for name, entry in descriptions:
             row = _row(name, entry)
             if row and self.known.setdefault(name, row).shape is row.shape:
                 self.known[name] = self.known[name].joined(row)

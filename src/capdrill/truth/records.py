@@ -95,6 +95,8 @@ class TargetResult:
     cells: Mapping[str, Cell] = field(default_factory=dict)
     # Rows that turned out not to apply, each with the reason. They have no cell.
     not_applicable: Mapping[str, str] = field(default_factory=dict)
+    # In a store: the drill that found each of them not to apply.
+    absent_by: Mapping[str, str] = field(default_factory=dict)
     resumes: Resumes | None = None
     # In a shard: the rows that were dealt to the other shards.
     in_other_shards: tuple[str, ...] = ()
@@ -125,6 +127,14 @@ class TargetResult:
         """What makes two entries different targets."""
         who = self.id, self.surface, self.version, self.profile
         return (*who, self.platform, self.kind, self.model, str(self.root))
+
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        """What all the versions of one target have in common."""
+        return self.setup[:2] + self.setup[3:]
+
+    def drilled(self, row: str) -> bool:
+        return row in self.cells or row in self.not_applicable
 
     @property
     def initial_mode(self) -> str | None:

@@ -1,0 +1,145 @@
+"""What a store's runs show over the versions: spans of one value, and the changes between them.
+
+A span is a series of drilled versions that agree. It says nothing of the versions between them,
+in which a fault may have come and gone. A version that was drilled with no result ends a span.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from capdrill.core.jsondata import Json
+from capdrill.matrix.diff import NOT_APPLICABLE, Change, Rank, row_changes
+from capdrill.matrix.pairing import Pair
+from capdrill.matrix.store import as_input_error, open_store, read_releases
+from capdrill.truth.records import TargetResult, rows_in
+from capdrill.truth.rows import Row, Value
+from capdrill.truth.settle import by_release, runs_behind, settled
+from capdrill.truth.versions import order
+
+# How often each side of a change is drilled before the change is believed.
+REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Span:
+    row: str
+    # Oldest first. A version that had several engines is here once for each.
+    results: tuple[TargetResult, ...]
+
+    @property
+    def applies(self) -> bool:
+        return self.row in self.results[0].cells
+
+    @property
+    def value(self) -> Value | None:
+        return self.results[0].cells[self.row].value if self.applies else None
+
+    @property
+    def unknown(self) -> bool:
+        return self.applies and self.value is None
+
+    @property
+    def drilled(self) -> list[str]:
+        return list(dict.fromkeys(result.version for result in self.results))
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A row's change from one drilled release to the next that has a value."""
+
+    row: str
+    old: TargetResult
+    new: TargetResult
+    # As `capdrill diff` tells them.
+    changes: tuple[Change, ...]
+    # The releases between the two, in any of which it may have come. None if they are not known.
+    between: tuple[str, ...] | None
+    # Whether both sides were seen again.
+    repeated: bool
+
+    @property
+    def rank(self) -> Rank:
+        return min((change.rank for change in self.changes), key=list(Rank).index)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One agent in one setup, across its versions."""
+
+    runs: tuple[TargetResult, ...]
+    # What the registry has, drilled or not, oldest first, each with its day. It may be empty.
+    releases: Mapping[str, str]
+
+    @cached_property
+    def results(self) -> list[TargetResult]:
+        """One for each version and engine, oldest first."""
+        return settled(self.runs)
+
+    @cached_property
+    def rows(self) -> dict[str, Row]:
+        used = {name for result in self.results for name in result.row_names}
+        return {name: row for name, row in rows_in(self.results).items() if name in used}
+
+    @cached_property
+    def versions(self) -> list[str]:
+        """All that are known, from the first that was drilled on."""
+        drilled = [result.version for result in self.results]
+        later = (each for each in self.releases if drilled and order(each) > order(drilled[0]))
+        return sorted({*drilled, *later}, key=lambda version: (order(version), version))
+
+    def spans(self, row: str) -> list[Span]:
+        """With those that are unknown."""
+        drilled = (result for result in self.results if result.drilled(row))
+        return [Span(row, tuple(same)) for _, same in groupby(drilled, lambda r: _side(r, row))]
+
+    def shifts(self, row: str) -> Iterator[Shift]:
+        for before, after in pairwise(span for span in self.spans(row) if not span.unknown):
+            old, new = before.results[-1], after.results[0]
+            changes = tuple(each for each in row_changes(Pair(old, new), row) if each.is_drift)
+            if changes:
+                repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
+                yield Shift(row, old, new, changes, self._between(old, new), repeated)
+
+    def times_drilled(self, result: TargetResult, row: str) -> int:
+        return len(self._behind(result, row))
+
+    def times_seen(self, result: TargetResult, row: str) -> int:
+        """Without the runs that could not tell."""
+        return sum(_side(run, row) is not None for run in self._behind(result, row))
+
+    def _behind(self, result: TargetResult, row: str) -> list[TargetResult]:
+        return runs_behind(self._by_release[result.setup, result.engine], row)
+
+    @cached_property
+    def _by_release(self) -> dict[tuple[object, ...], list[TargetResult]]:
+        return by_release(self.runs)
+
+    def _between(self, old: TargetResult, new: TargetResult) -> tuple[str, ...] | None:
+        if old.version != new.version and not {old.version, new.version} <= self.releases.keys():
+            return None
+        first, last = order(old.version), order(new.version)
+        return tuple(version for version in self.versions if first < order(version) < last)
+
+
+def timelines_of(runs: Sequence[TargetResult], store: Path | None = None) -> Iterator[Timeline]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.lineage].append(run)
+    for (agent, surface, *_), group in sorted(groups.items()):
+        yield Timeline(tuple(group), read_releases(store, agent, surface) if store else {})
+
+
+def load_timelines(path: Path, agent: str | None = None) -> list[Timeline]:
+    store = open_store(path)
+    with as_input_error():
+        runs = [run for name in ([agent] if agent else store.agents) for run in store.runs(name)]
+    return list(timelines_of(runs, Path(store.folder)))
+
+
+def _side(result: TargetResult, row: str) -> Json:
+    # In a tuple, since a row of text could have any words as its value.
+    return result.cells[row].value if row in result.cells else (NOT_APPLICABLE,)

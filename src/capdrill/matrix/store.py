@@ -1,0 +1,132 @@
+"""Writes a store. truth reads it.
+
+Each file is whole or absent, and is written after all that it names. So a kill or a full disk
+loses only the run that was being written, and several writers need no lock.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from capdrill.claims.records import HANDSHAKE
+from capdrill.core.errors import InputError
+from capdrill.core.files.text import read_text
+from capdrill.core.files.writing import json_text, write_atomically
+from capdrill.core.jsondata import Json
+from capdrill.matrix.file import row_json, target_json
+from capdrill.truth import MatrixError
+from capdrill.truth.records import TargetResult
+from capdrill.truth.store import (
+    FORMAT_VERSION,
+    MARKER,
+    ROWS_FOLDER,
+    RUNS_FOLDER,
+    Store,
+    file_name,
+    is_store,
+)
+from capdrill.truth.versions import order
+
+RELEASES = "releases.txt"
+PROOFS_FOLDER = "evidence"
+
+_VERSIONED = {"format_version": FORMAT_VERSION}
+_ATTRIBUTES = f"# Two machines' lists merge by keeping the lines of both.\n{RELEASES} merge=union\n"
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+
+
+def open_store(path: Path) -> Store:
+    if not is_store(path):
+        hint = "`capdrill track --store` makes one, and `--add` puts a matrix in it"
+        raise InputError(f"{path} is not a store, since it has no {MARKER}. {hint}.")
+    with as_input_error():
+        return Store(path)
+
+
+def require_usable(folder: Path) -> None:
+    """Before any work. A store may share its folder with a README, but not with other results."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a store is a folder")
+    if is_store(folder):
+        open_store(folder)
+        return
+    for name in ("matrix.json", ROWS_FOLDER, RUNS_FOLDER, PROOFS_FOLDER):
+        if (folder / name).exists():
+            raise InputError(f"{folder} has no {MARKER}, but has {name}. Choose another --store.")
+
+
+def create(folder: Path) -> None:
+    require_usable(folder)
+    if not is_store(folder):
+        write_atomically(folder / MARKER, json_text({"format": "capdrill-store", **_VERSIONED}))
+        _write_once(folder / RUNS_FOLDER / ".gitattributes", _ATTRIBUTES)
+
+
+def as_stored(result: TargetResult) -> TargetResult:
+    """What was observed, without what a user's files claimed on that day."""
+    cells = {
+        row: replace(cell, claims=tuple(each for each in cell.claims if each.source == HANDSHAKE))
+        for row, cell in result.cells.items()
+    }
+    notes = tuple(note for note in result.notes if note not in result.note_sources)
+    return replace(result, cells=cells, notes=notes, note_sources={}, in_other_shards=())
+
+
+def run_name(run: TargetResult, identity: str) -> str:
+    """Its place under runs/ and under evidence/."""
+    name = f"{file_name(run.version)}_{run.observed_on}_{identity}"
+    return f"{file_name(run.id)}/{file_name(run.surface)}/{name}"
+
+
+def run_file(folder: Path, name: str) -> Path:
+    return folder / RUNS_FOLDER / f"{name}.json"
+
+
+def write_run(folder: Path, name: str, run: TargetResult) -> None:
+    for row in sorted(run.row_names):
+        described = {"name": row, **row_json(run.rows[row]), **_VERSIONED}
+        file = folder / ROWS_FOLDER / f"{file_name(row)}.{digest(described)}.json"
+        _write_once(file, json_text(described))
+    write_atomically(run_file(folder, name), json_text(target_json(run) | _VERSIONED))
+
+
+def digest(value: Json) -> str:
+    return hashlib.sha256(json_text(value).encode()).hexdigest()[:10]
+
+
+def read_releases(folder: Path, agent: str, surface: str) -> dict[str, str]:
+    """What the registry had when `track` last looked, oldest first, with the day where known."""
+    file = _releases_file(folder, agent, surface)
+    lines = [line.split() for line in read_text(file).splitlines()] if file.exists() else []
+    return _in_order((words[0], "".join(words[1:2])) for words in lines if words)
+
+
+def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, str]) -> None:
+    """A release that has left the registry still came out."""
+    before = read_releases(folder, agent, surface)
+    if (after := _in_order([*before.items(), *days.items()])) != before:
+        lines = (f"{version} {day}".rstrip() + "\n" for version, day in after.items())
+        write_atomically(_releases_file(folder, agent, surface), "".join(lines))
+
+
+def _in_order(days: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return dict(sorted(days, key=lambda pair: (order(pair[0]), pair)))
+
+
+def _releases_file(folder: Path, agent: str, surface: str) -> Path:
+    return folder / RUNS_FOLDER / file_name(agent) / file_name(surface) / RELEASES
+
+
+def _write_once(file: Path, text: str) -> None:
+    if not os.path.lexists(file):
+        write_atomically(file, text)

@@ -1,0 +1,114 @@
+"""The one reader of a store: a folder with one small file for each run of each version.
+
+    store.json
+    rows/NAME.DIGEST.json                     what a row means
+    runs/AGENT/SURFACE/VERSION_DAY_ID.json    a target, as in matrix.json
+
+No run shares a file with another, so two stores merge by putting their files together.
+"""
+
+# pathlib is slow to import.
+# ruff: noqa: PTH118, PTH113, PTH112
+
+import os
+from urllib.parse import quote, unquote
+
+from capdrill.truth.document import MatrixError, format_of, read_json, read_target
+from capdrill.truth.fields import Fields
+from capdrill.truth.known_rows import KnownRows
+from capdrill.truth.records import TargetResult
+from capdrill.truth.settle import settled
+
+FORMAT_VERSION = 1
+MARKER, ROWS_FOLDER, RUNS_FOLDER = "store.json", "rows", "runs"
+
+
+def store_folder(path: str | os.PathLike[str]) -> str | None:
+    """A store is named by its folder, or by the store.json in it."""
+    folder, name = os.path.split(path)
+    if name == MARKER and os.path.isfile(path):
+        return folder or os.curdir
+    return os.fspath(path) if os.path.isfile(os.path.join(path, MARKER)) else None
+
+
+def is_store(path: str | os.PathLike[str]) -> bool:
+    return store_folder(path) is not None
+
+
+def file_name(word: str) -> str:
+    """Any system can hold it, it is not hidden, and it leads nowhere else."""
+    quoted = quote(word, safe="", errors="surrogatepass")
+    return "%2E" + quoted[1:] if quoted.startswith(".") else quoted or "%"
+
+
+class Store:
+    """It lists its files at once, and reads an agent's when that agent is first asked for."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.folder = store_folder(path) or os.fspath(path)
+        read_json(os.path.join(self.folder, MARKER), lambda root: format_of(root, FORMAT_VERSION))
+        described = (read_json(file, _description) for file in _files(self.folder, ROWS_FOLDER))
+        try:
+            self._rows = KnownRows(described)
+        except ValueError as error:
+            raise MatrixError(str(error)) from None
+        self._files: dict[str, list[str]] = {}
+        self._runs: dict[str, list[TargetResult]] = {}
+        self._results: dict[str, list[TargetResult]] = {}
+        surfaces = set()
+        runs = os.path.join(os.path.abspath(self.folder), RUNS_FOLDER)  # noqa: PTH100
+        for agent in _folders(runs):
+            for surface in _folders(runs, agent):
+                surfaces.add(unquote(surface))
+                files = self._files.setdefault(unquote(agent).lower(), [])
+                files += _files(runs, agent, surface)
+        self.rows = self._rows.known
+        self.surfaces = tuple(sorted(surfaces))
+        self.agents = tuple(self._files)
+        self.file_count = sum(map(len, self._files.values()))
+
+    def runs(self, agent: str) -> list[TargetResult]:
+        """As they were observed."""
+        if agent not in self._runs:
+            self._runs[agent] = [read_json(file, self._run) for file in self._files.get(agent, ())]
+        return self._runs[agent]
+
+    def results(self, agent: str) -> list[TargetResult]:
+        """One for each setup and engine, oldest first. Each has only the rows drilled in it."""
+        if agent not in self._results:
+            self._results[agent] = settled(self.runs(agent))
+        return self._results[agent]
+
+    def all_results(self) -> list[TargetResult]:
+        return [result for agent in self.agents for result in self.results(agent)]
+
+    def _run(self, root: Fields) -> TargetResult:
+        format_of(root, FORMAT_VERSION)
+        run = read_target(root, self._rows)
+        self._rows.complete(run.row_names)
+        return run
+
+
+def _description(root: Fields) -> tuple[str, Fields]:
+    format_of(root, FORMAT_VERSION)
+    return root.get("name", str), root
+
+
+def _names(folder: str) -> list[str]:
+    """Hidden files are drafts, or another program's."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))  # noqa: PTH208
+    except FileNotFoundError:  # git keeps no empty folder
+        return []
+    except OSError as error:
+        raise MatrixError(f"{folder}: {error.strerror}") from None
+
+
+def _folders(*parts: str) -> list[str]:
+    folder = os.path.join(*parts)
+    return [name for name in _names(folder) if os.path.isdir(os.path.join(folder, name))]
+
+
+def _files(*parts: str) -> list[str]:
+    folder = os.path.join(*parts)
+    return [f"{folder}{os.sep}{name}" for name in _names(folder) if name.endswith(".json")]
