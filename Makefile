@@ -39,7 +39,8 @@ gate: $(READY)  ## What the two test targets observed, against the committed mat
 matrix: $(READY)  ## Drill every row of every target, and renew reports/
 	rm -rf build/all
 	$(BIN)/capdrill run $(ACP) $(CLI) $(OTHER) --out build/all || test $$? = 3
-	cp build/all/matrix.json reports/matrix.json
+	test -f build/all/matrix.json && rm -rf reports/matrix.json reports/evidence
+	$(BIN)/capdrill merge build/all --out reports --proofs
 	$(BIN)/capdrill report reports --format markdown --out reports/matrix.md
 
 upgrades: $(READY)  ## Drill restore.upgrade, and renew reports/upgrade/

@@ -20,9 +20,13 @@ def command(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where matrix and evidence go.")],
     as_json: JsonFlag = False,
+    proofs: Annotated[
+        bool,
+        typer.Option("--proofs", help="Of the evidence, keep only proofs, small enough to commit."),
+    ] = False,
 ) -> None:
     """Make one matrix of several. Exits 3 if they conflict, which makes those cells unknown."""
-    merged, path = merge_folders(matrices, out)
+    merged, path = merge_folders(matrices, out, proofs)
     if as_json:
         conflicts = [vars(conflict) for conflict in merged.conflicts]
         print(json_text({"format_version": 1, "matrix": str(path), "conflicts": conflicts}), end="")

@@ -1,6 +1,11 @@
-"""A drill's evidence folder: what it concluded, and the history that it concluded it from."""
+"""A drill's evidence folder: what it concluded, and the history that it concluded it from.
 
+The folder holds either all of that, or only a small proof. Both are read here in the same way.
+"""
+
+import io
 import json
+import lzma
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -11,12 +16,23 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.history import HISTORY_FORMAT, HISTORY_VERSION, Event
 from capdrill.core.jsondata import Json
+from capdrill.core.limits import MIB
 from capdrill.core.observation import Observation
 
 FORMAT_VERSION = 2
 OBSERVATIONS = "observations.json"
 HISTORY = "history.jsonl"
 RESTORE_PACKET = "restore-packet.json"
+
+PROOF = "proof.jsonl.xz"
+PROOF_FORMAT = "capdrill-proof"
+PROOF_VERSION = 1
+PROOF_BYTES = 32 * MIB  # when it is unpacked
+
+_DAMAGE = (
+    *(OSError, ValueError, KeyError, TypeError, AttributeError),
+    *(OverflowError, RecursionError, lzma.LZMAError),
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +84,11 @@ def history_text(events: Iterable[Event]) -> str:
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
+def events_in(text: str) -> Iterator[Event]:
+    """The reverse of `history_text`."""
+    return _events(iter(text.encode().splitlines()), HISTORY_VERSION)
+
+
 def evidence_folder(matrix_folder: Path, relative: str) -> Path | None:
     """A cell's evidence, if it is there. A matrix cannot point outside its own folder."""
     if not relative or "\0" in relative:
@@ -75,25 +96,61 @@ def evidence_folder(matrix_folder: Path, relative: str) -> Path | None:
     folder = (matrix_folder / relative).resolve()
     inside = folder.is_relative_to(matrix_folder.resolve())
     with suppress(OSError):  # a name that is too long
-        return folder if inside and (folder / OBSERVATIONS).is_file() else None
+        return folder if inside and evidence_file(folder).is_file() else None
     return None
 
 
+def is_small(folder: Path) -> bool:
+    """Whether it holds only a proof, from which much was cut."""
+    return (folder / PROOF).is_file() and not (folder / OBSERVATIONS).is_file()
+
+
+def evidence_file(folder: Path) -> Path:
+    return folder / (PROOF if is_small(folder) else OBSERVATIONS)
+
+
 def read_evidence(folder: Path) -> Evidence:
-    path = folder / OBSERVATIONS
+    path = evidence_file(folder)
     try:
+        if path.name == PROOF:
+            return Evidence.from_json(_header(_unpacked(path), PROOF_VERSION)["evidence"])
         return Evidence.from_json(json.loads(path.read_bytes()))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path}: not readable as evidence: {error}") from None
 
 
 def read_history(folder: Path) -> Iterator[Event]:
-    path = folder / HISTORY
+    path = folder / (PROOF if is_small(folder) else HISTORY)
     try:
-        with path.open("rb") as file:
-            if json.loads(file.readline())["format_version"] > HISTORY_VERSION:
-                raise ValueError("its format is newer than this capdrill reads")
-            for line in file:
-                yield Event.from_json(json.loads(line))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        if path.name == PROOF:
+            yield from _events(_unpacked(path), PROOF_VERSION)
+        else:
+            with path.open("rb") as file:
+                yield from _events(file, HISTORY_VERSION)
+    except _DAMAGE as error:
         raise InputError(f"{path}: not readable as a history: {error}") from None
+
+
+def _events(lines: Iterator[bytes], newest: int) -> Iterator[Event]:
+    _header(lines, newest)
+    for line in lines:
+        yield Event.from_json(json.loads(line))
+
+
+def _header(lines: Iterator[bytes], newest: int) -> Json:
+    header = json.loads(next(lines, b""))
+    if header["format_version"] > newest:
+        raise ValueError("its format is newer than this capdrill reads")
+    return header
+
+
+def _unpacked(path: Path) -> Iterator[bytes]:
+    """The lines of a proof. A few kilobytes from a stranger could unpack to gigabytes."""
+    with path.open("rb") as file:
+        packed = file.read(PROOF_BYTES)
+    unpacker = lzma.LZMADecompressor(lzma.FORMAT_XZ, memlimit=128 * MIB)
+    text = unpacker.decompress(packed, PROOF_BYTES)
+    if not unpacker.eof:
+        too_large = f"it unpacks to more than {PROOF_BYTES // MIB} MiB"
+        raise ValueError(too_large if len(text) == PROOF_BYTES else "it is cut short")
+    return io.BytesIO(text)

@@ -8,16 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
+from capdrill.matrix.evidence import evidence_file
 from capdrill.matrix.file import load_matrix, matrix_path, save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import Merged, check_shards, merge
+from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import latest_run, make_room, require_replaceable
 
 EVIDENCE = "evidence"
 
 
-def merge_folders(paths: Sequence[Path], out: Path) -> tuple[Merged, Path]:
-    """Also returns where the matrix went. `out` may be an input: all is read and copied first."""
+def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> tuple[Merged, Path]:
+    """Also returns where the matrix went. `out` may be an input: all is read and copied first.
+
+    With `proofs`, the evidence is cut down to its small form.
+    """
     matrices = {matrix_path(path).resolve(): load_matrix(path) for path in map(latest_run, paths)}
     require_replaceable(out)
     check_shards(list(matrices.values()))
@@ -25,7 +30,9 @@ def merge_folders(paths: Sequence[Path], out: Path) -> tuple[Merged, Path]:
         out.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".merge-", dir=out) as name:
             stage = Path(name)
-            merged = merge([_staged(each, path.parent, stage) for path, each in matrices.items()])
+            merged = merge(
+                [_staged(each, path.parent, stage, proofs) for path, each in matrices.items()]
+            )
             if (out / "matrix.json").resolve() not in matrices:
                 out = make_room(out, merged.matrix)
                 (out / "run.json").unlink(missing_ok=True)
@@ -41,10 +48,10 @@ def merge_folders(paths: Sequence[Path], out: Path) -> tuple[Merged, Path]:
     return merged, out / "matrix.json"
 
 
-def _staged(matrix: Matrix, folder: Path, stage: Path) -> Matrix:
+def _staged(matrix: Matrix, folder: Path, stage: Path, proofs: bool) -> Matrix:
     """The matrix with its evidence copied into the stage. Evidence that is gone is not named."""
     wanted = {cell.evidence for target in matrix.targets for cell in target.cells.values()}
-    moved = {relative: _copy(folder, relative, stage) for relative in sorted(wanted)}
+    moved = {relative: _copy(folder, relative, stage, proofs) for relative in sorted(wanted)}
     targets = []
     for target in matrix.targets:
         cells = {row: replace(c, evidence=moved[c.evidence]) for row, c in target.cells.items()}
@@ -52,7 +59,7 @@ def _staged(matrix: Matrix, folder: Path, stage: Path) -> Matrix:
     return Matrix.of(targets, matrix.shard)
 
 
-def _copy(folder: Path, relative: str, stage: Path) -> str:
+def _copy(folder: Path, relative: str, stage: Path, proofs: bool) -> str:
     source = (folder / relative.replace("\0", "")).resolve()
     # A matrix comes from another machine: it must not get any other file of this one published.
     if folder / EVIDENCE not in source.parents or not source.is_dir():
@@ -60,7 +67,12 @@ def _copy(folder: Path, relative: str, stage: Path) -> str:
     name = source.relative_to(folder).as_posix()
     names = chain([name], (f"{name}-{n}" for n in count(2)))
     free = next(candidate for candidate in names if not (stage / candidate).exists())
-    shutil.copytree(source, stage / free, ignore=_links_and_devices)
+    if not proofs:
+        shutil.copytree(source, stage / free, ignore=_links_and_devices)
+    elif evidence_file(source).is_file():
+        copy_proof(source, stage / free)
+    else:
+        return ""
     return free
 
 

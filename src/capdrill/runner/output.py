@@ -10,7 +10,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.outputs import set_aside
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.evidence import OBSERVATIONS
+from capdrill.matrix.evidence import OBSERVATIONS, PROOF
 from capdrill.matrix.file import save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import make_room
@@ -72,7 +72,7 @@ class Output:
 
 
 def _clear(evidence: Path) -> None:
-    if any(evidence.glob(f"*/{OBSERVATIONS}")):
+    if any(any(evidence.glob(f"*/{name}")) for name in (OBSERVATIONS, PROOF)):
         shutil.rmtree(evidence)
     elif evidence.exists():
         set_aside(evidence)

@@ -1,0 +1,152 @@
+"""A drill's evidence in a form that is small enough to commit, and safe to publish.
+
+It keeps what a proof cites, and the calls that led there: all that the client did, the agent's
+answers and questions, and the scripted model's replies. An event keeps its number, so a gap in
+the numbers is an event that was left out. Inside an event, a mark stands for what was cut.
+"""
+
+import json
+import lzma
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from capdrill.core.errors import InputError
+from capdrill.core.files.writing import write_atomically
+from capdrill.core.history import Event, Kind
+from capdrill.core.jsondata import Json, dig
+from capdrill.core.limits import MIB
+from capdrill.matrix.cutting import Cutter
+from capdrill.matrix.evidence import (
+    HISTORY,
+    OBSERVATIONS,
+    PROOF,
+    PROOF_FORMAT,
+    PROOF_VERSION,
+    Evidence,
+    is_small,
+    read_evidence,
+    read_history,
+)
+from capdrill.matrix.user_keys import key_remover
+
+# A drill that could not tell has no proof, so its end is all there is to show.
+LAST_EVENTS = 8
+# Beyond this, only what is cited is kept.
+MOST_BYTES = 4 * MIB
+
+CLIENT = frozenset(
+    {Kind.STEP, Kind.START, Kind.SIGNAL, Kind.HANGUP, Kind.TO_AGENT, Kind.KEYS, Kind.TURN}
+)
+_ALWAYS = CLIENT | {Kind.EXIT, Kind.TURN_END, Kind.MODEL_REPLY, Kind.GAP}
+_ANSWERS = ("result", "response", "control_response", "control_request", "error")
+# Characters of JSON for an event that a proof cites, for the client's, and for any other.
+_CITED_SIZE, _CLIENT_SIZE, _OTHER_SIZE = 2500, 2000, 450
+# The default dictionary would take 100 MB to write a few kilobytes.
+_XZ = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": MIB, "pb": 0, "nice_len": 273}]
+
+
+def write_proof(evidence: Evidence, events: Iterable[Event], folder: Path) -> None:
+    history, clean = list(events), key_remover(evidence.configuration)
+    cutter = Cutter(clean)
+    header = {
+        "format": PROOF_FORMAT,
+        "format_version": PROOF_VERSION,
+        "events_before_cutting": len(history),
+        "evidence": _publishable(evidence, cutter),
+    }
+    text = _line(header) + "".join(_event_lines(evidence, history, cutter))
+    packed = lzma.compress(text.encode(), check=lzma.CHECK_CRC32, filters=_XZ)
+    write_atomically(folder / PROOF, packed)
+
+
+def copy_proof(source: Path, folder: Path) -> None:
+    """From either form. The source may be a stranger's, so a link in it is never followed."""
+    names = [PROOF] if is_small(source) else [OBSERVATIONS, HISTORY]
+    for path in (source, *(source / name for name in names)):
+        if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+            raise InputError(f"{path}: a link or a device is not copied as evidence")
+    evidence = read_evidence(source)
+    events = list(read_history(source)) if (source / names[-1]).exists() else []
+    if is_small(source):
+        write_atomically(folder / PROOF, (source / PROOF).read_bytes())
+    else:
+        write_proof(evidence, events, folder)
+
+
+def is_call(message: Json) -> bool:
+    """An answer to the client, a question to it, or an error. The rest is streaming chatter."""
+    if dig(message, "method"):
+        return "id" in message or message["method"] == "error"
+    if kind := dig(message, "type"):
+        return str(kind).endswith((*_ANSWERS, "_request", ".asked"))
+    return isinstance(message, dict)
+
+
+def _publishable(evidence: Evidence, cutter: Cutter) -> Json:
+    record = _cleaned(json.loads(evidence.text()), cutter.clean)
+    for clean, seen in zip(record["observations"], evidence.observations, strict=True):
+        # The matrix has these as they are, and a difference would read as another result.
+        clean["value"] = json.loads(json.dumps(seen.value, sort_keys=True))
+    return record | {"handshake": cutter.fitted(record["handshake"], _CITED_SIZE)}
+
+
+def _cleaned(value: Json, clean: Callable[[str], str]) -> Json:
+    if isinstance(value, dict):
+        return {clean(key): _cleaned(each, clean) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(each, clean) for each in value]
+    return clean(value) if isinstance(value, str) else value
+
+
+def _event_lines(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -> Iterator[str]:
+    proofs = [proof for seen in evidence.observations for proof in seen.proofs]
+    cited = {proof.event for proof in proofs}
+    in_full = {proof.event for proof in proofs if not proof.part}
+    kept = set(_leading_up(history))
+    if any(seen.value is None and seen.applies for seen in evidence.observations):
+        kept |= {event.seq for event in history[-LAST_EVENTS:]}
+    written = 0
+    for event in history:
+        if event.seq in cited or (event.seq in kept and written < MOST_BYTES):
+            line = _line(_small(event, event.seq in in_full, cutter).to_json())
+            written += len(line)
+            yield line
+
+
+def _leading_up(history: Sequence[Event]) -> Iterator[int]:
+    # What the agent said last without being asked, which on some surfaces ends a turn.
+    last_word: Event | None = None
+    complaints: dict[str, list[int]] = {}
+    for event in history:
+        process = str(event.data.get("process"))
+        answer = event.kind is Kind.FROM_AGENT and is_call(event.data.get("message"))
+        if answer or event.kind in _ALWAYS:
+            yield event.seq
+        if last_word and (event.kind in CLIENT or event.kind is Kind.TURN_END):
+            yield last_word.seq
+        if event.kind is Kind.EXIT and event.data.get("status") not in (0, -9, -15):
+            yield from complaints.get(process, [])[-2:]
+        if event.kind is Kind.STDERR:
+            complaints.setdefault(process, []).append(event.seq)
+        if answer or event.kind in CLIENT:
+            last_word = None
+        elif event.kind in (Kind.MODEL_REPLY, Kind.STDOUT, Kind.SCREEN) or (
+            last_word and event.kind is Kind.FROM_AGENT
+        ):
+            last_word = event
+
+
+def _small(event: Event, cited: bool, cutter: Cutter) -> Event:
+    size = _CITED_SIZE if cited else _CLIENT_SIZE if event.kind in CLIENT else _OTHER_SIZE
+    data = {
+        key: cutter.request(value, newest_only=not cited)
+        if event.kind is Kind.MODEL_REQUEST and key == "body"
+        else cutter.fitted(value, size)
+        for key, value in event.data.items()
+    }
+    return replace(event, seconds=round(event.seconds, 1), data=data)
+
+
+def _line(record: Json) -> str:
+    return json.dumps(record, separators=(",", ":")) + "\n"
