@@ -6,7 +6,7 @@ if matrix.supports("codex", "images", version="2.13.0"):
 """
 
 from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan, UsagePlan
-from capdrill.truth.answer import Answer, State
+from capdrill.truth.answer import Answer, Basis, State
 from capdrill.truth.document import MatrixError
 from capdrill.truth.lookup import Setup
 from capdrill.truth.matrix import Matrix, load
@@ -14,6 +14,7 @@ from capdrill.truth.matrix import Matrix, load
 __all__ = [
     "Agent",
     "Answer",
+    "Basis",
     "ClonePlan",
     "Matrix",
     "MatrixError",

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from capdrill.truth.answer import Answer, State, all_of, known, unknown
+from capdrill.truth.answer import Answer, State, all_of, resting_on, unknown
 from capdrill.truth.commands import judge_command
-from capdrill.truth.lookup import Question, check_type, check_word, consult, judge_row
+from capdrill.truth.consult import consult
+from capdrill.truth.grounds import nearby
+from capdrill.truth.lookup import Question, a_few, check_type, check_word, judge_row
 from capdrill.truth.rows import Row, Shape
 from capdrill.truth.table import WARNINGS
 from capdrill.truth.vocabulary import ACP_SURFACES
@@ -86,7 +88,7 @@ class Agent:
         check_word("row", row, tuple(self._rows))
         if value is not None:
             _check_value(self._rows[row], value)
-        return consult(self._question, lambda result: judge_row(result, self._rows[row], value))
+        return consult(self._question, row, lambda it: judge_row(it, self._rows[row], value))
 
     def resume_plan(self) -> ResumePlan:
         answer, way = self._best_way("resume")
@@ -94,12 +96,14 @@ class Agent:
         if way == "native" and self._question.setup.get("surface") in (None, *ACP_SURFACES):
             kept = dict.fromkeys(SETTINGS, unknown("it was not drilled through the vendor's CLI"))
         again = tuple(name for name in SETTINGS if kept[name].applies and not kept[name].yes)
+        hazards = {hazard: self.supports(*hazard[:2]) for hazard in RESUME_HAZARDS}
+        warnings = (self._warning(*hazard, found) for hazard, found in hazards.items())
         return ResumePlan(
-            answer,
+            resting_on(answer, *kept.values(), *hazards.values()),
             way,
             set_again=again,
             unverified=tuple(name for name in again if kept[name].unknown),
-            warnings=tuple(text for row, word, text in RESUME_HAZARDS if self.supports(row, word)),
+            warnings=tuple(filter(None, warnings)),
         )
 
     def swap_plan(self, destination: "Agent") -> SwapPlan:
@@ -121,6 +125,7 @@ class Agent:
         # Only the agent's own fork is drilled for them.
         kept = {setting: self.supports(f"fork.{setting}") for setting in SETTINGS}
         again = (name for name, it in kept.items() if way != "fork" or (it.applies and not it.yes))
+        answer = resting_on(answer, *kept.values()) if way == "fork" else answer
         return ClonePlan(answer, way, "text" if way == "replay" else "history", tuple(again))
 
     def accepts_image(self, *, with_uri: bool = False, unknown_model: bool = False) -> Answer:
@@ -142,7 +147,9 @@ class Agent:
         check_type("command", command, str, "one string")
         if mode is not None:
             check_type("mode", mode, str, "a string")
-        return consult(self._question, lambda result: judge_command(result, command, mode))
+        if mode is None and self._question.patchy:
+            return self._runs_in_initial_mode(command)
+        return self._runs(command, mode)
 
     def accepts_mcp_server(self, transport: str, *, after_resume: bool = False) -> Answer:
         """Whether a server that the client passes is called, and also when passed on a resume."""
@@ -154,8 +161,9 @@ class Agent:
             return called
         again = self.supports("restore.mcp")
         if again.no and all(self.supports("mcp", way) for way in drilled):
-            return unknown(f"{again.reason}, for one transport or for both", again.value)
-        return again
+            reason = f"{again.reason}, for one transport or for both"
+            again = replace(again, state=State.UNKNOWN, reason=reason)
+        return resting_on(again, called)
 
     def instructions_file(self, *others: "Agent") -> Answer:
         """Whether one file reaches the model of this agent and of the others. It is the value."""
@@ -166,11 +174,11 @@ class Agent:
             for file in self._rows["instructions"].yes
         }
         if file := next((file for file, answers in reads.items() if all(answers)), None):
-            return known(True, _reasons(reads[file]), file)
+            return replace(resting_on(*reads[file]), reason=_reasons(reads[file]), value=file)
         failures = list(map(all_of, reads.values()))
         if doubts := [answer for answer in failures if answer.unknown]:
             return replace(doubts[0], value=None)
-        return Answer(State.NO, _reasons(failures))
+        return replace(resting_on(*failures), reason=_reasons(failures), value=None)
 
     def can_share_process(self) -> Answer:
         """Whether a second session works in the same process, during the first one's turn."""
@@ -180,15 +188,45 @@ class Agent:
         answer = self.supports("usage")
         method = USAGE_METHODS.get(str(answer.value))
         if answer.yes and method is None:
-            return UsagePlan(unknown(f"no one method fits all of these: {answer.reason}"), None)
+            return UsagePlan(_doubted(answer, "no one method fits all of these"), None)
         return UsagePlan(answer, method)
 
     def _best_way(self, row: str) -> tuple[Answer, str | None]:
         answer = self.supports(row)
         way = next((way for way in self._rows[row].yes if self.supports(row, way)), None)
         if answer.yes and way is None:
-            return unknown(f"no one way works in all of these: {answer.reason}"), None
+            return _doubted(answer, "no one way works in all of these"), None
         return answer, way
+
+    def _warning(self, row: str, word: str, text: str, found: Answer) -> str:
+        """A gap in a history must not hide a hazard that was seen beside it."""
+        if not (found.unknown and found.applies and self._question.patchy):
+            return text if found.yes else ""
+        near = nearby(self._question, row)
+        seen = a_few((r.version for r in near if judge_row(r, self._rows[row], word)), ", ")
+        return seen and f"{text} That was seen in {seen}, and is not ruled out here."
+
+    def _runs(self, command: str, mode: str | None) -> Answer:
+        return consult(self._question, "auto_run", lambda it: judge_command(it, command, mode))
+
+    def _runs_in_initial_mode(self, command: str) -> Answer:
+        """The mode and the grid may each come from other versions."""
+        initial = self.supports("initial_mode")
+        if isinstance(initial.value, str):
+            return resting_on(self._runs(command, initial.value), initial)
+        # With no one mode, each result is judged in its own. That must leave no mode out.
+        answer = self._runs(command, None)
+        modes = [r for r in nearby(self._question, "initial_mode") if "initial_mode" in r.cells]
+        paired = answer.basis == initial.basis == "observed" and all(
+            result.drilled("auto_run") for result in modes
+        )
+        if answer.unknown or paired or not modes:
+            return resting_on(answer, initial)
+        return unknown(f"the mode of a new session is not known: {initial.reason}")
+
+
+def _doubted(answer: Answer, why: str) -> Answer:
+    return replace(answer, state=State.UNKNOWN, reason=f"{why}: {answer.reason}", value=None)
 
 
 def _reasons(answers: Iterable[Answer]) -> str:

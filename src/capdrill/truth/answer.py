@@ -1,10 +1,16 @@
 """Yes, no or unknown, and why."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Literal, TypeAlias
 
 from capdrill.truth.rows import Value
+from capdrill.truth.versions import place
+
+Basis: TypeAlias = Literal["observed", "between", "carried"]
+# The firmest first.
+BASES: tuple[Basis, ...] = ("observed", "between", "carried")
 
 
 class State(StrEnum):
@@ -27,6 +33,10 @@ class Answer:
     value: Value | None = None
     # False if the drill found that the question does not arise, like modes where there are none.
     applies: bool = True
+    # None for an unknown that no result speaks for.
+    basis: Basis | None = None
+    # The drilled versions that stand in for the one that was asked about.
+    inferred_from: tuple[str, ...] = ()
 
     @property
     def yes(self) -> bool:
@@ -48,7 +58,11 @@ class Answer:
             return self.yes if other else self.no
         if isinstance(other, str):
             return self.state == other
-        return vars(self) == vars(other) if isinstance(other, Answer) else NotImplemented
+        if not isinstance(other, Answer):
+            return NotImplemented
+        # An inferred answer differs by its reason. One that a caller builds needs no basis.
+        fields = ("state", "reason", "value", "applies")
+        return all(getattr(self, name) == getattr(other, name) for name in fields)
 
     def __str__(self) -> str:
         return f"{self.state}: {self.reason}"
@@ -62,6 +76,26 @@ def unknown(reason: str, value: Value | None = None) -> Answer:
     return Answer(State.UNKNOWN, reason, value)
 
 
+def weakest(bases: Iterable[Basis]) -> Basis:
+    return max(bases, key=BASES.index)
+
+
+def resting_on(answer: Answer, *parts: Answer) -> Answer:
+    """A decision is no firmer than the weakest of the answers that went into it."""
+    if answer.basis is None:
+        return answer
+    basis = weakest(each.basis for each in (answer, *parts) if each.basis)
+    used = {version: None for each in (answer, *parts) for version in each.inferred_from}
+    versions = tuple(sorted(used, key=place))
+    reason = answer.reason
+    if (basis, versions) != (answer.basis, answer.inferred_from):
+        reason += f"; in part inferred from {', '.join(versions)}"
+    return replace(answer, reason=reason, basis=basis, inferred_from=versions)
+
+
 def all_of(answers: Sequence[Answer]) -> Answer:
-    """The first no, else the first unknown, else the first yes."""
-    return min(answers, key=lambda answer: (not answer.no, not answer.unknown))
+    """The firmest no, else the first unknown, else a yes that rests on them all."""
+    if noes := [answer for answer in answers if answer.no]:
+        return min(noes, key=lambda answer: BASES.index(answer.basis or "observed"))
+    doubts = [answer for answer in answers if answer.unknown]
+    return doubts[0] if doubts else resting_on(*answers)

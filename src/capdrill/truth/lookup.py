@@ -1,19 +1,14 @@
-"""Which results speak for a setup, and what they say about a row.
-
-Every part of a setup that the caller leaves open must not matter: all the results that fit have
-to give the same answer, or the answer is unknown.
-"""
+"""What a question is, which results fit its setup, and what one result says about a row."""
 
 import re
-from collections.abc import Callable, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple, TypedDict
 
 from capdrill.truth.answer import Answer, State, known, unknown
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Row, Value
-from capdrill.truth.vocabulary import DEFAULT_PROFILE, MODELS
+from capdrill.truth.vocabulary import DEFAULT_PROFILE, MODELS, label
 
 
 class Setup(TypedDict, total=False):
@@ -28,6 +23,8 @@ class Setup(TypedDict, total=False):
     root: bool | None
     # If `version` was never drilled, let the versions that were speak for it.
     any_version: bool
+    # If a row was not drilled in `version`, let the nearest versions speak for it.
+    infer: bool
 
 
 class Trust(NamedTuple):
@@ -36,6 +33,8 @@ class Trust(NamedTuple):
     max_age_days: int | None
     allow_fakes: bool
     today: date | None
+    # The caller set no limit of their own, so results that cannot change are exempt from it.
+    default_age: bool = False
 
 
 class Question(NamedTuple):
@@ -43,6 +42,14 @@ class Question(NamedTuple):
     setup: Setup
     results: Sequence[TargetResult]
     trust: Trust
+    # In a store, a result has only the rows that happened to be drilled in it.
+    sparse: bool = False
+
+    @property
+    def patchy(self) -> bool:
+        """Whether each row may be answered from other results."""
+        inferring = self.setup.get("infer") and self.setup.get("version") is not None
+        return self.sparse or bool(inferring)
 
 
 DEFAULTS = {"surface": "acp", "profile": DEFAULT_PROFILE, "model": "scripted"}
@@ -75,8 +82,8 @@ def check_trust(trust: Trust) -> None:
 
 def check_setup(setup: Setup, surfaces: Sequence[str]) -> None:
     for part, given in setup.items():
-        check_word("part of a setup", part, (*PARTS, "any_version"))
-        if given is not None and part in ("root", "any_version"):
+        check_word("part of a setup", part, (*PARTS, "any_version", "infer"))
+        if given is not None and part in ("root", "any_version", "infer"):
             check_type(part, given, bool, "True or False")
         elif given is not None:
             check_type(part, given, str, "a string")
@@ -86,57 +93,67 @@ def check_setup(setup: Setup, surfaces: Sequence[str]) -> None:
         check_word("model", setup["model"], MODELS)
 
 
-def consult(question: Question, judge: Callable[[TargetResult], Answer]) -> Answer:
-    """The answer that all the fitting results agree on."""
-    results = fitting(question)
-    if isinstance(results, str):
-        return unknown(results)
-    answers = [judge(result) for result in results]
-    first = answers[0]
-    if any(answer.state is not first.state for answer in answers):
-        sides = (
-            f"{answer.state} for {_located(result)}"
-            for result, answer in zip(results, answers, strict=True)
-        )
-        return unknown(f"the results differ, so name the setup: {'; '.join(sides)}")
-    reasons = (f"{r.full_label}: {a.reason}" for r, a in zip(results, answers, strict=True))
-    reason = "; ".join(dict.fromkeys(reasons))
-    if question.setup.get("version") not in (None, results[0].version):
-        reason = f"carried over to {question.setup['version']} from {reason}"
-    same = all(answer.value == first.value for answer in answers)
-    value = deepcopy(first.value) if same else None
-    return Answer(first.state, reason, value, any(answer.applies for answer in answers))
-
-
 def fitting(question: Question) -> list[TargetResult] | str:
-    """The results that speak for the setup, or the reason why there are none."""
-    agent, setup, everything, trust = question
-    results = [result for result in everything if result.id.lower() == agent]
+    """The results of exactly that setup, whatever their rows, or the reason why there are none."""
+    results = in_setup(question, PARTS)
+    return results if isinstance(results, str) else fresh(results, question.trust)
+
+
+def in_setup(question: Question, parts: Sequence[str] = PARTS[:-2]) -> list[TargetResult] | str:
+    """By default, of every version and engine."""
+    agent, setup = question.agent, question.setup
+    results = [result for result in question.results if result.id.lower() == agent]
     if not results:
         return f"the matrix has no agent {agent}{_name_hint(agent)}"
-    results = [result for result in results if trust.allow_fakes or not result.fake]
+    results = [result for result in results if question.trust.allow_fakes or not result.fake]
     if not results:
         return f"the results for {agent} come from a fake"
-    for part in PARTS:
+    for part in parts:
         wanted = DEFAULTS.get(part) if setup.get(part) is None else setup.get(part)
         if fit := [result for result in results if wanted in (None, getattr(result, part))]:
             results = fit
         elif not (part == "version" and setup.get("any_version")):
-            drilled = ", ".join(dict.fromkeys(_show(getattr(r, part)) for r in results))
-            bare = part == "engine" and " " not in str(wanted)
-            hint = "; an engine is written as its name, a space and its version" if bare else ""
-            return f"{agent} was not drilled with {part} {_show(wanted)}, only with {drilled}{hint}"
-    fresh = [result for result in results if not _outdated(result, trust)]
+            return not_drilled(agent, part, wanted, results)
+    return results
+
+
+def not_drilled(agent: str, part: str, wanted: object, results: Sequence[TargetResult]) -> str:
+    drilled = a_few((_show(getattr(result, part)) for result in results), ", ")
+    bare = part == "engine" and " " not in str(wanted)
+    hint = "; an engine is written as its name, a space and its version" if bare else ""
+    return f"{agent} was not drilled with {part} {_show(wanted)}, only with {drilled}{hint}"
+
+
+def fresh(
+    results: Sequence[TargetResult],
+    trust: Trust,
+    ageless: Callable[[TargetResult], bool] = lambda _: False,
+) -> list[TargetResult] | str:
+    """Those that are not outdated, or the reason why they will not do."""
+    if trust.max_age_days is None:
+        return list(results)
+    # Read the clock for each question: a gateway outlives the freshness of its matrix.
+    today = trust.today or datetime.now(UTC).date()
+    faults = [
+        r.outdated(today, date.max.toordinal() if ageless(r) else trust.max_age_days)
+        for r in results
+    ]
+    usable = [result for result, fault in zip(results, faults, strict=True) if not fault]
     # An outdated setup may be the caller's, so only a fresh drill of that same setup replaces it.
-    renewed = {_parts(result) for result in fresh}
-    for result in results:
-        if _parts(result) not in renewed:
-            return (
-                f"{_located(result)} was observed on {result.observed_on}, "
-                + _outdated(result, trust)
-                + ("; name the setup to leave it out" if fresh else "")
-            )
-    return fresh
+    renewed = set(map(_parts, usable)) if any(faults) else set()
+    for result, fault in zip(results, faults, strict=True):
+        if fault and _parts(result) not in renewed:
+            hint = "; name the setup to leave it out" if usable else ""
+            return f"{located(result)} was observed on {result.observed_on}, {fault}{hint}"
+    return usable
+
+
+def a_few(items: Iterable[str], separator: str) -> str:
+    """A store has hundreds of versions, and a reason is for a person."""
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) > 12:
+        distinct[4:-4] = [f"{len(distinct) - 8} more"]
+    return separator.join(distinct)
 
 
 def _name_hint(agent: str) -> str:
@@ -151,15 +168,9 @@ def _parts(result: TargetResult) -> tuple[object, ...]:
     return tuple(getattr(result, part) for part in PARTS)
 
 
-def _located(result: TargetResult) -> str:
-    return f"{result.full_label} on {result.platform}{' as root' if result.root else ''}"
-
-
-def _outdated(result: TargetResult, trust: Trust) -> str:
-    if trust.max_age_days is None:
-        return ""
-    # Read the clock for each question: a gateway outlives the freshness of its matrix.
-    return result.outdated(trust.today or datetime.now(UTC).date(), trust.max_age_days)
+def located(result: TargetResult, *, versioned: bool = True) -> str:
+    name = label(result.id, result.surface, result.version if versioned else None, result.profile)
+    return f"{name} on {result.platform}{' as root' if result.root else ''}"
 
 
 def observed(result: TargetResult, row: str) -> Value | Answer:

@@ -75,6 +75,8 @@ class Store:
 
     def results(self, agent: str) -> list[TargetResult]:
         """One for each setup and engine, oldest first. Each has only the rows drilled in it."""
+        if agent not in self._files:
+            return []
         if agent not in self._results:
             self._results[agent] = settled(self.runs(agent))
         return self._results[agent]

@@ -1,6 +1,7 @@
 """The order of an agent's versions, for npm's and PyPI's alike."""
 
 import re
+from functools import lru_cache
 from typing import TypeAlias
 
 Order: TypeAlias = tuple[tuple[int, ...], int, tuple[tuple[int, int, str], ...]]
@@ -21,3 +22,9 @@ def order(version: str) -> Order:
     label = tuple((0, int(word), "") if word.isdigit() else (1, 0, word) for word in words)
     stage = 1 if not words else 2 if words[0] == "post" else 0
     return release_of(version), stage, label
+
+
+@lru_cache(maxsize=4096)
+def place(version: str) -> tuple[Order, str]:
+    """Equal for two spellings of one release. A local build comes just after its release."""
+    return order(version), version.partition("+")[2]
