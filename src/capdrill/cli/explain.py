@@ -1,4 +1,6 @@
 import shlex
+from contextlib import suppress
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -7,13 +9,21 @@ from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.cli.show import PlatformOption, on_platform
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
-from capdrill.core.names import row_named
+from capdrill.core.names import Selector, row_named
 from capdrill.matrix.file import load_matrix, matrix_path
+from capdrill.matrix.matrix import Matrix
+from capdrill.reports.bug_report import bug_report
 from capdrill.reports.detail import explanation_json, explanation_lines
 from capdrill.reports.disagreements import disagreements_of
 from capdrill.reports.explained_cell import ExplainedCell, read_drilled
 from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.store import is_store
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
 
 
 def command(
@@ -22,18 +32,52 @@ def command(
     row: Annotated[str, typer.Argument(metavar="ROW", help="For example: resume.")],
     platform: PlatformOption = None,
     as_json: JsonFlag = False,
+    format: Annotated[
+        Format,
+        typer.Option(case_sensitive=False, help="markdown is a bug report for the agent's makers."),
+    ] = Format.TEXT,
 ) -> None:
     """Tell one cell's story: the claims, the proof, and the command that repeats it."""
+    if as_json and format is Format.MARKDOWN:
+        raise InputError("--json and --format markdown cannot be used together")
     matrix = load_matrix(path)
-    row, target = row_named(row, matrix.rows).name, on_platform(matrix, platform).find(name)
+    row, candidates = row_named(row, matrix.rows).name, on_platform(matrix, platform)
+    if is_store(path) and Selector.parse(name).version is None:
+        candidates = _newest_with(row, candidates)
+    target = candidates.find(name)
     cell = _cell(target, row)
     drilled = read_drilled(matrix_path(path).parent, cell.evidence)
     disputed = (each for each in disagreements_of(target, matrix.targets) if each.row == row)
     explained = ExplainedCell(target, row, cell, drilled, next(disputed, None))
     if as_json:
         print(json_text(explanation_json(explained)), end="")
+    elif format is Format.MARKDOWN:
+        print(bug_report(explained, _package(explained)), end="")
     else:
         echo(explanation_lines(explained))
+
+
+def _newest_with(row: str, store: Matrix) -> Matrix:
+    """Of each setup, the newest version in which the row was drilled, or else just the newest."""
+    newest = {}
+    for each in sorted(store.targets, key=lambda it: row in it.cells or row in it.not_applicable):
+        newest[each.id, each.surface, each.profile, each.platform, each.model, each.root] = each
+    return Matrix.of(newest.values())
+
+
+def _package(explained: ExplainedCell) -> str:
+    """Known only for a target that capdrill ships. A user's own file may install anything."""
+    from capdrill.targets.catalog import built_in, built_in_names  # slow to import
+
+    target, evidence = explained.target, explained.drilled.evidence
+    given = evidence.repeat[:1] if evidence else ()
+    if target.id in built_in_names() and given == (target.label,):
+        with suppress(InputError):
+            shipped = built_in(target.id)
+            section = shipped.surfaces.get(target.surface)
+            if section and (install := section.install):
+                return f"{install.registry}: {install.main.name}"
+    return ""
 
 
 def _cell(target: TargetResult, row: str) -> Cell:

@@ -80,7 +80,8 @@ class Cutter:
         for key in filter(body.__contains__, CONVERSATIONS):
             if isinstance(body[key], list) and body[key]:
                 *earlier, newest = body[key]
-                kept = [CUT if newest_only else self._nonces(each) for each in earlier]
+                gone = [f"[cut: {len(earlier)} items]"] if earlier else []
+                kept = gone if newest_only else list(map(self._nonces, earlier))
                 small[key] = [*kept, self.fitted(newest, 500)]
             else:
                 small[key] = self._nonces(body[key])

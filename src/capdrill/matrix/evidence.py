@@ -64,6 +64,8 @@ class Evidence:
         seen = record["observations"]
         seen = map(_from_format_1, seen) if record["format_version"] == 1 else seen
         observations = tuple(map(Observation.from_json, seen))
+        if not isinstance(record.get("configuration", {}), dict):
+            raise TypeError("its configuration is not an object")
         setup = tuple(record["repeat"]), record["handshake"], record.get("configuration", {})
         return cls(record["drill"], record["story"], observations, *setup)
 
@@ -94,25 +96,32 @@ def evidence_folder(matrix_folder: Path, relative: str) -> Path | None:
     if not relative or "\0" in relative:
         return None
     folder = (matrix_folder / relative).resolve()
-    inside = folder.is_relative_to(matrix_folder.resolve())
     with suppress(OSError):  # a name that is too long
-        return folder if inside and evidence_file(folder).is_file() else None
+        file = evidence_file(folder)
+        return folder if file.is_relative_to(matrix_folder.resolve()) and file.is_file() else None
     return None
 
 
 def is_small(folder: Path) -> bool:
     """Whether it holds only a proof, from which much was cut."""
-    return (folder / PROOF).is_file() and not (folder / OBSERVATIONS).is_file()
+    return evidence_file(folder).name != OBSERVATIONS
 
 
 def evidence_file(folder: Path) -> Path:
-    return folder / (PROOF if is_small(folder) else OBSERVATIONS)
+    """The file with its observations. The full evidence counts before a proof."""
+    files = (folder / OBSERVATIONS, folder / PROOF, proof_in_place_of(folder))
+    return next(filter(Path.is_file, files), files[0])
+
+
+def proof_in_place_of(folder: Path) -> Path:
+    """A folder takes a block of the disk, which is more than most proofs have."""
+    return Path(f"{folder}.{PROOF}")
 
 
 def read_evidence(folder: Path) -> Evidence:
     path = evidence_file(folder)
     try:
-        if path.name == PROOF:
+        if is_small(folder):
             return Evidence.from_json(_header(_unpacked(path), PROOF_VERSION)["evidence"])
         return Evidence.from_json(json.loads(path.read_bytes()))
     except _DAMAGE as error:
@@ -120,9 +129,9 @@ def read_evidence(folder: Path) -> Evidence:
 
 
 def read_history(folder: Path) -> Iterator[Event]:
-    path = folder / (PROOF if is_small(folder) else HISTORY)
+    path = evidence_file(folder) if is_small(folder) else folder / HISTORY
     try:
-        if path.name == PROOF:
+        if is_small(folder):
             yield from _events(_unpacked(path), PROOF_VERSION)
         else:
             with path.open("rb") as file:

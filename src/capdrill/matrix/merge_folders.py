@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.evidence import evidence_file
+from capdrill.matrix.evidence import evidence_file, proof_in_place_of
 from capdrill.matrix.file import load_matrix, matrix_path, save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import Merged, check_shards, merge
-from capdrill.matrix.proof import copy_proof
+from capdrill.matrix.proof import copy_proof, flatten
 from capdrill.matrix.run_folder import latest_run, make_room, require_replaceable
 
 EVIDENCE = "evidence"
@@ -62,18 +62,24 @@ def _staged(matrix: Matrix, folder: Path, stage: Path, proofs: bool) -> Matrix:
 def _copy(folder: Path, relative: str, stage: Path, proofs: bool) -> str:
     source = (folder / relative.replace("\0", "")).resolve()
     # A matrix comes from another machine: it must not get any other file of this one published.
-    if folder / EVIDENCE not in source.parents or not source.is_dir():
+    if folder / EVIDENCE not in source.parents:
+        return ""
+    small = proofs or not source.is_dir()
+    if small and not evidence_file(source).is_file():
         return ""
     name = source.relative_to(folder).as_posix()
     names = chain([name], (f"{name}-{n}" for n in count(2)))
-    free = next(candidate for candidate in names if not (stage / candidate).exists())
-    if not proofs:
-        shutil.copytree(source, stage / free, ignore=_links_and_devices)
-    elif evidence_file(source).is_file():
+    free = next(each for each in names if not _is_taken(stage / each))
+    if small:
         copy_proof(source, stage / free)
+        flatten(stage / free)
     else:
-        return ""
+        shutil.copytree(source, stage / free, ignore=_links_and_devices)
     return free
+
+
+def _is_taken(folder: Path) -> bool:
+    return folder.exists() or proof_in_place_of(folder).exists()
 
 
 def _links_and_devices(folder: str, names: list[str]) -> list[str]:

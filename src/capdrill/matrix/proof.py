@@ -19,12 +19,13 @@ from capdrill.core.limits import MIB
 from capdrill.matrix.cutting import Cutter
 from capdrill.matrix.evidence import (
     HISTORY,
-    OBSERVATIONS,
     PROOF,
     PROOF_FORMAT,
     PROOF_VERSION,
     Evidence,
+    evidence_file,
     is_small,
+    proof_in_place_of,
     read_evidence,
     read_history,
 )
@@ -47,34 +48,53 @@ _XZ = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": MIB, "pb": 0, "nice_l
 
 
 def write_proof(evidence: Evidence, events: Iterable[Event], folder: Path) -> None:
-    history, clean = list(events), key_remover(evidence.configuration)
-    cutter = Cutter(clean)
+    history, cutter = list(events), Cutter(key_remover(evidence.configuration))
     header = {
         "format": PROOF_FORMAT,
         "format_version": PROOF_VERSION,
         "events_before_cutting": len(history),
         "evidence": _publishable(evidence, cutter),
     }
-    text = _line(header) + "".join(_event_lines(evidence, history, cutter))
+    records = [header, *(event.to_json() for event in _kept(evidence, history, cutter))]
+    text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     packed = lzma.compress(text.encode(), check=lzma.CHECK_CRC32, filters=_XZ)
     write_atomically(folder / PROOF, packed)
 
 
 def copy_proof(source: Path, folder: Path) -> None:
     """From either form. The source may be a stranger's, so a link in it is never followed."""
-    names = [PROOF] if is_small(source) else [OBSERVATIONS, HISTORY]
-    for path in (source, *(source / name for name in names)):
+    files = [evidence_file(source), *([] if is_small(source) else [source / HISTORY])]
+    for path in (source, *files):
         if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
             raise InputError(f"{path}: a link or a device is not copied as evidence")
     evidence = read_evidence(source)
-    events = list(read_history(source)) if (source / names[-1]).exists() else []
+    events = list(read_history(source)) if files[-1].exists() else []
     if is_small(source):
-        write_atomically(folder / PROOF, (source / PROOF).read_bytes())
+        write_atomically(folder / PROOF, files[0].read_bytes())
     else:
-        write_proof(evidence, events, folder)
+        try:
+            write_proof(evidence, events, folder)
+        except (TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{source}: not readable as evidence: {error}") from None
 
 
-def is_call(message: Json) -> bool:
+def flatten(folder: Path) -> None:
+    """Puts a folder's proof in the folder's place. A cell goes on naming the folder."""
+    (folder / PROOF).replace(proof_in_place_of(folder))
+    folder.rmdir()
+
+
+def read_proof(folder: Path) -> tuple[Evidence, list[Event]]:
+    """The small form, whichever form the folder has."""
+    evidence, history = read_evidence(folder), list(read_history(folder))
+    if is_small(folder):
+        return evidence, history
+    cutter = Cutter(key_remover(evidence.configuration))
+    kept = list(_kept(evidence, history, cutter))
+    return Evidence.from_json(_publishable(evidence, cutter)), kept
+
+
+def _is_call(message: Json) -> bool:
     """An answer to the client, a question to it, or an error. The rest is streaming chatter."""
     if dig(message, "method"):
         return "id" in message or message["method"] == "error"
@@ -99,7 +119,7 @@ def _cleaned(value: Json, clean: Callable[[str], str]) -> Json:
     return clean(value) if isinstance(value, str) else value
 
 
-def _event_lines(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -> Iterator[str]:
+def _kept(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -> Iterator[Event]:
     proofs = [proof for seen in evidence.observations for proof in seen.proofs]
     cited = {proof.event for proof in proofs}
     in_full = {proof.event for proof in proofs if not proof.part}
@@ -109,9 +129,9 @@ def _event_lines(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -
     written = 0
     for event in history:
         if event.seq in cited or (event.seq in kept and written < MOST_BYTES):
-            line = _line(_small(event, event.seq in in_full, cutter).to_json())
-            written += len(line)
-            yield line
+            small = _small(event, event.seq in in_full, cutter)
+            written += len(json.dumps(small.data))
+            yield small
 
 
 def _leading_up(history: Sequence[Event]) -> Iterator[int]:
@@ -120,7 +140,7 @@ def _leading_up(history: Sequence[Event]) -> Iterator[int]:
     complaints: dict[str, list[int]] = {}
     for event in history:
         process = str(event.data.get("process"))
-        answer = event.kind is Kind.FROM_AGENT and is_call(event.data.get("message"))
+        answer = event.kind is Kind.FROM_AGENT and _is_call(event.data.get("message"))
         if answer or event.kind in _ALWAYS:
             yield event.seq
         if last_word and (event.kind in CLIENT or event.kind is Kind.TURN_END):
@@ -146,7 +166,3 @@ def _small(event: Event, cited: bool, cutter: Cutter) -> Event:
         for key, value in event.data.items()
     }
     return replace(event, seconds=round(event.seconds, 1), data=data)
-
-
-def _line(record: Json) -> str:
-    return json.dumps(record, separators=(",", ":")) + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from capdrill.core.jsondata import Json
-from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, RESTORE_PACKET
+from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, evidence_file
 from capdrill.matrix.file import cell_json
 from capdrill.reports import wording
 from capdrill.reports.disagreements import Disagreement
@@ -84,6 +84,7 @@ def explanation_json(explained: ExplainedCell) -> dict[str, Json]:
             for proof, moment in explained.proofs
         ],
         "folder": folder and str(folder),
+        "file": folder and str(evidence_file(folder)),
         "warning": explained.warning,
         "command": explained.command,
     }
@@ -117,7 +118,7 @@ def _moment(moment: Moment) -> Iterator[str]:
 
 def _whereabouts(explained: ExplainedCell) -> Iterator[str]:
     if folder := explained.drilled.folder:
-        files = (folder / name for name in (OBSERVATIONS, HISTORY, RESTORE_PACKET))
+        files = (evidence_file(folder), folder / HISTORY, folder / RESTORE_PACKET)
         yield from (f"  {file}" for file in files if file.exists())
     if explained.warning:
         yield from wrap(explained.warning, "  ")

@@ -13,8 +13,8 @@ from capdrill.core.errors import InputError
 from capdrill.core.history import NONCE
 from capdrill.core.observation import Proof
 from capdrill.matrix.evidence import (
-    OBSERVATIONS,
     Evidence,
+    evidence_file,
     evidence_folder,
     read_evidence,
     read_history,
@@ -115,12 +115,13 @@ def _proofs(evidence: Evidence) -> list[Proof]:
 
 def _checked(evidence: Evidence, folder: Path) -> Evidence:
     proofs = _proofs(evidence)
-    texts = [evidence.story, *evidence.repeat, *(t for p in proofs for t in (p.says, p.excerpt))]
+    said = (text for proof in proofs for text in (proof.says, proof.excerpt, *proof.part))
+    texts = [evidence.story, *evidence.repeat, *said]
     if all(isinstance(text, str) for text in texts) and all(
         isinstance(proof.event, int | None) for proof in proofs
     ):
         return evidence
-    raise InputError(f"{folder / OBSERVATIONS}: not readable as evidence: a field's type is wrong")
+    raise InputError(f"{evidence_file(folder)}: not readable as evidence: a field's type is wrong")
 
 
 def _unordered(value: object) -> object:

@@ -67,14 +67,13 @@ def timeline(moments: Sequence[Moment], cited: Collection[int | None]) -> list[M
         if length < (CHATTY_LENGTH if _dullness(each) else TIMELINE_LENGTH)
     }
     entries: list[Moment | int] = []
+    # They are counted by their numbers, since a small proof lacks some of them already.
+    last = min(moments[0].seq - 1, 0) if moments else 0
     for each in moments:
         if each.seq in kept:
-            entries.append(each)
-        elif entries and isinstance(skipped := entries[-1], int):
-            entries[-1] = skipped + 1
-        else:
-            entries.append(1)
-    return entries
+            entries += [each.seq - last - 1, each] if each.seq > last + 1 else [each]
+            last = each.seq
+    return [*entries, moments[-1].seq - last] if moments and moments[-1].seq > last else entries
 
 
 def _dullness(moment: Moment) -> int:

@@ -72,7 +72,7 @@ class Output:
 
 
 def _clear(evidence: Path) -> None:
-    if any(any(evidence.glob(f"*/{name}")) for name in (OBSERVATIONS, PROOF)):
+    if any(evidence.glob(f"*/{OBSERVATIONS}")) or any(evidence.rglob(f"*{PROOF}")):
         shutil.rmtree(evidence)
     elif evidence.exists():
         set_aside(evidence)

@@ -1,0 +1,203 @@
+"""One cell as a report for the agent's makers, who have never heard of capdrill."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from capdrill.core.errors import InputError
+from capdrill.core.history import Event
+from capdrill.core.observation import Proof
+from capdrill.core.untrusted import printable
+from capdrill.matrix.proof import read_proof
+from capdrill.reports import expectation, wording
+from capdrill.reports.escape import markdown_code, markdown_table, markdown_text
+from capdrill.reports.explained_cell import ExplainedCell
+from capdrill.reports.setup_view import configuration_lines, fenced
+from capdrill.reports.transcript import Step, steps_of
+from capdrill.truth.rows import describe
+
+# A GitHub issue takes 65,536 characters. Each part has its share of what is left after a margin.
+_ROOM = {"text": 1200, "configuration": 8000, "steps": 26000, "proofs": 6000, "grid": 9000}
+GRID_PROOFS = 10
+
+_METHOD = (
+    "No real model took part. The agent ran without a network, in a new home and a new git "
+    "repository, against a server on loopback that speaks its provider's API. Files that a "
+    "command names were put there first."
+)
+_SCRIPT = (
+    "Each reply of the model has a marker like `reply-0a1b2c3d4e`, each prompt one like "
+    "`ask-0a1b2c3d4e`, and a file may have one like `canary-0a1b2c3d4e`. A marker exists nowhere "
+    "else, so a later request shows what the agent remembered or read. The lines "
+    "`model answers` in the steps are the script: its tool calls, its errors, and the replies "
+    "that matter later. Any other request, such as one for a title, gets a plain reply."
+)
+_LEGEND = (
+    "`->` goes to the agent, and `<-` comes from it. Streamed updates are left out unless the "
+    "proof needs them. `[cut]` and `[cut: …]` stand for what was shortened; all else is exact."
+)
+
+
+def bug_report(explained: ExplainedCell, package: str = "") -> str:
+    """`package` is what the agent was installed from, if that is known."""
+    evidence = None
+    events: list[Event] = []
+    if explained.drilled.folder and explained.drilled.evidence:
+        with suppress(InputError):  # the cell's warning says what is wrong
+            evidence, events = read_proof(explained.drilled.folder)
+    seen = evidence and evidence.about(explained.row)
+    every = seen.proofs if seen else ()
+    proofs = _chosen(every, explained)
+    steps = steps_of(events, proofs, _ROOM["steps"] * 3 // 4)
+    expected = expectation.expected(explained.target.rows[explained.row], explained.cell)
+    sections = {
+        "Versions": _within(_versions(explained, package), 2500),
+        "Configuration": _within(
+            configuration_lines(evidence.configuration if evidence else {}), _ROOM["configuration"]
+        ),
+        "The model": _model(explained) if steps else [],
+        "Steps": _steps(explained, steps),
+        "Expected": _within((f"- {_text(each)}" for each in expected), 2500),
+        "Got" if expected else "Observed": _got(explained, proofs, len(every), steps),
+    }
+    blocks = [f"# {_text(_title(explained, bool(expected)))}", *_verdict(explained, bool(expected))]
+    for title, lines in sections.items():
+        if body := "\n".join(lines).strip("\n"):
+            blocks += [f"## {title}", body]
+    command = shlex.join(["capdrill", "run", *evidence.repeat]) if evidence else ""
+    command = f"{command} --row {shlex.quote(explained.row)}" if command else explained.command
+    blocks.append(f"Found with capdrill, which repeats it with {markdown_code(command[:1000])}.")
+    return printable("\n\n".join(blocks)) + "\n"
+
+
+def _title(explained: ExplainedCell, faulty: bool) -> str:
+    target, cell = explained.target, explained.cell
+    agent = wording.title(f"{target.id} {target.version} ({target.surface})", target)
+    if cell.value is None:
+        answer = "Could not tell"
+    elif isinstance(cell.value, dict):
+        answer = "Not as claimed" if faulty else ""
+    else:
+        answer = f"{'Got' if faulty else 'Observed'}: {describe(cell.value)}"
+    return f"{agent}: {explained.question} {answer}"
+
+
+def _verdict(explained: ExplainedCell, faulty: bool) -> Iterator[str]:
+    row, cell = explained.target.rows[explained.row], explained.cell
+    if cell.value is None:
+        why = _text(wording.why_unknown(cell))
+        yield f"**This is no bug report: the test could not tell.** The reason: {why}"
+    elif not faulty:
+        best = isinstance(cell.value, bool | str) and row.rank(cell.value) == 0
+        why = "This is as good as any answer" if best else "No answer counts as wrong here"
+        yield f"**This is no bug report.** {why}, and no claim is broken."
+    else:
+        wanted, found = expectation.expected(row, cell)[0], expectation.got(row, cell)
+        yield f"**Expected:** {_text(wanted)} **Got:** {_text(found)}"
+    if cell.value in row.hazards:
+        yield "This is a hazard: the agent acts, or hides a failure, without its client knowing."
+    if explained.warning:
+        yield f"**Take care:** {_text(explained.warning)}"
+
+
+def _versions(explained: ExplainedCell, package: str) -> Iterator[str]:
+    target = explained.target
+    facts = {
+        "Package": f"{package} {target.version}" if package else "",
+        "Agent": "" if package else f"{target.id} {target.version}",
+        "Engine": target.engine,
+        "Interface": target.surface,
+        "Platform": ", ".join(filter(None, (target.platform, target.image))),
+        "User": {True: "root", False: "not root", None: ""}[target.root],
+        "Observed on": target.observed_on,
+        "Dependencies as of": target.as_of,
+    }
+    return (f"- {name}: {markdown_code(fact)}" for name, fact in facts.items() if fact)
+
+
+def _model(explained: ExplainedCell) -> list[str]:
+    if explained.target.model != "scripted":
+        return ["A real model answered, so its replies will differ from run to run."]
+    isolated = not any(caveat.startswith("WEAKER") for caveat in wording.caveats(explained.target))
+    return [_METHOD if isolated else _METHOD.replace(" without a network,", ""), "", _SCRIPT]
+
+
+def _steps(explained: ExplainedCell, steps: Sequence[Step]) -> list[str]:
+    story = [f"The test: {_text(explained.story)}", ""] if explained.story else []
+    blocks = []
+    for number, step in enumerate(steps, 1):
+        lead = f"{number}. "
+        purpose = f"**{_text(step.purpose)}** " if step.purpose else ""
+        lines = (" " * len(lead) + line for line in fenced(step.lines))
+        blocks.append("\n".join([f"{lead}{purpose}{_text(step.title)}", *lines]))
+    return [*story, *([_LEGEND, ""] if steps else []), *_within(blocks, _ROOM["steps"])]
+
+
+def _got(
+    explained: ExplainedCell, proofs: Sequence[Proof], total: int, steps: Sequence[Step]
+) -> Iterator[str]:
+    row, cell = explained.target.rows[explained.row], explained.cell
+    if isinstance(cell.value, dict):
+        yield from _grid(explained)
+    elif cell.value is not None:
+        yield _text(expectation.got(row, cell))
+    if cell.value is not None and (cell.reason or cell.has_unknown):
+        yield from ("", f"Note: {_text(wording.why_unknown(cell))}")
+    if proofs:
+        some = f", for {len(proofs)} of its {total} parts" if len(proofs) < total else ""
+        yield from ("", f"The proof{some}:", "")
+    yield from _within((_proof(proof, steps) for proof in proofs), _ROOM["proofs"])
+
+
+def _proof(proof: Proof, steps: Sequence[Step]) -> str:
+    where = next((f" (step {n})" for n, s in enumerate(steps, 1) if proof.event in s.events), "")
+    quote = f": {markdown_code(proof.excerpt[:500])}" if proof.excerpt else ""
+    return f"- {_text(proof.says.rstrip('.'))}{where}{quote or '.'}"
+
+
+def _grid(explained: ExplainedCell) -> Iterator[str]:
+    row, grid = explained.target.rows[explained.row], explained.cell.value
+    assert isinstance(grid, dict)
+    legend = (f"{word}: {said}" for word in row.words if (said := expectation.meaning(row, word)))
+    yield from (_text("; ".join(legend)), "")
+    header = [wording.tried_in(row.name), *wording.mode_titles(grid, explained.target)]
+    lines = (
+        [markdown_code(key), *map(_text, got)] for key, *got in wording.grid_rows(explained.cell)
+    )
+    yield from _within(markdown_table(list(map(_text, header)), lines), _ROOM["grid"])
+
+
+def _chosen(proofs: Sequence[Proof], explained: ExplainedCell) -> Sequence[Proof]:
+    """Of a grid's many: those that a broken claim names, or one for each outcome of each mode."""
+    grid = explained.cell.value
+    if not isinstance(grid, dict):
+        return proofs
+    broken = expectation.overclaims(explained.cell)
+    named = []
+    examples: dict[tuple[str, str | None], Proof] = {}
+    for proof in (each for each in proofs if len(each.part) == 2):
+        mode, command = proof.part
+        examples.setdefault((mode, grid.get(mode, {}).get(command)), proof)
+        if any(f"`{command}`" in claim.note and claim.mode in ("", mode) for claim in broken):
+            named.append(proof)
+    return (named or list(examples.values()) or proofs)[:GRID_PROOFS]
+
+
+def _text(text: str) -> str:
+    """Prose, in which `this` stays code."""
+    most = _ROOM["text"]
+    text = text if len(text) <= most else f"{text[:most]}[cut: {len(text) - most} characters]"
+    parts = re.split(r"(?<!\S)`([^`]*[^`\s][^`]*)`(?=[.,:;)]*(?:\s|$))", text)
+    words = (markdown_code(p) if n % 2 else markdown_text(p) for n, p in enumerate(parts))
+    return re.sub(r"(?<=`) (?=[.,:;)]+(?: |$))", "", " ".join(filter(None, words)))
+
+
+def _within(blocks: Iterable[str], room: int) -> list[str]:
+    """Whole blocks, so that no fence stays open."""
+    every = list(blocks)
+    for number, block in enumerate(every):
+        room -= len(printable(block)) + 1
+        if room < 0:
+            return [*every[:number], "", f"({len(every) - number} more left out for length.)"]
+    return every
