@@ -1,10 +1,11 @@
-"""An npm registry on loopback, whose one package plays the honest fake."""
+"""An npm registry on loopback, whose package `agent` plays the honest fake."""
 
 import contextlib
 import io
 import json
 import tarfile
 import threading
+from collections import namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from drilling import (
@@ -12,6 +13,7 @@ from drilling import (
     wrapped_fake,
 )
 
+from capdrill.core.versions import version_order
 from capdrill.sandbox import runtimes
 from capdrill.sandbox.cache import cache_dir
 
@@ -20,25 +22,36 @@ BREAK_IMAGES = """sed -i 's/"defects": \\[\\]/"defects": ["drops-images"]/' "$HO
 VERSIONS = {"1.0.0": "", "1.1.0-beta.1": "", "1.1.0": BREAK_IMAGES, "1.2.0": None}
 VERSIONS["1.10.0"] = BREAK_IMAGES
 
-
-def manifest(version):
-    return {"name": "agent", "version": version, "bin": {"agent": "agent.sh"}}
+Release = namedtuple("Release", "manifest does time")
 
 
 class Registry(ThreadingHTTPServer):
-    def __init__(self, folder):
+    """`versions` is like VERSIONS. `times` and `dependencies` are by version, and may have gaps.
+
+    `install` is laid over the target file's. `publish` adds a version, of any package, at any time.
+    """
+
+    def __init__(self, folder, versions=VERSIONS, times=None, dependencies=None, install=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        self.packages, self.asked = {}, []
+        for version, does in versions.items():
+            needs = (dependencies or {}).get(version, {})
+            self.publish(version, does, (times or {}).get(version), dependencies=needs)
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
         self.downloads, self.may_answer = [], threading.Event()
         self.may_answer.set()
-        install = {"npm": ["agent@1.0.0"], "engine": {"name": "core", "package": "agent"}}
+        usual = {"npm": ["agent@1.0.0"], "engine": {"name": "core", "package": "agent"}}
+        install = usual | (install or {})
         self.target = wrapped_fake(folder / "t", install=install, acp={"command": ["agent"]})
         self.cache = folder / "cache"
         self.cache.mkdir()
         (self.cache / "runtimes").symlink_to(cache_dir() / "runtimes")
-        self.env = environment(
-            CAPDRILL_CACHE=self.cache, npm_config_registry=self.url, npm_config_noproxy="127.0.0.1"
-        )
+        self.settings = {
+            "CAPDRILL_CACHE": str(self.cache),
+            "npm_config_registry": self.url,
+            "npm_config_noproxy": "127.0.0.1",
+        }
+        self.env = environment(**self.settings)
 
     def __enter__(self):
         runtimes.node()
@@ -52,23 +65,40 @@ class Registry(ThreadingHTTPServer):
     def run(self, out):
         return [self.target, "--row", "images", "--out", self.folder / out]
 
+    def publish(self, version, does="", time=None, name="agent", **fields):
+        """`time` is a day or a whole time, and `fields` go into its package.json."""
+        program = {"bin": {"agent": "agent.sh"}} if name == "agent" else {}
+        manifest = {"name": name, "version": version} | program | fields
+        time = f"{time}T12:00:00.000Z" if time and "T" not in time else time
+        self.packages.setdefault(name, {})[version] = Release(manifest, does, time)
+
     def answer(self, path):
-        if path == "/agent":
-            tarballs = {v: {"dist": {"tarball": f"{self.url}/{v}.tgz"}} for v in VERSIONS}
-            versions = {v: manifest(v) | tarballs[v] for v in VERSIONS}
-            tags = {"latest": "1.10.0"}
-            return json.dumps({"name": "agent", "dist-tags": tags, "versions": versions}).encode()
-        version = path[1:].removesuffix(".tgz")
-        if VERSIONS.get(version) is None:
+        name, _, version = path[1:].removesuffix(".tgz").partition("/-/")
+        if not version:
+            self.asked.append(name)
+            return json.dumps(self.page(name)).encode() if name in self.packages else None
+        release = self.packages[name][version]
+        if release.does is None:
             return None
-        self.downloads.append(version)
+        self.downloads.append(version if name == "agent" else f"{name}@{version}")
         self.may_answer.wait()
-        package, archive = self.folder / version, io.BytesIO()
-        wrapped_fake(package, VERSIONS[version])
-        (package / "package.json").write_text(json.dumps(manifest(version)))
+        package, archive = self.folder / f"{name}-{version}", io.BytesIO()
+        wrapped_fake(package, release.does)
+        (package / "package.json").write_text(json.dumps(release.manifest))
         with tarfile.open(fileobj=archive, mode="w:gz") as tar:
             tar.add(package, "package")
         return archive.getvalue()
+
+    def page(self, name):
+        releases = self.packages[name]
+        versions = {
+            version: release.manifest | {"dist": {"tarball": f"{self.url}/{name}/-/{version}.tgz"}}
+            for version, release in releases.items()
+        }
+        latest = max(releases, key=lambda version: ("-" not in version, version_order(version)))
+        times = {version: release.time for version, release in releases.items() if release.time}
+        page = {"name": name, "dist-tags": {"latest": latest}, "versions": versions}
+        return page | ({"time": times} if times else {})
 
     def go_down(self):
         self.may_answer.set()

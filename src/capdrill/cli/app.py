@@ -17,9 +17,10 @@ from capdrill.core.untrusted import printable
 
 # Each name is a module of this package whose `command` is a function or a Typer group.
 COMMANDS = {
-    "Drill": ("run", "targets", "from-registry", "doctor"),
+    "Drill": ("run", "targets", "from-registry", "doctor", "cache"),
     "Read": ("show", "explain", "report", "merge"),
     "Gate": ("gate", "diff", "bisect"),
+    "Follow releases": ("track", "history"),
     "Feed a gateway": ("export", "sync", "serve"),
     "Test a gateway": ("fakes", "gateway"),
     "Watch a real session": ("record", "restore-check"),

@@ -28,6 +28,9 @@ def command(
     bad: Annotated[str, typer.Option(metavar="VERSION", help="One with another value.")],
     drills: DrillsOption = None,
     repeat: Annotated[int, typer.Option(min=1, help="Drill each version this often.")] = 1,
+    as_released: Annotated[
+        bool, typer.Option("--as-released", help="Each with the dependencies of its own day.")
+    ] = False,
     isolation: Annotated[Level | None, typer.Option(help="As for `run`.")] = None,
     image: Annotated[str | None, typer.Option(help="As for `run`.")] = None,
     out: Annotated[
@@ -40,6 +43,7 @@ def command(
     given = {"repeat": repeat, "isolation": isolation, "image": image}
     flags = [f"--{name}={value}" for name, value in given.items() if value]
     flags += [f"--drills={folder}" for folder in folders_of(drills)]
+    flags += ["--as-released"] if as_released else []
     try:
         found = bisect(setup, row, good, bad, out, flags)
     except Inconclusive as error:

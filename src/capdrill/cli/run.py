@@ -1,7 +1,6 @@
 """capdrill run"""
 
 import math
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +8,19 @@ from typing import Annotated
 import typer
 
 from capdrill.claims.naming import Naming
-from capdrill.cli.options import ClaimsOption, DrillsOption, JsonFlag, folders_of, only_one
+from capdrill.cli.options import (
+    ClaimsOption,
+    DrillsOption,
+    JsonFlag,
+    folders_of,
+    only_one,
+    shard_of,
+)
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
+from capdrill.install.days import typed_day
+from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.accounts import accounts
 from capdrill.matrix.file import matrix_json
 from capdrill.matrix.policy import read_policy
@@ -59,6 +67,13 @@ def command(
     installed: Annotated[
         bool, typer.Option("--installed", help="Drill the copy on PATH, or in the image.")
     ] = False,
+    as_released: Annotated[
+        bool,
+        typer.Option("--as-released", help="Install the dependencies of the version's own day."),
+    ] = False,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Install the dependencies of this day.")
+    ] = None,
     live: Annotated[
         bool,
         typer.Option("--live", help="Spend a few turns of your own login and model, unisolated."),
@@ -95,11 +110,12 @@ def command(
     level, remote = isolation and isolation.value, remote_workers(tx or ())
     if math.isnan(patience):
         raise InputError("--patience takes a number of seconds")
+    folders, day = folders_of(drills), _day(as_released, as_of)
     options = Options(
-        level, installed, swap_with, upgrade_from, patience, image, live, folders_of(drills)
+        level, installed, swap_with, upgrade_from, patience, image, live, folders, day
     )
     rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
-    asked = targets or (), claims or (), row or (), repeat, _shard(shard)
+    asked = targets or (), claims or (), row or (), repeat, shard_of(shard)
     request = Request(*asked, options, reuse, remote, rules.naming, commands or ())
     result = run(request, out, default_workers() if workers is None else workers)
     if as_json:
@@ -118,10 +134,9 @@ def command(
     raise typer.Exit(result.exit)
 
 
-def _shard(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise InputError(f"--shard takes I/N with I from 1 to N, such as 1/4, not {text!r}")
-    return int(match[1]), int(match[2])
+def _day(as_released: bool, as_of: str | None) -> str | None:
+    if as_of is None:
+        return AS_RELEASED if as_released else None
+    if as_released:
+        raise InputError("--as-released and --as-of each name a day. Give one of them.")
+    return typed_day(as_of, "--as-of")

@@ -7,12 +7,12 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.install import archive, registries
-from capdrill.install.spec import Engine, Install
+from capdrill.install.spec import Engine, Install, Package
 from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed, Receipt
 from capdrill.sandbox.isolation import Isolation
@@ -36,6 +36,8 @@ class Installed:
     mounts: tuple[Path, ...] = ()
     # Words of the target file's commands that name a file on this machine, and that file.
     located: tuple[tuple[str, str], ...] = ()
+    # The day whose dependencies it has, if one was asked for.
+    as_of: str = ""
 
     @property
     def from_registry(self) -> bool:
@@ -64,7 +66,7 @@ def pinned(install: Install) -> Install:
         return install
     engine = install.own_engine
     exact = [registries.exact_version(install)]
-    exact += [registries.exact_version(replace(install, packages=(engine,)))] if engine else []
+    exact += [registries.exact_version(install.only(engine))] if engine else []
     return install.at(",".join(exact))
 
 
@@ -76,11 +78,12 @@ def is_cached(install: Install) -> bool:
 
 
 def install_agent(install: Install, isolation: Isolation) -> Installed:
+    """The cache keeps it for as long as this process lives, or until `pruning.release`."""
     if install.archives:
         return _unpacked(install)
     portable = isolation.image is not None
     link = _portable_entry(install) if portable else _entry(install)
-    title = f"{install.main.name} {install.main.version}"
+    title = _title(install)
     programs = "node_modules/.bin" if install.registry == "npm" else "bin"
 
     def build(folder: Path) -> Receipt:
@@ -91,6 +94,8 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         else:
             from capdrill.install.pypi import install_into
         runtime = install_into(folder, install, isolation)
+        if install.as_of and install.registry == "npm":
+            _require_dated_engine(folder, install)
         print(f"Installed {title} in {time.monotonic() - began:.0f} s", file=sys.stderr)
         found = (path for path in folder.glob(f"{programs}/*") if path.exists())
         names = sorted(str(path.relative_to(folder)) for path in found)
@@ -107,7 +112,17 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         folder=folder,
         path=(folder / programs, runtime.parent),
         mounts=(folder, *sorted(program_mounts(runtime))),
+        as_of=install.as_of or "",
     )
+
+
+def _require_dated_engine(folder: Path, install: Install) -> None:
+    """npm takes a version without a date to be old enough."""
+    engine = install.engine and install.engine.package
+    if engine and all(engine != package.name for package in install.packages):
+        for manifest in _manifests(folder, engine):
+            found = registries.published(install.only(Package(engine)))
+            found.day_of(json.loads(manifest.read_bytes())["version"])
 
 
 def _unpacked(install: Install) -> Installed:
@@ -151,15 +166,19 @@ def _is_sound(folder: Path, receipt: Receipt) -> bool:
 def engine_in(folder: Path, engine: Engine | None) -> str | None:
     if engine is None:
         return None
-    for depth in ("", "*/node_modules/", "@*/*/node_modules/"):
-        for manifest in folder.glob(f"node_modules/{depth}{engine.package}/package.json"):
-            fields = json.loads(manifest.read_bytes())
-            if engine.key in fields:
-                return f"{engine.name} {fields[engine.key]}"
-            return f"{engine.package} {fields.get('version')}"
+    for manifest in _manifests(folder, engine.package):
+        fields = json.loads(manifest.read_bytes())
+        if engine.key in fields:
+            return f"{engine.name} {fields[engine.key]}"
+        return f"{engine.package} {fields.get('version')}"
     for metadata in folder.glob(f"lib/*/site-packages/{engine.package.replace('-', '_')}-*-info"):
         return f"{engine.name} {metadata.stem.rpartition('-')[2]}"
     return None
+
+
+def _manifests(folder: Path, package: str) -> Iterator[Path]:
+    for depth in ("", "*/node_modules/", "@*/*/node_modules/"):
+        yield from folder.glob(f"node_modules/{depth}{package}/package.json")
 
 
 def run_isolated(
@@ -174,8 +193,13 @@ def run_isolated(
     return process, "\n".join(lines)
 
 
+def _title(install: Install) -> str:
+    day = f" as of {install.as_of}" if install.as_of else ""
+    return f"{install.main.name} {install.main.version}{day}"
+
+
 def _entry(install: Install, *variant: str) -> Path:
-    title = f"{install.main.name} {install.main.version}"
+    title = _title(install)
     if install.archives:
         return cache.entry("agents", title, archive.identity(archive.for_this_machine(install)))
     packages = [(package.name, package.version) for package in install.packages]

@@ -5,13 +5,20 @@ import os
 import re
 from pathlib import Path
 
-from capdrill.core.jsondata import dig
+from capdrill.core.jsondata import Json
 from capdrill.core.places import user_home
 from capdrill.core.untrusted import one_line
+from capdrill.install.days import end_of
 from capdrill.install.spec import Install
 from capdrill.install.step import run_inside, run_outside
-from capdrill.sandbox import runtimes
-from capdrill.sandbox.cache import InstallFailed, NotPublished, cache_dir, without_addresses
+from capdrill.sandbox import holds, runtimes
+from capdrill.sandbox.cache import (
+    InstallFailed,
+    NotPublished,
+    cache_dir,
+    downloads_dir,
+    without_addresses,
+)
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.mounts import program_mounts
 from capdrill.sandbox.process import Command
@@ -22,20 +29,22 @@ SCRIPT_IDLE_SECONDS = 60
 _NO_CHILDREN = Path(__file__).with_name("no_children.cjs")
 
 
-def versions_and_tags(name: str) -> tuple[list[str], dict[str, str]]:
-    # With one field to show, npm prints it bare. Every package has a name.
-    shown = json.loads(_npm("view", name, "name", "versions", "dist-tags", "--json") or "{}")
+def view(package: str, *fields: str) -> dict[str, Json]:
+    # With one field to show, npm prints it bare. Every package has a name and a version.
+    shown = json.loads(_npm("view", package, "name", "version", *fields, "--json") or "{}")
     if isinstance(shown, list):  # since npm 12
         shown = shown[-1] if shown else {}
-    versions = shown.get("versions", [])
-    return [versions] if isinstance(versions, str) else versions, shown.get("dist-tags", {})
+    return dict(shown)
+
+
+def is_exact(wanted: str) -> bool:
+    """Whether a dependency names one version, under its own name or another."""
+    return bool(re.fullmatch(r"(npm:.+@)?[=v]?\d+\.\d+\.\d+([-+][\w.+-]+)?", wanted))
 
 
 def programs_of(package: str) -> list[str]:
     """The executables that a package installs, by the registry's word."""
-    shown = json.loads(_npm("view", package, "name", "version", "bin", "--json") or "{}")
-    shown = shown[-1] if isinstance(shown, list) and shown else shown
-    return list(found) if isinstance(found := dig(shown, "bin"), dict) else []
+    return list(found) if isinstance(found := view(package, "bin").get("bin"), dict) else []
 
 
 def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
@@ -44,7 +53,14 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     (folder / "package.json").write_text('{"private": true}')
     packages = [f"{package.name}@{package.version}" for package in install.packages]
     quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--include=optional")
-    _npm("install", "--prefix", str(folder), *quiet, *packages, cwd=folder, node=node)
+    command = ("install", "--prefix", str(folder), *quiet)
+    if install.as_of:
+        command += ("--package-lock", "--save", "--save-exact")
+        _npm(*command, f"--before={end_of(install.as_of)}", *packages, cwd=folder, node=node)
+        if _ask_for_late_parts(folder):
+            _npm(*command, cwd=folder, node=node)
+    else:
+        _npm(*command, *packages, cwd=folder, node=node)
     if scripted := with_install_scripts(folder):
         npm = node.with_name("npm")
         with Sandbox(isolation, program_mounts(node) | program_mounts(npm), [folder]) as sandbox:
@@ -60,6 +76,25 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     return node
 
 
+def _ask_for_late_parts(folder: Path) -> bool:
+    """A release's programs for each platform may be published after midnight, and it before.
+
+    They are optional, so npm leaves them out without a word. Their versions are exact, so no day
+    could change which they are. The lock file holds all else in place while they are added.
+    """
+    locked = json.loads((folder / "package-lock.json").read_bytes())["packages"]
+    present = {where.rpartition("node_modules/")[2] for where in locked}
+    late = {
+        name: wanted
+        for package in locked.values()
+        for name, wanted in package.get("optionalDependencies", {}).items()
+        if name not in present and is_exact(wanted)
+    }
+    manifest = json.loads((folder / "package.json").read_bytes())
+    (folder / "package.json").write_text(json.dumps(manifest | {"optionalDependencies": late}))
+    return bool(late)
+
+
 def with_install_scripts(folder: Path) -> list[str]:
     locked = json.loads((folder / "node_modules/.package-lock.json").read_bytes())["packages"]
     scripted = (where for where, package in locked.items() if package.get("hasInstallScript"))
@@ -73,14 +108,15 @@ def _npm(*arguments: str, cwd: Path | None = None, node: Path | None = None) -> 
         "PATH": f"{folder}:{os.environ.get('PATH', '')}",
         "HOME": str(user_home()),
         "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {guard}".strip(),
-        "npm_config_cache": str(cache_dir() / "downloads/npm"),
+        "npm_config_cache": str(downloads_dir() / "npm"),
         "npm_config_global": "false",
         "npm_config_update_notifier": "false",
         # npm's own defaults take over a minute to admit that a registry is down.
         "npm_config_fetch_retry_mintimeout": "500",
         "npm_config_fetch_retry_maxtimeout": "2000",
     }
-    done = run_outside([str(folder / "npm"), *arguments], env, cwd or cache_dir())
+    with holds.holding(downloads_dir()):
+        done = run_outside([str(folder / "npm"), *arguments], env, cwd or cache_dir())
     if done.returncode == 0:
         return done.stdout
     missing = re.search(r"\bE404\b|\bETARGET\b", done.stderr)

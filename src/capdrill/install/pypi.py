@@ -6,13 +6,14 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from capdrill.core.untrusted import one_line
+from capdrill.install.days import end_of
 from capdrill.install.pypi_index import CONNECTIONS, Index
 from capdrill.install.pypi_relay import Relay
 from capdrill.install.pypi_settings import configured_sources
 from capdrill.install.spec import Install
 from capdrill.install.step import IDLE_SECONDS, run_inside
 from capdrill.sandbox import runtimes
-from capdrill.sandbox.cache import InstallFailed, cache_dir, without_addresses
+from capdrill.sandbox.cache import InstallFailed, downloads_dir, without_addresses
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.mounts import program_mounts
 from capdrill.sandbox.process import Command
@@ -36,7 +37,7 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     for version in dict.fromkeys([install.python or PYTHONS[0], *PYTHONS]):
         python = runtimes.python(version, portable=isolation.image is not None)
         try:
-            _install(packages, folder, python, isolation)
+            _install(packages, folder, python, isolation, install.as_of)
             return python
         except _OtherPython as failure:
             failures.append(failure)
@@ -45,8 +46,10 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     raise InstallFailed(str(failures[0]))
 
 
-def _install(packages: list[str], folder: Path, python: Path, isolation: Isolation) -> None:
-    uv, sources, downloads = find_uv_bin(), configured_sources(), cache_dir() / "downloads"
+def _install(
+    packages: list[str], folder: Path, python: Path, isolation: Isolation, as_of: str | None
+) -> None:
+    uv, sources, downloads = find_uv_bin(), configured_sources(), downloads_dir()
     downloads.mkdir(exist_ok=True)
     # The install is read-only in a drill, so bytecode that is not made now is never kept.
     into = ("--python", str(folder / "bin/python"), "--compile-bytecode")
@@ -70,8 +73,9 @@ def _install(packages: list[str], folder: Path, python: Path, isolation: Isolati
             "UV_HTTP_TIMEOUT": "86400",
             "UV_COMPILE_BYTECODE_TIMEOUT": "0",
         }
-        if sources.exclude_newer:
-            env["UV_EXCLUDE_NEWER"] = sources.exclude_newer
+        # uv passes over a file without a date, so none can be newer than this.
+        if newest := end_of(as_of) if as_of else sources.exclude_newer:
+            env["UV_EXCLUDE_NEWER"] = newest
         for argv in steps:
             command = Command("uv", argv, env, "/")
             if failure := run_inside(sandbox, command, IDLE_SECONDS, lambda: bool(relay.requests)):

@@ -13,6 +13,8 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import requests
+from packaging.metadata import parse_email
+from packaging.requirements import Requirement
 from packaging.tags import platform_tags
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
@@ -74,15 +76,21 @@ class Index:
                 break
         return list({file.filename: file for file in reversed(found)}.values())
 
-    def releases(self, project: str) -> dict[Version, bool]:
-        """Each version that has a file for this machine, oldest first, and whether it is yanked."""
-        yanked: dict[Version, bool] = {}
+    def releases(self, project: str) -> dict[Version, list[DistributionPackage]]:
+        """Each version that has files for this machine, oldest first, with those files."""
+        found: dict[Version, list[DistributionPackage]] = {}
         for file in self.files(project):
             with contextlib.suppress(InvalidVersion, InvalidWheelFilename):
                 if _suits_this_machine(file):
-                    version = Version(file.version or "")
-                    yanked[version] = file.is_yanked and yanked.get(version, True)
-        return dict(sorted(yanked.items()))
+                    found.setdefault(Version(file.version or ""), []).append(file)
+        return dict(sorted(found.items()))
+
+    def requirements(self, metadata_url: str) -> dict[str, str]:
+        """The range of each package that a wheel depends on, with any of its extras."""
+        with _as_failure(metadata_url):
+            fields, _ = parse_email(b"".join(self._chunks(metadata_url)))
+            needs = [Requirement(line) for line in fields.get("requires_dist", ())]
+        return {canonicalize_name(need.name): str(need.specifier) for need in reversed(needs)}
 
     def download(self, url: str, path: Path, sha256: str | None) -> None:
         digest = hashlib.sha256()

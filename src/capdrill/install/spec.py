@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+# In place of a day: that of the version's own release.
+AS_RELEASED = "released"
+
 
 @dataclass(frozen=True)
 class Package:
@@ -36,6 +39,8 @@ class Install:
     python: str | None = None
     engine: Engine | None = None
     archives: tuple[Archive, ...] = ()
+    # Nothing that was released after this day is installed.
+    as_of: str | None = None
 
     @property
     def main(self) -> Package:
@@ -46,6 +51,9 @@ class Install:
         """The engine, where it is installed beside its adapter and not through it."""
         name = self.engine and self.engine.package
         return next((package for package in self.packages[1:] if package.name == name), None)
+
+    def only(self, package: Package) -> "Install":
+        return replace(self, packages=(package,))
 
     def at(self, version: str) -> "Install":
         """VERSION, or VERSION,ENGINE. `latest` holds for both."""

@@ -129,8 +129,11 @@ def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
     engines = {part.engine for part in parts if part.engine}
     recipes = {part.recipe for part in parts if part.recipe}
     recipes = {recipe for recipe in recipes if not is_old(recipe)} or recipes
+    # A run that never got as far as installing it has no say.
+    days = {p.as_of for p in parts if p.as_of or any(c.value is not None for c in p.cells.values())}
     return replace(
         parts[0],
+        as_of=days.pop() if len(days) == 1 else "",
         engine=engines.pop() if len(engines) == 1 else None,
         recipe=recipes.pop() if len(recipes) == 1 else "",
         isolation=min((part.isolation for part in parts), key=lambda i: (i in FULL_ISOLATION, i)),

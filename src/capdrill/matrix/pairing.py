@@ -21,7 +21,10 @@ class Pair:
 
     @property
     def agent_changes(self) -> list[str]:
-        return self._differences("version", "engine")
+        """Another version has another day as a matter of course."""
+        old, new = (each.as_of or "the day of the install" for each in (self.old, self.new))
+        days = [f"dependencies as of {old} -> {new}"] if old != new else []
+        return self._differences("version", "engine") or days
 
     @cached_property
     def _rows(self) -> dict[str, Row]:

@@ -50,6 +50,7 @@ def assemble(
         platform=facts["platform"],
         root=facts["root"],
         observed_on=min(outcome.observed_on for outcome in outcomes),
+        as_of=facts.get("as_of", ""),
         licence=setup.target.licence,
         terms=setup.target.terms,
         recipe=setup.recipe,
@@ -65,7 +66,7 @@ def assemble(
     return with_claims(entry, sheets, claims)
 
 
-def _mark(drill: Drill, options: Options) -> str:
+def mark_of(drill: Drill, options: Options) -> str:
     """With another second agent it is another drill, and a change is not the first agent's."""
     swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
     others = {Can.START_OTHER: swap_with, Can.START_OLDER: options.upgrade_from}
@@ -80,7 +81,7 @@ def _cells(
     applies: set[str] = set()
     for outcome in outcomes:
         evidence = f"{folder}/{outcome.task.folder}" if outcome.facts else ""
-        drill = _mark(suite[outcome.task.drill], options)
+        drill = mark_of(suite[outcome.task.drill], options)
         for seen in outcome.evidence.observations:
             cell = Cell(
                 seen.value, seen.reason, (), evidence, drill, seen.untried, started=seen.started

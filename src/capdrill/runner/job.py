@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from capdrill.core.suggestions import Suggestions
 from capdrill.drill.suite import Suite, load_suite
+from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
@@ -28,6 +29,8 @@ class Options:
     live: bool = False
     # The user's folders of drills.
     drills: Sequence[str] = ()
+    # The day whose dependencies are installed: YYYY-MM-DD or AS_RELEASED. None: today's.
+    as_of: str | None = None
 
     @property
     def suite(self) -> Suite:
@@ -46,9 +49,11 @@ class Options:
             "--image": self.image,
             "--swap-with": self.swap_with != DEFAULT_SWAP and self.swap_with,
             "--upgrade-from": self.upgrade_from,
+            "--as-of": self.as_of != AS_RELEASED and self.as_of,
         }
         pairs = [word for flag, value in given.items() if value for word in (flag, str(value))]
         switches = {"--installed": self.installed, "--live": self.live}
+        switches["--as-released"] = self.as_of == AS_RELEASED
         return pairs + [flag for flag, on in switches.items() if on]
 
 

@@ -29,6 +29,7 @@ from capdrill.sandbox.isolation import Isolation
 
 FLOOD_BYTES = 4 * MIB
 REASON_LENGTH = 700
+DISK_FULL = "the disk was full"
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Outcome:
     evidence: Evidence
     # The other files of the evidence folder.
     files: Mapping[str, str] = field(default_factory=dict)
-    # Fields of the target's entry that only the worker knows: version, engine, platform, root.
+    # Fields of the target's entry that only the worker knows: version, engine, platform, and so on.
     facts: Mapping[str, Json] = field(default_factory=dict)
     # Timings, for run.json.
     figures: Mapping[str, Json] = field(default_factory=dict)
@@ -76,7 +77,7 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
         observations = [in_doubt(seen, drill.rows[seen.row], unread) for seen in observations]
     # An agent that cannot write forgets, and that would look like its own doing.
     if world.sandbox.check_disk():
-        observations = [Observation(row, None, "the disk was full") for row in task.rows]
+        observations = [Observation(row, None, DISK_FULL) for row in task.rows]
     here = rig.setup.target.path
     scrub = _scrubber(
         (world.sandbox.root, "/drill"),
@@ -97,11 +98,12 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     if world.at_break and (ledger := Ledger(world.at_break[0])).sessions:
         files[RESTORE_PACKET] = json_text(packet_of(ledger, world.at_break[1], None).to_json())
     machine = this_machine(world.sandbox.isolation)
+    day = {"as_of": installed.as_of} if installed.as_of else {}
     return Outcome(
         task,
         _scrubbed(evidence, scrub, task),
         {name: scrub(text) for name, text in files.items()},
-        {"version": installed.version, "engine": installed.engine} | machine,
+        {"version": installed.version, "engine": installed.engine} | day | machine,
     )
 
 

@@ -21,13 +21,14 @@ from capdrill.surfaces.kit import Can
 
 def assemble_rig(task: Task, drill: Drill, options: Options, stack: ExitStack) -> Rig:
     isolation = options.isolated()
-    subject = subject_for(task.target, isolation, options.installed)
+    subject = subject_for(task.target, isolation, options.installed, options.as_of)
     if options.live:
         world = DrillEnvironment(Isolation(Level.PROCESS), (), options.patience, False)
         return LiveRig(stack.enter_context(world), drill, task.rows, subject)
     other, older = subject_for(options.swap_with, isolation), None
     if options.upgrade_from and drill.uses(Can.START_OLDER):
-        older = prepare(older_setup(subject.setup, options.upgrade_from), isolation)
+        earlier = older_setup(subject.setup, options.upgrade_from)
+        older = prepare(earlier, isolation, as_of=options.as_of)
     mounts = [path for each in (subject, other, older) if each for path in each.installed.mounts]
     world = DrillEnvironment(isolation, mounts, options.patience, drill.breaks)
     agents = subject, other, older

@@ -13,11 +13,13 @@ from capdrill.core.names import Selector, row_named
 from capdrill.core.untrusted import printable
 from capdrill.core.versions import is_tag
 from capdrill.drill.suite import Suite
+from capdrill.install.dating import NotYetReleased
 from capdrill.install.registries import published
+from capdrill.install.spec import AS_RELEASED
 from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
 from capdrill.runner.live import check_live
 from capdrill.runner.prepare import older_setup, with_exact_version
-from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
+from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.sandbox.isolation import Level
 from capdrill.surfaces.kit import Can
 from capdrill.targets.catalog import built_in_names, find_setup
@@ -65,12 +67,16 @@ class Plan:
 def plan(request: Request) -> Plan:
     options, suite = request.options, request.options.suite
     rows = [row_named(row, suite.rows).name for text in request.rows for row in text.split(",")]
-    named = [_checked(text, options) for text in request.targets]
+    if options.as_of and (options.installed or options.live):
+        flag = "--as-released" if options.as_of == AS_RELEASED else "--as-of"
+        other = "--installed" if options.installed else "--live"
+        raise InputError(f"{flag} makes an install of another day, so it does not go with {other}")
+    named = [checked_setup(text, options) for text in request.targets]
     sheets = read_claims(request.claims, naming_for(named, request.naming))
     if options.live:
         check_live(named, options, reuses=bool(request.reuse), remote=bool(request.remote))
     wanted = named or _claimed(sheets, options) or list(map(find_setup, DEFAULT_TARGETS))
-    swap = _checked(options.swap_with, Options())
+    swap = checked_setup(options.swap_with, Options())
     if request.reuse and request.remote:
         raise InputError("--reuse compares the files on this machine, so it does not go with --tx")
     if request.uses_local_programs:
@@ -84,27 +90,29 @@ def plan(request: Request) -> Plan:
     # An order that depends on no path and no registry, so that every machine deals shards alike.
     for setup in sorted(wanted, key=lambda setup: setup.label):
         if options.upgrade_from:
-            _existing(older_setup(setup, options.upgrade_from), typed=True)
-        setup, obstacle = (setup, "") if options.installed else _existing(setup, bool(named))
+            _existing(older_setup(setup, options.upgrade_from), typed=True, as_of=options.as_of)
+        obstacle = ""
+        if not options.installed:
+            setup, obstacle = _existing(setup, bool(named), options.as_of)
         obstacle = NEEDS_ACCOUNT if setup.target.needs_account and not options.live else obstacle
         setups[setup.argument] = setup
         if obstacle:
             obstacles[setup.argument] = obstacle
-    _refuse_namesakes(list(setups.values()))
+    refuse_namesakes(list(setups.values()))
 
     tasks = [
         task
         for setup in setups.values()
         for task in tasks_for(setup, options, suite, rows, request.repeat)
     ]
-    out_of_reach = _out_of_reach(setups, rows, options, tasks)
-    mine = _shard(tasks, request.shard, suite)
+    out_of_reach = rows_out_of_reach(setups, rows, options, tasks)
+    mine = dealt(tasks, request.shard, suite)
     taken = {task.key for task in mine}
     elsewhere = [task for task in tasks if task.key not in taken]
     return Plan(setups, mine, sheets, obstacles, elsewhere, out_of_reach)
 
 
-def _out_of_reach(
+def rows_out_of_reach(
     setups: Mapping[str, Setup], rows: Sequence[str], options: Options, tasks: Sequence[Task]
 ) -> dict[str, dict[str, str]]:
     """A row is asked for by --row or by --drills. It is an error if that comes to nothing."""
@@ -136,7 +144,7 @@ def naming_for(setups: Iterable[Setup], naming: Naming) -> Naming:
     return naming.with_aliases((each.id, each.aliases if each.path else ()) for each in targets)
 
 
-def _checked(text: str, options: Options) -> Setup:
+def checked_setup(text: str, options: Options) -> Setup:
     setup = find_setup(text)
     if setup.target.needs_account and not options.live:
         meant = [name for name in built_in_names() if name.startswith(f"{text.lower()}-")]
@@ -179,17 +187,18 @@ def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
     return sheet.version or (sheet.version_range and sheet.version_range.lower())
 
 
-def _existing(setup: Setup, typed: bool) -> tuple[Setup, str]:
+def _existing(setup: Setup, typed: bool, as_of: str | None = None) -> tuple[Setup, str]:
     """A version that the user typed must exist. A missing pin only makes its cells unknown."""
     try:
-        return with_exact_version(setup), ""
+        return with_exact_version(setup, as_of), ""
     except InstallFailed as error:
-        if typed and setup.version and isinstance(error, NotPublished):
+        missing = setup.version and isinstance(error, NotPublished)
+        if typed and (missing or isinstance(error, NoDates | NotYetReleased)):
             raise InputError(f"{setup.label}: {error}") from None
         return setup, f"it could not be installed: {error}"
 
 
-def _refuse_namesakes(setups: Sequence[Setup]) -> None:
+def refuse_namesakes(setups: Sequence[Setup]) -> None:
     seen: dict[str, Setup] = {}
     for setup in setups:
         # A matrix has one entry for an adapter's version, whatever its engine.
@@ -198,7 +207,7 @@ def _refuse_namesakes(setups: Sequence[Setup]) -> None:
             raise InputError(f"{first.argument} and {setup.argument} are both {label}")
 
 
-def _shard(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:
+def dealt(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:
     """Dealt out longest first, so that shards take equally long. Repeats stay together."""
     if shard is None:
         return tasks

@@ -6,6 +6,9 @@ from functools import cache
 
 from capdrill.core.errors import InputError
 from capdrill.install.agents import Installed, install_agent, pinned
+from capdrill.install.dating import dated
+from capdrill.install.spec import AS_RELEASED, Install
+from capdrill.sandbox.cache import NoDates
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.sandbox import CONTAINER_PYTHON
 from capdrill.surfaces.kit.config import Config
@@ -15,8 +18,12 @@ from capdrill.targets.spec import InstalledTarget, Setup
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 
-def with_exact_version(setup: Setup) -> Setup:
-    """`latest` and the target file's pin become the number that they stand for today."""
+def with_exact_version(setup: Setup, as_of: str | None = None) -> Setup:
+    """`latest` and the target file's pin become the number that they stand for."""
+    if as_of:
+        exact = _of_day(setup, as_of)
+        named = exact.own_engine if _names_engine(setup) else None
+        return replace(setup, version=",".join(p.version for p in (exact.main, named) if p))
     install = setup.install
     if not install or install.archives:
         return setup
@@ -25,22 +32,47 @@ def with_exact_version(setup: Setup) -> Setup:
     return replace(setup, version=",".join(each.version for each in (exact.main, moved) if each))
 
 
+def _names_engine(setup: Setup) -> bool:
+    return "," in (setup.version or "")
+
+
+def _of_day(setup: Setup, as_of: str) -> Install:
+    """The target file's pin of an engine is today's, and says nothing about another day."""
+    if not (install := setup.install) or install.archives:
+        flag = "--as-released" if as_of == AS_RELEASED else "--as-of"
+        what = "comes as an archive" if install else "is not installed from a registry"
+        raise NoDates(f"it {what}, so it has no days of release. Drill it without {flag}")
+    if not _names_engine(setup):
+        install = install.at(f"{install.main.version},latest")
+    return dated(install, as_of)
+
+
 @cache
-def subject_for(argument: str, isolation: Isolation, installed: bool = False) -> InstalledTarget:
-    return prepare(find_setup(argument), isolation, installed)
+def subject_for(
+    argument: str, isolation: Isolation, installed: bool = False, as_of: str | None = None
+) -> InstalledTarget:
+    return prepare(find_setup(argument), isolation, installed, as_of)
 
 
-def prepare(setup: Setup, isolation: Isolation, installed: bool = False) -> InstalledTarget:
-    found = locate(setup, isolation, installed).installed
+def prepare(
+    setup: Setup, isolation: Isolation, installed: bool = False, as_of: str | None = None
+) -> InstalledTarget:
+    found = locate(setup, isolation, installed, as_of).installed
     if found.version == UNKNOWN_VERSION and not setup.launch.HAS_HANDSHAKE:
         found = replace(found, version=reported_version(setup, found, isolation))
     return InstalledTarget(setup, found)
 
 
-def locate(setup: Setup, isolation: Isolation, installed: bool = False) -> InstalledTarget:
+def locate(
+    setup: Setup, isolation: Isolation, installed: bool = False, as_of: str | None = None
+) -> InstalledTarget:
     """Installs the agent or finds it, and does not start it."""
+    if as_of and installed:
+        raise NoDates("the copy on PATH has the dependencies that it has, and not those of a day")
+    install = _of_day(setup, as_of) if as_of else None
     if setup.install and not installed:
-        found, named = install_agent(pinned(setup.install), isolation), files_named(setup)
+        found = install_agent(install or pinned(setup.install), isolation)
+        named = files_named(setup)
         found = replace(found, mounts=found.mounts + named.mounts, located=named.located)
         return InstalledTarget(setup, found)
     if setup.target.kind != "fake":

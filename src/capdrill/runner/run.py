@@ -52,7 +52,7 @@ def run(request: Request, out: Path, workers: int) -> Result:
         raise InputError("--live is not isolated, so it does not go with --commands")
     commands = read_commands(request.commands)
     clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
-    with orderly_interrupts() as interrupts, Output(out) as output, _scratch() as scratch:
+    with orderly_interrupts() as interrupts, Output(out) as output, sandboxes_folder() as scratch:
         hosts = _hosts(request, planned)
         planned = with_commands(planned, commands, hosts.isolation, _origin(request))
         if request.options.live:
@@ -98,11 +98,12 @@ class _Work:
             setup = self.planned.setups[target]
             try:
                 subjects = [
-                    locate(setup, isolation, options.installed),
+                    locate(setup, isolation, options.installed, options.as_of),
                     locate(find_setup(options.swap_with), isolation),
                 ]
                 if options.upgrade_from:
-                    subjects.append(locate(older_setup(setup, options.upgrade_from), isolation))
+                    older = older_setup(setup, options.upgrade_from)
+                    subjects.append(locate(older, isolation, as_of=options.as_of))
             except (Inconclusive, InputError) as error:
                 print(printable(str(error)), file=sys.stderr)
                 self.obstacles[target] = str(error)
@@ -208,7 +209,7 @@ def _hosts(request: Request, planned: Plan) -> Hosts:
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
+def sandboxes_folder() -> Iterator[Path]:
     """One folder for all sandboxes, which goes even if their workers were killed."""
     with ExitStack() as stack:
         try:

@@ -7,11 +7,13 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.core.jsondata import Json
 from capdrill.core.places import NO_HOME, typed_path, user_home
+from capdrill.sandbox import holds
 
 RECEIPT = "capdrill-receipt.json"
 
@@ -27,6 +29,10 @@ class NotPublished(InstallFailed):
     """The registry answered, and does not have it."""
 
 
+class NoDates(InstallFailed):
+    """Nothing says when it was released, so it cannot be installed as of a day."""
+
+
 def without_addresses(said: str) -> str:
     """A registry's address is the user's own business, and would make a reason vary."""
     return re.sub(r"https?://\S+", "the registry", said)
@@ -38,6 +44,11 @@ def cache_dir() -> Path:
     if not os.environ.get("XDG_CACHE_HOME") and user_home() == NO_HOME:
         raise InputError("there is no home for the cache. Set CAPDRILL_CACHE to a folder.")
     return (Path(os.environ.get("XDG_CACHE_HOME") or user_home() / ".cache") / "capdrill").resolve()
+
+
+def downloads_dir() -> Path:
+    """Whoever reads or writes here holds this folder meanwhile."""
+    return cache_dir() / "downloads"
 
 
 def is_in_cache(path: Path) -> bool:
@@ -72,18 +83,30 @@ def provide(
     """The entry's folder and receipt, building it first if it is absent or not sound.
 
     Environments cannot be moved, so each attempt builds in a folder of its own, and a symbolic
-    link publishes the one that finished.
+    link publishes the one that finished. This process holds the folder from then on.
     """
-    if found := look_up(link, is_sound):
+    if found := _take(link, is_sound):
         return found
     from filelock import FileLock  # slow to import, and a warm cache needs no lock
 
     try:
         link.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{link}.lock"):
-            return look_up(link, is_sound) or _build(link, build)
+            return _take(link, is_sound) or _build(link, build)
     except OSError as error:
         raise InstallFailed(f"cannot write to the cache: {error.strerror}") from None
+
+
+def _take(link: Path, is_sound: Check | None) -> tuple[Path, Receipt] | None:
+    if not (found := look_up(link, is_sound)):
+        return None
+    holds.hold(found[0])
+    if link.resolve() != found[0]:  # it was pruned meanwhile
+        holds.release(found[0])
+        return None
+    with suppress(OSError):  # the link's time is that of the last use
+        os.utime(link, follow_symlinks=False)
+    return found
 
 
 def _build(link: Path, build: Callable[[Path], Receipt]) -> tuple[Path, Receipt]:
@@ -93,11 +116,14 @@ def _build(link: Path, build: Callable[[Path], Receipt]) -> tuple[Path, Receipt]
     folder = Path(tempfile.mkdtemp(prefix=f"{link.name}_", dir=link.parent))
     try:
         folder.chmod(0o755)
-        receipt = build(folder)
+        holds.hold(folder)
+        with holds.holding(downloads_dir()):
+            receipt = build(folder)
         (folder / RECEIPT).unlink(missing_ok=True)  # a package may have left a link here
         (folder / RECEIPT).write_text(json.dumps(receipt))
         link.symlink_to(folder.name)
     except BaseException:
+        holds.release(folder)
         shutil.rmtree(folder, ignore_errors=True)
         raise
     return folder, receipt
