@@ -82,7 +82,9 @@ def _ask_for_late_parts(folder: Path) -> bool:
     They are optional, so npm leaves them out without a word. Their versions are exact, so no day
     could change which they are. The lock file holds all else in place while they are added.
     """
-    locked = json.loads((folder / "package-lock.json").read_bytes())["packages"]
+    lock = json.loads((folder / "package-lock.json").read_bytes())
+    # npm 11 leaves an entry without a version for each, and would never look for it again.
+    locked = {where: it for where, it in lock["packages"].items() if "version" in it or not where}
     present = {where.rpartition("node_modules/")[2] for where in locked}
     late = {
         name: wanted
@@ -90,8 +92,10 @@ def _ask_for_late_parts(folder: Path) -> bool:
         for name, wanted in package.get("optionalDependencies", {}).items()
         if name not in present and is_exact(wanted)
     }
-    manifest = json.loads((folder / "package.json").read_bytes())
-    (folder / "package.json").write_text(json.dumps(manifest | {"optionalDependencies": late}))
+    if late:
+        manifest = json.loads((folder / "package.json").read_bytes())
+        (folder / "package.json").write_text(json.dumps(manifest | {"optionalDependencies": late}))
+        (folder / "package-lock.json").write_text(json.dumps(lock | {"packages": locked}))
     return bool(late)
 
 
