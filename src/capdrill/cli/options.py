@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -30,3 +31,12 @@ def only_one(flag: str, paths: list[Path] | None) -> Path | None:
 
 def folders_of(drills: list[Path] | None) -> tuple[str, ...]:
     return tuple(str(folder.absolute()) for folder in drills or ())
+
+
+def shard_of(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"--shard takes I/N with I from 1 to N, such as 1/4, not {text!r}")
+    return int(match[1]), int(match[2])

@@ -60,6 +60,8 @@ class Shift:
     between: tuple[str, ...] | None
     # Whether both sides were seen again.
     repeated: bool
+    # The day by which both sides had been seen.
+    found_on: str
 
     @property
     def rank(self) -> Rank:
@@ -102,7 +104,9 @@ class Timeline:
             changes = tuple(each for each in row_changes(Pair(old, new), row) if each.is_drift)
             if changes:
                 repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
-                yield Shift(row, old, new, changes, self._between(old, new), repeated)
+                sides = self._behind(old, row), self._behind(new, row)
+                day = max(min(run.observed_on for run in runs) for runs in sides)
+                yield Shift(row, old, new, changes, self._between(old, new), repeated, day)
 
     def times_drilled(self, result: TargetResult, row: str) -> int:
         return len(self._behind(result, row))

@@ -30,11 +30,12 @@ from capdrill.truth.store import (
 )
 from capdrill.truth.versions import order
 
-RELEASES = "releases.txt"
+RELEASES, TRACKED_ROWS = "releases.txt", "rows.txt"
 PROOFS_FOLDER = "evidence"
 
+_CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
 _VERSIONED = {"format_version": FORMAT_VERSION}
-_ATTRIBUTES = f"# Two machines' lists merge by keeping the lines of both.\n{RELEASES} merge=union\n"
+_ATTRIBUTES = "# Two machines' lists merge by keeping the lines of both.\n*.txt merge=union\n"
 
 
 @contextmanager
@@ -106,9 +107,8 @@ def digest(value: Json) -> str:
 
 def read_releases(folder: Path, agent: str, surface: str) -> dict[str, str]:
     """What the registry had when `track` last looked, oldest first, with the day where known."""
-    file = _releases_file(folder, agent, surface)
-    lines = [line.split() for line in read_text(file).splitlines()] if file.exists() else []
-    return _in_order((words[0], "".join(words[1:2])) for words in lines if words)
+    lines = _lines(_list_file(folder, agent, surface, RELEASES))
+    return _in_order((words[0], "".join(words[1:2])) for words in lines)
 
 
 def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, str]) -> None:
@@ -116,15 +116,33 @@ def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, st
     before = read_releases(folder, agent, surface)
     if (after := _in_order([*before.items(), *days.items()])) != before:
         lines = (f"{version} {day}".rstrip() + "\n" for version, day in after.items())
-        write_atomically(_releases_file(folder, agent, surface), "".join(lines))
+        write_atomically(_list_file(folder, agent, surface, RELEASES), "".join(lines))
+
+
+def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:
+    """Those that `track` was asked for, whether or not it has got to them."""
+    return sorted({words[0] for words in _lines(_list_file(folder, agent, surface, TRACKED_ROWS))})
+
+
+def write_tracked_rows(folder: Path, agent: str, surface: str, rows: Iterable[str]) -> None:
+    before = read_tracked_rows(folder, agent, surface)
+    if (after := sorted({*before, *rows})) != before:
+        write_atomically(_list_file(folder, agent, surface, TRACKED_ROWS), "\n".join([*after, ""]))
+
+
+def _lines(file: Path) -> list[list[str]]:
+    lines = read_text(file).splitlines() if file.exists() else []
+    if at := next((n for n, line in enumerate(lines, 1) if line.startswith(_CONFLICT)), None):
+        raise InputError(f"{file}:{at}: a merge was left unresolved. Keep the lines of both sides.")
+    return [words for line in lines if (words := line.partition("#")[0].split())]
 
 
 def _in_order(days: Iterable[tuple[str, str]]) -> dict[str, str]:
     return dict(sorted(days, key=lambda pair: (order(pair[0]), pair)))
 
 
-def _releases_file(folder: Path, agent: str, surface: str) -> Path:
-    return folder / RUNS_FOLDER / file_name(agent) / file_name(surface) / RELEASES
+def _list_file(folder: Path, agent: str, surface: str, name: str) -> Path:
+    return folder / RUNS_FOLDER / file_name(agent) / file_name(surface) / name
 
 
 def _write_once(file: Path, text: str) -> None:

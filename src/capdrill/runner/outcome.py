@@ -90,6 +90,8 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     own = () if drill.built_in else ("--drills", as_given(drill.file))
     repeat = (target, *own, *options.flags(), *task.flags)
     given = {} if options.live else {key: it for key, it in vars(rig.setup.config).items() if it}
+    if rig.overlay and not options.live:
+        given["overlay"] = {key: it for key, it in vars(rig.overlay).items() if it}
     evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake, given)
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()

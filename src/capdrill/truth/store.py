@@ -21,6 +21,8 @@ from capdrill.truth.settle import settled
 
 FORMAT_VERSION = 1
 MARKER, ROWS_FOLDER, RUNS_FOLDER = "store.json", "rows", "runs"
+# `load` reads a store of more runs than this agent by agent.
+READ_WHOLE = 500
 
 
 def store_folder(path: str | os.PathLike[str]) -> str | None:
@@ -33,6 +35,20 @@ def store_folder(path: str | os.PathLike[str]) -> str | None:
 
 def is_store(path: str | os.PathLike[str]) -> bool:
     return store_folder(path) is not None
+
+
+def stamp(folder: str) -> tuple[object, ...]:
+    """Changes whenever a file comes or goes. In a small store, also when one is edited."""
+    runs = os.path.join(folder, RUNS_FOLDER)
+    places = [
+        os.path.join(runs, agent, it) for agent in _folders(runs) for it in _folders(runs, agent)
+    ]
+    places.append(os.path.join(folder, ROWS_FOLDER))
+    files = [file for place in places for file in _files(place)]
+    stats = map(os.stat, [*places, *files] if len(files) <= 2 * READ_WHOLE else places)
+    return *files, *(
+        (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats
+    )
 
 
 def file_name(word: str) -> str:
@@ -66,6 +82,10 @@ class Store:
         self.surfaces = tuple(sorted(surfaces))
         self.agents = tuple(self._files)
         self.file_count = sum(map(len, self._files.values()))
+
+    def files(self, agent: str) -> list[str]:
+        """In the order of its runs."""
+        return self._files.get(agent, [])
 
     def runs(self, agent: str) -> list[TargetResult]:
         """As they were observed."""

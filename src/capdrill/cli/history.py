@@ -1,0 +1,104 @@
+"""capdrill history"""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capdrill.claims.files import read_claims
+from capdrill.claims.naming import Naming
+from capdrill.cli.layout import Layout, LayoutOption, print_summary
+from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
+from capdrill.core.errors import InputError, suggestion
+from capdrill.core.files.writing import json_text
+from capdrill.core.names import Selector, row_named
+from capdrill.install.days import typed_day
+from capdrill.matrix.pinning import Pin, newest_meeting
+from capdrill.matrix.policy import read_policy, selects
+from capdrill.matrix.spans import Shift, Timeline, load_timelines
+from capdrill.matrix.store import open_store
+from capdrill.reports.history_view import Shown, history_json, history_summary
+from capdrill.reports.pin_view import pin_entries, pin_json
+from capdrill.truth.versions import order, release_of
+from capdrill.truth.vocabulary import label
+
+
+def command(
+    store: Annotated[Path, typer.Argument(metavar="DIR", help="A store, as `track` makes it.")],
+    target: Annotated[
+        str | None, typer.Argument(metavar="[TARGET]", help="Only this one, with its spans.")
+    ] = None,
+    row: Annotated[str | None, typer.Argument(metavar="[ROW]", help="Only this row.")] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERSION|DAY", help="Only changes after this version, or seen since this day."
+        ),
+    ] = None,
+    policy: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Name the newest release that meets this policy."),
+    ] = None,
+    claims: ClaimsOption = None,
+    allow_fakes: Annotated[
+        bool, typer.Option("--allow-fakes", help="Let a fake meet the policy.")
+    ] = False,
+    layout: LayoutOption = Layout.TEXT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Tell what changed in which release, and which release to pin."""
+    timelines = _selected(store, target) if target else load_timelines(store)
+    if row is not None:
+        rows = {name: it for timeline in timelines for name, it in timeline.rows.items()}
+        row = row_named(row, rows).name
+    is_recent, shown = _recent(since), []
+    for timeline in timelines:
+        if names := [name for name in timeline.rows if row in (None, name)]:
+            shifts = (shift for name in names for shift in timeline.shifts(name))
+            shown.append(Shown(timeline, names, list(filter(is_recent, shifts))))
+    rules = only_one("--policy", policy)
+    pins = _pins(timelines, rules, claims or (), allow_fakes) if rules or claims else None
+    if as_json:
+        pinned = {} if pins is None else {"pins": pin_json(pins)}
+        print(json_text(history_json(shown) | pinned), end="")
+    else:
+        entries = pin_entries(pins or [])
+        print_summary(history_summary(shown, store, entries, with_spans=bool(target)), layout)
+
+
+def _selected(store: Path, text: str) -> list[Timeline]:
+    """What `run` would take the name for. Failing that, any surface or profile of the agent."""
+    selector, agents = Selector.parse(text), open_store(store).agents
+    if selector.version:
+        raise InputError(f"a history has all versions, so {text!r} takes no @version")
+    own = load_timelines(store, selector.name)
+    found = [each for each in own if selects(selector, each.runs[0])]
+    if found := found or [each for each in own if selector.matches(each.runs[0])]:
+        return found
+    runs = (each.runs[0] for each in own)
+    known = {label(run.id, run.surface, None, run.profile) for run in runs} or agents
+    hint = suggestion(text, known) if known else "It is empty."
+    raise InputError(f"the store has no target {text!r}. {hint}")
+
+
+def _recent(since: str | None) -> Callable[[Shift], bool]:
+    if since is None:
+        return lambda _: True
+    if re.match(r"\d{4}-", since := since.strip()):
+        day = typed_day(since, "--since")
+        return lambda shift: shift.found_on >= day
+    if not release_of(since):
+        raise InputError(f"--since takes a version, or a day such as 2026-12-25, not {since!r}")
+    return lambda shift: order(shift.new.version) > order(since)
+
+
+def _pins(
+    timelines: Sequence[Timeline], policy: Path | None, claims: Sequence[Path], allow_fakes: bool
+) -> list[Pin]:
+    results = [result for timeline in timelines for result in timeline.results]
+    rules = read_policy(policy, Naming.of(results))
+    naming = rules.naming.with_aliases({(each.id, each.aliases) for each in results})
+    return newest_meeting(timelines, rules, date.today(), read_claims(claims, naming), allow_fakes)

@@ -1,0 +1,81 @@
+"""Which versions to drill next for one row. It starts nothing.
+
+The choice follows from the store alone, so a run that was stopped goes on where it was:
+
+1. The newest release comes first, and then the oldest.
+2. Each release that is newer than all those drilled is drilled, one after the other.
+3. A result that is unknown is tried again.
+4. Between two results that differ, the release in the middle is drilled.
+5. If there is none, both are drilled again.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from capdrill.matrix.spans import REPEATS, Timeline
+from capdrill.truth.records import TargetResult
+from capdrill.truth.versions import order
+
+# One more than REPEATS, since a run that could not tell confirms nothing.
+ATTEMPTS = REPEATS + 1
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    # The day of its dependencies. Empty: whatever is usual in this run.
+    as_of: str = ""
+
+
+def next_releases(
+    timeline: Timeline, row: str, versions: Sequence[str], *, every: bool = False
+) -> list[Release]:
+    """`versions` can be installed, oldest first. The timeline has only the runs of this row."""
+    drilled = {result.version for result in timeline.results}
+    open_versions = [version for version in versions if version not in drilled]
+    found = [*map(Release, open_versions if every else _ends(drilled, versions))]
+    found += _to_settle(timeline, row, open_versions)
+    return [release for release in dict.fromkeys(found) if release.version in versions]
+
+
+def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
+    if not drilled:
+        yield from versions[-1:]
+        return
+    oldest, newest = min(map(order, drilled)), max(map(order, drilled))
+    yield from [version for version in versions if order(version) < oldest][:1]
+    yield from [version for version in versions if order(version) > newest][:1]
+
+
+def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> Iterator[Release]:
+    doubted = [result for result in timeline.results if _may_clear_up(timeline, result, row)]
+    yield from (Release(result.version, result.as_of) for result in doubted)
+    for before, after in pairwise(timeline.spans(row)):
+        old, new = sides = before.results[-1], after.results[0]
+        if old in doubted or new in doubted:
+            continue
+        first, last = order(old.version), order(new.version)
+        if between := [version for version in open_versions if first < order(version) < last]:
+            yield Release(between[len(between) // 2])
+        else:
+            unsure = (side for side in sides if _needs_repeat(timeline, side, row))
+            yield from (Release(side.version, side.as_of) for side in unsure)
+
+
+def _may_clear_up(timeline: Timeline, result: TargetResult, row: str) -> bool:
+    cell = result.cells.get(row)
+    unknown = cell is not None and cell.has_unknown and not cell.disputed
+    once = unknown and timeline.times_drilled(result, row) < REPEATS
+    return once and _can_recur(timeline, result)
+
+
+def _needs_repeat(timeline: Timeline, result: TargetResult, row: str) -> bool:
+    once = 0 < timeline.times_seen(result, row) < REPEATS
+    return once and timeline.times_drilled(result, row) < ATTEMPTS and _can_recur(timeline, result)
+
+
+def _can_recur(timeline: Timeline, result: TargetResult) -> bool:
+    """Without a day to go by, an install gets only the newest of a version's engines."""
+    engines = [each for each in timeline.results if each.version == result.version]
+    return bool(result.as_of) or result is engines[-1]

@@ -1,0 +1,131 @@
+"""Checks what `track` is asked for, and looks up each target's releases."""
+
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from capdrill.core.errors import InputError
+from capdrill.core.names import row_named
+from capdrill.core.untrusted import printable
+from capdrill.install.registries import Published, newer_engine_day, published
+from capdrill.matrix import store
+from capdrill.runner.job import Options, Task, tasks_for
+from capdrill.runner.plan import checked_setup, dealt, refuse_namesakes, rows_out_of_reach
+from capdrill.runner.track.choice import Release
+from capdrill.runner.track.followed import Followed
+from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
+from capdrill.targets.spec import Setup
+from capdrill.truth.versions import order, release_of
+
+
+@dataclass(frozen=True)
+class Request:
+    targets: Sequence[str]
+    store: Path
+    since: str | None = None
+    until: str | None = None
+    # Empty: those that the store tracks already, else all.
+    rows: Sequence[str] = ()
+    all_rows: bool = False
+    every: bool = False
+    retry: bool = False
+    as_released: bool = True
+    shard: tuple[int, int] | None = None
+    options: Options = field(default_factory=Options)
+    remote: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    followed: Sequence[Followed]
+    # By label: why a target's releases could not be listed.
+    unreached: dict[str, str]
+
+
+def plan(request: Request) -> Plan:
+    """Bad input is refused before the store is touched. Then it notes what is being tracked."""
+    setups = list({each.argument: each for each in map(_trackable, request.targets)}.values())
+    setups.sort(key=lambda setup: setup.label)  # so that every machine deals shards alike
+    refuse_namesakes(setups)
+    store.require_usable(request.store)
+    tasks = _tasks(request, setups)
+    mine = dealt(tasks, request.shard, request.options.suite)
+    require_cache()
+    with ThreadPoolExecutor(8) as pool:
+        lookups = [pool.submit(_look_up, request, setup) for setup in setups]
+    found, unreached = [], {}
+    for setup, lookup in zip(setups, lookups, strict=True):
+        try:
+            found.append(lookup.result())
+        except NotPublished as error:
+            raise InputError(f"{setup.label}: {error}") from None
+        except InstallFailed as error:
+            unreached[setup.label] = f"its releases could not be listed: {error}"
+    for followed, releases in found:
+        setup = followed.setup
+        followed.tasks = [task for task in mine if task.target == setup.argument]
+        rows = {row for task in tasks if task.target == setup.argument for row in task.rows}
+        store.create(request.store)
+        store.write_releases(request.store, setup.target.id, setup.surface, releases)
+        store.write_tracked_rows(request.store, setup.target.id, setup.surface, rows)
+    return Plan([followed for followed, _ in found], unreached)
+
+
+def _trackable(text: str) -> Setup:
+    setup = checked_setup(text, Options())
+    if setup.version:
+        raise InputError(f"{setup.label}: give the versions with --since and --until")
+    if setup.install is None or setup.install.archives:
+        raise InputError(
+            f"{setup.target.id} is not installed from a registry, so it has no releases to track. "
+            "Drill it with `capdrill run`, and put that matrix in the store with --add."
+        )
+    return setup
+
+
+def _tasks(request: Request, setups: Sequence[Setup]) -> list[Task]:
+    options, suite = request.options, request.options.suite
+    asked = [row_named(row, suite.rows).name for text in request.rows for row in text.split(",")]
+    own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
+    tasks = []
+    for setup in setups:
+        tracked = store.read_tracked_rows(request.store, setup.target.id, setup.surface)
+        rows = [] if request.all_rows else asked or (tracked and [*tracked, *own])
+        if lost := [row for row in rows if row not in suite.rows]:
+            hint = "Give their --drills again, or name the rows with --row"
+            raise InputError(f"{setup.label}: no drill observes {', '.join(lost)}. {hint}.")
+        tasks += tasks_for(setup, options, suite, rows)
+    rows_out_of_reach({setup.argument: setup for setup in setups}, asked, options, tasks)
+    return tasks
+
+
+def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
+    """Also the day of each release from the first that is tracked, if the registry states it."""
+    assert setup.install
+    found = published(setup.install)
+    known = store.read_releases(request.store, setup.target.id, setup.surface)
+    since = _bound("--since", request.since, found) or next(iter(known), None)
+    until = _bound("--until", request.until, found)
+    later = [each for each in found.releases if not since or order(each) >= order(since)]
+    versions = [each for each in later if not until or order(each) <= order(until)]
+    if not versions:
+        within = " ".join(f"{word} {end}" for word, end in (("from", since), ("to", until)) if end)
+        has = " to ".join([*found.releases[:1], *found.releases[-1:]]) or "only pre-releases"
+        raise InputError(f"{setup.label} has no release {within}. The registry has {has}.")
+    days = {v: found.days[v] for v in versions if request.as_released and v in found.days}
+    if request.as_released and (undated := len(versions) - len(days)):
+        said = f"The registry states no day for {undated} of the releases of {setup.label}"
+        print(printable(f"{said}, so those get today's dependencies."), file=sys.stderr)
+    followed = Followed(setup, (), versions, days)
+    if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
+        followed = replace(followed, with_new_engine=Release(later[-1], day))
+    return followed, {each: found.days.get(each, "") for each in later}
+
+
+def _bound(flag: str, given: str | None, found: Published) -> str | None:
+    version = given and found.tags.get(given.strip(), given.strip())
+    if given is not None and not release_of(version or ""):
+        raise InputError(f"{flag} takes a version such as 1.2.0, not {given!r}")
+    return version
