@@ -10,21 +10,26 @@ import typer
 from capdrill.claims.files import read_claims
 from capdrill.claims.naming import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import ClaimsOption, JsonFlag, MatrixArgument, only_one
+from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
 from capdrill.core.files.writing import json_text
-from capdrill.matrix.file import load_matrix, matrix_path
+from capdrill.matrix.file import matrix_path
 from capdrill.matrix.gate import gate
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.pinning import newest_meeting
 from capdrill.matrix.policy import read_policy
 from capdrill.matrix.run_folder import latest_run
+from capdrill.matrix.sources import load_source, results_in
 from capdrill.reports.gate_view import gate_json, gate_summary
 
 
 def command(
-    matrix: MatrixArgument,
+    matrix: Annotated[
+        Path, typer.Argument(metavar="MATRIX", help="A matrix.json, its folder, or a store.")
+    ],
     claims: ClaimsOption = None,
     baseline: Annotated[
         list[Path] | None,
-        typer.Option(metavar="MATRIX", help="Fail on any change from this matrix."),
+        typer.Option(metavar="MATRIX", help="Fail on any change from this matrix or store."),
     ] = None,
     policy: Annotated[
         list[Path] | None,
@@ -39,25 +44,22 @@ def command(
     layout: LayoutOption = Layout.TEXT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Decide on a release. Exits 1 on an overclaim or drift, 3 if it cannot tell."""
+    """Decide on a release. Exits 1 on a broken promise or drift, 3 if it cannot tell."""
     rules_file, old = only_one("--policy", policy), only_one("--baseline", baseline)
     matrix = latest_run(matrix)
-    drilled, earlier = load_matrix(matrix), load_matrix(old) if old else None
-    known = Naming.of([*drilled.targets, *(earlier.targets if earlier else ())])
-    rules = read_policy(rules_file, known)
-    naming = rules.naming.with_aliases((target.id, target.aliases) for target in drilled.targets)
-    sheets = read_claims(claims or (), naming)
-    decision = gate(
-        drilled,
-        rules,
-        date.today(),
-        sheets=[replace(sheet, any_version=any_version) for sheet in sheets],
-        baseline=earlier,
-        allow_fakes=allow_fakes,
-    )
+    drilled, earlier = load_source(matrix), load_source(old) if old else None
+    results = results_in(drilled)
+    rules = read_policy(rules_file, Naming.of([*results, *results_in(earlier or ())]))
+    naming = rules.naming.with_aliases({(target.id, target.aliases): None for target in results})
+    sheets = [replace(each, any_version=any_version) for each in read_claims(claims or (), naming)]
+    today, pins = date.today(), []
+    decision = gate(drilled, rules, today, sheets=sheets, baseline=earlier, allow_fakes=allow_fakes)
+    if decision.exit and not isinstance(drilled, Matrix):
+        own = [each for each in drilled if each.runs[0].id in decision.agents_stopped] or drilled
+        pins = newest_meeting(own, rules, today, sheets, allow_fakes)
     folder = matrix_path(matrix).parent
     if as_json:
-        print(json_text(gate_json(decision, folder)), end="")
+        print(json_text(gate_json(decision, folder, pins)), end="")
     else:
-        print_summary(gate_summary(decision, folder), layout)
+        print_summary(gate_summary(decision, folder, pins), layout)
     raise typer.Exit(decision.exit)

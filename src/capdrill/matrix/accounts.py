@@ -1,6 +1,6 @@
 """What became of each claim in the user's files: a verdict, or the reason why there is none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from enum import StrEnum
@@ -15,6 +15,9 @@ from capdrill.matrix.policy import Policy, Requirement, selects
 from capdrill.targets.catalog import built_in_names
 from capdrill.truth.records import TargetResult, Verdict, rows_in
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
+
+# A target's setup -> a row -> why it has no cell, where there is more to say than usual.
+Lacking = Mapping[tuple[str, ...], Mapping[str, str]]
 
 _WORST_FIRST = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED, Verdict.CONFIRMED)
 
@@ -55,17 +58,24 @@ class Account:
 
 
 def accounts(
-    sheets: Sequence[ClaimSheet], targets: Sequence[TargetResult], policy: Policy
+    sheets: Sequence[ClaimSheet],
+    targets: Sequence[TargetResult],
+    policy: Policy,
+    lacking: Lacking | None = None,
 ) -> tuple[Account, ...]:
-    books = _Books(sheets, targets, policy)
+    books = _Books(sheets, targets, policy, lacking or {})
     return tuple(account for sheet in sheets for account in books.of(sheet))
 
 
 class _Books:
     def __init__(
-        self, sheets: Sequence[ClaimSheet], targets: Sequence[TargetResult], policy: Policy
+        self,
+        sheets: Sequence[ClaimSheet],
+        targets: Sequence[TargetResult],
+        policy: Policy,
+        lacking: Lacking,
     ) -> None:
-        self._targets, self._policy = targets, policy
+        self._targets, self._policy, self._lacking = targets, policy, lacking
         self._rows = {**policy.naming.rows, **rows_in(targets)}
         self._about = {t.setup: {id(c) for c in claims_about(t, sheets)} for t in targets}
         required = (each.target.name for each in policy.targets)
@@ -162,7 +172,8 @@ class _Books:
         if not (drilled := [target for target in own if claim.row in target.cells]):
             if cause := own[0].not_applicable.get(claim.row):
                 return replace(missed, gap=Gap.UNKNOWN, why=f"the row does not apply: {cause}")
-            return replace(missed, gap=Gap.NO_CELL, why="the row was not drilled")
+            why = self._lacking.get(own[0].setup, {}).get(claim.row, "the row was not drilled")
+            return replace(missed, gap=Gap.NO_CELL, why=why)
         rulings = [judged_on(claim, target) for target in drilled]
         if all(ruling.verdict is Verdict.UNKNOWN for ruling in rulings):
             why = rulings[0].note or drilled[0].cells[claim.row].reason

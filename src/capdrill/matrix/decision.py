@@ -7,11 +7,13 @@ from capdrill.core.errors import Exit
 from capdrill.matrix.accounts import Account
 from capdrill.matrix.diff import Change
 from capdrill.matrix.waivers import Waiver
+from capdrill.truth.inference import Grounds
 from capdrill.truth.records import JudgedClaim, TargetResult
 
 
 class Kind(StrEnum):
     OVERCLAIM = "overclaim"
+    UNMET = "unmet"
     DRIFT = "drift"
     EXPIRED_WAIVER = "expired_waiver"
     UNKNOWN = "unknown"
@@ -25,7 +27,7 @@ class Kind(StrEnum):
     NOTE = "note"
 
 
-_BROKEN = (Kind.OVERCLAIM, Kind.DRIFT, Kind.EXPIRED_WAIVER)
+_BROKEN = (Kind.OVERCLAIM, Kind.UNMET, Kind.DRIFT, Kind.EXPIRED_WAIVER)
 _UNKNOWN = (Kind.UNKNOWN, Kind.MISSING, Kind.STALE, Kind.FAKE, Kind.UNJUDGED, Kind.UNCOMPARED)
 
 
@@ -49,13 +51,29 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Inferred:
+    target: TargetResult
+    row: str
+    grounds: Grounds
+    in_baseline: bool = False
+
+
+@dataclass(frozen=True)
 class Decision:
     # The targets that were judged, with their claims.
     targets: tuple[TargetResult, ...]
     findings: tuple[Finding, ...]
     # One for each claim in the user's files.
     accounts: tuple[Account, ...] = ()
+    # The cells that the verdict rests on, and that were not drilled in their version.
+    inferred: tuple[Inferred, ...] = ()
 
     @property
     def exit(self) -> Exit:
         return Exit.worst(finding.exit for finding in self.findings)
+
+    @property
+    def agents_stopped(self) -> set[str]:
+        stops = [finding for finding in self.findings if finding.exit is not Exit.OK]
+        unjudged = {account.sheet.agent for finding in stops for account in finding.accounts}
+        return unjudged | {finding.target.id for finding in stops if finding.target}

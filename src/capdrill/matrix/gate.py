@@ -1,24 +1,29 @@
 """The release decision.
 
-An overclaim or drift fails the gate. What cannot be relied on, was not judged or was not compared
-stops it only where it is required, and no waiver turns that into a pass. The policy's targets are
-required; without any, those that the claims speak of; without claims, all.
+An overclaim, an unmet requirement or drift fails the gate. What cannot be relied on, was not judged
+or was not compared stops it only where it is required, and no waiver turns that into a pass. The
+policy's targets are required; without any, those that the claims speak of; without claims, all.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.claims.verdicts import is_promise
-from capdrill.core.errors import suggestion
+from capdrill.core.errors import Exit, suggestion
 from capdrill.matrix.accounts import Account, Gap, accounts
-from capdrill.matrix.decision import Decision, Finding, Kind
+from capdrill.matrix.choosing import Choice, as_baseline, in_matrix, in_store
+from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
 from capdrill.matrix.diff import Diff, diff
-from capdrill.matrix.judging import claims_about, speaks_of, with_claims
+from capdrill.matrix.doubts import doubts_about, unmet
+from capdrill.matrix.judging import with_claims
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, selects
+from capdrill.matrix.release import Release
+from capdrill.matrix.scope import Scope
+from capdrill.matrix.spans import Timeline
 from capdrill.matrix.uncompared import uncompared_cells, unlike_setups
 from capdrill.matrix.waivers import Waiver, waiver_for
 from capdrill.truth.records import TargetResult, Verdict
@@ -26,64 +31,84 @@ from capdrill.truth.vocabulary import FULL_ISOLATION
 
 
 def gate(
-    matrix: Matrix,
+    matrix: Matrix | Sequence[Timeline],
     policy: Policy,
     today: date,
     *,
     sheets: Sequence[ClaimSheet] = (),
-    baseline: Matrix | None = None,
+    baseline: Matrix | Sequence[Timeline] | None = None,
     allow_fakes: bool = False,
 ) -> Decision:
-    targets = [target for target in matrix.targets if allow_fakes or target.kind == "real"]
-    if sheets:
-        targets = [with_claims(target, sheets) for target in targets]
-    scope, books = _Scope(policy, sheets), accounts(sheets, targets, policy)
-    drift = diff(baseline, Matrix.of(targets)) if baseline else None
+    """Timelines are those of a store."""
+    scope = Scope(policy, sheets, compares=baseline is not None)
+    choice = in_matrix(matrix, scope) if isinstance(matrix, Matrix) else in_store(matrix, scope)
+    earlier = None
+    if isinstance(baseline, Matrix):
+        earlier = [Release.plain(target) for target in baseline.targets]
+    elif baseline is not None:
+        targets = [release.target for release in choice.releases]
+        earlier = list(as_baseline(baseline, targets, choice.scope))
+    return decide(choice, today, earlier, allow_fakes)
+
+
+def decide(
+    choice: Choice,
+    today: date,
+    baseline: Sequence[Release] | None = None,
+    allow_fakes: bool = False,
+) -> Decision:
+    scope, policy, sheets = choice.scope, choice.scope.policy, choice.scope.sheets
+    matrix = Matrix.of((release.target for release in choice.releases), choice.shard)
+    releases = {
+        release.target.setup: replace(release, target=_with_claims(release.target, scope))
+        for release in choice.releases
+        if allow_fakes or release.target.kind == "real"
+    }
+    targets = [releases[each.setup].target for each in matrix.targets if each.setup in releases]
+    lacking = {setup: release.lacking for setup, release in releases.items()}
+    books, drift = accounts(sheets, targets, policy, lacking), None
+    if baseline is not None:
+        drift = diff(Matrix.of(release.target for release in baseline), Matrix.of(targets))
     named = [target for target in targets if scope.names(target)]
     # A policy speaks for the whole matrix, as its waivers do.
     checked = named if policy == Policy() else targets
-    faults = [fault for target in checked for fault in _claims(target, Verdict.OVERCLAIMED)]
-    faults = [_waived(fault, policy, today) for fault in (*faults, *_drift(drift))]
+    found = [each for target in checked for each in _faults(releases[target.setup], scope)]
+    faults = [_waived(fault, policy, today) for fault in (*found, *_drift(drift))]
     findings = [
         *faults,
         *_waiver_findings(policy, targets, faults, today),
         *_gaps_in_the_run(matrix, targets, books, drift),
         *_absent_targets(matrix, scope, drift),
-        *_unreliable_cells(matrix, targets, scope, drift, today),
+        *_unreliable_cells(matrix, releases, scope, drift, today),
         *_unjudged(books),
         *(_uncompared(drift, scope) if drift else ()),
         *(found for target in named for found in _claims(target, Verdict.UNDERCLAIMED)),
         *(note for target in named for note in _notes(target)),
+        *choice.findings,
     ]
-    return Decision(tuple(targets if drift else checked), tuple(findings), books)
+    inferred = (*_inferred(releases.values(), False), *_inferred(baseline or (), True))
+    return Decision(tuple(targets if drift else checked), tuple(findings), books, inferred)
 
 
-@dataclass(frozen=True)
-class _Scope:
-    policy: Policy
-    sheets: Sequence[ClaimSheet]
+def _with_claims(target: TargetResult, scope: Scope) -> TargetResult:
+    return with_claims(target, scope.sheets) if scope.sheets else target
 
-    def names(self, target: TargetResult) -> bool:
-        """Whether the result is about its agent."""
-        by_claims = self.sheets and not self.policy.targets
-        return not by_claims or any(sheet.agent == target.id for sheet in self.sheets)
 
-    def requires(self, target: TargetResult) -> bool:
-        if self.policy.targets:
-            return any(selects(each.target, target) for each in self.policy.targets)
-        return not self.sheets or any(speaks_of(sheet, target) for sheet in self.sheets)
+def _inferred(releases: Iterable[Release], in_baseline: bool) -> Iterator[Inferred]:
+    for release in releases:
+        for row, grounds in release.inferred.items():
+            yield Inferred(release.target, row, grounds, in_baseline)
 
-    def asked_of(self, target: TargetResult) -> set[str]:
-        """Of its cells, those that the question is about."""
-        if self.policy.targets or not self.sheets:
-            return set(target.cells)
-        return {claim.row for claim in claims_about(target, self.sheets)} & target.cells.keys()
 
-    def rows(self, target: TargetResult, seen: Collection[str]) -> set[str]:
-        """The required rows, which are `seen` unless the policy lists some."""
-        lists = [each.rows for each in self.policy.targets if selects(each.target, target)] or [()]
-        rows = {row for rows in lists for row in rows or self.policy.rows or seen}
-        return rows if self.requires(target) else set()
+def _faults(release: Release, scope: Scope) -> Iterator[Finding]:
+    """Whoever installed a version earlier has an earlier engine, so a fault with any counts."""
+    yield from _claims(release.target, Verdict.OVERCLAIMED)
+    yield from unmet(release.target, scope)
+    for earlier in (_with_claims(each, scope) for each in release.earlier_engines):
+        for fault in (*_claims(earlier, Verdict.OVERCLAIMED), *unmet(earlier, scope)):
+            if fault.exit is Exit.BROKEN:
+                engine = f"with the earlier engine {earlier.engine or 'that was not recorded'}"
+                yield replace(fault, says=", ".join(filter(None, (engine, fault.says))))
 
 
 def _claims(target: TargetResult, verdict: Verdict) -> Iterator[Finding]:
@@ -104,6 +129,8 @@ def _drift(drift: Diff | None) -> Iterator[Finding]:
 
 def _waived(fault: Finding, policy: Policy, today: date) -> Finding:
     assert fault.target
+    if fault.exit is not Exit.BROKEN:
+        return fault
     waivers = [waiver for waiver in policy.waivers if _is_for(waiver, fault.target)]
     return replace(fault, waived_by=waiver_for(waivers, fault.row, fault.target.version, today))
 
@@ -152,7 +179,7 @@ def _gaps_in_the_run(
         yield Finding(Kind.MISSING, "the baseline has no known cell in common with the matrix")
 
 
-def _absent_targets(matrix: Matrix, scope: _Scope, drift: Diff | None) -> Iterator[Finding]:
+def _absent_targets(matrix: Matrix, scope: Scope, drift: Diff | None) -> Iterator[Finding]:
     for required in scope.policy.targets:
         if not any(selects(required.target, target) for target in matrix.targets):
             labels = [target.label for target in matrix.targets]
@@ -166,53 +193,19 @@ def _absent_targets(matrix: Matrix, scope: _Scope, drift: Diff | None) -> Iterat
 
 
 def _unreliable_cells(
-    matrix: Matrix, targets: Sequence[TargetResult], scope: _Scope, drift: Diff | None, today: date
+    matrix: Matrix,
+    judged: Mapping[tuple[str, ...], Release],
+    scope: Scope,
+    drift: Diff | None,
+    today: date,
 ) -> Iterator[Finding]:
-    judged = {target.setup: target for target in targets}
     earlier = {pair.new.setup: pair.old for pair in drift.pairs} if drift else {}
     for listed in filter(scope.requires, matrix.targets):
-        if not (target := judged.get(listed.setup)):
+        if release := judged.get(listed.setup):
+            yield from doubts_about(release, earlier.get(listed.setup), scope, today)
+        else:
             says = "a fake proves the harness, not an agent. --allow-fakes accepts it"
             yield Finding(Kind.FAKE, says, listed)
-            continue
-        yield from _staleness(target, scope.policy, today)
-        old = earlier.get(target.setup)
-        seen = {*target.cells, *(old.cells if old else ())}
-        rows = scope.rows(target, seen if drift else scope.asked_of(target))
-        if not target.cells:
-            yield Finding(Kind.MISSING, "it has no cells", target)
-        for row in sorted(rows - (target.not_applicable.keys() - target.cells.keys())):
-            yield from _doubts(target, row, old)
-        if not (drift or scope.policy.targets or scope.policy.rows):
-            for row in sorted(seen - rows):
-                if target.cells[row].has_unknown:
-                    yield Finding(Kind.NOTE, "it is unknown, and no claim needs it", target, row)
-
-
-def _staleness(target: TargetResult, policy: Policy, today: date) -> Iterator[Finding]:
-    if why := target.outdated(today, policy.max_age_days):
-        yield Finding(Kind.STALE, f"observed on {target.observed_on}, {why}", target)
-
-
-def _doubts(target: TargetResult, row: str, old: TargetResult | None) -> Iterator[Finding]:
-    cell = target.cells.get(row)
-    if cell is None:
-        yield Finding(Kind.MISSING, "it was not drilled", target, row)
-        return
-    before = old.cells[row].value if old and row in old.cells else None
-    untried = [way for way in cell.untried if isinstance(before, list) and way in before]
-    promises = tuple(
-        claim
-        for claim in cell.claims
-        if claim.verdict is Verdict.UNKNOWN and is_promise(target.rows[row], claim.value)
-    )
-    if cell.has_unknown:
-        yield Finding(Kind.UNKNOWN, cell.reason or "no reason was recorded", target, row)
-    elif promises:
-        yield Finding(Kind.UNKNOWN, "a claim could not be judged", target, row, promises)
-    elif untried:
-        says = f"{', '.join(untried)} worked in the baseline, but could not be tried"
-        yield Finding(Kind.UNKNOWN, says, target, row)
 
 
 def _unjudged(books: Sequence[Account]) -> Iterator[Finding]:
@@ -228,7 +221,7 @@ def _unjudged(books: Sequence[Account]) -> Iterator[Finding]:
         yield Finding(Kind.UNJUDGED if required else Kind.NOTE, says, accounts=tuple(group))
 
 
-def _uncompared(drift: Diff, scope: _Scope) -> Iterator[Finding]:
+def _uncompared(drift: Diff, scope: Scope) -> Iterator[Finding]:
     def finding(required: bool, why: str, target: TargetResult, row: str = "") -> Finding:
         if required:
             return Finding(Kind.UNCOMPARED, why, target, row)

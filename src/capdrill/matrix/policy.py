@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from capdrill.claims.naming import Column, Naming, agent_key, column_key
-from capdrill.core.files.yamldoc import Doc, read_yaml
+from capdrill.core.files.yamldoc import FLAGS, Doc, read_yaml
 from capdrill.core.names import Selector
+from capdrill.matrix.demands import Demand, read_demands
 from capdrill.matrix.waivers import Waiver, read_selector, read_waivers
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Shape
@@ -16,10 +17,11 @@ from capdrill.truth.vocabulary import DEFAULT_PROFILE, MAX_AGE_DAYS
 FORMAT_VERSION = 1
 
 _KEYS = (
-    *("format_version", "targets", "rows", "max_age_days", "waivers"),
+    *("format_version", "targets", "rows", "require", "infer", "max_age_days", "waivers"),
     *("agents", "columns", "columns_without_a_row"),
 )
 _NO_ROW = "none"
+_BASES = ("between", "carried")
 
 T = TypeVar("T")
 
@@ -29,6 +31,10 @@ class Requirement:
     target: Selector
     # Empty: the policy's rows.
     rows: tuple[str, ...] = ()
+    # They take the place of the policy's, row by row.
+    demands: tuple[Demand, ...] = ()
+    # Its version was not written in the file, but is the newest that a store has for its pin.
+    floats: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,11 @@ class Policy:
     # A claim in a column that has no row keeps the gate from passing.
     needs_a_row: bool = False
     path: Path | None = None
+    demands: tuple[Demand, ...] = ()
+    # The bases on which a cell that was not drilled may be inferred.
+    infer: tuple[str, ...] = ()
+    # Only a limit that the file states holds for a version that was drilled as it was released.
+    states_age: bool = False
 
 
 def selects(selector: Selector, target: TargetResult) -> bool:
@@ -73,7 +84,16 @@ def read_policy(path: Path | None, known: Naming | None = None) -> Policy:
         ),
         needs_a_row=bool(rowless and rowless.word(("count", "fail"), "choice") == "fail"),
         path=path,
+        demands=read_demands(fields.get("require"), known.rows),
+        infer=_bases(fields.get("infer")),
+        states_age=age is not None,
     )
+
+
+def _bases(doc: Doc | None) -> tuple[str, ...]:
+    if doc and not doc.is_list and (flag := FLAGS.get(doc.text().strip().lower())) is not None:
+        return _BASES if flag else ()
+    return tuple(each.word(_BASES, "kind of inference") for each in doc.items()) if doc else ()
 
 
 def _by_name(doc: Doc | None, key: Callable[[str], str], read: Callable[[Doc], T]) -> dict[str, T]:
@@ -102,8 +122,12 @@ def _selector(doc: Doc, known: Naming) -> Selector:
 def _requirement(doc: Doc, known: Naming) -> Requirement:
     if not doc.is_mapping:
         return Requirement(_selector(doc, known))
-    fields = doc.fields(("target", "rows"), required=["target"])
-    return Requirement(_selector(fields["target"], known), _rows(fields.get("rows"), known))
+    fields = doc.fields(("target", "rows", "require"), required=["target"])
+    rows, demands = (
+        _rows(fields.get("rows"), known),
+        read_demands(fields.get("require"), known.rows),
+    )
+    return Requirement(_selector(fields["target"], known), rows, demands)
 
 
 def _rows(doc: Doc | None, known: Naming) -> tuple[str, ...]:

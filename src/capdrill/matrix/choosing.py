@@ -1,0 +1,214 @@
+"""Which releases a gate judges.
+
+Of a matrix: all of its targets. Of a store, for each target: the versions that the policy or the
+claims pin, and otherwise the newest that is known, drilled or not.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from capdrill.claims.records import ClaimSheet
+from capdrill.core.versions import is_tag, pin_admits, same_version
+from capdrill.matrix.decision import Finding, Kind
+from capdrill.matrix.judging import is_about
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.policy import Policy, Requirement, selects
+from capdrill.matrix.release import Dated, Release, Releases
+from capdrill.matrix.scope import Scope
+from capdrill.matrix.spans import Timeline, timelines_of
+from capdrill.truth.records import TargetResult
+from capdrill.truth.versions import order, release_of
+from capdrill.truth.vocabulary import DEFAULT_PROFILE
+
+NEWEST = "latest"
+
+
+@dataclass(frozen=True)
+class Choice:
+    releases: Sequence[Release]
+    # The policy's targets name the versions that their pins came to.
+    scope: Scope
+    findings: Sequence[Finding] = ()
+    shard: tuple[int, int] | None = None
+
+
+def in_matrix(matrix: Matrix, scope: Scope) -> Choice:
+    if not scope.policy.infer:
+        return Choice([Release.plain(each) for each in matrix.targets], scope, (), matrix.shard)
+    chosen = []
+    for setups in _by_target(timelines_of(matrix.targets), in_store=False):
+        chosen += [release_at(each, version, scope) for each in setups for version in each.drilled]
+        drilled = {version for each in setups for version in each.drilled}
+        pins = _pins(setups[0].newest, scope.policy, scope.sheets)
+        for version in sorted({_version(pin, drilled) for pin in pins} - drilled - {""}):
+            found = (release_at(each, version, scope) for each in setups)
+            chosen += [release for release in found if release.inferred]
+    return Choice(chosen, scope, (), matrix.shard)
+
+
+def in_store(timelines: Sequence[Timeline], scope: Scope) -> Choice:
+    targets = _by_target(timelines)
+    scope = replace(scope, policy=_with_versions(scope.policy, targets))
+    chosen, findings = [], []
+    for setups in targets:
+        for version, is_newest in _versions(setups, scope).items():
+            releases = _speaking(setups, version, scope)
+            chosen += [_as_of_last_look(r, setups) if is_newest else r for r in releases]
+            judged = {release.target.lineage for release in releases}
+            for each in setups:
+                if each.newest.lineage not in judged and scope.names(each.newest):
+                    user = " as root" if each.newest.root else ""
+                    says = f"not judged: it was not drilled on {each.newest.platform}{user}"
+                    findings.append(Finding(Kind.NOTE, says, each.result(version)))
+    return Choice(chosen, scope, findings)
+
+
+def release_at(releases: Releases, version: str, scope: Scope) -> Release:
+    target = releases.result(version)
+    needed = scope.needed(target, releases.elsewhere(version))
+    release = releases.release(target, needed, scope.policy.infer)
+    if not releases.in_store and target.row_names:  # a matrix ages as a whole
+        return replace(release, dates=(*Release.plain(target).dates, *release.dates))
+    return release
+
+
+def known_versions(timelines: Iterable[Timeline]) -> set[str]:
+    return {version for each in timelines for version in (*each.releases, *each.versions)}
+
+
+def newest_of(versions: Iterable[str]) -> str:
+    """Installers pass over pre-releases."""
+    return max(versions, key=lambda each: (order(each)[1] > 0, order(each), each), default="")
+
+
+def version_for(sheet: ClaimSheet, known: Collection[str]) -> str:
+    """The version that a sheet's claims are judged on. Empty if none is known in its range."""
+    return _version(_pin_of(sheet) or NEWEST, known)
+
+
+def _by_target(timelines: Iterable[Timeline], in_store: bool = True) -> list[list[Releases]]:
+    """A policy cannot name a platform or a user, so those are setups of one target."""
+    groups = defaultdict(list)
+    for timeline in timelines:
+        run = timeline.runs[0]
+        groups[run.id, run.surface, run.profile, run.kind].append(Releases(timeline, in_store))
+    return list(groups.values())
+
+
+def _pin_of(sheet: ClaimSheet) -> str | None:
+    return None if sheet.any_version else sheet.version_range or sheet.version
+
+
+def _entries(target: TargetResult, policy: Policy) -> list[Requirement]:
+    return [each for each in policy.targets if selects(replace(each.target, version=None), target)]
+
+
+def _pins(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet]) -> list[str]:
+    listed = [each.target.version for each in _entries(target, policy)]
+    pinned = [version for version in listed if version]
+    about = (sheet for sheet in sheets if sheet.enabled and is_about(sheet, target))
+    claimed = [
+        pin
+        for pin in map(_pin_of, about)
+        if pin and not any(is_tag(pin) or pin_admits(pin, version) for version in pinned)
+    ]
+    unpinned = not claimed and (None in listed or not pinned)
+    return [*pinned, *claimed, *[NEWEST] * unpinned]
+
+
+def _version(pin: str, known: Collection[str]) -> str:
+    if pin in known:
+        return pin
+    if is_tag(pin):
+        return newest_of(known)
+    same = newest_of(version for version in known if same_version(pin, version))
+    if same or _is_exact(pin):
+        return same or pin
+    return newest_of(version for version in known if pin_admits(pin, version))
+
+
+def _is_exact(pin: str) -> bool:
+    return bool(release_of(pin)) and not ({*pin} & {*" *|,<>"} or ".x" in pin.lower())
+
+
+def _with_versions(policy: Policy, targets: Sequence[Sequence[Releases]]) -> Policy:
+    """So that `codex@latest`, a range and `1.8` select the release that they stand for."""
+    entries = []
+    for entry in policy.targets:
+        unpinned, pin = replace(entry.target, version=None), entry.target.version
+        own = (r.timeline for setups in targets for r in setups if selects(unpinned, r.newest))
+        version = pin and _version(pin, known_versions(own))
+        chosen = replace(entry.target, version=version or pin)
+        entries.append(replace(entry, target=chosen, floats=bool(version and _floats(pin))))
+    return replace(policy, targets=tuple(entries))
+
+
+def _floats(pin: str | None) -> bool:
+    """Whether a new release could change what it stands for."""
+    return not (pin and _is_exact(pin))
+
+
+def _versions(setups: Sequence[Releases], scope: Scope) -> dict[str, bool]:
+    """Each with whether it is chosen only for being the newest."""
+    target, known = setups[0].newest, known_versions(each.timeline for each in setups)
+    floating = {each.target.version for each in _entries(target, scope.policy) if each.floats}
+    found: dict[str, bool] = {}
+    for pin in _pins(target, scope.policy, scope.sheets):
+        if version := _version(pin, known):
+            found[version] = found.get(version, False) or _floats(pin) or pin in floating
+    return found or {newest_of(known): True}
+
+
+def _speaking(setups: Sequence[Releases], version: str, scope: Scope) -> list[Release]:
+    """The setups that have something to say of a version. One stands for all if none has."""
+    found = [(each, release_at(each, version, scope)) for each in setups]
+    if ready := [r for each, r in found if version in each.drilled or _is_whole(r)]:
+        return ready
+    _, best = max(found, key=lambda it: (len(it[1].inferred), len(it[0].drilled)))
+    return [best] if _is_asked_for(best.target, scope) else []
+
+
+def _is_whole(release: Release) -> bool:
+    return bool(release.inferred) and not release.lacking
+
+
+def _is_asked_for(target: TargetResult, scope: Scope) -> bool:
+    """Claims also speak of an agent's other profiles and of ACP v2, but do not need them."""
+    own = ((each.agent, each.surface, each.profile or DEFAULT_PROFILE) for each in scope.sheets)
+    by_claims = scope.sheets and not scope.policy.targets
+    named = not by_claims or (target.id, target.surface, target.profile) in own
+    return scope.requires(target) and named
+
+
+def _as_of_last_look(release: Release, setups: Sequence[Releases]) -> Release:
+    """A store that is no longer tracked must not vouch for today's newest release."""
+    day = max(run.observed_on for each in setups for run in each.timeline.runs)
+    advice = ". A newer one may be out: track again, or pin this version"
+    look = Dated(day, False, "it is the newest release in a store that last drilled it", advice)
+    return replace(release, dates=(*release.dates, look))
+
+
+def as_baseline(
+    timelines: Sequence[Timeline], targets: Sequence[TargetResult], scope: Scope | None = None
+) -> Iterator[Release]:
+    """Of a store, for each target: the same version, else the nearest earlier drilled one."""
+    for releases in map(Releases, timelines):
+        who, versions = _agent(releases.newest), list(releases.drilled)
+        chosen = {}
+        for target in (each for each in targets if _agent(each) == who):
+            earlier = [each for each in versions if order(each) <= order(target.version)]
+            results = releases.drilled[earlier[-1] if earlier else versions[0]]
+            old = next((each for each in results if each.engine == target.engine), results[-1])
+            needed = scope.rows(target, releases.rows) if scope else ()
+            chosen[old.version] = releases.release(old, needed, scope.policy.infer if scope else ())
+        yield from chosen.values() or [Release.plain(newest_drilled(releases.timeline))]
+
+
+def newest_drilled(timeline: Timeline) -> TargetResult:
+    version = newest_of(result.version for result in timeline.results)
+    return [result for result in timeline.results if result.version == version][-1]
+
+
+def _agent(target: TargetResult) -> tuple[str, ...]:
+    return target.id, target.surface, target.profile, target.kind

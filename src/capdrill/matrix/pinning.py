@@ -1,0 +1,128 @@
+"""The newest release that meets a policy, which is the one to pin."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from capdrill.claims.records import ClaimSheet
+from capdrill.core.errors import Exit
+from capdrill.core.names import Selector
+from capdrill.matrix.accounts import Gap
+from capdrill.matrix.choosing import Choice, release_at
+from capdrill.matrix.decision import Decision, Finding, Kind
+from capdrill.matrix.gate import decide
+from capdrill.matrix.judging import is_about
+from capdrill.matrix.policy import Policy, Requirement, selects
+from capdrill.matrix.release import Releases
+from capdrill.matrix.scope import Scope
+from capdrill.matrix.spans import Timeline
+from capdrill.truth.inference import Grounds
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import describe
+from capdrill.truth.versions import order
+from capdrill.truth.vocabulary import DEFAULT_PROFILE
+
+_NAMED_ROWS = 3
+_OF_THE_WHOLE = {
+    Kind.FAKE: "it is a fake",
+    Kind.STALE: "its results are stale",
+    Kind.EXPIRED_WAIVER: "a waiver has expired",
+}
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    version: str
+    # BROKEN if it is known to fall short, UNKNOWN if the gate could not tell.
+    exit: Exit
+    why: str
+
+
+@dataclass(frozen=True)
+class Pin:
+    timeline: Timeline
+    # With its inferred cells. None if no release meets the policy.
+    result: TargetResult | None
+    inferred: Mapping[str, Grounds]
+    # Newest first. Without a result, every release is here.
+    newer: tuple[Shortfall, ...]
+    # The rows in which it passes only by a waiver.
+    waived: tuple[str, ...] = ()
+
+
+def newest_meeting(
+    timelines: Sequence[Timeline],
+    policy: Policy,
+    today: date,
+    sheets: Sequence[ClaimSheet] = (),
+    allow_fakes: bool = False,
+) -> list[Pin]:
+    """For each timeline that is asked about: the newest release on which the gate would pass."""
+    scopes = ((each, _scope_for(each.runs[0], policy, sheets)) for each in timelines)
+    return [_pin(timeline, scope, today, allow_fakes) for timeline, scope in scopes if scope]
+
+
+def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet]) -> Scope | None:
+    """What is asked of this target alone, in whichever version."""
+    unpinned = (replace(each, target=replace(each.target, version=None)) for each in policy.targets)
+    entries = tuple(each for each in unpinned if selects(each.target, target))
+    about = [sheet for sheet in sheets if is_about(sheet, target)]
+    if not entries if policy.targets else sheets and not any(sheet.enabled for sheet in about):
+        return None
+    if not entries and any((s.profile or DEFAULT_PROFILE) != target.profile for s in about):
+        entries = (Requirement(Selector(target.id, target.surface, None, target.profile)),)
+    # Claims whose agent is in doubt may be about this one, and stop its gate.
+    about += [sheet for sheet in sheets if target.id in sheet.could_be]
+    waivers = tuple(
+        waiver
+        for waiver in policy.waivers
+        if any(selects(replace(each, version=None), target) for each in waiver.targets)
+    )
+    claims = [replace(sheet, version=None, version_range=None) for sheet in about]
+    return Scope(replace(policy, targets=entries, waivers=waivers), claims)
+
+
+def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pin:
+    releases, newer = Releases(timeline), []
+    stable = [version for version in timeline.versions if order(version)[1]]
+    for version in reversed(stable or timeline.versions):
+        release = release_at(releases, version, scope)
+        decision = decide(Choice([release], scope), today, allow_fakes=allow_fakes)
+        if decision.exit is Exit.OK:
+            waived = sorted({each.row for each in decision.findings if each.waived_by})
+            return Pin(timeline, release.target, release.inferred, tuple(newer), tuple(waived))
+        newer.append(Shortfall(version, decision.exit, _in_short(decision)))
+    return Pin(timeline, None, {}, tuple(newer))
+
+
+def _in_short(decision: Decision) -> str:
+    groups: dict[str, list[str]] = {}
+    for finding in decision.findings:
+        for what, row in _reasons(finding) if finding.exit is decision.exit else ():
+            groups.setdefault(what, []).append(row)
+    guessed = {each.row for each in decision.inferred}
+    if "not drilled" in groups and not any(target.cells for target in decision.targets):
+        return "not drilled"
+    return "; ".join(_listed(what, rows, guessed) for what, rows in groups.items())
+
+
+def _reasons(finding: Finding) -> Iterator[tuple[str, str]]:
+    """Each as a few words, and the row that they are about."""
+    target, row = finding.target, finding.row
+    for account in finding.accounts:
+        yield "not drilled" if account.gap is Gap.NO_CELL else "not judged", account.column
+    if target and finding.kind is Kind.UNMET:
+        value = target.cells[row].value
+        yield "not as required" if isinstance(value, dict) else f"is {describe(value)}", row
+    elif row:
+        words = {Kind.OVERCLAIM: "overclaimed", Kind.MISSING: "not drilled"}
+        yield words.get(finding.kind, "unknown"), row
+    elif not finding.accounts:
+        yield _OF_THE_WHOLE.get(finding.kind, finding.says), ""
+
+
+def _listed(what: str, rows: Sequence[str], inferred: set[str]) -> str:
+    names = [f"{row} (inferred)" if row in inferred else row for row in dict.fromkeys(rows) if row]
+    if len(names) > _NAMED_ROWS:
+        return f"{len(names)} rows {what.replace('is ', 'are ', 1)}"
+    return f"{', '.join(names)} {what}".strip()

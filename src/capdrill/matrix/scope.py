@@ -1,0 +1,67 @@
+"""Which targets, rows and values a gate requires."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from capdrill.claims.records import ClaimSheet
+from capdrill.matrix.demands import Demand, Need
+from capdrill.matrix.judging import claims_about, speaks_of
+from capdrill.matrix.policy import Policy, Requirement, selects
+from capdrill.truth.records import TargetResult
+
+# A claim about either of these is judged by both.
+_MODES = {"auto_run", "initial_mode"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    policy: Policy
+    sheets: Sequence[ClaimSheet]
+    # Whether there is a baseline.
+    compares: bool = False
+
+    def names(self, target: TargetResult) -> bool:
+        """Whether the result is about its agent."""
+        by_claims = self.sheets and not self.policy.targets
+        return not by_claims or any(sheet.agent == target.id for sheet in self.sheets)
+
+    def requires(self, target: TargetResult) -> bool:
+        if self.policy.targets:
+            return bool(self._entries(target))
+        return not self.sheets or any(speaks_of(sheet, target) for sheet in self.sheets)
+
+    def demands(self, target: TargetResult) -> list[Demand]:
+        found = []
+        for own in [each.demands for each in self._entries(target)] or [()]:
+            replaced = {demand.row for demand in own}
+            found += [*own, *(each for each in self.policy.demands if each.row not in replaced)]
+        needed = (demand for demand in dict.fromkeys(found) if demand.need is not Need.NOTHING)
+        return list(needed) if self.requires(target) else []
+
+    def asked_of(self, target: TargetResult, elsewhere: Collection[str] = ()) -> set[str]:
+        """The rows that the question is about. `elsewhere` has those of its other versions."""
+        if self.compares:
+            return {*target.cells, *elsewhere}
+        claimed = self._claimed(target)
+        if self.demands(target) or (self.sheets and not self.policy.targets):
+            return claimed & target.cells.keys()
+        return {*target.cells, *(() if claimed else elsewhere)}
+
+    def rows(self, target: TargetResult, seen: Collection[str]) -> set[str]:
+        """The required rows, which are `seen` unless the policy lists some."""
+        lists = [each.rows for each in self._entries(target)] or [()]
+        rows = {row for rows in lists for row in rows or self.policy.rows or seen}
+        demanded = {demand.row for demand in self.demands(target)}
+        return rows | demanded if self.requires(target) else set()
+
+    def needed(self, target: TargetResult, elsewhere: Collection[str]) -> set[str]:
+        """All the rows that the verdict on a target would rest on, if it had them."""
+        claimed = self._claimed(target)
+        rows = self.rows(target, self.asked_of(target, elsewhere) | claimed)
+        return rows | _MODES if rows & claimed & _MODES else rows
+
+    def _claimed(self, target: TargetResult) -> set[str]:
+        return {claim.row for claim in claims_about(target, self.sheets)}
+
+    def _entries(self, target: TargetResult) -> list[Requirement]:
+        return [each for each in self.policy.targets if selects(each.target, target)]

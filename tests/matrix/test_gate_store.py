@@ -1,0 +1,225 @@
+"""The gate on a store, and the release to pin."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+import typer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stores import run_of, store_of
+
+from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet
+from capdrill.cli import gate as gate_command
+from capdrill.cli.layout import Layout
+from capdrill.matrix.gate import gate
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.pinning import newest_meeting
+from capdrill.matrix.policy import Policy, read_policy
+from capdrill.matrix.spans import Timeline, timelines_of
+from capdrill.reports.pin_view import pin_entries, pin_json
+from capdrill.truth.records import Cell, JudgedClaim, Verdict
+
+TODAY = date.today()
+LONG_AGO = str(TODAY - timedelta(100))
+RELEASES = ["1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"]
+GOOD = {"images": True, "restore.mode": "kept"}
+RESET = GOOD | {"restore.mode": "reset"}
+LIE = GOOD | {"images": Cell(False, claims=(JudgedClaim(HANDSHAKE, True, Verdict.OVERCLAIMED),))}
+KEPT = "require: {restore.mode: kept}\n"
+
+
+def run(version, rows=GOOD, **setup):
+    return run_of(version, rows, **{"observed_on": str(TODAY)} | setup)
+
+
+def tracked(*runs, releases=RELEASES):
+    return [Timeline(each.runs, dict.fromkeys(releases, "")) for each in timelines_of(runs)]
+
+
+def claims(row="images", value=True, **pin):
+    return [ClaimSheet("codex", "a.yaml:1", (Claim(row, value, "a.yaml:2"),), **pin)]
+
+
+@pytest.fixture(scope="module")
+def policy(tmp_path_factory):
+    file = tmp_path_factory.mktemp("policy") / "policy.yaml"
+
+    def policy(text):
+        file.write_text(text)
+        return read_policy(file) if text else Policy()
+
+    return policy
+
+
+@pytest.fixture
+def decide(policy):
+    def decide(source, text="", **options):
+        decision = gate(source, policy(text), TODAY, **options)
+        kinds = {each.kind for each in decision.findings if each.exit}
+        return decision.exit, *(target.version for target in decision.targets), *sorted(kinds)
+
+    return decide
+
+
+def test_it_judges_the_pinned_release_and_otherwise_the_newest(decide):
+    store = tracked(run("1.0.0", LIE), run("1.2.0"), run("1.4.0"))
+    assert decide(store) == decide(store, "targets: [codex@latest]") == (0, "1.4.0")
+    assert decide(store, "targets: [codex@1.0]") == (1, "1.0.0", "overclaim")
+    assert decide(store, "targets: [codex, codex@1.2.0]") == (0, "1.2.0", "1.4.0")
+    assert decide(store, "targets: [codex]", sheets=claims(version="1.2.0")) == (0, "1.2.0")
+    assert decide(store, sheets=claims(version_range="<1.3.0")) == (0, "1.2.0")
+    assert decide(store, sheets=claims(version="1.0.0", any_version=True)) == (0, "1.4.0")
+    assert decide(store, "targets: [codex@1.2.0]", sheets=claims(version_range="^1.0.0")) == (
+        0,
+        "1.2.0",
+    )
+
+
+def test_a_release_that_was_not_drilled_does_not_pass_on_another(decide):
+    store = tracked(run("1.0.0"), run("1.2.0"), run("1.3.0", {"images": True}))
+    assert decide(store) == (3, "1.4.0", "missing")
+    assert decide(store, "targets: [codex@1.3.0]") == (3, "1.3.0", "missing")
+    assert decide(store, "targets: [codex@1.3.0]\nrows: [images]") == (0, "1.3.0")
+    assert decide(store, "targets: [codex@^2]")[0] == 3
+    for pin in ({"version": "1.1.0"}, {"version_range": "^1.0.0"}, {"version_range": "^2.0.0"}):
+        assert decide(store, sheets=claims(**pin))[0] == 3
+    assert decide(store, "targets: [codex]", sheets=claims(value=False))[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("version", "infer", "code"),
+    [
+        *(("1.1.0", "true", 0), ("1.1.0", "[between]", 0), ("1.1.0", "carried", 3)),
+        *(("1.1.0", "false", 3), ("1.3.0", "[carried]", 0), ("1.3.0", "between", 3)),
+        *(("1.4.0", "true", 3), ("0.9.0", "true", 3)),
+    ],
+)
+def test_inference_needs_the_policy(decide, version, infer, code):
+    runs = run("1.0.0"), run("1.2.0")
+    for source in (tracked(*runs), Matrix.of(runs)):
+        assert decide(source, f"infer: {infer}\ntargets: [codex@{version}]")[0] == code
+        assert decide(source, f"infer: {infer}", sheets=claims(version=version))[0] == code
+
+
+def test_an_inferred_cell_is_judged_like_any(decide):
+    pinned = "infer: true\ntargets: [codex@1.1.0]\n"
+    assert decide(tracked(run("1.0.0"), run("1.2.0", RESET)), pinned) == (3, "1.1.0", "missing")
+    store = tracked(run("1.0.0", RESET), run("1.2.0", RESET))
+    assert decide(store, pinned + KEPT) == (1, "1.1.0", "unmet")
+    assert decide(store, pinned, sheets=claims("restore.mode", "kept"))[0] == 1
+    unknown = tracked(run("1.0.0"), run("1.1.0", {"images": None}), run("1.2.0"))
+    assert decide(unknown, pinned) == (3, "1.1.0", "unknown")
+
+
+def test_a_fault_with_any_engine_fails_and_the_newest_needs_every_row(decide):
+    def engines(old, new):
+        return tracked(run("1.4.0", old, engine="e 0.9.0"), run("1.4.0", new, engine="e 0.10.0"))
+
+    assert decide(engines(RESET, GOOD), KEPT) == decide(engines(GOOD, RESET), KEPT)
+    assert decide(engines(RESET, GOOD), KEPT) == (1, "1.4.0", "unmet")
+    assert decide(engines(LIE, GOOD)) == (1, "1.4.0", "overclaim")
+    assert decide(engines({"images": True}, GOOD)) == (0, "1.4.0")
+    assert decide(engines(GOOD, {"images": True}), "infer: true") == (3, "1.4.0", "missing")
+
+
+def test_another_machine_counts_where_it_drilled_that_version(decide):
+    assert decide(tracked(run("1.4.0"), run("1.1.0", LIE, platform="mac"))) == (0, "1.4.0")
+    assert decide(tracked(run("1.4.0"), run("1.4.0", LIE, platform="mac")))[0] == 1
+
+
+def test_a_version_as_it_was_released_does_not_age(decide):
+    old = {"observed_on": LONG_AGO, "as_of": LONG_AGO}
+    store = tracked(run("1.0.0", **old), run("1.2.0", **old), releases=RELEASES[:3])
+    assert decide(store, "targets: [codex@1.2.0]") == (0, "1.2.0")
+    assert decide(store, "targets: [codex@1.1.0]\ninfer: true") == (0, "1.1.0")
+    assert decide(store, "targets: [codex@1.3.0]\ninfer: true") == (3, "1.3.0", "stale")
+    assert decide(store, "targets: [codex@1.2.0]\nmax_age_days: 30") == (3, "1.2.0", "stale")
+    # Nothing shows that it is still the newest.
+    assert decide(store) == decide(store, "targets: [codex@^1]") == (3, "1.2.0", "stale")
+    assert decide(store, "max_age_days: 365") == (0, "1.2.0")
+    mixed = tracked(
+        run("1.2.0", {"images": True}, **old),
+        run("1.2.0", {"resources": True}, observed_on=LONG_AGO),
+    )
+    assert decide(mixed, "targets: [codex@1.2.0]") == (3, "1.2.0", "stale")
+    assert decide(mixed, "targets: [codex@1.2.0]\nrows: [images]") == (0, "1.2.0")
+
+
+def test_a_store_as_the_baseline(decide):
+    store = tracked(run("1.0.0"), run("1.1.0", {"images": True}), run("1.2.0"), run("1.4.0", RESET))
+
+    def against(version, rows, text=""):
+        return decide(Matrix.of([run(version, rows)]), text, baseline=store)[::2]
+
+    assert against("1.2.0", GOOD) == against("1.3.0", GOOD) == against("1.5.0", RESET) == (0,)
+    assert against("1.3.0", RESET) == (1, "drift")
+    assert against("1.1.0", GOOD) == (3, "uncompared")
+    assert against("1.1.0", GOOD, "infer: true") == (0,)
+    assert decide(store, baseline=Matrix.of([run("1.2.0")])) == (1, "1.4.0", "drift")
+
+
+@pytest.fixture
+def printed(tmp_path, capsys):
+    runs = run("1.0.0"), run("1.2.0"), run("1.3.0", RESET), run("1.4.0", RESET)
+    folder = store_of(tmp_path / "store", *runs, releases=RELEASES)
+
+    def printed(text, **options):
+        (tmp_path / "policy.yaml").write_text(text)
+        with pytest.raises(typer.Exit):
+            gate_command.command(folder, policy=[tmp_path / "policy.yaml"], **options)
+        return " ".join(capsys.readouterr().out.split())
+
+    return printed
+
+
+def test_every_view_names_what_is_inferred(printed):
+    pinned = "targets: [codex@1.1.0]\n"
+    assert "With `infer: [between]`, the policy would accept inference" in printed(pinned)
+    assert "--since 1.1.0 --until 1.1.0 --row images --row restore.mode" in printed(pinned)
+    for layout in Layout:
+        text = printed(pinned + "infer: true", layout=layout).replace("\\", "")
+        assert "PASS. Checked 1 target, 2 cells (2 inferred)" in text
+        assert "images, restore.mode: between 1.0.0 and 1.2.0" in text
+    first, _ = json.loads(printed(pinned + "infer: true", as_json=True))["inferred"]
+    assert (first["row"], first["basis"]) == ("images", "between")
+    assert first["inferred_from"] == ["1.0.0", "1.2.0"]
+
+
+def test_a_gate_that_fails_names_the_release_to_pin(printed):
+    assert "pin: codex@1.2.0" in printed(KEPT)
+    assert "1.3.0 to 1.4.0 (2 releases): restore.mode is reset" in printed(KEPT)
+    assert json.loads(printed(KEPT, as_json=True))["pins"][0]["version"] == "1.2.0"
+
+
+def test_a_pin_is_for_the_targets_that_are_asked_about(policy):
+    store = tracked(run("1.2.0"), run("1.3.0", LIE), run("1.4.0", RESET, id="pi"))
+    codex, pi = newest_meeting(store, policy(KEPT), TODAY)
+    assert [(each.version, each.why) for each in codex.newer] == [
+        ("1.4.0", "not drilled"),
+        ("1.3.0", "images overclaimed"),
+    ]
+    assert [each["version"] for each in pin_json([codex, pi])] == ["1.2.0", None]
+    assert [each.tag for each in pin_entries([codex, pi])] == ["pin", "nothing to pin"]
+    (only,) = newest_meeting(store, Policy(), TODAY, claims(version="1.3.0"))
+    assert only.result.label == "codex@1.2.0"
+    (only,) = newest_meeting(store, policy("targets: [pi@1.0.0]"), TODAY)
+    assert only.result.label == "pi@1.4.0"
+
+
+ROWS = st.sampled_from([None, None, GOOD, RESET, LIE, {"images": True}, {"restore.mode": None}])
+
+
+@settings(max_examples=30)
+@given(st.lists(ROWS, min_size=5, max_size=5).filter(any), st.booleans(), st.booleans())
+def test_the_pin_is_the_newest_release_that_the_gate_passes(policy, drilled, infer, by_claims):
+    store = tracked(*(run(v, rows) for v, rows in zip(RELEASES, drilled, strict=True) if rows))
+    text = f"infer: {infer}\n" + KEPT * (not by_claims)
+    sheets = claims("restore.mode", "kept") * by_claims
+    passing = [
+        version
+        for version in RELEASES
+        if not gate(store, policy(f"{text}targets: [codex@{version}]"), TODAY, sheets=sheets).exit
+    ]
+    (pin,) = newest_meeting(store, policy(f"{text}targets: [codex]"), TODAY, sheets)
+    assert ([pin.result.version] if pin.result else []) == passing[-1:]
