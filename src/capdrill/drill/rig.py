@@ -53,6 +53,8 @@ class Rig(Findings):
         self._configured: set[Path] = set()
         # The subject's own answer to `initialize`.
         self.handshake: Mapping[str, Json] = {}
+        # What was laid over the configuration for this drill.
+        self.overlay: Config | None = None
         self._furnish(self.workspace, self._context(subject, self.home))
 
     # Agents
@@ -256,7 +258,7 @@ class Rig(Findings):
             raise Inconclusive(f"there is no means to {feature.value}; say so with `needs=`")
 
     def _start_overlaid(self, name: str, overlay: Config | None) -> Agent:
-        home = self.home.with_name(name)
+        home, self.overlay = self.home.with_name(name), overlay
         self.world.script.forget()
         self._furnish(self.workspace, self._context(self.subject, home, overlay))
         return self._start(self.subject, home, overlay=overlay)

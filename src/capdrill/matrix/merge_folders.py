@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.evidence import evidence_file, proof_in_place_of
+from capdrill.matrix.evidence import PROOF, evidence_file, proof_in_place_of
 from capdrill.matrix.file import load_matrix, matrix_path, save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import Merged, check_shards, merge
@@ -36,16 +36,22 @@ def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> tup
             if (out / "matrix.json").resolve() not in matrices:
                 out = make_room(out, merged.matrix)
                 (out / "run.json").unlink(missing_ok=True)
-            for folder in sorted(stage.glob(f"{EVIDENCE}/*")):
-                final = out / EVIDENCE / folder.name
-                final.parent.mkdir(exist_ok=True)
-                if final.exists():
-                    final.rename(stage / f"replaced-{folder.name}")
-                folder.rename(final)
+            _move_evidence(stage, out)
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror or error}") from None
     save_matrix(merged.matrix, out / "matrix.json")
     return merged, out / "matrix.json"
+
+
+def _move_evidence(stage: Path, out: Path) -> None:
+    new = sorted(path.name for path in stage.glob(f"{EVIDENCE}/*"))
+    # An older folder would be read before the proof that takes its place.
+    for name in {*new, *(each.removesuffix(f".{PROOF}") for each in new)} - {"", ".", ".."}:
+        if (out / EVIDENCE / name).exists():
+            (out / EVIDENCE / name).rename(stage / f"replaced-{name}")
+    for name in new:
+        (out / EVIDENCE).mkdir(exist_ok=True)
+        (stage / EVIDENCE / name).rename(out / EVIDENCE / name)
 
 
 def _staged(matrix: Matrix, folder: Path, stage: Path, proofs: bool) -> Matrix:

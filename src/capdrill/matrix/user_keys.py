@@ -7,7 +7,10 @@ from itertools import pairwise
 from capdrill.core.jsondata import Json, leaves
 from capdrill.core.untrusted import redact
 
-_NAME = r"(?:key|token|secret|passw(?:or)?d|passphrase|credentials?|authorization|auth|cookie)"
+_NAME = (
+    r"(?:key|token|secret|pass(?:w(?:or)?d|phrase)|credentials?|auth(?:orization)?|cookie"
+    r"|[-_]pat|[-_]pass)(?:[-_]?\d+)?"
+)
 _NAMED = re.compile(rf"{_NAME}$", re.IGNORECASE)
 # As TOML, YAML, JSON, .env, .npmrc, a header, a URL's query or a flag would say it.
 _ASSIGNED = re.compile(
@@ -16,14 +19,22 @@ _ASSIGNED = re.compile(
 )
 # A stand-in, a variable, the name of one, or a setting that only sounds like a key.
 _HARMLESS = re.compile(
-    r"(?i:dummy)|^\$|^[{\[]|^[A-Z]+(?:_[A-Z]+)+$|^(?i:false|api[-_]?key|bearer|oauth)$"
+    r"(?i:dummy)|^(?:Bearer )?\$[{A-Z]|^[{\[]|^[A-Z]+(?:_[A-Z]+)+$"
+    r"|^(?i:false|api[-_]?key|bearer|oauth)$"
 )
 SHORTEST_KEY = 5
 
 
 def key_remover(configuration: Mapping[str, Json]) -> Callable[[str], str]:
     """Removes from any text those keys too, since an agent or a command line may repeat them."""
-    found = {key for key in _keys_in(configuration) if not _HARMLESS.search(key)}
+    named = set(_keys_in(configuration))
+    variables = {name for key in named for name in re.findall(r"\$\{(\w+)\}", key)}
+    named |= {
+        str(value)
+        for path, value in leaves(dict(configuration))
+        if "vars" in path and path[-1] in variables
+    }
+    found = {key for key in named if not _HARMLESS.search(key)}
     keys = sorted((key for key in found if len(key) >= SHORTEST_KEY), key=lambda k: (-len(k), k))
 
     def remove(text: str) -> str:
@@ -35,10 +46,10 @@ def key_remover(configuration: Mapping[str, Json]) -> Callable[[str], str]:
 
 
 def _keys_in(configuration: Mapping[str, Json]) -> Iterator[str]:
-    texts = [(path, text) for path, text in leaves(configuration) if isinstance(text, str)]
+    texts = [(path, text) for path, text in leaves(dict(configuration)) if isinstance(text, str)]
     for path, text in texts:
         if path and _NAMED.search(path[-1]):
-            yield text.strip()
+            yield text.strip().removeprefix("Bearer ")
         yield from ("".join(groups) for groups in _ASSIGNED.findall(text))
     for (_, flag), (_, word) in pairwise(texts):
         if flag.startswith("-") and _NAMED.search(flag) and not word.startswith("-"):

@@ -11,14 +11,14 @@ from capdrill.core.observation import Proof
 from capdrill.core.untrusted import printable
 from capdrill.matrix.proof import read_proof
 from capdrill.reports import expectation, wording
-from capdrill.reports.escape import markdown_code, markdown_table, markdown_text
+from capdrill.reports.escape import flat, markdown_code, markdown_table, markdown_text
 from capdrill.reports.explained_cell import ExplainedCell
 from capdrill.reports.setup_view import configuration_lines, fenced
-from capdrill.reports.transcript import Step, steps_of
+from capdrill.reports.transcript import Step, bounded, steps_of
 from capdrill.truth.rows import describe
 
-# A GitHub issue takes 65,536 characters. Each part has its share of what is left after a margin.
-_ROOM = {"text": 1200, "configuration": 8000, "steps": 26000, "proofs": 6000, "grid": 9000}
+# In characters. Together they stay under 60,000, and a GitHub issue takes 65,536.
+_ROOM = {"text": 1000, "configuration": 7000, "steps": 24000, "proofs": 5000, "grid": 8000}
 GRID_PROOFS = 10
 
 _METHOD = (
@@ -37,6 +37,10 @@ _LEGEND = (
     "`->` goes to the agent, and `<-` comes from it. Streamed updates are left out unless the "
     "proof needs them. `[cut]` and `[cut: …]` stand for what was shortened; all else is exact."
 )
+_LABELS = (
+    " A name like `${install}` stands for a folder on the machine that ran the test, and "
+    "`fake-agent` is a stand-in that comes with capdrill."
+)
 
 
 def bug_report(explained: ExplainedCell, package: str = "") -> str:
@@ -44,7 +48,7 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
     evidence = None
     events: list[Event] = []
     if explained.drilled.folder and explained.drilled.evidence:
-        with suppress(InputError):  # the cell's warning says what is wrong
+        with suppress(InputError, RecursionError):  # the cell's warning says what is wrong
             evidence, events = read_proof(explained.drilled.folder)
     seen = evidence and evidence.about(explained.row)
     every = seen.proofs if seen else ()
@@ -52,7 +56,7 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
     steps = steps_of(events, proofs, _ROOM["steps"] * 3 // 4)
     expected = expectation.expected(explained.target.rows[explained.row], explained.cell)
     sections = {
-        "Versions": _within(_versions(explained, package), 2500),
+        "Versions": _within(_versions(explained, package), 1500),
         "Configuration": _within(
             configuration_lines(evidence.configuration if evidence else {}), _ROOM["configuration"]
         ),
@@ -67,7 +71,7 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
             blocks += [f"## {title}", body]
     command = shlex.join(["capdrill", "run", *evidence.repeat]) if evidence else ""
     command = f"{command} --row {shlex.quote(explained.row)}" if command else explained.command
-    blocks.append(f"Found with capdrill, which repeats it with {markdown_code(command[:1000])}.")
+    blocks.append(f"Found with capdrill, which repeats it with {_code(command, 300)}.")
     return printable("\n\n".join(blocks)) + "\n"
 
 
@@ -131,7 +135,8 @@ def _steps(explained: ExplainedCell, steps: Sequence[Step]) -> list[str]:
         purpose = f"**{_text(step.purpose)}** " if step.purpose else ""
         lines = (" " * len(lead) + line for line in fenced(step.lines))
         blocks.append("\n".join([f"{lead}{purpose}{_text(step.title)}", *lines]))
-    return [*story, *([_LEGEND, ""] if steps else []), *_within(blocks, _ROOM["steps"])]
+    labels = _LABELS * any("${" in line for step in steps for line in step.lines)
+    return [*story, *([_LEGEND + labels, ""] if steps else []), *_within(blocks, _ROOM["steps"])]
 
 
 def _got(
@@ -152,7 +157,7 @@ def _got(
 
 def _proof(proof: Proof, steps: Sequence[Step]) -> str:
     where = next((f" (step {n})" for n, s in enumerate(steps, 1) if proof.event in s.events), "")
-    quote = f": {markdown_code(proof.excerpt[:500])}" if proof.excerpt else ""
+    quote = f": {_code(proof.excerpt, 500)}" if proof.excerpt else ""
     return f"- {_text(proof.says.rstrip('.'))}{where}{quote or '.'}"
 
 
@@ -184,10 +189,19 @@ def _chosen(proofs: Sequence[Proof], explained: ExplainedCell) -> Sequence[Proof
     return (named or list(examples.values()) or proofs)[:GRID_PROOFS]
 
 
+def _code(text: str, most: int) -> str:
+    return markdown_code(bounded(flat(text), most))
+
+
 def _text(text: str) -> str:
-    """Prose, in which `this` stays code."""
     most = _ROOM["text"]
-    text = text if len(text) <= most else f"{text[:most]}[cut: {len(text) - most} characters]"
+    while len(prose := _prose(bounded(text, most))) > _ROOM["text"]:
+        most = most * 3 // 4
+    return prose
+
+
+def _prose(text: str) -> str:
+    """`This` stays code, and nothing else is markup."""
     parts = re.split(r"(?<!\S)`([^`]*[^`\s][^`]*)`(?=[.,:;)]*(?:\s|$))", text)
     words = (markdown_code(p) if n % 2 else markdown_text(p) for n, p in enumerate(parts))
     return re.sub(r"(?<=`) (?=[.,:;)]+(?: |$))", "", " ".join(filter(None, words)))

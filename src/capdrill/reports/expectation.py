@@ -88,9 +88,8 @@ def expected(row: Row, cell: Cell) -> list[str]:
 def got(row: Row, cell: Cell) -> str:
     if isinstance(cell.value, bool | str):
         return _sentence(_plain(row, cell.value))
-    missing = [w for w in row.words if w not in [*row.words_in(cell.value), *cell.untried]]
-    if isinstance(cell.value, list) and missing and not row.burden:
-        return f"{wording.value_text(cell)}. Not seen: {', '.join(missing)}."
+    if isinstance(cell.value, dict):
+        return f"Those that ran unasked, of those tried in each mode: {describe(cell.value)}."
     return f"{wording.value_text(cell)}."
 
 
@@ -111,9 +110,9 @@ def _plain(row: Row, value: str | bool) -> str:
 def _promised(claim: JudgedClaim) -> str:
     if claim.source != HANDSHAKE:
         return f"What is claimed of it: {wording.claim_text(claim)}."
-    promised = describe(claim.value) if isinstance(claim.value, list) else "this"
+    promised = f": {describe(claim.value)}" if isinstance(claim.value, list) else ": that it works"
     note = f" ({claim.note})" if claim.note else ""
-    return f"It works, because the agent's own answer to initialize promises {promised}{note}."
+    return f"What the agent's own answer to `initialize` promises{promised}{note}."
 
 
 def _sentence(text: str) -> str:

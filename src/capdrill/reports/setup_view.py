@@ -8,6 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from capdrill.core.jsondata import Json, leaves
 from capdrill.core.untrusted import printable
 from capdrill.reports.escape import markdown_code
+from capdrill.reports.transcript import bounded
+
+BLOCK_LENGTH = 3000
 
 _VARIABLES = {
     "model_url": "the address of the scripted model, `http://127.0.0.1:PORT`",
@@ -31,6 +34,14 @@ def configuration_lines(configuration: Mapping[str, Json]) -> Iterator[str]:
     if not configuration:
         yield "The evidence does not say how the agent was configured."
         return
+    yield from _settings(configuration)
+    if overlay := _mapping(configuration, "overlay"):
+        yield "For this test, the following was laid over that:\n"
+        yield from _settings(overlay)
+    yield from _variables(configuration)
+
+
+def _settings(configuration: Mapping[str, Json]) -> Iterator[str]:
     if env := _mapping(configuration, "env"):
         lines = [f"{name}={value}" for name, value in env.items()]
         yield _block("The environment, beside `HOME`, `PATH` and the like:", lines)
@@ -44,11 +55,10 @@ def configuration_lines(configuration: Mapping[str, Json]) -> Iterator[str]:
         yield f"Arguments, also in the start commands below: {markdown_code(_command(args))}\n"
     if offered := _list(configuration, "client"):
         yield f"The client offers: {markdown_code(_command(offered))}\n"
-    yield from _variables(configuration)
 
 
 def _variables(configuration: Mapping[str, Json]) -> Iterator[str]:
-    own = _mapping(configuration, "vars")
+    own = _mapping(configuration, "vars") | _mapping(_mapping(configuration, "overlay"), "vars")
     texts = (text for _, text in leaves(dict(configuration)) if isinstance(text, str))
     for name in sorted({name for text in texts for name in re.findall(r"\$\{([\w.]+)\}", text)}):
         if "\n" in str(own.get(name)).strip():
@@ -57,10 +67,12 @@ def _variables(configuration: Mapping[str, Json]) -> Iterator[str]:
             yield f"- `${{{name}}}` is {markdown_code(str(own[name])) or 'empty'}."
         elif name in _VARIABLES:
             yield f"- `${{{name}}}` is {_VARIABLES[name]}."
+        elif name.startswith("hook."):
+            yield f"- `${{{name}}}` is a program that notes that it was called."
 
 
 def _block(title: str, lines: Sequence[str]) -> str:
-    return "\n".join([title, "", *fenced(lines), ""])
+    return "\n".join([title, "", *fenced([bounded("\n".join(lines), BLOCK_LENGTH)]), ""])
 
 
 def _command(words: Json) -> str:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from capdrill.core.history import NONCE, Event, Kind
 from capdrill.core.jsondata import Json, dig, leaves
 from capdrill.core.observation import Proof
+from capdrill.core.untrusted import printable
 from capdrill.matrix.cutting import CONVERSATIONS
 from capdrill.matrix.proof import CLIENT
 from capdrill.reports.timeline import moment_of
 from capdrill.reports.wording import counted
 
-LINE_LENGTH = 3000
+EVENT_LENGTH = 3500
 # Characters that a step takes beyond its lines.
 _OVERHEAD = 60
 
@@ -82,7 +83,8 @@ def _calls_behind(events: Sequence[Event], proofs: Sequence[Proof]) -> set[int]:
     """In a grid: the model's call of each proof's command, and what followed at once."""
     found = set()
     for proof in (each for each in proofs if each.part and each.event is not None):
-        calling, window = False, []
+        calling = False
+        window: list[int] = []
         for event in events:
             if event.kind is Kind.MODEL_REPLY:
                 words = (word for _, word in leaves(dig(event.data, "call", "arguments")))
@@ -95,7 +97,7 @@ def _calls_behind(events: Sequence[Event], proofs: Sequence[Proof]) -> set[int]:
 
 def _that_fit(events: Sequence[Event], needed: Collection[int | None], room: int) -> set[int]:
     """What is cited comes first, then what the client did, then the rest if all of it fits."""
-    sizes = {each.seq: sum(map(len, _lines(each))) + _OVERHEAD for each in events}
+    sizes = {each.seq: sum(len(line) + 5 for line in _lines(each)) + _OVERHEAD for each in events}
     if sum(sizes.values()) <= room:
         return set(sizes)
     goals = [each.seq for each in events if each.seq in needed] or [events[-1].seq]
@@ -154,7 +156,7 @@ def _title(event: Event) -> str:
 
 
 def _lines(event: Event) -> list[str]:
-    return [_bounded(line) for text in _said(event) for line in text.split("\n")][:60]
+    return bounded(printable("\n".join(_said(event))), EVENT_LENGTH).split("\n")
 
 
 def _said(event: Event) -> Iterator[str]:
@@ -219,6 +221,5 @@ def _json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _bounded(line: str) -> str:
-    more = len(line) - LINE_LENGTH
-    return f"{line[:LINE_LENGTH]}[cut: {more} characters]" if more > 0 else line
+def bounded(text: str, most: int) -> str:
+    return f"{text[:most]}[cut: {len(text) - most} characters]" if len(text) > most else text
