@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict, is_dataclass, replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -135,10 +136,14 @@ def saved_matrix(folder, observed_on=TODAY):
     return saved(folder, *(replace(one, observed_on=observed_on) for one in TARGETS))
 
 
-def ask_python(path, vector):
+@cache
+def _loaded(path, today=TODAY, **trust):
+    return truth.load(path, today=date.fromisoformat(today), **trust)
+
+
+def ask_python(sources, vector):
     """A vector's outcome as plain data."""
-    trust = {"today": TODAY} | vector.get("trust", {})
-    matrix = truth.load(path, **trust | {"today": date.fromisoformat(trust["today"])})
+    matrix = _loaded(sources[vector.get("from", "matrix")], **vector.get("trust", {}))
     method, *arguments = vector["ask"]
     try:
         if method == "setups":

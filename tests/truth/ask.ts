@@ -1,8 +1,10 @@
-// Answers the vectors in vectors.ts with the exported module, and prints the outcomes as JSON.
-import { load, type Setup, type Trust } from "./matrix.js";
-import { vectors } from "./vectors.js";
+// Answers the vectors in vectors.ts in each way of loading, and prints the outcomes as JSON.
+import { fromJson, load, type Matrix, type Setup, type Trust } from "./matrix.js";
+import { load as loadStore } from "./store.js";
+import { damaged, document, paths, vectors } from "./vectors.js";
 
 interface Vector {
+  from?: "store";
   agent: string;
   ask: [string, ...unknown[]];
   setup?: Setup;
@@ -10,8 +12,7 @@ interface Vector {
   options?: object;
 }
 
-function ask({ agent, ask: [method, ...given], setup, trust, options }: Vector): unknown {
-  const matrix = load(trust);
+function ask(matrix: Matrix, { agent, ask: [method, ...given], setup, options }: Vector): unknown {
   try {
     if (method === "setups") return { setups: matrix.setups(agent) };
     const methods = matrix.agent(agent, setup) as unknown as Record<string, Function>;
@@ -34,4 +35,30 @@ export function mistakesThatMustNotCompile(): void {
   load().supports("codex", "images") === false;
 }
 
-console.log(JSON.stringify((JSON.parse(vectors) as Vector[]).map(ask)));
+async function askAll(open: (vector: Vector) => Matrix | Promise<Matrix>): Promise<unknown[]> {
+  const opened = new Map<string, Matrix>();
+  const outcomes = [];
+  for (const vector of JSON.parse(vectors) as Vector[]) {
+    const key = JSON.stringify([vector.from, vector.trust]);
+    if (!opened.has(key)) opened.set(key, await open(vector));
+    outcomes.push(ask(opened.get(key)!, vector));
+  }
+  return outcomes;
+}
+
+async function main(): Promise<void> {
+  const exported = await askAll(({ from, trust }) => (from ? loadStore(trust) : load(trust)));
+  // The other module knows nothing of what it is given here.
+  const read = await askAll(({ from, trust }) =>
+    from ? load(paths.store, trust) : loadStore(paths.matrix, trust),
+  );
+  const parsed = await askAll(({ from, trust }) =>
+    from ? load(`${paths.store}/store.json`, trust) : fromJson(JSON.parse(document), trust),
+  );
+  const old = await load(paths.old, { today: "2026-12-25" });
+  const tried = damaged.map((path) => load(path).then(() => "accepted", String));
+  const others = { old: old.agent("codex").resumePlan(), refusals: await Promise.all(tried) };
+  console.log(JSON.stringify({ ways: [exported, read, parsed], ...others }));
+}
+
+void main();

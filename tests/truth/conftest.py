@@ -2,7 +2,9 @@ import re
 from dataclasses import replace
 
 import pytest
+from history_samples import HISTORY, random_runs
 from samples import saved, target
+from stores import store_of
 from truth_samples import TARGETS, TODAY, mode
 
 from capdrill.truth.records import Cell
@@ -55,9 +57,17 @@ def vector_matrix(tmp_path_factory):
         for name, each in DECIDING.items()
         for n, cells in enumerate(each)
     ]
+    fresh += [run for run in HISTORY if run.id == "sparse"]
     old = [replace(target(name, cells={"images": False}), **OLD[name]) for name in OLD]
     return saved(
         tmp_path_factory.mktemp("vectors"),
         *(replace(one, observed_on=TODAY) for one in fresh),
         *(replace(one, observed_on="2026-11-01") for one in old),
     )
+
+
+@pytest.fixture(scope="session")
+def sources(vector_matrix, tmp_path_factory):
+    """What a vector's `from` names."""
+    store = store_of(tmp_path_factory.mktemp("store"), *HISTORY, *random_runs())
+    return {"matrix": vector_matrix, "store": store}

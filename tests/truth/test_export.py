@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from history_samples import damaged_files, random_vectors
 from truth_samples import (
     GRID,
     READS,
@@ -17,6 +18,10 @@ from truth_samples import (
     holds,
     saved_matrix,
 )
+
+from capdrill import truth
+
+FORMAT_1 = Path(__file__).parents[1] / "formats/1/real-agents.json"
 
 
 def generated_vectors():
@@ -50,28 +55,44 @@ def as_python(record):
     if "state" in record:
         flags = {state: record.pop(state) for state in ("yes", "no", "unknown")}
         assert [state for state in flags if flags[state]] == [record["state"]]
-    return {"set_again" if key == "setAgain" else key: value for key, value in record.items()}
+    names = {"setAgain": "set_again", "inferredFrom": "inferred_from"}
+    return {names.get(key, key): value for key, value in record.items()}
 
 
-def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, vector_matrix):
-    path = vector_matrix
-    module = capdrill("export", path, "--format", "typescript").stdout
-    assert not re.search(r"^import |require\(", module, re.M)
-    (tmp_path / "matrix.ts").write_text(module)
-    vectors = VECTORS + generated_vectors()
-    text = json.dumps([for_typescript(vector) for vector in vectors])
-    (tmp_path / "vectors.ts").write_text(f"export const vectors = {json.dumps(text)};")
+def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, sources):
+    for name, path in sources.items():
+        module = capdrill("export", path, "--format", "typescript").stdout
+        assert not re.search(r"^import |require\(", module, re.M)
+        (tmp_path / f"{name}.ts").write_text(module)
+    vectors = VECTORS + generated_vectors() + random_vectors()
+    damaged = damaged_files(tmp_path / "damaged")
+    given = {
+        "vectors": json.dumps([for_typescript(vector) for vector in vectors]),
+        "document": sources["matrix"].read_text(),
+        "paths": sources | {"old": FORMAT_1},
+        "damaged": list(damaged),
+    }
+    lines = (f"export const {name} = {json.dumps(it, default=str)};" for name, it in given.items())
+    (tmp_path / "vectors.ts").write_text("\n".join(lines))
     printed = run_typescript(Path(shutil.copy(Path(__file__).with_name("ask.ts"), tmp_path)))
+    found = json.loads(printed, object_hook=as_python)
 
-    for vector, outcome in zip(vectors, json.loads(printed, object_hook=as_python), strict=True):
-        assert outcome == ask_python(path, vector), vector
-        assert holds(vector.get("is", {}), outcome), vector
+    for vector, *outcomes in zip(vectors, *found["ways"], strict=True):
+        assert outcomes == [ask_python(sources, vector)] * 3, vector
+        assert holds(vector.get("is", {}), outcomes[0]), vector
+    plan = ask_python({"matrix": FORMAT_1}, {"agent": "codex", "ask": ["resume_plan"]})
+    assert (found["old"], plan["way"]) == (plan, "load")
+    for (path, cause), refusal in zip(damaged.items(), found["refusals"], strict=True):
+        assert re.match(f"MatrixError: {re.escape(str(path))}.*{cause}", refusal)
+        with pytest.raises(truth.MatrixError, match=cause):
+            truth.load(path)
 
 
 SLIPS = {
     'load({ today: "25.12.2026" })': "today must be like 2026-12-25",
     'load({ maxAgeDays: "30" })': "maxAgeDays must be a number",
     'load({ allowFakes: "false" })': "allowFakes must be a boolean",
+    "load(7)": "load takes a path as a string",
     "load({ max_age_days: 1 })": "unknown option 'max_age_days'",
     'load().agent("codex", { anyVersion: "no" })': "anyVersion must be a boolean",
     'load().agent("codex").swapPlan("opencode")': "matrix.agent(name)",

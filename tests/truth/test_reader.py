@@ -16,8 +16,8 @@ from capdrill.truth.table import ROWS
 
 
 @pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: ascii(vector["ask"]))
-def test_vector(vector_matrix, vector):
-    outcome = ask_python(vector_matrix, vector)
+def test_vector(sources, vector):
+    outcome = ask_python(sources, vector)
     assert holds(vector["is"], outcome), outcome
 
 

@@ -1,5 +1,6 @@
 # Questions to the matrix in conftest.py. Python and TypeScript must both answer as written
 # here, and give the same reasons. `is` holds a state, or some fields of the answer or plan.
+# With `from: store`, the question goes to a store of the runs in history_samples.py.
 
 # What each kind of row means
 - {agent: codex, ask: [supports, resume], is: {state: "yes", value: [load, native, resume]}}
@@ -60,7 +61,7 @@
 # Versions
 - {agent: codex, setup: {version: 2.13.0}, ask: [supports, images], is: "yes"}
 - {agent: codex, setup: {version: 2.13.1}, ask: [supports, images], is: unknown}
-- {agent: codex, setup: {version: "2.13"}, ask: [supports, images], is: unknown}
+- {agent: codex, setup: {version: "2.1"}, ask: [supports, images], is: unknown}
 - {agent: codex, setup: {version: ""}, ask: [supports, images], is: unknown}
 - {agent: codex, setup: {version: 0.177.3}, ask: [supports, images], is: unknown}
 - agent: codex
@@ -381,3 +382,189 @@
 - {agent: joins, ask: [runs_unasked, "ls | wc -c", only-list], is: unknown}
 - {agent: joins, ask: [runs_unasked, "ls && cat a", never-stopped], is: "yes"}
 - {agent: joins, ask: [runs_unasked, "ls && rm a", never-stopped], is: unknown}
+
+# Inference, row by row
+- {from: store, agent: sparse, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.2.0], reason: inferred for 1.1.0}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true},
+  ask: [supports, interrupt.tool],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0}, ask: [supports, interrupt.tool],
+  is: {state: unknown, basis: null, reason: was not drilled}}
+- {agent: sparse, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.2.0], reason: inferred for 1.1.0}}
+- {agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [supports, interrupt.tool],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {agent: sparse, setup: {version: 1.2.0}, ask: [supports, interrupt.tool],
+  is: {state: unknown, basis: null, reason: was not drilled}}
+- {from: store, agent: sparse, setup: {version: 1.1.0}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: only with 1.0.0}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [supports, images],
+  is: {state: "yes", basis: observed, inferred_from: []}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: it changed between 1.2.0 and 1.4.0}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true}, ask: [supports, steering],
+  is: {state: unknown, basis: null, reason: it changed between 1.0.0 and 1.10.0}}
+- {from: store, agent: sparse, setup: {version: 1.5.9, infer: true}, ask: [supports, images],
+  is: {state: "no", basis: carried, inferred_from: [1.4.0]}}
+- {from: store, agent: sparse, setup: {version: 1.6.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: more than one minor version past 1.4.0}}
+- {from: store, agent: sparse, setup: {version: 2.0.0, infer: true}, ask: [supports, interrupt],
+  is: unknown}
+- {from: store, agent: sparse, setup: {version: 1.0.0-rc.1, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: older than 1.0.0}}
+- {from: store, agent: sparse, setup: {version: 1.4.0, infer: true}, ask: [supports, usage],
+  is: {state: unknown, basis: observed}}
+- {from: store, agent: opens, setup: {version: 1.1.0, infer: true}, ask: [supports, usage],
+  is: {state: unknown, basis: null, reason: is unknown in 1.2.0}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true}, ask: [supports, restore.mode],
+  is: {applies: false, basis: between}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true}, ask: [supports, initial_mode],
+  is: {value: ask, basis: between}}
+
+# A store is sparse, and a matrix is not
+- {from: store, agent: sparse, ask: [supports, interrupt], is: {state: "yes", basis: observed}}
+- {agent: sparse, ask: [supports, interrupt], is: unknown}
+- {agent: sparse, setup: {infer: true}, ask: [supports, interrupt], is: unknown}
+- {from: store, agent: sparse, ask: [supports, hooks],
+  is: {state: unknown, basis: null, reason: not drilled in any version}}
+- {from: store, agent: codex, setup: {version: 2.13.0}, ask: [supports, interrupt], is: "yes"}
+- {from: store, agent: long, ask: [supports, images],
+  is: {state: unknown, reason: "setup: yes for long@1.8.0 on linux-x86_64; no for long@1.9.0"}}
+- {from: store, agent: long, setup: {version: 3.0.0}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: "1.3.0, 7 more, 1.11.0"}}
+
+# any_version
+- {from: store, agent: sparse, setup: {version: 1.4.0, any_version: true},
+  ask: [supports, interrupt],
+  is: {state: "yes", basis: carried, inferred_from: [1.0.0, 1.2.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 9.0.0, infer: true, any_version: true},
+  ask: [supports, interrupt],
+  is: {state: "yes", basis: carried}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true, any_version: true},
+  ask: [supports, steering],
+  is: {state: unknown, basis: null, reason: it changed between}}
+- {agent: codex, setup: {version: 3.0.0, any_version: true}, ask: [supports, images],
+  is: {basis: carried, inferred_from: [2.13.0]}}
+
+# Engines and platforms
+- {from: store, agent: engines, setup: {version: 1.0.0}, ask: [supports, images],
+  is: {state: unknown, reason: with core 1.0.0; no for}}
+- {from: store, agent: engines, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: between 1.0.0 with core 1.0.0 and 1.0.0 with core 2.0.0}}
+- {from: store, agent: codex, setup: {version: 2.0.0, infer: true, engine: codex 0.173.0},
+  ask: [supports, images],
+  is: {state: "yes", basis: between}}
+- {from: store, agent: codex, setup: {version: 2.0.0, infer: true, engine: codex 0.150.0},
+  ask: [supports, images],
+  is: {state: unknown, basis: null, reason: nor with engine}}
+- {from: store, agent: engines, setup: {version: 1.0.0, engine: "core-cli v2.0\n"},
+  ask: [supports, images],
+  is: "no"}
+- {from: store, agent: engines, setup: {version: 1.0.0, engine: other 2.0.0},
+  ask: [supports, images],
+  is: unknown}
+- {from: store, agent: platforms, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: name the setup}}
+- {from: store, agent: platforms, setup: {version: 1.1.0, infer: true, platform: linux-x86_64},
+  ask: [supports, images],
+  is: "yes"}
+- {from: store, agent: platforms, setup: {version: 1.2.0, infer: true}, ask: [supports, images],
+  is: {state: "yes", basis: observed}}
+- {from: store, agent: platforms, setup: {version: 1.4.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: no for platforms@1.3.0 on macos-arm64}}
+- {from: store, agent: platforms, setup: {version: 1.4.5, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: the results differ}}
+
+# Decisions are as firm as their weakest part
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true},
+  ask: [can_cancel], options: {tool_running: true},
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true},
+  ask: [accepts_mcp_server, stdio], options: {after_resume: true},
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [runs_unasked, ls],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [runs_unasked, ls, ask],
+  is: {state: "yes", basis: observed}}
+- {from: store, agent: sparse, setup: {version: 1.2.0}, ask: [runs_unasked, ls], is: unknown}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true},
+  ask: [instructions_file, sparse],
+  is: {state: "yes", basis: between, inferred_from: [1.0.0, 1.10.0]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [clone_plan],
+  is: {answer: {basis: between, reason: in part inferred}, set_again: [model]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0, infer: true}, ask: [resume_plan],
+  is: {answer: {basis: between}, set_again: [], warnings: [is lost, last turn]}}
+- {from: store, agent: sparse, setup: {version: 1.2.0}, ask: [resume_plan],
+  is: {answer: {basis: observed}, warnings: [is lost, "seen in 1.0.0, 1.10.0"]}}
+- {from: store, agent: sparse, setup: {version: 1.3.0, infer: true}, ask: [resume_plan],
+  is: {answer: {basis: carried}, warnings: [seen in 1.2.0, last turn]}}
+- {from: store, agent: opens, setup: {version: 1.0.5, infer: true}, ask: [runs_unasked, ls],
+  is: {state: unknown, basis: null, reason: it changed between 1.0.0 and 1.2.0}}
+- {from: store, agent: opens, setup: {version: 1.2.1, infer: true}, ask: [runs_unasked, rm a],
+  is: {state: "yes", basis: carried}}
+
+# Versions as they are printed
+- {agent: codex, setup: {version: "2.13"}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: v2.13.0}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: "2.13.0 (Claude Code)\n"}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: "kimi, version 2.13"}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: "@scope/name 2.13.0"}, ask: [supports, images], is: "yes"}
+- {agent: codex, setup: {version: "GitHub Copilot CLI 2.13.0.\r\nUpdate to 3.0.0"}, ask: [supports, images],
+  is: "yes"}
+- {agent: codex, setup: {version: "Warning: Node 18.2.0 is old\n2.13.0"}, ask: [supports, images],
+  is: "yes"}
+- {agent: codex, setup: {version: latest, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: no version}}
+- {agent: codex, setup: {version: "^2.13.0", infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: no version}}
+- {agent: codex, setup: {version: 2.13.x, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: no version}}
+- {agent: codex, setup: {version: 2.13.0 or 2.14.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: several versions}}
+- {agent: codex, setup: {version: 2.13.0+local}, ask: [supports, images], is: unknown}
+- {from: store, agent: spelt, setup: {version: "1.2"}, ask: [supports, images], is: "yes"}
+- {from: store, agent: spelt, setup: {version: 1.2.0}, ask: [supports, images], is: "no"}
+- {from: store, agent: spelt, setup: {version: nightly 7, infer: true}, ask: [supports, images],
+  is: "yes"}
+- {from: store, agent: codex, setup: {version: codex-cli 0.177.3, surface: cli},
+  ask: [supports, images],
+  is: {state: "no", basis: observed}}
+- {from: store, agent: codex, setup: {version: codex-cli 0.177.3, infer: true},
+  ask: [supports, images],
+  is: {state: unknown, basis: null, reason: 'surface="cli" has that version'}}
+- {from: store, agent: codex, setup: {version: 0.177.3, infer: true}, ask: [supports, images],
+  is: {state: unknown, basis: null, reason: the engine's version}}
+- {from: store, agent: codex, setup: {version: codex-cli 0.180.0, infer: true},
+  ask: [supports, images],
+  is: {state: unknown, basis: null, reason: the engine's version}}
+- {from: store, agent: codex, setup: {version: codex-acp 0.17.0, infer: true},
+  ask: [supports, images],
+  is: {state: "yes", basis: between}}
+
+# Age in a store
+- {from: store, agent: dated, setup: {version: 1.0.0}, ask: [supports, images], is: "yes"}
+- {from: store, agent: dated, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: "yes"}
+- {from: store, agent: dated, setup: {version: 1.2.1, infer: true}, ask: [supports, images],
+  is: {state: unknown, reason: stale}}
+- {from: store, agent: dated, ask: [supports, images], is: {state: unknown, reason: stale}}
+- {from: store, agent: dated, setup: {version: 1.0.0},
+  trust: {max_age_days: 30}, ask: [supports, images],
+  is: {state: unknown, reason: stale}}
+- {from: store, agent: dated, setup: {version: 1.0.0},
+  trust: {today: "2026-01-01"}, ask: [supports, images],
+  is: {state: unknown, reason: future}}
+- {from: store, agent: undated, setup: {version: 1.0.0}, ask: [supports, images],
+  is: {state: unknown, reason: stale}}
+- {from: store, agent: undated, setup: {version: 1.1.0, infer: true}, ask: [supports, images],
+  is: {state: unknown, reason: stale}}
+- {from: store, agent: tracked, ask: [supports, images], is: "yes"}
+- {from: store, agent: tracked, trust: {max_age_days: 30}, ask: [supports, images],
+  is: {state: unknown, reason: stale}}
+
+# Several runs of one release
+- {from: store, agent: conflict, setup: {version: 1.0.0}, ask: [supports, images],
+  is: {state: unknown, reason: "2 runs disagreed: no, yes"}}
+- {from: store, agent: recipe, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}
+- {from: store, agent: redrilled, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}

@@ -11,6 +11,7 @@ from capdrill.core.files.outputs import write_report
 from capdrill.export.schema import matrix_schema
 from capdrill.export.typescript import typescript_module
 from capdrill.matrix.file import load_document, matrix_path
+from capdrill.truth.store import is_store
 
 
 class Format(StrEnum):
@@ -31,18 +32,21 @@ def command(
     matrix: Annotated[
         Path | None,
         typer.Argument(
-            metavar="MATRIX", help="A matrix.json or its folder. The schema needs none."
+            metavar="MATRIX", help="A matrix.json, its folder, or a store. The schema needs none."
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write this file instead of printing.")] = None,
 ) -> None:
-    """Write a matrix as a TypeScript module, or print the JSON Schema of matrix.json."""
+    """Write a matrix or store as a TypeScript module, or print the JSON Schema of matrix.json."""
     if matrix is None and format is Format.TYPESCRIPT:
         raise InputError("--format typescript needs a MATRIX")
     if matrix and out and out.resolve() == matrix_path(matrix).resolve():
         raise InputError(f"--out {out} would overwrite the matrix")
     results = load_document(matrix).targets if matrix else ()
-    text = matrix_schema(results) if format is Format.SCHEMA else typescript_module(results)
+    if format is Format.SCHEMA:
+        text = matrix_schema(results)
+    else:
+        text = typescript_module(results, sparse=bool(matrix and is_store(matrix)))
     if out:
         write_report(out, text, MARKS[format])
     else:

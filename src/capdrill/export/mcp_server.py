@@ -13,15 +13,18 @@ from capdrill.core.errors import suggestion
 from capdrill.core.untrusted import printable
 from capdrill.export.mcp_tools import TOOLS
 from capdrill.matrix.file import matrix_path
+from capdrill.truth.store import stamp as store_stamp
+from capdrill.truth.store import store_folder
 
 INSTRUCTIONS = (
     "What coding agents were observed to do. Each answer has a state (yes, no or unknown) and a "
-    "reason. Rely only on yes; unknown is not a no. Name the version that you run."
+    "reason. Rely only on yes; unknown is not a no. Name the version that you run. "
+    "`basis` says whether it was observed in that version, or inferred from others."
 )
 
 
 class WatchedMatrix:
-    """The last good content of a file that may be replaced at any time."""
+    """The last good content of a file or a store that may change at any time."""
 
     def __init__(self, path: Path, max_age_days: int, allow_fakes: bool) -> None:
         self._path = path
@@ -48,12 +51,13 @@ class WatchedMatrix:
             self._path, max_age_days=self._max_age_days, allow_fakes=self._allow_fakes
         )
 
-    def _read_stamp(self) -> tuple[int, ...]:
+    def _read_stamp(self) -> tuple[object, ...]:
         try:
             stat = matrix_path(self._path).stat()
-        except OSError:
+            runs = store_stamp(folder) if (folder := store_folder(self._path)) else ()
+        except (OSError, truth.MatrixError):
             return ()
-        return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, runs
 
 
 async def serve(watched: WatchedMatrix) -> None:

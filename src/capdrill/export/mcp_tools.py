@@ -19,7 +19,10 @@ class _Arguments(BaseModel):
 
 
 class _SetupArguments(_Arguments):
-    version: str | None = Field(None, description="Left out, all drilled versions must agree.")
+    version: str | None = Field(
+        None, description="Bare, or as the CLI prints it. Left out, all drilled ones must agree."
+    )
+    infer: bool = Field(False, description="Let the nearest versions speak for an undrilled one.")
     any_version: bool = Field(False, description="Let other versions speak for an undrilled one.")
     surface: str | None = Field(None, description="Left out, acp.")
     profile: str | None = None

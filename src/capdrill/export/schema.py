@@ -101,6 +101,11 @@ def _target(surfaces: Sequence[str]) -> Json:
             "not_applicable": _optional(
                 "object", "Rows without a cell, each with the reason.", additionalProperties=_TEXT
             ),
+            "absent_by": _optional(
+                "object",
+                "In a store: the drill that found each not to apply.",
+                additionalProperties=_TEXT,
+            ),
             "resumes": {"enum": [*Resumes, None], "description": "What the controls found."},
             "in_other_shards": _texts("In a shard: the rows that were dealt to the other shards."),
             "notes": _texts("Remarks for a reader."),

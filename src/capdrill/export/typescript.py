@@ -6,16 +6,21 @@ written from the Python side, so that they exist once.
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from capdrill import __version__
 from capdrill.core.jsondata import Json
-from capdrill.truth import agent, commands, lookup, shell, vocabulary
+from capdrill.truth import agent, agreement, commands, document, lookup, shell, store, vocabulary
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
+from capdrill.truth.rows import Row
+from capdrill.truth.table import ROWS
 
 SOURCES = Path(__file__).with_name("ts")
-FILES = ("answer", "lookup", "shell", "commands", "agent")
+FILES = (
+    *("collections", "answer", "lookup", "versions", "inference", "grounds", "consult", "shell"),
+    *("commands", "agent", "fields", "document", "agreement", "settle", "store", "matrix"),
+)
 
 HEADER = f"""\
 // Written by `capdrill export --format typescript` (capdrill {__version__}). Do not edit.
@@ -24,22 +29,31 @@ HEADER = f"""\
 """
 
 
-def typescript_module(results: Sequence[TargetResult]) -> str:
+def typescript_module(results: Sequence[TargetResult], *, sparse: bool = False) -> str:
+    """`sparse` is for the results of a store."""
     logic = ((SOURCES / f"{name}.ts").read_text(encoding="utf-8") for name in FILES)
-    data = _constant("RESULTS: readonly Result[]", [_result(result) for result in results])
-    return "\n".join([HEADER, _vocabulary(results), *logic, data])
+    rows = {name: row for name, row in rows_in(results).items() if row != ROWS.get(name)}
+    data = [
+        _constant("EXPORTED_ROWS: Rows", _meanings(rows)),
+        _constant("SPARSE", sparse),
+        _constant("RESULTS: Result[]", [_result(result) for result in results]),
+    ]
+    return "\n".join([HEADER, _vocabulary(results), *logic, *data])
 
 
 def _vocabulary(results: Sequence[TargetResult]) -> str:
-    rows = {name: _fields(row, "shape words yes ranks") for name, row in rows_in(results).items()}
-    surfaces = surfaces_in(results)
     return "".join(
         [
-            _union("Row", list(rows)),
-            _union("Surface", surfaces),
+            _union("Row", list(rows_in(results))),
+            _union("Surface", surfaces_in(results)),
             _union("Model", vocabulary.MODELS),
-            _constant("ROWS: Record<Row, RowMeaning>", rows),
-            _constant("SURFACES", surfaces),
+            _constant("TABLE: Rows", _meanings(ROWS)),
+            _constant("SURFACES", vocabulary.SURFACES),
+            _constant("FAKE_PREFIX", vocabulary.FAKE_PREFIX),
+            _constant("MATRIX_FORMAT", document.FORMAT_VERSION),
+            _constant("STORE_FORMAT", store.FORMAT_VERSION),
+            _constant("READ_WHOLE", store.READ_WHOLE),
+            _constant("OBSERVED_AND_ABSENT", agreement.OBSERVED_AND_ABSENT),
             _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
             _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
             _constant("SAID: Record<string, string>", commands.SAID),
@@ -64,8 +78,12 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
 def _result(result: TargetResult) -> dict[str, Json]:
     names = "value reason untried started"
     cells = {row: _fields(cell, names) for row, cell in result.cells.items()}
-    fields = _fields(result, f"id {' '.join(lookup.PARTS)} fake observed_on not_applicable")
-    return fields | {"label": result.full_label, "cells": cells}
+    names = f"id {' '.join(lookup.PARTS)} kind observed_on as_of not_applicable"
+    return _fields(result, names) | {"cells": cells}
+
+
+def _meanings(rows: Mapping[str, Row]) -> dict[str, Json]:
+    return {name: _fields(row, "shape words yes ranks") for name, row in rows.items()}
 
 
 def _fields(record: object, names: str) -> dict[str, Json]:

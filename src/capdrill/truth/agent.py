@@ -220,7 +220,7 @@ class Agent:
         paired = answer.basis == initial.basis == "observed" and all(
             result.drilled("auto_run") for result in modes
         )
-        if answer.unknown or paired or not modes:
+        if paired or not modes or not answer.applies:
             return resting_on(answer, initial)
         return unknown(f"the mode of a new session is not known: {initial.reason}")
 

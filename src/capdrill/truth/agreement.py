@@ -1,5 +1,6 @@
 """Several results for one cell made into one. Where they contradict each other, it is unknown."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -26,8 +27,7 @@ def agree(cells: Sequence[Cell]) -> Cell:
 
 def merged_cell(seen: Sequence[Cell], objection: str = "") -> Cell:
     """A run that could not tell gives way to those that could, and those must agree."""
-    # Format 1 had a digest in place of the drill's name and revision.
-    seen = sorted(seen, key=lambda c: (c.value is None, c.has_unknown, "@" not in c.drill, repr(c)))
+    seen = sorted(seen, key=_precedence)
     known = [cell for cell in seen if cell.value is not None] or seen
     value, tally = _common([cell.value for cell in known], unknown_counts=False)
     reason = tally and f"{len(known)} runs disagreed: {tally}"
@@ -43,6 +43,14 @@ def merged_cell(seen: Sequence[Cell], objection: str = "") -> Cell:
         claims=_unique(claim for each in seen for claim in each.claims),
         disputed=bool(reason),
     )
+
+
+def _precedence(cell: Cell) -> tuple[object, ...]:
+    # The exported TypeScript must come to the same order, so the value is compared as JSON.
+    value = json.dumps(cell.value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    # Format 1 had a digest in place of the drill's name and revision.
+    old = "@" not in cell.drill
+    return cell.value is None, cell.has_unknown, old, value, cell.reason, repr(cell)
 
 
 def _without(value: Value | None, disputed: Value | None) -> Value | None:

@@ -122,7 +122,10 @@ def _inferred(
         if not isinstance(near, str):
             more = disagreement(near, version, row, judge) or [near]
         elif question.setup.get("any_version"):
-            more = _all_versions(question, Grounds("carried", lineage), row)
+            # Neighbours that disagree are not overruled by naming an engine that neither has.
+            near = neighbours(lineage, version, row)
+            clash = "" if isinstance(near, str) else disagreement(near, version, row, judge)
+            more = clash or _all_versions(question, Grounds("carried", lineage), row)
         else:
             more = near
         if isinstance(more, str):

@@ -1,6 +1,7 @@
 """What a question is, which results fit its setup, and what one result says about a row."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple, TypedDict
@@ -134,10 +135,8 @@ def fresh(
         return list(results)
     # Read the clock for each question: a gateway outlives the freshness of its matrix.
     today = trust.today or datetime.now(UTC).date()
-    faults = [
-        r.outdated(today, date.max.toordinal() if ageless(r) else trust.max_age_days)
-        for r in results
-    ]
+    limits = (sys.maxsize if ageless(result) else trust.max_age_days for result in results)
+    faults = [result.outdated(today, days) for result, days in zip(results, limits, strict=True)]
     usable = [result for result, fault in zip(results, faults, strict=True) if not fault]
     # An outdated setup may be the caller's, so only a fresh drill of that same setup replaces it.
     renewed = set(map(_parts, usable)) if any(faults) else set()

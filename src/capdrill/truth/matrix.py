@@ -18,11 +18,8 @@ from capdrill.truth.lookup import (
     check_type,
 )
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
-from capdrill.truth.store import Store, is_store
+from capdrill.truth.store import READ_WHOLE, Store, is_store
 from capdrill.truth.vocabulary import MAX_AGE_DAYS, SURFACES, agent_id
-
-# A store of more files than this is read agent by agent.
-READ_WHOLE = 500
 
 
 class _DefaultAge(int):

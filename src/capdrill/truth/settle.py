@@ -21,7 +21,7 @@ def settled(runs: Iterable[TargetResult]) -> list[TargetResult]:
 
 
 def by_release(runs: Iterable[TargetResult]) -> dict[tuple[object, ...], list[TargetResult]]:
-    groups = defaultdict(list)
+    groups: dict[tuple[object, ...], list[TargetResult]] = defaultdict(list)
     for run in runs:
         groups[run.setup, run.engine].append(run)
     return dict(groups)

@@ -59,45 +59,28 @@ export interface Agent {
   usagePlan(): UsagePlan;
 }
 
-export interface Matrix {
-  /** An agent by capdrill's name or a gateway's. One that was not drilled answers unknown. */
-  agent(name: string, setup?: Setup): Agent;
-  supports(agent: string, row: Row, options?: Setup & { value?: string | boolean }): Answer;
-  /** The setups in which an agent was drilled, each as `agent` and `supports` take it. */
-  setups(agent: string): Setup[];
-}
-
-/** The matrix that this module was exported from. */
-export function load(trust: Trust = {}): Matrix {
-  checkTrust(trust);
-  function agent(name: string, setup: Setup = {}): Agent {
-    checkSetup(setup);
-    return agentOf({ agent: agentId(name), setup: { ...setup }, trust });
-  }
-  return {
-    agent,
-    supports: (name, row, { value, ...setup } = {}) => agent(name, setup).supports(row, value),
-    setups: (name) =>
-      RESULTS.filter((r) => r.id.toLowerCase() === agentId(name))
-        .filter((r) => trust.allowFakes || !r.fake)
-        .map((r) => Object.fromEntries(PARTS.map((part) => [part, r[part]])) as Setup),
-  };
-}
-
-function agentOf(question: Question): Agent {
+function agentOf(question: Question, rows: Rows): Agent {
   function supports(row: Row, value: string | boolean | null = null): Answer {
-    checkWord("row", row, Object.keys(ROWS));
-    if (value !== null) checkValue(row, value);
-    return consult(question, (result) => judgeRow(result, row, value));
+    checkWord("row", row, Object.keys(rows));
+    if (value !== null) checkValue(row, rows[row]!, value);
+    return consult(question, row, (result) => judgeRow(result, row, rows[row]!, value));
   }
 
   function bestWay(row: Row): { answer: Answer; way: string | null } {
     const answer = supports(row);
-    const way = ROWS[row].yes.find((one) => supports(row, one).yes) ?? null;
+    const way = rows[row]!.yes.find((one) => supports(row, one).yes) ?? null;
     if (answer.yes && way === null) {
-      return { answer: unknown(`no one way works in all of these: ${answer.reason}`), way };
+      return { answer: doubted(answer, `no one way works in all of these: ${answer.reason}`), way };
     }
     return { answer, way };
+  }
+
+  /** A gap in a history must not hide a hazard that was seen beside it. */
+  function warning([row, word, text]: [Row, string, string], found: Answer): string {
+    if (!(found.unknown && found.applies && patchy(question))) return found.yes ? text : "";
+    const near = nearby(question, row).filter((it) => judgeRow(it, row, rows[row]!, word).yes);
+    const seen = aFew(near.map((result) => result.version), ", ");
+    return seen && `${text} That was seen in ${seen}, and is not ruled out here.`;
   }
 
   function resumePlan(): ResumePlan {
@@ -109,8 +92,29 @@ function agentOf(question: Question): Agent {
         : supports(setting === "mode" ? "restore.mode" : "restore.model");
     const setAgain = SETTINGS.filter((setting) => kept(setting).applies && !kept(setting).yes);
     const unverified = setAgain.filter((setting) => kept(setting).unknown);
-    const hazards = RESUME_HAZARDS.filter(([row, word]) => supports(row, word).yes);
-    return { answer, way, setAgain, unverified, warnings: hazards.map(([, , text]) => text) };
+    const hazards = RESUME_HAZARDS.map(([row, word]) => supports(row, word));
+    const warnings = RESUME_HAZARDS.map((it, n) => warning(it, hazards[n]!)).filter(Boolean);
+    const parts = [...SETTINGS.map(kept), ...hazards];
+    return { answer: restingOn(answer, parts), way, setAgain, unverified, warnings };
+  }
+
+  function runs(command: string, mode: string | null): Answer {
+    return consult(question, "auto_run", (result) => judgeCommand(result, command, mode));
+  }
+
+  /** The mode and the grid may each come from other versions. */
+  function runsInInitialMode(command: string): Answer {
+    const initial = supports("initial_mode");
+    const mode = typeof initial.value === "string" ? initial.value : null;
+    const answer = runs(command, mode);
+    // With no one mode, each result is judged in its own. That must leave no mode out.
+    const modes = nearby(question, "initial_mode").filter((it) => it.cells["initial_mode"]);
+    const observed = answer.basis === "observed" && initial.basis === "observed";
+    const paired = observed && modes.every((result) => drilled(result, "auto_run"));
+    if (mode !== null || paired || modes.length === 0 || !answer.applies) {
+      return restingOn(answer, [initial]);
+    }
+    return unknown(`the mode of a new session is not known: ${initial.reason}`);
   }
 
   return {
@@ -127,11 +131,14 @@ function agentOf(question: Question): Agent {
     clonePlan() {
       const { answer, way } = bestWay("fork_history");
       if (way === null) return { answer, way, carries: answer.no ? "nothing" : null, setAgain: [] };
-      const setAgain = SETTINGS.filter((setting) => {
-        const kept = supports(setting === "mode" ? "fork.mode" : "fork.model");
-        return way !== "fork" || (kept.applies && !kept.yes);
-      });
-      return { answer, way, carries: way === "replay" ? "text" : "history", setAgain };
+      const kept = SETTINGS.map((it) => supports(it === "mode" ? "fork.mode" : "fork.model"));
+      const lost = kept.map((it) => way !== "fork" || (it.applies && !it.yes));
+      return {
+        answer: restingOn(answer, way === "fork" ? kept : []),
+        way,
+        carries: way === "replay" ? "text" : "history",
+        setAgain: SETTINGS.filter((_, n) => lost[n]),
+      };
     },
     acceptsImage(options = {}) {
       checkOptions(options, ["withUri", "unknownModel"]);
@@ -150,48 +157,52 @@ function agentOf(question: Question): Agent {
     runsUnasked(command, mode = null) {
       checkType("command", command, "string");
       if (mode !== null) checkType("mode", mode, "string");
-      return consult(question, (result) => judgeCommand(result, command, mode));
+      return mode === null && patchy(question) ? runsInInitialMode(command) : runs(command, mode);
     },
     acceptsMcpServer(transport, options = {}) {
       checkType("transport", transport, "string");
       checkOptions(options, ["afterResume"]);
-      const drilled = ROWS.mcp.words;
-      if (!drilled.includes(transport)) {
-        return unknown(`the transport ${transport} is not drilled, only ${drilled.join(", ")}`);
+      const tried = rows["mcp"]!.words;
+      if (!tried.includes(transport)) {
+        return unknown(`the transport ${transport} is not drilled, only ${tried.join(", ")}`);
       }
       const called = supports("mcp", transport);
       if (!(options.afterResume && called.yes)) return called;
       const again = supports("restore.mcp");
-      if (again.no && drilled.every((way) => supports("mcp", way).yes)) {
-        return unknown(`${again.reason}, for one transport or for both`, again.value);
+      if (again.no && tried.every((way) => supports("mcp", way).yes)) {
+        const reason = `${again.reason}, for one transport or for both`;
+        return restingOn(doubted(again, reason, again.value), [called]);
       }
-      return again;
+      return restingOn(again, [called]);
     },
     instructionsFile(...others) {
       for (const other of others) checkAgent("other", other);
       const reads = (file: string): Answer[] =>
         [{ supports }, ...others].map((agent) => agent.supports("instructions", file));
-      const files = ROWS.instructions.yes;
+      const files = rows["instructions"]!.yes;
       const file = files.find((one) => reads(one).every((answer) => answer.yes));
-      if (file !== undefined) return known(true, reasons(reads(file)), file);
+      if (file !== undefined) return together(reads(file), file);
       const failures = files.map((one) => allOf(reads(one)));
       const doubt = failures.find((answer) => answer.unknown);
-      return doubt ? { ...doubt, value: null } : answerOf("no", reasons(failures), null);
+      return doubt ? { ...doubt, value: null } : together(failures, null);
     },
     canShareProcess: () => supports("sessions.parallel"),
     usagePlan() {
       const answer = supports("usage");
       const method = own(USAGE_METHODS, String(answer.value)) ?? null;
       if (answer.yes && method === null) {
-        return { answer: unknown(`no one method fits all of these: ${answer.reason}`), method };
+        const reason = `no one method fits all of these: ${answer.reason}`;
+        return { answer: doubted(answer, reason), method };
       }
       return { answer, method };
     },
   };
 }
 
-function reasons(answers: Answer[]): string {
-  return distinct(answers.map((answer) => answer.reason)).join("; ");
+/** Answers of one state, as one. */
+function together(answers: Answer[], value: Value | null): Answer {
+  const reason = distinct(answers.map((answer) => answer.reason)).join("; ");
+  return { ...restingOn(answers[0]!, answers), reason, value };
 }
 
 function checkAgent(what: string, given: Agent): void {
@@ -206,8 +217,7 @@ function swapBack(agent: string, { answer }: ResumePlan): string[] {
   return [`A swap back to ${agent} ${answer.no ? "will" : "may"} start over (${answer.reason}).`];
 }
 
-function checkValue(row: Row, value: string | boolean): void {
-  const { shape, words } = ROWS[row];
+function checkValue(row: Row, { shape, words }: RowMeaning, value: string | boolean): void {
   if (shape === "choice" || shape === "ways") {
     checkWord(`value of ${row}`, value, words);
   } else if (shape === "grid" || (typeof value === "boolean") !== (shape === "flag")) {

@@ -1,4 +1,5 @@
 export type State = "yes" | "no" | "unknown";
+export type Basis = "observed" | "between" | "carried";
 export type Grid = Record<string, Record<string, string | null>>;
 export type Value = boolean | string | string[] | Grid;
 
@@ -13,11 +14,18 @@ export interface Answer {
   readonly value: Value | null;
   /** False if the drill found that the question does not arise. */
   readonly applies: boolean;
+  /** null for an unknown that no result speaks for. */
+  readonly basis: Basis | null;
+  /** The drilled versions that stand in for the one that was asked about. */
+  readonly inferredFrom: readonly string[];
 }
+
+/** The firmest first. */
+const BASES: Basis[] = ["observed", "between", "carried"];
 
 function answerOf(state: State, reason: string, value: Value | null, applies = true): Answer {
   const flags = { yes: state === "yes", no: state === "no", unknown: state === "unknown" };
-  return { state, ...flags, reason, value, applies };
+  return { state, ...flags, reason, value, applies, basis: null, inferredFrom: [] };
 }
 
 function known(yes: boolean, reason: string, value: Value): Answer {
@@ -28,7 +36,28 @@ function unknown(reason: string, value: Value | null = null): Answer {
   return answerOf("unknown", reason, value);
 }
 
-/** The first no, else the first unknown, else the first yes. */
+function doubted(answer: Answer, reason: string, value: Value | null = null): Answer {
+  return { ...answer, state: "unknown", yes: false, no: false, unknown: true, reason, value };
+}
+
+function weakest(bases: (Basis | null)[]): Basis {
+  return BASES.filter((basis) => bases.includes(basis)).pop()!;
+}
+
+/** A decision is no firmer than the weakest of the answers that went into it. */
+function restingOn(answer: Answer, parts: Answer[]): Answer {
+  if (answer.basis === null) return answer;
+  const all = [answer, ...parts];
+  const basis = weakest(all.map((each) => each.basis));
+  const inferredFrom = inOrder(all.flatMap((each) => each.inferredFrom));
+  if (basis === answer.basis && same(inferredFrom, answer.inferredFrom)) return answer;
+  const reason = `${answer.reason}; in part inferred from ${inferredFrom.join(", ")}`;
+  return { ...answer, reason, basis, inferredFrom };
+}
+
+/** The firmest no, else the first unknown, else a yes that rests on them all. */
 function allOf(answers: Answer[]): Answer {
-  return answers.find((a) => a.no) ?? answers.find((a) => a.unknown) ?? answers[0]!;
+  const noes = answers.filter((answer) => answer.no);
+  const [no] = sortedBy(noes, (answer) => [BASES.indexOf(answer.basis ?? "observed")]);
+  return no ?? answers.find((answer) => answer.unknown) ?? restingOn(answers[0]!, answers);
 }

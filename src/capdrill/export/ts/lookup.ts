@@ -9,18 +9,20 @@ export interface Setup {
   root?: boolean | null | undefined;
   /** If `version` was never drilled, let the versions that were speak for it. */
   anyVersion?: boolean | undefined;
+  /** If a row was not drilled in `version`, let the nearest versions speak for it. */
+  infer?: boolean | undefined;
 }
 
 /** Which results may be used at all. */
 export interface Trust {
-  /** null accepts a result of any age. */
+  /** null accepts any age. Left out, a named release that was drilled as released never ages. */
   maxAgeDays?: number | null;
   allowFakes?: boolean;
   /** Like "2026-12-25". Without it the clock is read for each question. */
   today?: string;
 }
 
-type Part = Exclude<keyof Setup, "anyVersion">;
+type Part = Exclude<keyof Setup, "anyVersion" | "infer">;
 
 interface RowMeaning {
   shape: "flag" | "choice" | "ways" | "text" | "grid";
@@ -29,6 +31,8 @@ interface RowMeaning {
   ranks: unknown[][];
 }
 
+type Rows = Record<string, RowMeaning>;
+
 interface Cell {
   value: Value | null;
   reason: string;
@@ -36,11 +40,18 @@ interface Cell {
   started: Record<string, Record<string, boolean>>;
 }
 
-interface Result extends Record<Part, string | boolean | null> {
+interface Result {
   id: string;
-  label: string;
-  fake: boolean;
+  surface: string;
+  version: string;
+  profile: string;
+  engine: string | null;
+  kind: string;
+  model: string;
+  platform: string;
+  root: boolean | null;
   observed_on: string;
+  as_of: string;
   cells: Record<string, Cell>;
   not_applicable: Record<string, string>;
 }
@@ -48,25 +59,19 @@ interface Result extends Record<Part, string | boolean | null> {
 interface Question {
   agent: string;
   setup: Setup;
+  /** The agent's. */
+  results: Result[];
   trust: Trust;
+  /** In a store, a result has only the rows that happened to be drilled in it. */
+  sparse: boolean;
 }
+
+type Judge = (result: Result) => Answer;
+type Key = (string | number | boolean)[];
 
 const DAY_MS = 86400000;
 /** How the command line and the reports join these parts to an agent's name. */
 const MARKS: Record<string, Part> = { "/": "surface", "@": "version", "+": "profile" };
-
-/** A record's own entry: "constructor" is not a mode. */
-function own<T>(record: Record<string, T>, key: string): T | undefined {
-  return Object.prototype.hasOwnProperty.call(record, key) ? record[key] : undefined;
-}
-
-function distinct<T>(items: T[]): T[] {
-  return items.filter((item, at) => items.indexOf(item) === at);
-}
-
-function same(one: unknown, other: unknown): boolean {
-  return JSON.stringify(one) === JSON.stringify(other);
-}
 
 function show(value: unknown): string {
   return Array.isArray(value) ? value.join(", ") || "none" : String(value ?? "unrecorded");
@@ -111,60 +116,60 @@ function checkTrust(trust: Trust): void {
   }
 }
 
-function checkSetup(setup: Setup): void {
+function checkSetup(setup: Setup, surfaces: string[]): void {
   for (const [part, given] of Object.entries(setup)) {
-    checkWord("part of a setup", part, [...PARTS, "anyVersion"]);
-    const flag = part === "root" || part === "anyVersion";
+    checkWord("part of a setup", part, [...PARTS, "anyVersion", "infer"]);
+    const flag = part === "root" || part === "anyVersion" || part === "infer";
     if (given != null) checkType(part, given, flag ? "boolean" : "string");
   }
-  if (setup.surface != null) checkWord("surface", setup.surface, SURFACES);
+  if (setup.surface != null) checkWord("surface", setup.surface, surfaces);
   if (setup.model != null) checkWord("model", setup.model, MODELS);
 }
 
-/** The answer that all the fitting results agree on. */
-function consult(question: Question, judge: (result: Result) => Answer): Answer {
-  const results = fitting(question);
-  if (typeof results === "string") return unknown(results);
-  const answers = results.map(judge);
-  const first = answers[0]!;
-  if (answers.some((answer) => answer.state !== first.state)) {
-    const sides = results.map((r, n) => `${answers[n]!.state} for ${located(r)}`);
-    return unknown(`the results differ, so name the setup: ${sides.join("; ")}`);
-  }
-  let reason = distinct(results.map((r, n) => `${r.label}: ${answers[n]!.reason}`)).join("; ");
-  const version = question.setup.version;
-  if (version != null && version !== results[0]!.version) {
-    reason = `carried over to ${version} from ${reason}`;
-  }
-  const agreed = answers.every((answer) => same(answer.value, first.value));
-  const value = agreed ? (JSON.parse(JSON.stringify(first.value)) as Value | null) : null;
-  return answerOf(first.state, reason, value, answers.some((answer) => answer.applies));
+/** Whether each row may be answered from other results. */
+function patchy({ sparse, setup }: Question): boolean {
+  return sparse || (Boolean(setup.infer) && setup.version != null);
 }
 
-/** The results that speak for the setup, or the reason why there are none. */
-function fitting({ agent, setup, trust }: Question): Result[] | string {
-  let results = RESULTS.filter((result) => result.id.toLowerCase() === agent);
-  if (results.length === 0) return `the matrix has no agent ${agent}${nameHint(agent)}`;
-  results = results.filter((result) => trust.allowFakes || !result.fake);
+function drilled(result: Result, row: string): boolean {
+  return own(result.cells, row) !== undefined || own(result.not_applicable, row) !== undefined;
+}
+
+function trusted(result: Result, trust: Trust): boolean {
+  return trust.allowFakes || !(result.kind === "fake" || result.id.startsWith(FAKE_PREFIX));
+}
+
+/** The setup's results of every version and engine, or the reason why there are none. */
+function inSetup({ agent, setup, results: all, trust }: Question): Result[] | string {
+  if (all.length === 0) return `the matrix has no agent ${agent}${nameHint(agent)}`;
+  let results = all.filter((result) => trusted(result, trust));
   if (results.length === 0) return `the results for ${agent} come from a fake`;
-  for (const part of PARTS) {
+  for (const part of PARTS.slice(0, -2)) {
     const wanted = setup[part] ?? DEFAULTS[part];
     const fit = results.filter((result) => wanted === undefined || wanted === result[part]);
-    if (fit.length > 0) {
-      results = fit;
-    } else if (!(part === "version" && setup.anyVersion)) {
-      const drilled = distinct(results.map((result) => show(result[part]))).join(", ");
-      const bare = part === "engine" && !String(wanted).includes(" ");
-      const hint = bare ? "; an engine is written as its name, a space and its version" : "";
-      return `${agent} was not drilled with ${part} ${show(wanted)}, only with ${drilled}${hint}`;
-    }
+    if (fit.length === 0) return notDrilled(agent, part, wanted, results);
+    results = fit;
   }
-  const fresh = results.filter((result) => !outdated(result, trust));
+  return results;
+}
+
+function notDrilled(agent: string, part: Part, wanted: unknown, results: Result[]): string {
+  const others = aFew(results.map((result) => show(result[part])), ", ");
+  const bare = part === "engine" && !String(wanted).includes(" ");
+  const hint = bare ? "; an engine is written as its name, a space and its version" : "";
+  return `${agent} was not drilled with ${part} ${show(wanted)}, only with ${others}${hint}`;
+}
+
+/** Those that are not outdated, or the reason why they will not do. */
+function fresh(results: Result[], trust: Trust, ageless: (it: Result) => boolean) {
+  const fault = (result: Result) => outdated(result, trust, ageless(result));
+  const usable = results.filter((result) => !fault(result));
   // An outdated setup may be the caller's, so only a fresh drill of that same setup replaces it.
-  const old = results.find((r) => !fresh.some((one) => PARTS.every((p) => one[p] === r[p])));
-  if (!old) return fresh;
-  const hint = fresh.length > 0 ? "; name the setup to leave it out" : "";
-  return `${located(old)} was observed on ${old.observed_on}, ${outdated(old, trust)}${hint}`;
+  const renewed = (r: Result) => usable.some((one) => PARTS.every((p) => one[p] === r[p]));
+  const old = results.find((result) => fault(result) && !renewed(result));
+  if (!old) return usable;
+  const hint = usable.length > 0 ? "; name the setup to leave it out" : "";
+  return `${located(old)} was observed on ${old.observed_on}, ${fault(old)}${hint}`;
 }
 
 function nameHint(agent: string): string {
@@ -174,16 +179,23 @@ function nameHint(agent: string): string {
   return `; ask about ${name} with ${parts.join(", ")}`;
 }
 
-function located(result: Result): string {
-  return `${result.label} on ${result.platform}${result.root ? " as root" : ""}`;
+function label({ id, surface, profile }: Result, version: string): string {
+  const marked = (mark: string, word: string, usual = "") => (word === usual ? "" : mark + word);
+  const where = marked("/", surface, DEFAULTS["surface"]);
+  return id + where + marked("@", version) + marked("+", profile, DEFAULTS["profile"]);
 }
 
-function outdated(result: Result, { maxAgeDays = MAX_AGE_DAYS, today }: Trust): string {
+function located(result: Result, version = result.version): string {
+  return `${label(result, version)} on ${result.platform}${result.root ? " as root" : ""}`;
+}
+
+function outdated(result: Result, trust: Trust, ageless: boolean): string {
+  const { maxAgeDays = MAX_AGE_DAYS, today } = trust;
   if (maxAgeDays === null) return "";
   const now = today === undefined ? Date.now() : Date.parse(today);
   const age = Math.floor((now - Date.parse(result.observed_on)) / DAY_MS);
   if (age < -1) return "which is in the future"; // one day ahead is another time zone
-  return age <= maxAgeDays ? "" : `which is stale after ${maxAgeDays} days`;
+  return ageless || age <= maxAgeDays ? "" : `which is stale after ${maxAgeDays} days`;
 }
 
 /** The unknown that stands for a row without a value. */
@@ -198,17 +210,17 @@ function gap(result: Result, row: Row): Answer | undefined {
   return unknown(`${row} is unknown: ${cell.reason || "no reason given"}`);
 }
 
-function judgeRow(result: Result, row: Row, wanted: string | boolean | null): Answer {
+function judgeRow(result: Result, row: Row, means: RowMeaning, wanted: unknown): Answer {
   const missing = gap(result, row);
   if (missing) return missing;
   const cell = result.cells[row]!;
   const value = cell.value!;
-  if (ROWS[row].shape === "grid") {
+  if (means.shape === "grid") {
     return unknown(`${row} depends on the mode and the command, so ask about those`, value);
   }
   const fact = `${row} is ${show(value)}`;
   if (typeof value === "boolean") return known(value === (wanted !== false), fact, value);
-  const good: unknown[] = wanted === null ? ROWS[row].yes : [wanted];
+  const good: unknown[] = wanted === null ? means.yes : [wanted];
   if (good.length === 0) {
     return unknown(`${fact}, which is neither a yes nor a no: name a value`, value);
   }
@@ -218,7 +230,7 @@ function judgeRow(result: Result, row: Row, wanted: string | boolean | null): An
   if (untried.length > 0) {
     return unknown(`${fact}, but ${untried.join(", ")} could not be tried`, value);
   }
-  const unranked = words.filter((word) => !ROWS[row].ranks.some((group) => group.includes(word)));
+  const unranked = words.filter((word) => !means.ranks.some((group) => group.includes(word)));
   if (wanted === null && unranked.length > 0) {
     return unknown(`${fact}, and the matrix does not say what ${show(unranked)} means`, value);
   }
