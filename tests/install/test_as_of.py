@@ -1,6 +1,7 @@
 """Installs of an earlier day, against an npm registry of the test's own on loopback."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from drilling import entries
@@ -11,12 +12,16 @@ from capdrill.install import registries
 from capdrill.install.days import day_of, typed_day
 from capdrill.install.registries import Published, newer_engine_day, published
 from capdrill.install.spec import AS_RELEASED, Engine, Install, Package
+from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.merge import merge
+from capdrill.matrix.pairing import Pair
 from capdrill.runner.job import Job, Options
 from capdrill.runner.plan import Request, plan
 from capdrill.runner.prepare import locate, with_exact_version
 from capdrill.sandbox.cache import NoDates
 from capdrill.sandbox.isolation import choose
 from capdrill.targets.catalog import find_setup
+from capdrill.truth.records import Cell, TargetResult
 
 ENGINE = {"engine": {"name": "core", "package": "core"}}
 ADAPTER = Install("npm", (Package("agent"),), engine=Engine("core", "core"))
@@ -158,3 +163,18 @@ def test_a_bad_day_is_refused(text):
 def test_a_day_is_that_of_utc():
     times = ["2024-03-01T23:30:00-02:00", "2024-03-01T23:30:00.000Z", None, {"versions": []}]
     assert list(map(day_of, times)) == ["2024-03-02", "2024-03-01", None, None]
+
+
+def test_a_merge_keeps_only_a_day_that_all_observations_share():
+    seen = TargetResult("a", "acp", "1", as_of="2024-03-01", cells={"images": Cell(True)})
+    undated = replace(seen, as_of="")
+    failed = replace(undated, cells={"images": Cell(None, "it could not be installed")})
+    merged = [merge([Matrix.of([it]), Matrix.of([seen])]).matrix for it in (failed, undated)]
+    assert [matrix.targets[0].as_of for matrix in merged] == ["2024-03-01", ""]
+
+
+def test_another_day_is_named_as_a_cause_only_if_nothing_else_changed():
+    old = TargetResult("a", "acp", "1", as_of="2024-03-01")
+    new = replace(old, as_of="2024-04-01")
+    assert Pair(old, new).agent_changes == ["dependencies as of 2024-03-01 -> 2024-04-01"]
+    assert Pair(old, replace(new, version="2")).agent_changes == ["version 1 -> 2"]

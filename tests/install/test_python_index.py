@@ -13,11 +13,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from drilling import cells, entries, wrapped_fake
 
+from capdrill.install.agents import install_agent
+from capdrill.install.dating import dated
 from capdrill.install.pypi_settings import configured_sources
-from capdrill.install.registries import published
-from capdrill.install.spec import Install, Package
+from capdrill.install.registries import newer_engine_day, published
+from capdrill.install.spec import AS_RELEASED, Engine, Install, Package
 from capdrill.sandbox import runtimes
-from capdrill.sandbox.cache import InstallFailed, NotPublished, cache_dir
+from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, cache_dir
+from capdrill.sandbox.isolation import choose
 
 AGENT = Install("pypi", (Package("agent"),))
 BACKEND = """
@@ -67,9 +70,13 @@ class Indexes(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.holds, self.yanked, self.asked, self.login = {}, set(), set(), None
+        # By file. An index that has any serves JSON, the only form in which pages have times.
+        self.times = {}
 
     def answer(self, index, name):
         files = self.holds.get(index, {})
+        if self.times and name not in files:
+            return self.dated_answer(index, name)
         links = [
             f'<a href="{self.url}/{index}/{file}#sha256={hashlib.sha256(data).hexdigest()}"'
             f"{' data-yanked' if file in self.yanked else ''}>{file}</a>"
@@ -77,6 +84,18 @@ class Indexes(ThreadingHTTPServer):
             if file.startswith(f"{name}-")
         ]
         return files.get(name) or "".join(links).encode()
+
+    def dated_answer(self, index, name):
+        if wheel := self.holds[index].get(name.removesuffix(".metadata")):
+            with zipfile.ZipFile(io.BytesIO(wheel)) as zipped:
+                return zipped.read(zipped.namelist()[0])
+        files = [
+            {"filename": file, "url": f"{self.url}/{index}/{file}", "hashes": {}}
+            | {"core-metadata": True, "upload-time": self.times.get(file)}
+            for file in self.holds[index]
+            if file.startswith(f"{name}-")
+        ]
+        return json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": files}).encode()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -87,6 +106,8 @@ class Handler(BaseHTTPRequestHandler):
         refused = login and self.headers["Authorization"] != f"Basic {login}"
         absent = 403 if index == "bucket" else 404
         self.send_response(401 if refused else 200 if body else absent)
+        if self.server.times:
+            self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
         self.end_headers()
         self.wfile.write(b"" if refused else body)
 
@@ -144,6 +165,26 @@ def test_no_code_of_a_package_runs_outside_the_sandbox(indexes, drill, tmp_path,
     assert not host.exists()
     assert [(folder / name).read_text() for name in ("pth", "build")] == ["x\n", "x\n"]
     assert {path.name.split(".")[0] for path in folder.rglob("*.pyc")} >= {"agent", "part"}
+
+
+def test_a_release_gets_the_dependencies_of_its_first_file_for_this_machine(indexes):
+    uploads = [
+        ("2024-02-01T12:00:00Z", wheel("1.0", tag="py3-none-win32")),
+        ("2024-03-01T00:10:00Z", wheel("1.0", needs="core<2")),
+        ("2024-03-01T23:59:59.5+00:00", wheel("1.1", name="core")),
+        ("2024-03-02T00:00:00Z", wheel("1.2", name="core")),
+        ("2024-04-01T00:00:00Z", wheel("2.0", name="core")),
+        (None, wheel("1.1.5", name="core")),
+    ]
+    indexes.holds["public"] = {name: file[name] for _, file in uploads for name in file}
+    install = Install("pypi", AGENT.packages, engine=Engine("core", "core"))
+    with pytest.raises(NoDates):
+        dated(install, AS_RELEASED)
+
+    indexes.times = {name: time for time, file in uploads for name in file}
+    found = install_agent(dated(install, AS_RELEASED), choose())
+    assert (found.as_of, found.engine) == ("2024-03-01", "core 1.1")
+    assert newer_engine_day(install, published(install), "1.0") == "2024-03-02"
 
 
 def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp_path):
