@@ -4,7 +4,7 @@ A claim changes only if the judge that the gate uses calls it wrong, and the spe
 value for what was seen. Every other claim that is not confirmed is left, with the reason.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,9 @@ WAYS = {
     "vendor_id": ("meta",),
     "instructions": ROWS["instructions"].words,
 }
+
+# Of a store's many releases, it gives the results that speak for a spec, or why none do.
+Chooser = Callable[[ClaimSheet], Sequence[TargetResult] | str]
 
 WRONG = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
 _NO_FIELD = "the spec's schema has no such field"
@@ -78,7 +81,7 @@ class _Leave(Exception):
 
 
 def plan_sync(
-    results: Sequence[TargetResult], claims: Path, trust: Trust, any_version: bool
+    results: Sequence[TargetResult] | Chooser, claims: Path, trust: Trust, any_version: bool
 ) -> list[SpecSync]:
     """What would change in each spec of a file or folder. Nothing is written."""
     plans = []
@@ -86,7 +89,8 @@ def plan_sync(
         text = read_text(path)
         for sheet in spec_sheets(text, path):
             root, *others = parse_yaml_stream(text, path)
-            found = _results_for(sheet, results, trust, any_version)
+            own = results(sheet) if callable(results) else results
+            found = own if isinstance(own, str) else _results_for(sheet, own, trust, any_version)
             if others or not is_spec(root) or sheet.surface != "acp" or sheet.profile:
                 found = "sync corrects only a file that is one agent's spec"
             plans.append(_plan(path, sheet, found))

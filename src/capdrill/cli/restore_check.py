@@ -7,13 +7,15 @@ from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit, InputError, suggestion
 from capdrill.core.files.writing import json_text
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import load_matrix
+from capdrill.matrix.file import load_document, load_matrix
+from capdrill.matrix.matrix import Matrix
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
 from capdrill.restore.packet import packet_of
 from capdrill.restore.session_log import own_files, read_log
 from capdrill.restore.text import packet_text
 from capdrill.sandbox.git_state import workspace_state
+from capdrill.truth.store import is_store
 
 
 def command(
@@ -22,12 +24,13 @@ def command(
         str | None, typer.Option(metavar="ID", help="Check this session, not the last used.")
     ] = None,
     matrix: Annotated[
-        Path | None, typer.Option(help="Add what this matrix says the agent loses on resume.")
+        Path | None,
+        typer.Option(help="Add what this matrix or store says the agent loses on resume."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Say whether a recorded session can resume (exit 0) or needs review (exit 1)."""
-    known = load_matrix(matrix) if matrix else None
+    known = _with_every_engine(matrix) if matrix else None
     ledger = Ledger(read_log(log))
     found = ledger.find(session)
     if session is not None and not found:
@@ -42,3 +45,8 @@ def command(
         packet["matrix"] = known_losses(known, found.owner if found else None)
     print(json_text(packet) if as_json else packet_text(packet, judged.ids_of), end="")
     raise typer.Exit(Exit.OK if packet["answer"] == "resume" else Exit.BROKEN)
+
+
+def _with_every_engine(path: Path) -> Matrix:
+    """A log does not show the engine, so a loss with any of them counts."""
+    return Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)

@@ -1,20 +1,23 @@
 """capdrill sync"""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from difflib import unified_diff
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from capdrill.claims.sync import Leftover, SpecSync, plan_sync
+from capdrill.claims.sync import Chooser, Leftover, SpecSync, plan_sync
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.untrusted import one_line, printable
 from capdrill.matrix.file import load_document
+from capdrill.matrix.sources import results_for
+from capdrill.matrix.spans import load_timelines
 from capdrill.truth.lookup import Trust
 from capdrill.truth.records import Verdict
+from capdrill.truth.store import is_store
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
 
@@ -33,7 +36,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the diff that corrects agentspecs YAML to what was observed."""
-    results = load_document(matrix).targets
+    results = _chooser(matrix, any_version) if is_store(matrix) else load_document(matrix).targets
     trust = Trust(max_age_days, allow_fakes=False, today=None)
     plans = plan_sync(results, claims, trust, any_version)
     if write:
@@ -51,6 +54,11 @@ def command(
     _list("Wrong, and left for a person:", [x for x in left if x.verdict is not Verdict.UNKNOWN])
     _list("Not known, so not changed:", [x for x in left if x.verdict is Verdict.UNKNOWN])
     print(_summary(len(changes), write))
+
+
+def _chooser(store: Path, any_version: bool) -> Chooser:
+    timelines = load_timelines(store)
+    return lambda sheet: results_for(replace(sheet, any_version=any_version), timelines)
 
 
 def _diff(plan: SpecSync) -> str:

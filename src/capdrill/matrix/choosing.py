@@ -5,7 +5,7 @@ claims pin, and otherwise the newest that is known, drilled or not.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from capdrill.claims.records import ClaimSheet
@@ -187,28 +187,3 @@ def _as_of_last_look(release: Release, setups: Sequence[Releases]) -> Release:
     advice = ". A newer one may be out: track again, or pin this version"
     look = Dated(day, False, "it is the newest release in a store that last drilled it", advice)
     return replace(release, dates=(*release.dates, look))
-
-
-def as_baseline(
-    timelines: Sequence[Timeline], targets: Sequence[TargetResult], scope: Scope | None = None
-) -> Iterator[Release]:
-    """Of a store, for each target: the same version, else the nearest earlier drilled one."""
-    for releases in map(Releases, timelines):
-        who, versions = _agent(releases.newest), list(releases.drilled)
-        chosen = {}
-        for target in (each for each in targets if _agent(each) == who):
-            earlier = [each for each in versions if order(each) <= order(target.version)]
-            results = releases.drilled[earlier[-1] if earlier else versions[0]]
-            old = next((each for each in results if each.engine == target.engine), results[-1])
-            needed = scope.rows(target, releases.rows) if scope else ()
-            chosen[old.version] = releases.release(old, needed, scope.policy.infer if scope else ())
-        yield from chosen.values() or [Release.plain(newest_drilled(releases.timeline))]
-
-
-def newest_drilled(timeline: Timeline) -> TargetResult:
-    version = newest_of(result.version for result in timeline.results)
-    return [result for result in timeline.results if result.version == version][-1]
-
-
-def _agent(target: TargetResult) -> tuple[str, ...]:
-    return target.id, target.surface, target.profile, target.kind

@@ -14,7 +14,7 @@ from capdrill.claims.records import ClaimSheet
 from capdrill.claims.verdicts import is_promise
 from capdrill.core.errors import Exit, suggestion
 from capdrill.matrix.accounts import Account, Gap, accounts
-from capdrill.matrix.choosing import Choice, as_baseline, in_matrix, in_store
+from capdrill.matrix.choosing import Choice, in_matrix, in_store
 from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
 from capdrill.matrix.diff import Diff, diff
 from capdrill.matrix.doubts import doubts_about, unmet
@@ -23,7 +23,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, selects
 from capdrill.matrix.release import Release
 from capdrill.matrix.scope import Scope
-from capdrill.matrix.spans import Timeline
+from capdrill.matrix.sources import Source, as_baseline
 from capdrill.matrix.uncompared import uncompared_cells, unlike_setups
 from capdrill.matrix.waivers import Waiver, waiver_for
 from capdrill.truth.records import TargetResult, Verdict
@@ -31,15 +31,14 @@ from capdrill.truth.vocabulary import FULL_ISOLATION
 
 
 def gate(
-    matrix: Matrix | Sequence[Timeline],
+    matrix: Source,
     policy: Policy,
     today: date,
     *,
     sheets: Sequence[ClaimSheet] = (),
-    baseline: Matrix | Sequence[Timeline] | None = None,
+    baseline: Source | None = None,
     allow_fakes: bool = False,
 ) -> Decision:
-    """Timelines are those of a store."""
     scope = Scope(policy, sheets, compares=baseline is not None)
     choice = in_matrix(matrix, scope) if isinstance(matrix, Matrix) else in_store(matrix, scope)
     earlier = None

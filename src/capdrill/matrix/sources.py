@@ -1,14 +1,20 @@
 """A matrix or a store, for the commands that take either."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from capdrill.claims.records import ClaimSheet
+from capdrill.matrix.choosing import known_versions, newest_of, version_for
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.release import Release, Releases
+from capdrill.matrix.scope import Scope
 from capdrill.matrix.spans import Timeline, load_timelines
 from capdrill.truth.records import TargetResult
 from capdrill.truth.store import is_store
+from capdrill.truth.versions import order
+from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 Source: TypeAlias = Matrix | Sequence[Timeline]
 
@@ -22,3 +28,45 @@ def results_in(source: Source) -> list[TargetResult]:
     if isinstance(source, Matrix):
         return list(source.targets)
     return [result for timeline in source for result in timeline.results]
+
+
+def newest_drilled(timeline: Timeline) -> TargetResult:
+    version = newest_of(result.version for result in timeline.results)
+    return [result for result in timeline.results if result.version == version][-1]
+
+
+def as_newest(source: Source) -> Matrix:
+    """Of a store: each setup in the newest version that it drilled, with its newest engine."""
+    return source if isinstance(source, Matrix) else Matrix.of(map(newest_drilled, source))
+
+
+def as_baseline(
+    timelines: Sequence[Timeline], targets: Sequence[TargetResult], scope: Scope | None = None
+) -> Iterator[Release]:
+    """Of a store, for each target: the same version, else the nearest earlier drilled one."""
+    for releases in map(Releases, timelines):
+        who, versions = _agent(releases.newest), list(releases.drilled)
+        chosen = {}
+        for target in (each for each in targets if _agent(each) == who):
+            earlier = [each for each in versions if order(each) <= order(target.version)]
+            results = releases.drilled[earlier[-1] if earlier else versions[0]]
+            old = next((each for each in results if each.engine == target.engine), results[-1])
+            needed = scope.rows(target, releases.rows) if scope else ()
+            chosen[old.version] = releases.release(old, needed, scope.policy.infer if scope else ())
+        yield from chosen.values() or [Release.plain(newest_drilled(releases.timeline))]
+
+
+def results_for(sheet: ClaimSheet, timelines: Sequence[Timeline]) -> list[TargetResult] | str:
+    """With every engine, the release that the gate would judge a sheet on. Or why there is none."""
+    who = sheet.agent, sheet.surface, sheet.profile or DEFAULT_PROFILE, "real"
+    own = [timeline for timeline in timelines if _agent(timeline.runs[0]) == who]
+    if not own:
+        return f"the store has no results for {sheet.agent} on {sheet.surface}"
+    if not (version := version_for(sheet, known_versions(own))):
+        return f"it pins {sheet.version_range}, and the store knows no such release"
+    found = [result for result in results_in(own) if result.version == version]
+    return found or f"{sheet.agent} was not drilled in {version}"
+
+
+def _agent(target: TargetResult) -> tuple[str, ...]:
+    return target.id, target.surface, target.profile, target.kind

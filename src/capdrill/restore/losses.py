@@ -6,6 +6,7 @@ from capdrill.core.jsondata import Json
 from capdrill.matrix.matrix import Matrix
 from capdrill.restore.records import Connection
 from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.truth.lookup import a_few
 from capdrill.truth.records import TargetResult
 from capdrill.truth.table import WARNINGS
 from capdrill.truth.vocabulary import ACP_SURFACES
@@ -24,7 +25,7 @@ def known_losses(matrix: Matrix, agent: Connection | None) -> dict[str, Json]:
     same = [t for t in matrix.targets if t.kind == "real" and names & _names_of(t)]
     exact = [t for t in same if (t.version, t.surface) == (agent.version, agent.surface)]
     if not exact:
-        others = f"; it has {', '.join(sorted({t.label for t in same}))}" if same else ""
+        others = f"; it has {a_few((t.label for t in same), ', ')}" if same else ""
         missing = f"the matrix has no {agent.package} {agent.version} on {agent.surface}"
         return nothing | {"reason": missing + others}
     # The log does not show the profile or the platform, so a loss in any of them counts.
