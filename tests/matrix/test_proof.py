@@ -103,6 +103,16 @@ def test_cutting_neither_loses_nor_doubles_a_nonce(value):
     assert nonces(Cutter().fitted(value, 10)) == nonces(Cutter().request(value)) == nonces(value)
 
 
+def test_the_update_that_passes_on_a_providers_error_stays(tmp_path):
+    story = [
+        (Kind.MODEL_REPLY, {"status": 400, "text": "No credit."}),
+        *(said(method="update", params=text) for text in ("busy", "No credit.", "idle")),
+        said(id=1, result="end_turn"),
+    ]
+    events = [Event(n, 0, *each) for n, each in enumerate(story, 1)]
+    assert list(kept(tmp_path, events=events)) == [1, 3, 5]
+
+
 def test_a_drill_that_could_not_tell_keeps_its_end(tmp_path):
     assert 10 in kept(tmp_path, replace(EVIDENCE, observations=(Observation("images", None),)))
 

@@ -123,7 +123,7 @@ def _kept(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -> Itera
     proofs = [proof for seen in evidence.observations for proof in seen.proofs]
     cited = {proof.event for proof in proofs}
     in_full = {proof.event for proof in proofs if not proof.part}
-    kept = set(_leading_up(history))
+    kept = {*_leading_up(history), *_echoes_of_failures(history)}
     if any(seen.value is None and seen.applies for seen in evidence.observations):
         kept |= {event.seq for event in history[-LAST_EVENTS:]}
     written = 0
@@ -155,6 +155,17 @@ def _leading_up(history: Sequence[Event]) -> Iterator[int]:
             last_word and event.kind is Kind.FROM_AGENT
         ):
             last_word = event
+
+
+def _echoes_of_failures(history: Sequence[Event]) -> Iterator[int]:
+    """Where the agent first passes on what the provider said when it failed, however it does."""
+    failure = ""
+    for event in history:
+        if event.kind is Kind.MODEL_REPLY and event.data.get("status", 200) != 200:
+            failure = str(event.data.get("text") or "")
+        elif failure and "process" in event.data and failure in str(event.data):
+            failure = ""
+            yield event.seq
 
 
 def _small(event: Event, cited: bool, cutter: Cutter) -> Event:

@@ -29,14 +29,17 @@ _MEANINGS = {
     "not_run": "it does not run",
     "told": "the model is told",
     "not_told": "the model is not told",
+    "refused": "it is refused with an error",
     "shared": "both clients see one conversation",
     "diverges": "each client goes on with a conversation of its own",
     "cancelled": "the turn stops, and is reported as cancelled",
     "mislabelled": "the turn stops, but is not reported as cancelled",
+    "stopped": "the command is stopped",
     "survives": "the command goes on running",
     "injected": "it joins the running turn",
     "queued": "it waits for the next turn",
     "replaces": "it ends the running turn, and takes its place",
+    "delivered": "the picture reaches the model",
     "noted": "the model is only told that there was a picture",
     "dropped": "the picture is left out without a word",
     "reported": "the client is told of the failure",
@@ -104,7 +107,7 @@ def _plain(row: Row, value: str | bool) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     said = meaning(row, value)
-    return f"{said} ({value})" if said and value not in said else said or value
+    return f"{said} ({value})" if said and value.replace("_", " ") not in said else said or value
 
 
 def _promised(claim: JudgedClaim) -> str:

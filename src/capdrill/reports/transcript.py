@@ -152,7 +152,7 @@ def _title(event: Event) -> str:
             return f"Close the input of {process}."
         case Kind.SIGNAL:
             return f"Send {event.data.get('signal')} to {process}."
-    return "Watch."
+    return "See what follows."
 
 
 def _lines(event: Event) -> list[str]:
