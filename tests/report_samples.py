@@ -1,6 +1,7 @@
 """A made-up run with one of everything that a report has to show, and its evidence."""
 
 from samples import saved, target
+from stores import run_of, store_of
 
 from capdrill.core.history import Event, Kind
 from capdrill.core.observation import Observation, Proof
@@ -129,6 +130,23 @@ def saved_run(folder):
         *((Kind.FILE, {"path": f"marker-{n}", "text": "done"}) for n in range(len(outcomes))),
     )
     return saved(folder, *targets())
+
+
+def saved_store(folder):
+    """Of ten releases: images is lost in 1.4.0, and restore.mode somewhere from 1.1.0 to 1.7.0."""
+    seen = Observation("images", True, proofs=(Proof("It saw the picture.", 0),))
+    evidence = Evidence("images", "A picture is sent.", (seen,), ("codex@1.0.0",))
+    write_evidence(store_of(folder) / "evidence/first", evidence, request(1, ASK))
+    first = {"images": Cell(True, evidence="evidence/first"), "restore.mode": "kept"}
+    return store_of(
+        folder,
+        run_of("1.0.0", first | {"interrupt": True, "compaction": "own"}, engine="core 1"),
+        *[run_of("1.3.0", {"images": True, "interrupt": True}, engine="core 2")] * 2,
+        *[run_of("1.4.0", {"images": False}, engine="core 3")] * 2,
+        run_of("1.5.0", {"images": Cell(None, "it hung")}, engine="core 3"),
+        run_of("1.7.0", {"images": False, "restore.mode": "reset"}, engine="core 3"),
+        releases=[f"1.{n}.0" for n in range(10)],
+    )
 
 
 def saved_hostile_run(folder):

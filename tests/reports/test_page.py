@@ -5,11 +5,13 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from report_samples import DAY, REPLY, saved_hostile_run, saved_run, targets
+from report_samples import DAY, REPLY, saved_hostile_run, saved_run, saved_store, targets
 from samples import saved, target
+from stores import run_of, store_of
 
 from capdrill.matrix.history import load_runs
 from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.page import packing
 
 pytestmark = pytest.mark.wide
 
@@ -95,8 +97,51 @@ def test_an_outcome_in_the_grid_leads_to_its_proof(visit, tmp_path):
 def test_history(visit, tmp_path):
     older = target("alpha", "0.9.0", {"fork_history": ["fork"], "images": True}, observed_on=DAY)
     page = visit(saved_run(tmp_path), saved(tmp_path / "old", older))
-    row = page.locator("#history tbody tr > *")
-    expect(row).to_have_text(["fork_history", "fork", re.compile(r"replay\s+changed")])
+    changes = page.locator("#history .changes li")
+    expect(changes).to_have_text([re.compile(r"lost after 0.9.0, by 1.0.0: fork → replay")])
+    changes.get_by_role("link", name="before").click()
+    expect(page.get_by_role("dialog", name="fork_history of alpha@0.9.0")).to_be_visible()
+
+
+def test_hazards_alone(visit, tmp_path):
+    page = visit(saved_store(tmp_path / "store"))
+    page.get_by_label("Cells").select_option("hazard")
+    expect(page.locator(".matrix a:visible")).to_have_text([re.compile(r"reset\s+hazard")])
+    expect(page.locator(".strip:visible .name code")).to_have_text(["restore.mode"])
+
+
+def test_a_packed_page_opens_its_strips_and_proofs(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(packing, "PLAIN_BYTES", 0)
+    page = visit(saved_store(tmp_path / "store"), saved_hostile_run(tmp_path), at="#3-initial_mode")
+    expect(page.locator(".timeline")).to_contain_text("<img src=x")
+    expect(page.locator("img")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.get_by_text("1 row with no change seen").click()
+    expect(page.locator('.strip[data-row="interrupt"] text')).to_have_text(["yes"])
+    page.locator('.strip[data-row="images"] svg a').first.click()
+    expect(page.get_by_role("dialog", name="images of codex@1.0.0")).to_contain_text("It saw")
+
+
+def test_500_versions_fit_a_phone_until_they_are_given_room(visit, tmp_path):
+    releases = [f"1.{n}.0" for n in range(500)]
+    runs = [run_of(releases[n], {"images": n < 300}) for n in (0, 299, 300, 498)]
+    page = visit(store_of(tmp_path / "store", *runs, releases=releases))
+    page.set_viewport_size({"width": 375, "height": 700})
+    labels, chart = page.locator(".axis .shown"), page.locator(".chart")
+    expect(labels.last).to_have_text("1.499.0")
+    assert chart.evaluate("chart => chart.scrollWidth") <= 375
+    page.get_by_label("Give each version room").check()
+    assert chart.evaluate("chart => chart.scrollWidth") > 5000
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("width", [375, 1366])
+def test_a_tables_head_stays_in_sight(visit, tmp_path, width):
+    page = visit(saved(tmp_path, *(target(f"a{n:02}", cells={"images": True}) for n in range(60))))
+    page.set_viewport_size({"width": width, "height": 700})
+    page.locator(".matrix a").nth(40).scroll_into_view_if_needed()
+    expect(page.locator(".matrix a").first).not_to_be_in_viewport()
+    expect(page.locator(".matrix thead")).to_be_in_viewport()
 
 
 def test_an_agents_text_stays_text(visit, tmp_path):
@@ -128,7 +173,7 @@ def luminance(colour):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_that_wcag_asks_for(visit, tmp_path, scheme):
-    page = visit(saved_run(tmp_path), at="#1-resume")
+    page = visit(saved_run(tmp_path), saved_store(tmp_path / "store"), at="#1-resume")
     page.emulate_media(color_scheme=scheme)
     for ink, paper in page.evaluate(COLOURS):
         assert (luminance(ink) > luminance(paper)) == (scheme == "dark")

@@ -145,16 +145,17 @@ def test_a_report_never_replaces_its_matrix(capdrill, tmp_path):
 
 def test_versions_are_in_their_own_order(tmp_path):
     ordered = ["0.9.0", "0.10.0-rc.1", "0.10.0", "0.10.1", "1.0"]
-    (lineage,) = runs_of(tmp_path, *(target(version=each) for each in sorted(ordered))).lineages
-    assert [each.version for each in lineage.versions] == ordered
+    (history,) = runs_of(tmp_path, *(target(version=each) for each in sorted(ordered))).histories
+    assert history.versions == ordered
 
 
 def test_the_later_day_speaks_for_a_version(tmp_path):
     new = target(cells={"images": False}, observed_on="2026-12-02")
     runs = runs_of(tmp_path, new, target(cells={"images": True}, observed_on="2026-12-01"))
-    assert runs.matrix.targets == (new,)
-    assert runs.folder_of(new) == tmp_path / "0"
-    assert list(runs.lineages[0].changes) == ["images"]
+    assert runs.current == [new]
+    assert runs.histories[0].found[-1].folder == tmp_path / "0"
+    told = "| within 1.0.0, from 2026-12-01 to 2026-12-02 | yes | no **changed** | **lost**, not"
+    assert told in matrix_markdown(runs)
 
 
 def test_history_says_when_the_drill_changed_too(tmp_path):
@@ -165,20 +166,21 @@ def test_history_says_when_the_drill_changed_too(tmp_path):
 
 def test_setups_have_no_history_in_common(tmp_path):
     others = [{}, {"surface": "cli"}, {"platform": "darwin-arm64"}, {"model": "live"}]
-    assert runs_of(tmp_path, *(target(**each) for each in others)).lineages == ()
+    runs = runs_of(tmp_path, *(target(**each) for each in others))
+    assert [len(history.results) for history in runs.histories] == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize(
     ("row", "values", "changed"),
     [
-        ("images", [True, None, True], None),
-        ("images", [True, None, False], [False, False, True]),
-        ("resume", [["load", "native"], Cell(["load"], untried=("native",))], None),
-        ("auto_run", [GRID, GRID | {"default": {"cat a.txt": None}}], None),
-        ("auto_run", [GRID, GRID | {"default": {"rm a.txt": "asked"}}], [False, True]),
+        ("images", [True, None, True], []),
+        ("images", [True, None, False], ["1.2"]),
+        ("resume", [["load", "native"], Cell(["load"], untried=("native",))], []),
+        ("auto_run", [GRID, GRID | {"default": {"cat a.txt": None}}], []),
+        ("auto_run", [GRID, GRID | {"default": {"rm a.txt": "asked"}}], ["1.1"]),
     ],
 )
 def test_what_counts_as_a_change(tmp_path, row, values, changed):
     versions = [target(version=f"1.{n}", cells={row: value}) for n, value in enumerate(values)]
-    entries = runs_of(tmp_path, *versions).lineages[0].changes.get(row)
-    assert (entries and [entry.changed for entry in entries]) == changed
+    shifts = runs_of(tmp_path, *versions).histories[0].shifts(row)
+    assert [shift.new.version for shift in shifts] == changed

@@ -36,9 +36,7 @@ ALLURE_FOLDER = Path("allure-results")
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="MATRIX...", help="Matrices, or their folders. Several give a history."
-        ),
+        typer.Argument(metavar="MATRIX...", help="Matrices, their folders, or stores, in any mix."),
     ],
     format: Annotated[Format, typer.Option(case_sensitive=False, help="The kind of report.")],
     place: Annotated[
@@ -50,7 +48,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Write a matrix as an HTML page, Markdown, JUnit XML or Allure results."""
+    """Write matrices and stores as an HTML page, Markdown, JUnit XML or Allure results."""
     runs, out = load_runs(paths), Path(place) if place else None
     match format:
         case Format.ALLURE:

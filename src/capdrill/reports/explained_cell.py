@@ -89,7 +89,7 @@ def explained_cells(
         yield ExplainedCell(target, row, cell, drills[cell.evidence], disputed.get(row))
 
 
-def read_drilled(matrix_folder: Path, place: str) -> Drilled:
+def read_drilled(matrix_folder: Path, place: str, *, with_events: bool = True) -> Drilled:
     if not place:
         return Drilled(problem="The matrix names no evidence for this cell.")
     folder = evidence_folder(matrix_folder, place)
@@ -101,7 +101,7 @@ def read_drilled(matrix_folder: Path, place: str) -> Drilled:
         quoted: dict[int | None, list[str]] = defaultdict(list)
         for proof in _proofs(evidence):
             quoted[proof.event] += NONCE.findall(proof.excerpt)
-        for event in read_history(folder):
+        for event in read_history(folder) if with_events else ():
             moments[event.seq] = moment_of(event, quoted[event.seq])
     except InputError as error:
         # Reports are published, so they name no local path.

@@ -1,32 +1,34 @@
 """The matrix as Markdown, for a pull request or a CI summary."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from capdrill.matrix.history import Entry, Lineage, Runs
-from capdrill.matrix.matrix import Matrix
-from capdrill.reports import wording
-from capdrill.reports.disagreements import disagreements
+from capdrill.matrix.history import Runs
+from capdrill.matrix.spans import Shift
+from capdrill.reports import hazards, past, wording
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
-from capdrill.truth.records import Cell, TargetResult, Verdict
+from capdrill.reports.overview import Line, Overview
+from capdrill.truth.records import TargetResult, Verdict
 
 
 def matrix_markdown(runs: Runs) -> str:
-    matrix = runs.matrix
+    overview = Overview(runs)
     blocks = [
         "# Capability matrix",
-        text(f"{wording.summary(matrix)} {wording.provenance(matrix)}"),
-        *_section("Contradicted claims", _contradictions(matrix)),
-        *_section("Unknown cells", _gaps(matrix)),
+        text(f"{wording.summary(runs.totals)} {overview.provenance}"),
+        *_section("Contradicted claims", _contradictions(overview)),
+        *_section("Unknown cells", _gaps(overview)),
+        *_section("Hazards", _hazards(overview)),
         *(
             block
-            for title, rows in wording.row_groups(wording.rows_of(matrix.targets)).items()
-            for block in _section(title, _values(matrix, rows))
+            for title, rows in wording.row_groups(overview.rows).items()
+            for block in _section(title, _values(overview.lines, rows))
         ),
-        *_section("Where surfaces disagree", _disagreements(matrix)),
-        *_section("History", (block for each in runs.lineages for block in _history(each))),
-        *_section("Targets", _targets(matrix)),
+        *_section("Where surfaces disagree", _disagreements(overview)),
+        *_section("History", _histories(overview)),
+        *_section("Targets", _targets(overview)),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -49,14 +51,35 @@ def _name(name: str, target: TargetResult) -> str:
     return " ".join([code(name), *(f"**({text(each)})**" for each in wording.caveats(target))])
 
 
-def _value(cell: Cell | None) -> str:
-    if cell is None:
+def _value(result: TargetResult, row: str) -> str:
+    if not (cell := result.cells.get(row)):
         return "-"
+    sign = f"{hazards.SIGN} " * hazards.is_hazard(result, row)
     verdict = wording.contradiction_of(cell)
-    return text(wording.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
+    return sign + text(wording.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
 
 
-def _contradictions(matrix: Matrix) -> Iterator[str]:
+def _newest(line: Line, row: str) -> str:
+    value = _value(line.history.newest.get(row, line.target), row)
+    return f"{value} *({text(older)})*" if (older := line.older(row)) else value
+
+
+def _hazards(overview: Overview) -> Iterator[str]:
+    found = defaultdict(list)
+    for line, row in overview.hazards:
+        source = line.sources[row]
+        found[row, wording.value_text(source.cells[row])].append(
+            _name(line.name_of(source), source)
+        )
+    if found:
+        yield f"{hazards.SIGN} marks a hazard. {hazards.MEANING}"
+    yield _table(
+        ["Row", "Value", "Targets"],
+        ([code(row), text(value), ", ".join(names)] for (row, value), names in found.items()),
+    )
+
+
+def _contradictions(overview: Overview) -> Iterator[str]:
     yield _table(
         ["Verdict", "Target", "Row", "Claim", "Observed"],
         (
@@ -67,47 +90,47 @@ def _contradictions(matrix: Matrix) -> Iterator[str]:
                 text(wording.claim_text(each.claim)),
                 text(wording.value_text(each.cell)),
             ]
-            for each in wording.contradictions(matrix)
+            for _, each in overview.contradictions()
         ),
     )
 
 
-def _disagreements(matrix: Matrix) -> Iterator[str]:
+def _disagreements(overview: Overview) -> Iterator[str]:
     yield _table(
         ["Agent", "Row", "Value", "Surfaces, with their engines"],
         (
             [code(each.agent), code(each.row), text(value), text(where)]
-            for each in disagreements(matrix.targets)
+            for each in overview.disagreements
             for value, where in each.by_value().items()
         ),
     )
 
 
-def _gaps(matrix: Matrix) -> Iterator[str]:
+def _gaps(overview: Overview) -> Iterator[str]:
     yield _table(
         ["Target", "Rows", "Reason"],
         (
             [code(gap.target), ", ".join(map(code, gap.rows)), text(gap.reason)]
-            for gap in wording.gaps(matrix)
+            for _, gap in overview.gaps()
         ),
     )
 
 
-def _values(matrix: Matrix, rows: Sequence[str]) -> Iterator[str]:
-    named = wording.named(matrix.targets)
+def _values(lines: Sequence[Line], rows: Sequence[str]) -> Iterator[str]:
     yield _table(
         ["Target", *map(code, rows)],
         (
-            [_name(name, target), *(_value(target.cells.get(row)) for row in rows)]
-            for name, target in named
-            if any(row in target.cells for row in rows)
+            [_name(line.name, line.target), *(_newest(line, row) for row in rows)]
+            for line in lines
+            if any(row in line.sources for row in rows)
         ),
     )
     if "auto_run" in rows:
         yield wording.GRID_LEGEND
     for row in rows:
-        for name, target in named:
-            yield from _grid(name, target, row)
+        for line in lines:
+            if source := line.sources.get(row):
+                yield from _grid(line.name_of(source), source, row)
 
 
 def _grid(name: str, target: TargetResult, row: str) -> Iterator[str]:
@@ -126,29 +149,45 @@ def _grid(name: str, target: TargetResult, row: str) -> Iterator[str]:
         yield "</details>"
 
 
-def _history(lineage: Lineage) -> Iterator[str]:
-    yield f"### {text(wording.agent_title(lineage.versions[-1]))}"
-    versions = [f"{code(each.version)} {each.observed_on}" for each in lineage.versions]
-    changes = _table(
-        ["Row", *versions],
-        ([code(row), *map(_entry, entries)] for row, entries in lineage.changes.items()),
-    )
-    yield changes or f"No value changed: {', '.join(versions)}."
+def _histories(overview: Overview) -> Iterator[str]:
+    if overview.with_past:
+        yield f"{past.NEWEST} {past.UNSEEN}"
+    for line in overview.with_past:
+        rows = past.rows_past(line.history)
+        yield f"### {text(wording.agent_title(line.target))}"
+        yield text(". ".join([past.extent(line.history), *past.unchanged(rows)]) + ".")
+        yield _table(
+            ["Row", "When", "Before", "After", "Change", "Engine"],
+            (_change(shift) for each in rows for shift in each.told),
+        )
+        for each in rows:
+            if len(each.told) < len(each.shifts):
+                yield f"{code(each.row)} changed {len(each.shifts)} times in all."
 
 
-def _entry(entry: Entry) -> str:
-    return f"{_value(entry.cell)}{' **changed**' * entry.changed} {text(entry.remark)}".rstrip()
+def _change(shift: Shift) -> list[str]:
+    # Two grids can differ and still have the same tally.
+    parts = past.steps(shift) if any(change.part for change in shift.changes) else []
+    return [
+        code(shift.row),
+        text(past.when(shift)),
+        _value(shift.old, shift.row),
+        f"{_value(shift.new, shift.row)} **changed** {text(past.remark(shift))}".rstrip(),
+        "; ".join([f"**{past.RANKS[shift.rank]}**, {past.repetition(shift)}", *map(text, parts)]),
+        text(past.engines(shift)),
+    ]
 
 
-def _targets(matrix: Matrix) -> Iterator[str]:
+def _targets(overview: Overview) -> Iterator[str]:
     yield _table(
         ["Target", "Engine", "Licence", "Terms", "Notes"],
         (
             [
-                _name(name, target),
+                _name(line.name, target),
                 *(text(each or "") for each in (target.engine, target.licence, target.terms)),
-                text("; ".join(target.notes)),
+                text("; ".join(line.notes)),
             ]
-            for name, target in wording.named(matrix.targets)
+            for line in overview.lines
+            for target in [line.target]
         ),
     )

@@ -1,28 +1,43 @@
 """A cell as a test case: an overclaim fails, and an unknown is an error."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET
-from capdrill.matrix.history import Runs
+from capdrill.matrix.history import History, Runs
 from capdrill.reports import wording
 from capdrill.reports.cases import Attachment, Case, Outcome, Step
 from capdrill.reports.explained_cell import ExplainedCell, explained_cells
+from capdrill.reports.overview import Overview
 from capdrill.reports.timeline import Moment
-from capdrill.truth.records import Verdict
+from capdrill.truth.records import TargetResult, Verdict
 
 
 def matrix_cases(runs: Runs) -> Iterator[Case]:
-    for name, target in wording.named(runs.matrix.targets):
-        for explained in explained_cells(target, runs.folder_of(target)):
-            outcome = _outcome(explained)
-            yield Case(
-                wording.title(name, target),
-                explained.row,
-                outcome,
-                _message(explained),
-                tuple(_steps(explained)),
-                tuple(_attachments(explained, outcome)),
-            )
+    for line in Overview(runs).lines:
+        for result, folder in _tested(line.history):
+            yield from _cases(line.name_of(result), result, folder)
+
+
+def _tested(history: History) -> Iterator[tuple[TargetResult, Path]]:
+    """Each version that a matrix has. Of a store, only the newest word on each row."""
+    given = {each.result.version: each.result for each in history.found if not each.stored}
+    for result in (*map(history.superseded, given.values()), *history.current):
+        if row := next(iter(result.cells), None):
+            yield result, history.found[history.place_of(result, row)].folder
+
+
+def _cases(name: str, target: TargetResult, folder: Path) -> Iterator[Case]:
+    for explained in explained_cells(target, folder):
+        outcome = _outcome(explained)
+        yield Case(
+            wording.title(name, target),
+            explained.row,
+            outcome,
+            _message(explained),
+            tuple(_steps(explained)),
+            tuple(_attachments(explained, outcome)),
+        )
 
 
 def _outcome(explained: ExplainedCell) -> Outcome:

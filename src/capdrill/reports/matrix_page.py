@@ -1,76 +1,82 @@
-"""The matrix as one HTML page. The templates are in page/."""
+"""Matrices and stores as one HTML page. The templates are in page/."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
 from capdrill.matrix.history import Runs
-from capdrill.reports import wording
-from capdrill.reports.disagreements import disagreements
-from capdrill.reports.explained_cell import Drilled, ExplainedCell, explained_cells
-from capdrill.reports.page import render_page
+from capdrill.reports import hazards, past, strips, wording
+from capdrill.reports.explained_cell import ExplainedCell
+from capdrill.reports.overview import Line, Overview
+from capdrill.reports.page import Page
+from capdrill.reports.page.packing import Packer
+from capdrill.reports.page_proofs import Allowance, Proofs, anchor
 from capdrill.truth.records import TargetResult
-from capdrill.truth.rows import Grid
+
+# For proofs, grids and strips. The tables add about 20 KB for each target.
+FOLDED_BYTES = 7_000_000
+OLDER_TIMELINES = 200
 
 
 @dataclass(frozen=True)
-class Listed:
-    """A target on the page, with the names by which links find its parts."""
+class Folded:
+    """All of a line that a reader has to open first."""
 
-    number: int
-    name: str
-    target: TargetResult
-    explained_cells: Mapping[str, ExplainedCell]
-
-    def anchor(self, row: str) -> str:
-        return f"{self.number}-{row}"
-
-    def timeline_anchor(self, row: str) -> str:
-        """Cells of one drill share a timeline, which is named after the first of them."""
-        place = self.explained_cells[row].cell.evidence
-        return self.anchor(
-            next(r for r, d in self.explained_cells.items() if d.cell.evidence == place)
-        )
-
-    @property
-    def timelines(self) -> dict[str, Drilled]:
-        return {
-            self.timeline_anchor(row): explained.drilled
-            for row, explained in self.explained_cells.items()
-            if explained.drilled.moments
-        }
-
-    @property
-    def grids(self) -> dict[str, Grid]:
-        return wording.grids_of(self.target)
-
-    def proof_of(self, row: str, mode: str, command: str) -> int | None:
-        """The number of the proof of one outcome of the grid."""
-        evidence = self.explained_cells[row].drilled.evidence
-        seen = evidence and evidence.about(row)
-        proofs = enumerate(seen.proofs if seen else (), 1)
-        return next((n for n, proof in proofs if proof.part == (mode, command)), None)
+    proofs: Markup
+    grids: Mapping[str, Markup]
+    history: Markup
+    # The rows that changed at some time.
+    changed: set[str]
 
 
 def matrix_html(runs: Runs) -> str:
-    matrix = runs.matrix
-    namesakes, listed = defaultdict(list), {}
-    for target in matrix.targets:
-        namesakes[target.id].append(target)
-    for n, (name, target) in enumerate(wording.named(matrix.targets), 1):
-        explained = explained_cells(target, runs.folder_of(target), namesakes[target.id])
-        listed[name] = Listed(n, name, target, {each.row: each for each in explained})
-    cells = [cell for target in matrix.targets for cell in target.cells.values()]
-    context = {
-        "matrix": matrix,
-        "listed": listed,
-        "listed_as": {each.target.setup: each for each in listed.values()},
-        "disagreements": disagreements(matrix.targets),
-        "lineages": runs.lineages,
-        "cells": len(cells),
-        "unknown": sum(cell.has_unknown for cell in cells),
-        "verdicts": Counter(claim.verdict for cell in cells for claim in cell.claims),
-        "rows": matrix.rows,
-        "wording": wording,
+    overview, packer = Overview(runs), Packer()
+    modules = {"wording": wording, "hazards": hazards, "past": past, "strips": strips}
+    helpers = {"anchor": anchor, "states": _states, "proof_numbers": _proof_numbers}
+    page = Page({**modules, **helpers, "overview": overview, "fold": packer.fold})
+    folded = {}
+    for done, line in enumerate(overview.lines):
+        # What one line leaves unused goes to those after it.
+        share = (FOLDED_BYTES - packer.spent) // (len(overview.lines) - done)
+        allowance = Allowance(share, OLDER_TIMELINES // len(overview.lines))
+        folded[line.number] = _folded(overview, line, page, packer, allowance)
+    cells = [cell for target in runs.totals.targets for cell in target.cells.values()]
+    return page.render(
+        "matrix.html",
+        script="matrix.js",
+        folded=folded,
+        cells=len(cells),
+        unknown=sum(cell.has_unknown for cell in cells),
+        verdicts=Counter(claim.verdict for cell in cells for claim in cell.claims),
+    )
+
+
+def _folded(
+    overview: Overview, line: Line, page: Page, packer: Packer, allowance: Allowance
+) -> Folded:
+    panels, history = page.macros("panels.html"), Markup()
+    rows = past.rows_past(line.history) if past.has_past(line.history) else []
+    proofs = Proofs(overview, line, panels)
+    proofs.gather(rows, allowance)
+    if rows:
+        history = page.macros("history.html").agent(line, strips.Axis(line.history), rows, proofs)
+    grids = {
+        row: packer.fold(panels.grid(proofs.explained(source, row), proofs.link(source, row)))
+        for row, source in line.sources.items()
+        if isinstance(grid := source.cells[row].value, dict) and grid
     }
-    return render_page("matrix.html", context, script="matrix.js")
+    changed = {each.row for each in rows if each.shifts}
+    return Folded(packer.fold(proofs.bundle), grids, history, changed)
+
+
+def _states(result: TargetResult, row: str) -> str:
+    """The words by which a reader filters cells."""
+    found = wording.states(result.cells[row])
+    return " ".join(found + ["hazard"] * hazards.is_hazard(result, row))
+
+
+def _proof_numbers(explained: ExplainedCell) -> dict[tuple[str, ...], int]:
+    """For each outcome of a grid, the number of its first proof."""
+    return {proof.part: n for n, (proof, _) in [*enumerate(explained.proofs, 1)][::-1]}

@@ -16,7 +16,7 @@ from capdrill.truth.vocabulary import FULL_ISOLATION
 CONTRADICTED = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
 _GROUPS = (
     *("Headline rows", "Permissions", "Resuming", "After a break"),
-    *("Turns and processes", "Further rows"),
+    *("Turns", "What reaches the model", "Events, hooks and processes", "Further rows"),
 )
 GRID_LEGEND = "auto_run: in each mode, the commands that ran unasked / the commands tried."
 
@@ -110,15 +110,19 @@ def row_groups(rows: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _group_of(row: str) -> str:
-    headline, permissions, resuming, restoring, others, further = _GROUPS
+    headline, permissions, resuming, restoring, turns, inputs, others, further = _GROUPS
     if row not in ROWS:
         return further
     if row in HEADLINE:
         return headline
-    if row.startswith(("auto_run.", "grant.", "subagent.")):
+    if row.startswith(("auto_run.", "grant.", "subagent.", "initial_mode")):
         return permissions
     if row.startswith(("resume.", "session_")):
         return resuming
+    if row.startswith(("fork.", "interrupt.", "second_prompt", "steering.", "provider_")):
+        return turns
+    if row.startswith(("images.", "mcp", "instructions", "resources", "prompt.", "model_")):
+        return inputs
     return restoring if row.startswith("restore.") else others
 
 

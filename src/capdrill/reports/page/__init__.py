@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -15,30 +16,44 @@ from capdrill.reports.escape import xml_text
 # How the title of every page ends.
 MARK = " · capdrill</title>"
 FOLDER = Path(__file__).parent
+STYLES = ("style.css", "strips.css")
+# The macros of one template, as its attributes.
+Macros: TypeAlias = Any
 
 
-def render_page(template: str, context: Mapping[str, object], script: str = "") -> str:
-    """Fill a template of this folder. Only the stylesheet and the named script may run in it."""
-    style = (FOLDER / "style.css").read_text("utf-8")
-    code = (FOLDER / script).read_text("utf-8") if script else ""
-    policy = (
-        f"default-src 'none'; style-src {_allow(style)}; script-src {_allow(code)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'"
-    )
-    templates = Environment(
-        loader=FileSystemLoader(FOLDER),
-        autoescape=True,
-        finalize=_escaped,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(marked=_marked, escaped=_escaped)
-    templates.globals.update(context)
-    page = templates.get_template(template).render(
-        policy=Markup(policy), style=Markup(style), script=Markup(code), version=__version__
-    )
-    return page + "\n"
+class Page:
+    """Fills the templates of this folder, all of which see the context."""
+
+    def __init__(self, context: Mapping[str, object]) -> None:
+        self._templates = Environment(
+            loader=FileSystemLoader(FOLDER),
+            autoescape=True,
+            finalize=_escaped,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters.update(marked=_marked, escaped=_escaped)
+        self._templates.globals.update(context)
+
+    def macros(self, template: str) -> Macros:
+        return self._templates.get_template(template).module
+
+    def render(self, template: str, script: str = "", **more: object) -> str:
+        """Only the stylesheet and the named script may run in it."""
+        style = "".join((FOLDER / name).read_text("utf-8") for name in STYLES)
+        code = (FOLDER / script).read_text("utf-8") if script else ""
+        policy = (
+            f"default-src 'none'; style-src {_allow(style)}; script-src {_allow(code)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        )
+        trusted = {"policy": Markup(policy), "style": Markup(style), "script": Markup(code)}
+        page = self._templates.get_template(template).render(more | trusted, version=__version__)
+        return page + "\n"
+
+
+def render_page(template: str, context: Mapping[str, object]) -> str:
+    return Page(context).render(template)
 
 
 def _allow(source: str) -> str:
