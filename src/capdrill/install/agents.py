@@ -8,9 +8,11 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from capdrill.core.untrusted import printable
+from capdrill.core.versions import pin_admits
 from capdrill.install import archive, registries
 from capdrill.install.spec import Engine, Install, Package
 from capdrill.sandbox import cache
@@ -90,16 +92,15 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         print(f"Installing {title} from {install.registry}", file=sys.stderr)
         began = time.monotonic()
         if install.registry == "npm":
-            from capdrill.install.npm import install_into
+            runtime, day = _from_npm(folder, install, isolation)
         else:
             from capdrill.install.pypi import install_into
-        runtime = install_into(folder, install, isolation)
-        if install.as_of and install.registry == "npm":
-            _require_dated_engine(folder, install)
+
+            runtime, day = install_into(folder, install, isolation), install.as_of
         print(f"Installed {title} in {time.monotonic() - began:.0f} s", file=sys.stderr)
         found = (path for path in folder.glob(f"{programs}/*") if path.exists())
         names = sorted(str(path.relative_to(folder)) for path in found)
-        return {"method": METHOD, "runtime": str(runtime), "programs": names}
+        return {"method": METHOD, "runtime": str(runtime), "programs": names, "as_of": day}
 
     try:
         folder, receipt = cache.provide(link, build, _is_sound)
@@ -112,8 +113,30 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         folder=folder,
         path=(folder / programs, runtime.parent),
         mounts=(folder, *sorted(program_mounts(runtime))),
-        as_of=install.as_of or "",
+        as_of=receipt.get("as_of") or install.as_of or "",
     )
+
+
+def _from_npm(folder: Path, install: Install, isolation: Isolation) -> tuple[Path, str | None]:
+    """Its Node and its day, which is later if the registry lacks a dependency of its own day.
+
+    Mirrors have gaps, and packages are withdrawn.
+    """
+    from capdrill.install import npm
+
+    try:
+        runtime = npm.install_into(folder, install, isolation)
+    except npm.TooLate as error:
+        found = registries.published(install.only(Package(error.package)))
+        days = (day for version, day in found.days.items() if pin_admits(error.wanted, version))
+        if (day := min(days, default="")) <= (install.as_of or ""):
+            raise
+        said = f"The registry has {error.package} {error.wanted} only from {day}"
+        print(printable(f"{said}, so the install is as of that day"), file=sys.stderr)
+        return _from_npm(folder, replace(install, as_of=day), isolation)
+    if install.as_of:
+        _require_dated_engine(folder, install)
+    return runtime, install.as_of
 
 
 def _require_dated_engine(folder: Path, install: Install) -> None:

@@ -29,6 +29,14 @@ SCRIPT_IDLE_SECONDS = 60
 _NO_CHILDREN = Path(__file__).with_name("no_children.cjs")
 
 
+class TooLate(NotPublished):
+    """The registry has no version of a package in this range from the day that was asked for."""
+
+    def __init__(self, said: str, package: str = "", wanted: str = "") -> None:
+        super().__init__(said)
+        self.package, self.wanted = package, wanted
+
+
 def view(package: str, *fields: str) -> dict[str, Json]:
     # With one field to show, npm prints it bare. Every package has a name and a version.
     shown = json.loads(_npm("view", package, "name", "version", *fields, "--json") or "{}")
@@ -53,9 +61,9 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     (folder / "package.json").write_text('{"private": true}')
     packages = [f"{package.name}@{package.version}" for package in install.packages]
     quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--include=optional")
-    command = ("install", "--prefix", str(folder), *quiet)
+    command = ["install", "--prefix", str(folder), *quiet]
     if install.as_of:
-        command += ("--package-lock", "--save", "--save-exact")
+        command += ["--package-lock", "--save", "--save-exact"]
         _npm(*command, f"--before={end_of(install.as_of)}", *packages, cwd=folder, node=node)
         if _ask_for_late_parts(folder):
             _npm(*command, cwd=folder, node=node)
@@ -123,6 +131,8 @@ def _npm(*arguments: str, cwd: Path | None = None, node: Path | None = None) -> 
         done = run_outside([str(folder / "npm"), *arguments], env, cwd or cache_dir())
     if done.returncode == 0:
         return done.stdout
+    if late := re.search(r"version found for (@?[^@\s]+)@(.+) with a date before", done.stderr):
+        raise TooLate(_cause(done.stderr), late[1], late[2])
     missing = re.search(r"\bE404\b|\bETARGET\b", done.stderr)
     raise (NotPublished if missing else InstallFailed)(_cause(done.stderr))
 

@@ -150,7 +150,7 @@ def _on_pypi(name: str) -> Published:
     offered = [version for version in files if not all(f.is_yanked for f in files[version])]
     releases = [version for version in offered if not version.is_prerelease]
     tags = {"latest": str(max(releases or offered))} if offered else {}
-    days, metadata = {}, {}
+    days, metadata = dict[str, str](), dict[str, str]()
     for version, its_files in files.items():
         if uploads := [day for file in its_files if (day := day_of(file.upload_time))]:
             days[str(version)] = min(uploads)
