@@ -53,6 +53,14 @@ def test_a_release_gets_its_own_day_whole_and_then_needs_no_registry(registry):
 
 
 @pytest.mark.wide
+def test_a_gap_in_the_registry_moves_the_day_and_says_so(registry, capsys):
+    registry.publish("1.2.0", "", "2024-04-20", dependencies={"core": ">=2.0.0 <3"})
+    found = locate(find_setup(f"{registry.target}@1.2.0"), choose(), as_of=AS_RELEASED).installed
+    assert (found.as_of, found.engine) == ("2024-05-01", "core 2.0.0")
+    assert "only from 2024-05-01" in capsys.readouterr().err
+
+
+@pytest.mark.wide
 def test_one_run_has_each_version_as_of_its_own_day(registry, capdrill, tmp_path):
     both = [f"{registry.target}@{version}" for version in ("1.0.0", "1.1.0")]
     done = capdrill("run", *both, "--as-released", *registry.run("a")[1:], env=registry.env)

@@ -39,6 +39,12 @@ def next_releases(
     return [release for release in dict.fromkeys(found) if release.version in versions]
 
 
+def again(timeline: Timeline, result: TargetResult) -> Release:
+    """What to install to see a result again. A version's first engine is the one it came with."""
+    is_first = result is _engines(timeline, result)[0]
+    return Release(result.version, "" if is_first else result.as_of)
+
+
 def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
     if not drilled:
         yield from versions[-1:]
@@ -50,7 +56,7 @@ def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
 
 def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> Iterator[Release]:
     doubted = [result for result in timeline.results if _may_clear_up(timeline, result, row)]
-    yield from (Release(result.version, result.as_of) for result in doubted)
+    yield from (again(timeline, result) for result in doubted)
     for before, after in pairwise(timeline.spans(row)):
         old, new = sides = before.results[-1], after.results[0]
         if old in doubted or new in doubted:
@@ -60,7 +66,7 @@ def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> It
             yield Release(between[len(between) // 2])
         else:
             unsure = (side for side in sides if _needs_repeat(timeline, side, row))
-            yield from (Release(side.version, side.as_of) for side in unsure)
+            yield from (again(timeline, side) for side in unsure)
 
 
 def _may_clear_up(timeline: Timeline, result: TargetResult, row: str) -> bool:
@@ -77,5 +83,8 @@ def _needs_repeat(timeline: Timeline, result: TargetResult, row: str) -> bool:
 
 def _can_recur(timeline: Timeline, result: TargetResult) -> bool:
     """Without a day to go by, an install gets only the newest of a version's engines."""
-    engines = [each for each in timeline.results if each.version == result.version]
-    return bool(result.as_of) or result is engines[-1]
+    return bool(result.as_of) or result is _engines(timeline, result)[-1]
+
+
+def _engines(timeline: Timeline, result: TargetResult) -> list[TargetResult]:
+    return [each for each in timeline.results if each.version == result.version]

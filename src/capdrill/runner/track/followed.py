@@ -8,7 +8,7 @@ from capdrill.core.jsondata import Json
 from capdrill.matrix.spans import Timeline
 from capdrill.runner.assemble import mark_of
 from capdrill.runner.job import Options, Task
-from capdrill.runner.track.choice import ATTEMPTS, Release, next_releases
+from capdrill.runner.track.choice import ATTEMPTS, Release, again, next_releases
 from capdrill.targets.spec import Setup
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import order
@@ -72,7 +72,7 @@ class Followed:
             days = [run.as_of for run in timeline.runs if run.version == new.version]
             yield from [new] if days and max(days) < new.as_of else []
         for result in timeline.results if retry else ():
-            release = self._dated(Release(result.version, result.as_of))
+            release = self._dated(again(timeline, result))
             unknown = any(cell.has_unknown and not cell.disputed for cell in result.cells.values())
             yield from [release] if unknown and not self.drilled[release, task.drill] else []
 

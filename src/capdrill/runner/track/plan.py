@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from capdrill.core.errors import InputError
@@ -15,7 +16,7 @@ from capdrill.runner.job import Options, Task, tasks_for
 from capdrill.runner.plan import checked_setup, dealt, refuse_namesakes, rows_out_of_reach
 from capdrill.runner.track.choice import Release
 from capdrill.runner.track.followed import Followed
-from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
+from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.targets.spec import Setup
 from capdrill.truth.versions import order, release_of
 
@@ -119,8 +120,9 @@ def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
         said = f"The registry states no day for {undated} of the releases of {setup.label}"
         print(printable(f"{said}, so those get today's dependencies."), file=sys.stderr)
     followed = Followed(setup, (), versions, days)
-    if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
-        followed = replace(followed, with_new_engine=Release(later[-1], day))
+    with suppress(NoDates):
+        if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
+            followed.with_new_engine = Release(later[-1], day)
     return followed, {each: found.days.get(each, "") for each in later}
 
 

@@ -1,0 +1,144 @@
+"""A store keeps every run, merges as files do, and its spans claim no more than was seen."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from drilling import contents
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import saved
+from stores import run_of, store_of
+
+from capdrill.core.errors import InputError
+from capdrill.core.versions import version_order
+from capdrill.matrix import store
+from capdrill.matrix.evidence import read_evidence
+from capdrill.matrix.spans import Timeline, load_timelines
+from capdrill.matrix.store_additions import add, read_addition
+from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.versions import order
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def spans(runs, row="images"):
+    timeline = Timeline(tuple(runs), {}) if isinstance(runs, list) else load_timelines(runs)[0]
+    return [(span.value, span.drilled) for span in timeline.spans(row)]
+
+
+def images(*pairs, **setup):
+    return [run_of(version, {"images": value}, **setup) for version, value in pairs]
+
+
+def test_versions_are_in_the_order_of_their_registries():
+    versions = ["0.9.0", "0.10.0-beta.2", "0.10.0-beta.10", "0.10.0rc1", "0.10.0", "0.10.0.post1"]
+    versions += ["0.10.1", "0.100.0", "1.0"]
+    assert sorted(set(versions), key=order) == versions == sorted(versions, key=version_order)
+
+
+def test_a_span_ends_at_a_version_that_could_not_be_judged():
+    runs = images(("1.0", True), ("1.1", None), ("1.2", True), ("1.10", True))
+    assert spans(runs) == [(True, ["1.0"]), (None, ["1.1"]), (True, ["1.2", "1.10"])]
+    assert not list(Timeline(tuple(runs), {}).shifts("images"))
+
+
+def test_runs_that_contradict_each_other_leave_no_value_whatever_their_day():
+    runs = images(("1.0", True), observed_on="2026-01-01") + images(("1.0", False), ("1.0", False))
+    assert spans(runs) == [(None, ["1.0"])]
+
+
+@pytest.mark.parametrize(
+    "old", [{"recipe": "r2-old"}, {"cells": {"images": Cell(True, drill="a@0")}}]
+)
+def test_a_later_target_file_or_drill_replaces_an_earlier_one(old):
+    earlier = replace(run_of("1.0", {"images": True}, observed_on="2026-01-01"), **old)
+    assert spans([earlier, run_of("1.0", {"images": False})]) == [(False, ["1.0"])]
+
+
+def test_engines_of_one_version_are_in_their_own_order():
+    runs = images(("1.0", False), engine="core 2.10") + images(("1.0", True), engine="core 2.9")
+    (shift,) = Timeline(tuple(runs), {}).shifts("images")
+    assert (shift.old.engine, shift.new.engine, shift.between) == ("core 2.9", "core 2.10", ())
+
+
+@given(st.permutations(images(("1", True), ("1", None), ("2", True), ("3", False), ("3", True))))
+def test_the_order_of_the_runs_does_not_matter(runs):
+    assert spans(runs) == [(True, ["1", "2"]), (None, ["3"])]
+
+
+def test_two_clones_that_each_drilled_merge_in_git_without_a_conflict(tmp_path):
+    def git(*words):
+        who = ["-c", "user.name=A", "-c", "user.email=a@example.invalid"]
+        subprocess.run(["git", *who, *words], cwd=tmp_path, check=True, capture_output=True)
+
+    def commit(version, value, *releases):
+        store_of(tmp_path, *images((version, value)), releases=releases)
+        git("add", ".")
+        git("commit", "-m", version)
+
+    git("init", "-b", "main")
+    commit("1.0", True, "1.0")
+    git("checkout", "-b", "other")
+    commit("1.2", False, "1.1", "1.2")
+    git("checkout", "main")
+    commit("1.1", True, "1.1", "1.3")
+    git("merge", "other", "-m", "Merge")
+    assert spans(tmp_path) == [(True, ["1.0", "1.1"]), (False, ["1.2"])]
+    assert load_timelines(tmp_path)[0].versions == ["1.0", "1.1", "1.2", "1.3"]
+
+
+def test_a_matrix_is_added_once_with_its_proof_and_without_the_users_claims(tmp_path):
+    run = shutil.copytree(FORMATS / "1/run", tmp_path / "run")
+    document = json.loads((run / "matrix.json").read_text())
+    claim = vars(JudgedClaim("README.md:3", True, Verdict.CONFIRMED))
+    document["targets"][0]["cells"]["interrupt"]["claims"] = [claim]
+    (run / "matrix.json").write_text(json.dumps(document))
+    folder = tmp_path / "store"
+    assert [add(folder, read_addition(run)) for _ in range(2)] == [1, 0]
+    cell = load_timelines(folder)[0].results[0].cells["interrupt"]
+    assert (cell.value, cell.claims) == (True, ())
+    assert read_evidence(folder / cell.evidence).about("interrupt").proofs
+
+    assert add(tmp_path / "copy", read_addition(folder)) == 1
+    assert contents(tmp_path / "copy") == contents(folder)
+
+
+def test_what_was_never_observed_is_left_out(tmp_path):
+    failed = run_of("2.0", {"images": Cell(None, "it could not be installed")})
+    path = saved(tmp_path, failed, *images(("unknown", True), ("1.0", True)))
+    addition = read_addition(path)
+    assert [run.version for run in addition.runs.values()] == ["1.0"]
+    assert len(addition.left_out) == 2
+
+
+def test_no_name_in_a_matrix_leads_out_of_the_store(tmp_path):
+    path = saved(tmp_path, run_of("1.0/../../x", {"images": True}, id="..", surface="../.."))
+    add(tmp_path / "deep/store", read_addition(path))
+    assert {file.name for file in tmp_path.iterdir()} == {"matrix.json", "deep"}
+    assert [file.name for file in (tmp_path / "deep").iterdir()] == ["store"]
+    assert spans(tmp_path / "deep/store") == [(True, ["1.0/../../x"])]
+
+
+def test_a_folder_of_other_results_is_not_made_a_store(tmp_path):
+    saved(tmp_path, *images(("1.0", True)))
+    with pytest.raises(InputError, match=r"has no store\.json, but has matrix\.json"):
+        store.create(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "says"),
+    [
+        ("store.json", '{"format_version": 2}', "format 2 is newer"),
+        ("runs/*/*/*.json", '{"format_version": 1, "id": ', "not valid JSON"),
+        ("runs/*/*/releases.txt", "1.0\n<<<<<<< HEAD\n", "releases.txt:2: a merge was left"),
+    ],
+)
+def test_damage_is_named(tmp_path, name, text, says):
+    store_of(tmp_path, *images(("1.0", True)), releases=["1.0"])
+    next(tmp_path.glob(name)).write_text(text)
+    with pytest.raises(InputError, match=says):
+        load_timelines(tmp_path)

@@ -1,0 +1,125 @@
+"""What `track` chooses to drill, against agents that are only a list of values."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from stores import run_of
+
+from capdrill.matrix.spans import Timeline
+from capdrill.runner.job import Options, tasks_for
+from capdrill.runner.track.choice import Release, next_releases
+from capdrill.runner.track.followed import Followed
+from capdrill.targets.catalog import find_setup
+from capdrill.truth.records import Cell
+
+ROW = "initial_mode"
+
+
+def versions_of(values):
+    return [f"0.{minor}.0" for minor in range(5, 5 + len(values))]
+
+
+def tracked(values, runs=(), every=False, pick=list):
+    """A value may be a list, of what each try gives. `pick` is what ends before a kill."""
+    versions, runs = versions_of(values), list(runs)
+    while True:
+        timeline = Timeline(tuple(runs), dict.fromkeys(versions, ""))
+        if not (wanted := next_releases(timeline, ROW, versions, every=every)):
+            return timeline
+        for release in pick(wanted):
+            value = values[versions.index(release.version)]
+            tries = sum(run.version == release.version for run in runs)
+            value = value[min(tries, len(value) - 1)] if isinstance(value, list) else value
+            runs.append(run_of(release.version, {ROW: value}))
+        assert len(runs) <= 3 * len(versions)
+
+
+def changes(timeline):
+    return [(s.old.version, s.new.version, s.between, s.repeated) for s in timeline.shifts(ROW)]
+
+
+def test_a_row_that_never_changed_takes_the_two_ends():
+    assert [run.version for run in tracked(["a"] * 40).runs] == ["0.44.0", "0.5.0"]
+
+
+@pytest.mark.parametrize("at", range(1, 11))
+def test_one_change_among_eleven_releases_takes_six_of_them_at_most(at):
+    timeline = tracked(["a"] * at + ["b"] * (11 - at))
+    assert changes(timeline) == [(f"0.{at + 4}.0", f"0.{at + 5}.0", (), True)]
+    assert len(timeline.results) <= 6
+
+
+@given(st.lists(st.sampled_from("abcd"), min_size=1, max_size=30), st.booleans(), st.booleans())
+def test_each_change_that_it_reports_is_real_and_it_misses_none_that_lasts(values, every, killed):
+    timeline = tracked(values, every=every, pick=lambda wanted: wanted[-1 if killed else 0 :])
+    pairs = pairwise(zip(versions_of(values), values, strict=True))
+    real = [(old, new, (), True) for (old, was), (new, now) in pairs if was != now]
+    assert set(changes(timeline)) <= set(real)
+    if every or values == sorted(values):
+        assert changes(timeline) == real
+
+
+def test_each_new_release_is_drilled_even_if_a_kill_comes_between():
+    before = tracked(["a"] * 10)
+    after = tracked(["a"] * 11 + ["b", "a", "a"], before.runs, pick=lambda wanted: wanted[-1:])
+    assert [result.version for result in after.results][2:] == versions_of(range(14))[10:]
+    assert len(changes(after)) == 2
+
+
+def test_a_value_that_does_not_repeat_is_no_change():
+    timeline = tracked(["a"] * 7 + [["b", "a"]])
+    assert changes(timeline) == []
+    assert timeline.results[-1].cells[ROW].disputed
+
+
+def test_an_unknown_is_tried_again_before_anything_is_made_of_it():
+    assert len(tracked(["a"] * 7 + [[None, "a"]]).runs) == 3
+
+
+def test_a_change_behind_releases_that_cannot_be_judged_says_so():
+    assert changes(tracked(["a", "a", None, None, "b", "b"])) == [
+        ("0.6.0", "0.9.0", ("0.7.0", "0.8.0"), True)
+    ]
+
+
+class TestWhichRunsCount:
+    setup, options = find_setup("codex"), Options()
+    machine = {"platform": "linux-x86_64", "root": False}  # noqa: RUF012
+    drill = options.suite["images"]
+    own = Cell(True, drill=f"images@{drill.revision}")
+
+    def lacking(self, run, retry=False):
+        tasks = tasks_for(self.setup, self.options, self.options.suite, ["images"])
+        followed = Followed(self.setup, tasks, ["1.0.0"], {"1.0.0": "2026-01-01"})
+        runs = followed.own_runs([run], self.machine)
+        return list(followed.lacking(runs * 2, self.options, every=False, retry=retry))
+
+    def run(self, cell=own, **other):
+        usual = {"recipe": self.setup.recipe, "as_of": "2026-01-01"}
+        return run_of("1.0.0", {"images": cell}, **usual | other)
+
+    def test_its_own_run_leaves_nothing_to_do(self):
+        assert self.lacking(self.run()) == []
+
+    @pytest.mark.parametrize(
+        "other",
+        [
+            {"recipe": "r2-edited"},
+            {"as_of": ""},
+            {"root": True},
+            {"platform": "darwin-arm64"},
+            {"model": "live"},
+            {"profile": "strict"},
+            {"cell": replace(own, drill="images@0")},
+        ],
+        ids=str,
+    )
+    def test_a_run_of_another_setup_or_drill_does_not_count(self, other):
+        assert self.lacking(self.run(**other)) == [Release("1.0.0", "2026-01-01")]
+
+    def test_an_unknown_that_was_tried_twice_waits_for_retry(self):
+        unknown = self.run(replace(self.own, value=None))
+        assert (len(self.lacking(unknown)), len(self.lacking(unknown, retry=True))) == (0, 1)
