@@ -1,7 +1,6 @@
 """One version of one target as the gate judges it: what was drilled, and what may be inferred."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -11,7 +10,7 @@ from capdrill.claims.records import HANDSHAKE
 from capdrill.matrix.spans import Timeline
 from capdrill.truth.agreement import merged_cell
 from capdrill.truth.inference import Grounds, speaking_for
-from capdrill.truth.records import TargetResult
+from capdrill.truth.records import Cell, TargetResult
 from capdrill.truth.settle import by_release, runs_behind
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import FULL_ISOLATION
@@ -50,13 +49,13 @@ class Releases:
     def __init__(self, timeline: Timeline, in_store: bool = True) -> None:
         self.timeline, self.in_store = timeline, in_store
         self.newest = timeline.results[-1]
-        self.drilled: dict[str, list[TargetResult]] = defaultdict(list)
+        self.drilled: dict[str, list[TargetResult]] = {}
         for result in timeline.results:
-            self.drilled[result.version].append(result)
-        self.drilled = dict(self.drilled)
+            self.drilled.setdefault(result.version, []).append(result)
         self.rows = {row for result in timeline.results for row in result.row_names}
         self._runs = by_release(timeline.runs)
         self._by_row: dict[str, list[list[TargetResult]]] = {}
+        self._cells: dict[tuple[str, ...], Cell] = {}
 
     def result(self, version: str) -> TargetResult:
         """With its newest engine. Of a version that was never drilled, the setup alone."""
@@ -91,7 +90,7 @@ class Releases:
                 inferred[row] = grounds
         earlier = (each for each in self.drilled.get(target.version, ()) if each is not target)
         return Release(
-            _with_inferred(target, inferred),
+            self._with_inferred(target, inferred),
             tuple(dict.fromkeys(self._dates(target, needed, inferred))),
             inferred,
             lacking,
@@ -107,6 +106,29 @@ class Releases:
         versions = self._by_row[row]
         at = bisect_left(versions, order(version), key=lambda same: order(same[0].version))
         return [result for same in versions[max(at - 1, 0) : at + 2] for result in same]
+
+    def _with_inferred(self, target: TargetResult, inferred: Mapping[str, Grounds]) -> TargetResult:
+        if not inferred:
+            return target
+        cells, absent = dict(target.cells), dict(target.not_applicable)
+        levels = {target.isolation} if target.row_names else set()
+        for row, grounds in inferred.items():
+            levels |= {result.isolation for result in grounds.results}
+            if row in grounds.results[0].cells:
+                cells[row] = self._cell(row, grounds)
+            else:
+                absent[row] = grounds.results[0].not_applicable[row]
+        weakest = min(levels, key=lambda level: (level in FULL_ISOLATION, level))
+        return replace(target, cells=cells, not_applicable=absent, isolation=weakest)
+
+    def _cell(self, row: str, grounds: Grounds) -> Cell:
+        key = row, *(result.version for result in grounds.results)
+        if key not in self._cells:
+            cell = merged_cell([result.cells[row] for result in grounds.results])
+            # The evidence, and what users claimed on that day, are about the other versions.
+            own = tuple(claim for claim in cell.claims if claim.source == HANDSHAKE)
+            self._cells[key] = replace(cell, claims=own, evidence="")
+        return self._cells[key]
 
     def _dates(
         self, target: TargetResult, needed: Collection[str], inferred: Mapping[str, Grounds]
@@ -136,21 +158,3 @@ def _why_lacking(grounds: Grounds | str, row: str, target: TargetResult, may_inf
         f"it was not drilled in {target.version}. With `infer: [{grounds.basis}]`, the policy "
         f"would accept inference from {' and '.join(grounds.inferred_from)}"
     )
-
-
-def _with_inferred(target: TargetResult, inferred: Mapping[str, Grounds]) -> TargetResult:
-    if not inferred:
-        return target
-    cells, absent = dict(target.cells), dict(target.not_applicable)
-    levels = [target.isolation] if target.row_names else []
-    for row, grounds in inferred.items():
-        levels += [result.isolation for result in grounds.results]
-        if row in grounds.results[0].not_applicable:
-            absent[row] = grounds.results[0].not_applicable[row]
-            continue
-        cell = merged_cell([result.cells[row] for result in grounds.results])
-        # The evidence, and what users claimed on that day, are about the other versions.
-        own = tuple(claim for claim in cell.claims if claim.source == HANDSHAKE)
-        cells[row] = replace(cell, claims=own, evidence="")
-    weakest = min(levels, key=lambda level: (level in FULL_ISOLATION, level))
-    return replace(target, cells=cells, not_applicable=absent, isolation=weakest)
