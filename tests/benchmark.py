@@ -1,6 +1,7 @@
-"""Measures the figures of docs/scale.md: python tests/benchmark.py [TARGET]
+"""Measures the figures of docs/scale.md: python tests/benchmark.py [TARGET | --store]
 
 It drills a real agent, claude-code by default. Run it on a quiet machine.
+With --store it only times the reading of a big store, and starts no agent.
 """
 
 import itertools
@@ -10,9 +11,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from capdrill.core.model import Reply
+from capdrill.matrix import store
+from capdrill.matrix.file import load_document
 from capdrill.model.server import ModelServer
 from capdrill.runner.prepare import subject_for
 from capdrill.sandbox.isolation import Level, choose
@@ -20,6 +24,7 @@ from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.peer import Peer
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.context import LaunchContext
+from capdrill.truth.table import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
 PATIENCE = 60
@@ -140,9 +145,62 @@ def importing():
     report("import capdrill.truth, ms", 1000 * statistics.median(seconds), 50)
 
 
+ASK_A_STORE = """
+import json, sys, time
+marks = [(time.monotonic(), time.process_time())]
+def mark(_): marks.append((time.monotonic(), time.process_time()))
+from capdrill import truth
+mark(matrix := truth.load(sys.argv[1], max_age_days=None))
+mark(first := matrix.supports("agent-7", "images", version="1.250.5", infer=True))
+mark(matrix.supports("agent-7", "resume", version="1.9.5", infer=True))
+mark(matrix.agent("agent-7", version="1.9.5", infer=True).resume_plan())
+mark(matrix.agent("agent-7").runs_unasked("ls && cat a | wc -c", "default"))
+assert first.basis == "between", first
+print(json.dumps(marks))
+"""
+
+
+def big_store(folder):
+    """50 agents of 500 versions. Each run has the usual rows of the published claude-code."""
+    real = next(
+        it for it in load_document(PUBLISHED).targets if it.label.startswith("claude-code@")
+    )
+    cells = {row: real.cells[row] for row in (*HEADLINE, "restore.mode")}
+    run = store.as_stored(replace(real, cells=cells, not_applicable={}))
+    store.create(folder)
+    store.write_run(folder, name := store.run_name(run, "0"), run)
+    text = store.run_file(folder, name).read_text()
+    store.run_file(folder, name).unlink()
+    for agent, minor in itertools.product(range(50), range(500)):
+        copy = replace(run, id=f"agent-{agent}", version=f"1.{minor}.0")
+        file = store.run_file(folder, store.run_name(copy, "0"))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        renamed = text.replace(f'"{run.id}"', f'"{copy.id}"')
+        file.write_text(renamed.replace(f'"{run.version}"', f'"{copy.version}"'))
+    return folder
+
+
+def reading_a_store(folder):
+    command = [sys.executable, "-I", "-c", ASK_A_STORE, big_store(folder)]
+    tries = [json.loads(subprocess.check_output(command)) for _ in range(5)]
+    steps = {
+        "load of 50 x 500 versions": (0, 1, 1),
+        "load and a first question": (0, 2, 1),
+        "a later question": (2, 3, None),
+        "a resume plan": (3, 4, None),
+        "runs_unasked over all versions": (4, 5, None),
+    }
+    for what, (start, end, goal) in steps.items():
+        for clock, unit in enumerate(("s", "CPU s")):
+            seconds = statistics.median(marks[end][clock] - marks[start][clock] for marks in tries)
+            report(f"store: {what}, {unit}", seconds, goal)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        out = Path(name, "out")
-        drilling(sys.argv[1] if sys.argv[1:] else "claude-code", out)
-        reading(PUBLISHED if PUBLISHED.exists() else out / "matrix.json", Path(name))
+        if sys.argv[1:] != ["--store"]:
+            out = Path(name, "out")
+            drilling(sys.argv[1] if sys.argv[1:] else "claude-code", out)
+            reading(PUBLISHED if PUBLISHED.exists() else out / "matrix.json", Path(name))
+        reading_a_store(Path(name, "store"))
     importing()

@@ -57,7 +57,7 @@ async function main(): Promise<void> {
   );
   const old = await load(paths.old, { today: "2026-12-25" });
   const tried = damaged.map((path) => load(path).then(() => "accepted", String));
-  const others = { old: old.agent("codex").resumePlan(), refusals: await Promise.all(tried) };
+  const others = { old: old.supports("codex", "restore.upgrade"), refusals: await Promise.all(tried) };
   console.log(JSON.stringify({ ways: [exported, read, parsed], ...others }));
 }
 

@@ -80,8 +80,10 @@ def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, s
     for vector, *outcomes in zip(vectors, *found["ways"], strict=True):
         assert outcomes == [ask_python(sources, vector)] * 3, vector
         assert holds(vector.get("is", {}), outcomes[0]), vector
-    plan = ask_python({"matrix": FORMAT_1}, {"agent": "codex", "ask": ["resume_plan"]})
-    assert (found["old"], plan["way"]) == (plan, "load")
+    old = ask_python(
+        {"matrix": FORMAT_1}, {"agent": "codex", "ask": ["supports", "restore.upgrade"]}
+    )
+    assert (found["old"], old["basis"]) == (old, "observed")
     for (path, cause), refusal in zip(damaged.items(), found["refusals"], strict=True):
         assert re.match(f"MatrixError: {re.escape(str(path))}.*{cause}", refusal)
         with pytest.raises(truth.MatrixError, match=cause):

@@ -1,6 +1,7 @@
 """Whether a command runs unasked, judged from the commands that were tried in the same mode."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from capdrill.truth.answer import Answer, known, unknown
@@ -47,11 +48,14 @@ def judge_command(result: TargetResult, command: str, mode: str | None) -> Answe
         mode = initial if isinstance(initial, str) else DEFAULT_MODE
     if mode not in grid:
         return unknown(f"mode {mode} was not drilled, only {', '.join(sorted(grid))}")
-    answer = _judge(command, fates(result.cells["auto_run"], mode))
+    answer = _judge(command, tuple(fates(result.cells["auto_run"], mode).items()))
     return Answer(answer.state, f"in mode {mode}, {answer.reason}", answer.value)
 
 
-def _judge(command: str, tried: Tried) -> Answer:
+# Most of a store's versions have the same outcomes.
+@lru_cache(maxsize=32)
+def _judge(command: str, outcomes: tuple[tuple[str, str | None], ...]) -> Answer:
+    tried = dict(outcomes)
     if (text := command.strip(" \t\n")) in tried:
         return _outcome(text, tried[text])
     segments = parse(command)

@@ -1,6 +1,7 @@
 """JSON with checked fields. Every fault is a ValueError that says where it is."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
@@ -20,11 +21,9 @@ def parse_json(text: str, file: object) -> Any:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A badly resolved merge can leave two values for one key. Neither can be trusted."""
-    record: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in record:
-            raise KeyError(key)
-        record[key] = value
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return record
 
 

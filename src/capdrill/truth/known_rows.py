@@ -23,6 +23,8 @@ class KnownRows:
 
     def take(self, name: str, value: object, cell: Fields) -> bool:
         """Learns the words of a cell's value. False if there is no way to understand it."""
+        if name in self.known and self.known[name].admits(value):
+            return name not in self._unreadable
         shapes = [shape for shape in Shape if shape.fits(value)]
         if name in self._unreadable or not (shapes or name in self.known):
             return False

@@ -111,7 +111,9 @@ def in_setup(question: Question, parts: Sequence[str] = PARTS[:-2]) -> list[Targ
         return f"the results for {agent} come from a fake"
     for part in parts:
         wanted = DEFAULTS.get(part) if setup.get(part) is None else setup.get(part)
-        if fit := [result for result in results if wanted in (None, getattr(result, part))]:
+        if wanted is None:
+            continue
+        if fit := [result for result in results if getattr(result, part) == wanted]:
             results = fit
         elif not (part == "version" and setup.get("any_version")):
             return not_drilled(agent, part, wanted, results)

@@ -31,7 +31,7 @@ class Shape(StrEnum):
         if self is Shape.GRID:
             return isinstance(value, dict) and all(
                 isinstance(tried, dict)
-                and all(isinstance(got, str | None) for got in tried.values())
+                and all(issubclass(kind, str | None) for kind in set(map(type, tried.values())))
                 for tried in value.values()
             )
         if self is Shape.WAYS:

@@ -11,7 +11,6 @@ No run shares a file with another, so two stores merge by putting their files to
 # ruff: noqa: PTH118, PTH113, PTH112
 
 import os
-from urllib.parse import quote, unquote
 
 from capdrill.truth.document import MatrixError, format_of, read_json, read_target
 from capdrill.truth.fields import Fields
@@ -53,6 +52,8 @@ def stamp(folder: str) -> tuple[object, ...]:
 
 def file_name(word: str) -> str:
     """Any system can hold it, it is not hidden, and it leads nowhere else."""
+    from urllib.parse import quote  # slow to import
+
     quoted = quote(word, safe="", errors="surrogatepass")
     return "%2E" + quoted[1:] if quoted.startswith(".") else quoted or "%"
 
@@ -75,8 +76,8 @@ class Store:
         runs = os.path.join(os.path.abspath(self.folder), RUNS_FOLDER)  # noqa: PTH100
         for agent in _folders(runs):
             for surface in _folders(runs, agent):
-                surfaces.add(unquote(surface))
-                files = self._files.setdefault(unquote(agent).lower(), [])
+                surfaces.add(_word(surface))
+                files = self._files.setdefault(_word(agent).lower(), [])
                 files += _files(runs, agent, surface)
         self.rows = self._rows.known
         self.surfaces = tuple(sorted(surfaces))
@@ -109,6 +110,14 @@ class Store:
         run = read_target(root, self._rows)
         self._rows.complete(run.row_names)
         return run
+
+
+def _word(name: str) -> str:
+    if "%" not in name:
+        return name
+    from urllib.parse import unquote
+
+    return unquote(name)
 
 
 def _description(root: Fields) -> tuple[str, Fields]:
