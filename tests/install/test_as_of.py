@@ -79,6 +79,7 @@ def test_an_engine_without_dates_is_not_passed_off_as_old(registry):
         locate(find_setup(str(registry.target)), choose(), as_of=AS_RELEASED)
 
 
+@pytest.mark.wide
 def test_the_listing_has_days_and_a_pinned_engine_costs_no_call(registry):
     registry.publish("1.1.0-post1")
     found = published(ADAPTER)

@@ -167,6 +167,7 @@ def test_no_code_of_a_package_runs_outside_the_sandbox(indexes, drill, tmp_path,
     assert {path.name.split(".")[0] for path in folder.rglob("*.pyc")} >= {"agent", "part"}
 
 
+@pytest.mark.wide
 def test_a_release_gets_the_dependencies_of_its_first_file_for_this_machine(indexes):
     uploads = [
         ("2024-02-01T12:00:00Z", wheel("1.0", tag="py3-none-win32")),
