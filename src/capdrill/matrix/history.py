@@ -38,8 +38,8 @@ class History(Timeline):
 
         def age(each: Found) -> tuple[object, ...]:
             # A store drills old engines late, so its days do not tell the order of engines.
-            release = release_order(each.result) if stores else order(each.result.version)
-            return release, each.result.observed_on
+            engine, version = release_order(each.result) if stores else (), each.result.version
+            return order(version), version, engine, each.result.observed_on
 
         ordered = tuple(sorted(found, key=age))
         releases = {version: day for store in stores for version, day in store.releases.items()}

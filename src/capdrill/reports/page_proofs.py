@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from capdrill.matrix.evidence import evidence_folder
+from capdrill.reports import wording
 from capdrill.reports.explained_cell import Drilled, ExplainedCell, read_drilled
 from capdrill.reports.overview import Line, Overview
 from capdrill.reports.page import Macros
@@ -54,7 +55,7 @@ class Proofs:
             self._add(source, row, with_events=True)
         for result in self.line.history.companions:
             for row, cell in result.cells.items():
-                if cell.has_unknown or cell.claims:
+                if cell.has_unknown or wording.contradiction_of(cell):
                     self._add(result, row, with_events=False)
         with_events = len(self._drills) + allowance.older_timelines
         for result, row in _sides(past):

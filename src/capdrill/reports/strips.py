@@ -49,8 +49,8 @@ class Axis:
         results = defaultdict(list)
         for result in history.results:
             results[result.version].append(result)
-        for before, version in pairwise([None, *history.versions]):
-            if before and not {before, version} <= history.releases.keys():
+        for version in history.versions:
+            if self.slots and not {self.slots[-1], version} <= history.releases.keys():
                 self.slots.append("")
             self._add(version, results[version])
 
