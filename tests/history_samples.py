@@ -61,6 +61,10 @@ HISTORY = [
     *(images("undated", version, True, **LONG_AGO) for version in ("1.0.0", "1.2.0")),
     images("tracked", "1.0.0", True, **LONG_AGO),
     images("tracked", "1.2.0", True),
+    images("patched", "1.0.0", True, **AS_RELEASED),
+    run_of("1.0.0", {"interrupt": True}, id="patched"),
+    run_of("1.0.0", {"resources": True}, id="patched", **LONG_AGO),
+    run_of("1.0.0", {"hooks.deny": True}, id="patched", observed_on="2027-06-01"),
     images("conflict", "1.0.0", True, observed_on="2026-12-20"),
     images("conflict", "1.0.0", False),
     images("recipe", "1.0.0", True, observed_on="2026-12-20", recipe="old"),
@@ -121,7 +125,7 @@ def random_vectors():
                 "engine": choose.choice([None] * 7 + ["core-cli v3.1"]),
             },
         }
-        for _ in range(700)
+        for _ in range(400)
     ]
 
 

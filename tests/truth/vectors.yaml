@@ -563,6 +563,12 @@
 - {from: store, agent: tracked, trust: {max_age_days: 30}, ask: [supports, images],
   is: {state: unknown, reason: stale}}
 
+# Each row has its own age
+- {from: store, agent: patched, setup: {version: 1.0.0}, ask: [supports, images], is: "yes"}
+- {from: store, agent: patched, ask: [supports, interrupt], is: "yes"}
+- {from: store, agent: patched, setup: {version: 1.0.0}, ask: [supports, resources], is: unknown}
+- {from: store, agent: patched, ask: [supports, hooks.deny], is: {state: unknown, reason: future}}
+
 # Several runs of one release
 - {from: store, agent: conflict, setup: {version: 1.0.0}, ask: [supports, images],
   is: {state: unknown, reason: "2 runs disagreed: no, yes"}}

@@ -78,7 +78,7 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
 def _result(result: TargetResult) -> dict[str, Json]:
     names = "value reason untried started"
     cells = {row: _fields(cell, names) for row, cell in result.cells.items()}
-    names = f"id {' '.join(lookup.PARTS)} kind observed_on as_of not_applicable"
+    names = f"id {' '.join(lookup.PARTS)} kind observed_on as_of row_days not_applicable"
     return _fields(result, names) | {"cells": cells}
 
 

@@ -60,7 +60,7 @@ def row_json(row: Row) -> dict[str, Json]:
 
 def target_json(target: TargetResult) -> dict[str, Json]:
     cells = {row: cell_json(cell) for row, cell in target.cells.items()}
-    fields = vars(target) | {"cells": cells, "rows": None}
+    fields = vars(target) | {"cells": cells, "rows": None, "row_days": None}
     return _without_blanks(fields, keep=("engine", "platform", "version", "cells"))
 
 

@@ -29,7 +29,8 @@ def grounds_for(question: Question, row: str, judge: Judge) -> list[Grounds] | s
         return found
     kept = []
     for grounds in found:
-        usable = fresh(grounds.results, question.trust, _ageless(question, grounds))
+        dated = [result.dated_for(row) for result in grounds.results]
+        usable = fresh(dated, question.trust, _ageless(question, grounds))
         if isinstance(usable, str):
             return usable
         kept.append(Grounds(grounds.basis, usable))

@@ -1,7 +1,7 @@
 """What a matrix holds, as records. Their fields are the keys of matrix.json."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from typing import TypeAlias
@@ -107,6 +107,8 @@ class TargetResult:
     aliases: tuple[str, ...] = ()
     # What its rows mean. In the file, all targets share these.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False, repr=False)
+    # Where it stands for several runs: each row's own `observed_on` and `as_of`. Never written.
+    row_days: Mapping[str, tuple[str, str]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -135,6 +137,10 @@ class TargetResult:
 
     def drilled(self, row: str) -> bool:
         return row in self.cells or row in self.not_applicable
+
+    def dated_for(self, row: str) -> "TargetResult":
+        days = self.row_days.get(row)
+        return replace(self, observed_on=days[0], as_of=days[1]) if days else self
 
     @property
     def initial_mode(self) -> str | None:

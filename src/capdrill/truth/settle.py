@@ -61,16 +61,19 @@ def _as_one(runs: Sequence[TargetResult]) -> TargetResult:
             cells[row] = merged_cell(seen, OBSERVED_AND_ABSENT if whys else "")
     used = [run for counted in behind.values() for run in counted] or runs
     latest = max(used, key=lambda run: (run.observed_on, run.recipe))
-    # The row that was seen longest ago, and the weakest isolation, speak for all.
-    days = (max(run.observed_on for run in counted) for counted in behind.values())
-    dated = (max(run.as_of for run in counted) for counted in behind.values())
+    days = {
+        row: (max(run.observed_on for run in counted), max(run.as_of for run in counted))
+        for row, counted in behind.items()
+    }
+    # The row that was seen longest ago, and the weakest isolation, speak for the whole.
     return replace(
         latest,
         cells=cells,
         not_applicable=absent,
         absent_by={},
-        observed_on=min(days, default=latest.observed_on),
-        as_of=min(dated, default=""),
+        observed_on=min((day for day, _ in days.values()), default=latest.observed_on),
+        as_of=min((day for _, day in days.values()), default=""),
+        row_days=days,
         isolation=min((run.isolation for run in used), key=lambda i: (i in FULL_ISOLATION, i)),
         resumes=min((run.resumes for run in used if run.resumes), default=None),
         notes=tuple(sorted({note for run in used for note in run.notes})),

@@ -7,7 +7,11 @@ function groundsFor(question: Question, row: Row, judge: Judge): Found {
   if (typeof found === "string") return found;
   const kept: Grounds[] = [];
   for (const grounds of found) {
-    const usable = fresh(grounds.results, question.trust, exemptFromAge(question, grounds));
+    const dated = grounds.results.map((result) => {
+      const days = own(result.row_days ?? {}, row);
+      return days ? { ...result, observed_on: days[0], as_of: days[1] } : result;
+    });
+    const usable = fresh(dated, question.trust, exemptFromAge(question, grounds));
     if (typeof usable === "string") return usable;
     kept.push({ basis: grounds.basis, results: usable });
   }

@@ -52,6 +52,8 @@ interface Result {
   root: boolean | null;
   observed_on: string;
   as_of: string;
+  /** Where it stands for several runs: each row's own `observed_on` and `as_of`. */
+  row_days?: Record<string, [string, string]>;
   cells: Record<string, Cell>;
   not_applicable: Record<string, string>;
 }

@@ -37,15 +37,16 @@ function asOne(runs: Run[]): Result {
       cells.push([row, mergedCell(seen, why === undefined ? "" : OBSERVED_AND_ABSENT)]);
     }
   }
-  // The row that was seen longest ago speaks for all.
-  type Day = "observed_on" | "as_of";
-  const latest = (of: Run[], key: Day) => of.map((r) => r[key]).sort().pop()!;
-  const oldest = (key: Day) => behind.map(({ by }) => latest(by, key)).sort()[0];
+  const latest = (of: Run[], key: "observed_on" | "as_of") => of.map((r) => r[key]).sort().pop()!;
+  const days = behind.map(({ row, by }) => [row, [latest(by, "observed_on"), latest(by, "as_of")]]);
+  // For a row that none of them has, the row that was seen longest ago speaks.
+  const oldest = (at: number) => days.map(([, pair]) => pair![at]).sort()[0];
   return {
     ...runs[0]!,
     cells: Object.fromEntries(cells),
     not_applicable: Object.fromEntries(absent),
-    observed_on: oldest("observed_on") ?? latest(runs, "observed_on"),
-    as_of: oldest("as_of") ?? "",
+    observed_on: oldest(0) ?? latest(runs, "observed_on"),
+    as_of: oldest(1) ?? "",
+    row_days: Object.fromEntries(days),
   };
 }
