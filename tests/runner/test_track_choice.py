@@ -91,9 +91,10 @@ class TestWhichRunsCount:
     drill = options.suite["images"]
     own = Cell(True, drill=f"images@{drill.revision}")
 
-    def lacking(self, run, retry=False):
+    def lacking(self, run, retry=False, failures=0):
         tasks = tasks_for(self.setup, self.options, self.options.suite, ["images"])
         followed = Followed(self.setup, tasks, ["1.0.0"], {"1.0.0": "2026-01-01"})
+        followed.failures["images"] = failures
         runs = followed.own_runs([run], self.machine)
         return list(followed.lacking(runs * 2, self.options, every=False, retry=retry))
 
@@ -123,3 +124,7 @@ class TestWhichRunsCount:
     def test_an_unknown_that_was_tried_twice_waits_for_retry(self):
         unknown = self.run(replace(self.own, value=None))
         assert (len(self.lacking(unknown)), len(self.lacking(unknown, retry=True))) == (0, 1)
+
+    def test_a_drill_that_keeps_failing_to_run_is_given_up(self):
+        other = self.run(root=True)
+        assert [len(self.lacking(other, failures=count)) for count in (2, 3)] == [1, 0]

@@ -13,6 +13,8 @@ from capdrill.targets.spec import Setup
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import order
 
+MOST_FAILURES = 3
+
 
 @dataclass
 class Followed:
@@ -28,6 +30,8 @@ class Followed:
     # Why a version, or one drill of it, gave nothing. It is passed over until the next `track`.
     skipped: dict[tuple[Release, str], str] = field(default_factory=dict)
     drilled: Counter[tuple[Release, str]] = field(default_factory=Counter)
+    # By drill: how often it has failed to run since it last ran.
+    failures: Counter[str] = field(default_factory=Counter)
 
     def own_runs(
         self, runs: Sequence[TargetResult], machine: Mapping[str, Json]
@@ -49,7 +53,8 @@ class Followed:
     ) -> dict[Release, list[Task]]:
         """`runs` are its own."""
         found = defaultdict(list)
-        for task in self.tasks:
+        # A drill that keeps failing to run would have every release installed in vain.
+        for task in (each for each in self.tasks if self.failures[each.drill] < MOST_FAILURES):
             mark = mark_of(options.suite[task.drill], options)
             timelines = {row: Timeline(tuple(_only(row, mark, runs)), {}) for row in task.rows}
             wanted = (self._wanted(task, *each, every, retry) for each in timelines.items())

@@ -96,8 +96,13 @@ class Tracker:
         request = self._request
         failures = Batch(request.store, Job(options, tasks), self._workers, request.remote).run()
         for lack in lacks:
+            followed = lack.followed
             for task in lack.tasks:
                 if why := failures.get((task.target, task.drill)):
+                    label = followed.at(lack.release).label
+                    print(printable(f"{label} {task.drill}: {why}"), file=sys.stderr)
                     lack.skip(why, [task.drill])
+                    followed.failures[task.drill] += 1
                 else:
-                    lack.followed.drilled[lack.release, task.drill] += 1
+                    followed.drilled[lack.release, task.drill] += 1
+                    del followed.failures[task.drill]
