@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from capdrill.claims.records import ClaimSheet
 from capdrill.claims.sync import Chooser, Leftover, SpecSync, plan_sync
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.core.files.writing import json_text, write_atomically
@@ -16,7 +17,7 @@ from capdrill.matrix.file import load_document
 from capdrill.matrix.sources import results_for
 from capdrill.matrix.spans import load_timelines
 from capdrill.truth.lookup import Trust
-from capdrill.truth.records import Verdict
+from capdrill.truth.records import TargetResult, Verdict
 from capdrill.truth.store import is_store
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
@@ -58,7 +59,14 @@ def command(
 
 def _chooser(store: Path, any_version: bool) -> Chooser:
     timelines = load_timelines(store)
-    return lambda sheet: results_for(replace(sheet, any_version=any_version), timelines)
+
+    def choose(sheet: ClaimSheet) -> list[TargetResult] | str:
+        found = results_for(sheet, timelines)
+        if any_version and isinstance(found, str):
+            return results_for(replace(sheet, any_version=True), timelines)
+        return found
+
+    return choose
 
 
 def _diff(plan: SpecSync) -> str:

@@ -83,7 +83,8 @@ def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet
 
 
 def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pin:
-    releases, newer = Releases(timeline), []
+    releases = Releases(timeline)
+    newer: list[Shortfall] = []
     stable = [version for version in timeline.versions if order(version)[1]]
     for version in reversed(stable or timeline.versions):
         release = release_at(releases, version, scope)
