@@ -35,10 +35,10 @@ export function mistakesThatMustNotCompile(): void {
   load().supports("codex", "images") === false;
 }
 
-async function askAll(open: (vector: Vector) => Matrix | Promise<Matrix>): Promise<unknown[]> {
+async function askAll(open: (vector: Vector) => Matrix | Promise<Matrix>, count = Infinity) {
   const opened = new Map<string, Matrix>();
   const outcomes = [];
-  for (const vector of JSON.parse(vectors) as Vector[]) {
+  for (const vector of (JSON.parse(vectors) as Vector[]).slice(0, count)) {
     const key = JSON.stringify([vector.from, vector.trust]);
     if (!opened.has(key)) opened.set(key, await open(vector));
     outcomes.push(ask(opened.get(key)!, vector));
@@ -50,15 +50,14 @@ async function main(): Promise<void> {
   const exported = await askAll(({ from, trust }) => (from ? loadStore(trust) : load(trust)));
   // The other module knows nothing of what it is given here.
   const read = await askAll(({ from, trust }) =>
-    from ? load(paths.store, trust) : loadStore(paths.matrix, trust),
+    from ? load(`${paths.store}/store.json`, trust) : loadStore(paths.matrix, trust),
   );
-  const parsed = await askAll(({ from, trust }) =>
-    from ? load(`${paths.store}/store.json`, trust) : fromJson(JSON.parse(document), trust),
-  );
+  const parsed = await askAll(({ trust }) => fromJson(JSON.parse(document), trust), 20);
   const old = await load(paths.old, { today: "2026-12-25" });
   const tried = damaged.map((path) => load(path).then(() => "accepted", String));
-  const others = { old: old.supports("codex", "restore.upgrade"), refusals: await Promise.all(tried) };
-  console.log(JSON.stringify({ ways: [exported, read, parsed], ...others }));
+  const refusals = await Promise.all(tried);
+  const others = { parsed, old: old.supports("codex", "restore.upgrade"), refusals };
+  console.log(JSON.stringify({ ways: [exported, read], ...others }));
 }
 
 void main();

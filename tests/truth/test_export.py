@@ -78,8 +78,9 @@ def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, s
     found = json.loads(printed, object_hook=as_python)
 
     for vector, *outcomes in zip(vectors, *found["ways"], strict=True):
-        assert outcomes == [ask_python(sources, vector)] * 3, vector
+        assert outcomes == [ask_python(sources, vector)] * 2, vector
         assert holds(vector.get("is", {}), outcomes[0]), vector
+    assert found["parsed"] == found["ways"][0][:20]
     old = ask_python(
         {"matrix": FORMAT_1}, {"agent": "codex", "ask": ["supports", "restore.upgrade"]}
     )

@@ -510,8 +510,8 @@
 - {agent: codex, setup: {version: "2.13.0 (Claude Code)\n"}, ask: [supports, images], is: "yes"}
 - {agent: codex, setup: {version: "kimi, version 2.13"}, ask: [supports, images], is: "yes"}
 - {agent: codex, setup: {version: "@scope/name 2.13.0"}, ask: [supports, images], is: "yes"}
-- {agent: codex, setup: {version: "GitHub Copilot CLI 2.13.0.\r\nUpdate to 3.0.0"}, ask: [supports, images],
-  is: "yes"}
+- {agent: codex, setup: {version: "GitHub Copilot CLI 2.13.0.\r\nUpdate to 3.0.0"},
+  ask: [supports, images], is: "yes"}
 - {agent: codex, setup: {version: "Warning: Node 18.2.0 is old\n2.13.0"}, ask: [supports, images],
   is: "yes"}
 - {agent: codex, setup: {version: latest, infer: true}, ask: [supports, images],

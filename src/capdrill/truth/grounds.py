@@ -75,11 +75,9 @@ def _of_any_age(
         return f"{reason}; {why_no_version(text)}"
     if inner:
         reason += f"; {version} seems to be the engine's version, not the adapter's"
-    if others := sorted(
-        {r.surface for r in at_version(question.results, version)} - {results[0].surface}
-    ):
-        reason += f'; surface="{others[0]}" has that version'
-    return reason
+    surfaces = {result.surface for result in at_version(question.results, version)}
+    hints = " or ".join(f'surface="{it}"' for it in sorted(surfaces - {results[0].surface}))
+    return f"{reason}; {hints} has that version" if hints else reason
 
 
 def _all_versions(question: Question, grounds: Grounds, row: str) -> list[Grounds] | str:

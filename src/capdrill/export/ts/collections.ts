@@ -50,3 +50,12 @@ function aFew(items: string[], separator: string): string {
   if (all.length > 12) all.splice(4, all.length - 8, `${all.length - 8} more`);
   return all.join(separator);
 }
+
+/** A store's versions repeat themselves. What is kept is bounded, since callers choose the keys. */
+function remembered<T>(kept: Map<string, T>, key: string, compute: () => T): T {
+  if (!kept.has(key)) {
+    if (kept.size >= 4096) kept.clear();
+    kept.set(key, compute());
+  }
+  return kept.get(key)!;
+}

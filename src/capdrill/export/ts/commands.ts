@@ -1,6 +1,13 @@
 /** command -> fate: its outcome, STARTED or UNRECORDED */
 type Tried = Record<string, string | null>;
 
+const PARSED = new Map<string, Segment[]>();
+
+/** The segments of a command that was tried. None if it is not understood. */
+function partsOf(text: string): Segment[] {
+  return remembered(PARSED, text, () => parse(text) ?? []);
+}
+
 function judgeCommand(result: Result, command: string, wantedMode: string | null): Answer {
   const noGrid = gap(result, "auto_run");
   if (noGrid) return noGrid;
@@ -61,7 +68,7 @@ function judgeSegment(segment: Segment, tried: Tried): Answer {
   const shapes = piped ? [shape, [...shape, NAME]] : [shape];
   const alike: string[] = [];
   for (const text of Object.keys(tried).sort()) {
-    const parts = parse(text) ?? [];
+    const parts = partsOf(text);
     if (parts.length === 1) {
       const words = parts[0]!.words;
       if (same(words, segment.words)) return outcomeOf(text, tried);
@@ -83,7 +90,7 @@ function surprise(tried: Tried): string | undefined {
   return Object.keys(tried)
     .sort()
     .find((text) => {
-      const parts = parse(text) ?? [];
+      const parts = partsOf(text);
       if (parts.length < 2 || tried[text] === null || tried[text] === UNRECORDED) return false;
       const each = parts.map((part) => alone(part, tried));
       if (RUNS.includes(tried[text])) return each.some((it) => it.no || it.value === "reviewed");
@@ -96,7 +103,7 @@ function unproven(segments: Segment[], answers: Answer[], tried: Tried): string 
   const stop = answers.some((it) => it.no && it.value === "asked") ? "asked" : "blocked";
   for (const { after: separator } of segments.slice(1)) {
     const lists = Object.entries(tried)
-      .map(([text, fate]) => ({ fate, parts: parse(text) ?? [] }))
+      .map(([text, fate]) => ({ fate, parts: partsOf(text) }))
       .filter(({ parts }) => same(distinct(parts.slice(1).map((it) => it.after)), [separator]));
     const name = separator === "\n" ? "a newline" : `\`${separator}\``;
     const stopped = lists.filter(({ fate }) => fate === stop);

@@ -43,8 +43,9 @@ function ofAnyAge(question: Question, results: Result[], row: Row, judge: Judge)
   if (version === null) return `${reason}; ${whyNoVersion(text)}`;
   if (inner) reason += `; ${version} seems to be the engine's version, not the adapter's`;
   const surfaces = atVersion(question.results, version).map((result) => result.surface);
-  const other = surfaces.sort().find((surface) => surface !== results[0]!.surface);
-  return other === undefined ? reason : `${reason}; surface="${other}" has that version`;
+  const others = distinct(surfaces).filter((surface) => surface !== results[0]!.surface);
+  const hints = others.sort().map((surface) => `surface="${surface}"`).join(" or ");
+  return hints ? `${reason}; ${hints} has that version` : reason;
 }
 
 function allVersions(question: Question, grounds: Grounds, row: Row): Found {

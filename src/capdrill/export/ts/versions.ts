@@ -8,18 +8,17 @@ function releaseOf(version: string): string[] {
   return numbers?.split(".").map((number) => number.padStart(18, "0")) ?? [];
 }
 
-/** A sort key. Any label but PyPI's `.post` marks a pre-release. */
 function order(version: string): string {
-  const cached = ORDERS.get(version);
-  if (cached !== undefined) return cached;
+  return remembered(ORDERS, version, () => sortKey(version));
+}
+
+/** Any label but PyPI's `.post` marks a pre-release. */
+function sortKey(version: string): string {
   const rest = (RELEASE.exec(version)?.[2] ?? version).toLowerCase();
   const words: string[] = rest.match(/\d{1,18}|[a-z]+/g) ?? [];
   const stage = words.length === 0 ? 1 : words[0] === "post" ? 2 : 0;
   const tags = words.map((word) => (/\d/.test(word) ? `0${word.padStart(18, "0")}` : `1${word}`));
-  const key = `${releaseOf(version).join(".")} ${stage}${tags.join()} `;
-  if (ORDERS.size >= 4096) ORDERS.clear();
-  ORDERS.set(version, key);
-  return key;
+  return `${releaseOf(version).join(".")} ${stage}${tags.join()} `;
 }
 
 /** Equal for two spellings of one release. A local build comes just after its release. */
