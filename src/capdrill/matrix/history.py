@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from capdrill.matrix.file import load_matrix, matrix_path
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.spans import Span, Timeline, load_timelines
+from capdrill.matrix.store import open_store
 from capdrill.truth.records import Cell, TargetResult
 from capdrill.truth.settle import release_order
 from capdrill.truth.store import is_store
@@ -152,8 +154,12 @@ def load_runs(paths: Sequence[Path]) -> Runs:
 
 
 def _stored(path: Path, folder: Path) -> Iterator[Found]:
-    for timeline in load_timelines(path):
-        yield from (Found(result, folder, timeline) for result in timeline.results)
+    """An agent at a time, so that only one's runs are held in full."""
+    for agent in open_store(path).agents:
+        for whole in load_timelines(path, agent):
+            runs = accumulate(whole.runs, lambda before, run: _sharing(run, before))
+            timeline = replace(whole, runs=tuple(runs))
+            yield from (Found(result, folder, timeline) for result in timeline.results)
 
 
 def _same(one: TargetResult, other: TargetResult, row: str) -> bool:

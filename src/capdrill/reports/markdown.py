@@ -9,6 +9,7 @@ from capdrill.reports import hazards, past, wording
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
+from capdrill.reports.history_view import UNSEEN
 from capdrill.reports.overview import Line, Overview
 from capdrill.truth.records import TargetResult, Verdict
 
@@ -151,7 +152,7 @@ def _grid(name: str, target: TargetResult, row: str) -> Iterator[str]:
 
 def _histories(overview: Overview) -> Iterator[str]:
     if overview.with_past:
-        yield f"{past.NEWEST} {past.UNSEEN}"
+        yield f"{past.NEWEST} {UNSEEN}"
     for line in overview.with_past:
         rows = past.rows_past(line.history)
         yield f"### {text(wording.agent_title(line.target))}"

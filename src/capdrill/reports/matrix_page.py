@@ -9,6 +9,7 @@ from markupsafe import Markup
 from capdrill.matrix.history import Runs
 from capdrill.reports import hazards, past, strips, wording
 from capdrill.reports.explained_cell import ExplainedCell
+from capdrill.reports.history_view import UNSEEN
 from capdrill.reports.overview import Line, Overview
 from capdrill.reports.page import Page
 from capdrill.reports.page.packing import Packer
@@ -47,6 +48,7 @@ def matrix_html(runs: Runs) -> str:
         "matrix.html",
         script="matrix.js",
         folded=folded,
+        unseen=UNSEEN,
         cells=len(cells),
         unknown=sum(cell.has_unknown for cell in cells),
         verdicts=Counter(claim.verdict for cell in cells for claim in cell.claims),

@@ -10,16 +10,11 @@ from capdrill.matrix.spans import Shift, Span
 from capdrill.reports import wording
 from capdrill.reports.diff_view import change_details
 from capdrill.reports.hazards import is_hazard
+from capdrill.reports.history_view import TITLES
 from capdrill.truth.versions import order
 
 NEWEST = "The tables of values show the newest version in which each row was drilled."
-UNSEEN = "A fault that came and went between two drilled versions is not seen."
-RANKS = {
-    Rank.LESS_SAFE: "less safe",
-    Rank.LOST: "lost",
-    Rank.GAINED: "gained",
-    Rank.OTHER: "other",
-}
+RANKS = {rank: title.lower() for rank, title in TITLES.items()}
 # A row that flaps every night would bury the others.
 MOST_CHANGES = 8
 
