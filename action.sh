@@ -59,7 +59,7 @@ add_rules() {
 report() {
     add_rules
     if is_on allow-fakes "$INPUT_ALLOW_FAKES"; then arguments+=(--allow-fakes); fi
-    "$PROGRAM" "$1" --format=markdown ${arguments[@]+"${arguments[@]}"} -- "$2" >"$report"
+    "$PROGRAM" "$1" --format=markdown ${arguments[@]+"${arguments[@]}"} -- "$2" >>"$report"
 }
 
 # digest FOLDER FIND-OPTION...: it changes when a name under the folder comes or goes.
@@ -132,9 +132,14 @@ track() {
     add --cache-size "$INPUT_CACHE_SIZE"
     if is_on every "$INPUT_EVERY"; then arguments+=(--every); fi
     add_selection
-    "$PROGRAM" "${arguments[@]}" || code=$?
+    "$PROGRAM" "${arguments[@]}" | tee "$report.track" || code=$?
     if [ "$(store_digest)" = "$before" ]; then output changed false; else output changed true; fi
     [ "$code" = 0 ] || [ "$code" = 3 ] || return "$code"
+    if [ "$code" = 3 ]; then
+        # A report of no changes must not hide that something was not drilled.
+        printf '## COULD NOT TELL: not all was tracked\n\n%s\n\n' \
+            "$(sed 's/^/    /' "$report.track")" >"$report"
+    fi
     arguments=("--since=$day")
     report history "$INPUT_STORE" || return
     return "$code"

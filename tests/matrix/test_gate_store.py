@@ -17,6 +17,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.pinning import newest_meeting
 from capdrill.matrix.policy import Policy, read_policy
 from capdrill.matrix.spans import Timeline, timelines_of
+from capdrill.matrix.store import write_releases
 from capdrill.reports.pin_view import pin_entries, pin_json
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
@@ -190,6 +191,13 @@ def test_a_gate_that_fails_names_the_release_to_pin(printed):
     assert "pin: codex@1.2.0" in printed(KEPT)
     assert "1.3.0 to 1.4.0 (2 releases): restore.mode is reset" in printed(KEPT)
     assert json.loads(printed(KEPT, as_json=True))["pins"][0]["version"] == "1.2.0"
+
+
+def test_a_tracked_target_without_results_is_not_passed_over(printed, tmp_path):
+    assert printed("rows: [images]").startswith("PASS")
+    write_releases(tmp_path / "store", "pi", "acp", {"1.0.0": ""})
+    assert "missing: pi is tracked, but" in printed("rows: [images]")
+    assert printed("targets: [codex]").startswith("PASS")
 
 
 def test_a_pin_is_for_the_targets_that_are_asked_about(policy):

@@ -18,7 +18,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.pinning import newest_meeting
 from capdrill.matrix.policy import read_policy
 from capdrill.matrix.run_folder import latest_run
-from capdrill.matrix.sources import load_source, results_in
+from capdrill.matrix.sources import load_source, never_drilled, results_in
 from capdrill.reports.gate_view import gate_json, gate_summary
 
 
@@ -53,7 +53,15 @@ def command(
     naming = rules.naming.with_aliases({(target.id, target.aliases): None for target in results})
     sheets = [replace(each, any_version=any_version) for each in read_claims(claims or (), naming)]
     today, pins = date.today(), []
-    decision = gate(drilled, rules, today, sheets=sheets, baseline=earlier, allow_fakes=allow_fakes)
+    decision = gate(
+        drilled,
+        rules,
+        today,
+        sheets=sheets,
+        baseline=earlier,
+        allow_fakes=allow_fakes,
+        never_drilled=never_drilled(matrix, drilled),
+    )
     if decision.exit and not isinstance(drilled, Matrix):
         own = [each for each in drilled if each.runs[0].id in decision.agents_stopped] or drilled
         pins = newest_meeting(own, rules, today, sheets, allow_fakes)

@@ -13,6 +13,7 @@ from datetime import date
 from capdrill.claims.records import ClaimSheet
 from capdrill.claims.verdicts import is_promise
 from capdrill.core.errors import Exit, suggestion
+from capdrill.core.names import Selector
 from capdrill.matrix.accounts import Account, Gap, accounts
 from capdrill.matrix.choosing import Choice, in_matrix, in_store
 from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
@@ -25,7 +26,7 @@ from capdrill.matrix.release import Release
 from capdrill.matrix.scope import Scope
 from capdrill.matrix.sources import Source, as_baseline
 from capdrill.matrix.uncompared import uncompared_cells, unlike_setups
-from capdrill.matrix.waivers import Waiver, waiver_for
+from capdrill.matrix.waiving import waived, waiver_findings
 from capdrill.truth.records import TargetResult, Verdict
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
@@ -38,9 +39,14 @@ def gate(
     sheets: Sequence[ClaimSheet] = (),
     baseline: Source | None = None,
     allow_fakes: bool = False,
+    never_drilled: Sequence[Selector] = (),
 ) -> Decision:
     scope = Scope(policy, sheets, compares=baseline is not None)
     choice = in_matrix(matrix, scope) if isinstance(matrix, Matrix) else in_store(matrix, scope)
+    if not (policy.targets or sheets):  # else the targets that they name are missed by name
+        says = "{} is tracked, but no release of it was drilled"
+        missed = (Finding(Kind.MISSING, says.format(each)) for each in never_drilled)
+        choice = replace(choice, findings=(*choice.findings, *missed))
     earlier = None
     if isinstance(baseline, Matrix):
         earlier = [Release.plain(target) for target in baseline.targets]
@@ -72,10 +78,10 @@ def decide(
     # A policy speaks for the whole matrix, as its waivers do.
     checked = named if policy == Policy() else targets
     found = [each for target in checked for each in _faults(releases[target.setup], scope)]
-    faults = [_waived(fault, policy, today) for fault in (*found, *_drift(drift))]
+    faults = [waived(fault, policy, today) for fault in (*found, *_drift(drift))]
     findings = [
         *faults,
-        *_waiver_findings(policy, targets, faults, today),
+        *waiver_findings(policy, targets, faults, today),
         *_gaps_in_the_run(matrix, targets, books, drift),
         *_absent_targets(matrix, scope, drift),
         *_unreliable_cells(matrix, releases, scope, drift, today),
@@ -124,40 +130,6 @@ def _drift(drift: Diff | None) -> Iterator[Finding]:
             by_cell[change.pair.new.setup, change.row].append(change)
     for (_, row), changes in by_cell.items():
         yield Finding(Kind.DRIFT, target=changes[0].pair.new, row=row, changes=tuple(changes))
-
-
-def _waived(fault: Finding, policy: Policy, today: date) -> Finding:
-    assert fault.target
-    if fault.exit is not Exit.BROKEN:
-        return fault
-    waivers = [waiver for waiver in policy.waivers if _is_for(waiver, fault.target)]
-    return replace(fault, waived_by=waiver_for(waivers, fault.row, fault.target.version, today))
-
-
-def _is_for(waiver: Waiver, target: TargetResult) -> bool:
-    return any(selects(selector, target) for selector in waiver.targets)
-
-
-def _waiver_findings(
-    policy: Policy, targets: Sequence[TargetResult], faults: Sequence[Finding], today: date
-) -> Iterator[Finding]:
-    used = {fault.waived_by for fault in faults}
-    for waiver in policy.waivers:
-        subject = f"{', '.join(map(str, waiver.targets))} {', '.join(waiver.names)}"
-        name = f"the waiver for {subject} ({waiver.source})"
-        if waiver.has_expired(today):
-            says = f"{name} expired on {waiver.expires}. Its reason was: {waiver.reason}"
-            yield Finding(Kind.EXPIRED_WAIVER, says)
-        elif waiver not in used:
-            own = [target for target in targets if _is_for(waiver, target)]
-            cells = [target.cells.get(row) for target in own for row in waiver.names]
-            if not cells or not all(cell and not cell.has_unknown for cell in cells):
-                yield Finding(Kind.NOTE, f"{name} is for a cell that this run did not observe")
-            elif any(waiver.spans(target.version) for target in own):
-                yield Finding(Kind.UNUSED_WAIVER, f"{name} is no longer needed")
-            else:
-                says = f"{name} is for versions {waiver.versions}, not {own[0].version}"
-                yield Finding(Kind.UNUSED_WAIVER, says)
 
 
 def _gaps_in_the_run(

@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import unquote
 
 from capdrill.claims.records import ClaimSheet
+from capdrill.core.names import Selector
 from capdrill.matrix.choosing import known_versions, newest_of, version_for
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.release import Release, Releases
 from capdrill.matrix.scope import Scope
 from capdrill.matrix.spans import Timeline, load_timelines
+from capdrill.matrix.store import RELEASES
 from capdrill.truth.records import TargetResult
-from capdrill.truth.store import is_store
+from capdrill.truth.store import RUNS_FOLDER, is_store, store_folder
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
@@ -28,6 +31,16 @@ def results_in(source: Source) -> list[TargetResult]:
     if isinstance(source, Matrix):
         return list(source.targets)
     return [result for timeline in source for result in timeline.results]
+
+
+def never_drilled(path: Path, source: Source) -> list[Selector]:
+    """What a store tracks, but has no result for: each install failed, or `track` was stopped."""
+    if not (folder := store_folder(path)):
+        return []
+    drilled = {(result.id, result.surface) for result in results_in(source)}
+    lists = sorted(Path(folder, RUNS_FOLDER).glob(f"*/*/{RELEASES}"))
+    tracked = ((unquote(file.parts[-3]), unquote(file.parts[-2])) for file in lists)
+    return [Selector(*each) for each in tracked if each not in drilled]
 
 
 def newest_drilled(timeline: Timeline) -> TargetResult:
