@@ -1,6 +1,7 @@
 """The gate on a store, and the release to pin."""
 
 import json
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -139,6 +140,7 @@ def test_a_version_as_it_was_released_does_not_age(decide):
     # Nothing shows that it is still the newest.
     assert decide(store) == decide(store, "targets: [codex@^1]") == (3, "1.2.0", "stale")
     assert decide(store, "max_age_days: 365") == (0, "1.2.0")
+    assert decide([replace(store[0], checked=str(TODAY))]) == (0, "1.2.0")
     mixed = tracked(
         run("1.2.0", {"images": True}, **old),
         run("1.2.0", {"resources": True}, observed_on=LONG_AGO),

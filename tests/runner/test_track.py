@@ -50,6 +50,7 @@ def test_it_finds_a_change_survives_a_kill_and_follows_new_releases(tmp_path):
         assert change["repeated"]
         assert not list(registry.cache.glob("agents/*/package.json"))
         (timeline,) = load_timelines(tmp_path / "store")
+        assert timeline.checked >= timeline.runs[0].observed_on
         assert {run.as_of == DAYS[run.version] for run in timeline.runs} == {True}
         for run in timeline.runs:
             assert read_evidence(tmp_path / "store" / run.cells["images"].evidence).about("images")

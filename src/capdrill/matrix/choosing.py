@@ -183,7 +183,8 @@ def _is_asked_for(target: TargetResult, scope: Scope) -> bool:
 
 def _as_of_last_look(release: Release, setups: Sequence[Releases]) -> Release:
     """A store that is no longer tracked must not vouch for today's newest release."""
-    day = max(run.observed_on for each in setups for run in each.timeline.runs)
+    drilled = (run.observed_on for each in setups for run in each.timeline.runs)
+    day = max(setups[0].timeline.checked, *drilled)
     advice = ". A newer one may be out: track again, or pin this version"
-    look = Dated(day, False, "it is the newest release in a store that last drilled it", advice)
+    look = Dated(day, False, "it is the newest release in a store that was last tracked", advice)
     return replace(release, dates=(*release.dates, look))

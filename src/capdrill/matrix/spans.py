@@ -14,7 +14,7 @@ from pathlib import Path
 from capdrill.core.jsondata import Json
 from capdrill.matrix.diff import NOT_APPLICABLE, Change, Rank, row_changes
 from capdrill.matrix.pairing import Pair
-from capdrill.matrix.store import as_input_error, open_store, read_releases
+from capdrill.matrix.store import as_input_error, open_store, read_checked, read_releases
 from capdrill.truth.records import TargetResult, rows_in
 from capdrill.truth.rows import Row, Value
 from capdrill.truth.settle import by_release, runs_behind, settled
@@ -75,6 +75,8 @@ class Timeline:
     runs: tuple[TargetResult, ...]
     # What the registry has, drilled or not, oldest first, each with its day. It may be empty.
     releases: Mapping[str, str]
+    # The day on which those were listed.
+    checked: str = ""
 
     @cached_property
     def results(self) -> list[TargetResult]:
@@ -134,7 +136,11 @@ def timelines_of(runs: Sequence[TargetResult], store: Path | None = None) -> Ite
     for run in runs:
         groups[run.lineage].append(run)
     for (agent, surface, *_), group in sorted(groups.items()):
-        yield Timeline(tuple(group), read_releases(store, agent, surface) if store else {})
+        if store is None:
+            yield Timeline(tuple(group), {})
+        else:
+            place = store, agent, surface
+            yield Timeline(tuple(group), read_releases(*place), read_checked(*place))
 
 
 def load_timelines(path: Path, agent: str | None = None) -> list[Timeline]:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from capdrill.claims.records import HANDSHAKE
@@ -30,7 +31,7 @@ from capdrill.truth.store import (
 )
 from capdrill.truth.versions import order
 
-RELEASES, TRACKED_ROWS = "releases.txt", "rows.txt"
+RELEASES, CHECKED, TRACKED_ROWS = "releases.txt", "checked.txt", "rows.txt"
 PROOFS_FOLDER = "evidence"
 
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
@@ -117,6 +118,20 @@ def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, st
     if (after := _in_order([*before.items(), *days.items()])) != before:
         lines = (f"{version} {day}".rstrip() + "\n" for version, day in after.items())
         write_atomically(_list_file(folder, agent, surface, RELEASES), "".join(lines))
+
+
+def read_checked(folder: Path, agent: str, surface: str) -> str:
+    """The day on which `track` last looked at the registry, if it has."""
+    file = _list_file(folder, agent, surface, CHECKED)
+    try:
+        return max((date.fromisoformat(words[0]).isoformat() for words in _lines(file)), default="")
+    except ValueError:
+        raise InputError(f"{file}: it must hold a day, such as 2026-12-25") from None
+
+
+def write_checked(folder: Path, agent: str, surface: str, day: str) -> None:
+    if day > read_checked(folder, agent, surface):
+        write_atomically(_list_file(folder, agent, surface, CHECKED), f"{day}\n")
 
 
 def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:

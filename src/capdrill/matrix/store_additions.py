@@ -60,6 +60,7 @@ def add(folder: Path, addition: Addition) -> int:
     for agent, surface in {(run.id, run.surface) for run in addition.runs.values()}:
         there, here = (addition.source, agent, surface), (folder, agent, surface)
         store.write_releases(*here, store.read_releases(*there))
+        store.write_checked(*here, store.read_checked(*there))
         store.write_tracked_rows(*here, store.read_tracked_rows(*there))
     return new
 

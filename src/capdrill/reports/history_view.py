@@ -46,6 +46,8 @@ class Shown:
 def history_summary(
     shown: Sequence[Shown], store: Path, pins: Sequence[Entry], *, with_spans: bool
 ) -> Summary:
+    if not shown:
+        return Summary("Nothing in the store has been drilled yet.", [("The release to pin", pins)])
     shifts = [shift for each in shown for shift in each.shifts]
     believed = Counter(shift.rank for shift in shifts if shift.repeated)
     counts = [f"{believed[rank]} {TITLES[rank].lower()}" for rank in Rank if believed[rank]]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from capdrill.core.errors import InputError
@@ -68,9 +69,11 @@ def plan(request: Request) -> Plan:
         setup = followed.setup
         followed.tasks = [task for task in mine if task.target == setup.argument]
         rows = {row for task in tasks if task.target == setup.argument for row in task.rows}
+        place = request.store, setup.target.id, setup.surface
         store.create(request.store)
-        store.write_releases(request.store, setup.target.id, setup.surface, releases)
-        store.write_tracked_rows(request.store, setup.target.id, setup.surface, rows)
+        store.write_releases(*place, releases)
+        store.write_checked(*place, datetime.now(UTC).date().isoformat())
+        store.write_tracked_rows(*place, rows)
     return Plan([followed for followed, _ in found], unreached)
 
 
