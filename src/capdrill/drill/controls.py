@@ -45,6 +45,8 @@ def fork(rig: "Rig", session: Conversation, turn: Turn) -> tuple[Conversation, T
 
 
 def require_resume(rig: "Rig") -> None:
+    # Before this, a command in a read-only mode may have made the same complaint.
+    began = len(rig.world.journal.events)
     rig.step("Control: does a session come back after a polite exit?")
     session = rig.start().new_session()
     turn = session.ask()
@@ -54,12 +56,13 @@ def require_resume(rig: "Rig") -> None:
     after = reopened.attempt()
     reopened.stop()
     if not after.remembers(turn):
-        require_storage(rig)
+        require_storage(rig, began)
         raise NeverResumes
 
 
-def require_storage(rig: "Rig") -> None:
-    said = (str(event.data) for event in rig.world.journal.events if event.kind in _AGENTS_OWN)
+def require_storage(rig: "Rig", since: int = 0) -> None:
+    events = rig.world.journal.events[since:]
+    said = (str(event.data) for event in events if event.kind in _AGENTS_OWN)
     if any("EROFS" in text or "Read-only file system" in text for text in said):
         raise Inconclusive(
             "the agent tried to write where the sandbox is read-only. "
