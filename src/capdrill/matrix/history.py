@@ -26,7 +26,7 @@ class Found:
     stored: Timeline | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class History(Timeline):
     """A store settles the runs of one release. Matrices are kept apart, so that days can differ."""
 
@@ -45,7 +45,7 @@ class History(Timeline):
 
         ordered = tuple(sorted(found, key=age))
         releases = {version: day for store in stores for version, day in store.releases.items()}
-        return cls(tuple(each.result for each in ordered), releases, ordered)
+        return cls(tuple(each.result for each in ordered), releases, found=ordered)
 
     @cached_property
     def results(self) -> list[TargetResult]:
