@@ -5,7 +5,7 @@ import random
 
 from stores import run_of, store_of
 
-from capdrill.truth.records import Cell
+from capdrill.truth.records import Cell, Resumes
 
 LONG_AGO = {"observed_on": "2026-03-01"}
 AS_RELEASED = LONG_AGO | {"as_of": "2026-02-01"}
@@ -69,6 +69,10 @@ HISTORY = [
     images("conflict", "1.0.0", False),
     images("recipe", "1.0.0", True, observed_on="2026-12-20", recipe="old"),
     images("recipe", "1.0.0", False, recipe="new"),
+    images("same-day", "1.0.0", True, recipe="old", observed_at="09:00:00"),
+    images("same-day", "1.0.0", False, recipe="new", observed_at="09:30:00"),
+    run_of("1.0.0", {"resume": []}, id="at-times", resumes=Resumes.NEVER),
+    run_of("1.0.0", {"restore.mode": "kept"}, id="at-times"),
     images("redrilled", "1.0.0", Cell(True, drill="images@1"), observed_on="2026-12-20"),
     images("redrilled", "1.0.0", Cell(False, drill="images@2")),
     *(images("long", f"1.{minor}.0", minor < 9) for minor in range(15)),

@@ -10,7 +10,7 @@ DAY = "2026-12-25"
 _numbers = itertools.count()
 
 
-def run_of(version, rows, **setup):
+def run_of(version, rows, /, **setup):
     """`rows` has a value or a Cell for each row."""
     cells = {row: it if isinstance(it, Cell) else Cell(it) for row, it in rows.items()}
     usual = TargetResult("codex", "acp", version, platform="linux-x86_64", observed_on=DAY)

@@ -1,9 +1,9 @@
 import pytest
 from samples import target
 
-from capdrill.matrix.coherence import RESUMES_AT_TIMES, contradicted_rows, without_contradictions
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import merge
+from capdrill.truth.coherence import RESUMES_AT_TIMES, contradicted_rows, without_contradictions
 from capdrill.truth.records import Resumes
 
 FAILED_CONTROL = {"resumes": Resumes.NEVER, "not_applicable": {"restore.input": "in any words"}}

@@ -149,6 +149,11 @@ def test_a_version_as_it_was_released_does_not_age(decide):
     assert decide(mixed, "targets: [codex@1.2.0]\nrows: [images]") == (0, "1.2.0")
 
 
+def test_a_live_run_does_not_stand_in_for_the_scripted_one(decide):
+    store = tracked(run("1.0.0"), run("1.1.0", model="live"), releases=RELEASES[:2])
+    assert decide(store)[:2] == (3, "1.1.0")
+
+
 def test_a_store_as_the_baseline(decide):
     store = tracked(run("1.0.0"), run("1.1.0", {"images": True}), run("1.2.0"), run("1.4.0", RESET))
 

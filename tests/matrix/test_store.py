@@ -19,7 +19,8 @@ from capdrill.matrix import store
 from capdrill.matrix.evidence import read_evidence
 from capdrill.matrix.spans import Timeline, load_timelines
 from capdrill.matrix.store_additions import add, read_addition
-from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.records import Cell, JudgedClaim, Resumes, Verdict
+from capdrill.truth.rows import choice, flag
 from capdrill.truth.versions import order
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -57,6 +58,40 @@ def test_runs_that_contradict_each_other_leave_no_value_whatever_their_day():
 def test_a_later_target_file_or_drill_replaces_an_earlier_one(old):
     earlier = replace(run_of("1.0", {"images": True}, observed_on="2026-01-01"), **old)
     assert spans([earlier, run_of("1.0", {"images": False})]) == [(False, ["1.0"])]
+
+
+def test_of_one_day_the_later_target_file_counts():
+    runs = images(("1.0", False), recipe="r2-b", observed_at="09:00:00")
+    assert spans(runs + images(("1.0", True), recipe="r2-a", observed_at="09:30:00")) == [
+        (True, ["1.0"])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("auto_run", [{"ask": {"ls": "ran", "rm": got}} for got in ("asked", None, "ran")]),
+        ("resume", [["load", "resume"], Cell(["load"], untried=("resume",)), ["load"]]),
+    ],
+)
+def test_a_change_shows_across_a_version_that_left_that_part_open(row, cells):
+    runs = [run_of(f"1.{minor}", {row: cell}) for minor, cell in enumerate(cells)]
+    (shift,) = Timeline(tuple(runs), dict.fromkeys(["1.0", "1.1", "1.2"], "")).shifts(row)
+    assert (shift.old.version, shift.new.version, shift.between) == ("1.0", "1.2", ("1.1",))
+
+
+def test_runs_that_disagree_on_whether_sessions_come_back_leave_those_rows_unknown():
+    never = run_of("1.0", {"resume": []}, resumes=Resumes.NEVER)
+    runs = [never, run_of("1.0", {"restore.mode": "kept"})]
+    assert spans(runs, "resume") == spans(runs, "restore.mode") == [(None, ["1.0"])]
+
+
+def test_a_row_cannot_change_its_shape(tmp_path):
+    store_of(tmp_path, run_of("1.0", {"acme.x": True}, rows={"acme.x": flag("acme.x", "Is it?")}))
+    worded = run_of("1.1", {"acme.x": "a"}, rows={"acme.x": choice("acme.x", "Which?", "a", "b")})
+    with pytest.raises(InputError, match="Give the new row another name"):
+        store_of(tmp_path, worded)
+    assert spans(tmp_path, "acme.x") == [(True, ["1.0"])]
 
 
 def test_engines_of_one_version_are_in_their_own_order():

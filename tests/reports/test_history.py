@@ -1,6 +1,8 @@
 """`capdrill history`: the spans as programs read them, and the drift report."""
 
 import json
+import re
+import shlex
 
 import pytest
 from stores import run_of, store_of
@@ -93,3 +95,13 @@ def test_it_names_the_release_to_pin(store, tmp_path):
 def test_bad_input_is_named(store, arguments, says):
     with pytest.raises(InputError, match=says):
         history(store, *arguments)
+
+
+def test_a_new_engine_shows_since_its_version_with_a_command_for_its_own_proof(tmp_path):
+    values = {"core 1": True, "core 2": False, "core 3": True}
+    runs = [run_of("1.0.0", {"images": it}, engine=engine) for engine, it in values.items()]
+    store_of(tmp_path, *runs, run_of("1.0.0", {"images": True}, model="live"))
+    proofs = re.findall(r"capdrill (explain .*)", history(tmp_path, "--since", "1.0.0"))
+    commands = (shlex.split(each.replace("STORE", str(tmp_path))) for each in proofs)
+    explained = (CliRunner().invoke(build("explain"), [*each, "--json"]) for each in commands)
+    assert [json.loads(each.stdout)["value"] for each in explained] == [False, True]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from stores import run_of
 
 from capdrill.matrix.spans import Timeline
+from capdrill.runner.assemble import mark_of
 from capdrill.runner.job import Options, tasks_for
 from capdrill.runner.track.choice import Release, next_releases
 from capdrill.runner.track.followed import Followed
@@ -69,6 +70,10 @@ def test_each_new_release_is_drilled_even_if_a_kill_comes_between():
     assert len(changes(after)) == 2
 
 
+def test_a_long_backlog_is_halved():
+    assert len(tracked(["a"] * 40, tracked(["a"] * 6).runs).runs) == 3
+
+
 def test_a_value_that_does_not_repeat_is_no_change():
     timeline = tracked(["a"] * 7 + [["b", "a"]])
     assert changes(timeline) == []
@@ -91,16 +96,17 @@ class TestWhichRunsCount:
     drill = options.suite["images"]
     own = Cell(True, drill=f"images@{drill.revision}")
 
-    def lacking(self, run, retry=False, failures=0):
-        tasks = tasks_for(self.setup, self.options, self.options.suite, ["images"])
-        followed = Followed(self.setup, tasks, ["1.0.0"], {"1.0.0": "2026-01-01"})
+    def lacking(self, *runs, retry=False, failures=0, rows=("images",)):
+        tasks = tasks_for(self.setup, self.options, self.options.suite, rows)
+        days = dict.fromkeys(sorted({run.version for run in runs}), "2026-01-01")
+        followed = Followed(self.setup, tasks, list(days), days)
         followed.failures["images"] = failures
-        runs = followed.own_runs([run], self.machine)
-        return list(followed.lacking(runs * 2, self.options, every=False, retry=retry))
+        whole = followed.timeline(runs * 2, self.machine)
+        return list(followed.lacking(whole, self.options, every=False, retry=retry))
 
-    def run(self, cell=own, **other):
+    def run(self, cell=own, version="1.0.0", **other):
         usual = {"recipe": self.setup.recipe, "as_of": "2026-01-01"}
-        return run_of("1.0.0", {"images": cell}, **usual | other)
+        return run_of(version, {"images": cell}, **usual | other)
 
     def test_its_own_run_leaves_nothing_to_do(self):
         assert self.lacking(self.run()) == []
@@ -128,3 +134,29 @@ class TestWhichRunsCount:
     def test_a_drill_that_keeps_failing_to_run_is_given_up(self):
         other = self.run(root=True)
         assert [len(self.lacking(other, failures=count)) for count in (2, 3)] == [1, 0]
+
+    def test_a_run_that_another_target_files_has_replaced_does_not_count(self):
+        assert self.lacking(self.run(), self.run(recipe="r2-edited", observed_at="10:00:00"))
+        assert not self.lacking(self.run(observed_at="11:00:00"), self.run(recipe="r2-edited"))
+
+    def test_a_change_that_an_older_target_file_shows_is_drilled_again(self):
+        old = self.run(replace(self.own, value=False), "1.1.0", recipe="r2-old")
+        lacking = self.lacking(self.run(), old, self.run(version="1.2.0"))
+        assert [release.version for release in lacking] == ["1.1.0"]
+
+    def test_a_new_initial_mode_gets_auto_run_on_both_sides(self):
+        def run(version, **values):
+            marks = {
+                row: mark_of(d, self.options) for d in self.options.suite.drills for row in d.rows
+            }
+            cells = {row: Cell(value, drill=marks[row]) for row, value in values.items()}
+            return replace(self.run(version=version), cells=cells)
+
+        grid = {"ask": {"ls": "asked"}, "auto": {"ls": "ran"}}
+        runs = [run("1.0.0", initial_mode="ask", auto_run=grid), run("1.1.0", initial_mode="ask")]
+        runs += [
+            run("1.2.0", initial_mode="auto"),
+            run("1.3.0", initial_mode="auto", auto_run=grid),
+        ]
+        lacking = self.lacking(*runs, rows=["auto_run"])
+        assert [release.version for release in lacking] == ["1.1.0", "1.2.0"]

@@ -573,4 +573,7 @@
 - {from: store, agent: conflict, setup: {version: 1.0.0}, ask: [supports, images],
   is: {state: unknown, reason: "2 runs disagreed: no, yes"}}
 - {from: store, agent: recipe, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}
+- {from: store, agent: same-day, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}
+- {from: store, agent: at-times, setup: {version: 1.0.0}, ask: [supports, restore.mode],
+  is: {state: unknown, reason: "came back in some drills"}}
 - {from: store, agent: redrilled, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}

@@ -10,14 +10,16 @@ from capdrill.cli.show import PlatformOption, on_platform
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector, row_named
-from capdrill.matrix.file import load_matrix, matrix_path
+from capdrill.matrix.file import load_document, load_matrix, matrix_path
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.bug_report import bug_report
 from capdrill.reports.detail import explanation_json, explanation_lines
 from capdrill.reports.disagreements import disagreements_of
 from capdrill.reports.explained_cell import ExplainedCell, read_drilled
 from capdrill.reports.terminal import echo
+from capdrill.truth.printed import with_engine
 from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.settle import release_order
 from capdrill.truth.store import is_store
 
 
@@ -31,6 +33,9 @@ def command(
     name: Annotated[str, typer.Argument(metavar="TARGET", help="For example: codex/cli.")],
     row: Annotated[str, typer.Argument(metavar="ROW", help="For example: resume.")],
     platform: PlatformOption = None,
+    engine: Annotated[
+        str | None, typer.Option(help="In a store: this engine of the version, not its newest.")
+    ] = None,
     as_json: JsonFlag = False,
     format: Annotated[
         Format,
@@ -40,10 +45,12 @@ def command(
     """Tell one cell's story: the claims, the proof, and the command that repeats it."""
     if as_json and format is Format.MARKDOWN:
         raise InputError("--json and --format markdown cannot be used together")
-    matrix = load_matrix(path)
+    if engine and not is_store(path):
+        raise InputError("--engine is for a store, which can have several engines of one version")
+    matrix = Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)
     row, candidates = row_named(row, matrix.rows).name, on_platform(matrix, platform)
-    if is_store(path) and Selector.parse(name).version is None:
-        candidates = _newest_with(row, candidates)
+    if is_store(path):
+        candidates = _newest_with(row, candidates, Selector.parse(name), engine)
     target = candidates.find(name)
     cell = _cell(target, row)
     drilled = read_drilled(matrix_path(path).parent, cell.evidence)
@@ -57,12 +64,18 @@ def command(
         echo(explanation_lines(explained))
 
 
-def _newest_with(row: str, store: Matrix) -> Matrix:
-    """Of each setup, the newest version in which the row was drilled, or else just the newest."""
-    newest = {}
-    for each in sorted(store.targets, key=lambda it: row in it.cells or row in it.not_applicable):
-        newest[each.id, each.surface, each.profile, each.platform, each.model, each.root] = each
-    return Matrix.of(newest.values())
+def _newest_with(row: str, store: Matrix, wanted: Selector, engine: str | None) -> Matrix:
+    """Of each platform, the newest result that fits and has the row, scripted if possible."""
+    fitting = list(filter(wanted.matches, store.targets))
+    if fitting and not with_engine(fitting, engine):
+        engines = ", ".join(dict.fromkeys(str(each.engine) for each in fitting))
+        raise InputError(f"{wanted} was not drilled with {engine}, only with {engines}")
+    ranked = sorted(
+        with_engine(fitting, engine),
+        key=lambda it: (it.drilled(row), it.model != "live", release_order(it)),
+    )
+    newest = {(each.surface, each.profile, each.platform): each for each in ranked}
+    return Matrix.of(newest.values()) if newest else store
 
 
 def _package(explained: ExplainedCell) -> str:

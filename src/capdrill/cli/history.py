@@ -92,7 +92,9 @@ def _recent(since: str | None) -> Callable[[Shift], bool]:
         return lambda shift: shift.found_on >= day
     if not release_of(since):
         raise InputError(f"--since takes a version, or a day such as 2026-12-25, not {since!r}")
-    return lambda shift: order(shift.new.version) > order(since)
+    # The second is for a new engine under that very version.
+    first = order(since)
+    return lambda shift: order(shift.new.version) > first or order(shift.old.version) == first
 
 
 def _pins(

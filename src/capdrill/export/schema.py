@@ -91,6 +91,7 @@ def _target(surfaces: Sequence[str]) -> Json:
         },
         {
             "engine": _optional("string", "The agent that an adapter bundles."),
+            "observed_at": _optional("string", "In a store: the time of that day, in UTC."),
             "as_of": _optional("string", "The day whose dependencies it was installed with."),
             "isolation": _optional("string"),
             "image": _optional("string", "Of a container."),

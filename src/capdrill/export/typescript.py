@@ -11,7 +11,17 @@ from pathlib import Path
 
 from capdrill import __version__
 from capdrill.core.jsondata import Json
-from capdrill.truth import agent, agreement, commands, document, lookup, shell, store, vocabulary
+from capdrill.truth import (
+    agent,
+    agreement,
+    coherence,
+    commands,
+    document,
+    lookup,
+    shell,
+    store,
+    vocabulary,
+)
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
 from capdrill.truth.rows import Row
 from capdrill.truth.table import ROWS
@@ -54,6 +64,10 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("STORE_FORMAT", store.FORMAT_VERSION),
             _constant("READ_WHOLE", store.READ_WHOLE),
             _constant("OBSERVED_AND_ABSENT", agreement.OBSERVED_AND_ABSENT),
+            *(
+                _constant(name, getattr(coherence, name))
+                for name in ("RESTORES", "REST_ON_A_RESUME", "RESUMES_AT_TIMES")
+            ),
             _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
             _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
             _constant("SAID: Record<string, string>", commands.SAID),

@@ -93,7 +93,13 @@ def _by_target(timelines: Iterable[Timeline], in_store: bool = True) -> list[lis
     for timeline in timelines:
         run = timeline.runs[0]
         groups[run.id, run.surface, run.profile, run.kind].append(Releases(timeline, in_store))
-    return list(groups.values())
+    if not in_store:
+        return list(groups.values())
+    # A live run that was added must not stand in for a scripted one.
+    scripted = (
+        [each for each in group if each.newest.model != "live"] for group in groups.values()
+    )
+    return [some or group for some, group in zip(scripted, groups.values(), strict=True)]
 
 
 def _pin_of(sheet: ClaimSheet) -> str | None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations, count, islice
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.coherence import contradicted_rows, without_contradictions
 from capdrill.matrix.judging import rejudged
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.revisions import is_old, other_recipe
 from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
+from capdrill.truth.coherence import contradicted_rows, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult, rows_in
 from capdrill.truth.rows import Shape
 from capdrill.truth.vocabulary import FULL_ISOLATION

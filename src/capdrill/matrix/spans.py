@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
-from capdrill.core.jsondata import Json
+from capdrill.core.jsondata import Json, dig
 from capdrill.matrix.diff import NOT_APPLICABLE, Change, Rank, row_changes
 from capdrill.matrix.pairing import Pair
 from capdrill.matrix.store import as_input_error, open_store, read_checked, read_releases
-from capdrill.truth.records import TargetResult, rows_in
+from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import Row, Value
 from capdrill.truth.settle import by_release, runs_behind, settled
 from capdrill.truth.versions import order
@@ -101,23 +101,36 @@ class Timeline:
         return [Span(row, tuple(same)) for _, same in groupby(drilled, lambda r: _side(r, row))]
 
     def shifts(self, row: str) -> Iterator[Shift]:
-        for before, after in pairwise(span for span in self.spans(row) if not span.unknown):
-            old, new = before.results[-1], after.results[0]
-            changes = tuple(each for each in row_changes(Pair(old, new), row) if each.is_drift)
-            if changes:
-                repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
-                sides = self._behind(old, row), self._behind(new, row)
-                day = max(min(run.observed_on for run in runs) for runs in sides)
-                yield Shift(row, old, new, changes, self._between(old, new), repeated, day)
+        """Where a version left part of a cell open, that part is compared with the one before."""
+        spans = [span for span in self.spans(row) if not span.unknown]
+        for at, after in enumerate(spans):
+            new, passed = after.results[0], list[Cell]()
+            for old in (span.results[-1] for span in reversed(spans[:at])):
+                drift = (each for each in row_changes(Pair(old, new), row) if each.is_drift)
+                changes = tuple(each for each in drift if all(_is_open(each, c) for c in passed))
+                if changes:
+                    yield self._shift(row, old, new, changes)
+                cell = old.cells.get(row)
+                if not (cell and (cell.has_unknown or cell.untried)):
+                    break
+                passed.append(cell)
+
+    def _shift(
+        self, row: str, old: TargetResult, new: TargetResult, changes: tuple[Change, ...]
+    ) -> Shift:
+        repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
+        sides = self.behind(old, row), self.behind(new, row)
+        day = max(min(run.observed_on for run in runs) for runs in sides)
+        return Shift(row, old, new, changes, self._between(old, new), repeated, day)
 
     def times_drilled(self, result: TargetResult, row: str) -> int:
-        return len(self._behind(result, row))
+        return len(self.behind(result, row))
 
     def times_seen(self, result: TargetResult, row: str) -> int:
         """Without the runs that could not tell."""
-        return sum(_side(run, row) is not None for run in self._behind(result, row))
+        return sum(_side(run, row) is not None for run in self.behind(result, row))
 
-    def _behind(self, result: TargetResult, row: str) -> list[TargetResult]:
+    def behind(self, result: TargetResult, row: str) -> list[TargetResult]:
         return runs_behind(self._by_release[result.setup, result.engine], row)
 
     @cached_property
@@ -150,6 +163,18 @@ def load_timelines(path: Path, agent: str | None = None) -> list[Timeline]:
     return list(timelines_of(runs, Path(store.folder)))
 
 
+def _is_open(change: Change, cell: Cell) -> bool:
+    """Whether a cell says nothing about what changed."""
+    if isinstance(change.before, list) and isinstance(change.after, list):
+        return bool(({*change.before} ^ {*change.after}) & {*cell.untried})
+    mode, *command = change.part or ("",)
+    outcomes = dig(cell.value, mode)
+    return bool(command) and isinstance(outcomes, dict) and outcomes.get(command[0]) is None
+
+
 def _side(result: TargetResult, row: str) -> Json:
-    # In a tuple, since a row of text could have any words as its value.
-    return result.cells[row].value if row in result.cells else (NOT_APPLICABLE,)
+    """What the results of a span share. None is unknown."""
+    if row not in result.cells:
+        return NOT_APPLICABLE
+    cell = result.cells[row]
+    return None if cell.value is None else (cell.value, cell.untried)

@@ -5,7 +5,6 @@ loses only the run that was being written, and several writers need no lock.
 """
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +18,9 @@ from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
 from capdrill.matrix.file import row_json, target_json
 from capdrill.truth import MatrixError
+from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import Row
 from capdrill.truth.store import (
     FORMAT_VERSION,
     MARKER,
@@ -71,7 +72,7 @@ def create(folder: Path) -> None:
     require_usable(folder)
     if not is_store(folder):
         write_atomically(folder / MARKER, json_text({"format": "capdrill-store", **_VERSIONED}))
-        _write_once(folder / RUNS_FOLDER / ".gitattributes", _ATTRIBUTES)
+        write_atomically(folder / RUNS_FOLDER / ".gitattributes", _ATTRIBUTES)
 
 
 def as_stored(result: TargetResult) -> TargetResult:
@@ -98,8 +99,24 @@ def write_run(folder: Path, name: str, run: TargetResult) -> None:
     for row in sorted(run.row_names):
         described = {"name": row, **row_json(run.rows[row]), **_VERSIONED}
         file = folder / ROWS_FOLDER / f"{file_name(row)}.{digest(described)}.json"
-        _write_once(file, json_text(described))
+        if not file.exists():
+            _require_same_shape(file.parent, run.rows[row])
+            write_atomically(file, json_text(described))
     write_atomically(run_file(folder, name), json_text(target_json(run) | _VERSIONED))
+
+
+def _require_same_shape(folder: Path, row: Row) -> None:
+    """Readers could make nothing of a row with two shapes, in any version."""
+    for file in folder.glob(f"{file_name(row.name)}.*.json"):
+        with as_input_error():
+            name, shape = read_json(
+                str(file), lambda it: (it.get("name", str), it.get("shape", str))
+            )
+        if name == row.name and shape != row.shape:
+            raise InputError(
+                f"the row {name} has the shape {shape} in {file}, and now has {row.shape}. "
+                "Give the new row another name."
+            )
 
 
 def digest(value: Json) -> str:
@@ -158,8 +175,3 @@ def _in_order(days: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _list_file(folder: Path, agent: str, surface: str, name: str) -> Path:
     return folder / RUNS_FOLDER / file_name(agent) / file_name(surface) / name
-
-
-def _write_once(file: Path, text: str) -> None:
-    if not os.path.lexists(file):
-        write_atomically(file, text)

@@ -1,6 +1,5 @@
 """Puts a matrix in a store, or another store. What is there already is not put there again."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from capdrill.matrix.evidence import evidence_folder
 from capdrill.matrix.file import load_document, matrix_path, target_json
 from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import latest_run
+from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
 from capdrill.truth.store import file_name, is_store
 from capdrill.truth.versions import release_of
@@ -76,8 +76,11 @@ def _is_new(file: Path, run: TargetResult) -> bool:
     """A run that was added while it was still going has fewer rows."""
     if not file.exists():
         return True
-    kept = json.loads(file.read_bytes())
-    return run.row_names > {*kept["cells"], *kept.get("not_applicable", ())}
+    with store.as_input_error():
+        kept = read_json(
+            str(file), lambda it: {*it.named("cells"), *it.text_by_key("not_applicable")}
+        )
+    return run.row_names > kept
 
 
 def _copied(run: TargetResult, source: Path, folder: Path, name: str) -> Iterator[tuple[str, str]]:

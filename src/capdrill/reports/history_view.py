@@ -98,6 +98,7 @@ def _entry(name: str, shift: Shift, store: Path | None) -> Entry:
     if setup := pair.setup_changes(shift.row):
         details.append(("cause", f"perhaps not the agent, since so did {'; '.join(setup)}"))
     command = ["capdrill", "explain", str(store), new.full_label, shift.row]
+    command += ["--engine", new.engine] if new.engine and old.version == new.version else []
     proof = [("proof", shlex.join(command))] if store and shift.row in new.cells else []
     return Entry(f"{name} {shift.row}", _when(shift), details, proof)
 
@@ -139,7 +140,7 @@ def _coverage(shown: Shown) -> str:
     drilled = sorted({version for version, _ in cells}, key=order)
     later = [version for version in timeline.versions if order(version) > order(drilled[-1])]
     text = f"{counted(len(drilled), 'version')} from {drilled[0]} to {drilled[-1]}"
-    if timeline.releases:
+    if drilled[0] in timeline.releases:
         every = (len(timeline.versions) - len(later)) * len(shown.rows)
         text += f", and {len(cells)} of the {every} cells of the releases up to there"
     return f"{text}. Newer, and not drilled: {_some(later)}" if later else text

@@ -11,7 +11,6 @@ from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
-from capdrill.matrix.coherence import without_contradictions
 from capdrill.matrix.judging import with_claims
 from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, Options
@@ -19,6 +18,7 @@ from capdrill.runner.outcome import Outcome
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
 from capdrill.truth.agreement import agree
+from capdrill.truth.coherence import without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 

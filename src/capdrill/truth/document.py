@@ -102,6 +102,7 @@ def read_target(entry: Fields, rows: KnownRows) -> TargetResult:
         platform=entry.get("platform", str),
         root=entry.get("root", bool) if "root" in given else None,
         observed_on=_day(entry, "observed_on"),
+        observed_at=entry.get("observed_at", str, ""),
         as_of=_day(entry, "as_of") if "as_of" in given else "",
         licence=entry.get("licence", str, ""),
         terms=entry.get("terms", str, ""),

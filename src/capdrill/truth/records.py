@@ -86,6 +86,8 @@ class TargetResult:
     platform: str = ""
     root: bool | None = None
     observed_on: str = ""
+    # In a store: the time of that day in UTC, which tells the later of two target files.
+    observed_at: str = ""
     # The day whose dependencies it was installed with. Empty: those of the day of the install.
     as_of: str = ""
     licence: str = ""

@@ -1,6 +1,6 @@
 """What several runs of one version, with one engine, come to.
 
-For each row, the target file and the drill of the latest day replace earlier ones. All the runs
+For each row, the target file and the drill of the latest run replace earlier ones. All the runs
 that had those must agree, whatever their day.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
+from capdrill.truth.coherence import without_contradictions
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import FULL_ISOLATION
@@ -35,14 +36,13 @@ def release_order(result: TargetResult) -> tuple[object, ...]:
 def runs_behind(runs: Sequence[TargetResult], row: str) -> list[TargetResult]:
     """Of the runs of one release, those that count for a row."""
     seen = [run for run in runs if run.drilled(row)]
-    last = max((run.observed_on for run in seen), default="")
-    recipes = {run.recipe for run in seen if run.observed_on == last}
-    seen = [run for run in seen if run.recipe in recipes]
-    drills = {_drill(run, row) for run in seen if run.observed_on == last}
-    return [run for run in seen if _drill(run, row) in drills]
+    last = max(((run.observed_on, run.observed_at) for run in seen), default=None)
+    latest = [run for run in seen if (run.observed_on, run.observed_at) == last]
+    recipes, drills = {run.recipe for run in latest}, {drill_of(run, row) for run in latest}
+    return [run for run in seen if run.recipe in recipes and drill_of(run, row) in drills]
 
 
-def _drill(run: TargetResult, row: str) -> str:
+def drill_of(run: TargetResult, row: str) -> str:
     return run.cells[row].drill if row in run.cells else run.absent_by.get(row, "")
 
 
@@ -60,13 +60,13 @@ def _as_one(runs: Sequence[TargetResult]) -> TargetResult:
         else:
             cells[row] = merged_cell(seen, OBSERVED_AND_ABSENT if whys else "")
     used = [run for counted in behind.values() for run in counted] or runs
-    latest = max(used, key=lambda run: (run.observed_on, run.recipe))
+    latest = max(used, key=lambda run: (run.observed_on, run.observed_at, run.recipe))
     days = {
         row: (max(run.observed_on for run in counted), max(run.as_of for run in counted))
         for row, counted in behind.items()
     }
     # The row that was seen longest ago, and the weakest isolation, speak for the whole.
-    return replace(
+    whole = replace(
         latest,
         cells=cells,
         not_applicable=absent,
@@ -78,3 +78,4 @@ def _as_one(runs: Sequence[TargetResult]) -> TargetResult:
         resumes=min((run.resumes for run in used if run.resumes), default=None),
         notes=tuple(sorted({note for run in used for note in run.notes})),
     )
+    return without_contradictions(whole)

@@ -8,6 +8,8 @@ interface StoredCell extends Cell {
 /** A result as it was observed, with what it takes to weigh it against another run. */
 interface Run extends Result {
   recipe: string;
+  observed_at: string;
+  resumes: string;
   cells: Record<string, StoredCell>;
   absent_by: Record<string, string>;
 }
@@ -78,6 +80,8 @@ function readRun(entry: Fields, meant: KnownRows): Run {
     observed_on: dayField(entry, "observed_on"),
     as_of: has(entry, "as_of") ? dayField(entry, "as_of") : "",
     recipe: text("recipe", ""),
+    observed_at: text("observed_at", ""),
+    resumes: text("resumes", ""),
     cells: mapValues(named(entry, "cells"), (cell, row) => readCell(row, cell, meant)),
     not_applicable: textByKey(entry, "not_applicable"),
     absent_by: textByKey(entry, "absent_by"),

@@ -11,12 +11,13 @@ function releaseKey(result: Result): string {
   return JSON.stringify([result.id, result.kind, ...PARTS.map((part) => result[part])]);
 }
 
-/** The target file and the drill of the latest day replace earlier ones. */
+/** The target file and the drill of the latest run replace earlier ones. */
 function runsBehind(runs: Run[], row: string): Run[] {
   const drill = (run: Run) => own(run.cells, row)?.drill ?? own(run.absent_by, row) ?? "";
   const seen = runs.filter((run) => drilled(run, row));
-  const day = seen.map((run) => run.observed_on).sort().pop();
-  const latest = seen.filter((run) => run.observed_on === day);
+  const when = (run: Run) => run.observed_on + run.observed_at;
+  const last = seen.map(when).sort().pop();
+  const latest = seen.filter((run) => when(run) === last);
   return seen
     .filter((run) => latest.some((one) => one.recipe === run.recipe))
     .filter((run) => latest.some((one) => drill(one) === drill(run)));
@@ -41,7 +42,7 @@ function asOne(runs: Run[]): Result {
   const days = behind.map(({ row, by }) => [row, [latest(by, "observed_on"), latest(by, "as_of")]]);
   // For a row that none of them has, the row that was seen longest ago speaks.
   const oldest = (at: number) => days.map(([, pair]) => pair![at]).sort()[0];
-  return {
+  const whole = {
     ...runs[0]!,
     cells: Object.fromEntries(cells),
     not_applicable: Object.fromEntries(absent),
@@ -49,4 +50,21 @@ function asOne(runs: Run[]): Result {
     as_of: oldest(1) ?? "",
     row_days: Object.fromEntries(days),
   };
+  return withoutContradictions(whole, behind.flatMap(({ by }) => by.map((run) => run.resumes)));
+}
+
+/** Drills that rest on a resume must agree on whether sessions come back. */
+function withoutContradictions(result: Result, resumes: string[]): Result {
+  const value = (row: string) => own(result.cells, row)?.value;
+  const ways = value("resume");
+  const others = ACP_SURFACES.includes(result.surface) ? "native" : "";
+  const resumed = Array.isArray(ways) && ways.length > 0 && ways.join() !== others;
+  const cameBack = resumed || RESTORES.some(value);
+  if (!resumes.includes("at_times") && !(cameBack && resumes.includes("never"))) return result;
+  const [cells, absent] = [{ ...result.cells }, { ...result.not_applicable }];
+  for (const row of REST_ON_A_RESUME.filter((name) => drilled(result, name))) {
+    cells[row] = { value: null, reason: RESUMES_AT_TIMES, untried: [], started: {} };
+    delete absent[row];
+  }
+  return { ...result, cells, not_applicable: absent };
 }

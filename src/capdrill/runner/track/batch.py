@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from capdrill.core.errors import InputError
@@ -95,4 +96,6 @@ class _Writer:
             write_proof(outcome.evidence, events, self._store / places[outcome.task.rows[0]])
         cells = {row: replace(cell, evidence=places[row]) for row, cell in run.cells.items()}
         absent_by = {row: mark_of(suite[drills[row]], self._options) for row in run.not_applicable}
-        write_run(self._store, name, replace(run, cells=cells, absent_by=absent_by))
+        time = datetime.now(UTC).time().isoformat("seconds")
+        run = replace(run, cells=cells, absent_by=absent_by, observed_at=time)
+        write_run(self._store, name, run)

@@ -3,7 +3,8 @@
 The choice follows from the store alone, so a run that was stopped goes on where it was:
 
 1. The newest release comes first, and then the oldest.
-2. Each release that is newer than all those drilled is drilled, one after the other.
+2. Each release that is newer than all those drilled is drilled, one after the other. Of a long
+   backlog, the newest is a new end.
 3. A result that is unknown is tried again.
 4. Between two results that differ, the release in the middle is drilled.
 5. If there is none, both are drilled again.
@@ -19,6 +20,7 @@ from capdrill.truth.versions import order
 
 # One more than REPEATS, since a run that could not tell confirms nothing.
 ATTEMPTS = REPEATS + 1
+LONGEST_BACKLOG = 10
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
         return
     oldest, newest = min(map(order, drilled)), max(map(order, drilled))
     yield from [version for version in versions if order(version) < oldest][:1]
-    yield from [version for version in versions if order(version) > newest][:1]
+    newer = [version for version in versions if order(version) > newest]
+    yield from newer[-1:] if len(newer) > LONGEST_BACKLOG else newer[:1]
 
 
 def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> Iterator[Release]:

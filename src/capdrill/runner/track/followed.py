@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from capdrill.core.jsondata import Json
 from capdrill.matrix.spans import Timeline
@@ -11,6 +12,7 @@ from capdrill.runner.job import Options, Task
 from capdrill.runner.track.choice import ATTEMPTS, Release, again, next_releases
 from capdrill.targets.spec import Setup
 from capdrill.truth.records import TargetResult
+from capdrill.truth.settle import drill_of
 from capdrill.truth.versions import order
 
 MOST_FAILURES = 3
@@ -33,36 +35,46 @@ class Followed:
     # By drill: how often it has failed to run since it last ran.
     failures: Counter[str] = field(default_factory=Counter)
 
-    def own_runs(
-        self, runs: Sequence[TargetResult], machine: Mapping[str, Json]
-    ) -> list[TargetResult]:
-        """Those that this run could have made. The store's others are left as they are."""
+    def timeline(self, runs: Sequence[TargetResult], machine: Mapping[str, Json]) -> Timeline:
+        """Of the agent's runs, those of this setup and machine, in the range that is tracked."""
         setup, first, last = self.setup, order(self.versions[0]), order(self.versions[-1])
-        wanted = setup.surface, setup.profile, setup.recipe, setup.target.kind, "scripted"
-        return [
+        wanted = setup.surface, setup.profile, setup.target.kind, "scripted"
+        own = (
             run
             for run in runs
-            if (run.surface, run.profile, run.recipe, run.kind, run.model) == wanted
+            if (run.surface, run.profile, run.kind, run.model) == wanted
             and (run.platform, run.root) == (machine["platform"], machine["root"])
             and first <= order(run.version) <= last
-            and (run.as_of or run.version not in self.days)
-        ]
+        )
+        return Timeline(tuple(own), dict.fromkeys(self.versions, ""))
 
     def lacking(
-        self, runs: Sequence[TargetResult], options: Options, *, every: bool, retry: bool
+        self, whole: Timeline, options: Options, *, every: bool, retry: bool
     ) -> dict[Release, list[Task]]:
-        """`runs` are its own."""
         found = defaultdict(list)
         # A drill that keeps failing to run would have every release installed in vain.
         for task in (each for each in self.tasks if self.failures[each.drill] < MOST_FAILURES):
-            mark = mark_of(options.suite[task.drill], options)
-            timelines = {row: Timeline(tuple(_only(row, mark, runs)), {}) for row in task.rows}
-            wanted = (self._wanted(task, *each, every, retry) for each in timelines.items())
-            for release in dict.fromkeys(each for releases in wanted for each in releases):
+            mark, wanted = mark_of(options.suite[task.drill], options), list[Release]()
+            for row in task.rows:
+                own = Timeline(tuple(self._own_runs(whole, row, mark)), {})
+                wanted += self._wanted(task, row, own, every, retry)
+                drilled = {result.version for result in own.results}
+                sides = (version for version in _sides(whole, row) if version not in drilled)
+                wanted += (self._dated(Release(each)) for each in sides if each in self.versions)
+            for release in dict.fromkeys(wanted):
                 key = release, task.drill
                 if key not in self.skipped and self.drilled[key] < ATTEMPTS:
                     found[release].append(replace(task, target=self.at(release).argument))
         return dict(sorted(found.items(), key=lambda each: order(each[0].version)))
+
+    def _own_runs(self, whole: Timeline, row: str, mark: str) -> Iterator[TargetResult]:
+        """Those that count for the row and that this run could have made, cut down to the row."""
+        for run in (run for result in whole.results for run in whole.behind(result, row)):
+            dated = run.as_of or run.version not in self.days
+            if dated and (run.recipe, drill_of(run, row)) == (self.setup.recipe, mark):
+                cells = {row: run.cells[row]} if row in run.cells else {}
+                absent = {} if cells else {row: run.not_applicable[row]}
+                yield replace(run, cells=cells, not_applicable=absent, resumes=None)
 
     def at(self, release: Release) -> Setup:
         return replace(self.setup, version=release.version)
@@ -85,10 +97,10 @@ class Followed:
         return replace(release, as_of=release.as_of or self.days.get(release.version, ""))
 
 
-def _only(row: str, mark: str, runs: Sequence[TargetResult]) -> Iterator[TargetResult]:
-    """The runs that had today's drill, cut down to the row."""
-    for run in runs:
-        if row in run.cells and run.cells[row].drill == mark:
-            yield replace(run, cells={row: run.cells[row]}, not_applicable={})
-        elif run.absent_by.get(row) == mark:
-            yield replace(run, cells={}, not_applicable={row: run.not_applicable[row]})
+def _sides(whole: Timeline, row: str) -> Iterator[str]:
+    """The versions beside a change, where an older target file's result may be what differs."""
+    for before, after in pairwise(whole.spans(row)):
+        yield from (before.results[-1].version, after.results[0].version)
+    # Only the commands that run in it tell whether a new initial mode is less safe.
+    for shift in whole.shifts("initial_mode") if row == "auto_run" else ():
+        yield from (shift.old.version, shift.new.version) if shift.between == () else ()

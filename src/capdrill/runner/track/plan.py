@@ -126,7 +126,9 @@ def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
     with suppress(NoDates):
         if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
             followed.with_new_engine = Release(later[-1], day)
-    return followed, {each: found.days.get(each, "") for each in later}
+    # With no gap, or two releases could pass for neighbours.
+    first = min([later[0], *known], key=order)
+    return followed, {v: found.days.get(v, "") for v in found.releases if order(v) >= order(first)}
 
 
 def _bound(flag: str, given: str | None, found: Published) -> str | None:

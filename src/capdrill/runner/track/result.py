@@ -62,7 +62,7 @@ def track(request: Request, workers: int, cache_bytes: int) -> Result:
     found = []
     for followed in planned.followed:
         timelines = load_timelines(request.store, followed.setup.target.id.lower())
-        own = (each for each in timelines if followed.own_runs(each.runs, hosts.machine))
+        own = (each for each in timelines if followed.timeline(each.runs, hosts.machine).runs)
         found.append(_tracked(followed, next(own, Timeline((), {}))))
     return Result([*found, *unreached], interrupted)
 

@@ -67,8 +67,8 @@ class Tracker:
         for followed in targets:
             with as_input_error():
                 runs = store.runs(followed.setup.target.id.lower())
-            own = followed.own_runs(runs, self._hosts.machine)
-            lacking = followed.lacking(own, self._options, every=asked.every, retry=asked.retry)
+            whole = followed.timeline(runs, self._hosts.machine)
+            lacking = followed.lacking(whole, self._options, every=asked.every, retry=asked.retry)
             yield from (_Lack(followed, release, tasks) for release, tasks in lacking.items())
 
     def _installed(

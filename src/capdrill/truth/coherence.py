@@ -8,10 +8,10 @@ from capdrill.truth.vocabulary import ACP_SURFACES
 
 RESUMES_AT_TIMES = "its sessions came back in some drills, and not in others"
 
-_RESTORES = tuple(row for row in ROWS if row.startswith("restore."))
-_REST_ON_A_RESUME = (
+RESTORES = tuple(row for row in ROWS if row.startswith("restore."))
+REST_ON_A_RESUME = (
     *("resume", "fork_history", "vendor_id", "resume.cwd", "resume.state_in"),
-    *_RESTORES,
+    *RESTORES,
 )
 
 
@@ -20,9 +20,9 @@ def contradicted_rows(target: TargetResult) -> list[str]:
     cells, absent = target.cells, target.not_applicable
     known = {row: cell.value for row, cell in cells.items() if cell.value}
     others = ["native"] if target.surface in ACP_SURFACES else []
-    came_back = known.get("resume", others) != others or any(row in known for row in _RESTORES)
+    came_back = known.get("resume", others) != others or any(row in known for row in RESTORES)
     if target.resumes is Resumes.AT_TIMES or (came_back and target.resumes is Resumes.NEVER):
-        return [row for row in _REST_ON_A_RESUME if row in cells or row in absent]
+        return [row for row in REST_ON_A_RESUME if row in cells or row in absent]
     return []
 
 
