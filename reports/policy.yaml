@@ -3,13 +3,15 @@
 format_version: 1
 targets:
   - target: claude-code
-    rows: &most [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
+    rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
+      initial_mode, resume.unknown_id, restore.model, restore.mode, interrupt.tool, exits_on_eof]
+  - target: codex
+    rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
       initial_mode, resume.unknown_id, resume.foreign_id, resume.cwd, resume.state_in, restore.input,
       restore.last_turn, restore.effects, restore.workspace, restore.model, restore.mode,
       restore.authority, restore.compaction, fork.mode, fork.model, interrupt.ending, interrupt.tool,
       second_prompt, steering.cancel, images.with_uri, images.unknown_model, provider_error,
       exits_on_eof, stdout_clean, leaves_processes]
-  - {target: codex, rows: *most}
   - claude-code/stream-json
   - codex/app-server
   - {target: opencode, rows: &some [resume, interrupt, images, vendor_id]}
@@ -18,8 +20,8 @@ targets:
   - {target: pi/rpc, rows: [interrupt]}
   - goose
   - grok
-  - claude-code/cli
-  - codex/cli
+  - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run, restore.mode]}
+  - {target: codex/cli, rows: *cli}
   - grok/cli
   - claude-code/tui
   - codex/tui

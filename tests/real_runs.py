@@ -16,7 +16,8 @@ EVERY_ROW = ""
 _BOTH_WAYS = "claude-code codex claude-code/stream-json codex/app-server"
 MAIN = {_BOTH_WAYS: " ".join(HEADLINE), "opencode pi": "interrupt images"}
 _REST = " ".join(row for row in ROWS if row not in HEADLINE and row != "restore.upgrade")
-_QUICK = "goose grok claude-code/cli codex/cli grok/cli claude-code/tui codex/tui"
+_QUICK = "goose grok grok/cli claude-code/tui codex/tui"
+_MAIN_CLIS = "claude-code/cli codex/cli"
 # Each start of these costs seconds, and all their rows would take longer than the rest of CI.
 _SLOW = {
     "gemini-cli vibe fast-agent": "interrupt images",
@@ -39,14 +40,17 @@ BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
     WIDE = {
         _QUICK: EVERY_ROW,
-        "claude-code codex": " ".join(row for row in _REST.split() if row not in _MANY_SESSIONS),
+        _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
+        " resume.latest_no_match session_id_flag restore.mode provider_error.exit",
+        "claude-code": "interrupt.tool exits_on_eof restore.mode restore.model resume.unknown_id",
+        "codex": " ".join(row for row in _REST.split() if row not in _MANY_SESSIONS),
         "claude-code/stream-json codex/app-server": _REST,
         **_SLOW,
         "fast-agent+terminal": "auto_run",
     }
 else:
     WIDE = {
-        " ".join([_QUICK, *_SLOW, _LARGE]): EVERY_ROW,
+        " ".join([_QUICK, _MAIN_CLIS, *_SLOW, _LARGE]): EVERY_ROW,
         _BOTH_WAYS: _REST,
         "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
         "vibe+no-logging": "resume",

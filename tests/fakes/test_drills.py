@@ -31,6 +31,7 @@ _KIN = (
     " sessions.parallel",
     "images images.with_uri images.unknown_model instructions resources prompt.intact",
     "mcp restore.mcp events usage hooks hooks.deny sessions.list provider_retry",
+    "restore.input restore.last_turn restore.effects restore.authority restore.upgrade",
 )
 KIN = [set(group.split()) for group in _KIN]
 KIN.append(ROWS.keys() - set().union(*KIN))
