@@ -7,17 +7,20 @@ from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, Step
 # reply sends some agents into a loop. Others keep the newest 20,000 tokens or so whatever the
 # usage, and so have nothing to compact until the history is really long.
 PRESSURES = {
-    "a reply that reports 950,000 input tokens": Step(input_tokens=950_000),
-    "a long reply that reports 1,500,000": Step(input_tokens=1_500_000, filler=2500),
+    "a reply that reports 950,000 input tokens": [Step(input_tokens=950_000)],
+    "a long reply that reports 1,500,000": [Step(input_tokens=1_500_000, filler=2500)],
     # A CLI may forget the usage between turns, so this one goes on after a tool call.
-    "another that reports 5,000,000": Step(input_tokens=5_000_000, filler=2500, run="ls"),
-    "an error that says the context is too long": Step(overflow=True),
+    "another that reports 5,000,000": [Step(input_tokens=5_000_000, filler=2500, run="ls")],
+    "an error that says the context is too long": [Step(overflow=True)],
+    # An agent may first send the same request again, which a real provider would refuse too.
+    "that error twice in a row": [Step(overflow=True)] * 2,
+    "that error four times in a row": [Step(overflow=True)] * 4,
     # For an agent that counts tokens itself.
-    "a reply that brings the history to 1 MB": Step(filler=14_000),
-    "a reply that reports the usage of that history": Step(),
+    "a reply that brings the history to 1 MB": [Step(filler=14_000)],
+    "a reply that reports the usage of that history": [Step()],
 }
 # For an agent that checks the usage against the history, or cannot recover from a sudden jump.
-GROWTH = {f"long reply number {n}": Step(filler=1500) for n in range(1, 13)}
+GROWTH = {f"long reply number {n}": [Step(filler=1500)] for n in range(1, 13)}
 
 
 class TurnFailed(Inconclusive):
@@ -37,7 +40,7 @@ class Compaction(NamedTuple):
     "restore.compaction",
     needs=Can.TELL_ENDING,
     row_needs={"restore.compaction": Can.RESUME},
-    revision=2,
+    revision=3,
     breaks=True,
     cost=3,
 )
@@ -45,9 +48,10 @@ def test_compaction(rig):
     """The model says that the context is full. Does the agent compact it, and does that last?
 
     The model reports 950,000 input tokens, then more with long replies, then refuses the context
-    as too long, and last makes the history about 1 MB long. The agent has compacted if a later
-    turn has a summary in place of an early reply, also if it had the provider make that. One that
-    checks the usage against the history, and then refuses to go on, gets a history that grows.
+    as too long, also on a retry, and last makes the history about 1 MB long. The agent has
+    compacted if a later turn has a summary in place of an early reply, also if it had the provider
+    make that. One that checks the usage against the history, and then refuses to go on, gets a
+    history that grows.
     """
     session = rig.start().allowing().new_session()
     try:
@@ -83,9 +87,9 @@ def _force_compaction(rig, session, pressures):
         raise Inconclusive("even without pressure, the model is not sent earlier replies")
     rig.answer_with_summaries()
     turns, start = [], len(rig.requests)
-    for pressure, step in pressures.items():
+    for pressure, steps in pressures.items():
         rig.step(f"The model gives {pressure}")
-        turns.append(session.attempt(step if rig.has_shell else replace(step, run="")))
+        turns.append(session.attempt(*(s if rig.has_shell else replace(s, run="") for s in steps)))
         rig.pause(0.1)
         turns.append(after := _next_turn(session))
         sides = side_requests(rig.requests[start:], turns)

@@ -18,8 +18,8 @@ from capdrill.matrix.spans import REPEATS, Timeline
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import order
 
-# One more than REPEATS, since a run that could not tell confirms nothing.
-ATTEMPTS = REPEATS + 1
+# How often a release is drilled in vain before it is left alone.
+ATTEMPTS = 3
 LONGEST_BACKLOG = 10
 
 
@@ -80,8 +80,9 @@ def _may_clear_up(timeline: Timeline, result: TargetResult, row: str) -> bool:
 
 
 def _needs_repeat(timeline: Timeline, result: TargetResult, row: str) -> bool:
-    once = 0 < timeline.times_seen(result, row) < REPEATS
-    return once and timeline.times_drilled(result, row) < ATTEMPTS and _can_recur(timeline, result)
+    seen = timeline.times_seen(result, row)
+    in_vain = timeline.times_drilled(result, row) - seen
+    return 0 < seen < REPEATS and in_vain < ATTEMPTS and _can_recur(timeline, result)
 
 
 def _can_recur(timeline: Timeline, result: TargetResult) -> bool:
