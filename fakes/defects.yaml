@@ -22,6 +22,7 @@ acp acp2 cli:
   unknown-model-gets-images: sends images to a model that it does not know
   unknown-model-drops-images: drops images for such a model without a note
   never-compacts: lets the context grow
+  compacts-when-refused-twice: sends a context that was too long once more, and only then compacts
   undoes-compaction: a resume brings back what was compacted
   never-asks: its asking mode runs everything
   reviews-commands: leaves to a model what it would have asked about, until five reviews have failed

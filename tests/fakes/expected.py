@@ -302,6 +302,7 @@ HARMLESS_TO = {
     "mcp": ("hides-mcp-tools", "connects-mcp-late", "mcp-not-in-first-mode"),
     "restore.mcp": ("hides-mcp-tools",),
     "hooks.deny": ("keeps-hook-input-open",),
+    "compaction": ("compacts-when-refused-twice",),
 }
 
 # Where another driver has its own way to see a defect, it must find the same.

@@ -13,6 +13,7 @@ ON_THE_PINS = {
 ELSEWHERE = {
     "codex/cli@0.147.0": {"restore.mode": "reset"},
     "claude-code@0.24.2": {"exits_on_eof": False},
+    "claude-code@0.82.0": {"compaction": "own"},
     "claude-code@0.77.0+model-in-settings": {"restore.model": "reset"},
     "opencode/cli@1.14.41": {"provider_error.exit": "zero", "resume.unknown_id": "silent_nothing"},
     "opencode@1.14.41": {"interrupt.ending": "mislabelled"},

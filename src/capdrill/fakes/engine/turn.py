@@ -100,7 +100,8 @@ class Turn:
         if fake.has("reruns-tool") or fake.has("resume-approves"):
             for call in conversation.open_calls():
                 self._use_tool(call, approved=fake.has("resume-approves"))
-        if conversation.tokens > COMPACT_ABOVE_TOKENS and not fake.has("never-compacts"):
+        watches_usage = not (fake.has("never-compacts") or fake.has("compacts-when-refused-twice"))
+        if conversation.tokens > COMPACT_ABOVE_TOKENS and watches_usage:
             self._compact()
         if not conversation.messages:
             hooks.allow(fake, "session_start")
@@ -124,9 +125,10 @@ class Turn:
             limited = patient and str(failure).startswith("API error 429")
             while limited and self._fake.has("retry-hangs") and not self.cancelled:
                 time.sleep(0.5)
-            if self.cancelled or not (limited or self._fake.has("retries")):
+            reacts = self._fake.has("compacts-when-refused-twice") and "length" in str(failure)
+            if self.cancelled or not (limited or reacts or self._fake.has("retries")):
                 raise
-            reply = self._ask(self._system(), conversation.context(), shown=True)
+            reply = self._ask_again(or_compact=reacts)
         if self.cancelled:
             return False
         self.reply, conversation.tokens = reply.text, reply.tokens
@@ -144,6 +146,18 @@ class Turn:
         if not self._over:
             self._store.save(conversation)
         return not self._over
+
+    def _ask_again(self, or_compact: bool) -> Completion:
+        conversation = self._conversation
+        try:
+            return self._ask(self._system(), conversation.context(), shown=True)
+        except Failure:
+            if not or_compact:
+                raise
+        prompt = conversation.messages.pop()
+        self._compact()
+        conversation.messages.append(prompt)
+        return self._ask_again(or_compact=False)
 
     def _report_usage(self) -> None:
         by_defect = {
