@@ -14,6 +14,7 @@ from samples import saved
 from stores import run_of, store_of
 
 from capdrill.core.errors import InputError
+from capdrill.core.places import DATA
 from capdrill.core.versions import version_order
 from capdrill.matrix import store
 from capdrill.matrix.evidence import read_evidence
@@ -39,6 +40,32 @@ def test_versions_are_in_the_order_of_their_registries():
     versions = ["0.9.0", "0.10.0-beta.2", "0.10.0-beta.10", "0.10.0rc1", "0.10.0", "0.10.0.post1"]
     versions += ["0.10.1", "0.100.0", "1.0"]
     assert sorted(set(versions), key=order) == versions == sorted(versions, key=version_order)
+
+
+def test_a_store_of_format_1_opens():
+    (timeline,) = load_timelines(FORMATS / "1/store")
+    (shift,) = timeline.shifts("fork_history")
+    assert (shift.new.version, shift.between, shift.repeated) == ("0.71.0", (), True)
+    assert (shift.new.as_of, timeline.checked) == ("2026-09-01", "2026-12-29")
+
+
+def test_the_committed_history_has_the_readmes_findings_with_their_proofs():
+    folder = DATA / "reports/history"
+    shifts = [s for each in load_timelines(folder) for row in each.rows for s in each.shifts(row)]
+    worse = [shift for shift in shifts if shift.rank in ("less_safe", "lost") and shift.repeated]
+    assert {(shift.new.full_label, shift.row) for shift in worse} >= {
+        ("codex@1.7.0", "auto_run"),
+        ("codex@2.3.0", "steering"),
+        ("claude-code@0.71.0", "fork_history"),
+        ("claude-code@0.71.0", "auto_run"),
+        ("claude-code@0.101.0", "initial_mode"),
+    }
+    for shift in worse:
+        assert read_evidence(folder / shift.new.cells[shift.row].evidence).about(shift.row).proofs
+
+
+def test_the_reports_stay_small_enough_to_commit():
+    assert sum(map(len, contents(DATA / "reports").values())) < 15_000_000
 
 
 def test_a_span_ends_at_a_version_that_could_not_be_judged():

@@ -1,13 +1,16 @@
 """Says what was seen when an agent cannot complete a plain turn."""
 
 import re
+from typing import TYPE_CHECKING
 
 from capdrill.core.history import NONCE, UUID
 from capdrill.core.turn import Ending, Turn
 from capdrill.core.untrusted import one_line
 from capdrill.drill.advice import with_advice
 from capdrill.install.agents import Installed
-from capdrill.model.server import ModelServer
+
+if TYPE_CHECKING:
+    from capdrill.model.server import ModelServer
 
 _NO_NETWORK = re.compile(
     r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|fetch failed|connect(ion)? ?(error|refused)"
@@ -23,7 +26,7 @@ _VARYING = re.compile(
 
 
 def why_it_failed(
-    turn: Turn, model: ModelServer, last_words: str, installed: Installed, *, worked_before: bool
+    turn: Turn, model: "ModelServer", last_words: str, installed: Installed, *, worked_before: bool
 ) -> str:
     if turn.ending is Ending.NOT_UNDERSTOOD:
         return (

@@ -15,7 +15,6 @@ from capdrill.core.turn import Turn
 from capdrill.drill.stand_ins import StandIns
 from capdrill.install.agents import run_isolated
 from capdrill.model.script import Script
-from capdrill.model.server import ModelServer
 from capdrill.sandbox.git_state import workspace_state
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
@@ -31,6 +30,9 @@ class DrillEnvironment:
     def __init__(
         self, isolation: Isolation, mounts: Iterable[Path], patience: float, watches_breaks: bool
     ) -> None:
+        # Slow to import, and planning drills needs no server.
+        from capdrill.model.server import ModelServer
+
         self.patience = patience
         self.drivers: list[Driver] = []
         self.names = (f"agent-{number}" for number in itertools.count(1))

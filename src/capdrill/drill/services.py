@@ -5,20 +5,20 @@ import socket
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import Self
-
-from aiohttp import web
+from typing import TYPE_CHECKING, Self
 
 from capdrill.core import jsonlines
 from capdrill.core.jsondata import dig
 from capdrill.core.model import Tool
 from capdrill.drill.rig import Rig
-from capdrill.model.hosting import serving
 from capdrill.model.schemas import sample
 from capdrill.model.tools import Use
 from capdrill.sandbox import mcp_probe
 from capdrill.sandbox.confined import files_within
 from capdrill.surfaces.kit.session import McpServer
+
+if TYPE_CHECKING:
+    from aiohttp import web
 
 _PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 7\r\n\r\nA page."
 
@@ -83,6 +83,8 @@ class HttpToolServer(ToolServer):
     """The same on streamable HTTP, with no session and no stream of its own."""
 
     def __init__(self, rig: Rig) -> None:
+        from capdrill.model.hosting import serving  # aiohttp is slow to import
+
         super().__init__(rig)
         self._asked, self._open = list[str](), ExitStack()
         listener, url = _listen(rig, "/mcp")
@@ -98,7 +100,9 @@ class HttpToolServer(ToolServer):
     def _methods(self) -> list[str]:
         return self._asked
 
-    async def _handle(self, http: web.Request) -> web.Response:
+    async def _handle(self, http: "web.Request") -> "web.Response":
+        from aiohttp import web
+
         message = jsonlines.parse(await http.read())
         if http.method != "POST" or not isinstance(message, dict):
             return web.Response(status=405 if http.path == "/mcp" else 404)

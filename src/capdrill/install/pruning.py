@@ -8,6 +8,7 @@ import contextlib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from capdrill.core.errors import InputError
@@ -41,14 +42,11 @@ def cache_size() -> int:
 
 
 def parse_size(text: str) -> int:
-    from pydantic import ByteSize, TypeAdapter  # slow to import
-
-    # pydantic ignores what follows a size, and would read 1,5GB as one byte.
-    if not (
-        match := re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?([KMGT]I?)?B?", text.strip().upper())
-    ):
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(?:([KMGT])(I)?)?B?", text.strip().upper())
+    if not match:
         raise InputError(f"a size is a number and a unit, such as 10GB or 500MiB, not {text!r}")
-    return int(TypeAdapter(ByteSize).validate_python(f"{match[1]}{match[2] or ''}B"))
+    unit = (1024 if match[3] else 1000) ** " KMGT".index(match[2] or " ")
+    return int(Decimal(match[1]) * unit)
 
 
 def prune(max_bytes: int, keep: Collection[Path] = ()) -> Pruned:
