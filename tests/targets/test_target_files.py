@@ -7,7 +7,7 @@ import pytest
 from capdrill.core.errors import InputError
 from capdrill.core.files.yamldoc import parse_yaml
 from capdrill.install.spec import Package
-from capdrill.runner.plan import _refuse_namesakes
+from capdrill.runner.plan import refuse_namesakes
 from capdrill.surfaces.kit.template import fill, fill_argv
 from capdrill.targets.catalog import built_in, built_in_names, find_setup, read_target
 from capdrill.targets.reader import target_from
@@ -175,4 +175,4 @@ def test_an_engine_beside_its_adapter_moves_too(version, expected):
 
 def test_one_adapter_with_two_engines_is_refused_before_any_work():
     with pytest.raises(InputError, match=r"are both pi@0\.0\.34$"):
-        _refuse_namesakes([find_setup("pi@0.0.34"), find_setup("pi@0.0.34,1.9.0")])
+        refuse_namesakes([find_setup("pi@0.0.34"), find_setup("pi@0.0.34,1.9.0")])
