@@ -144,7 +144,7 @@ def test_an_agent_that_cannot_take_a_turn_gets_no_value(name, every_row):
     [
         ("load-client-only", "resume", "overclaimed"),
         ("load-fails", "resume", "overclaimed"),
-        ("no-modes", "resume", "confirmed"),
+        ("fork-unusable", "resume", "confirmed"),
         ("fork-unusable", "fork_history", "overclaimed"),
         ("fork-unadvertised", "fork_history", "underclaimed"),
         ("drops-images", "images", "overclaimed"),
