@@ -8,9 +8,9 @@ import pytest
 import typer
 from stores import run_of, store_of
 
-from capdrill.cli import diff, restore_check, show, sync
+from capdrill.cli import diff, show, sync
 from capdrill.core.errors import InputError
-from capdrill.matrix.file import save_matrix
+from capdrill.matrix.file import load_with_every_engine, save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.restore.losses import known_losses
 from capdrill.restore.records import Connection
@@ -79,7 +79,7 @@ def test_sync_corrects_by_the_release_that_the_gate_judges(store, answer, tmp_pa
 def test_restore_check_counts_a_loss_with_any_engine_of_that_version(tmp_path):
     seen = [("1.0.0", "e 1", "reset"), ("1.0.0", "e 2", "kept"), ("1.1.0", "e 2", "kept")]
     runs = (run_of(version, {"restore.mode": mode}, engine=e) for version, e, mode in seen)
-    matrix = restore_check._with_every_engine(store_of(tmp_path, *runs))
+    matrix = load_with_every_engine(store_of(tmp_path, *runs))
     for version, rows in [("1.0.0", ["restore.mode"]), ("1.1.0", [])]:
         agent = Connection("agent", package="codex", version=version, surface="acp")
         assert [loss["row"] for loss in known_losses(matrix, agent)["losses"]] == rows

@@ -7,6 +7,7 @@ from report_samples import ASK, DAY, HOSTILE, REPLY, request, write_evidence
 from samples import saved, target
 
 from capdrill.cli import explain
+from capdrill.cli.layout import Layout
 from capdrill.core.errors import InputError
 from capdrill.core.history import Kind
 from capdrill.core.observation import Observation, Proof
@@ -63,7 +64,7 @@ def report(tmp_path, capsys):
         saved(folder, target("codex", cells={row: cell}, observed_on=DAY, **facts))
         if small:
             merge_folders([folder], folder, proofs=True)
-        explain.command(folder, "codex", row, format=explain.Format.MARKDOWN)
+        explain.command(folder, "codex", row, format=Layout.MARKDOWN)
         return capsys.readouterr().out
 
     return of

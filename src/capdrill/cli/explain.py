@@ -1,16 +1,16 @@
 import shlex
 from contextlib import suppress
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from capdrill.cli.layout import Layout
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.cli.show import PlatformOption, on_platform
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector, row_named
-from capdrill.matrix.file import load_document, load_matrix, matrix_path
+from capdrill.matrix.file import load_with_every_engine, matrix_path
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.bug_report import bug_report
 from capdrill.reports.detail import explanation_json, explanation_lines
@@ -23,11 +23,6 @@ from capdrill.truth.settle import release_order
 from capdrill.truth.store import is_store
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    MARKDOWN = "markdown"
-
-
 def command(
     path: MatrixArgument,
     name: Annotated[str, typer.Argument(metavar="TARGET", help="For example: codex/cli.")],
@@ -38,16 +33,16 @@ def command(
     ] = None,
     as_json: JsonFlag = False,
     format: Annotated[
-        Format,
+        Layout,
         typer.Option(case_sensitive=False, help="markdown is a bug report for the agent's makers."),
-    ] = Format.TEXT,
+    ] = Layout.TEXT,
 ) -> None:
     """Tell one cell's story: the claims, the proof, and the command that repeats it."""
-    if as_json and format is Format.MARKDOWN:
+    if as_json and format is Layout.MARKDOWN:
         raise InputError("--json and --format markdown cannot be used together")
     if engine and not is_store(path):
         raise InputError("--engine is for a store, which can have several engines of one version")
-    matrix = Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)
+    matrix = load_with_every_engine(path)
     row, candidates = row_named(row, matrix.rows).name, on_platform(matrix, platform)
     if is_store(path):
         candidates = _newest_with(row, candidates, Selector.parse(name), engine)
@@ -58,7 +53,7 @@ def command(
     explained = ExplainedCell(target, row, cell, drilled, next(disputed, None))
     if as_json:
         print(json_text(explanation_json(explained)), end="")
-    elif format is Format.MARKDOWN:
+    elif format is Layout.MARKDOWN:
         print(bug_report(explained, _package(explained)), end="")
     else:
         echo(explanation_lines(explained))

@@ -18,6 +18,7 @@ from capdrill.core.names import Selector, row_named
 from capdrill.install.days import typed_day
 from capdrill.matrix.pinning import Pin, newest_meeting
 from capdrill.matrix.policy import read_policy, selects
+from capdrill.matrix.sources import results_in
 from capdrill.matrix.spans import Shift, Timeline, load_timelines
 from capdrill.matrix.store import open_store
 from capdrill.reports.history_view import Shown, history_json, history_summary
@@ -100,7 +101,7 @@ def _recent(since: str | None) -> Callable[[Shift], bool]:
 def _pins(
     timelines: Sequence[Timeline], policy: Path | None, claims: Sequence[Path], allow_fakes: bool
 ) -> list[Pin]:
-    results = [result for timeline in timelines for result in timeline.results]
+    results = results_in(timelines)
     rules = read_policy(policy, Naming.of(results))
     naming = rules.naming.with_aliases({(each.id, each.aliases) for each in results})
     return newest_meeting(timelines, rules, date.today(), read_claims(claims, naming), allow_fakes)

@@ -7,15 +7,13 @@ from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit, InputError, suggestion
 from capdrill.core.files.writing import json_text
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import load_document, load_matrix
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import load_with_every_engine
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
 from capdrill.restore.packet import packet_of
 from capdrill.restore.session_log import own_files, read_log
 from capdrill.restore.text import packet_text
 from capdrill.sandbox.git_state import workspace_state
-from capdrill.truth.store import is_store
 
 
 def command(
@@ -30,7 +28,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Say whether a recorded session can resume (exit 0) or needs review (exit 1)."""
-    known = _with_every_engine(matrix) if matrix else None
+    # A log does not show the engine, so a loss with any of them counts.
+    known = load_with_every_engine(matrix) if matrix else None
     ledger = Ledger(read_log(log))
     found = ledger.find(session)
     if session is not None and not found:
@@ -45,8 +44,3 @@ def command(
         packet["matrix"] = known_losses(known, found.owner if found else None)
     print(json_text(packet) if as_json else packet_text(packet, judged.ids_of), end="")
     raise typer.Exit(Exit.OK if packet["answer"] == "resume" else Exit.BROKEN)
-
-
-def _with_every_engine(path: Path) -> Matrix:
-    """A log does not show the engine, so a loss with any of them counts."""
-    return Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from capdrill.cli.options import DrillsOption, JsonFlag, folders_of, shard_of
-from capdrill.core.errors import Exit, InputError
+from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
 from capdrill.install.pruning import parse_size
@@ -82,7 +82,7 @@ def command(
         print(json_text(track_json(result)), end="")
     elif targets:
         echo(track_summary(result).text())
-    raise typer.Exit(Exit.OK if not targets else result.exit)
+    raise typer.Exit(result.exit)
 
 
 def _add(store: Path, paths: Sequence[Path]) -> None:

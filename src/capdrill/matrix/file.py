@@ -1,6 +1,8 @@
 """Writes matrix.json: sorted, and free of anything that varies between runs. truth reads it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,14 +26,25 @@ def save_matrix(matrix: Matrix, path: Path) -> None:
     write_atomically(path, json_text(matrix_json(matrix)))
 
 
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+
+
 def load_document(path: Path) -> Document:
     """Of a store: one entry for each version and engine."""
-    try:
+    with as_input_error():
         if is_store(path):
             return Document(tuple(Store(path).all_results()), None)
         return read_document(path)
-    except MatrixError as error:
-        raise InputError(str(error)) from None
+
+
+def load_with_every_engine(path: Path) -> Matrix:
+    """Of a store, one setup can then have several entries."""
+    return Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)
 
 
 def load_matrix(path: Path) -> Matrix:

@@ -13,7 +13,7 @@ from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
 from capdrill.truth.coherence import contradicted_rows, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult, rows_in
 from capdrill.truth.rows import Shape
-from capdrill.truth.vocabulary import FULL_ISOLATION
+from capdrill.truth.vocabulary import weakest_isolation
 
 _WORST_FIRST = (Resumes.AT_TIMES, Resumes.NEVER)
 
@@ -136,7 +136,7 @@ def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
         as_of=days.pop() if len(days) == 1 else "",
         engine=engines.pop() if len(engines) == 1 else None,
         recipe=recipes.pop() if len(recipes) == 1 else "",
-        isolation=min((part.isolation for part in parts), key=lambda i: (i in FULL_ISOLATION, i)),
+        isolation=weakest_isolation(part.isolation for part in parts),
         image=max(part.image for part in parts),
         observed_on=min(part.observed_on for part in parts),
         licence=max(part.licence for part in parts),

@@ -11,9 +11,8 @@ from capdrill.matrix.spans import Timeline
 from capdrill.truth.agreement import merged_cell
 from capdrill.truth.inference import Grounds, speaking_for
 from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.settle import by_release, runs_behind
 from capdrill.truth.versions import order
-from capdrill.truth.vocabulary import FULL_ISOLATION
+from capdrill.truth.vocabulary import weakest_isolation
 
 
 class Dated(NamedTuple):
@@ -53,7 +52,6 @@ class Releases:
         for result in timeline.results:
             self.drilled.setdefault(result.version, []).append(result)
         self.rows = {row for result in timeline.results for row in result.row_names}
-        self._runs = by_release(timeline.runs)
         self._by_row: dict[str, list[list[TargetResult]]] = {}
         self._cells: dict[tuple[str, ...], Cell] = {}
 
@@ -118,7 +116,7 @@ class Releases:
                 cells[row] = self._cell(row, grounds)
             else:
                 absent[row] = grounds.results[0].not_applicable[row]
-        weakest = min(levels, key=lambda level: (level in FULL_ISOLATION, level))
+        weakest = weakest_isolation(levels)
         return replace(target, cells=cells, not_applicable=absent, isolation=weakest)
 
     def _cell(self, row: str, grounds: Grounds) -> Cell:
@@ -141,9 +139,8 @@ class Releases:
                 yield Dated(day, lasts and grounds.basis == "between", what)
 
     def _dated(self, result: TargetResult, row: str) -> Dated:
-        runs = runs_behind(self._runs[result.setup, result.engine], row)
-        as_released = self.in_store and any(run.as_of for run in runs)
-        return Dated(max(run.observed_on for run in runs), as_released)
+        seen = result.dated_for(row)
+        return Dated(seen.observed_on, self.in_store and bool(seen.as_of))
 
 
 def _why_lacking(grounds: Grounds | str, row: str, target: TargetResult, may_infer: bool) -> str:

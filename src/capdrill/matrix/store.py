@@ -5,8 +5,7 @@ loses only the run that was being written, and several writers need no lock.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -16,8 +15,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import row_json, target_json
-from capdrill.truth import MatrixError
+from capdrill.matrix.file import as_input_error, row_json, target_json
 from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Row
@@ -38,14 +36,6 @@ PROOFS_FOLDER = "evidence"
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
 _VERSIONED = {"format_version": FORMAT_VERSION}
 _ATTRIBUTES = "# Two machines' lists merge by keeping the lines of both.\n*.txt merge=union\n"
-
-
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except MatrixError as error:
-        raise InputError(str(error)) from None
 
 
 def open_store(path: Path) -> Store:

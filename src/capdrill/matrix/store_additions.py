@@ -7,7 +7,7 @@ from pathlib import Path
 from capdrill.core.errors import InputError
 from capdrill.matrix import store
 from capdrill.matrix.evidence import evidence_folder
-from capdrill.matrix.file import load_document, matrix_path, target_json
+from capdrill.matrix.file import as_input_error, load_document, matrix_path, target_json
 from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import latest_run
 from capdrill.truth.document import read_json
@@ -28,7 +28,7 @@ class Addition:
 def read_addition(path: Path) -> Addition:
     if is_store(path):
         other = store.open_store(path)
-        with store.as_input_error():
+        with as_input_error():
             named = (zip(other.files(a), other.runs(a), strict=True) for a in other.agents)
             runs = {Path(file).stem.rpartition("_")[2]: run for each in named for file, run in each}
         return Addition(Path(other.folder), runs)
@@ -76,7 +76,7 @@ def _is_new(file: Path, run: TargetResult) -> bool:
     """A run that was added while it was still going has fewer rows."""
     if not file.exists():
         return True
-    with store.as_input_error():
+    with as_input_error():
         kept = read_json(
             str(file), lambda it: {*it.named("cells"), *it.text_by_key("not_applicable")}
         )

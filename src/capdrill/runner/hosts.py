@@ -2,12 +2,13 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from capdrill.core.errors import InputError
 from capdrill.core.jsondata import Json
-from capdrill.core.untrusted import one_line
+from capdrill.core.untrusted import one_line, printable
 from capdrill.runner.fingerprint import digest, of_capdrill
 from capdrill.runner.job import Options
 from capdrill.runner.outcome import this_machine
@@ -31,6 +32,13 @@ class Hosts:
     cores: int
     # What the user should know about weaker isolation.
     warning: str = ""
+
+
+def hosts_for(remote: Sequence[str], options: Options, targets: Sequence[str]) -> Hosts:
+    hosts = remote_hosts(remote, options, targets) if remote else this_host(options)
+    if hosts.warning:
+        print(printable(hosts.warning), file=sys.stderr)
+    return hosts
 
 
 def this_host(options: Options) -> Hosts:

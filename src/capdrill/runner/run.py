@@ -15,7 +15,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
 from capdrill.runner.commands_file import read_commands
-from capdrill.runner.hosts import Hosts, remote_hosts, this_host
+from capdrill.runner.hosts import Hosts, hosts_for
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.live import as_live, notice
@@ -53,7 +53,7 @@ def run(request: Request, out: Path, workers: int) -> Result:
     commands = read_commands(request.commands)
     clock, earlier, planned = Clock(), read_earlier(request.reuse, out), plan(request)
     with orderly_interrupts() as interrupts, Output(out) as output, sandboxes_folder() as scratch:
-        hosts = _hosts(request, planned)
+        hosts = hosts_for(request.remote, request.options, list(planned.setups))
         planned = with_commands(planned, commands, hosts.isolation, _origin(request))
         if request.options.live:
             print(notice(planned.tasks, request.options.suite), file=sys.stderr)
@@ -196,16 +196,6 @@ def _origin(request: Request) -> list[str]:
     files = {"--commands": request.commands, "--claims": request.claims}
     named = ((flag, as_given(path.resolve())) for flag, paths in files.items() for path in paths)
     return [word for pair in named for word in pair]
-
-
-def _hosts(request: Request, planned: Plan) -> Hosts:
-    if request.remote:
-        hosts = remote_hosts(request.remote, request.options, list(planned.setups))
-    else:
-        hosts = this_host(request.options)
-    if hosts.warning:
-        print(printable(hosts.warning), file=sys.stderr)
-    return hosts
 
 
 @contextmanager

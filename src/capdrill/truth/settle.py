@@ -12,7 +12,7 @@ from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
 from capdrill.truth.coherence import without_contradictions
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import order
-from capdrill.truth.vocabulary import FULL_ISOLATION
+from capdrill.truth.vocabulary import weakest_isolation
 
 
 def settled(runs: Iterable[TargetResult]) -> list[TargetResult]:
@@ -74,7 +74,7 @@ def _as_one(runs: Sequence[TargetResult]) -> TargetResult:
         observed_on=min((day for day, _ in days.values()), default=latest.observed_on),
         as_of=min((day for _, day in days.values()), default=""),
         row_days=days,
-        isolation=min((run.isolation for run in used), key=lambda i: (i in FULL_ISOLATION, i)),
+        isolation=weakest_isolation(run.isolation for run in used),
         resumes=min((run.resumes for run in used if run.resumes), default=None),
         notes=tuple(sorted({note for run in used for note in run.notes})),
     )

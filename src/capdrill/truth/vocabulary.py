@@ -1,5 +1,7 @@
 """The names of setups. A matrix may hold other surfaces too."""
 
+from collections.abc import Iterable
+
 MAX_AGE_DAYS = 30
 DEFAULT_PROFILE = "default"
 # The mode of an agent that has none, and of a CLI that is given no mode flag.
@@ -17,6 +19,10 @@ FULL_ISOLATION = ("namespace", "container")
 
 # What gateways call their providers. Their "gemini" is Antigravity, not gemini-cli.
 GATEWAY_NAMES = {"claude": "claude-code", "mistral": "vibe", "gemini": "antigravity"}
+
+
+def weakest_isolation(levels: Iterable[str]) -> str:
+    return min(levels, key=lambda level: (level in FULL_ISOLATION, level))
 
 
 def agent_id(name: str) -> str:

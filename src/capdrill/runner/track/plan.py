@@ -65,12 +65,13 @@ def plan(request: Request) -> Plan:
             raise InputError(f"{setup.label}: {error}") from None
         except InstallFailed as error:
             unreached[setup.label] = f"its releases could not be listed: {error}"
+    if found:
+        store.create(request.store)
     for followed, releases in found:
         setup = followed.setup
         followed.tasks = [task for task in mine if task.target == setup.argument]
         rows = {row for task in tasks if task.target == setup.argument for row in task.rows}
         place = request.store, setup.target.id, setup.surface
-        store.create(request.store)
         store.write_releases(*place, releases)
         store.write_checked(*place, datetime.now(UTC).date().isoformat())
         store.write_tracked_rows(*place, rows)

@@ -1,13 +1,11 @@
 """A whole `track`, and what came of it."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from capdrill.core.errors import Exit
-from capdrill.core.untrusted import printable
 from capdrill.matrix.spans import Shift, Timeline, load_timelines
-from capdrill.runner.hosts import remote_hosts, this_host
+from capdrill.runner.hosts import hosts_for
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.run import sandboxes_folder
 from capdrill.runner.track.followed import Followed
@@ -48,13 +46,8 @@ def track(request: Request, workers: int, cache_bytes: int) -> Result:
     if not planned.followed:
         return Result(unreached)
     with orderly_interrupts(), sandboxes_folder():
-        if request.remote:
-            targets = [each.setup.argument for each in planned.followed]
-            hosts = remote_hosts(request.remote, request.options, targets)
-        else:
-            hosts = this_host(request.options)
-        if hosts.warning:
-            print(printable(hosts.warning), file=sys.stderr)
+        targets = [each.setup.argument for each in planned.followed]
+        hosts = hosts_for(request.remote, request.options, targets)
         try:
             Tracker(request, hosts, workers, cache_bytes).bring_up_to_date(planned.followed)
         except KeyboardInterrupt:
@@ -69,8 +62,7 @@ def track(request: Request, workers: int, cache_bytes: int) -> Result:
 
 def _tracked(followed: Followed, timeline: Timeline) -> Tracked:
     rows = {task.drill: task.rows for task in followed.tasks}
-    drilled = +followed.drilled
-    cells = {(release.version, row) for release, drill in drilled for row in rows[drill]}
+    cells = {(release.version, row) for release, drill in followed.drilled for row in rows[drill]}
     shifts = [
         shift
         for row in timeline.rows
@@ -80,7 +72,7 @@ def _tracked(followed: Followed, timeline: Timeline) -> Tracked:
     return Tracked(
         followed.setup.label,
         followed.versions,
-        drilled.total(),
+        followed.drilled.total(),
         len(followed.versions) * len(followed.tasks),
         shifts,
         list(dict.fromkeys(_gaps(followed, timeline, cells))),

@@ -9,7 +9,8 @@ from capdrill.core.errors import Inconclusive
 from capdrill.core.untrusted import printable
 from capdrill.install import pruning
 from capdrill.install.spec import AS_RELEASED
-from capdrill.matrix.store import as_input_error, open_store
+from capdrill.matrix.file import as_input_error
+from capdrill.matrix.store import open_store
 from capdrill.runner.hosts import Hosts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.prepare import locate
@@ -86,8 +87,7 @@ class Tracker:
                 continue
             held += filter(None, [found.installed.folder])
             yield lack
-            pruning.prune(self._cache_bytes, held)
-            if pruning.cache_size() > self._cache_bytes:
+            if pruning.prune(self._cache_bytes, held).size > self._cache_bytes:
                 return
 
     def _drill(self, lacks: Sequence[_Lack], options: Options) -> None:
