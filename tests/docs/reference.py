@@ -12,9 +12,11 @@ from capdrill.truth.rows import Shape
 PAGE = DATA / "docs/rows.md"
 HEADING = "## Reference\n"
 LEGEND = (
-    "`make docs` writes this part. Values are listed best first, with a slash between those that "
-    "are equally good. A **hazard** is one with which an agent acts, or hides a failure, without "
-    "its client knowing."
+    "Each heading is a drill, followed by what happens in it and by the rows that it gives. Values "
+    "are listed best first, with a slash between those that are equally good, and a "
+    '[hazard](glossary.md#hazard) is in bold. "Any of" means that the value is a list. The last '
+    "column says what the surface and the target file must offer for the row to be tried. "
+    "`make docs` writes this part from the drills."
 )
 
 
