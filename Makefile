@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 READY := .venv/.ready
+GET_UV := install -q --disable-pip-version-check -c requirements.txt uv
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 
 # Tests start thousands of Python processes, and each would compile everything again.
@@ -17,7 +19,7 @@ EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@
 
 .PHONY: run test test-wide lint gate matrix history upgrades docs benchmark lock
 
-run: $(READY)  ## Drill claude-code and codex; ARGS="..." passes anything else
+run: $(RUNNABLE)  ## Drill claude-code and codex; ARGS="..." passes anything else
 	$(BIN)/capdrill run $(ARGS)
 
 test: lint  ## The harness's own tests, the fakes, and the four main agents
@@ -63,9 +65,17 @@ lock: $(READY)  ## Pin the dependencies again
 	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.txt
 
-$(READY): pyproject.toml requirements.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	test -x $(BIN)/uv || $(BIN)/python -m pip install -q -c requirements.txt uv
-	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.txt -e .
+# Only what capdrill itself needs. Giving the environment a pip takes seconds, so the machine's own
+# is tried first. What runs in a sandbox cannot keep its bytecode, so that is compiled here.
+$(RUNNABLE): pyproject.toml requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv --without-pip .venv
+	test -x $(BIN)/uv || $(PYTHON) -m pip --python $(BIN)/python $(GET_UV) 2>/dev/null \
+		|| { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip $(GET_UV); }
+	$(BIN)/uv pip install -q --python $(BIN)/python -c requirements.txt -e .
+	$(BIN)/python -m compileall -q src/capdrill/__init__.py src/capdrill/fakes src/capdrill/sandbox
+	touch $@
+
+$(READY): $(RUNNABLE)
+	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.txt
 	$(BIN)/python -m compileall -q src
 	touch $@

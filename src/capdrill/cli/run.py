@@ -16,16 +16,14 @@ from capdrill.cli.options import (
     only_one,
     shard_of,
 )
+from capdrill.cli.run_view import RunView
 from capdrill.core.errors import InputError
-from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
 from capdrill.install.days import typed_day
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.accounts import accounts
-from capdrill.matrix.file import matrix_json
 from capdrill.matrix.policy import read_policy
 from capdrill.reports.accounts_view import coverage
-from capdrill.reports.table import print_matrix
 from capdrill.runner.hosts import remote_workers
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, Options
 from capdrill.runner.plan import Request
@@ -117,11 +115,9 @@ def command(
     rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
     asked = targets or (), claims or (), row or (), repeat, shard_of(shard)
     request = Request(*asked, options, reuse, remote, rules.naming, commands or ())
-    result = run(request, out, default_workers() if workers is None else workers)
-    if as_json:
-        print(json_text(matrix_json(result.matrix)), end="")
-    else:
-        print_matrix(result.matrix)
+    view = RunView(as_json)
+    result = run(request, out, default_workers() if workers is None else workers, view.headline)
+    view.matrix(result.matrix)
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
@@ -131,6 +127,7 @@ def command(
         kept = f"{out / 'matrix.json'} knows what this run failed to observe, so it was kept."
         print(printable(kept), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)
+    view.ending(result)
     raise typer.Exit(result.exit)
 
 

@@ -10,7 +10,7 @@ from capdrill.reports import wording
 from capdrill.reports.disagreements import Disagreement
 from capdrill.reports.escape import flat
 from capdrill.reports.explained_cell import ExplainedCell
-from capdrill.reports.table import disagreement_lines, heading
+from capdrill.reports.table import disagreement_lines, heading, licence_lines
 from capdrill.reports.terminal import GAP, WIDTH, fit, section, side_by_side, wrap
 from capdrill.reports.timeline import Moment
 from capdrill.truth.records import Cell, TargetResult
@@ -37,6 +37,7 @@ def target_lines(target: TargetResult, disagreements: Sequence[Disagreement] = (
     for row, grid in wording.grids_of(target).items():
         yield from section(row, _grid(row, grid, target))
     yield from section("Notes", (line for note in target.notes for line in wrap(note, "  - ")))
+    yield from licence_lines([target])
 
 
 def explanation_lines(explained: ExplainedCell) -> Iterator[str]:
@@ -57,6 +58,7 @@ def explanation_lines(explained: ExplainedCell) -> Iterator[str]:
     if isinstance(cell.value, dict):
         title = f"Each {wording.tried_in(explained.row)} in each mode"
         yield from section(title, _grid(explained.row, cell.value, target))
+    yield from licence_lines([target])
     yield from section("Evidence", _whereabouts(explained))
     # Paths and commands are not wrapped, so that they can be copied.
     yield from section("To repeat it", [f"  {explained.command}"])

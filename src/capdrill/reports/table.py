@@ -34,7 +34,7 @@ def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
     shown = others if every_row else [row for row in others if row not in ROWS]
 
     yield from _table(matrix.targets, columns, shown)
-    yield from _legend(matrix.targets, columns)
+    yield from _legend(matrix.targets, columns, rows)
     if not every_row:
         more = len(others) - len(shown)
         yield f"{more} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
@@ -42,16 +42,30 @@ def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
     yield from disagreement_lines(disagreements(matrix.targets))
     yield from section("Unknown cells", _gaps(matrix))
     yield from section("Notes", _notes(matrix))
+    yield from licence_lines(matrix.targets)
     yield ""
     yield from wrap(wording.summary(matrix))
     yield from wrap(wording.provenance(matrix))
 
 
+def table_lines(matrix: Matrix) -> Iterator[str]:
+    """Only the table of the headline rows, with which `matrix_lines` of a full run begins."""
+    if columns := [row for row in wording.rows_of(matrix.targets) if row in HEADLINE]:
+        yield from _table(matrix.targets, columns, [])
+        yield from _legend(matrix.targets, columns, columns)
+
+
 def heading(name: str, target: TargetResult) -> list[str]:
-    title = wording.title(name, target)
-    credits = "; ".join(wording.credits(target))
-    line = f"{flat(title)}   {flat(credits)}".rstrip()
-    return [line] if len(line) <= WIDTH else wrap(title) + (wrap(credits, "  ") if credits else [])
+    title, engine = wording.title(name, target), target.engine and f"engine: {target.engine}"
+    line = f"{flat(title)}   {flat(engine or '')}".rstrip()
+    return [line] if len(line) <= WIDTH else wrap(title) + (wrap(engine, "  ") if engine else [])
+
+
+def licence_lines(targets: Sequence[TargetResult]) -> Iterator[str]:
+    """Once for an agent, however many of its surfaces and versions there are."""
+    said = dict.fromkeys((target.id, wording.licensing(target)) for target in targets)
+    lines = (line for agent, text in said if text for line in wrap(text, f"  {flat(agent)}  "))
+    yield from section("Licences and terms", lines)
 
 
 def disagreement_lines(found: Iterable[Disagreement]) -> Iterator[str]:
@@ -108,12 +122,12 @@ def _other_rows(target: TargetResult, rows: list[str]) -> Iterator[str]:
         yield from (f"  {line}" for line in side_by_side(left + right, widths))
 
 
-def _legend(targets: Sequence[TargetResult], columns: list[str]) -> Iterator[str]:
+def _legend(targets: Sequence[TargetResult], columns: list[str], rows: list[str]) -> Iterator[str]:
     if "auto_run" in columns:
         yield wording.GRID_LEGEND
     if any(row not in target.cells for target in targets for row in columns):
         yield "-: the row does not apply to this target, or was not drilled."
-    if any(_mark(cell) for target in targets for cell in target.cells.values()):
+    if any(_mark(target.cells[row]) for target in targets for row in rows if row in target.cells):
         yield "[over]: relying on a claim would hurt. [under]: it can do more than is claimed."
 
 

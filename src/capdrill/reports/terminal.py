@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import TextIO
 
 from capdrill.core.history import NONCE
 from capdrill.core.untrusted import printable
@@ -23,12 +24,12 @@ _COLOURS = (
 )
 
 
-def echo(lines: Iterable[str]) -> None:
-    text = printable("\n".join(lines))
-    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+def echo(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    text, stream = printable("\n".join(lines)), stream or sys.stdout
+    if stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         for pattern, colour in _COLOURS:
             text = pattern.sub(f"\x1b[{colour}m\\g<0>\x1b[0m", text)
-    print(text, flush=True)
+    print(text, file=stream, flush=True)
 
 
 def wrap(text: str, first: str = "", width: int = WIDTH) -> list[str]:

@@ -77,9 +77,9 @@ def agent_title(target: TargetResult) -> str:
     return title(f"{agent} ({setting(target)})", target)
 
 
-def credits(target: TargetResult) -> list[str]:
-    found = {"engine": target.engine, "licence": target.licence, "terms": target.terms}
-    return [f"{name}: {text}" for name, text in found.items() if text]
+def licensing(target: TargetResult) -> str:
+    found = {"licence": target.licence, "terms": target.terms}
+    return "; ".join(f"{name}: {text}" for name, text in found.items() if text)
 
 
 def notes(target: TargetResult) -> list[str]:

@@ -10,6 +10,7 @@ from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
+from capdrill.truth.table import HEADLINE
 
 DEFAULT_TARGETS = ("claude-code", "codex")
 DEFAULT_SWAP = "fake:honest"
@@ -72,6 +73,10 @@ class Task:
     @property
     def key(self) -> tuple[str, str, int]:
         return self.target, self.drill, self.repeat
+
+    @property
+    def is_headline(self) -> bool:
+        return any(row in HEADLINE for row in self.rows)
 
     @property
     def folder(self) -> str:

@@ -10,6 +10,7 @@ from capdrill.claims.naming import Naming
 from capdrill.claims.records import ClaimSheet
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector, row_named
+from capdrill.core.threads import map_at_once
 from capdrill.core.untrusted import printable
 from capdrill.core.versions import is_tag
 from capdrill.drill.suite import Suite
@@ -27,6 +28,7 @@ from capdrill.targets.local import find_local
 from capdrill.targets.spec import Setup
 
 NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with --live"
+LOOKUPS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Plan:
     elsewhere: Sequence[Task]
     # By target: the rows that were asked for and that it cannot have, each with the reason.
     out_of_reach: Mapping[str, Mapping[str, str]]
+    # Whether --row or --shard leaves out a row that could show a hazard.
+    left_out_hazards: bool = False
 
 
 def plan(request: Request) -> Plan:
@@ -88,12 +92,9 @@ def plan(request: Request) -> Plan:
 
     setups, obstacles = {}, {}
     # An order that depends on no path and no registry, so that every machine deals shards alike.
-    for setup in sorted(wanted, key=lambda setup: setup.label):
-        if options.upgrade_from:
-            _existing(older_setup(setup, options.upgrade_from), typed=True, as_of=options.as_of)
-        obstacle = ""
-        if not options.installed:
-            setup, obstacle = _existing(setup, bool(named), options.as_of)
+    wanted = sorted(wanted, key=lambda setup: setup.label)
+    found = map_at_once(lambda it: _looked_up(it, bool(named), options), wanted, LOOKUPS_AT_ONCE)
+    for setup, obstacle in found:
         obstacle = NEEDS_ACCOUNT if setup.target.needs_account and not options.live else obstacle
         setups[setup.argument] = setup
         if obstacle:
@@ -109,7 +110,13 @@ def plan(request: Request) -> Plan:
     mine = dealt(tasks, request.shard, suite)
     taken = {task.key for task in mine}
     elsewhere = [task for task in tasks if task.key not in taken]
-    return Plan(setups, mine, sheets, obstacles, elsewhere, out_of_reach)
+    possible = (task for setup in setups.values() for task in tasks_for(setup, options, suite))
+    left_out = any(suite.rows[row].hazards for _, row in _cells(possible) - _cells(mine))
+    return Plan(setups, mine, sheets, obstacles, elsewhere, out_of_reach, left_out)
+
+
+def _cells(tasks: Iterable[Task]) -> set[tuple[str, str]]:
+    return {(task.target, row) for task in tasks for row in task.rows}
 
 
 def rows_out_of_reach(
@@ -185,6 +192,12 @@ def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
         require_cache()
         return published(setup.install).newest_in(sheet.version_range)
     return sheet.version or (sheet.version_range and sheet.version_range.lower())
+
+
+def _looked_up(setup: Setup, typed: bool, options: Options) -> tuple[Setup, str]:
+    if options.upgrade_from:
+        _existing(older_setup(setup, options.upgrade_from), typed=True, as_of=options.as_of)
+    return (setup, "") if options.installed else _existing(setup, typed, options.as_of)
 
 
 def _existing(setup: Setup, typed: bool, as_of: str | None = None) -> tuple[Setup, str]:

@@ -4,10 +4,11 @@ import sys
 from dataclasses import replace
 from functools import cache
 
-from capdrill.core.errors import InputError
-from capdrill.install.agents import Installed, install_agent, pinned
+from capdrill.core.errors import Inconclusive, InputError
+from capdrill.install.agents import Installed, install_agent, is_cached, pinned
 from capdrill.install.dating import dated
 from capdrill.install.spec import AS_RELEASED, Install
+from capdrill.runner.job import Options
 from capdrill.sandbox.cache import NoDates
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.sandbox import CONTAINER_PYTHON
@@ -63,15 +64,46 @@ def prepare(
     return InstalledTarget(setup, found)
 
 
+def subjects_of(setup: Setup, options: Options) -> list[InstalledTarget]:
+    """Every agent that the drills of a planned setup may start, installed or found."""
+    isolation = options.isolated()
+    subjects = [
+        locate(setup, isolation, options.installed, options.as_of, exact=True),
+        locate(find_setup(options.swap_with), isolation),
+    ]
+    if options.upgrade_from:
+        older = older_setup(setup, options.upgrade_from)
+        subjects.append(locate(older, isolation, as_of=options.as_of))
+    return subjects
+
+
+def needs_install(setup: Setup, options: Options) -> bool:
+    """Whether it is missing from the cache. If that is unclear, installing it will say why."""
+    if options.installed or not setup.install:
+        return False
+    try:
+        return not is_cached(_of_day(setup, options.as_of) if options.as_of else setup.install)
+    except (Inconclusive, InputError):
+        return False
+
+
 def locate(
-    setup: Setup, isolation: Isolation, installed: bool = False, as_of: str | None = None
+    setup: Setup,
+    isolation: Isolation,
+    installed: bool = False,
+    as_of: str | None = None,
+    exact: bool = False,
 ) -> InstalledTarget:
-    """Installs the agent or finds it, and does not start it."""
+    """Installs the agent or finds it, and does not start it.
+
+    With `exact`, the registry has already said that it has this version.
+    """
     if as_of and installed:
         raise NoDates("the copy on PATH has the dependencies that it has, and not those of a day")
     install = _of_day(setup, as_of) if as_of else None
     if setup.install and not installed:
-        found = install_agent(install or pinned(setup.install), isolation)
+        install = install or (setup.install if exact else pinned(setup.install))
+        found = install_agent(install, isolation)
         named = files_named(setup)
         found = replace(found, mounts=found.mounts + named.mounts, located=named.located)
         return InstalledTarget(setup, found)

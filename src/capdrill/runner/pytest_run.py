@@ -3,15 +3,15 @@
 import contextlib
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pytest
 
-from capdrill.drill.suite import Suite
-from capdrill.runner.job import Job, Task
+from capdrill.runner.job import Job
 from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
+from capdrill.runner.order import in_order
 from capdrill.runner.outcome import Outcome
 
 _POINT_AT_SUITE = """
@@ -72,10 +72,14 @@ class Collector:
 
 
 def run_job(
-    job: Job, workers: int, remote: Sequence[str], on_outcome: Callable[[Outcome], None]
+    job: Job,
+    workers: int,
+    remote: Sequence[str],
+    on_outcome: Callable[[Outcome], None],
+    installing: Collection[str] = (),
 ) -> Collector:
     """`remote` has an address for each worker. Without it they are on this machine."""
-    job = replace(job, tasks=_longest_first(job.tasks, workers, job.options.suite))
+    job = replace(job, tasks=in_order(job.tasks, workers, job.options.suite, installing))
     arguments = ["-p", "capdrill.runner.plugin", f"--capdrill-job={job.text()}"]
     if remote or workers > 1:
         # The other machines have capdrill and pytest already, so xdist has nothing to copy.
@@ -95,12 +99,3 @@ def run_job(
 def point_at_suite(text: str) -> None:
     job = Job.parse(text)
     point_pytest_at(job.options.suite[task.drill].file for task in job.tasks)
-
-
-def _longest_first(tasks: Sequence[Task], workers: int, suite: Suite) -> list[Task]:
-    rest = sorted(tasks, key=lambda task: -suite[task.drill].cost)
-    if workers < 2 or len(rest) < 2 * workers:
-        return rest
-    # xdist deals each worker two at the start, so pair the longest with the shortest.
-    first = [task for _ in range(workers) for task in (rest.pop(0), rest.pop())]
-    return first + rest

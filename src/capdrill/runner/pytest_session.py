@@ -22,6 +22,7 @@ from capdrill.core.untrusted import one_line, printable
 from capdrill.drill.declaration import Drill, drill_of
 from capdrill.drill.rig import Rig
 from capdrill.drill.suite import Suite, load_suite
+from capdrill.runner.admission import admitted
 from capdrill.runner.assemble import assemble
 from capdrill.runner.fail_fast import FailFast
 from capdrill.runner.job import DEFAULT_TARGETS, Job, Options, Task, tasks_for
@@ -100,6 +101,7 @@ class DrillSession:
             try:
                 if len(item.callspec.params) > 1:
                     raise Inconclusive("a row has one value, so its drill cannot be parametrized")
+                stack.enter_context(admitted(self._job.fail_fast, task))
                 if reason := FailFast(self._job.fail_fast, task.target).reason_to_stop():
                     raise Inconclusive(reason)
                 rig = assemble_rig(task, drill, self._job.options, stack)

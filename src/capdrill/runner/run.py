@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,22 +13,26 @@ from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import printable
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
+from capdrill.runner.admission import Admission
 from capdrill.runner.assemble import assemble
 from capdrill.runner.commands_file import read_commands
 from capdrill.runner.hosts import Hosts, hosts_for
+from capdrill.runner.installs import Installs
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.live import as_live, notice
 from capdrill.runner.outcome import Outcome, as_given, unknown_outcome
 from capdrill.runner.output import Output
 from capdrill.runner.plan import Plan, Request, plan
-from capdrill.runner.prepare import locate, older_setup
+from capdrill.runner.prepare import needs_install, subjects_of
 from capdrill.runner.reuse import Earlier, drill_digests, fingerprint, read_earlier, setup_digest
 from capdrill.runner.run_json import Clock, drill_entry, run_record
 from capdrill.runner.suggested import with_commands
 from capdrill.sandbox.scratch import scratch_folder
-from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import TargetResult
+
+# Is given the headline rows, and the number of rows in the whole run.
+OnHeadline = Callable[[Matrix, int], None]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Result:
     folder: Path
     interrupted: bool
     sheets: Sequence[ClaimSheet] = ()
+    left_out_hazards: bool = False
 
     @property
     def exit(self) -> Exit:
@@ -46,7 +51,8 @@ class Result:
         return Exit.UNKNOWN if any(cell.has_unknown for cell in cells) else Exit.OK
 
 
-def run(request: Request, out: Path, workers: int) -> Result:
+def run(request: Request, out: Path, workers: int, on_headline: OnHeadline | None = None) -> Result:
+    """`on_headline` is called if the headline rows are all in while others are still to come."""
     require_replaceable(out)
     if request.commands and request.options.live:
         raise InputError("--live is not isolated, so it does not go with --commands")
@@ -59,12 +65,17 @@ def run(request: Request, out: Path, workers: int) -> Result:
             print(notice(planned.tasks, request.options.suite), file=sys.stderr)
             workers = 1  # drills share the user's home, and so its "latest session"
         options = replace(request.options, isolation=hosts.isolation)
-        work = _Work(planned, hosts, options, output, dict(planned.obstacles))
+        work = _Work(planned, hosts, options, output, dict(planned.obstacles), Admission(scratch))
         try:
-            if not request.remote:
-                work.install()
-                work.take_over(earlier)
-            work.drill(workers, request.remote, scratch)
+            with Installs(options) as installs:
+                if not request.remote:
+                    work.install(installs)
+                    if earlier.drills:
+                        installs.wait_for_all()  # what can be reused depends on their files
+                    work.take_over(earlier)
+                work.drill(workers, request.remote, scratch, on_headline)
+                if not (work.interrupted or work.trouble):
+                    installs.wait_for_all()
         except KeyboardInterrupt:
             work.interrupted = True
         interrupts.hold()
@@ -80,6 +91,7 @@ class _Work:
     options: Options
     output: Output
     obstacles: dict[str, str]
+    admission: Admission
     # By target: all that its drills depend on.
     digests: dict[str, str | None] = field(default_factory=dict)
     outcomes: dict[tuple[str, str, int], Outcome] = field(default_factory=dict)
@@ -91,25 +103,32 @@ class _Work:
     def __post_init__(self) -> None:
         self.drill_digests = drill_digests(self.options, self.output.folder)
 
-    def install(self) -> None:
-        """Before any worker starts, so that progress shows and each install happens once."""
-        options, isolation = self.options, self.options.isolated()
+    def install(self, installs: Installs) -> None:
+        """Not in the workers, so that progress shows and each install happens once."""
         for target in dict.fromkeys(task.target for task in self._remaining()):
-            setup = self.planned.setups[target]
-            try:
-                subjects = [
-                    locate(setup, isolation, options.installed, options.as_of),
-                    locate(find_setup(options.swap_with), isolation),
-                ]
-                if options.upgrade_from:
-                    older = older_setup(setup, options.upgrade_from)
-                    subjects.append(locate(older, isolation, as_of=options.as_of))
-            except (Inconclusive, InputError) as error:
-                print(printable(str(error)), file=sys.stderr)
-                self.obstacles[target] = str(error)
+            if needs_install(self.planned.setups[target], self.options):
+                self.admission.close(target)
+                installs.start(target, self._installed)
             else:
-                out = self.output.folder
-                self.digests[target] = setup_digest(subjects, options, isolation, out)
+                self._installed(target)
+        if not self.digests:
+            installs.wait_for_one()  # its drills are then dealt first
+
+    def _installed(self, target: str, obstacle: str = "") -> None:
+        """Workers may be waiting for this target, and this may be another thread."""
+        try:
+            if not obstacle:
+                subjects = subjects_of(self.planned.setups[target], self.options)
+                isolation, out = self.options.isolated(), self.output.folder
+                self.digests[target] = setup_digest(subjects, self.options, isolation, out)
+        except (Inconclusive, InputError) as error:
+            obstacle = str(error)
+        finally:
+            if obstacle:
+                self.obstacles[target] = obstacle
+            self.admission.open(target, obstacle)
+        if obstacle:
+            print(printable(obstacle), file=sys.stderr)
 
     def take_over(self, earlier: Earlier) -> None:
         for task in self._remaining():
@@ -119,7 +138,9 @@ class _Work:
             total = len(self.planned.tasks)
             print(f"Reusing {len(self.outcomes)} of {total} drills", file=sys.stderr)
 
-    def drill(self, workers: int, remote: Sequence[str], scratch: Path) -> None:
+    def drill(
+        self, workers: int, remote: Sequence[str], scratch: Path, on_headline: OnHeadline | None
+    ) -> None:
         if not (tasks := self._remaining()):
             return
         # Slow to import, and a run that reuses everything needs neither.
@@ -128,19 +149,31 @@ class _Work:
 
         self.workers = max(1, min(len(remote) or workers, len(tasks)))
         job = Job(self.options, tasks, fail_fast=str(scratch))
-        with Progress(len(tasks)) as progress:
+        installing = set() if remote else {task.target for task in tasks} - set(self.digests)
+        with Progress(tasks, self.options.suite, self.workers) as progress:
+
+            def tell_headline() -> None:
+                nonlocal on_headline
+                left = self._remaining()
+                if on_headline and left and not any(task.is_headline for task in left):
+                    with progress.hidden():
+                        rows = {row for task in self.planned.tasks for row in task.rows}
+                        on_headline(self._headline(), len(rows))
+                    on_headline = None
 
             def arrived(outcome: Outcome) -> None:
-                self._keep(outcome)
+                if outcome.task.target not in self.obstacles:
+                    self._keep(outcome)
                 progress.advance(self.planned.setups[outcome.task.target].label, outcome)
+                tell_headline()
 
-            ended = run_job(job, self.workers, remote[: self.workers], arrived)
+            tell_headline()
+            ended = run_job(job, self.workers, remote[: self.workers], arrived, installing)
         self.usage, self.trouble, self.interrupted = ended.usage, ended.trouble, ended.interrupted
 
     def publish(self, clock: Clock, shard: tuple[int, int] | None) -> Result:
         setups = self.planned.setups
-        targets = dict.fromkeys(task.target for task in self.planned.tasks)
-        entries = {target: self._entry(target) for target in targets}
+        entries = self._entries(self.planned.tasks)
         slugs = {target: setups[target].slug(entry.version) for target, entry in entries.items()}
         drills = [
             drill_entry(setups[t].label, slugs[t], entries[t], each, self._fingerprint(each.task))
@@ -149,14 +182,24 @@ class _Work:
         record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.hosts.cores)
         matrix = Matrix.of(entries.values(), shard)
         folder = self.output.publish(matrix, slugs, record)
-        return Result(matrix, folder, self.interrupted, self.planned.sheets)
+        return Result(
+            matrix, folder, self.interrupted, self.planned.sheets, self.planned.left_out_hazards
+        )
 
-    def _entry(self, target: str) -> TargetResult:
+    def _headline(self) -> Matrix:
+        tasks = [task for task in self.planned.tasks if task.is_headline]
+        return Matrix.of(self._entries(tasks).values())
+
+    def _entries(self, tasks: Sequence[Task]) -> dict[str, TargetResult]:
+        targets = dict.fromkeys(task.target for task in tasks)
+        return {target: self._entry(target, tasks) for target in targets}
+
+    def _entry(self, target: str, tasks: Sequence[Task]) -> TargetResult:
         lost = "the run was interrupted" if self.interrupted else self.trouble
         reason = self.obstacles.get(target) or lost or "its drill never reported"
         outcomes = [
             self.outcomes.get(task.key) or unknown_outcome(task, reason)
-            for task in self.planned.tasks
+            for task in tasks
             if task.target == target
         ]
         setup = self.planned.setups[target]

@@ -54,7 +54,7 @@ class Batch:
         tasks, writer = self.job.tasks, _Writer(self.store, self.job.options)
         failures = {(task.target, task.drill): "" for task in tasks}
         workers = max(1, min(len(self.remote) or self.workers, len(tasks)))
-        with orderly_interrupts(), Progress(len(tasks)) as progress:
+        with orderly_interrupts(), Progress(tasks, self.job.options.suite, workers) as progress:
 
             def arrived(outcome: Outcome) -> None:
                 key = outcome.task.target, outcome.task.drill

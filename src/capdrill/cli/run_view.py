@@ -1,0 +1,53 @@
+"""What `capdrill run` prints of its results, early and at its end."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from capdrill.core.files.writing import json_text
+from capdrill.matrix.file import matrix_json
+from capdrill.matrix.matrix import Matrix
+from capdrill.reports.findings import hazard_lines, next_lines
+from capdrill.reports.table import FEW_ROWS, matrix_lines, table_lines
+from capdrill.reports.terminal import echo
+from capdrill.runner.run import Result
+
+
+class RunView:
+    """A program that reads stdout finds only the final matrix there."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        # Taken now, since pytest replaces it while the drills run.
+        self._terminal = sys.stdout if sys.stdout.isatty() and not as_json else None
+        self._on_terminal: list[str] = []
+
+    def headline(self, matrix: Matrix, rows: int) -> None:
+        """`rows` counts those of the whole run. A run of few is soon printed whole."""
+        if rows > FEW_ROWS and (table := list(table_lines(matrix))):
+            echo(["", "The headline rows are in. The others are still being drilled."], sys.stderr)
+            echo(table, self._terminal or sys.stderr)
+            self._on_terminal = table if self._terminal else []
+
+    def matrix(self, matrix: Matrix) -> None:
+        if self._as_json:
+            print(json_text(matrix_json(matrix)), end="", flush=True)
+            return
+        lines, shown = list(matrix_lines(matrix)), len(self._on_terminal)
+        echo(lines[shown:] if lines[:shown] == self._on_terminal else lines)
+
+    def ending(self, result: Result) -> None:
+        lines = [
+            *hazard_lines(result.matrix, result.left_out_hazards),
+            *next_lines(result.matrix, result.folder, program()),
+        ]
+        echo(lines, sys.stderr if self._as_json else sys.stdout)
+
+
+def program() -> list[str]:
+    """The words that start this capdrill in the shell that it was started from."""
+    started = Path(sys.argv[0])
+    if started.name != "capdrill":
+        return [sys.executable, "-m", "capdrill"]
+    on_path = shutil.which("capdrill")
+    return ["capdrill" if on_path and started.resolve() == Path(on_path).resolve() else sys.argv[0]]

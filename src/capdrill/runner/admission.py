@@ -1,0 +1,84 @@
+"""When a worker may begin a drill: once its agent is installed, and not at the headline's expense.
+
+It is all in files, which each worker on this machine sees. Without their folder nobody waits.
+"""
+
+import contextlib
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from capdrill.core.errors import Inconclusive
+from capdrill.runner.job import Task
+from capdrill.sandbox import holds
+from capdrill.sandbox.machine import cores
+
+_LOOK_SECONDS = 0.1
+
+
+class Admission:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def close(self, target: str) -> None:
+        """Its drills wait until it is opened."""
+        self._file(target, "closed").touch()
+
+    def open(self, target: str, obstacle: str = "") -> None:
+        """With an obstacle, its drills are unknown for that reason."""
+        try:
+            if obstacle:
+                self._file(target, "obstacle").write_text(obstacle, "utf-8", "backslashreplace")
+        finally:
+            self._file(target, "closed").unlink(missing_ok=True)
+
+    def wait_for_install(self, target: str) -> None:
+        while self._file(target, "closed").exists():
+            time.sleep(_LOOK_SECONDS)
+        if (obstacle := self._file(target, "obstacle")).exists():
+            raise Inconclusive(obstacle.read_text("utf-8"))
+
+    @contextlib.contextmanager
+    def running(self, headline: bool) -> Iterator[None]:
+        """While a headline drill runs, any other kind begins only on a core that is free.
+
+        A running drill holds a folder, so one whose worker was killed keeps nobody waiting.
+        """
+        from filelock import FileLock  # slow to import
+
+        mine = self._folder / f"running.{'headline' if headline else 'other'}.{os.getpid()}"
+        with contextlib.ExitStack() as stack:
+            while True:
+                with FileLock(self._folder / "admission.lock"):
+                    if headline or not self._count("headline") or self._count("*") < cores():
+                        stack.enter_context(holds.holding(mine))
+                        break
+                time.sleep(_LOOK_SECONDS)
+            yield
+
+    def _count(self, kind: str) -> int:
+        return sum(map(_is_held, self._folder.glob(f"running.{kind}.*")))
+
+    def _file(self, target: str, kind: str) -> Path:
+        return self._folder / f"{hashlib.sha256(os.fsencode(target)).hexdigest()[:16]}.{kind}"
+
+
+@contextlib.contextmanager
+def admitted(folder: str | None, task: Task) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if folder and Path(folder).is_dir():
+            admission = Admission(Path(folder))
+            admission.wait_for_install(task.target)
+            with contextlib.suppress(OSError):  # a full disk, or one without locks
+                stack.enter_context(admission.running(task.is_headline))
+        yield
+
+
+def _is_held(folder: Path) -> bool:
+    try:
+        with holds.alone_in(folder):
+            return False
+    except BlockingIOError:
+        return True
