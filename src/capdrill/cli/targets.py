@@ -87,7 +87,7 @@ def _lines(entry: dict[str, Json]) -> Iterator[str]:
     yield from wrap(credits, f"{entry['id']}  ")
     for name, surface in entry["surfaces"].items():
         source = "{package} {pin} from {registry}" if "pin" in surface else "a program of its own"
-        yield from wrap(f"{source.format(**surface)}, {surface['state']}", f"  {name:<10}")
+        yield from wrap(f"{source.format(**surface)}, {surface['state']}", f"  {name:<9} ")
     for name, about in entry["profiles"].items():
         yield from wrap(about, f"  {'+' + name:<9} ")
     for key, title in (("why_not", "cannot"), ("untried", "untried")):
