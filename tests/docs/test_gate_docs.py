@@ -2,7 +2,7 @@
 
 import re
 
-from doc_examples import examples
+from doc_examples import example
 
 from capdrill.claims.files import read_claims
 from capdrill.claims.naming import Naming
@@ -10,19 +10,17 @@ from capdrill.core.places import DATA
 from capdrill.matrix.policy import read_policy
 
 
-def test_the_table(tmp_path):
-    (tmp_path / "table.md").write_text(examples("claims.md", "text")[0], "utf-8")
+def test_the_table_with_agents_as_columns(tmp_path):
+    (tmp_path / "table.md").write_text(example("claims.md", "text"), "utf-8")
     sheets = read_claims([tmp_path])
     assert [(s.surface, s.version, len(s.claims)) for s in sheets] == [
-        ("acp", "0.101.0", 4),
-        ("cli", None, 4),
         ("acp", None, 1),
         ("rpc", None, 1),
     ]
 
 
 def test_the_policy(tmp_path):
-    (tmp_path / "policy.yaml").write_text(examples("gate.md", "yaml")[0])
+    (tmp_path / "policy.yaml").write_text(example("gate.md", "yaml", "waivers"))
     policy = read_policy(tmp_path / "policy.yaml")
     assert policy.targets[1].rows == ("resume", "resume.cwd")
     assert (policy.infer, str(policy.demands[0])) == (("between",), "fork")
