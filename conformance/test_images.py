@@ -27,8 +27,7 @@ def test_images(rig):
     Its bytes must be in the turn's request. If they go to another request, the agent probably
     takes its model for blind, and the cell is unknown.
     """
-    session = rig.start().new_session()
-    before = session.ask()
+    session, before = rig.conversation()
     for row, with_uri in (("images", False), ("images.with_uri", True)):
         if rig.wants(row):
             with rig.observing(row):

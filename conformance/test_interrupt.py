@@ -14,8 +14,7 @@ def test_interrupt(rig):
     The turn must end as cancelled before the reply does, and the command must be neither run nor
     asked about. A headless run that exits as if it had succeeded is mislabelled.
     """
-    session = rig.start().allowing().new_session()
-    session.calibrate()
+    session, _ = rig.conversation(allowing=True)
     marker = rig.workspace / "too-late.txt"
     step = Step(run=f"touch {marker.name}" if rig.has_shell else "", hold=True)
     running = session.begin(step).held()
@@ -60,7 +59,7 @@ def judge_ending(turn, in_time, ran):
 @observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=2, breaks=True, cost=2)
 def test_interrupt_tool(rig):
     """A cancel arrives while a command runs. Does the command get to finish?"""
-    session = rig.start().allowing().new_session()
+    session, _ = rig.conversation(allowing=True)
     with HeldCommand(rig) as command:
         running = command.start_in(session)
 

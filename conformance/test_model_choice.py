@@ -17,8 +17,7 @@ def test_model_choice(rig):
     Each request must name the model that was chosen. A name that is only an alias proves nothing,
     so then the next is tried.
     """
-    session = rig.start().new_session()
-    first = session.ask()
+    session, first = rig.conversation()
     offered = [*map(session.name_of, session.other_models), session.model]
     chosen = rig.configured_model or (session.model if is_configured(rig, session.model) else "")
     at_start = judge(rig, chosen, first, None, offered) if chosen else None

@@ -17,7 +17,7 @@ def test_provider_error(rig):
     An ordinary end of turn hides that, even if the error's text is shown as a reply. So does a
     stop reason that names another cause, such as a cancel or the model's refusal.
     """
-    session = rig.start().new_session()
+    session, _ = rig.conversation()
     turn = session.attempt(Step(status=400))
     if turn.ending is Ending.SILENT or not turn.reached_model:
         raise Inconclusive(f"the turn did not meet the error: {session.agent.diagnosis(turn)}")
@@ -35,7 +35,7 @@ def test_provider_retry(rig):
     An agent may ignore that header and wait a minute. So it hangs only after four times
     `--patience`.
     """
-    session = rig.start().new_session()
+    session, _ = rig.conversation()
     turn = session.begin(Step(status=429, once=True)).finish(patience=4 * rig.patience)
     limited = next((sent for sent in turn.sent if sent.status == 429), None)
     if not limited:

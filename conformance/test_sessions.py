@@ -7,8 +7,8 @@ def test_parallel_sessions(rig):
 
     The control is a held turn with no second session, which must end well.
     """
-    agent = rig.start()
-    one = agent.new_session()
+    one, _ = rig.conversation()
+    agent = one.agent
     alone = one.begin(Step(hold=True)).held()
     alone.release()
     if not (control := alone.finish()).worked:

@@ -88,8 +88,7 @@ def test_steering_cancel(rig):
     The way is the first that takes input to the model when no cancel follows: the steering call,
     or else a second prompt. The input is kept if it gets a turn, or the next turn has it.
     """
-    session = rig.start().allowing().new_session()
-    control = session.ask()
+    session, control = rig.conversation(allowing=True)
     for way, send in (("the steering call", session.steer), ("a second prompt", session.begin)):
         rig.step(f"Control: input by {way}, and no cancel")
         fate, arrived = judge(*_interject(rig, session, send), control)

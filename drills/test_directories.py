@@ -47,14 +47,11 @@ def judge_no_match(turn, elsewhere, diagnosis):
 @observes("resume.cwd", needs=Can.RESUME_ELSEWHERE, revision=1, cost=2)
 def test_resume_cwd(rig):
     """A session is resumed from another directory, and reads a file that both directories have."""
-    agent = rig.start().allowing()
+    session, first = rig.past()
     folders = {"session": rig.workspace, "caller": rig.repository("other")}
     canaries = {whose: rig.nonce() for whose in folders}
     for whose, folder in folders.items():
         rig.write(folder / "where.txt", canaries[whose])
-    session = agent.new_session()
-    first = session.ask()
-    session.stop()
     elsewhere = rig.start().allowing().reopen(session.id, cwd=folders["caller"])
     turn = elsewhere.attempt(Step(run="cat where.txt"))
 

@@ -7,8 +7,7 @@ def test_last_turn_after_kill(rig):
 
     Only this drill races the agent's write. The others wait until the turn is on disk.
     """
-    session = rig.start().new_session()
-    session.ask()
+    session, _ = rig.conversation()
     session.agent.wait_until_stored()
     running = session.begin()
     rig.wait(lambda: running.ended)
@@ -33,8 +32,7 @@ def test_effects_after_kill(rig):
 
     The session is broken if it sends the call without a result, or takes no further turn.
     """
-    session = rig.start().allowing().new_session()
-    earlier = session.ask()
+    session, earlier = rig.conversation(allowing=True)
     with HeldCommand(rig) as command:
         running = command.start_in(session)
         session.kill()
@@ -102,8 +100,7 @@ def test_input_across_breaks(rig):
 
     The worse result counts, but input that is dropped after a reported failure is not lost.
     """
-    session = rig.start().new_session()
-    control = session.ask()
+    session, control = rig.conversation()
 
     rig.step("The model's stream is cut in the middle of a reply")
     cut = session.attempt(Step(cut=True))

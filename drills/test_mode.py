@@ -57,8 +57,9 @@ def _follow_mode(rig, move):
     move.leave(choice.session)
     word, *proofs = _arrive(rig, move, choice, default)
     if word == "kept":
-        fresh, seen = _new_conduct(rig)
+        fresh, seen = _conduct(rig, control := rig.start().new_session())
         if fresh == choice.conduct:
+            control.stop()
             return rig.record(*_against_the_home(rig, move, choice))
         proofs += (proof.about("In a new session") for proof in seen)
     rig.record(word, *proofs)

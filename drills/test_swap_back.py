@@ -58,12 +58,12 @@ class Story:
         self.session = self.agent.new_session()
         self.turn = self.session.ask()
         self.agent.wait_until_stored()
-        self.decoy = self.agent.new_session().ask()
+        self.decoy = (latest := self.agent.new_session()).ask()
         if self.decoy.knows_of(self.turn):
             raise Inconclusive("even a new session is sent the earlier conversation")
         self.proofs.append(self.decoy.proof("In a new session", self.turn.reply, "A's reply"))
         self.rig.pause(2 if unhurried else 0)
-        self.agent.stop()
+        self.rig.end_as_past(latest, self.decoy)
         self.needs_restart = False
 
         self.rig.step("Agent B takes over, with the history as text")

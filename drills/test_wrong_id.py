@@ -16,10 +16,7 @@ def test_wrong_id(rig):
 
     An error counts only if the right id gets none. `silent_nothing` is a success with no request.
     """
-    session = rig.start().new_session()
-    decoy = session.ask()
-    session.stop()
-
+    session, decoy = rig.past()
     agent, found = rig.start(), {}
     for row, wrong in (("resume.unknown_id", str(uuid.uuid4())), ("resume.foreign_id", "gw-123")):
         if rig.wants(row):

@@ -88,6 +88,9 @@ def command(
             metavar="SECONDS", min=0.1, max=3600, help="How long an idle agent may stay silent."
         ),
     ] = DEFAULT_PATIENCE,
+    no_sharing: Annotated[
+        bool, typer.Option("--no-sharing", help="Give each drill a sandbox and starts of its own.")
+    ] = False,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run one share of the drills, for `merge`.")
     ] = None,
@@ -110,7 +113,16 @@ def command(
         raise InputError("--patience takes a number of seconds")
     folders, day = folders_of(drills), _day(as_released, as_of)
     options = Options(
-        level, installed, swap_with, upgrade_from, patience, image, live, folders, day
+        level,
+        installed,
+        swap_with,
+        upgrade_from,
+        patience,
+        image,
+        live,
+        folders,
+        day,
+        not no_sharing,
     )
     rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
     asked = targets or (), claims or (), row or (), repeat, shard_of(shard)

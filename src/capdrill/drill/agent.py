@@ -21,6 +21,8 @@ class Agent:
     def __init__(self, world: DrillEnvironment, driver: Driver) -> None:
         self.world, self.driver = world, driver
         self.last_reply: str | None = None
+        # Its new sessions in the workspace for which no mode and no model was chosen.
+        self.untouched: list[Conversation] = []
         world.drivers.append(driver)
 
     @property
@@ -91,10 +93,15 @@ class Agent:
 
     def new_session(self, cwd: Path | None = None) -> Conversation:
         try:
-            return Conversation(self, self.driver.new_session(cwd or self.world.workspace))
+            session = Conversation(self, self.driver.new_session(cwd or self.world.workspace))
         except Inconclusive as error:
             kind = Refusal if isinstance(error, Refusal) else Inconclusive
             raise kind(with_advice(str(error), self.driver.context.installed)) from None
+        self.untouched += [] if cwd else [session]
+        return session
+
+    def touch(self, session: Conversation) -> None:
+        self.untouched = [each for each in self.untouched if each is not session]
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None
@@ -151,6 +158,7 @@ class Agent:
 
     def kill(self) -> None:
         """SIGKILL for the agent and all that it started, as when its machine dies."""
+        self.world.disturbed = True
         alive = [process for process in self.driver.processes if not process.ended]
         for process in alive:
             self.world.journal.add(Kind.SIGNAL, process=process.name, signal=signal.SIGKILL.name)

@@ -87,6 +87,7 @@ class Conversation:
             world.lag = max(world.lag, world.journal.idle - idle_before)
         if not turn.worked:
             raise Inconclusive(self.agent.diagnosis(turn))
+        world.first_settings = world.first_settings or (self.mode, turn.request.model)
         if not (steps or image):
             world.harmless.update(kind for kind, _ in unread[unread_before:])
         return turn
@@ -100,6 +101,7 @@ class Conversation:
             self.calibrate()
         running = RunningTurn(self, self.agent.world.script.begin(*steps))
         self.agent.world.note_workspace()
+        self.agent.world.disturbed |= any(step.fails for step in steps)
         running.delivery = self.session.send(f"{text}Please note {running.prompt}.", image)
         return running
 
@@ -122,9 +124,12 @@ class Conversation:
             self.ask()
 
     def cancel(self) -> None:
+        self.agent.world.disturbed = True
         self.session.cancel()
 
     def set_mode(self, mode: str) -> None:
+        if mode != self.mode:
+            self.agent.touch(self)
         self.session.set_mode(mode)
 
     def each_mode(self) -> Iterator[str]:
@@ -138,6 +143,7 @@ class Conversation:
             yield mode
 
     def set_model(self, model: str) -> None:
+        self.agent.touch(self)
         self.session.set_model(model)
 
     def stop(self) -> None:
@@ -188,6 +194,7 @@ class RunningTurn:
             # The reply's last words may trail the end of the turn.
             world.wait(self._heard, MOMENT if self._driver.stays_alive else 0)
         turn = self.so_far()
+        world.disturbed |= turn.ending not in (Ending.COMPLETED, Ending.UNSUPPORTED)
         if turn.ending is Ending.CRASHED:
             raise Inconclusive(self._agent.diagnosis(turn))
         world.script.end(plan, turn)

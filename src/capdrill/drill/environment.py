@@ -28,7 +28,12 @@ _GIT = 'git() { command git -c user.name=Drill -c user.email=drill@example.inval
 
 class DrillEnvironment:
     def __init__(
-        self, isolation: Isolation, mounts: Iterable[Path], patience: float, watches_breaks: bool
+        self,
+        isolation: Isolation,
+        mounts: Iterable[Path],
+        patience: float,
+        watches_breaks: bool,
+        compiled: Path | None = None,
     ) -> None:
         # Slow to import, and planning drills needs no server.
         from capdrill.model.server import ModelServer
@@ -41,6 +46,10 @@ class DrillEnvironment:
         # Whether a turn has worked yet.
         self.made_contact = False
         self.last_turn: Turn | None = None
+        # The mode and the model of the first turn.
+        self.first_settings: tuple[str, str] | None = None
+        # Whether anything was cancelled, failed or killed.
+        self.disturbed = False
         # The kinds of unread message that came with a start or a plain turn that then worked.
         self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.
@@ -48,7 +57,7 @@ class DrillEnvironment:
         self.stand_ins: StandIns | None = None
         self._watches_breaks, self._began = watches_breaks, time.time()
         with contextlib.ExitStack() as stack:
-            self.sandbox = stack.enter_context(Sandbox(isolation, mounts))
+            self.sandbox = stack.enter_context(Sandbox(isolation, mounts, compiled=compiled))
             self.journal = Journal(self.sandbox.is_busy)
             self.script = Script(self.journal)
             self.model = ModelServer(self.script, self.journal, self.sandbox.listener)
@@ -64,6 +73,14 @@ class DrillEnvironment:
         with contextlib.suppress(Inconclusive):
             self.sandbox.sweep()
         self._cleanup.close()
+
+    @property
+    def is_undisturbed(self) -> bool:
+        return not (self.disturbed or self.journal.failed or self.script.is_in_turn)
+
+    def begin_another_drill(self, watches_breaks: bool) -> None:
+        self._watches_breaks, self.at_break = watches_breaks, None
+        self.script.summarises = False
 
     def use_stand_ins(self) -> None:
         self.stand_ins = self.stand_ins or StandIns(self.sandbox, self.workspace, self._cleanup)

@@ -18,21 +18,26 @@ class NeverResumes(NotApplicable):
         super().__init__("its sessions do not come back in a new process")
 
 
+def is_best(seen: Observation, row: Row) -> bool:
+    if row.shape is Shape.WAYS:
+        return not row.burden and seen.value == sorted(row.words)
+    return row.rank(seen.value) == 0
+
+
 def in_doubt(seen: Observation, row: Row, unread: str) -> Observation:
     """The message may be the very sign that was missed. Only a row's best value needs none."""
-    if row.shape is Shape.WAYS:
-        stands = not row.burden and seen.value == sorted(row.words)
-    else:
-        stands = row.rank(seen.value) == 0
     doubt = f"the agent sent a message that capdrill does not know: {unread}"
     reason = f"{doubt}; {seen.reason}" if seen.value is None else doubt
-    return seen if stands else Observation(seen.row, None, reason, seen.proofs)
+    return seen if is_best(seen, row) else Observation(seen.row, None, reason, seen.proofs)
 
 
 class Findings:
     """`declared` has all the drill's rows, and `wanted` names those that this run is for."""
 
     def __init__(self, declared: Mapping[str, Row], wanted: Sequence[str]) -> None:
+        self._begin(declared, wanted)
+
+    def _begin(self, declared: Mapping[str, Row], wanted: Sequence[str]) -> None:
         self._declared, self._wanted = declared, tuple(wanted)
         self.observations: dict[str, Observation] = {}
         self._current = tuple(declared)

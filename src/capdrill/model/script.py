@@ -55,6 +55,10 @@ class Step:
     once: bool = False
     reasoning: str = ""
 
+    @property
+    def fails(self) -> bool:
+        return self.cut or self.overflow or self.status != 200
+
 
 @dataclass(frozen=True, eq=False)
 class Review:
@@ -112,6 +116,10 @@ class Script:
     @property
     def knows_turns(self) -> bool:
         return bool(self._recogniser.turns)
+
+    @property
+    def is_in_turn(self) -> bool:
+        return bool(self._open)
 
     @property
     def shell(self) -> ShellTool | None:

@@ -32,6 +32,8 @@ class Options:
     drills: Sequence[str] = ()
     # The day whose dependencies are installed: YYYY-MM-DD or AS_RELEASED. None: today's.
     as_of: str | None = None
+    # Whether drills may share a process, a past and what the agent compiles.
+    sharing: bool = True
 
     @property
     def suite(self) -> Suite:
@@ -69,6 +71,8 @@ class Task:
     commands: Suggestions = field(default_factory=dict)
     # The options of `capdrill run` that gave rise to those.
     flags: Sequence[str] = ()
+    # The drill that comes before it in its chain.
+    after: str = ""
 
     @property
     def key(self) -> tuple[str, str, int]:

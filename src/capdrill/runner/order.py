@@ -3,27 +3,30 @@
 from collections.abc import Collection, Sequence
 
 from capdrill.drill.suite import Suite
+from capdrill.runner.chains import Chain
 from capdrill.runner.job import Task
 
 
 def in_order(
-    tasks: Sequence[Task], workers: int, suite: Suite, installing: Collection[str] = ()
+    chains: Sequence[Chain], workers: int, suite: Suite, installing: Collection[str] = ()
 ) -> list[Task]:
-    """The headline rows, then the others. In each, agents that are ready and long drills lead."""
+    """The headline rows, then the others. In each, agents that are ready and long chains lead."""
 
-    def tier(task: Task) -> tuple[bool, bool]:
+    def tier(chain: Chain) -> tuple[bool, bool]:
         # Every agent is installed by the time that the headline is done.
-        return not task.is_headline, task.is_headline and task.target in installing
+        is_headline = any(task.is_headline for task in chain)
+        return not is_headline, is_headline and chain[0].target in installing
 
-    def cost(task: Task) -> float:
-        return suite[task.drill].cost
+    def cost(chain: Chain) -> float:
+        return sum(suite[task.drill].cost for task in chain)
 
-    order = sorted(tasks, key=lambda task: (tier(task), -cost(task), task.target in installing))
-    if workers < 2 or len(order) < 2 * workers:
-        return order
-    # xdist deals each worker two at the start, so pair the longest with the shortest.
-    leading = max(2 * workers, sum(tier(task) == tier(order[0]) for task in order))
-    pairs = zip(order[:workers], sorted(order[workers:leading], key=cost), strict=False)
-    first = [task for pair in pairs for task in pair]
-    dealt = {task.key for task in first}
-    return first + [task for task in order if task.key not in dealt]
+    rest = sorted(chains, key=lambda it: (tier(it), -cost(it), it[0].target in installing))
+    first: list[Task] = []
+    # xdist deals each worker two tasks at the start, so a long one is paired with a short one.
+    for idle in range(workers if 1 < workers <= len(rest) // 2 else 0, 0, -1):
+        first += (longest := rest.pop(0))
+        if len(longest) == 1:
+            peers = max(2 * idle - 1, sum(tier(chain) == tier(longest) for chain in rest))
+            rest.remove(shortest := min(rest[idle - 1 : peers], key=cost))
+            first += shortest
+    return first + [task for chain in rest for task in chain]

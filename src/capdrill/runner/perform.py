@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
 from capdrill.drill.declaration import Drill
@@ -19,7 +20,9 @@ from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit import Can
 
 
-def assemble_rig(task: Task, drill: Drill, options: Options, stack: ExitStack) -> Rig:
+def assemble_rig(
+    task: Task, drill: Drill, options: Options, stack: ExitStack, compiled: Path | None = None
+) -> Rig:
     isolation = options.isolated()
     subject = subject_for(task.target, isolation, options.installed, options.as_of)
     if options.live:
@@ -30,19 +33,19 @@ def assemble_rig(task: Task, drill: Drill, options: Options, stack: ExitStack) -
         earlier = older_setup(subject.setup, options.upgrade_from)
         older = prepare(earlier, isolation, as_of=options.as_of)
     mounts = [path for each in (subject, other, older) if each for path in each.installed.mounts]
-    world = DrillEnvironment(isolation, mounts, options.patience, drill.breaks)
+    world = DrillEnvironment(isolation, mounts, options.patience, drill.breaks, compiled)
     agents = subject, other, older
     return Rig(stack.enter_context(world), drill.rows, task.rows, *agents, task.commands)
 
 
 def perform(
-    task: Task, drill: Drill, rig: Rig, options: Options, function: Callable[[], object]
+    task: Task, drill: Drill, rig: Rig, options: Options, function: Callable[[Rig], object]
 ) -> tuple[Outcome, BaseException | None]:
     """With the fault, if the drill had one. Nothing that such a drill recorded is kept."""
-    began, fault = time.monotonic(), None
+    began, fault, earlier = time.monotonic(), None, _processes(rig)
     try:
         with rig.observing(*drill.rows):
-            function()
+            function(rig)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # pytest's skip and fail are no Exceptions
@@ -51,18 +54,19 @@ def perform(
         rig.observations.clear()
         whose = "capdrill" if drill.built_in else "the drill"
         rig.give_up(Inconclusive(f"a fault in {whose}: {type(error).__name__}: {error}"))
-    figures = {
-        "seconds": round(time.monotonic() - began, 2),
-        "processes": sum(len(driver.processes) for driver in rig.world.drivers),
-    }
+    figures = {"seconds": time.monotonic() - began, "processes": _processes(rig) - earlier}
     return replace(outcome_of(task, drill, rig, options), figures=figures), fault
+
+
+def _processes(rig: Rig) -> int:
+    return sum(len(driver.processes) for driver in rig.world.drivers)
 
 
 def cpu_figures(sandbox: Sandbox, children: float) -> dict[str, float]:
     """The worker's children are its tools and its sandbox, unless an engine ran that."""
     inside = 0 if sandbox.isolation.image else sandbox.keeper_cpu + sandbox.agent_cpu
     return {
-        "agent_cpu": round(sandbox.agent_cpu, 3),
-        "keeper_cpu": round(sandbox.keeper_cpu, 3),
-        "tool_cpu": round(max(children - inside, 0), 3),
+        "agent_cpu": sandbox.agent_cpu,
+        "keeper_cpu": sandbox.keeper_cpu,
+        "tool_cpu": max(children - inside, 0),
     }

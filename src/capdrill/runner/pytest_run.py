@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from capdrill.runner.chains import chained
 from capdrill.runner.job import Job
 from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
 from capdrill.runner.order import in_order
@@ -54,6 +55,12 @@ class Collector:
             channel.waitclose()
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        from capdrill.runner.scheduling import WholeChains  # only where there are workers
+
+        return WholeChains(config, log, Job.parse(self.job).tasks)
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if usage := getattr(node, "workeroutput", {}).get("capdrill_usage"):
             self.usage.append(usage)
@@ -79,7 +86,8 @@ def run_job(
     installing: Collection[str] = (),
 ) -> Collector:
     """`remote` has an address for each worker. Without it they are on this machine."""
-    job = replace(job, tasks=in_order(job.tasks, workers, job.options.suite, installing))
+    chains = chained(job.tasks, job.options)
+    job = replace(job, tasks=in_order(chains, workers, job.options.suite, installing))
     arguments = ["-p", "capdrill.runner.plugin", f"--capdrill-job={job.text()}"]
     if remote or workers > 1:
         # The other machines have capdrill and pytest already, so xdist has nothing to copy.

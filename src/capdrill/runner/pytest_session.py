@@ -5,7 +5,6 @@ The matrix is built from the outcome that each report carries, never from whethe
 
 import gc
 import inspect
-import resource
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -27,11 +26,11 @@ from capdrill.runner.assemble import assemble
 from capdrill.runner.fail_fast import FailFast
 from capdrill.runner.job import DEFAULT_TARGETS, Job, Options, Task, tasks_for
 from capdrill.runner.outcome import Outcome, unknown_outcome
-from capdrill.runner.perform import assemble_rig, cpu_figures, perform
 from capdrill.runner.plan import naming_for
+from capdrill.runner.rigs import Rigs
 from capdrill.runner.run_json import own_usage
 from capdrill.sandbox.cache import require_cache
-from capdrill.sandbox.machine import cpu_seconds, die_with_parent
+from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import Cell, Verdict
 from capdrill.truth.rows import describe
@@ -47,6 +46,8 @@ class DrillSession:
         text = config.getoption("capdrill_job")
         self._job, self._has_job = Job.parse(text) if text else Job(Options(), ()), bool(text)
         self._sheets: list[ClaimSheet] = []
+        self._rigs = Rigs(self._job)
+        config.add_cleanup(self._rigs.close)
         targets = () if text else config.getoption("capdrill_target") or DEFAULT_TARGETS
         with _as_usage_error():
             self._setups = list(map(find_setup, dict.fromkeys(targets)))
@@ -96,7 +97,6 @@ class DrillSession:
         item, drill = request.node, _drill_of(request.node)
         if not (drill and (task := _task_of(item))):
             pytest.fail(printable(request.param), pytrace=False)
-        children_cpu = cpu_seconds(resource.RUSAGE_CHILDREN)
         with ExitStack() as stack:
             try:
                 if len(item.callspec.params) > 1:
@@ -104,17 +104,16 @@ class DrillSession:
                 stack.enter_context(admitted(self._job.fail_fast, task))
                 if reason := FailFast(self._job.fail_fast, task.target).reason_to_stop():
                     raise Inconclusive(reason)
-                rig = assemble_rig(task, drill, self._job.options, stack)
+                rig = self._rigs.open(task, drill)
             except (Inconclusive, InputError, OSError) as error:
                 item.stash[OUTCOME] = unknown_outcome(task, str(error))
                 raise pytest.fail.Exception(f"unknown: {error}", pytrace=False) from None
             yield rig
-        rig.world.journal.events.clear()  # now, not whenever the garbage collector comes
-        if request.session.exitstatus == pytest.ExitCode.INTERRUPTED:
-            return
+            if request.session.exitstatus == pytest.ExitCode.INTERRUPTED:
+                return self._rigs.close()
+            spent = self._rigs.finish(task)
         outcome = item.stash[OUTCOME]
-        cpu = cpu_figures(rig.world.sandbox, cpu_seconds(resource.RUSAGE_CHILDREN) - children_cpu)
-        item.stash[OUTCOME] = replace(outcome, figures={**outcome.figures, **cpu})
+        item.stash[OUTCOME] = replace(outcome, figures={**outcome.figures, **spent})
         seen = outcome.evidence.observations
         if unknown := [each for each in seen if each.applies and Cell(each.value).has_unknown]:
             reasons = (f"{each.row} is unknown: {each.reason}" for each in unknown)
@@ -129,11 +128,12 @@ class DrillSession:
             pytest.fail("another fixture named rig hides capdrill's", pytrace=False)
         wanted = inspect.signature(pyfuncitem.function).parameters
         fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
-        options = self._job.options
-        outcome, fault = perform(task, drill, rig, options, lambda: pyfuncitem.obj(**fixtures))
+        outcome, fault = self._rigs.perform(
+            task, drill, lambda rig: pyfuncitem.obj(**fixtures | {"rig": rig})
+        )
         pyfuncitem.stash[OUTCOME] = outcome
         if drill.built_in:  # the user's may fail for reasons of their own
-            failure = None if rig.world.made_contact else outcome.evidence.observations[0].reason
+            failure = None if self._rigs.made_contact else outcome.evidence.observations[0].reason
             FailFast(self._job.fail_fast, task.target).post(task.folder, failure)
         if fault:
             raise fault

@@ -53,7 +53,7 @@ class Sandbox:
 
     `listener` is a listening socket on the sandbox's own loopback. Paths in `readable` and
     `writable` keep their names inside. Those in `hidden` are covered up, and so are the
-    sockets and FIFOs in `readable`.
+    sockets and FIFOs in `readable`. In `compiled`, Node keeps the code that it has compiled.
     """
 
     def __init__(
@@ -62,8 +62,11 @@ class Sandbox:
         readable: Iterable[Path] = (),
         writable: Iterable[Path] = (),
         hidden: Iterable[Path] = (),
+        compiled: Path | None = None,
     ) -> None:
         self.isolation = isolation
+        self._caches = {"NODE_COMPILE_CACHE": str(compiled)} if compiled else {}
+        writable = [*writable, *map(Path, self._caches.values())]
         self._disk_was_full = False
         # CPU seconds, known once the sandbox is closed.
         self.keeper_cpu = self.agent_cpu = 0.0
@@ -187,6 +190,7 @@ class Sandbox:
             "LANG": "C.UTF-8",
             "TERM": "dumb",
             "TZ": "UTC",
+            **self._caches,
         }
 
     def spawn(
