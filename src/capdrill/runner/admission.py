@@ -4,6 +4,7 @@ It is all in files, which each worker on this machine sees. Without their folder
 """
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import time
@@ -46,12 +47,11 @@ class Admission:
 
         A running drill holds a folder, so one whose worker was killed keeps nobody waiting.
         """
-        from filelock import FileLock  # slow to import
-
         mine = self._folder / f"running.{'headline' if headline else 'other'}.{os.getpid()}"
         with contextlib.ExitStack() as stack:
             while True:
-                with FileLock(self._folder / "admission.lock"):
+                with (self._folder / "admission.lock").open("w") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)
                     if headline or not self._count("headline") or self._count("*") < cores():
                         stack.enter_context(holds.holding(mine))
                         break

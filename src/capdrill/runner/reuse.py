@@ -26,7 +26,7 @@ from capdrill.runner.fingerprint import (
 from capdrill.runner.job import Options, Task
 from capdrill.runner.outcome import Outcome, this_machine
 from capdrill.runner.run_json import evidence_digest
-from capdrill.sandbox.cache import cache_dir, is_in_cache
+from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import Isolation
 from capdrill.targets.spec import InstalledTarget, Setup
 from capdrill.truth.records import Cell
@@ -89,7 +89,10 @@ def read_earlier(folder: Path | None, out: Path) -> Earlier:
 def setup_digest(
     subjects: Sequence[InstalledTarget], options: Options, isolation: Isolation, out: Path
 ) -> str | None:
-    """All that a target's drills depend on. None if its files cannot be vouched for."""
+    """All that a target's drills depend on, but for `installs_digest`.
+
+    None if its files cannot be vouched for.
+    """
     files = [_files_digest(subject, out) for subject in subjects]
     if None in files:
         return None
@@ -98,6 +101,12 @@ def setup_digest(
     ]
     machine = this_machine(isolation), platform.release(), isolation.image and isolation.image.id
     return digest(files, setups, replace(options, drills=()), machine, of_capdrill(), of_tools())
+
+
+def installs_digest(subjects: Sequence[InstalledTarget]) -> str:
+    """What is in the cache, by content. A new install takes seconds to read."""
+    installs = (each.installed for each in subjects)
+    return digest([of_install(it.folder) for it in installs if it.folder and it.from_registry])
 
 
 def drill_digests(options: Options, out: Path) -> dict[str, str | None]:
@@ -123,13 +132,12 @@ def fingerprint(task: Task, setup: str | None, drill: str | None) -> str | None:
 
 def _files_digest(subject: InstalledTarget, out: Path) -> str | None:
     setup, installed = subject.setup, subject.installed
-    # What is in the cache is read by content. A runtime there never changes.
-    packaged = installed.folder if installed.folder and is_in_cache(installed.folder) else None
+    # A runtime in the cache never changes.
     mounts = setup.mounts if setup.target.kind == "fake" else installed.mounts
     ours = (cache_dir(), PACKAGE, FAKES)
     local = of_mounts((m for m in mounts if not any(map(m.is_relative_to, ours))), [out])
     sources = [source.read_bytes() for source in setup.target.sources]
-    return local and digest(local, packaged and of_install(packaged), sources, _surface(setup))
+    return local and digest(local, sources, _surface(setup))
 
 
 def _surface(setup: Setup) -> str:

@@ -9,11 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from capdrill.claims.records import ClaimSheet
-from capdrill.core.errors import Exit, Inconclusive, InputError
-from capdrill.core.untrusted import printable
+from capdrill.core.errors import Exit, InputError
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
-from capdrill.runner.admission import Admission
 from capdrill.runner.assemble import assemble
 from capdrill.runner.commands_file import read_commands
 from capdrill.runner.hosts import Hosts, hosts_for
@@ -24,8 +22,8 @@ from capdrill.runner.live import as_live, notice
 from capdrill.runner.outcome import Outcome, as_given, unknown_outcome
 from capdrill.runner.output import Output
 from capdrill.runner.plan import Plan, Request, plan
-from capdrill.runner.prepare import needs_install, subjects_of
-from capdrill.runner.reuse import Earlier, drill_digests, fingerprint, read_earlier, setup_digest
+from capdrill.runner.readiness import Readiness
+from capdrill.runner.reuse import Earlier, read_earlier
 from capdrill.runner.run_json import Clock, drill_entry, run_record
 from capdrill.runner.suggested import with_commands
 from capdrill.sandbox.scratch import scratch_folder
@@ -65,14 +63,15 @@ def run(request: Request, out: Path, workers: int, on_headline: OnHeadline | Non
             print(notice(planned.tasks, request.options.suite), file=sys.stderr)
             workers = 1  # drills share the user's home, and so its "latest session"
         options = replace(request.options, isolation=hosts.isolation)
-        work = _Work(planned, hosts, options, output, dict(planned.obstacles), Admission(scratch))
+        readiness = Readiness(planned, options, out, scratch)
+        work = _Work(planned, hosts, options, output, readiness)
         try:
             with Installs(options) as installs:
                 if not request.remote:
-                    work.install(installs)
+                    readiness.install((task.target for task in work.remaining()), installs)
                     if earlier.drills:
                         installs.wait_for_all()  # what can be reused depends on their files
-                    work.take_over(earlier)
+                        work.take_over(earlier)
                 work.drill(workers, request.remote, scratch, on_headline)
                 if not (work.interrupted or work.trouble):
                     installs.wait_for_all()
@@ -90,58 +89,23 @@ class _Work:
     hosts: Hosts
     options: Options
     output: Output
-    obstacles: dict[str, str]
-    admission: Admission
-    # By target: all that its drills depend on.
-    digests: dict[str, str | None] = field(default_factory=dict)
+    readiness: Readiness
     outcomes: dict[tuple[str, str, int], Outcome] = field(default_factory=dict)
     workers: int = 0
     usage: list[dict[str, float]] = field(default_factory=list)
     trouble: str = ""
     interrupted: bool = False
 
-    def __post_init__(self) -> None:
-        self.drill_digests = drill_digests(self.options, self.output.folder)
-
-    def install(self, installs: Installs) -> None:
-        """Not in the workers, so that progress shows and each install happens once."""
-        for target in dict.fromkeys(task.target for task in self._remaining()):
-            if needs_install(self.planned.setups[target], self.options):
-                self.admission.close(target)
-                installs.start(target, self._installed)
-            else:
-                self._installed(target)
-        if not self.digests:
-            installs.wait_for_one()  # its drills are then dealt first
-
-    def _installed(self, target: str, obstacle: str = "") -> None:
-        """Workers may be waiting for this target, and this may be another thread."""
-        try:
-            if not obstacle:
-                subjects = subjects_of(self.planned.setups[target], self.options)
-                isolation, out = self.options.isolated(), self.output.folder
-                self.digests[target] = setup_digest(subjects, self.options, isolation, out)
-        except (Inconclusive, InputError) as error:
-            obstacle = str(error)
-        finally:
-            if obstacle:
-                self.obstacles[target] = obstacle
-            self.admission.open(target, obstacle)
-        if obstacle:
-            print(printable(obstacle), file=sys.stderr)
-
     def take_over(self, earlier: Earlier) -> None:
-        for task in self._remaining():
-            if outcome := earlier.outcome(task, self._fingerprint(task)):
+        for task in self.remaining():
+            if outcome := earlier.outcome(task, self.readiness.fingerprint(task)):
                 self._keep(outcome)
-        if earlier.drills:
-            total = len(self.planned.tasks)
-            print(f"Reusing {len(self.outcomes)} of {total} drills", file=sys.stderr)
+        print(f"Reusing {len(self.outcomes)} of {len(self.planned.tasks)} drills", file=sys.stderr)
 
     def drill(
         self, workers: int, remote: Sequence[str], scratch: Path, on_headline: OnHeadline | None
     ) -> None:
-        if not (tasks := self._remaining()):
+        if not (tasks := self.remaining()):
             return
         # Slow to import, and a run that reuses everything needs neither.
         from capdrill.runner.progress import Progress
@@ -149,12 +113,12 @@ class _Work:
 
         self.workers = max(1, min(len(remote) or workers, len(tasks)))
         job = Job(self.options, tasks, fail_fast=str(scratch))
-        installing = set() if remote else {task.target for task in tasks} - set(self.digests)
+        installing = set(self.readiness.installing)
         with Progress(tasks, self.options.suite, self.workers) as progress:
 
             def tell_headline() -> None:
                 nonlocal on_headline
-                left = self._remaining()
+                left = self.remaining()
                 if on_headline and left and not any(task.is_headline for task in left):
                     with progress.hidden():
                         rows = {row for task in self.planned.tasks for row in task.rows}
@@ -162,7 +126,7 @@ class _Work:
                     on_headline = None
 
             def arrived(outcome: Outcome) -> None:
-                if outcome.task.target not in self.obstacles:
+                if outcome.task.target not in self.readiness.obstacles:
                     self._keep(outcome)
                 progress.advance(self.planned.setups[outcome.task.target].label, outcome)
                 tell_headline()
@@ -175,8 +139,9 @@ class _Work:
         setups = self.planned.setups
         entries = self._entries(self.planned.tasks)
         slugs = {target: setups[target].slug(entry.version) for target, entry in entries.items()}
+        fingerprint = self.readiness.fingerprint
         drills = [
-            drill_entry(setups[t].label, slugs[t], entries[t], each, self._fingerprint(each.task))
+            drill_entry(setups[t].label, slugs[t], entries[t], each, fingerprint(each.task))
             for (t, _, _), each in self.outcomes.items()
         ]
         record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.hosts.cores)
@@ -196,7 +161,7 @@ class _Work:
 
     def _entry(self, target: str, tasks: Sequence[Task]) -> TargetResult:
         lost = "the run was interrupted" if self.interrupted else self.trouble
-        reason = self.obstacles.get(target) or lost or "its drill never reported"
+        reason = self.readiness.obstacles.get(target) or lost or "its drill never reported"
         outcomes = [
             self.outcomes.get(task.key) or unknown_outcome(task, reason)
             for task in tasks
@@ -222,12 +187,10 @@ class _Work:
         }
         return replace(entry, notes=tuple(notes), in_other_shards=tuple(sorted(rows)))
 
-    def _remaining(self) -> list[Task]:
-        possible = (task for task in self.planned.tasks if task.target not in self.obstacles)
+    def remaining(self) -> list[Task]:
+        obstacles = self.readiness.obstacles
+        possible = (task for task in self.planned.tasks if task.target not in obstacles)
         return [task for task in possible if task.key not in self.outcomes]
-
-    def _fingerprint(self, task: Task) -> str | None:
-        return fingerprint(task, self.digests.get(task.target), self.drill_digests[task.drill])
 
     def _keep(self, outcome: Outcome) -> None:
         if outcome.facts:
