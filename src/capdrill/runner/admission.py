@@ -42,17 +42,20 @@ class Admission:
             raise Inconclusive(obstacle.read_text("utf-8"))
 
     @contextlib.contextmanager
-    def running(self, headline: bool) -> Iterator[None]:
+    def running(self, task: Task) -> Iterator[None]:
         """While a headline drill runs, any other kind begins only on a core that is free.
 
         A running drill holds a folder, so one whose worker was killed keeps nobody waiting.
         """
-        mine = self._folder / f"running.{'headline' if headline else 'other'}.{os.getpid()}"
+        kind = "headline" if task.is_headline else "other"
+        mine = self._folder / f"running.{kind}.{os.getpid()}"
+        # The rest of a chain would keep its agent idle, and a headline drill may be next in line.
+        at_once = task.is_headline or task.after
         with contextlib.ExitStack() as stack:
             while True:
                 with (self._folder / "admission.lock").open("w") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX)
-                    if headline or not self._count("headline") or self._count("*") < cores():
+                    if at_once or not self._count("headline") or self._count("*") < cores():
                         stack.enter_context(holds.holding(mine))
                         break
                 time.sleep(_LOOK_SECONDS)
@@ -72,7 +75,7 @@ def admitted(folder: str | None, task: Task) -> Iterator[None]:
             admission = Admission(Path(folder))
             admission.wait_for_install(task.target)
             with contextlib.suppress(OSError):  # a full disk, or one without locks
-                stack.enter_context(admission.running(task.is_headline))
+                stack.enter_context(admission.running(task))
         yield
 
 
