@@ -87,9 +87,9 @@ def _lines(entry: dict[str, Json]) -> Iterator[str]:
     yield from wrap(credits, f"{entry['id']}  ")
     for name, surface in entry["surfaces"].items():
         source = "{package} {pin} from {registry}" if "pin" in surface else "a program of its own"
-        yield from wrap(f"{source.format(**surface)}, {surface['state']}", f"  {name:<9} ")
+        yield from wrap(f"{source.format(**surface)}, {surface['state']}", f"  {name:<11} ")
     for name, about in entry["profiles"].items():
-        yield from wrap(about, f"  {'+' + name:<9} ")
+        yield from wrap(about, f"  {'+' + name:<11} ")
     for key, title in (("why_not", "cannot"), ("untried", "untried")):
         if entry[key]:
-            yield from wrap(entry[key], f"  {title:<10}")
+            yield from wrap(entry[key], f"  {title:<12}")
