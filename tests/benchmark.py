@@ -28,6 +28,14 @@ from capdrill.truth.table import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
 PATIENCE = 60
+# Those that claude-code had in the first release.
+FIRST_ROWS = (
+    "auto_run,compaction,fork_history,images,images.unknown_model,images.with_uri,initial_mode,"
+    "interrupt,interrupt.tool,leaves_processes,provider_error,restore.authority,restore.compaction,"
+    "restore.effects,restore.input,restore.last_turn,restore.mode,restore.model,restore.workspace,"
+    "resume,resume.foreign_id,resume.state_in,resume.unknown_id,second_prompt,stdout_clean,"
+    "steering,vendor_id"
+)
 
 
 def bare_swap_back(target):
@@ -97,17 +105,31 @@ def report(what, figure, goal=None):
     print(f"{what:<50}{figure:>9.2f}   {verdict}".rstrip(), flush=True)
 
 
-def drilling(target, out):
-    bare = statistics.median(bare_swap_back(target) for _ in range(3))
-    report("one bare swap-back, s", bare)
-    wall = timed("run", target, "--out", out)
+def drilled(what, out, *arguments):
+    """Its wall time, and its run.json."""
+    wall = timed("run", *arguments, "--out", out)
     run = json.loads((out / "run.json").read_text())
-    cpu = run["cpu_seconds"]
-    report(f"all rows, s ({run['workers']} workers, {run['cores']} cores)", wall)
-    report("all rows, in bare swap-backs", wall / bare, 15)
+    report(f"{what}, s ({run['workers']} workers, {run['cores']} cores)", wall)
+    for count in ("processes", "sessions", "drilled_again"):
+        report(f"{what}, {count}", sum(drill.get(count, 0) for drill in run["drills"]))
+    return wall, run
+
+
+def drilling(target, out):
+    # A shared machine's speed drifts, so the yardstick is taken around each run.
+    bares = [bare_swap_back(target) for _ in range(3)]
+    first, _ = drilled("the first 27 rows", out.with_name("first"), target, "--row", FIRST_ROWS)
+    bares += [bare_swap_back(target) for _ in range(3)]
+    wall, run = drilled("all rows", out, target)
+    bares += [bare_swap_back(target) for _ in range(3)]
+    bare, cpu = statistics.median(bares), run["cpu_seconds"]
+    rows = sum(len(drill["rows"]) for drill in run["drills"])
+    report("one bare swap-back, s", bare)
+    report("the first 27 rows, in bare swap-backs", first / bare, 16)
+    report(f"all {rows} rows, in bare swap-backs a row", wall / bare / rows, 0.55)
     for part in ("total", "controller", "workers", "keepers", "tools"):
         report(f"CPU s, {part}", cpu[part])
-    report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"], 15)
+    report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"], 10)
     report("wall time over CPU time per core", wall / (cpu["total"] / run["cores"]), 1.3)
     report("largest worker, MB", run["worker_peak_mib"] * 2**20 / 10**6, 200)
     again = out.with_name("again")

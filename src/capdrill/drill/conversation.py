@@ -28,6 +28,7 @@ MOMENT = 0.3
 class Conversation:
     def __init__(self, agent: "Agent", session: Session) -> None:
         self.agent, self.session = agent, session
+        agent.world.sessions += not self.refused
 
     @property
     def id(self) -> str:

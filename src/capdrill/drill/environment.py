@@ -40,6 +40,8 @@ class DrillEnvironment:
 
         self.patience = patience
         self.drivers: list[Driver] = []
+        # How many were opened, since many an adapter starts its engine again for each.
+        self.sessions = 0
         self.names = (f"agent-{number}" for number in itertools.count(1))
         # How long the agent idled in a plain turn. One that sleeps needs longer pauses too.
         self.lag = 0.0
