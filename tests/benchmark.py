@@ -14,20 +14,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from capdrill.core.model import Reply
+from bare_agent import bare_starts, bare_swap_back
+
 from capdrill.matrix import store
 from capdrill.matrix.file import load_document
-from capdrill.model.server import ModelServer
-from capdrill.runner.prepare import subject_for
-from capdrill.sandbox.isolation import Level, choose
-from capdrill.sandbox.journal import Journal
-from capdrill.sandbox.peer import Peer
-from capdrill.sandbox.sandbox import Sandbox
-from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.truth.table import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
-PATIENCE = 60
 # Those that claude-code had in the first release.
 FIRST_ROWS = (
     "auto_run,compaction,fork_history,images,images.unknown_model,images.with_uri,initial_mode,"
@@ -36,56 +29,6 @@ FIRST_ROWS = (
     "resume,resume.foreign_id,resume.state_in,resume.unknown_id,second_prompt,stdout_clean,"
     "steering,vendor_id"
 )
-
-
-def bare_swap_back(target):
-    """Seconds for start, turn, exit, start, load, turn, with no drill and no control."""
-    isolation = choose(Level.NAMESPACE)
-    subject = subject_for(target, isolation)
-    with (
-        Sandbox(isolation, subject.installed.mounts) as sandbox,
-        ModelServer(lambda _: Reply("Done."), listener=sandbox.listener) as model,
-    ):
-        work = sandbox.root / "work"
-        work.mkdir()
-        stage = LaunchContext(
-            sandbox=sandbox,
-            journal=Journal(),
-            installed=subject.installed,
-            config=subject.setup.config,
-            home=sandbox.root / "home",
-            workspace=work,
-            places={"model_url": model.url},
-            names=map(str, itertools.count()),
-            patience=PATIENCE,
-        )
-        stage.write_files()
-        began = time.monotonic()
-        peer, session = take_a_turn(stage, subject.setup.launch.command, "Remember the walrus")
-        peer.process.stop(PATIENCE)
-        earlier = len(model.exchanges)
-        take_a_turn(stage, subject.setup.launch.command, "Go on", session)
-        seconds = time.monotonic() - began
-        assert any("walrus" in repr(each.request) for each in model.exchanges[earlier:])
-        return seconds
-
-
-def take_a_turn(stage, words, text, session=None):
-    command = stage.command(words, stage.workspace)
-    peer = Peer(stage.sandbox, stage.journal, command, lambda *_: None)
-
-    def ask(method, **params):
-        call = peer.request(method, params, PATIENCE)
-        assert call.succeeded, call.complaint
-        return call.result
-
-    ask("initialize", protocolVersion=1, clientCapabilities={})
-    if session:
-        ask("session/load", sessionId=session, cwd=command.cwd, mcpServers=[])
-    else:
-        session = ask("session/new", cwd=command.cwd, mcpServers=[])["sessionId"]
-    ask("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
-    return peer, session
 
 
 def timed(*arguments, times=1):
@@ -105,28 +48,34 @@ def report(what, figure, goal=None):
     print(f"{what:<50}{figure:>9.2f}   {verdict}".rstrip(), flush=True)
 
 
-def drilled(what, out, *arguments):
-    """Its wall time, and its run.json."""
-    wall = timed("run", *arguments, "--out", out)
+def drilled(what, target, out, *options):
+    """Its wall time, that of its starts alone, and its run.json."""
+    wall = timed("run", target, *options, "--out", out)
     run = json.loads((out / "run.json").read_text())
     report(f"{what}, s ({run['workers']} workers, {run['cores']} cores)", wall)
-    for count in ("processes", "sessions", "drilled_again"):
-        report(f"{what}, {count}", sum(drill.get(count, 0) for drill in run["drills"]))
-    return wall, run
+    counts = {
+        name: sum(drill.get(name, 0) for drill in run["drills"])
+        for name in ("processes", "sessions", "drilled_again")
+    }
+    for name, count in counts.items():
+        report(f"{what}, {name}", count)
+    return wall, bare_starts(target, counts["processes"], counts["sessions"], run["workers"]), run
 
 
 def drilling(target, out):
     # A shared machine's speed drifts, so the yardstick is taken around each run.
     bares = [bare_swap_back(target) for _ in range(3)]
-    first, _ = drilled("the first 27 rows", out.with_name("first"), target, "--row", FIRST_ROWS)
+    first, first_starts, _ = drilled("27 rows", target, out.with_name("27"), "--row", FIRST_ROWS)
     bares += [bare_swap_back(target) for _ in range(3)]
-    wall, run = drilled("all rows", out, target)
+    wall, starts, run = drilled("all rows", target, out)
     bares += [bare_swap_back(target) for _ in range(3)]
     bare, cpu = statistics.median(bares), run["cpu_seconds"]
     rows = sum(len(drill["rows"]) for drill in run["drills"])
     report("one bare swap-back, s", bare)
-    report("the first 27 rows, in bare swap-backs", first / bare, 16)
+    report("27 rows, in bare swap-backs", first / bare, 16)
+    report("  their starts alone", first_starts / bare)
     report(f"all {rows} rows, in bare swap-backs a row", wall / bare / rows, 0.55)
+    report("  their starts alone", starts / bare / rows)
     for part in ("total", "controller", "workers", "keepers", "tools"):
         report(f"CPU s, {part}", cpu[part])
     report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"], 10)

@@ -74,13 +74,14 @@ def switch_mode(session):
         (lambda session: session.ask(), "session"),
         (switch_mode, "process"),
         (lambda session: session.set_model(session.other_models[0]), "process"),
+        (lambda session: session.agent.reopen(session.id), "process"),
         (cancel, "nothing"),
         (lambda session: session.attempt(Step(status=400)), "nothing"),
         (lambda session: session.begin(Step(hold=True)).held(), "nothing"),
         (lambda session: session.kill(), "nothing"),
         (lambda session: session.stop(), "nothing"),
     ],
-    ids=["turn", "mode", "model", "cancel", "error", "open-turn", "kill", "stop"],
+    ids=["turn", "mode", "model", "reopen", "cancel", "error", "open-turn", "kill", "stop"],
 )
 def test_what_a_drill_hands_on(deed, kept):
     first = Task("fake:honest", "compaction", ["compaction"])

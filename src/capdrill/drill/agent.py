@@ -21,9 +21,13 @@ class Agent:
     def __init__(self, world: DrillEnvironment, driver: Driver) -> None:
         self.world, self.driver = world, driver
         self.last_reply: str | None = None
-        # Its new sessions in the workspace for which no mode and no model was chosen.
-        self.untouched: list[Conversation] = []
+        self._untouched: list[Conversation] = []
         world.drivers.append(driver)
+
+    @property
+    def untouched(self) -> list[Conversation]:
+        """Its new sessions in the workspace, with no mode or model chosen and no second client."""
+        return [it for it in self._untouched if it.session.id not in self.world.reopened]
 
     @property
     def crashed(self) -> bool:
@@ -97,17 +101,18 @@ class Agent:
         except Inconclusive as error:
             kind = Refusal if isinstance(error, Refusal) else Inconclusive
             raise kind(with_advice(str(error), self.driver.context.installed)) from None
-        self.untouched += [] if cwd else [session]
+        self._untouched += [] if cwd else [session]
         return session
 
     def touch(self, session: Conversation) -> None:
-        self.untouched = [each for each in self.untouched if each is not session]
+        self._untouched = [each for each in self._untouched if each is not session]
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None
     ) -> Conversation:
         """By one way, or by the first that the agent does not refuse."""
         self.world.note_break()
+        self.world.reopened.add(session_id)
         tried = []
         for each in [way] if way else self.driver.ways:
             session = self.driver.reopen(session_id, each, cwd or self.world.workspace)

@@ -52,6 +52,8 @@ class DrillEnvironment:
         self.first_settings: tuple[str, str] | None = None
         # Whether anything was cancelled, failed or killed.
         self.disturbed = False
+        # The ids of the sessions that have been opened a second time.
+        self.reopened: set[str] = set()
         # The kinds of unread message that came with a start or a plain turn that then worked.
         self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.

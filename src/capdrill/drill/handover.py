@@ -2,7 +2,8 @@
 
 The rules:
 - An agent is handed on only if nothing so far was cancelled, failed or killed.
-- Its session is handed on too if that is a new one in the workspace, with no mode or model chosen.
+- Its session is handed on too if that is a new one in the workspace, for which no mode or model was
+  chosen, and which no other client has opened.
 - Whoever takes them over first shows that mode and model are those of the sandbox's first turn.
 """
 

@@ -35,15 +35,14 @@ class ShellTool:
 
 
 def find_shell_tool(tools: Sequence[Tool]) -> ShellTool | None:
-    # Among equal names, one that says what it is goes first.
-    ranked = sorted(
-        tools, key=lambda tool: not _SAYS_SHELL.search(f"{tool.description} {tool.schema}")
-    )
-    takers = [
-        ShellTool(tool.name, tool.schema, key)
-        for tool in ranked
-        if (key := _command_key(tool.schema)) and not _OTHER_JOBS.search(tool.name.lower())
+    keyed = [
+        (tool, key)
+        for tool in tools
+        if not _OTHER_JOBS.search(tool.name.lower()) and (key := _command_key(tool.schema))
     ]
+    # Among equal names, one that says what it is goes first.
+    keyed.sort(key=lambda it: not _SAYS_SHELL.search(f"{it[0].description} {it[0].schema}"))
+    takers = [ShellTool(tool.name, tool.schema, key) for tool, key in keyed]
     for pattern in _NAMES:
         for taker in takers:
             if re.search(pattern, taker.name.lower()):
