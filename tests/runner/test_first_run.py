@@ -19,6 +19,7 @@ from capdrill.drill.suite import load_suite
 from capdrill.matrix.matrix import Matrix
 from capdrill.runner.admission import Admission, admitted
 from capdrill.runner.chains import chained
+from capdrill.runner.early import EarlyTables, is_long, rushed
 from capdrill.runner.job import Options, Task, tasks_for
 from capdrill.runner.order import in_order
 from capdrill.runner.outcome import unknown_outcome
@@ -44,6 +45,32 @@ def test_every_headline_drill_is_dealt_before_the_others(workers, installing):
     kinds = [task.is_headline for task in order]
     assert kinds == sorted(kinds, reverse=True)
     assert order[0].key == ("b" if installing else "a", "auto-run", 1)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 4])
+def test_a_first_run_deals_nothing_before_the_quick_headline_drills(workers):
+    order = in_order(chained(rushed(tasks_of("a", "b")), Options()), workers, SUITE, ("a",))
+    assert [task.stage for task in order] == sorted(task.stage for task in order)
+    assert {task.drill for task in order if task.stage == 1} == {"auto-run"}
+    assert order[0].target == "b"
+
+
+@pytest.mark.parametrize(
+    ("has_rush", "backwards", "tables"),
+    [(True, False, [False, True]), (False, False, [True]), (True, True, [])],
+)
+def test_each_early_table_comes_once(has_rush, backwards, tables):
+    """A table is True if it has auto_run. None is due once the run is over."""
+    planned = tasks_of("a")
+    early = EarlyTables(planned, has_rush)
+    left = sorted(rushed(planned), key=lambda task: task.stage, reverse=backwards)
+    shown = [table for done in range(len(left) + 1) for table in early.due(left[done:])]
+    assert ["auto-run" in {task.drill for task in table} for table in shown] == tables
+
+
+def test_a_run_of_few_rows_has_no_early_table():
+    assert is_long(tasks_of("a"))
+    assert not is_long([task for task in tasks_of(*"abc") if task.is_headline])
 
 
 def test_the_time_left_follows_the_drills_that_have_ended():
@@ -100,14 +127,14 @@ def test_look_ups_overlap_and_keep_their_order():
         map_at_once(int, "1xy", 2)
 
 
-def viewed(capsys, monkeypatch, *, terminal, as_json=False, images=True, rows=40):
+def viewed(capsys, monkeypatch, *, terminal, as_json=False, images=True):
     """What stdout and stderr get. The early table has images, and the final one may differ."""
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     others = {name: True for name, row in ROWS.items() if row.shape == "flag"}
     others |= {name: row.words[0] for name, row in ROWS.items() if row.shape == "choice"}
     headline = {name: others[name] for name in ("interrupt", "images", "compaction")}
     view = RunView(as_json)
-    view.headline(Matrix.of([target(cells=headline)]), rows)
+    view.headline(Matrix.of([target(cells=headline)]), True)
     view.matrix(Matrix.of([target(cells=others | {"images": images})]))
     return capsys.readouterr()
 
@@ -118,7 +145,6 @@ def viewed(capsys, monkeypatch, *, terminal, as_json=False, images=True, rows=40
         ({"terminal": True}, (1, 0)),
         ({"terminal": True, "images": False}, (2, 0)),
         ({"terminal": False}, (1, 1)),
-        ({"terminal": False, "rows": 16}, (1, 0)),
     ],
 )
 def test_where_the_tables_go(case, tables, capsys, monkeypatch):

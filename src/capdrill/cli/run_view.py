@@ -8,7 +8,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.findings import hazard_lines, next_lines
-from capdrill.reports.table import FEW_ROWS, matrix_lines, table_lines
+from capdrill.reports.table import matrix_lines, table_lines
 from capdrill.reports.terminal import echo
 from capdrill.runner.run import Result
 
@@ -22,10 +22,12 @@ class RunView:
         self._terminal = sys.stdout if sys.stdout.isatty() and not as_json else None
         self._on_terminal: list[str] = []
 
-    def headline(self, matrix: Matrix, rows: int) -> None:
-        """`rows` counts those of the whole run. A run of few is soon printed whole."""
-        if rows > FEW_ROWS and (table := list(table_lines(matrix))):
-            echo(["", "The headline rows are in. The others are still being drilled."], sys.stderr)
+    def headline(self, matrix: Matrix, is_whole: bool) -> None:
+        if table := list(table_lines(matrix)):
+            rows = (
+                "The headline rows are in" if is_whole else "The headline is in, but for auto_run"
+            )
+            echo(["", f"{rows}. The others are still being drilled."], sys.stderr)
             echo(table, self._terminal or sys.stderr)
             self._on_terminal = table if self._terminal else []
 

@@ -9,7 +9,11 @@ from capdrill.core.names import Selector
 from capdrill.core.versions import version_order
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
 from capdrill.truth.rows import Row
+from capdrill.truth.table import HEADLINE
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
+
+# A run of so few rows is printed whole; a longer one, by its headline rows.
+FEW_ROWS = 2 * len(HEADLINE)
 
 
 @dataclass(frozen=True)

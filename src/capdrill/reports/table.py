@@ -7,7 +7,7 @@ above its cells, and a list is written downwards.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.matrix import FEW_ROWS, Matrix
 from capdrill.reports import wording
 from capdrill.reports.disagreements import Disagreement, disagreements
 from capdrill.reports.escape import flat
@@ -15,8 +15,6 @@ from capdrill.reports.terminal import WIDTH, echo, fit, section, side_by_side, w
 from capdrill.truth.records import Cell, TargetResult, Verdict
 from capdrill.truth.table import HEADLINE, ROWS
 
-# A run of a few chosen rows is printed whole; a full run, by its headline rows.
-FEW_ROWS = 2 * len(HEADLINE)
 TARGETS_PER_HEADER = 8
 MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
 

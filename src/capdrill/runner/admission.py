@@ -43,26 +43,25 @@ class Admission:
 
     @contextlib.contextmanager
     def running(self, task: Task) -> Iterator[None]:
-        """While a headline drill runs, any other kind begins only on a core that is free.
+        """While a drill of an earlier stage runs, this one begins only on a core that is free.
 
         A running drill holds a folder, so one whose worker was killed keeps nobody waiting.
         """
-        kind = "headline" if task.is_headline else "other"
-        mine = self._folder / f"running.{kind}.{os.getpid()}"
+        mine = self._folder / f"running.{task.stage}.{os.getpid()}"
         # The rest of a chain would keep its agent idle, and a headline drill may be next in line.
-        at_once = task.is_headline or task.after
+        earlier = [] if task.after else [str(stage) for stage in range(task.stage)]
         with contextlib.ExitStack() as stack:
             while True:
                 with (self._folder / "admission.lock").open("w") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX)
-                    if at_once or not self._count("headline") or self._count("*") < cores():
+                    if not any(map(self._count, earlier)) or self._count("*") < cores():
                         stack.enter_context(holds.holding(mine))
                         break
                 time.sleep(_LOOK_SECONDS)
             yield
 
-    def _count(self, kind: str) -> int:
-        return sum(map(_is_held, self._folder.glob(f"running.{kind}.*")))
+    def _count(self, stage: str) -> int:
+        return sum(map(_is_held, self._folder.glob(f"running.{stage}.*")))
 
     def _file(self, target: str, kind: str) -> Path:
         return self._folder / f"{hashlib.sha256(os.fsencode(target)).hexdigest()[:16]}.{kind}"

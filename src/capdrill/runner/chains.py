@@ -37,7 +37,7 @@ def chained(tasks: Sequence[Task], options: Options) -> list[Chain]:
     groups: dict[object, list[Task]] = {}
     for task in tasks:
         chain = _CHAIN_OF.get(task.drill, task.drill)
-        groups.setdefault((task.target, task.repeat, chain), []).append(task)
+        groups.setdefault((task.target, task.repeat, task.rushed, chain), []).append(task)
     return [_linked(group) for group in groups.values()]
 
 

@@ -73,6 +73,8 @@ class Task:
     flags: Sequence[str] = ()
     # The drill that comes before it in its chain.
     after: str = ""
+    # Whether the first table of a first run waits for it.
+    rushed: bool = False
 
     @property
     def key(self) -> tuple[str, str, int]:
@@ -81,6 +83,11 @@ class Task:
     @property
     def is_headline(self) -> bool:
         return any(row in HEADLINE for row in self.rows)
+
+    @property
+    def stage(self) -> int:
+        """Lower ones are drilled first."""
+        return 0 if self.rushed else 1 if self.is_headline else 2
 
     @property
     def folder(self) -> str:

@@ -10,12 +10,13 @@ from capdrill.runner.job import Task
 def in_order(
     chains: Sequence[Chain], workers: int, suite: Suite, installing: Collection[str] = ()
 ) -> list[Task]:
-    """The headline rows, then the others. In each, agents that are ready and long chains lead."""
+    """Stage by stage. In each, agents that are ready and long chains lead."""
+    earliest = min((task.stage for chain in chains for task in chain), default=0)
 
-    def tier(chain: Chain) -> tuple[bool, bool]:
-        # Every agent is installed by the time that the headline is done.
-        is_headline = any(task.is_headline for task in chain)
-        return not is_headline, is_headline and chain[0].target in installing
+    def tier(chain: Chain) -> tuple[int, bool]:
+        # Every agent is installed by the time that the first stage is done.
+        stage = min(task.stage for task in chain)
+        return stage, stage == earliest and chain[0].target in installing
 
     def cost(chain: Chain) -> float:
         return sum(suite[task.drill].cost for task in chain)

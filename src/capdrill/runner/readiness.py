@@ -21,6 +21,7 @@ class Readiness:
         # Targets that cannot be drilled, and why.
         self.obstacles = dict(planned.obstacles)
         self.installing: set[str] = set()
+        self.is_first_run = False
         self._setups, self._options, self._out = planned.setups, options, out
         self._admission = Admission(scratch)
         self._drills = drill_digests(options, out)
@@ -35,6 +36,7 @@ class Readiness:
             if needs_install(self._setups[target], self._options):
                 self._admission.close(target)
                 self.installing.add(target)
+                self.is_first_run = True
                 installs.start(target, self._settle)
             else:
                 self._settle(target)

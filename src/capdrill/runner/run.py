@@ -14,6 +14,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
 from capdrill.runner.commands_file import read_commands
+from capdrill.runner.early import EarlyTables, is_long, rushed
 from capdrill.runner.hosts import Hosts, hosts_for
 from capdrill.runner.installs import Installs
 from capdrill.runner.interrupts import orderly_interrupts
@@ -29,8 +30,8 @@ from capdrill.runner.suggested import with_commands
 from capdrill.sandbox.scratch import scratch_folder
 from capdrill.truth.records import TargetResult
 
-# Is given the headline rows, and the number of rows in the whole run.
-OnHeadline = Callable[[Matrix, int], None]
+# Is given headline rows, and whether they are all that the run has.
+OnHeadline = Callable[[Matrix, bool], None]
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Result:
 
 
 def run(request: Request, out: Path, workers: int, on_headline: OnHeadline | None = None) -> Result:
-    """`on_headline` is called if the headline rows are all in while others are still to come."""
+    """`on_headline` is called when headline rows are in while many others are still to come."""
     require_replaceable(out)
     if request.commands and request.options.live:
         raise InputError("--live is not isolated, so it does not go with --commands")
@@ -112,18 +113,22 @@ class _Work:
         from capdrill.runner.pytest_run import run_job
 
         self.workers = max(1, min(len(remote) or workers, len(tasks)))
-        job = Job(self.options, tasks, fail_fast=str(scratch))
-        installing = set(self.readiness.installing)
+        on_headline = on_headline if is_long(self.planned.tasks) else None
+        has_rush = bool(on_headline) and self.readiness.is_first_run
+        job = Job(self.options, rushed(tasks) if has_rush else tasks, fail_fast=str(scratch))
+        installing, early = (
+            set(self.readiness.installing),
+            EarlyTables(self.planned.tasks, has_rush),
+        )
         with Progress(tasks, self.options.suite, self.workers) as progress:
 
             def tell_headline() -> None:
-                nonlocal on_headline
                 left = self.remaining()
-                if on_headline and left and not any(task.is_headline for task in left):
-                    with progress.hidden():
-                        rows = {row for task in self.planned.tasks for row in task.rows}
-                        on_headline(self._headline(), len(rows))
-                    on_headline = None
+                for shown in early.due(left):
+                    if on_headline:
+                        with progress.hidden():
+                            matrix = Matrix.of(self._entries(shown).values())
+                            on_headline(matrix, not any(task.is_headline for task in left))
 
             def arrived(outcome: Outcome) -> None:
                 if outcome.task.target not in self.readiness.obstacles:
@@ -150,10 +155,6 @@ class _Work:
         return Result(
             matrix, folder, self.interrupted, self.planned.sheets, self.planned.left_out_hazards
         )
-
-    def _headline(self) -> Matrix:
-        tasks = [task for task in self.planned.tasks if task.is_headline]
-        return Matrix.of(self._entries(tasks).values())
 
     def _entries(self, tasks: Sequence[Task]) -> dict[str, TargetResult]:
         targets = dict.fromkeys(task.target for task in tasks)
