@@ -36,20 +36,18 @@ def tasks_of(*targets):
     return [replace(task, target=name) for name in targets for task in tasks]
 
 
-@pytest.mark.parametrize("workers", [1, 2, 4])
 @pytest.mark.parametrize("installing", [(), ("a",)])
-def test_every_headline_drill_is_dealt_before_the_others(workers, installing):
+def test_every_headline_drill_is_dealt_before_the_others(installing):
     tasks = tasks_of("a", "b")
-    order = in_order(chained(tasks, Options(sharing=False)), workers, SUITE, installing)
+    order = in_order(chained(tasks, Options(sharing=False)), SUITE, installing)
     assert sorted(task.key for task in order) == sorted(task.key for task in tasks)
     kinds = [task.is_headline for task in order]
     assert kinds == sorted(kinds, reverse=True)
     assert order[0].key == ("b" if installing else "a", "auto-run", 1)
 
 
-@pytest.mark.parametrize("workers", [1, 2, 4])
-def test_a_first_run_deals_nothing_before_the_quick_headline_drills(workers):
-    order = in_order(chained(rushed(tasks_of("a", "b")), Options()), workers, SUITE, ("a",))
+def test_a_first_run_deals_nothing_before_the_quick_headline_drills():
+    order = in_order(chained(rushed(tasks_of("a", "b")), Options()), SUITE, ("a",))
     assert [task.stage for task in order] == sorted(task.stage for task in order)
     assert {task.drill for task in order if task.stage == 1} == {"auto-run"}
     assert order[0].target == "b"

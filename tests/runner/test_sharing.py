@@ -32,9 +32,9 @@ def test_the_chains_name_drills_and_each_once():
     assert set(names) <= {drill.name for drill in SUITE.drills}
 
 
-@given(st.lists(st.sampled_from(TASKS), unique_by=lambda task: task.key), st.integers(1, 6))
-def test_any_tasks_are_dealt_once_and_right_after_their_predecessor(tasks, workers):
-    order = in_order(chained(tasks, Options()), workers, SUITE)
+@given(st.lists(st.sampled_from(TASKS), unique_by=lambda task: task.key))
+def test_any_tasks_are_dealt_once_and_right_after_their_predecessor(tasks):
+    order = in_order(chained(tasks, Options()), SUITE)
     assert sorted(task.key for task in order) == sorted(task.key for task in tasks)
     for before, task in zip([None, *order], order, strict=False):
         assert not task.after or before.key == (task.target, task.after, task.repeat)
@@ -45,16 +45,32 @@ def test_nothing_is_chained_on_request_or_with_a_real_model(options):
     assert chained(TASKS, options) == [[task] for task in TASKS]
 
 
-def test_a_worker_is_sent_whole_chains():
-    links = {"v": "", "w": "v", "x": "w", "y": "", "z": "y"}
+class Worker:
+    shutting_down = False
+
+    def __init__(self):
+        self.sent = []
+        self.send_runtest_some = self.sent.append
+
+    def shutdown(self):
+        self.shutting_down = True
+
+
+def test_a_worker_is_sent_one_whole_chain_when_it_is_free():
+    links = {"v": "", "w": "v", "x": "", "y": "", "z": "y"}
     tasks = [Task("a", name, (), after=after) for name, after in links.items()]
-    config = SimpleNamespace(getvalue={"tx": ["popen"]}.get, getoption=lambda _: None)
-    scheduler, sent = WholeChains(config, None, tasks), []
-    node = type("Node", (), {"send_runtest_some": staticmethod(sent.append)})()
-    scheduler.node2pending[node], scheduler.pending = [], list(range(5))
-    scheduler._send_tests(node, 1)
-    scheduler._send_tests(node, 1)
-    assert sent == [[0, 1, 2], [3, 4]]
+    config = SimpleNamespace(getvalue={"tx": ["2*popen"]}.get, getoption=lambda _: None)
+    scheduler, slow, quick, pause = WholeChains(config, None, tasks), Worker(), Worker(), 5
+    for worker in (slow, quick):
+        worker.gateway = SimpleNamespace(id="worker")
+        scheduler.add_node(worker)
+        scheduler.add_node_collection(worker, [*links, "pause"])
+    scheduler.schedule()
+    scheduler.mark_test_complete(slow, 0)
+    for done in (2, pause, 3, 4):
+        scheduler.mark_test_complete(quick, done)
+    assert (slow.sent, quick.sent) == ([[0, 1, pause]], [[2, pause], [3, 4, pause]])
+    assert (slow.shutting_down, quick.shutting_down) == (False, True)
 
 
 def cancel(session):

@@ -87,7 +87,7 @@ def run_job(
 ) -> Collector:
     """`remote` has an address for each worker. Without it they are on this machine."""
     chains = chained(job.tasks, job.options)
-    job = replace(job, tasks=in_order(chains, workers, job.options.suite, installing))
+    job = replace(job, tasks=in_order(chains, job.options.suite, installing))
     arguments = ["-p", "capdrill.runner.plugin", f"--capdrill-job={job.text()}"]
     if remote or workers > 1:
         # The other machines have capdrill and pytest already, so xdist has nothing to copy.

@@ -77,12 +77,16 @@ class DrillSession:
         metafunc.parametrize("rig", given, ids=names or ["no target"], indirect=True)
 
     def pytest_collection_modifyitems(
-        self, config: pytest.Config, items: list[pytest.Item]
+        self, session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
         if self._has_job:  # exactly the job's tasks, in the job's order
             place = {task.key: at for at, task in enumerate(self._job.tasks)}
             found = {place[task.key]: item for item in items if (task := _task_of(item))}
             items[:] = [found[at] for at in sorted(found)]
+            if hasattr(config, "workerinput"):
+                from capdrill.runner.scheduling import Pause  # only where there are workers
+
+                items.append(Pause.from_parent(session, name="pause"))
             return
         drills = {item: drill for item in items if (drill := _drill_of(item))}
         # The built-in suite has drills for every surface, so some never apply.

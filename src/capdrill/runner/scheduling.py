@@ -1,4 +1,8 @@
-"""Deals tasks to xdist's workers as `--dist=load` does, but never splits a chain."""
+"""Deals each of xdist's workers one chain, and the next one only when it is free.
+
+A worker begins a test only once it knows which comes next. If that were a drill, it would wait
+there while other workers are idle. So each chain ends with a pause, which does nothing.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +13,42 @@ from xdist.scheduler import LoadScheduling  # type: ignore[import-untyped]
 from capdrill.runner.job import Task
 
 
+class Pause(pytest.Item):
+    """The last item of every worker's collection."""
+
+    def runtest(self) -> None:
+        pass
+
+
 class WholeChains(LoadScheduling):  # type: ignore[misc]
     """`--dist=loadgroup` would run a drill again after it has killed its worker."""
+
+    collection: list[str] | None
+    pending: list[int]
 
     def __init__(self, config: pytest.Config, log: Any, tasks: Sequence[Task]) -> None:
         super().__init__(config, log)
         self._follows = {at for at, task in enumerate(tasks) if task.after}
 
-    def _send_tests(self, node: Any, num: int) -> None:
-        while num < len(self.pending) and self.pending[num] in self._follows:
-            num += 1
-        super()._send_tests(node, num)
+    def schedule(self) -> None:
+        if self.collection is None and self._check_nodes_have_same_collection():
+            self.collection = collection = next(iter(self.node2collection.values()))
+            self.pending = list(range(len(collection)))
+        for node in self.nodes:
+            self.check_schedule(node)
+
+    def check_schedule(self, node: Any, duration: float = 0) -> None:
+        if node.shutting_down or self.collection is None or node not in self.node2collection:
+            return
+        pause = len(self.collection) - 1
+        self.pending = [at for at in self.pending if at != pause]  # a dead worker leaves one
+        if set(self.node2pending[node]) - {pause}:
+            return
+        if not self.pending:
+            node.shutdown()
+            return
+        size = 1
+        while size < len(self.pending) and self.pending[size] in self._follows:
+            size += 1
+        self.pending.insert(size, pause)
+        self._send_tests(node, size + 1)
