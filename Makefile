@@ -17,7 +17,7 @@ OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui \
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
 
-.PHONY: run test test-wide lint gate matrix history upgrades docs benchmark lock
+.PHONY: run test test-wide lint gate matrix not-root history upgrades docs benchmark lock
 
 run: $(RUNNABLE)  ## Drill claude-code and codex; ARGS="..." passes anything else
 	$(BIN)/capdrill run $(ARGS)
@@ -44,6 +44,12 @@ matrix: $(READY)  ## Drill every row of every target, and renew reports/
 	test -f build/all/matrix.json && rm -rf reports/matrix.json reports/evidence
 	$(BIN)/capdrill merge build/all --out reports --proofs
 	$(BIN)/capdrill report reports --format markdown --out reports/matrix.md
+
+not-root: $(READY)  ## As a plain user: renew reports/not-root/
+	test "$$(id -u)" != 0
+	$(BIN)/capdrill run claude-code --out build/not-root
+	rm -rf reports/not-root
+	$(BIN)/capdrill merge build/not-root --out reports/not-root --proofs
 
 history: $(READY)  ## Bring reports/history up to date
 	$(BIN)/capdrill track claude-code codex --store reports/history || test $$? = 3
