@@ -124,6 +124,7 @@ def test_a_chain_needs_one_start_and_the_flag_one_each(capdrill, tmp_path):
     assert None not in values(shared).values()
     assert drills(shared)["provider-error"]["after"] == ["compaction", "images"]
     assert [drill["processes"] for drill in drills(shared).values()] == [1, 0, 0]
+    assert [drill["agent_cpu"] > 0 for drill in drills(shared).values()] == [False, False, True]
     assert [(it["processes"], it["after"]) for it in drills(alone).values()] == [(1, [])] * 3
 
 
@@ -133,14 +134,17 @@ def test_a_worse_value_comes_from_a_sandbox_of_its_own(capdrill, tmp_path):
     assert (values(tmp_path)["images"], images["after"], images["drilled_again"]) == (False, [], 1)
 
 
-def test_what_an_earlier_drill_broke_is_not_blamed_on_the_next():
+@pytest.mark.parametrize(("value", "reason"), [(False, ""), (True, "only a part was tried")])
+def test_what_an_earlier_drill_broke_does_not_show_in_the_next(value, reason):
     first = Task("fake:honest", "compaction", ["compaction"])
     second = Task("fake:honest", "images", ["images"], after="compaction")
     rigs = Rigs(Job(Options(), [first, second]))
 
     def look(rig):
         rig.conversation()
-        rig.record(not (rig.workspace / "broken").exists(), row="images")
+        if (rig.workspace / "broken").exists():
+            return rig.record(value, row="images", reason=reason)
+        rig.record(True, row="images")
 
     try:
         rig = rigs.open(first, SUITE["compaction"])
@@ -151,7 +155,7 @@ def test_what_an_earlier_drill_broke_is_not_blamed_on_the_next():
         outcome, _ = rigs.perform(second, SUITE["images"], look)
     finally:
         rigs.close()
-    assert [(it.row, it.value) for it in outcome.evidence.observations] == [("images", True)]
+    assert [(it.value, it.reason) for it in outcome.evidence.observations] == [(True, "")]
 
 
 def test_each_copy_of_the_past_is_as_the_first_conversation_left_it():
@@ -167,6 +171,23 @@ def test_each_copy_of_the_past_is_as_the_first_conversation_left_it():
         assert rigs.open(tasks[1], SUITE["resume-cwd"]).past() == (session, turn)
         assert not (rig.workspace / "later").exists()
         assert not rig.restore(session, turn)[1].knows_of(later)
+    finally:
+        rigs.close()
+
+
+def test_a_past_that_cannot_be_copied_is_not_handed_on(monkeypatch):
+    def fail(*_):
+        raise OSError("File name too long")
+
+    monkeypatch.setattr("capdrill.drill.handover.copy_of", fail)
+    tasks = [Task("fake:honest", "wrong-id", ["resume.unknown_id"])]
+    tasks.append(Task("fake:honest", "resume-cwd", ["resume.cwd"], after="wrong-id"))
+    rigs = Rigs(Job(Options(), tasks))
+    try:
+        rig = rigs.open(tasks[0], SUITE["wrong-id"])
+        assert rig.past()[1].worked
+        rigs.finish(tasks[0])
+        assert rigs.open(tasks[1], SUITE["resume-cwd"]) is not rig
     finally:
         rigs.close()
 

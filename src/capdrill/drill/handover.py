@@ -7,6 +7,7 @@ The rules:
 - Whoever takes them over first shows that mode and model are those of the sandbox's first turn.
 """
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from capdrill.core.errors import Inconclusive
@@ -73,7 +74,9 @@ class Handover:
 
     def leave(self, session: Conversation, turn: Turn) -> None:
         session.stop()
-        if self.wants_past and self._past is None and self._world.is_undisturbed:
-            for folder in (self._rig.home, self._rig.workspace):
-                copy_of(folder, f".{folder.name}-past")
-            self._past = session, turn
+        if self.wants_past and self._world.is_undisturbed:
+            self.wants_past = False
+            with suppress(OSError):  # later drills then hold a conversation of their own
+                for folder in (self._rig.home, self._rig.workspace):
+                    copy_of(folder, f".{folder.name}-past")
+                self._past = session, turn

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
+from capdrill.core.observation import Observation
 from capdrill.drill.declaration import Drill
 from capdrill.drill.findings import is_best
 from capdrill.drill.rig import Rig
@@ -17,6 +18,13 @@ from capdrill.runner.job import Job, Task
 from capdrill.runner.outcome import Outcome
 from capdrill.runner.perform import assemble_rig, cpu_figures, perform
 from capdrill.sandbox.machine import cpu_seconds
+
+_NO_CPU = dict.fromkeys(("agent_cpu", "keeper_cpu", "tool_cpu"), 0)
+
+
+def _is_flawless(seen: Observation, drill: Drill) -> bool:
+    """A caveat means a weaker trial, and an earlier drill may be the cause of that."""
+    return is_best(seen, drill.rows[seen.row]) and not (seen.reason or seen.untried)
 
 
 class Rigs:
@@ -49,7 +57,7 @@ class Rigs:
         outcome, fault = perform(task, drill, self._rig, self._job.options, function)
         self._spent.update(outcome.figures)
         seen = outcome.evidence.observations
-        if self._earlier and not all(is_best(each, drill.rows[each.row]) for each in seen):
+        if self._earlier and not all(_is_flawless(each, drill) for each in seen):
             self.close()
             self._spent["drilled_again"] += 1
             self.open(task, drill)
@@ -66,7 +74,7 @@ class Rigs:
             self._earlier.append(task)
         else:
             self.close()
-        spent, self._spent = self._spent, Counter()
+        spent, self._spent = _NO_CPU | self._spent, Counter()
         return {name: round(figure, 3) for name, figure in spent.items()}
 
     def close(self) -> None:
