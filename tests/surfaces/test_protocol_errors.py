@@ -46,6 +46,12 @@ def test_the_cell_is_unknown_and_quotes_the_message(capdrill, tmp_path, fake, ar
     assert (cell["value"], quoted in cell["reason"]) == (None, True), cell
 
 
+def test_a_turn_that_is_named_late_is_still_the_one_addressed(capdrill, tmp_path):
+    late = 'case $line in *result*inProgress*) sleep 0.3;; esac; printf "%s\\n" "$line"'
+    file = wrapped_fake(tmp_path, name=CODEX, around=f"{{}} | while read -r line; do {late}; done")
+    assert drill(capdrill, file, "steering")["value"] == ["extension", "prompt"]
+
+
 def test_a_new_message_that_comes_with_every_turn_hides_no_fault(capdrill, tmp_path):
     around = said('/"result"/i{"type": "weather"}')
     cell = drill(capdrill, wrapped_fake(tmp_path, name=CLAUDE, around=around), "restore.workspace")

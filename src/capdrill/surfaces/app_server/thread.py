@@ -28,6 +28,7 @@ class Thread(Session):
         self.exposed = {"session_id": [name]}
         self._chosen: dict[str, Json] = {}
         self._turn_id = ""
+        self._unanswered: set[int] = set()
         # By turn: its inputs, and its end, which may overtake the answer that names the turn.
         self._inputs: dict[str, list[Delivery]] = defaultdict(list)
         self._ends: dict[str, tuple[Ending, str, int]] = {}
@@ -45,14 +46,14 @@ class Thread(Session):
 
     def steer(self, text: str) -> Delivery:
         items = [{"type": "text", "text": text}]
-        return self._deliver("turn/steer", input=items, expectedTurnId=self._turn_id)
+        return self._deliver("turn/steer", input=items, expectedTurnId=self._running_turn())
 
     def cancel(self) -> None:
         def answered(call: Request) -> None:
             if not call.succeeded and (self._inputs[self._turn_id] or is_misunderstood(call)):
                 self._driver.protocol_error("it did not take the interrupt", call.error)
 
-        params = {"threadId": self.id, "turnId": self._turn_id}
+        params = {"threadId": self.id, "turnId": self._running_turn()}
         self._server.begin("turn/interrupt", params, answered)
 
     def set_mode(self, mode: str) -> None:
@@ -81,6 +82,15 @@ class Thread(Session):
             end = self._ends[name := str(dig(turn, "id"))] = ending, error, event.seq
             end_all(self._inputs[name], *end)
 
+    def _running_turn(self) -> str:
+        """Its request can reach the model before the answer that names the turn is read."""
+
+        def is_named() -> bool:
+            return not self._unanswered or self._turn_id not in ("", *self._ends)
+
+        self._driver.context.journal.wait(is_named, self._driver.context.patience)
+        return self._turn_id
+
     def _deliver(self, method: str, **params: Json) -> Delivery:
         def answered(call: Request) -> None:
             assert call.answer
@@ -96,8 +106,9 @@ class Thread(Session):
                 self._inputs[name].append(delivery)
                 if not self._inputs[self._turn_id]:
                     self._turn_id = name
+            self._unanswered.discard(id(delivery))
 
-        delivery = Delivery()
+        self._unanswered.add(id(delivery := Delivery()))
         self._server.begin(method, {"threadId": self.id, **params}, answered)
         return delivery
 
