@@ -22,6 +22,8 @@ from drilling import (
     wrapped_fake,
 )
 
+from capdrill.runner.interrupts import orderly_interrupts
+
 
 @pytest.fixture
 def stuck(tmp_path):
@@ -165,3 +167,16 @@ def test_a_run_that_observes_replaces_the_earlier_one(baseline, capdrill, tmp_pa
     capdrill("run", "fake:drops-images", "--row", "images", "--out", out)
     assert values(out) == {"images": False}
     assert len(list(out.glob("evidence/*"))) == 1
+
+
+def test_a_ctrl_c_inside_a_finalizer_is_not_lost():
+    class Doomed:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def work():
+        Doomed()
+        wait_for(lambda: False, 30)
+
+    with orderly_interrupts(), pytest.raises(KeyboardInterrupt):
+        work()

@@ -2,6 +2,8 @@
 
 import contextlib
 import signal
+import sys
+import threading
 import time
 from collections.abc import Iterator
 
@@ -22,6 +24,12 @@ class Interrupts:
             self.hold()
             raise KeyboardInterrupt
 
+    def again(self) -> None:
+        """Python drops an exception that is raised in a finalizer, so the signal is sent anew."""
+        self._quiet_until = 0.0
+        main = threading.get_ident()
+        threading.Timer(0.05, signal.pthread_kill, (main, signal.SIGINT)).start()
+
 
 @contextlib.contextmanager
 def orderly_interrupts() -> Iterator[Interrupts]:
@@ -29,8 +37,13 @@ def orderly_interrupts() -> Iterator[Interrupts]:
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, interrupts.arrived) for number in numbers}
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda lost: (
+        interrupts.again() if lost.exc_type is KeyboardInterrupt else report(lost)
+    )
     try:
         yield interrupts
     finally:
+        sys.unraisablehook = report
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -26,6 +26,7 @@ def run_pytest(arguments: Sequence[str], plugins: Sequence[object]) -> tuple[int
     usual = [
         *(f"--config-file={os.devnull}", "--noconftest", "--import-mode=importlib"),
         *("-p", "no:cacheprovider", "--assert=plain", "-q", "--capture=no", "--tb=short"),
+        *("-p", "no:unraisableexception"),  # it would swallow a Ctrl-C that comes in a finalizer
     ]
     with contextlib.redirect_stdout(io.StringIO()) as output:
         status = pytest.main([*usual, *arguments], plugins=list(plugins))
