@@ -116,7 +116,7 @@ def test_what_a_drill_hands_on(deed, kept):
 
 def test_a_chain_needs_one_start_and_the_flag_one_each(capdrill, tmp_path):
     shared, alone = tmp_path / "shared", tmp_path / "alone"
-    capdrill("run", "fake:honest", "--row", CHAIN, "-n", 2, "--out", shared)
+    capdrill("run", "fake:honest", "--row", CHAIN, "--out", shared)
     capdrill(
         "run", "fake:honest", "--row", CHAIN, "--no-sharing", "--reuse", shared, "--out", alone
     )

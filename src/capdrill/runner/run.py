@@ -13,6 +13,7 @@ from capdrill.core.errors import Exit, InputError
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
+from capdrill.runner.chains import chained
 from capdrill.runner.commands_file import read_commands
 from capdrill.runner.early import EarlyTables, is_long, rushed
 from capdrill.runner.hosts import Hosts, hosts_for
@@ -112,14 +113,12 @@ class _Work:
         from capdrill.runner.progress import Progress
         from capdrill.runner.pytest_run import run_job
 
-        self.workers = max(1, min(len(remote) or workers, len(tasks)))
         on_headline = on_headline if is_long(self.planned.tasks) else None
         has_rush = bool(on_headline) and self.readiness.is_first_run
         job = Job(self.options, rushed(tasks) if has_rush else tasks, fail_fast=str(scratch))
-        installing, early = (
-            set(self.readiness.installing),
-            EarlyTables(self.planned.tasks, has_rush),
-        )
+        self.workers = max(1, min(len(remote) or workers, len(chained(job.tasks, self.options))))
+        early = EarlyTables(self.planned.tasks, has_rush)
+        installing = set(self.readiness.installing)
         with Progress(tasks, self.options.suite, self.workers) as progress:
 
             def tell_headline() -> None:
