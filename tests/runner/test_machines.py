@@ -113,3 +113,13 @@ def test_a_machine_that_is_unreachable_or_different_is_refused(remote, capdrill,
     other = capdrill("run", *JOB, "--tx", address, "--out", tmp_path)
     (package / "drill/other.py").unlink()
     assert (other.returncode, "capdrill is not the same" in other.stderr) == (2, True), other.stderr
+
+
+def test_a_file_in_the_current_folder_is_not_taken_for_a_library(plain, tmp_path):
+    for name in ("py", "json", "pytest"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('this is not the library')")
+    command = [Path(sys.executable).with_name("capdrill"), "run", *JOB, "-n", "2"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "capdrill-out/matrix.json").read_text() == (
+        plain / "matrix.json"
+    ).read_text()

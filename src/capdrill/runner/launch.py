@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ import pytest
 from capdrill.core.places import DATA
 
 FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+_OURS = "capdrill"
 
 
 def point_pytest_at(files: Iterable[Path]) -> None:
@@ -19,6 +20,22 @@ def point_pytest_at(files: Iterable[Path]) -> None:
     os.environ["PYTEST_ADDOPTS"] = shlex.join([f"--rootdir={DATA}", *map(str, sorted(set(files)))])
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.environ.pop("PYTEST_PLUGINS", None)
+
+
+@contextlib.contextmanager
+def safe_path() -> Iterator[None]:
+    """A worker starts as `python -c`, and would take the user's py.py or json.py for a library."""
+    os.environ.setdefault("PYTHONSAFEPATH", _OURS)
+    try:
+        yield
+    finally:
+        end_safe_path()
+
+
+def end_safe_path() -> None:
+    """A worker calls it once it has started, for the sake of the programs that a drill starts."""
+    if os.environ.get("PYTHONSAFEPATH") == _OURS:
+        del os.environ["PYTHONSAFEPATH"]
 
 
 def run_pytest(arguments: Sequence[str], plugins: Sequence[object]) -> tuple[int, str]:

@@ -11,7 +11,7 @@ import pytest
 
 from capdrill.runner.chains import chained
 from capdrill.runner.job import Job
-from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
+from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest, safe_path
 from capdrill.runner.order import in_order
 from capdrill.runner.outcome import Outcome
 
@@ -96,7 +96,8 @@ def run_job(
         arguments += [f"--max-worker-restart={4 * workers}"]
     collector = Collector(on_outcome, job.text())
     point_at_suite(collector.job)
-    status, output = run_pytest(arguments, [collector])
+    with safe_path() if workers > 1 else contextlib.nullcontext():
+        status, output = run_pytest(arguments, [collector])
     if collector.error:
         raise collector.error
     if status not in FINISHED:

@@ -25,6 +25,7 @@ from capdrill.runner.admission import admitted
 from capdrill.runner.assemble import assemble
 from capdrill.runner.fail_fast import FailFast
 from capdrill.runner.job import DEFAULT_TARGETS, Job, Options, Task, tasks_for
+from capdrill.runner.launch import end_safe_path
 from capdrill.runner.outcome import Outcome, unknown_outcome
 from capdrill.runner.plan import naming_for
 from capdrill.runner.rigs import Rigs
@@ -56,6 +57,7 @@ class DrillSession:
                 load_suite(*self._job.options.drills)  # for the paths that their imports need
         if text and hasattr(config, "workerinput"):
             die_with_parent()  # its sandboxes then see their sockets close
+            end_safe_path()
             gc.freeze()  # what has been imported stays, so collections need not look at it
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
