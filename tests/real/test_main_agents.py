@@ -4,6 +4,7 @@ import pytest
 from agentspecs_files import harness_folder
 from real_runs import values
 
+from capdrill.core.places import DATA
 from capdrill.matrix.file import load_matrix
 
 pytestmark = pytest.mark.real
@@ -69,3 +70,10 @@ def test_the_published_claims_about_opencode_are_wrong(capdrill, tmp_path):
     assert done.returncode == 1
     assert "overclaimed: opencode@1.19.5 auto_run" in done.stdout
     assert "underclaimed: opencode@1.19.5 resume" in done.stdout
+
+
+def test_the_committed_plain_user_differs_from_root_only_by_one_mode():
+    root, user = (values(DATA / it, "claude-code/acp") for it in ("reports", "reports/not-root"))
+    for grid in ("auto_run", "auto_run.tools"):
+        assert "ran" in user[grid].pop("bypassPermissions").values()
+    assert user == root
