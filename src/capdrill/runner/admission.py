@@ -5,13 +5,13 @@ It is all in files, which each worker on this machine sees. Without their folder
 
 import contextlib
 import fcntl
-import hashlib
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
+from capdrill.runner.fingerprint import digest
 from capdrill.runner.job import Task
 from capdrill.sandbox import holds
 from capdrill.sandbox.machine import cores
@@ -64,7 +64,7 @@ class Admission:
         return sum(map(_is_held, self._folder.glob(f"running.{stage}.*")))
 
     def _file(self, target: str, kind: str) -> Path:
-        return self._folder / f"{hashlib.sha256(os.fsencode(target)).hexdigest()[:16]}.{kind}"
+        return self._folder / f"{digest(target)}.{kind}"
 
 
 @contextlib.contextmanager

@@ -1,8 +1,9 @@
 """Spares a run from waiting out every drill on an agent that cannot take a single turn."""
 
 import contextlib
-import hashlib
 from pathlib import Path
+
+from capdrill.runner.fingerprint import digest
 
 FAILURES = 3
 
@@ -12,7 +13,7 @@ class FailFast:
 
     def __init__(self, folder: str | None, target: str) -> None:
         self._folder = Path(folder) if folder else None
-        self._name = hashlib.sha256(target.encode()).hexdigest()[:16]
+        self._name = digest(target)
 
     def post(self, drill: str, failure: str | None) -> None:
         if self._folder:

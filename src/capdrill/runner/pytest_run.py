@@ -78,6 +78,11 @@ class Collector:
                     os.kill(pid, signal.SIGKILL)
 
 
+def workers_for(job: Job, most: int) -> int:
+    """A chain is never split, so more workers than chains would start for nothing."""
+    return max(1, min(most, len(chained(job.tasks, job.options))))
+
+
 def run_job(
     job: Job,
     workers: int,

@@ -1,6 +1,5 @@
 """The rig of one worker: a new one for each task, or the one that the task before it left."""
 
-import hashlib
 import resource
 from collections import Counter
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from capdrill.drill.declaration import Drill
 from capdrill.drill.findings import is_best
 from capdrill.drill.rig import Rig
 from capdrill.runner.chains import FROM_ONE_PAST
+from capdrill.runner.fingerprint import digest
 from capdrill.runner.job import Job, Task
 from capdrill.runner.outcome import Outcome
 from capdrill.runner.perform import assemble_rig, cpu_figures, perform
@@ -95,8 +95,8 @@ class Rigs:
     def _cache(self, task: Task) -> Path | None:
         """For what Node compiles. It lasts for this run, and no other target can write to it."""
         if self._job.options.sharing and self._job.fail_fast:
-            name = hashlib.sha256(task.target.encode(errors="replace")).hexdigest()[:16]
+            folder = Path(self._job.fail_fast, f"{digest(task.target)}.compiled")
             with suppress(OSError):  # another machine does not have the run's folder
-                (folder := Path(self._job.fail_fast, f"{name}.compiled")).mkdir(exist_ok=True)
+                folder.mkdir(exist_ok=True)
                 return folder.resolve()
         return None

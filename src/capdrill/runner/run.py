@@ -13,7 +13,6 @@ from capdrill.core.errors import Exit, InputError
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
-from capdrill.runner.chains import chained
 from capdrill.runner.commands_file import read_commands
 from capdrill.runner.early import EarlyTables, is_long, rushed
 from capdrill.runner.hosts import Hosts, hosts_for
@@ -111,12 +110,12 @@ class _Work:
             return
         # Slow to import, and a run that reuses everything needs neither.
         from capdrill.runner.progress import Progress
-        from capdrill.runner.pytest_run import run_job
+        from capdrill.runner.pytest_run import run_job, workers_for
 
         on_headline = on_headline if is_long(self.planned.tasks) else None
         has_rush = bool(on_headline) and self.readiness.is_first_run
         job = Job(self.options, rushed(tasks) if has_rush else tasks, fail_fast=str(scratch))
-        self.workers = max(1, min(len(remote) or workers, len(chained(job.tasks, self.options))))
+        self.workers = workers_for(job, len(remote) or workers)
         early = EarlyTables(self.planned.tasks, has_rush)
         installing = set(self.readiness.installing)
         with Progress(tasks, self.options.suite, self.workers) as progress:

@@ -49,11 +49,11 @@ class Batch:
     def _run_here(self) -> Failures:
         # Slow to import, and a store that is up to date needs neither.
         from capdrill.runner.progress import Progress
-        from capdrill.runner.pytest_run import run_job
+        from capdrill.runner.pytest_run import run_job, workers_for
 
         tasks, writer = self.job.tasks, _Writer(self.store, self.job.options)
         failures = {(task.target, task.drill): "" for task in tasks}
-        workers = max(1, min(len(self.remote) or self.workers, len(tasks)))
+        workers = workers_for(self.job, len(self.remote) or self.workers)
         with orderly_interrupts(), Progress(tasks, self.job.options.suite, workers) as progress:
 
             def arrived(outcome: Outcome) -> None:
