@@ -1,6 +1,7 @@
 """Drills share starts, and no value may depend on that."""
 
 import json
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
@@ -20,6 +21,20 @@ from capdrill.targets.catalog import find_setup
 SUITE = load_suite()
 TASKS = tasks_for(find_setup("fake:honest"), Options(), SUITE, repeat=2)
 CHAIN = "compaction,images,provider_error"
+
+
+@pytest.fixture
+def chain_of():
+    """One worker's rigs, and a task for each of two drills that follow one another."""
+    with ExitStack() as stack:
+
+        def make(one, other):
+            first = Task("fake:honest", one, list(SUITE[one].rows)[:1])
+            second = Task("fake:honest", other, list(SUITE[other].rows)[:1], after=one)
+            rigs = Rigs(Job(Options(), [first, second]))
+            return stack.enter_context(closing(rigs)), first, second
+
+        yield make
 
 
 def drills(out):
@@ -99,17 +114,12 @@ def switch_mode(session):
     ],
     ids=["turn", "mode", "model", "reopen", "cancel", "error", "open-turn", "kill", "stop"],
 )
-def test_what_a_drill_hands_on(deed, kept):
-    first = Task("fake:honest", "compaction", ["compaction"])
-    second = Task("fake:honest", "images", ["images"], after="compaction")
-    rigs = Rigs(Job(Options(), [first, second]))
-    try:
-        earlier, _ = rigs.open(first, SUITE["compaction"]).conversation()
-        deed(earlier)
-        rigs.finish(first)
-        later, _ = rigs.open(second, SUITE["images"]).conversation()
-    finally:
-        rigs.close()
+def test_what_a_drill_hands_on(deed, kept, chain_of):
+    rigs, first, second = chain_of("compaction", "images")
+    earlier, _ = rigs.open(first, SUITE["compaction"]).conversation()
+    deed(earlier)
+    rigs.finish(first)
+    later, _ = rigs.open(second, SUITE["images"]).conversation()
     same = {"session": later is earlier, "process": later.agent is earlier.agent, "nothing": True}
     assert next(what for what in same if same[what]) == kept
 
@@ -135,61 +145,45 @@ def test_a_worse_value_comes_from_a_sandbox_of_its_own(capdrill, tmp_path):
 
 
 @pytest.mark.parametrize(("value", "reason"), [(False, ""), (True, "only a part was tried")])
-def test_what_an_earlier_drill_broke_does_not_show_in_the_next(value, reason):
-    first = Task("fake:honest", "compaction", ["compaction"])
-    second = Task("fake:honest", "images", ["images"], after="compaction")
-    rigs = Rigs(Job(Options(), [first, second]))
-
+def test_what_an_earlier_drill_broke_does_not_show_in_the_next(value, reason, chain_of):
     def look(rig):
         rig.conversation()
         if (rig.workspace / "broken").exists():
             return rig.record(value, row="images", reason=reason)
         rig.record(True, row="images")
 
-    try:
-        rig = rigs.open(first, SUITE["compaction"])
-        rig.conversation()
-        rig.write(rig.workspace / "broken", "")
-        rigs.finish(first)
-        assert rigs.open(second, SUITE["images"]) is rig
-        outcome, _ = rigs.perform(second, SUITE["images"], look)
-    finally:
-        rigs.close()
+    rigs, first, second = chain_of("compaction", "images")
+    rig = rigs.open(first, SUITE["compaction"])
+    rig.conversation()
+    rig.write(rig.workspace / "broken", "")
+    rigs.finish(first)
+    assert rigs.open(second, SUITE["images"]) is rig
+    outcome, _ = rigs.perform(second, SUITE["images"], look)
     assert [(it.value, it.reason) for it in outcome.evidence.observations] == [(True, "")]
 
 
-def test_each_copy_of_the_past_is_as_the_first_conversation_left_it():
-    tasks = [Task("fake:honest", "wrong-id", ["resume.unknown_id"])]
-    tasks.append(Task("fake:honest", "resume-cwd", ["resume.cwd"], after="wrong-id"))
-    rigs = Rigs(Job(Options(), tasks))
-    try:
-        rig = rigs.open(tasks[0], SUITE["wrong-id"])
-        session, turn = rig.past()
-        _, later = rig.restore(session, turn)
-        rig.write(rig.workspace / "later", "")
-        rigs.finish(tasks[0])
-        assert rigs.open(tasks[1], SUITE["resume-cwd"]).past() == (session, turn)
-        assert not (rig.workspace / "later").exists()
-        assert not rig.restore(session, turn)[1].knows_of(later)
-    finally:
-        rigs.close()
+def test_each_copy_of_the_past_is_as_the_first_conversation_left_it(chain_of):
+    rigs, first, second = chain_of("wrong-id", "resume-cwd")
+    rig = rigs.open(first, SUITE["wrong-id"])
+    session, turn = rig.past()
+    _, later = rig.restore(session, turn)
+    rig.write(rig.workspace / "later", "")
+    rigs.finish(first)
+    assert rigs.open(second, SUITE["resume-cwd"]).past() == (session, turn)
+    assert not (rig.workspace / "later").exists()
+    assert not rig.restore(session, turn)[1].knows_of(later)
 
 
-def test_a_past_that_cannot_be_copied_is_not_handed_on(monkeypatch):
+def test_a_past_that_cannot_be_copied_is_not_handed_on(monkeypatch, chain_of):
     def fail(*_):
         raise OSError("File name too long")
 
     monkeypatch.setattr("capdrill.drill.handover.copy_of", fail)
-    tasks = [Task("fake:honest", "wrong-id", ["resume.unknown_id"])]
-    tasks.append(Task("fake:honest", "resume-cwd", ["resume.cwd"], after="wrong-id"))
-    rigs = Rigs(Job(Options(), tasks))
-    try:
-        rig = rigs.open(tasks[0], SUITE["wrong-id"])
-        assert rig.past()[1].worked
-        rigs.finish(tasks[0])
-        assert rigs.open(tasks[1], SUITE["resume-cwd"]) is not rig
-    finally:
-        rigs.close()
+    rigs, first, second = chain_of("wrong-id", "resume-cwd")
+    rig = rigs.open(first, SUITE["wrong-id"])
+    assert rig.past()[1].worked
+    rigs.finish(first)
+    assert rigs.open(second, SUITE["resume-cwd"]) is not rig
 
 
 @pytest.mark.parametrize(("flags", "seen"), [([], ["a", "b"]), (["--no-sharing"], [])])

@@ -98,8 +98,8 @@ class Task:
 class Job:
     options: Options
     tasks: Sequence[Task]
-    # Where workers on this machine tell each other which agents cannot take a turn at all.
-    fail_fast: str | None = None
+    # Where the workers on this machine take turns, post failures and keep compile caches.
+    shared_folder: str | None = None
 
     def text(self) -> str:
         return json.dumps(asdict(self))
@@ -108,7 +108,7 @@ class Job:
     def parse(cls, text: str) -> "Job":
         fields = json.loads(text)
         tasks = [Task(**task) for task in fields["tasks"]]
-        return cls(Options(**fields["options"]), tasks, fields["fail_fast"])
+        return cls(Options(**fields["options"]), tasks, fields["shared_folder"])
 
 
 def tasks_for(

@@ -107,8 +107,8 @@ class DrillSession:
             try:
                 if len(item.callspec.params) > 1:
                     raise Inconclusive("a row has one value, so its drill cannot be parametrized")
-                stack.enter_context(admitted(self._job.fail_fast, task))
-                if reason := FailFast(self._job.fail_fast, task.target).reason_to_stop():
+                stack.enter_context(admitted(self._job.shared_folder, task))
+                if reason := FailFast(self._job.shared_folder, task.target).reason_to_stop():
                     raise Inconclusive(reason)
                 rig = self._rigs.open(task, drill)
             except (Inconclusive, InputError, OSError) as error:
@@ -140,7 +140,7 @@ class DrillSession:
         pyfuncitem.stash[OUTCOME] = outcome
         if drill.built_in:  # the user's may fail for reasons of their own
             failure = None if self._rigs.made_contact else outcome.evidence.observations[0].reason
-            FailFast(self._job.fail_fast, task.target).post(task.folder, failure)
+            FailFast(self._job.shared_folder, task.target).post(task.folder, failure)
         if fault:
             raise fault
         if not self._has_job:

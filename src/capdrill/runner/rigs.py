@@ -94,8 +94,8 @@ class Rigs:
 
     def _cache(self, task: Task) -> Path | None:
         """For what Node compiles. It lasts for this run, and no other target can write to it."""
-        if self._job.options.sharing and self._job.fail_fast:
-            folder = Path(self._job.fail_fast, f"{digest(task.target)}.compiled")
+        if self._job.options.sharing and self._job.shared_folder:
+            folder = Path(self._job.shared_folder, f"{digest(task.target)}.compiled")
             with suppress(OSError):  # another machine does not have the run's folder
                 folder.mkdir(exist_ok=True)
                 return folder.resolve()

@@ -114,7 +114,7 @@ class _Work:
 
         on_headline = on_headline if is_long(self.planned.tasks) else None
         has_rush = bool(on_headline) and self.readiness.is_first_run
-        job = Job(self.options, rushed(tasks) if has_rush else tasks, fail_fast=str(scratch))
+        job = Job(self.options, rushed(tasks) if has_rush else tasks, shared_folder=str(scratch))
         self.workers = workers_for(job, len(remote) or workers)
         early = EarlyTables(self.planned.tasks, has_rush)
         installing = set(self.readiness.installing)
