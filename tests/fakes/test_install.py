@@ -20,7 +20,8 @@ def test_installed_fakes_need_no_environment(capdrill, tmp_path):
     report = json.loads(capdrill("fakes", "install", folder, "--json").stdout)
     documented = [n for n, p in report["providers"].items() if p["basis"] == "documentation"]
     assert documented == ["agy", "cursor-agent", "devin"]
-    assert capdrill("fakes", "defects", folder, "devin", "turn-fails").returncode == 0
+    switched = capdrill("fakes", "defects", folder, "devin", "turn-fails")
+    assert (switched.returncode, switched.stdout) == (0, "devin now has turn-fails.\n")
 
     done = subprocess.run([folder / "devin", "-p", "hi"], env={}, capture_output=True, check=False)
     [log] = Path(report["calls"]).iterdir()
@@ -52,6 +53,19 @@ def test_the_file_of_switches_as_another_program_writes_it(written, error, tmp_p
         switches.write_bytes(written.encode())
     done = subprocess.run([tmp_path / "agy", "-p", "hi"], capture_output=True, check=False)
     assert (done.returncode, error in done.stderr.decode()) == (1 if error else 0, True)
+
+
+@pytest.mark.parametrize(
+    "words", [["--help"], ["-p", "hi"], ["-p", "hi", "--verbose", "--output-format=stream-json"]]
+)
+def test_a_fake_ends_quietly_when_its_reader_has_gone(words, tmp_path):
+    fakes = FakeProviders.install(tmp_path)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as out:
+        command = [tmp_path / "claude", *words]
+        done = subprocess.run(command, input=b"", stdout=out, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr, fakes.calls()[0].exit_status) == (141, b"", 141)
 
 
 @pytest.mark.parametrize("make", [Path.touch, Path.mkdir, lambda path: path.symlink_to("gone")])

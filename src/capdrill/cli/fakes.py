@@ -53,3 +53,4 @@ def defects(
 ) -> None:
     """Switch exactly these defects on for one fake. With none, switch all off."""
     FakeProviders(directory).set_defects(provider, *names or ())
+    print(printable(f"{provider} now has {', '.join(names or ['no defect'])}."))

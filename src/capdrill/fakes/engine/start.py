@@ -27,6 +27,11 @@ def main(personality: Path, own_file: str | None, program: str, words: list[str]
     try:
         fake.check_switches()
         status = _answer(fake, line) if kind == "probe" else _work(fake, line, record, words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        status = 128 + signal.SIGPIPE
     except Failure as failure:
         record.note(error=str(failure))
         print(f"error: {failure}", file=sys.stderr)
