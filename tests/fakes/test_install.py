@@ -68,6 +68,13 @@ def test_a_fake_ends_quietly_when_its_reader_has_gone(words, tmp_path):
     assert (done.returncode, done.stderr, fakes.calls()[0].exit_status) == (141, b"", 141)
 
 
+def test_a_fake_answers_a_probe_with_its_output_closed(tmp_path):
+    FakeProviders.install(tmp_path)
+    command = ["sh", "-c", '"$0" --version >&-', tmp_path / "claude"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 @pytest.mark.parametrize("make", [Path.touch, Path.mkdir, lambda path: path.symlink_to("gone")])
 def test_someone_elses_program_is_never_replaced(make, tmp_path):
     make(tmp_path / "vibe")

@@ -27,7 +27,7 @@ def main(personality: Path, own_file: str | None, program: str, words: list[str]
     try:
         fake.check_switches()
         status = _answer(fake, line) if kind == "probe" else _work(fake, line, record, words)
-        sys.stdout.flush()
+        print(end="", flush=True)  # sys.stdout is None if the caller closed it
     except BrokenPipeError:
         # Python flushes once more at exit, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
