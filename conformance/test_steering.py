@@ -20,7 +20,7 @@ def test_steering(rig):
         # The control for a loss: the session is sound, and was not keeping the input for later.
         if fates["prompt"][0] == "lost" and session.ask().model_saw(turns["prompt"][1].prompt):
             raise Inconclusive("the second input reached the model only with a third")
-        rig.record(*fates["prompt"])
+        rig.record(*judge_refusal(fates["prompt"], turns["prompt"][0]))
     joined = [way for way, (fate, _) in fates.items() if fate == "injected"]
     proofs = (proof.about(f"By {way}") for way, (_, proof) in fates.items())
     rig.record(joined, *proofs, row="steering")
@@ -79,6 +79,13 @@ def judge(first, second, control):
     if finished:
         raise Inconclusive("the second input went to the model beside the first turn")
     return "injected", proof("The second input was sent with the running turn's tool result")
+
+
+def judge_refusal(fate, first):
+    """An agent whose turn breaks may give that error to every open prompt, which is no refusal."""
+    if fate[0] == "refused" and first.ending is Ending.ERROR:
+        raise Inconclusive(f"an error of the agent's ended the running turn too: {first.error}")
+    return fate
 
 
 @observes("steering.cancel", needs=[Can.SEND_MID_TURN, Can.CANCEL], revision=1, cost=2)

@@ -117,6 +117,16 @@ class Story:
     def find_state(self, way):
         if self.needs_restart:
             self.begin()
+        needed, proofs = self.places_needed(way)
+        # With both gone in turn, make sure that the session is sound and neither was a mishap.
+        if len(needed) == 2:
+            if not self.comes_back_by(way):
+                raise Inconclusive("the session no longer came back with everything in place")
+            if self.places_needed(way)[0] != needed:
+                raise Inconclusive("it needed both its home and its workspace in one try of two")
+        self.rig.record(needed, *proofs)
+
+    def places_needed(self, way):
         backs = {}
         fresh = {"workspace": self.rig.fresh_workspace, "home": self.rig.fresh_home}
         for place, without in fresh.items():
@@ -125,12 +135,7 @@ class Story:
                 session = self.rig.start().reopen(self.session.id, way)
                 backs[place] = session.attempt()
                 session.stop()
-
-        needed, proofs = judge_state(backs, self.turn)
-        # With both gone in turn, make sure that the session itself is still sound.
-        if len(needed) == 2 and not self.comes_back_by(way):
-            raise Inconclusive("the session no longer came back with everything in place")
-        self.rig.record(needed, *proofs)
+        return judge_state(backs, self.turn)
 
 
 def judge(back, turn, decoy, context):

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 from filelock import FileLock
 
 from capdrill.core.places import DATA
+from capdrill.matrix.evidence import read_evidence
 from capdrill.matrix.file import load_matrix
 from capdrill.truth.table import HEADLINE, ROWS
 
@@ -64,6 +66,15 @@ def in_wide_run(target, row):
     )
 
 
+def mishaps(folder):
+    return {
+        (target.label, row): read_evidence(folder / cell.evidence).about(row)
+        for target in load_matrix(folder).targets
+        for row, cell in target.cells.items()
+        if "an error of the agent's" in cell.reason
+    }
+
+
 def once(capdrill, name, groups, test_run):
     """One worker drills, and the others wait for it."""
     build = DATA / "build"
@@ -73,7 +84,12 @@ def once(capdrill, name, groups, test_run):
 
     def drill(part, targets, rows):
         only = [f"--row={row}" for row in rows.split()]
-        done = capdrill("run", *targets.split(), *only, "--out", part)
+        command = ["run", *targets.split(), *only, "--out", part]
+        done = capdrill(*command)
+        # No test can know a real agent's mishap, so it is shown and that drill is run once more.
+        if done.returncode == 3 and (found := mishaps(part)):
+            warnings.warn(f"drilled again: {found}", stacklevel=1)
+            done = capdrill(*command, "--reuse", part)
         assert done.returncode in (0, 3), done.stderr[-3000:]
 
     with FileLock(build / f"{name}.lock"):

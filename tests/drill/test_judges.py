@@ -91,6 +91,12 @@ def test_the_fate_of_a_second_prompt():
     assert fate([RESULT]) == "lost"
 
 
+def test_an_error_that_ends_the_running_turn_too_is_no_refusal():
+    refusal, fate = judge("conformance/test_steering.py", "judge_refusal"), ("refused", Proof(""))
+    assert refusal(fate, turn("one")) == "refused"
+    assert refusal(fate, turn("one", ending=ERROR)) is Inconclusive
+
+
 @pytest.mark.parametrize(
     ("after", "starts", "expected"),
     [

@@ -125,8 +125,10 @@ def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
     ("target", "row"),
     [(target, row) for target in KNOWN for row in KNOWN[target] if in_wide_run(target, row)],
 )
-def test_a_known_value(wide_run, target, row):
-    assert values(wide_run, target)[row] == KNOWN[target][row]
+def test_a_known_value(capdrill, wide_run, target, row):
+    # The proof goes into the message, since a CI machine's evidence is gone afterwards.
+    found = values(wide_run, target)[row]
+    assert found == KNOWN[target][row], capdrill("explain", wide_run, target, row).stdout
 
 
 def test_codexs_reset_mode_is_proved_by_a_write(capdrill, wide_run):

@@ -102,7 +102,6 @@ class Conversation:
             self.calibrate()
         running = RunningTurn(self, self.agent.world.script.begin(*steps))
         self.agent.world.note_workspace()
-        self.agent.world.disturbed |= any(step.fails for step in steps)
         running.delivery = self.session.send(f"{text}Please note {running.prompt}.", image)
         return running
 
@@ -160,6 +159,8 @@ class RunningTurn:
         self._session, self._agent = conversation.session, conversation.agent
         self._world, self._driver = self._agent.world, self._agent.driver
         self._heard_from, self._asked_from = len(self._session.heard), len(self._driver.questions)
+        self._meant_to_fail = any(step.fails for step in plan.steps)
+        self._world.disturbed |= self._meant_to_fail
 
     @property
     def ended(self) -> bool:
@@ -196,6 +197,8 @@ class RunningTurn:
             world.wait(self._heard, MOMENT if self._driver.stays_alive else 0)
         turn = self.so_far()
         world.disturbed |= turn.ending not in (Ending.COMPLETED, Ending.UNSUPPORTED)
+        if turn.ending is Ending.ERROR and not self._meant_to_fail:
+            world.errors.add((turn.event, turn.error))
         if turn.ending is Ending.CRASHED:
             raise Inconclusive(self._agent.diagnosis(turn))
         world.script.end(plan, turn)

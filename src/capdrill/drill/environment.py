@@ -52,6 +52,8 @@ class DrillEnvironment:
         self.first_settings: tuple[str, str] | None = None
         # Whether anything was cancelled, failed or killed.
         self.disturbed = False
+        # The event and the words of each error that ended a turn, unless the script called for it.
+        self.errors: set[tuple[int | None, str]] = set()
         # The ids of the sessions that have been opened a second time.
         self.reopened: set[str] = set()
         # The kinds of unread message that came with a start or a plain turn that then worked.

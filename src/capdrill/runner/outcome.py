@@ -64,7 +64,7 @@ def this_machine(isolation: Isolation) -> dict[str, Json]:
 
 
 def unknown_outcome(task: Task, reason: str) -> Outcome:
-    reason = _tidy(_scrubber()(reason))
+    reason = tidy(_scrubber()(reason))
     observations = tuple(Observation(row, None, reason) for row in task.rows)
     return Outcome(task, Evidence(task.drill, "", observations))
 
@@ -85,7 +85,7 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
         *((source.parent, "${here}") for source in rig.setup.target.sources),
         *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
     )
-    observations = [replace(seen, reason=_tidy(scrub(seen.reason))) for seen in observations]
+    observations = [replace(seen, reason=tidy(scrub(seen.reason))) for seen in observations]
     target = task.target.replace(str(here), as_given(here), 1) if here else task.target
     own = () if drill.built_in else ("--drills", as_given(drill.file))
     repeat = (target, *own, *options.flags(), *task.flags)
@@ -148,5 +148,5 @@ def _scrubber(*places: tuple[Path | None, str]) -> Callable[[str], str]:
     return lambda text: redact(text, labels.items())
 
 
-def _tidy(reason: str) -> str:
+def tidy(reason: str) -> str:
     return one_line(without_what_varies(reason), REASON_LENGTH)

@@ -17,6 +17,7 @@ from capdrill.runner.fingerprint import digest
 from capdrill.runner.job import Job, Task
 from capdrill.runner.outcome import Outcome
 from capdrill.runner.perform import assemble_rig, cpu_figures, perform
+from capdrill.runner.second_try import confirmed, rows_resting_on_errors
 from capdrill.sandbox.machine import cpu_seconds
 
 _NO_CPU = dict.fromkeys(("agent_cpu", "keeper_cpu", "tool_cpu"), 0)
@@ -54,14 +55,25 @@ class Rigs:
     ) -> tuple[Outcome, BaseException | None]:
         """On the rig that is open. After another drill, only the best values are believed."""
         assert self._rig
-        outcome, fault = perform(task, drill, self._rig, self._job.options, function)
-        self._spent.update(outcome.figures)
-        seen = outcome.evidence.observations
-        if self._earlier and not all(_is_flawless(each, drill) for each in seen):
+        options = self._job.options
+
+        def once(rig: Rig) -> tuple[Outcome, BaseException | None]:
+            outcome, fault = perform(task, drill, rig, options, function)
+            self._spent.update(outcome.figures)
+            return outcome, fault
+
+        def again() -> tuple[Outcome, BaseException | None]:
             self.close()
             self._spent["drilled_again"] += 1
-            self.open(task, drill)
-            return self.perform(task, drill, function)
+            return once(self.open(task, drill))
+
+        outcome, fault = once(self._rig)
+        seen = outcome.evidence.observations
+        if self._earlier and not all(_is_flawless(each, drill) for each in seen):
+            outcome, fault = again()
+        if not options.live and (rows := rows_resting_on_errors(drill, self._rig)):
+            second, fault = again()
+            outcome = confirmed(outcome, second, rows)
         return replace(outcome, figures={"after": [each.drill for each in self._earlier]}), fault
 
     @property
