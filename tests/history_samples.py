@@ -75,6 +75,8 @@ HISTORY = [
     run_of("1.0.0", {"restore.mode": "kept"}, id="at-times"),
     images("redrilled", "1.0.0", Cell(True, drill="images@1"), observed_on="2026-12-20"),
     images("redrilled", "1.0.0", Cell(False, drill="images@2")),
+    *(images("labels", version, True) for version in ("1.0.dev1", "1.0a2", "2.0.0-beta.1")),
+    *(images("labels", version, False) for version in ("1.0", "2.0.0-nightly.10", "2.0.0")),
     *(images("long", f"1.{minor}.0", minor < 9) for minor in range(15)),
 ]
 
@@ -117,7 +119,10 @@ def random_vectors():
     asks = [["resume_plan"], ["runs_unasked", "rm a"], ["runs_unasked", "ls", "ask"], ["setups"]]
     asks += [["supports", row] for row in CELLS]
     undrilled = [None, "0.9", "v1.0.5", "1.1.0rc1", "1.1.0+x", "1.11.0", "1.12.0", "core 3.2", "?"]
-    return [
+    labels = ["1.0a1.dev1", "1.0a2.dev3", "1.0rc1", "1.0.post1.dev1", "1!0.1", "2.0.0-post.1"]
+    labels += ["2.0.0-beta", "2.0.0-dev.1", "2.0.0-nightly.9", "2.0.0-nightly.10.a", "2.0.0-3"]
+    about = {"from": "store", "agent": "labels", "ask": ["supports", "images"]}
+    return [about | {"setup": {"version": each, "infer": True}} for each in labels] + [
         {
             "from": "store",
             "agent": choose.choice(AGENTS),

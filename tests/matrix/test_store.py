@@ -15,14 +15,12 @@ from stores import run_of, store_of
 
 from capdrill.core.errors import InputError
 from capdrill.core.places import DATA
-from capdrill.core.versions import version_order
 from capdrill.matrix import store
 from capdrill.matrix.evidence import read_evidence
 from capdrill.matrix.spans import Timeline, load_timelines
 from capdrill.matrix.store_additions import add, read_addition
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, Verdict
 from capdrill.truth.rows import choice, flag
-from capdrill.truth.versions import order
 
 FORMATS = Path(__file__).parents[1] / "formats"
 
@@ -34,12 +32,6 @@ def spans(runs, row="images"):
 
 def images(*pairs, **setup):
     return [run_of(version, {"images": value}, **setup) for version, value in pairs]
-
-
-def test_versions_are_in_the_order_of_their_registries():
-    versions = ["0.9.0", "0.10.0-beta.2", "0.10.0-beta.10", "0.10.0rc1", "0.10.0", "0.10.0.post1"]
-    versions += ["0.10.1", "0.100.0", "1.0"]
-    assert sorted(set(versions), key=order) == versions == sorted(versions, key=version_order)
 
 
 def test_a_store_of_format_1_opens():

@@ -8,10 +8,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from capdrill.core.jsondata import Json, dig
-from capdrill.core.versions import is_tag, pin_admits, same_version, version_order
+from capdrill.core.versions import is_tag, pin_admits, same_version
 from capdrill.install.days import day_of
 from capdrill.install.spec import Install, Package
 from capdrill.sandbox.cache import NoDates, NotPublished
+from capdrill.truth.versions import is_prerelease, order
 
 _NEEDS = ("dependencies", "optionalDependencies", "peerDependencies")
 
@@ -123,18 +124,11 @@ def _on_npm(name: str) -> Published:
 
     shown = npm.view(name, "versions", "dist-tags", "time", *_NEEDS)
     listed = shown.get("versions", [])
-    versions = sorted([listed] if isinstance(listed, str) else listed, key=_npm_order)
-    releases = [version for version in versions if re.fullmatch(r"[\d.]+", version)]
+    versions = sorted([listed] if isinstance(listed, str) else listed, key=order)
+    releases = [version for version in versions if not is_prerelease(version)]
     days = {each: day for each in versions if (day := day_of(dig(shown, "time", each)))}
     needs = {shown.get("version", ""): _needs_in(shown)}
     return Published(name, versions, releases, shown.get("dist-tags", {}), days, needs)
-
-
-def _npm_order(version: str) -> tuple[object, ...]:
-    """Semantic versioning's, in which any label marks a pre-release."""
-    release, _, label = version.partition("+")[0].partition("-")
-    words = [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in label.split(".")]
-    return version_order(release), not label, words
 
 
 def _needs_in(shown: Mapping[str, Json]) -> dict[str, str]:

@@ -18,7 +18,7 @@ from capdrill.matrix.release import Dated, Release, Releases
 from capdrill.matrix.scope import Scope
 from capdrill.matrix.spans import Timeline, timelines_of
 from capdrill.truth.records import TargetResult
-from capdrill.truth.versions import order, release_of
+from capdrill.truth.versions import is_prerelease, order, release_of
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 NEWEST = "latest"
@@ -79,7 +79,7 @@ def known_versions(timelines: Iterable[Timeline]) -> set[str]:
 
 def newest_of(versions: Iterable[str]) -> str:
     """Installers pass over pre-releases."""
-    return max(versions, key=lambda each: (order(each)[1] > 0, order(each), each), default="")
+    return max(versions, key=lambda each: (not is_prerelease(each), order(each), each), default="")
 
 
 def version_for(sheet: ClaimSheet, known: Collection[str]) -> str:

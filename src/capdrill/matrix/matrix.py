@@ -6,10 +6,10 @@ from functools import cached_property
 
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.names import Selector
-from capdrill.core.versions import version_order
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
 from capdrill.truth.rows import Row
 from capdrill.truth.table import HEADLINE
+from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 # A run of so few rows is printed whole; a longer one, by its headline rows.
@@ -50,4 +50,4 @@ class Matrix:
 
 
 def _place(target: TargetResult) -> tuple[object, ...]:
-    return target.id, target.surface, version_order(target.version), target.setup
+    return target.id, target.surface, order(target.version), target.setup

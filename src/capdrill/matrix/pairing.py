@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from packaging.version import Version
-
-from capdrill.core.versions import version_order
 from capdrill.matrix.revisions import other_drill, other_recipe
 from capdrill.truth.records import TargetResult, rows_in
 from capdrill.truth.rows import Row
+from capdrill.truth.versions import Order, order
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,8 @@ def _agent(target: TargetResult) -> tuple[str, ...]:
     return target.id, target.surface, target.profile, target.kind
 
 
-def _version_order(target: TargetResult) -> tuple[Version, str]:
-    return version_order(target.version)
+def _version_order(target: TargetResult) -> tuple[Order, str]:
+    return order(target.version), target.version
 
 
 def _differ(old: object, new: object) -> bool:

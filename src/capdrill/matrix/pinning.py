@@ -19,7 +19,7 @@ from capdrill.matrix.spans import Timeline
 from capdrill.truth.inference import Grounds
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import describe
-from capdrill.truth.versions import order
+from capdrill.truth.versions import is_prerelease
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 _NAMED_ROWS = 3
@@ -85,7 +85,7 @@ def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet
 def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pin:
     releases = Releases(timeline)
     newer: list[Shortfall] = []
-    stable = [version for version in timeline.versions if order(version)[1]]
+    stable = [version for version in timeline.versions if not is_prerelease(version)]
     for version in reversed(stable or timeline.versions):
         release = release_at(releases, version, scope)
         decision = decide(Choice([release], scope), today, allow_fakes=allow_fakes)

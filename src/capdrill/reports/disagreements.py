@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from capdrill.core.versions import version_order
 from capdrill.reports import wording
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Grid, Shape
+from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import COMMAND_LINES, DEFAULT_MODE, label
 
 # Each protocol has its own words for these ways, so only having none is a difference.
@@ -64,7 +64,7 @@ def _siblings(targets: Iterable[TargetResult]) -> dict[object, dict[str, TargetR
     for target in targets:
         group = groups[_kinship(target)]
         known = group.setdefault(target.surface, target)
-        if version_order(target.version) > version_order(known.version):
+        if order(target.version) > order(known.version):
             group[target.surface] = target
     return groups
 

@@ -74,7 +74,7 @@ def nearest(
     if own or not release_of(version):
         return [], own, []
     wanted = place(version)
-    placed = [(at, result) for result in drilled if (at := place(result.version))[0][0]]
+    placed = [(place(result.version), result) for result in drilled if release_of(result.version)]
     last = max((at for at, _ in placed if at < wanted), default=None)
     first = min((at for at, _ in placed if at > wanted), default=None)
     return [r for at, r in placed if at == last], [], [r for at, r in placed if at == first]

@@ -1,27 +1,53 @@
-"""The order of an agent's versions, for npm's and PyPI's alike."""
+"""The one order of versions: semantic versioning's for npm, and PEP 440's for PyPI.
+
+A label after a hyphen is npm's, since PyPI's normal form has none.
+"""
 
 import re
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple
 
-Order: TypeAlias = tuple[tuple[int, ...], int, tuple[tuple[int, int, str], ...]]
+_VERSION = re.compile(r"v?(?:(\d{1,9})!)?((?:\d{1,18}\.)*\d{1,18})([^+]*)(?:\+.*)?", re.DOTALL)
 
-_VERSION = re.compile(r"v?((?:\d{1,18}\.)*\d{1,18})([^+]*)(?:\+.*)?", re.DOTALL)
+_BEFORE, _RELEASE, _AFTER = range(3)
+# The kinds of word in a label. So 1a1.dev2 < 1a1, and 1-a < 1-a.2 < 1-a.b.
+_DEV, _END, _NUMBER, _TEXT = range(4)
 
 
-def release_of(version: str) -> tuple[int, ...]:
-    """Its numbers, without the zeros at the end. `version` may be no version: then none."""
-    match = _VERSION.fullmatch(version)
-    return tuple(map(int, re.sub(r"(\.0+)+$", "", match[1]).split("."))) if match else ()
+class Order(NamedTuple):
+    epoch: int
+    release: tuple[int, ...]
+    stage: int
+    label: tuple[tuple[int, int | str], ...]
 
 
 def order(version: str) -> Order:
-    """A sort key. Any label but PyPI's `.post` marks a pre-release."""
+    """A version's sort key. A text that is no version comes before all that are."""
     match = _VERSION.fullmatch(version)
-    words = re.findall(r"\d{1,18}|[a-z]+", (match[2] if match else version).lower())
-    label = tuple((0, int(word), "") if word.isdigit() else (1, 0, word) for word in words)
-    stage = 1 if not words else 2 if words[0] == "post" else 0
-    return release_of(version), stage, label
+    epoch, numbers, label = match.groups("0") if match else ("0", "", version)
+    release = tuple(map(int, re.sub(r"(\.0+)+$", "", numbers).split("."))) if numbers else ()
+    if label.startswith("-"):
+        stage, words = _BEFORE, list(map(_word, re.findall(r"[0-9A-Za-z-]+", label[1:])))
+    else:
+        parts = re.findall(r"[0-9]+|[a-z]+", label.lower())
+        stage = _RELEASE if not parts else _AFTER if parts[0] == "post" else _BEFORE
+        words = [(_DEV, "") if part == "dev" else _word(part) for part in parts]
+    return Order(int(epoch), release, stage, (*words, (_END, "")))
+
+
+def _word(text: str) -> tuple[int, int | str]:
+    return (_NUMBER, int(text)) if re.fullmatch(r"[0-9]{1,18}", text) else (_TEXT, text)
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    """A version's numbers, without the zeros at the end. A text that is no version has none."""
+    return place(version)[0].release
+
+
+def is_prerelease(version: str) -> bool:
+    """Whether installers pass over a version unless it is named."""
+    key = order(version)
+    return key.stage == _BEFORE or (_DEV, "") in key.label
 
 
 @lru_cache(maxsize=4096)

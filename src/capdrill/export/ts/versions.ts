@@ -1,10 +1,10 @@
-const RELEASE = /^v?((?:\d{1,18}\.)*\d{1,18})([^+]*)(?:\+[^]*)?$/;
+const RELEASE = /^v?(?:(\d{1,9})!)?((?:\d{1,18}\.)*\d{1,18})([^+]*)(?:\+[^]*)?$/;
 const PRINTED = /(?:^|[^A-Za-z0-9.])[vV]?(\d+(?:\.\d+)+[0-9A-Za-z.+-]*)/g;
 const ORDERS = new Map<string, string>();
 
 /** Its numbers, without the zeros at the end. None if it is no version. */
 function releaseOf(version: string): string[] {
-  const numbers = RELEASE.exec(version)?.[1]!.replace(/(\.0+)+$/, "");
+  const numbers = RELEASE.exec(version)?.[2]!.replace(/(\.0+)+$/, "");
   return numbers?.split(".").map((number) => number.padStart(18, "0")) ?? [];
 }
 
@@ -12,13 +12,18 @@ function order(version: string): string {
   return remembered(ORDERS, version, () => sortKey(version));
 }
 
-/** Any label but PyPI's `.post` marks a pre-release. */
+/** A label after a hyphen is npm's. In a label, dev < its end < a number < a text. */
 function sortKey(version: string): string {
-  const rest = (RELEASE.exec(version)?.[2] ?? version).toLowerCase();
-  const words: string[] = rest.match(/\d{1,18}|[a-z]+/g) ?? [];
-  const stage = words.length === 0 ? 1 : words[0] === "post" ? 2 : 0;
-  const tags = words.map((word) => (/\d/.test(word) ? `0${word.padStart(18, "0")}` : `1${word}`));
-  return `${releaseOf(version).join(".")} ${stage}${tags.join()} `;
+  const [, epoch = "", , label = version] = RELEASE.exec(version) ?? [];
+  const isNpms = label.startsWith("-");
+  const words: string[] =
+    (isNpms ? label.slice(1).match(/[0-9A-Za-z-]+/g) : label.toLowerCase().match(/\d+|[a-z]+/g)) ?? [];
+  const stage = isNpms ? 0 : words.length === 0 ? 1 : words[0] === "post" ? 2 : 0;
+  const keys = words.map((word) => {
+    if (word === "dev" && !isNpms) return "0";
+    return /^\d{1,18}$/.test(word) ? `2${word.padStart(18, "0")}` : `3${word}`;
+  });
+  return `${epoch.padStart(9, "0")}${releaseOf(version).join(".")} ${stage}${[...keys, "1"].join()} `;
 }
 
 /** Equal for two spellings of one release. A local build comes just after its release. */
@@ -27,7 +32,7 @@ function place(version: string): string {
 }
 
 function isVersion(text: string): boolean {
-  return !order(text).startsWith(" ");
+  return RELEASE.test(text);
 }
 
 function inOrder(versions: readonly string[]): string[] {
