@@ -1,7 +1,7 @@
 """What `track` chooses to drill, against agents that are only a list of values."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import pytest
 from hypothesis import given
@@ -23,12 +23,12 @@ def versions_of(values):
     return [f"0.{minor}.0" for minor in range(5, 5 + len(values))]
 
 
-def tracked(values, runs=(), every=False, pick=list):
+def tracked(values, runs=(), every=False, pick=list, skipped=()):
     """A value may be a list, of what each try gives. `pick` is what ends before a kill."""
     versions, runs = versions_of(values), list(runs)
     while True:
         timeline = Timeline(tuple(runs), dict.fromkeys(versions, ""))
-        if not (wanted := next_releases(timeline, ROW, versions, every=every)):
+        if not (wanted := next_releases(timeline, ROW, versions, skipped, every=every)):
             return timeline
         for release in pick(wanted):
             value = values[versions.index(release.version)]
@@ -42,8 +42,28 @@ def changes(timeline):
     return [(s.old.version, s.new.version, s.between, s.repeated) for s in timeline.shifts(ROW)]
 
 
-def test_a_row_that_never_changed_takes_the_two_ends():
-    assert [run.version for run in tracked(["a"] * 40).runs] == ["0.44.0", "0.5.0"]
+def test_a_row_that_never_changed_takes_the_two_ends_and_every_seventh_release():
+    drilled = [run.version for run in tracked(["a"] * 20).runs]
+    assert drilled == ["0.24.0", "0.5.0", "0.12.0", "0.19.0"]
+
+
+@given(st.integers(1, 45), st.integers(0, 45), st.sets(st.integers(0, 44), max_size=9))
+def test_no_seven_releases_in_a_row_are_undrilled_if_one_can_be_installed(count, earlier, broken):
+    versions = versions_of(range(count))
+    skipped = {version for at, version in enumerate(versions) if at in broken}
+    before = tracked(["a"] * min(earlier, count), skipped=skipped)
+    drilled = {run.version for run in tracked(["a"] * count, before.runs, skipped=skipped).runs}
+    for start in range(count - 6):
+        seven = {*versions[start : start + 7]}
+        assert seven & drilled or seven <= skipped
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(7, 12)), min_size=1, max_size=4))
+def test_each_value_that_lasts_for_seven_releases_is_found_with_both_its_ends(stretches):
+    values = [value for value, length in stretches for _ in range(length)]
+    pairs = groupby(zip(versions_of(values), values, strict=True), lambda pair: pair[1])
+    firsts = [next(same)[0] for _, same in pairs]
+    assert [span.drilled[0] for span in tracked(values).spans(ROW)] == firsts
 
 
 @pytest.mark.parametrize("at", range(1, 11))
@@ -66,12 +86,12 @@ def test_each_change_that_it_reports_is_real_and_it_misses_none_that_lasts(value
 def test_each_new_release_is_drilled_even_if_a_kill_comes_between():
     before = tracked(["a"] * 10)
     after = tracked(["a"] * 11 + ["b", "a", "a"], before.runs, pick=lambda wanted: wanted[-1:])
-    assert [result.version for result in after.results][2:] == versions_of(range(14))[10:]
+    assert [result.version for result in after.results][3:] == versions_of(range(14))[10:]
     assert len(changes(after)) == 2
 
 
-def test_a_long_backlog_is_halved():
-    assert len(tracked(["a"] * 40, tracked(["a"] * 6).runs).runs) == 3
+def test_of_a_long_backlog_every_seventh_release_is_drilled():
+    assert len(tracked(["a"] * 41, tracked(["a"] * 6).runs).runs) == 2 + 5
 
 
 def test_a_value_that_does_not_repeat_is_no_change():

@@ -5,12 +5,13 @@ The choice follows from the store alone, so a run that was stopped goes on where
 1. The newest release comes first, and then the oldest.
 2. Each release that is newer than all those drilled is drilled, one after the other. Of a long
    backlog, the newest is a new end.
-3. A result that is unknown is tried again.
-4. Between two results that differ, the release in the middle is drilled.
-5. If there is none, both are drilled again.
+3. Where more than six releases in a row are undrilled, every seventh is drilled.
+4. A result that is unknown is tried again.
+5. Between two results that differ, the release in the middle is drilled.
+6. If there is none, both are drilled again.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -21,6 +22,8 @@ from capdrill.truth.versions import order
 # How often a release is drilled in vain before it is left alone.
 ATTEMPTS = 3
 LONGEST_BACKLOG = 10
+# A fault that lasts for more releases than this is found.
+LONGEST_GAP = 6
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,24 @@ class Release:
 
 
 def next_releases(
-    timeline: Timeline, row: str, versions: Sequence[str], *, every: bool = False
+    timeline: Timeline,
+    row: str,
+    versions: Sequence[str],
+    skipped: Collection[str] = (),
+    *,
+    every: bool = False,
 ) -> list[Release]:
-    """`versions` can be installed, oldest first. The timeline has only the runs of this row."""
+    """The releases to drill now, of `versions`, which are oldest first.
+
+    The timeline has only the runs of this row. Those in `skipped` cannot be drilled.
+    """
     drilled = {result.version for result in timeline.results}
-    open_versions = [version for version in versions if version not in drilled]
-    found = [*map(Release, open_versions if every else _ends(drilled, versions))]
+    usable = [version for version in versions if version not in skipped]
+    open_versions = [version for version in usable if version not in drilled]
+    sample = [*_ends(drilled, usable), *_in_gaps(drilled, versions, skipped)]
+    found = [*map(Release, open_versions if every else sample)]
     found += _to_settle(timeline, row, open_versions)
-    return [release for release in dict.fromkeys(found) if release.version in versions]
+    return [release for release in dict.fromkeys(found) if release.version in usable]
 
 
 def again(timeline: Timeline, result: TargetResult) -> Release:
@@ -57,6 +70,17 @@ def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
     yield from newer[-1:] if len(newer) > LONGEST_BACKLOG else newer[:1]
 
 
+def _in_gaps(drilled: set[str], versions: Sequence[str], skipped: Collection[str]) -> Iterator[str]:
+    """The fewest releases that leave no long gap between two drilled ones."""
+    places = [at for at, version in enumerate(versions) if version in drilled]
+    for last, end in pairwise(places):
+        usable = [at for at in range(last + 1, end) if versions[at] not in skipped]
+        for at, following in pairwise([*usable, end]):
+            if following - last - 1 > LONGEST_GAP:
+                yield versions[at]
+                last = at
+
+
 def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> Iterator[Release]:
     doubted = [result for result in timeline.results if _may_clear_up(timeline, result, row)]
     yield from (again(timeline, result) for result in doubted)
@@ -66,7 +90,9 @@ def _to_settle(timeline: Timeline, row: str, open_versions: Sequence[str]) -> It
             continue
         first, last = order(old.version), order(new.version)
         if between := [version for version in open_versions if first < order(version) < last]:
-            yield Release(between[len(between) // 2])
+            # A longer gap is split first, at the same releases as for the other rows.
+            if len(between) <= LONGEST_GAP:
+                yield Release(between[len(between) // 2])
         else:
             unsure = (side for side in sides if _needs_repeat(timeline, side, row))
             yield from (again(timeline, side) for side in unsure)

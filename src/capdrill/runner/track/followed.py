@@ -83,8 +83,9 @@ class Followed:
         self, task: Task, row: str, timeline: Timeline, every: bool, retry: bool
     ) -> Iterator[Release]:
         skipped = {release.version for release, drill in self.skipped if drill == task.drill}
-        usable = [version for version in self.versions if version not in skipped]
-        yield from map(self._dated, next_releases(timeline, row, usable, every=every))
+        yield from map(
+            self._dated, next_releases(timeline, row, self.versions, skipped, every=every)
+        )
         if new := self.with_new_engine:
             days = [run.as_of for run in timeline.runs if run.version == new.version]
             yield from [new] if days and max(days) < new.as_of else []
