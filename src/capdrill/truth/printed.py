@@ -43,7 +43,7 @@ def at_version(results: Sequence[TargetResult], version: str) -> list[TargetResu
     if exact := [result for result in results if result.version == version]:
         return exact
     wanted = place(version)
-    return [result for result in results if wanted[0][0] and place(result.version) == wanted]
+    return [each for each in results if release_of(version) and place(each.version) == wanted]
 
 
 def with_engine(results: Sequence[TargetResult], text: str | None) -> list[TargetResult]:
