@@ -45,9 +45,12 @@ def read_document(path: str | os.PathLike[str]) -> Document:
 
 
 def read_json(path: str, reader: Callable[[Fields], T]) -> T:
+    raw = bytearray()
     try:
         with open(path, "rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            # One read of the limit would take that much memory for any file.
+            while len(raw) <= MAX_BYTES and (chunk := file.read(2**20)):
+                raw += chunk
     except OSError as error:
         raise MatrixError(f"{path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
@@ -115,6 +118,7 @@ def read_target(entry: Fields, rows: KnownRows) -> TargetResult:
         notes=entry.texts("notes"),
         note_sources=entry.text_by_key("note_sources"),
         aliases=entry.texts("aliases"),
+        run_arguments=entry.texts("run_arguments"),
         rows=rows.known,
     )
 

@@ -107,6 +107,8 @@ class TargetResult:
     note_sources: Mapping[str, str] = field(default_factory=dict)
     # From a user's own target file, which the gate does not see.
     aliases: tuple[str, ...] = ()
+    # The arguments of `capdrill run` that drill it again, where its label is not enough.
+    run_arguments: tuple[str, ...] = ()
     # What its rows mean. In the file, all targets share these.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False, repr=False)
     # Where it stands for several runs: each row's own `observed_on` and `as_of`. Never written.
