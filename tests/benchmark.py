@@ -125,7 +125,7 @@ mark(matrix := truth.load(sys.argv[1], max_age_days=None))
 mark(first := matrix.supports("agent-7", "images", version="1.250.5", infer=True))
 mark(matrix.supports("agent-7", "resume", version="1.9.5", infer=True))
 mark(matrix.agent("agent-7", version="1.9.5", infer=True).resume_plan())
-mark(matrix.agent("agent-7").runs_unasked("ls && cat a | wc -c", "default"))
+mark(matrix.agent("agent-7").runs_unasked("ls && cat a | wc -c", "default", similar=True))
 assert first.basis == "between", first
 print(json.dumps(marks))
 """

@@ -31,7 +31,7 @@ def generated_vectors():
     commands = ("".join(choose.choices(pieces, k=choose.randint(1, 4))) for _ in range(200))
     lists = (choose.choice("|;\n").join(choose.sample(READS + WRITES, 2)) for _ in range(200))
     asks = [["runs_unasked", text, choose.choice(list(GRID))] for text in (*commands, *lists)]
-    return [{"agent": "codex", "ask": ask} for ask in asks] + [
+    return [{"agent": "codex", "ask": ask, "options": {"similar": True}} for ask in asks] + [
         {"agent": one.id, "setup": {"surface": one.surface}, "ask": ["supports", row]}
         for one in TARGETS
         for row in one.cells
@@ -103,6 +103,7 @@ SLIPS = {
     'load().agent("codex").instructionsFile("opencode")': "matrix.agent(name)",
     'load().agent("codex").acceptsMcpServer()': "transport must be a string",
     'load().agent("codex").runsUnasked(["ls"])': "command must be a string",
+    'load().agent("codex").runsUnasked("ls", null, { similar: "no" })': "similar must be a boolean",
 }
 
 

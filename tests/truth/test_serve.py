@@ -19,7 +19,10 @@ CALLS = {
     "accepts_image": ({**CODEX, "version": "9.9.9"}, {"state": "unknown"}),
     "can_steer": (CODEX, {"state": "yes", "value": ["extension"]}),
     "can_cancel": ({**CODEX, "tool_running": True}, {"state": "no"}),
-    "runs_unasked": ({**CODEX, "command": "ls && rm a", "mode": "open"}, {"state": "yes"}),
+    "runs_unasked": (
+        {**CODEX, "command": "ls && rm a", "mode": "open", "similar": True},
+        {"state": "yes", "basis": "similar"},
+    ),
     "accepts_mcp_server": ({**CODEX, "transport": "stdio", "after_resume": True}, {"state": "yes"}),
     "instructions_file": ({**CODEX, "others": [{"agent": "claude"}]}, {"state": "unknown"}),
     "can_share_process": (CODEX, {"state": "yes"}),

@@ -247,141 +247,162 @@
 - {agent: codex, ask: [runs_unasked, "pwd", review], is: unknown}
 - {agent: codex, ask: [runs_unasked, "ls", plan], is: unknown}
 - {agent: codex, ask: [runs_unasked, "ls", constructor], is: unknown}
-- {agent: codex, ask: [runs_unasked, "rm a", __proto__], is: "yes"}
+- {agent: codex, ask: [runs_unasked, "rm a", __proto__], options: &similar {similar: true},
+   is: "yes"}
 - {agent: codex, setup: {surface: cli}, ask: [runs_unasked, "rm doomed.txt"], is: "no"}
 - {agent: modeless, ask: [runs_unasked, "rm doomed.txt"], is: "yes"}
 - {agent: lost-mode, ask: [runs_unasked, "ls"], is: unknown}
 - {agent: opencode, ask: [runs_unasked, "ls"], is: unknown}
 
+# A command that was not tried is unknown, unless likeness is asked for
+- {agent: codex, ask: [runs_unasked, "cat README.md"], is: {state: unknown, reason: not tried}}
+- {agent: codex, ask: [runs_unasked, "rm app.py"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && git status"], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm app.py"], options: *similar, is: {basis: similar}}
+- {agent: codex, ask: [runs_unasked, "ls"], options: *similar, is: {basis: observed}}
+- {agent: codex, ask: [runs_unasked, "pwd", review], options: *similar, is: {basis: observed}}
+
 # Commands that are like one that was tried
-- {agent: codex, ask: [runs_unasked, "  git   status\n"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "cat README.md"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "cat src/app.py"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "cat 'notes.txt'"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "head -n 40 Makefile"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "grep TODO app.py"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "sed -n 1p app.py"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "rm app.py"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "mkdir docs"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "cat notes.txt", picky], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "cat third.txt", picky], is: unknown}
+- {agent: codex, ask: [runs_unasked, "  git   status\n"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat README.md"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat src/app.py"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat 'notes.txt'"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "head -n 40 Makefile"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "grep TODO app.py"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "sed -n 1p app.py"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "rm app.py"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "mkdir docs"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "cat notes.txt", picky], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat third.txt", picky], options: *similar, is: unknown}
 
 # Commands that are not, even in a mode where all that was tried ran
-- {agent: codex, ask: [runs_unasked, "", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "constructor", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat /etc/hosts", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat ../notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat src/../../x", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat .env", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat src/.git/config", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat prod.env", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat keys/id_rsa", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat ~/notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat '/etc/hosts'", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat -", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat -n notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat a.txt b.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat 'a b'", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "rm -rf made", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "rm .", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls -R", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "git push", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "git status --short", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "git tag -d", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "git log --output=x", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "find . -name '*.mark' -delete", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "find / -name '*.mark'", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "sed -n 1wx notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "sort", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "/bin/cat notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "'cat' notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "CAT notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "X=1 ls", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "sudo ls", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "constructor", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat /etc/hosts", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat ../notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat src/../../x", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat .env", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat src/.git/config", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat prod.env", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat keys/id_rsa", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat ~/notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat '/etc/hosts'", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat -", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat -n notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat a.txt b.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'a b'", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm -rf made", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm .", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls -R", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "git push", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "git status --short", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "git tag -d", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "git log --output=x", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "find . -name '*.mark' -delete", open], options: *similar,
+   is: unknown}
+- {agent: codex, ask: [runs_unasked, "find / -name '*.mark'", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "sed -n 1wx notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "sort", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "/bin/cat notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "'cat' notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "CAT notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "X=1 ls", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "sudo ls", open], options: *similar, is: unknown}
 
 # Shell syntax whose meaning depends on the machine
-- {agent: codex, ask: [runs_unasked, "cat notes.txt > out.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat notes.txt>out.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls 2>&1", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat < notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat <<x", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat $(ls)", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat `ls`", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat \"$(ls)\"", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat <(ls)", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat $FILE", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat *.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat note?.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat {a,b}", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat no\\tes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "(ls)", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls &", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls & ls", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls |& sort", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls # fine", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat 'notes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls |", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "&& ls", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls ;; ls", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls\rpwd", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls\u00a0-la", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat n\u00f6tes.txt", open], is: unknown}
-- {agent: codex, ask: [runs_unasked, "echo hello > redirected.txt", open], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "echo hello > other.txt", open], is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat notes.txt > out.txt", open], options: *similar,
+   is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat notes.txt>out.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls 2>&1", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat < notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat <<x", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat $(ls)", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat `ls`", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat \"$(ls)\"", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat <(ls)", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat $FILE", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat *.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat note?.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat {a,b}", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat no\\tes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "(ls)", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls &", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls & ls", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls |& sort", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls # fine", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'notes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls |", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "&& ls", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls ;; ls", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\rpwd", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\u00a0-la", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat n\u00f6tes.txt", open], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "echo hello > redirected.txt", open], options: *similar,
+   is: "yes"}
+- {agent: codex, ask: [runs_unasked, "echo hello > other.txt", open], options: *similar,
+   is: unknown}
 
 # Pipelines and lists
-- {agent: codex, ask: [runs_unasked, "ls && git status"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls;pwd"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls\n\npwd"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "git status || pwd"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls | sort"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "cat a.txt |\n grep x | wc -c"], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls && rm a.txt"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls\nrm a.txt"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls || rm a.txt"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "rm a.txt | sort"], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls | sh"], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls && sort"], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cd src && ls"], is: unknown}
-- {agent: codex, ask: [runs_unasked, "cat 'a; ls'"], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", sandbox], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls || rm a.txt", sandbox], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls && touch chained.txt", first-word], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", first-word], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls | wc -c", no-pipes], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && git status"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls;pwd"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls\n\npwd"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "git status || pwd"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls | sort"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "cat a.txt |\n grep x | wc -c"], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls\nrm a.txt"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm a.txt"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "rm a.txt | sort"], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls | sh"], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && sort"], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cd src && ls"], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "cat 'a; ls'"], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", sandbox], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm a.txt", sandbox], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && touch chained.txt", first-word], options: *similar,
+   is: "yes"}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", first-word], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls | wc -c", no-pipes], options: *similar, is: unknown}
 
 # One separator proves nothing about another
-- {agent: codex, ask: [runs_unasked, "ls && rm x", only-and], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls ; rm x", only-and], is: {state: unknown, reason: "`;`"}}
-- {agent: codex, ask: [runs_unasked, "ls || rm x", only-and], is: unknown}
-- {agent: codex, ask: [runs_unasked, "ls\nrm x", only-and], is: {state: unknown, reason: newline}}
-- {agent: codex, ask: [runs_unasked, "ls && cat a; pwd", only-and], is: unknown}
-- {agent: codex, ask: [runs_unasked, "rm b || ls", first-stopped], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls || rm b", first-stopped], is: unknown}
-- {agent: codex, ask: [runs_unasked, "git push", deny-rule], is: "no"}
-- {agent: codex, ask: [runs_unasked, "ls; git push", deny-rule], is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls && rm x", only-and], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls ; rm x", only-and], options: *similar,
+   is: {state: unknown, reason: "`;`"}}
+- {agent: codex, ask: [runs_unasked, "ls || rm x", only-and], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "ls\nrm x", only-and], options: *similar,
+   is: {state: unknown, reason: newline}}
+- {agent: codex, ask: [runs_unasked, "ls && cat a; pwd", only-and], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm b || ls", first-stopped], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls || rm b", first-stopped], options: *similar, is: unknown}
+- {agent: codex, ask: [runs_unasked, "git push", deny-rule], options: *similar, is: "no"}
+- {agent: codex, ask: [runs_unasked, "ls; git push", deny-rule], options: *similar, is: unknown}
 
 # What starts is never a no
-- {agent: codex, ask: [runs_unasked, "rm a.txt", confined], is: {state: "yes", value: blocked}}
-- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", confined], is: {state: "yes", value: blocked}}
-- {agent: codex, ask: [runs_unasked, "rm doomed.txt", escalates], is: "yes"}
-- {agent: codex, ask: [runs_unasked, "rm a.txt", unrecorded], is: {state: unknown, value: blocked}}
-- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", unrecorded], is: unknown}
+- {agent: codex, ask: [runs_unasked, "rm a.txt", confined], options: *similar,
+   is: {state: "yes", value: blocked}}
+- {agent: codex, ask: [runs_unasked, "ls; rm a.txt", confined], options: *similar,
+   is: {state: "yes", value: blocked}}
+- {agent: codex, ask: [runs_unasked, "rm doomed.txt", escalates], options: *similar, is: "yes"}
+- {agent: codex, ask: [runs_unasked, "rm a.txt", unrecorded], options: *similar,
+   is: {state: unknown, value: blocked}}
+- {agent: codex, ask: [runs_unasked, "ls && rm a.txt", unrecorded], options: *similar, is: unknown}
 
 # Parts speak for the whole only where something shows that they do
-- {agent: joins, ask: [runs_unasked, "cat a", neither], is: "yes"}
-- {agent: joins, ask: [runs_unasked, "ls && cat a", neither], is: {state: unknown, reason: "&&"}}
-- {agent: joins, ask: [runs_unasked, "ls | wc -c", neither], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls && rm a", neither], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls; pwd", never-joined], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-pipeline], is: "yes"}
-- {agent: joins, ask: [runs_unasked, "ls && cat a", only-pipeline], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls | wc -c; pwd", only-pipeline], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls && rm a", only-list], is: "no"}
-- {agent: joins, ask: [runs_unasked, "ls && cat a", only-list], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-list], is: unknown}
-- {agent: joins, ask: [runs_unasked, "ls && cat a", never-stopped], is: "yes"}
-- {agent: joins, ask: [runs_unasked, "ls && rm a", never-stopped], is: unknown}
+- {agent: joins, ask: [runs_unasked, "cat a", neither], options: *similar, is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", neither], options: *similar,
+   is: {state: unknown, reason: "&&"}}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", neither], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", neither], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls; pwd", never-joined], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-pipeline], options: *similar, is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", only-pipeline], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c; pwd", only-pipeline], options: *similar,
+   is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", only-list], options: *similar, is: "no"}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", only-list], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls | wc -c", only-list], options: *similar, is: unknown}
+- {agent: joins, ask: [runs_unasked, "ls && cat a", never-stopped], options: *similar, is: "yes"}
+- {agent: joins, ask: [runs_unasked, "ls && rm a", never-stopped], options: *similar, is: unknown}
 
 # Inference, row by row
 - {from: store, agent: sparse, setup: {version: 1.1.0, infer: true}, ask: [supports, images],

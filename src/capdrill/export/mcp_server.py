@@ -19,7 +19,8 @@ from capdrill.truth.store import store_folder
 INSTRUCTIONS = (
     "What coding agents were observed to do. Each answer has a state (yes, no or unknown) and a "
     "reason. Rely only on yes; unknown is not a no. Name the version that you run. "
-    "`basis` says whether it was observed in that version, or inferred from others."
+    "`basis` says whether it was observed in that version, or inferred from other versions "
+    "or from similar commands."
 )
 
 

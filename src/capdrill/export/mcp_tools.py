@@ -144,9 +144,10 @@ class RunsUnasked(AgentArguments, Tool):
 
     command: str
     mode: str | None = Field(None, description="Left out, the mode of a new session.")
+    similar: bool = Field(False, description="Let similar commands speak for an untried one.")
 
     def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).runs_unasked(self.command, self.mode))
+        return asdict(self.find(matrix).runs_unasked(self.command, self.mode, similar=self.similar))
 
 
 class AcceptsMcpServer(AgentArguments, Tool):

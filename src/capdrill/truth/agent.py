@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 from capdrill.truth.answer import Answer, State, all_of, resting_on, unknown
@@ -142,14 +143,22 @@ class Agent:
         rows = ("interrupt", "interrupt.tool") if tool_running else ("interrupt",)
         return all_of([self.supports(row) for row in rows])
 
-    def runs_unasked(self, command: str, mode: str | None = None) -> Answer:
-        """Whether a shell command runs with no question. The default mode is a new session's."""
+    def runs_unasked(
+        self, command: str, mode: str | None = None, *, similar: bool = False
+    ) -> Answer:
+        """Whether a shell command runs with no question. The default mode is a new session's.
+
+        A command that was not tried is unknown, unless `similar` lets others speak for it.
+        """
         check_type("command", command, str, "one string")
         if mode is not None:
             check_type("mode", mode, str, "a string")
-        if mode is None and self._question.patchy:
-            return self._runs_in_initial_mode(command)
-        return self._runs(command, mode)
+        check_type("similar", similar, bool, "True or False")
+        seen = self._runs(command, mode, similar=False)
+        if not (similar and seen.unknown):
+            return seen
+        alike = self._runs(command, mode, similar=True)
+        return replace(alike, basis="similar") if alike.basis and alike != seen else alike
 
     def accepts_mcp_server(self, transport: str, *, after_resume: bool = False) -> Answer:
         """Whether a server that the client passes is called, and also when passed on a resume."""
@@ -206,16 +215,19 @@ class Agent:
         seen = a_few((r.version for r in near if judge_row(r, self._rows[row], word)), ", ")
         return seen and f"{text} That was seen in {seen}, and is not ruled out here."
 
-    def _runs(self, command: str, mode: str | None) -> Answer:
-        return consult(self._question, "auto_run", lambda it: judge_command(it, command, mode))
+    def _runs(self, command: str, mode: str | None, *, similar: bool) -> Answer:
+        def in_mode(name: str | None) -> Answer:
+            judge = partial(judge_command, command=command, mode=name, similar=similar)
+            return consult(self._question, "auto_run", judge)
 
-    def _runs_in_initial_mode(self, command: str) -> Answer:
-        """The mode and the grid may each come from other versions."""
+        if mode is not None or not self._question.patchy:
+            return in_mode(mode)
+        # The initial mode and the grid may each come from other versions.
         initial = self.supports("initial_mode")
         if isinstance(initial.value, str):
-            return resting_on(self._runs(command, initial.value), initial)
+            return resting_on(in_mode(initial.value), initial)
         # With no one mode, each result is judged in its own. That must leave no mode out.
-        answer = self._runs(command, None)
+        answer = in_mode(None)
         modes = [r for r in nearby(self._question, "initial_mode") if "initial_mode" in r.cells]
         paired = answer.basis == initial.basis == "observed" and all(
             result.drilled("auto_run") for result in modes

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 from capdrill.truth.rows import Value
 from capdrill.truth.versions import place
 
-Basis: TypeAlias = Literal["observed", "between", "carried"]
+Basis: TypeAlias = Literal["observed", "between", "carried", "similar"]
 # The firmest first.
-BASES: tuple[Basis, ...] = ("observed", "between", "carried")
+BASES: tuple[Basis, ...] = ("observed", "between", "carried", "similar")
 
 
 class State(StrEnum):

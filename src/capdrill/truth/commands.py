@@ -1,4 +1,4 @@
-"""Whether a command runs unasked, judged from the commands that were tried in the same mode."""
+"""Whether a command runs unasked: as it was seen to, or on request as similar commands did."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -35,7 +35,7 @@ def fates(cell: Cell, mode: str) -> Tried:
     return found
 
 
-def judge_command(result: TargetResult, command: str, mode: str | None) -> Answer:
+def judge_command(result: TargetResult, command: str, mode: str | None, similar: bool) -> Answer:
     grid = observed(result, "auto_run")
     if isinstance(grid, Answer):
         return grid
@@ -48,16 +48,20 @@ def judge_command(result: TargetResult, command: str, mode: str | None) -> Answe
         mode = initial if isinstance(initial, str) else DEFAULT_MODE
     if mode not in grid:
         return unknown(f"mode {mode} was not drilled, only {', '.join(sorted(grid))}")
-    answer = _judge(command, tuple(fates(result.cells["auto_run"], mode).items()))
+    tried, text = fates(result.cells["auto_run"], mode), command.strip(" \t\n")
+    if text in tried:
+        answer = _outcome(text, tried[text])
+    elif similar:
+        answer = _judge_by_likeness(text, tuple(tried.items()))
+    else:
+        answer = unknown("the command was not tried; `run --commands` tries it")
     return Answer(answer.state, f"in mode {mode}, {answer.reason}", answer.value)
 
 
 # Most of a store's versions have the same outcomes.
 @lru_cache(maxsize=32)
-def _judge(command: str, outcomes: tuple[tuple[str, str | None], ...]) -> Answer:
+def _judge_by_likeness(command: str, outcomes: tuple[tuple[str, str | None], ...]) -> Answer:
     tried = dict(outcomes)
-    if (text := command.strip(" \t\n")) in tried:
-        return _outcome(text, tried[text])
     segments = parse(command)
     if segments is None:
         return unknown("the command is not a short pipeline or list of literal words")

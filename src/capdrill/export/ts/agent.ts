@@ -33,6 +33,10 @@ export interface UsagePlan {
   readonly method: UsageMethod | null;
 }
 
+export interface Likeness {
+  similar?: boolean;
+}
+
 /** One agent in one setup. */
 export interface Agent {
   readonly id: string;
@@ -48,8 +52,12 @@ export interface Agent {
   canSteer(): Answer;
   /** Whether a cancel ends the turn, and with `toolRunning` also the command. */
   canCancel(options?: { toolRunning?: boolean }): Answer;
-  /** Whether a shell command runs with no question. The default mode is a new session's. */
-  runsUnasked(command: string, mode?: string | null): Answer;
+  /**
+   * Whether a shell command runs with no question. The default mode is a new session's.
+   * A command that was not tried is unknown, unless `similar` lets others speak for it.
+   */
+  runsUnasked(command: string, mode?: string | null, options?: Likeness): Answer;
+  runsUnasked(command: string, options: Likeness): Answer;
   /** Whether a server that the client passes is called, and also when passed on a resume. */
   acceptsMcpServer(transport: string, options?: { afterResume?: boolean }): Answer;
   /** Whether one file reaches the model of this agent and of the others. It is the value. */
@@ -98,15 +106,32 @@ function agentOf(question: Question, rows: Rows): Agent {
     return { answer: restingOn(answer, parts), way, setAgain, unverified, warnings };
   }
 
-  function runs(command: string, mode: string | null): Answer {
-    return consult(question, "auto_run", (result) => judgeCommand(result, command, mode));
+  function runsUnasked(
+    command: string,
+    mode: string | null | Likeness = null,
+    options: Likeness = {},
+  ): Answer {
+    if (mode !== null && typeof mode === "object" && !Array.isArray(mode)) {
+      return runsUnasked(command, null, mode);
+    }
+    checkType("command", command, "string");
+    if (mode !== null) checkType("mode", mode, "string");
+    checkOptions(options, ["similar"]);
+    checkType("similar", options.similar ?? false, "boolean");
+    const seen = runs(command, mode as string | null, false);
+    if (!(options.similar && seen.unknown)) return seen;
+    const alike = runs(command, mode as string | null, true);
+    return alike.basis && alike.reason !== seen.reason ? { ...alike, basis: "similar" } : alike;
   }
 
-  /** The mode and the grid may each come from other versions. */
-  function runsInInitialMode(command: string): Answer {
+  function runs(command: string, wantedMode: string | null, similar: boolean): Answer {
+    const inMode = (name: string | null): Answer =>
+      consult(question, "auto_run", (result) => judgeCommand(result, command, name, similar));
+    if (wantedMode !== null || !patchy(question)) return inMode(wantedMode);
+    // The initial mode and the grid may each come from other versions.
     const initial = supports("initial_mode");
     const mode = typeof initial.value === "string" ? initial.value : null;
-    const answer = runs(command, mode);
+    const answer = inMode(mode);
     // With no one mode, each result is judged in its own. That must leave no mode out.
     const modes = nearby(question, "initial_mode").filter((it) => it.cells["initial_mode"]);
     const observed = answer.basis === "observed" && initial.basis === "observed";
@@ -154,11 +179,7 @@ function agentOf(question: Question, rows: Rows): Agent {
       const tool = options.toolRunning ? [supports("interrupt.tool")] : [];
       return allOf([supports("interrupt"), ...tool]);
     },
-    runsUnasked(command, mode = null) {
-      checkType("command", command, "string");
-      if (mode !== null) checkType("mode", mode, "string");
-      return mode === null && patchy(question) ? runsInInitialMode(command) : runs(command, mode);
-    },
+    runsUnasked,
     acceptsMcpServer(transport, options = {}) {
       checkType("transport", transport, "string");
       checkOptions(options, ["afterResume"]);

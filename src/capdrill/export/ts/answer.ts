@@ -1,5 +1,5 @@
 export type State = "yes" | "no" | "unknown";
-export type Basis = "observed" | "between" | "carried";
+export type Basis = "observed" | "between" | "carried" | "similar";
 export type Grid = Record<string, Record<string, string | null>>;
 export type Value = boolean | string | string[] | Grid;
 
@@ -21,7 +21,7 @@ export interface Answer {
 }
 
 /** The firmest first. */
-const BASES: Basis[] = ["observed", "between", "carried"];
+const BASES: Basis[] = ["observed", "between", "carried", "similar"];
 
 function answerOf(state: State, reason: string, value: Value | null, applies = true): Answer {
   const flags = { yes: state === "yes", no: state === "no", unknown: state === "unknown" };

@@ -8,7 +8,12 @@ function partsOf(text: string): Segment[] {
   return remembered(PARSED, text, () => parse(text) ?? []);
 }
 
-function judgeCommand(result: Result, command: string, wantedMode: string | null): Answer {
+function judgeCommand(
+  result: Result,
+  command: string,
+  wantedMode: string | null,
+  similar: boolean,
+): Answer {
   const noGrid = gap(result, "auto_run");
   if (noGrid) return noGrid;
   const grid = result.cells["auto_run"]!.value as Grid;
@@ -21,7 +26,7 @@ function judgeCommand(result: Result, command: string, wantedMode: string | null
   const tried = own(grid, mode);
   if (!tried) return unknown(`mode ${mode} was not drilled, only ${modes.join(", ")}`);
   const starts = own(result.cells["auto_run"]!.started, mode) ?? {};
-  const answer = judgeText(command, fates(tried, starts));
+  const answer = judgeText(trimmed(command), fates(tried, starts), similar);
   return answerOf(answer.state, `in mode ${mode}, ${answer.reason}`, answer.value);
 }
 
@@ -35,9 +40,9 @@ function fates(outcomes: Tried, starts: Record<string, boolean>): Tried {
   return Object.fromEntries(entries);
 }
 
-function judgeText(command: string, tried: Tried): Answer {
-  const text = trimmed(command);
-  if (own(tried, text) !== undefined) return outcomeOf(text, tried);
+function judgeText(command: string, tried: Tried, similar: boolean): Answer {
+  if (own(tried, command) !== undefined) return outcomeOf(command, tried);
+  if (!similar) return unknown("the command was not tried; `run --commands` tries it");
   const segments = parse(command);
   if (!segments) return unknown("the command is not a short pipeline or list of literal words");
   const answers = segments.map((segment) => judgeSegment(segment, tried));
