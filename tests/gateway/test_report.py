@@ -10,7 +10,7 @@ from capdrill.gateway import views
 from capdrill.gateway.calls import Call, Child
 from capdrill.gateway.findings import Finding, Verdict
 from capdrill.gateway.report import Report, Result, published, read_policy, report_json
-from capdrill.gateway.run import write_report
+from capdrill.gateway.run import require_room, write_report
 from capdrill.reports.cases import Outcome
 
 HOLDS, VIOLATED, UNKNOWN = (
@@ -79,11 +79,10 @@ def test_a_gateways_words_stay_text():
     assert "\x1b" not in "".join(views.summary(hostile).text()) + views.markdown(hostile)
 
 
-def test_a_users_own_files_of_the_same_names_are_kept(tmp_path):
-    names = [f"gateway.{ending}" for ending in ("html", "json", "md", "xml")]
-    for name in names:
-        (tmp_path / name).write_text('{"port": 80}')
-    for _ in range(2):
-        write_report(report(HOLDS), tmp_path, allure=False)
-    assert sorted(path.name for path in tmp_path.glob("*.kept*")) == [f"{n}.kept" for n in names]
-    assert {path.read_text() for path in tmp_path.glob("*.kept")} == {'{"port": 80}'}
+@pytest.mark.parametrize("ending", ["html", "json", "md", "xml"])
+def test_only_an_earlier_report_is_replaced(ending, tmp_path):
+    write_report(report(HOLDS), tmp_path, allure=False)
+    require_room(tmp_path)
+    (tmp_path / f"gateway.{ending}").write_text('{"port": 80}')
+    with pytest.raises(InputError, match=f"gateway.{ending}.*left as it is"):
+        require_room(tmp_path)

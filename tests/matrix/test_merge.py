@@ -146,7 +146,7 @@ def test_nothing_but_evidence_is_copied(tmp_path):
     pointing = run_folder(tmp_path / "a", True, evidence="../private", platform="a")
     linking = run_folder(tmp_path / "b", True, platform="b")
     (linking / "evidence/alpha/look/key").symlink_to(tmp_path / "private/key")
-    result, _ = merge_folders([pointing, linking], tmp_path / "out")
+    result = merge_folders([pointing, linking], tmp_path / "out")
     assert result.matrix.targets[0].cells["images"].evidence == ""
     assert not list((tmp_path / "out").rglob("key"))
 
@@ -190,16 +190,6 @@ def test_shards_that_met_different_versions_do_not_complete_each_other():
         ("alpha@1.0.1", "images"),
     ]
     assert result.matrix.targets[0].cells["interrupt"].value is None
-
-
-def test_a_merge_does_not_destroy_another_run_in_its_folder(capdrill, tmp_path):
-    good = run_folder(tmp_path / "good", True)
-    assert capdrill("merge", run_folder(tmp_path / "bad", None), "--out", good).returncode == 3
-    assert load_matrix(good).targets[0].cells["images"].value is True
-
-    merge_folders([saved(tmp_path / "other", target("beta", cells={"images": False}))], good)
-    assert load_matrix(good).targets[0].id == "beta"
-    assert (good / "previous/evidence/alpha/look/history.jsonl").read_text() == "good"
 
 
 def test_a_command_that_started_in_one_run_can_start(tmp_path):

@@ -214,7 +214,7 @@ def test_a_merge_publishes_proofs_beside_other_files(tmp_path):
     merge_folders([out], tmp_path / "again")
 
     assert all((out / name).read_text() == name for name in others)
-    assert not list(out.glob("previous*"))
+    assert not list(out.glob("earlier"))
     stories = [
         [(cell.row, cell.warning, [(p, m and m.title) for p, m in cell.proofs]) for cell in cells]
         for folder in (run.parent, out, tmp_path / "again")

@@ -184,3 +184,19 @@ def test_what_counts_as_a_change(tmp_path, row, values, changed):
     versions = [target(version=f"1.{n}", cells={row: value}) for n, value in enumerate(values)]
     shifts = runs_of(tmp_path, *versions).histories[0].shifts(row)
     assert [shift.new.version for shift in shifts] == changed
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        *(("report", kind) for kind in ("html", "markdown", "junit")),
+        *(("export", kind) for kind in ("typescript", "schema")),
+    ],
+)
+def test_a_report_replaces_only_an_earlier_report(command, kind, capdrill, tmp_path):
+    out = tmp_path / "file"
+    words = command, saved_run(tmp_path), "--format", kind, "--out", out
+    assert [capdrill(*words).returncode for _ in range(2)] == [0, 0]
+    out.write_text("my notes on capdrill")
+    assert capdrill(*words).returncode == 2
+    assert out.read_text() == "my notes on capdrill"

@@ -111,8 +111,8 @@ def test_a_full_disk_under_the_agent_gives_unknown_and_spares_the_baseline(basel
     disk = tmp_path / "disk"
     done = on_small_disk(disk, '"$@"', *command, env=environment(TMPDIR=disk))
     assert done.returncode == 3, done.stderr
-    assert cells(out / "failed-run")["images"]["reason"] == "the disk was full"
-    assert contents(baseline).items() <= contents(out).items()
+    assert cells(out)["images"]["reason"] == "the disk was full"
+    assert contents(out / "earlier/1") == contents(baseline)
 
 
 def test_a_full_disk_under_the_results_spares_the_baseline(baseline, tmp_path):

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from capdrill.core.errors import InputError
-from capdrill.core.files.outputs import write_report
+from capdrill.core.files.outputs import require_report
+from capdrill.core.files.writing import write_atomically
 from capdrill.export.schema import matrix_schema
 from capdrill.export.typescript import typescript_module
-from capdrill.matrix.file import load_document, matrix_path
+from capdrill.matrix.file import load_document
 from capdrill.truth.store import is_store
 
 
@@ -40,14 +41,13 @@ def command(
     """Write a matrix or store as a TypeScript module, or print the JSON Schema of matrix.json."""
     if matrix is None and format is Format.TYPESCRIPT:
         raise InputError("--format typescript needs a MATRIX")
-    if matrix and out and out.resolve() == matrix_path(matrix).resolve():
-        raise InputError(f"--out {out} would overwrite the matrix")
     results = load_document(matrix).targets if matrix else ()
     if format is Format.SCHEMA:
         text = matrix_schema(results)
     else:
         text = typescript_module(results, sparse=bool(matrix and is_store(matrix)))
     if out:
-        write_report(out, text, MARKS[format])
+        require_report(out, MARKS[format])
+        write_atomically(out, text)
     else:
         print(text, end="")

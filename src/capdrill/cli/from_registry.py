@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from capdrill.core.files.outputs import set_aside
+from capdrill.core.files.outputs import left_alone
 from capdrill.core.files.writing import write_atomically
 from capdrill.core.untrusted import printable
 from capdrill.install import npm
@@ -35,8 +35,8 @@ def command(
     if out is None:
         print(text, end="")
         return
-    if out.is_file() and out.read_bytes() != text.encode():
-        set_aside(out)  # it may hold the user's endpoint by now
+    if out.is_file() and out.read_bytes() not in (b"", text.encode()):
+        raise left_alone(f"{out} holds something else, such as your endpoint")
     write_atomically(out, text)
     print(printable(f"Wrote {out}. Add the model endpoint, as it says."), file=sys.stderr)
 

@@ -20,7 +20,7 @@ from capdrill.gateway.cases import all_checks
 from capdrill.gateway.launch import find_launch
 from capdrill.gateway.providers import PROVIDERS, Provider
 from capdrill.gateway.report import read_policy, report_json
-from capdrill.gateway.run import run_checks, write_report
+from capdrill.gateway.run import require_room, run_checks, write_report
 from capdrill.gateway.views import summary
 from capdrill.runner.prepare import subject_for
 from capdrill.sandbox.isolation import Level, choose
@@ -77,7 +77,7 @@ def command(
     providers = _named(provider, names, "provider") or PROVIDERS
     if postgres is not None:
         require_postgres(postgres)
-    _require_folder(out)
+    require_room(out)
     try:
         options = Options(
             find_launch(gateway, mount or ()),
@@ -112,14 +112,6 @@ def _named(values: Iterable[str] | None, known: Mapping[str, T], what: str) -> l
         if word not in known:
             raise InputError(f"unknown {what} {word!r}. {suggestion(word, known)}")
     return [known[word] for word in words]
-
-
-def _require_folder(out: Path) -> None:
-    """Before the run, so that minutes of findings are not lost."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
 
 
 def _matrix(path: Path) -> truth.Matrix:

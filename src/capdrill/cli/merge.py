@@ -9,6 +9,7 @@ from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.merge_folders import merge_folders
+from capdrill.matrix.run_folder import MATRIX
 from capdrill.reports import wording
 from capdrill.reports.entries import Entry, Summary
 from capdrill.reports.terminal import echo
@@ -26,7 +27,7 @@ def command(
     ] = False,
 ) -> None:
     """Make one matrix of several. Exits 3 if they conflict, which makes those cells unknown."""
-    merged, path = merge_folders(matrices, out, proofs)
+    merged, path = merge_folders(matrices, out, proofs), out / MATRIX
     if as_json:
         conflicts = [vars(conflict) for conflict in merged.conflicts]
         print(json_text({"format_version": 1, "matrix": str(path), "conflicts": conflicts}), end="")
@@ -37,5 +38,4 @@ def command(
         ]
         headline = f"Wrote {path}: {wording.summary(merged.matrix)}"
         echo(Summary(headline, [("Now unknown", entries)]).text())
-    replaced = path.parent == out
-    raise typer.Exit(Exit.OK if replaced and not merged.conflicts else Exit.UNKNOWN)
+    raise typer.Exit(Exit.UNKNOWN if merged.conflicts else Exit.OK)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from capdrill.core.errors import InputError
-from capdrill.core.files.outputs import write_report
-from capdrill.matrix.file import matrix_path
+from capdrill.core.files.outputs import require_report
+from capdrill.core.files.writing import write_atomically
 from capdrill.matrix.history import load_runs
 from capdrill.reports import page
 from capdrill.reports.allure_results import write_allure
@@ -67,7 +66,6 @@ def command(
         return
     if out.is_dir() or str(place).endswith("/"):
         out /= FILE_NAMES[format]
-    if out.exists() and any(out.samefile(matrix_path(path)) for path in paths):
-        raise InputError(f"--out {out} is a matrix that this report is made from")
-    write_report(out, text, *MARKS[format])
+    require_report(out, *MARKS[format])
+    write_atomically(out, text)
     print(f"Wrote {out}", file=sys.stderr)

@@ -135,9 +135,6 @@ def command(
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
     if books := accounts(result.sheets, result.matrix.targets, rules):
         print(f"This run {coverage(books)}. `capdrill gate --claims` lists them.", file=sys.stderr)
-    if result.folder != out:
-        kept = f"{out / 'matrix.json'} knows what this run failed to observe, so it was kept."
-        print(printable(kept), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)
     view.ending(result)
     raise typer.Exit(result.exit)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from capdrill.core.errors import InputError
-from capdrill.core.files import outputs
+from capdrill.core.files.outputs import is_record, left_alone, require_report
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import dig
 from capdrill.core.untrusted import one_line
@@ -68,15 +68,25 @@ def run_checks(checks: Iterable[Check], options: Options) -> Report:
     )
 
 
-def write_report(report: Report, out: Path, allure: bool) -> None:
+def require_room(out: Path) -> None:
+    """The folder is checked before the run, so that minutes of findings are not lost."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
     record = out / "gateway.json"
-    if record.exists() and not outputs.is_record(record, FORMAT_VERSION, "gateway", "checks"):
-        outputs.set_aside(record)
-    write_atomically(record, json_text(report_json(report)))
-    outputs.write_report(out / "gateway.md", views.markdown(report), ". Checked ", ", with seed ")
-    outputs.write_report(out / "gateway.html", views.html(report), page.MARK)
-    xml = junit_xml(views.reporter_cases(report), "gateway")
-    outputs.write_report(out / "gateway.xml", xml, '<testsuites name="gateway"')
+    if record.exists() and not is_record(record, FORMAT_VERSION, "gateway", "checks"):
+        raise left_alone(f"{record} is not a gateway's report that this capdrill can read")
+    require_report(out / "gateway.md", ". Checked ", ", with seed ")
+    require_report(out / "gateway.html", page.MARK)
+    require_report(out / "gateway.xml", '<testsuites name="gateway"')
+
+
+def write_report(report: Report, out: Path, allure: bool) -> None:
+    write_atomically(out / "gateway.json", json_text(report_json(report)))
+    write_atomically(out / "gateway.md", views.markdown(report))
+    write_atomically(out / "gateway.html", views.html(report))
+    write_atomically(out / "gateway.xml", junit_xml(views.reporter_cases(report), "gateway"))
     if allure:
         write_allure(views.reporter_cases(report), out / "allure-results")
 

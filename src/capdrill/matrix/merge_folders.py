@@ -8,18 +8,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.evidence import PROOF, evidence_file, proof_in_place_of
+from capdrill.matrix.evidence import evidence_file, proof_in_place_of
 from capdrill.matrix.file import load_matrix, matrix_path, save_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import Merged, check_shards, merge
 from capdrill.matrix.proof import copy_proof, flatten
-from capdrill.matrix.run_folder import latest_run, make_room, require_replaceable
+from capdrill.matrix.run_folder import (
+    EVIDENCE,
+    MATRIX,
+    RECORD,
+    latest_run,
+    replace_run,
+    require_replaceable,
+)
 
-EVIDENCE = "evidence"
 
-
-def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> tuple[Merged, Path]:
-    """Also returns where the matrix went. `out` may be an input: all is read and copied first.
+def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> Merged:
+    """`out` may be an input: all is read and copied first.
 
     With `proofs`, the evidence is cut down to its small form.
     """
@@ -33,25 +38,14 @@ def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> tup
             merged = merge(
                 [_staged(each, path.parent, stage, proofs) for path, each in matrices.items()]
             )
-            if (out / "matrix.json").resolve() not in matrices:
-                out = make_room(out, merged.matrix)
-                (out / "run.json").unlink(missing_ok=True)
-            _move_evidence(stage, out)
+            save_matrix(merged.matrix, stage / MATRIX)
+            # The folder's own drills can then still be reused.
+            if (out / MATRIX).resolve() in matrices and (out / RECORD).exists():
+                shutil.copyfile(out / RECORD, stage / RECORD)
+            replace_run(out, stage)
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror or error}") from None
-    save_matrix(merged.matrix, out / "matrix.json")
-    return merged, out / "matrix.json"
-
-
-def _move_evidence(stage: Path, out: Path) -> None:
-    new = sorted(path.name for path in stage.glob(f"{EVIDENCE}/*"))
-    # An older folder would be read before the proof that takes its place.
-    for name in {*new, *(each.removesuffix(f".{PROOF}") for each in new)} - {"", ".", ".."}:
-        if (out / EVIDENCE / name).exists():
-            (out / EVIDENCE / name).rename(stage / f"replaced-{name}")
-    for name in new:
-        (out / EVIDENCE).mkdir(exist_ok=True)
-        (stage / EVIDENCE / name).rename(out / EVIDENCE / name)
+    return merged
 
 
 def _staged(matrix: Matrix, folder: Path, stage: Path, proofs: bool) -> Matrix:

@@ -1,144 +1,201 @@
-"""A folder of results, and how it keeps a newer matrix from destroying what an older one knows."""
+"""The folder that `--out` names.
 
-import contextlib
+It holds the latest run, and the run that this replaced moves to `earlier/N`. An earlier run is
+removed only once later ones in the folder hold every value that it knows.
+"""
+
+import fcntl
 import logging
 import os
 import shutil
-from itertools import chain, count
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.files.outputs import is_record, set_aside
+from capdrill.core.files.outputs import is_record, left_alone
 from capdrill.core.untrusted import printable
+from capdrill.matrix.evidence import OBSERVATIONS, PROOF, evidence_folder
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
+from capdrill.truth.records import Cell
+from capdrill.truth.store import is_store
 
-# Where a failed run goes when the folder holds a matrix that knows more.
+MATRIX, RECORD, EVIDENCE, EARLIER = "matrix.json", "run.json", "evidence", "earlier"
+# In a folder of an older release, the latest run is here if it failed.
 FAILED = "failed-run"
-# Where the folder's run goes when it is replaced by one that leaves some of its cells out.
-PREVIOUS = "previous"
 
 RUN_FORMAT_VERSION = 1
-
-# Cell -> for each version: 0 if it is unknown, 1 for a grid with gaps, 2 for a whole value.
-_Knowledge = dict[tuple[str, ...], list[int]]
 
 log = logging.getLogger(__name__)
 
 
 def latest_run(path: Path) -> Path:
-    """What to judge. A folder's own matrix is out of date once a failed run lies beside it."""
+    """The latest run is the path itself, unless an older release put a failed run beside it."""
     failed = (path if path.is_dir() else path.parent) / FAILED
-    if not (failed / "matrix.json").is_file():
+    if not (failed / MATRIX).is_file():
         return path
     if path.is_dir():
         log.warning(printable(f"capdrill: reading the latest run, which is in {failed}"))
         return failed
-    if path.name == "matrix.json":
+    if path.name == MATRIX:
         log.warning(printable(f"capdrill: {path} is older than the run in {failed}"))
     return path
 
 
 def require_replaceable(folder: Path) -> None:
-    """Before any work: what a run would replace is something that this capdrill can read."""
-    for place in (folder, folder / FAILED):
-        if objection := _objection(place):
-            raise InputError(f"{objection}. It is left as it is: move it, or choose another --out.")
-
-
-def _objection(folder: Path) -> str | None:
-    matrix, record = folder / "matrix.json", folder / "run.json"
-    if matrix.is_dir():
-        return f"{matrix} is a folder"
+    """A run is refused before any work if its folder holds something other than runs."""
+    if is_store(folder):
+        raise InputError(
+            f"{folder} is a store. Choose another --out, and add that with `track --add`."
+        )
     try:
-        if os.path.lexists(matrix):
-            load_matrix(matrix)
+        for path in (folder / EVIDENCE, folder / EARLIER):
+            if os.path.lexists(path) and not path.is_dir():
+                raise InputError(f"{path} is not a folder")
+        _read_run(folder)
     except InputError as error:
-        return str(error).rstrip(".")
-    if os.path.lexists(record) and not is_record(record, RUN_FORMAT_VERSION, "drills"):
-        return f"{record}: not the record of a run that this capdrill can read"
-    return None
+        raise left_alone(str(error).rstrip(".")) from None
 
 
-def make_room(folder: Path, matrix: Matrix) -> Path:
-    """Where this matrix can be written. Evidence that it would orphan there is gone."""
-    # Something may have been put there since the run began, and the run must not be lost either.
-    if _objection(folder / FAILED):
-        set_aside(folder / FAILED)
-    if _objection(folder):
-        for name in ("matrix.json", "run.json", "evidence"):
-            if os.path.lexists(folder / name):
-                set_aside(folder / name)
-    before, failed = _matrix_in(folder), _matrix_in(folder / FAILED)
-    if _loses(_knowledge(matrix), _knowledge(before)):
-        folder, before = folder / FAILED, failed
-    else:
-        if before and _cells(before) - _cells(matrix):
-            _keep_as_previous(folder, before)
-        if failed:
-            shutil.rmtree(folder / FAILED, ignore_errors=True)
-    _remove_evidence(folder, before)
-    (folder / "evidence").mkdir(parents=True, exist_ok=True)
-    return folder
+def replace_run(folder: Path, draft: Path) -> None:
+    """The run in `draft`, which is on the same disk, becomes the folder's.
+
+    A kill at any step loses nothing: the old run is whole in `earlier` before any of it goes.
+    Nor does a matrix ever lie beside another run's evidence: it goes first, and comes last.
+    """
+    arriving = sorted(path.name for path in draft.glob(f"{EVIDENCE}/*"))
+    with _locked(folder):
+        kept = [_retire(folder, folder, draft, arriving)]
+        if (folder / FAILED / MATRIX).is_file():
+            kept.append(_retire(folder / FAILED, folder, draft))
+            _remove_if_empty(folder / FAILED)
+        for name in arriving:
+            (folder / EVIDENCE).mkdir(exist_ok=True)
+            (draft / EVIDENCE / name).rename(folder / EVIDENCE / name)
+        for name in (RECORD, MATRIX):
+            if (draft / name).exists():
+                (draft / name).rename(folder / name)
+        _prune(folder)
+    for place in filter(Path.exists, kept):
+        log.warning(printable(f"Kept what this run does not repeat in {place}"))
 
 
-def _keep_as_previous(folder: Path, before: Matrix) -> None:
-    """Only a run that has all the cells of another takes its place."""
-    cells = _cells(before)
-    for name in chain([PREVIOUS], (f"{PREVIOUS}-{number}" for number in count(2))):
-        aside = folder / name
-        kept = _matrix_in(aside)
-        if _objection(aside) or aside.is_file():
-            continue
-        if _cells(kept) <= cells:
-            break
-        if _cells(kept) > cells:
-            return
-    _remove_evidence(aside, kept)
-    (aside / "evidence").mkdir(parents=True, exist_ok=True)
-    for name in ("matrix.json", "run.json"):
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copyfile(folder / name, aside / name)
-    for slug in _slugs_in(before):
-        with contextlib.suppress(FileNotFoundError):
-            (folder / "evidence" / slug).rename(aside / "evidence" / slug)
-    log.warning(printable(f"The earlier run had other cells too. It is now in {aside}"))
+def _retire(run: Path, folder: Path, draft: Path, arriving: Iterable[str] = ()) -> Path:
+    """A run moves to the next place in `earlier`, with whatever is in the new evidence's way."""
+    names = list(arriving)
+    with suppress(InputError):  # what has turned up during the run moves without being understood
+        names += _evidence_names(load_matrix(run / MATRIX))
+    parts = _parts(run, names)
+    copy = draft / EARLIER
+    (copy / EVIDENCE).mkdir(parents=True)
+    for part in parts:
+        if part.is_dir():
+            shutil.copytree(part, copy / part.relative_to(run), symlinks=True, copy_function=_link)
+        else:
+            _link(part, copy / part.relative_to(run))
+    number = max((int(each.name) for each in _earlier_runs(folder)), default=0) + 1
+    (folder / EARLIER).mkdir(exist_ok=True)
+    place = copy.rename(folder / EARLIER / str(number))
+    _remove(parts)
+    return place
 
 
-def _remove_evidence(folder: Path, matrix: Matrix | None) -> None:
-    for slug in _slugs_in(matrix):
-        shutil.rmtree(folder / "evidence" / slug, ignore_errors=True)
+def _prune(folder: Path) -> None:
+    known = _known(folder, load_matrix(folder))
+    for run in sorted(_earlier_runs(folder), key=lambda each: -int(each.name)):
+        with suppress(InputError, OSError):  # what cannot be read, or removed, stays
+            matrix = _read_run(run)
+            if more := _known(run, matrix) - known:
+                known |= more
+            elif not run.is_symlink():
+                drilled = (path.name for path in run.glob(f"{EVIDENCE}/*") if _holds_drills(path))
+                _remove(_parts(run, [*_evidence_names(matrix), *drilled]))
+                _remove_if_empty(run)
+    _remove_if_empty(folder / EARLIER)
 
 
-def _matrix_in(folder: Path) -> Matrix | None:
-    with contextlib.suppress(InputError):
-        return load_matrix(folder / "matrix.json")
-    return None
-
-
-def _slugs_in(matrix: Matrix | None) -> set[str]:
-    cells = (
-        cell for target in (matrix.targets if matrix else ()) for cell in target.cells.values()
-    )
-    places = (cell.evidence.split("/") for cell in cells)
-    named = {place[1] for place in places if len(place) == 3 and place[0] == "evidence"}
-    return named - {"", os.curdir, os.pardir}
-
-
-def _cells(matrix: Matrix | None) -> set[tuple[str, ...]]:
-    return {(*t.setup, row) for t in (matrix.targets if matrix else ()) for row in t.cells}
-
-
-def _loses(now: _Knowledge, before: _Knowledge) -> bool:
-    """The run failed to observe what the old matrix knows, or failed to observe anything."""
-    lost = any(min(now[key]) < max(before[key]) for key in now.keys() & before.keys())
-    return lost or (any(map(any, before.values())) and not any(map(any, now.values())))
-
-
-def _knowledge(matrix: Matrix | None) -> _Knowledge:
-    found: _Knowledge = {}
-    for target in matrix.targets if matrix else ():
+def _known(run: Path, matrix: Matrix) -> set[tuple[object, ...]]:
+    """Each value counts with its whole setup, and once more if its evidence is there."""
+    known: set[tuple[object, ...]] = set()
+    for target in matrix.targets:
+        setup = target.setup, target.engine, target.recipe, target.as_of, target.isolation
+        known.update((setup, row) for row in target.not_applicable)
         for row, cell in target.cells.items():
-            key = target.id, target.surface, target.profile, row
-            found.setdefault(key, []).append((cell.value is not None) + (not cell.has_unknown))
-    return found
+            values = [(setup, row, value) for value in _values(cell)]
+            known.update(values)
+            if evidence_folder(run, cell.evidence):
+                known.update((*value, EVIDENCE) for value in values)
+    return known
+
+
+def _values(cell: Cell) -> Iterator[object]:
+    if isinstance(cell.value, dict):
+        for grid in (cell.value, cell.started):
+            for mode, outcomes in grid.items():
+                yield from ((mode, key, got) for key, got in outcomes.items() if got is not None)
+    elif cell.value is not None:
+        yield repr(cell.value)
+
+
+def _read_run(run: Path) -> Matrix:
+    """A folder without a matrix has an empty one. Files of another kind raise InputError."""
+    if (run / MATRIX).is_dir():
+        raise InputError(f"{run / MATRIX} is a folder")
+    if os.path.lexists(run / RECORD) and not is_record(run / RECORD, RUN_FORMAT_VERSION, "drills"):
+        raise InputError(f"{run / RECORD}: not the record of a run that this capdrill can read")
+    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Matrix(())
+
+
+def _earlier_runs(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(f"{EARLIER}/*") if path.name.isdecimal()]
+
+
+def _evidence_names(matrix: Matrix) -> set[str]:
+    places = (cell.evidence.split("/") for each in matrix.targets for cell in each.cells.values())
+    return {place[1] for place in places if len(place) > 1 and place[0] == EVIDENCE}
+
+
+def _parts(run: Path, evidence: Iterable[str]) -> list[Path]:
+    """A run's files, the matrix first. Any other file in its folder is the user's."""
+    names = {name.removesuffix(f".{PROOF}") for name in evidence}
+    found = (it for it in run.glob(f"{EVIDENCE}/*") if it.name.removesuffix(f".{PROOF}") in names)
+    return [path for path in (run / MATRIX, run / RECORD, *found) if path.exists()]
+
+
+def _holds_drills(path: Path) -> bool:
+    """No cell names the evidence of a target to which no row applied, or of a killed run."""
+    return any(path.glob(f"*/{OBSERVATIONS}")) or any(path.glob(f"*.{PROOF}"))
+
+
+def _link(source: str | Path, copy: str | Path) -> None:
+    try:
+        os.link(Path(source).resolve(), copy)
+    except OSError:  # a file system without hard links
+        shutil.copy2(source, copy)
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _remove_if_empty(run: Path) -> None:
+    for path in (run / EVIDENCE, run):
+        with suppress(OSError):
+            path.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Two runs may end at the same moment."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # a file system without locks
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

@@ -1,19 +1,17 @@
 """A run's folder. Nothing in it changes until the run has ended."""
 
 import contextlib
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from capdrill.core.errors import InputError
-from capdrill.core.files.outputs import set_aside
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.evidence import OBSERVATIONS, PROOF
+from capdrill.matrix.evidence import OBSERVATIONS
 from capdrill.matrix.file import save_matrix
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.run_folder import make_room
+from capdrill.matrix.run_folder import EVIDENCE, MATRIX, RECORD, replace_run
 from capdrill.runner.outcome import Outcome
 from capdrill.sandbox.scratch import scratch_folder
 
@@ -48,34 +46,23 @@ class Output:
         except OSError as error:
             raise InputError(f"cannot write evidence to {self.folder}: {error.strerror}") from None
 
-    def publish(self, matrix: Matrix, slugs: Mapping[str, str], record: Json) -> Path:
-        """`slugs` names each target's evidence folder. Returns where the matrix went."""
-        # The matrix is the hardest to do without, so find out first whether it can be written.
-        save_matrix(matrix, self._draft / "matrix.json")
-        write_atomically(self._draft / "run.json", json_text(record))
+    def publish(self, matrix: Matrix, slugs: Mapping[str, str], record: Json) -> None:
+        """`slugs` names each target's evidence folder."""
+        save_matrix(matrix, self._draft / MATRIX)
+        write_atomically(self._draft / RECORD, json_text(record))
         try:
-            folder = make_room(self.folder, matrix)
+            (self._draft / EVIDENCE).mkdir()
             for target, slug in slugs.items():
-                _clear(folder / "evidence" / slug)
                 if self._draft_of(target).exists():
-                    self._draft_of(target).rename(folder / "evidence" / slug)
-            for name in ("run.json", "matrix.json"):
-                (self._draft / name).replace(folder / name)
+                    self._draft_of(target).rename(self._draft / EVIDENCE / slug)
+            replace_run(self.folder, self._draft)
         except OSError as error:
             raise InputError(
                 f"cannot write to the folder {self.folder}: {error.strerror}"
             ) from None
-        return folder
 
     def _draft_of(self, target: str) -> Path:
         return self._draft / str(self._numbers.setdefault(target, len(self._numbers)))
-
-
-def _clear(evidence: Path) -> None:
-    if any(evidence.glob(f"*/{OBSERVATIONS}")) or any(evidence.rglob(f"*{PROOF}")):
-        shutil.rmtree(evidence)
-    elif evidence.exists():
-        set_aside(evidence)
 
 
 def _remove_if_empty(folder: Path) -> None:

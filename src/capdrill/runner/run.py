@@ -149,7 +149,8 @@ class _Work:
         ]
         record = run_record(clock, drills, self.usage, workers=self.workers, cores=self.hosts.cores)
         matrix = Matrix.of(entries.values(), shard)
-        folder = self.output.publish(matrix, slugs, record)
+        self.output.publish(matrix, slugs, record)
+        folder = self.output.folder
         return Result(
             matrix, folder, self.interrupted, self.planned.sheets, self.planned.left_out_hazards
         )
