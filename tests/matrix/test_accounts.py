@@ -194,8 +194,7 @@ def test_a_readme_against_the_committed_matrix():
     day = date.fromisoformat(max(each.observed_on for each in matrix.targets))
     decision = decide(readme, *matrix.targets, name="README.md", today=day)
     broken = [(each.target.id, each.row) for each in decision.findings if each.exit]
-    # The second is its handshake's own promise.
-    assert (decision.exit, broken) == (1, [("openhands", "interrupt"), ("openhands", "mcp")])
+    assert (decision.exit, broken) == (1, [("openhands", "interrupt")])
 
 
 AGENTS = {

@@ -148,7 +148,31 @@ def test_the_policy_names_what_is_required(decide):
     assert decide(alpha, policy="targets: [alpha@2.0.0]") == (3, ["missing"])
     assert decide(target(cells=GOOD, surface="cli"), policy="targets: [alpha]") == (3, ["missing"])
     liar = target("beta", cells=BROKEN)
-    assert decide(target(cells=GOOD), liar, policy="targets: [alpha]") == (1, ["overclaim"])
+    assert decide(target(cells=GOOD), liar, policy="targets: [alpha]") == (0, [])
+    assert decide(target(cells=GOOD), liar, policy="targets: [beta]") == (1, ["overclaim"])
+
+
+@pytest.mark.parametrize("policy", ["", "max_age_days: 7", "{targets: [alpha], rows: [images]}"])
+def test_with_the_users_claims_a_false_handshake_is_listed_apart(decide, policy):
+    liars = target(cells=BROKEN), target("beta", cells=BROKEN)
+    assert decide(*liars, sheets=sheets("images", True), policy=policy) == (0, ["handshake"])
+
+
+def test_without_claims_the_handshake_is_judged_in_the_policys_rows(decide):
+    assert decide(target(cells=BROKEN), policy="rows: [images]") == (0, ["handshake"])
+    assert decide(target(cells=BROKEN), policy="rows: [fork_history]") == (1, ["overclaim"])
+
+
+def test_a_handshake_that_could_not_be_judged_does_not_stop_the_users_claim(decide):
+    doubtful = JudgedClaim(HANDSHAKE, ["load"], Verdict.UNKNOWN)
+    alpha = target(cells={"resume": Cell(["native"], untried=("load",), claims=(doubtful,))})
+    assert decide(alpha, sheets=sheets("resume", True)) == (0, [])
+    assert decide(alpha) == (3, ["unknown"])
+
+
+def test_a_waiver_of_a_handshake_is_not_called_needless(decide):
+    found = decide(target(cells=BROKEN), sheets=sheets("images", True), policy=waiver())
+    assert found == (0, ["handshake"])
 
 
 def test_a_waiver_passes_its_own_cell_until_it_expires(decide):
@@ -201,6 +225,8 @@ def test_the_report(capdrill, arguments, layout, snapshot):
 def test_json(capdrill, arguments):
     report = json.loads(capdrill("gate", *arguments, "--json").stdout)
     assert (report["result"], report["exit"]) == ("fail", 1)
+    apart = [each for each in report["findings"] if each["kind"] == "handshake"]
+    assert [(each["row"], each["exit"]) for each in apart] == [("fork_history", 0)]
     waived = [each for each in report["findings"] if each["waived_by"]]
     assert [(each["target"]["id"], each["row"], each["exit"]) for each in waived] == [
         ("gamma", "images", 0)

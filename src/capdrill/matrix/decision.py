@@ -23,6 +23,8 @@ class Kind(StrEnum):
     UNJUDGED = "unjudged"
     UNCOMPARED = "uncompared"
     UNDERCLAIM = "underclaim"
+    # An agent's own false claim, where the gate was asked about something else.
+    HANDSHAKE = "handshake"
     UNUSED_WAIVER = "unused_waiver"
     NOTE = "note"
 

@@ -3,6 +3,7 @@
 An overclaim, an unmet requirement or drift fails the gate. What cannot be relied on, was not judged
 or was not compared stops it only where it is required, and no waiver turns that into a pass. The
 policy's targets are required; without any, those that the claims speak of; without claims, all.
+`Scope.split` says which claims count.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.records import HANDSHAKE, ClaimSheet
 from capdrill.claims.verdicts import is_promise
 from capdrill.core.errors import Exit, suggestion
 from capdrill.core.names import Selector
@@ -19,7 +20,6 @@ from capdrill.matrix.choosing import Choice, in_matrix, in_store
 from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
 from capdrill.matrix.diff import Diff, diff
 from capdrill.matrix.doubts import doubts_about, unmet
-from capdrill.matrix.judging import with_claims
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, selects
 from capdrill.matrix.release import Release
@@ -64,24 +64,24 @@ def decide(
 ) -> Decision:
     scope, policy, sheets = choice.scope, choice.scope.policy, choice.scope.sheets
     matrix = Matrix.of((release.target for release in choice.releases), choice.shard)
-    releases = {
-        release.target.setup: replace(release, target=_with_claims(release.target, scope))
-        for release in choice.releases
-        if allow_fakes or release.target.kind == "real"
-    }
+    releases, unasked = {}, list[Finding]()
+    for release in choice.releases:
+        if allow_fakes or release.target.kind == "real":
+            asked, rest = scope.split(release.target)
+            releases[asked.setup] = replace(release, target=asked)
+            unasked += _claims(rest, Verdict.OVERCLAIMED)
     targets = [releases[each.setup].target for each in matrix.targets if each.setup in releases]
     lacking = {setup: release.lacking for setup, release in releases.items()}
     books, drift = accounts(sheets, targets, policy, lacking), None
     if baseline is not None:
         drift = diff(Matrix.of(release.target for release in baseline), Matrix.of(targets))
     named = [target for target in targets if scope.names(target)]
-    # A policy speaks for the whole matrix, as its waivers do.
-    checked = named if policy == Policy() else targets
-    found = [each for target in checked for each in _faults(releases[target.setup], scope)]
+    found = [each for target in named for each in _faults(releases[target.setup], scope)]
     faults = [waived(fault, policy, today) for fault in (*found, *_drift(drift))]
+    unasked = [waived(fault, policy, today) for fault in unasked]
     findings = [
         *faults,
-        *waiver_findings(policy, targets, faults, today),
+        *waiver_findings(policy, targets, [*faults, *unasked], today),
         *_gaps_in_the_run(matrix, targets, books, drift),
         *_absent_targets(matrix, scope, drift),
         *_unreliable_cells(matrix, releases, scope, drift, today),
@@ -90,13 +90,22 @@ def decide(
         *(found for target in named for found in _claims(target, Verdict.UNDERCLAIMED)),
         *(note for target in named for note in _notes(target)),
         *choice.findings,
+        *_apart(unasked, scope),
     ]
     inferred = (*_inferred(releases.values(), False), *_inferred(baseline or (), True))
-    return Decision(tuple(targets if drift else checked), tuple(findings), books, inferred)
+    return Decision(tuple(targets if drift else named), tuple(findings), books, inferred)
 
 
-def _with_claims(target: TargetResult, scope: Scope) -> TargetResult:
-    return with_claims(target, scope.sheets) if scope.sheets else target
+def _apart(overclaims: Iterable[Finding], scope: Scope) -> Iterator[Finding]:
+    """False claims that the gate was not asked about are shown, and decide nothing."""
+    for fault in overclaims:
+        assert fault.target
+        for claim in fault.claims if scope.names(fault.target) else ():
+            if claim.source == HANDSHAKE:
+                kind, says = Kind.HANDSHAKE, ""
+            else:
+                kind, says = Kind.NOTE, "the matrix holds a false claim that you did not ask about"
+            yield Finding(kind, says, fault.target, fault.row, (claim,))
 
 
 def _inferred(releases: Iterable[Release], in_baseline: bool) -> Iterator[Inferred]:
@@ -109,7 +118,7 @@ def _faults(release: Release, scope: Scope) -> Iterator[Finding]:
     """Whoever installed a version earlier has an earlier engine, so a fault with any counts."""
     yield from _claims(release.target, Verdict.OVERCLAIMED)
     yield from unmet(release.target, scope)
-    for earlier in (_with_claims(each, scope) for each in release.earlier_engines):
+    for earlier in (scope.split(each)[0] for each in release.earlier_engines):
         for fault in (*_claims(earlier, Verdict.OVERCLAIMED), *unmet(earlier, scope)):
             if fault.exit is Exit.BROKEN:
                 engine = f"with the earlier engine {earlier.engine or 'that was not recorded'}"

@@ -1,13 +1,13 @@
-"""Which targets, rows and values a gate requires."""
+"""Which targets, rows, values and claims a gate requires."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.matrix.demands import Demand, Need
-from capdrill.matrix.judging import claims_about, speaks_of
+from capdrill.matrix.judging import claims_about, speaks_of, with_claims
 from capdrill.matrix.policy import Policy, Requirement, selects
-from capdrill.truth.records import TargetResult
+from capdrill.truth.records import JudgedClaim, TargetResult
 
 # A claim about either of these is judged by both.
 _MODES = {"auto_run", "initial_mode"}
@@ -21,9 +21,23 @@ class Scope:
     compares: bool = False
 
     def names(self, target: TargetResult) -> bool:
-        """Whether the result is about its agent."""
-        by_claims = self.sheets and not self.policy.targets
-        return not by_claims or any(sheet.agent == target.id for sheet in self.sheets)
+        """Whether the result is about this target."""
+        return self.requires(target) or any(sheet.agent == target.id for sheet in self.sheets)
+
+    def split(self, target: TargetResult) -> tuple[TargetResult, TargetResult]:
+        """The target twice: with the claims that the verdict is about, and with the others.
+
+        The verdict is about the claims that were given. If none were, it is about those that the
+        matrix holds, within the policy's targets and rows.
+        """
+        given = {claim.source for claim in claims_about(target, self.sheets)}
+        rows = self.rows(target, target.cells)
+
+        def is_asked(row: str, claim: JudgedClaim) -> bool:
+            return claim.source in given if self.sheets else row in rows
+
+        judged = with_claims(target, self.sheets) if self.sheets else target
+        return _keeping(judged, is_asked), _keeping(judged, lambda *said: not is_asked(*said))
 
     def requires(self, target: TargetResult) -> bool:
         if self.policy.targets:
@@ -65,3 +79,11 @@ class Scope:
 
     def _entries(self, target: TargetResult) -> list[Requirement]:
         return [each for each in self.policy.targets if selects(each.target, target)]
+
+
+def _keeping(target: TargetResult, keeps: Callable[[str, JudgedClaim], bool]) -> TargetResult:
+    cells = {
+        row: replace(cell, claims=tuple(claim for claim in cell.claims if keeps(row, claim)))
+        for row, cell in target.cells.items()
+    }
+    return replace(target, cells=cells)

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 
 _SECTIONS = {Exit.BROKEN: "Broken", Exit.UNKNOWN: "Could not tell", Exit.OK: "For information"}
 _WAIVED = "Waived"
+_HANDSHAKES = "False handshakes, which are no part of the verdict"
 _INFERRED = "Inferred, not drilled"
 _PINS = "The newest release that meets the policy and the claims"
 _TAGS = {
@@ -46,16 +47,21 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
         groups[(finding.kind, setup, finding.says) if shared else n].append(finding)
 
     broken, doubtful, rest = _SECTIONS.values()
-    titles = broken, doubtful, _PINS, _INFERRED, _WAIVED, rest
+    titles = broken, doubtful, _PINS, _INFERRED, _WAIVED, _HANDSHAKES, rest
     sections: dict[str, list[Entry]] = {title: [] for title in titles}
     sections[_PINS] += pin_entries(pins)
     sections[_INFERRED] += _inferred_entries(decision.inferred, names)
     for findings in groups.values():
         first = findings[0]
         name = names.get(first.target.setup, first.target.label) if first.target else ""
-        title = _WAIVED if first.waived_by else _SECTIONS[first.exit]
-        sections[title].append(_entry(name, findings, folder))
+        sections[_section(first)].append(_entry(name, findings, folder))
     return Summary(_headline(decision), list(sections.items()))
+
+
+def _section(finding: Finding) -> str:
+    if finding.kind is Kind.HANDSHAKE:
+        return _HANDSHAKES
+    return _WAIVED if finding.waived_by else _SECTIONS[finding.exit]
 
 
 def _inferred_entries(
