@@ -11,7 +11,8 @@ import typer
 from capdrill.claims.records import ClaimSheet
 from capdrill.claims.sync import Chooser, Leftover, SpecSync, plan_sync
 from capdrill.cli.options import JsonFlag, MatrixArgument
-from capdrill.core.files.writing import json_text, write_atomically
+from capdrill.core.files.in_place import rewrite
+from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import one_line, printable
 from capdrill.matrix.file import load_document
 from capdrill.matrix.sources import results_for
@@ -41,9 +42,7 @@ def command(
     trust = Trust(max_age_days, allow_fakes=False, today=None)
     plans = plan_sync(results, claims, trust, any_version)
     if write:
-        for plan in plans:
-            if plan.changes:
-                write_atomically(plan.path, plan.content)
+        rewrite({plan.path: plan.content for plan in plans if plan.changes})
     diff = "".join(map(_diff, plans))
     changes = [asdict(change) for plan in plans for change in plan.changes]
     left = [leftover for plan in plans for leftover in plan.left]
