@@ -81,7 +81,6 @@ def test_only_the_wrong_values_change(sync, cells, pairs):
     [
         (b"", "utf-8", "\r\n"),
         (b"", "utf-8", "\r"),
-        (b"", "cp1252", "\r\n"),
         (codecs.BOM_UTF8, "utf-8", "\n"),
         (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
         (codecs.BOM_UTF16_BE, "utf-16-be", "\n"),

@@ -39,6 +39,12 @@ def test_data_is_plain_json():
     }
 
 
+@pytest.mark.parametrize("number", ["9" * 5000, "0x" + "f" * 5000, "!!int '['"], ids=len)
+def test_a_number_that_cannot_be_passed_on_is_named(number):
+    with pytest.raises(InputError, match=r"f\.yaml:2: .* cannot be read as a number"):
+        doc(f"a: 1\nb: {number}").data()
+
+
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
 
 
@@ -63,6 +69,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" fo
         ("name: &a [*a]", "nested more than 32"),
         ("- " * 2000, "nested more than 32"),
         (LAUGHS, "more than 200000 values"),
+        ("- codex\n" * 200_000, "f.yaml: larger than 1 MiB"),
     ],
     ids=lambda text: text[:24],
 )

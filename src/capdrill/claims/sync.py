@@ -4,6 +4,8 @@ A claim changes only if the judge that the gate uses calls it wrong, and the spe
 value for what was seen. Every other claim that is not confirmed is left, with the reason.
 """
 
+import codecs
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,8 +133,7 @@ def _results_for(
 
 def _plan(path: Path, sheet: ClaimSheet, results: list[TargetResult] | str) -> SpecSync:
     raw = read_bytes(path)
-    before, mark, encoding = decode(raw, path)
-    text = before
+    text = before = decode(raw, path)
     if isinstance(results, str):
         whole = Leftover(sheet.source, None, Verdict.UNKNOWN, results)
         return SpecSync(path, before, before, raw, (), (whole,))
@@ -160,7 +161,14 @@ def _plan(path: Path, sheet: ClaimSheet, results: list[TargetResult] | str) -> S
         for each in sheet.unread
         if each.beside
     ]
-    return SpecSync(path, before, text, mark + text.encode(encoding), tuple(changes), tuple(left))
+    return SpecSync(path, before, text, _encoded_like(raw, text), tuple(changes), tuple(left))
+
+
+def _encoded_like(raw: bytes, text: str) -> bytes:
+    encoding = json.detect_encoding(raw)
+    if raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):  # Python writes the other order
+        return f"\N{BYTE ORDER MARK}{text}".encode(f"{encoding}-be")
+    return text.encode(encoding)
 
 
 def _agreed_verdict(claim: Claim, results: list[TargetResult]) -> JudgedClaim:

@@ -1,7 +1,15 @@
-"""What an agent may send before its drill gives up. Each is far above what real agents need."""
+"""The limits on input. Each is far above what real files and real agents need."""
 
 MIB = 2**20
 
+# What a user's file may be before it is refused.
+FILE_BYTES = 16 * MIB
+YAML_CHARACTERS = MIB
+YAML_VALUES = 200_000
+NESTING = 32  # of YAML values, and of HTML tables
+READING_SECONDS = 5
+
+# What an agent may send before its drill gives up.
 LINE_BYTES = 8 * MIB
 OUTPUT_BYTES = 32 * MIB  # of one process, stdout and stderr together
 REQUEST_BYTES = 16 * MIB

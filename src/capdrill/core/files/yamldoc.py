@@ -3,6 +3,7 @@
 That is what keeps `version: 1.10` from becoming 1.1, and lets each error name its place.
 """
 
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,10 +16,9 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.text import read_text
+from capdrill.core.files.time_limit import time_limit
 from capdrill.core.jsondata import Json
-
-MAX_DEPTH = 32
-MAX_NODES = 200_000
+from capdrill.core.limits import MIB, NESTING, YAML_CHARACTERS, YAML_VALUES
 
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -155,9 +155,14 @@ class Doc:
         if self.is_list:
             return [item.data() for item in self.items()]
         tag = str(self.node.tag).rpartition(":")[2]
-        if tag in ("int", "float", "bool", "null"):
-            return YAML(typ="safe", pure=True).load(self.node.value)
-        return self.text()
+        if tag not in ("int", "float", "bool", "null"):
+            return self.text()
+        try:
+            value = YAML(typ="safe", pure=True).load(self.node.value)
+            json.dumps(value)  # Python reads a hexadecimal number that is too long to write
+        except (YAMLError, ValueError, TypeError):
+            self.fail(f"{self.text()[:20]!r} cannot be read as a number. Put the value in quotes.")
+        return value
 
 
 def read_yaml(path: Path) -> Doc:
@@ -172,8 +177,11 @@ def parse_yaml(text: str, path: Path) -> Doc:
 
 
 def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
+    if len(text) > YAML_CHARACTERS:
+        raise InputError(f"{path}: larger than {YAML_CHARACTERS // MIB} MiB")
     try:
-        docs = [Doc(path, node) for node in YAML(typ="safe", pure=True).compose_all(text)]
+        with time_limit(path):
+            docs = [Doc(path, node) for node in YAML(typ="safe", pure=True).compose_all(text)]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         written = "".join(text.split("\n")[line - 1 : line])
@@ -184,7 +192,7 @@ def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
     except (AssertionError, ValueError, OverflowError):  # a bad %YAML line or \U escape
         raise InputError(f"{path}: not valid YAML: a bad directive or escape") from None
     except RecursionError:
-        raise InputError(f"{path}: nested more than {MAX_DEPTH} levels deep") from None
+        raise InputError(f"{path}: nested more than {NESTING} levels deep") from None
     if not docs:
         raise InputError(f"{path}: the file is empty")
     for doc in docs:
@@ -195,17 +203,17 @@ def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
 def _check_size(root: Doc) -> None:
     """Anchors can make a small file endless, so count nodes as a reader would meet them."""
     stack = [(root.node, 1)]
-    for _ in range(MAX_NODES):
+    for _ in range(YAML_VALUES):
         if not stack:
             return
         node, depth = stack.pop()
-        if depth > MAX_DEPTH:
-            Doc(root.path, node).fail(f"nested more than {MAX_DEPTH} levels deep")
+        if depth > NESTING:
+            Doc(root.path, node).fail(f"nested more than {NESTING} levels deep")
         if isinstance(node, MappingNode):
             stack.extend((child, depth + 1) for pair in node.value for child in pair)
         elif isinstance(node, SequenceNode):
             stack.extend((child, depth + 1) for child in node.value)
-    root.fail(f"more than {MAX_NODES} values")
+    root.fail(f"more than {YAML_VALUES} values")
 
 
 def _folded(word: str) -> str:
