@@ -1,5 +1,6 @@
 """A target file or an agent gets nothing of the host's through what capdrill does on its behalf."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -73,25 +74,48 @@ except OSError:
 """
 
 
-@pytest.mark.parametrize("name", ["door", "run/door", "node_modules/door", "run/fifo"])
-def test_a_socket_or_fifo_beside_a_script_is_shut(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "late"),
+    [
+        ("door", False),
+        ("door", True),
+        ("run/door", True),
+        ("run/fifo", False),
+        ("run/fifo", True),
+        ("node_modules/door", False),
+    ],
+)
+def test_a_socket_or_fifo_beside_a_script_is_shut(name, late, tmp_path):
     script, door = tmp_path / "knock.py", tmp_path / name
     script.write_text(KNOCK)
     door.parent.mkdir(exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    with socket.socket(socket.AF_UNIX) as listener:
-        if name.endswith("fifo"):
-            os.mkfifo(door)
-            reader = os.open(door, os.O_RDONLY | os.O_NONBLOCK)
-        else:
-            listener.bind(str(door) if "node_modules" in name else name)
-            listener.listen()
-        argv = [sys.executable, str(script), str(door)]
-        with Sandbox(choose(), program_mounts(script)) as sandbox:
-            assert run_isolated(sandbox, argv, (), "/", 20)[0].status == 7
+    argv = [sys.executable, str(script), str(door)]
+    with contextlib.ExitStack() as stack:
+        if not late:
+            open_door(door, stack)
+        sandbox = stack.enter_context(Sandbox(choose(), program_mounts(script)))
+        if late:
+            open_door(door, stack)
+        assert run_isolated(sandbox, argv, (), "/", 20)[0].status == 7
         assert subprocess.run(argv).returncode == 0, "the control: outside, it is open"
-    if name.endswith("fifo"):
-        os.close(reader)
+
+
+def test_a_socket_that_is_mounted_by_name_is_open(tmp_path):
+    script, door = tmp_path / "knock.py", tmp_path / "door"
+    script.write_text(KNOCK)
+    with contextlib.ExitStack() as stack:
+        open_door(door, stack)
+        sandbox = stack.enter_context(Sandbox(choose(), {*program_mounts(script), door}))
+        argv = [sys.executable, str(script), str(door)]
+        assert run_isolated(sandbox, argv, (), "/", 20)[0].status == 0
+
+
+def open_door(path, stack):
+    if path.name == "fifo":
+        os.mkfifo(path)
+        stack.callback(os.close, os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    else:
+        stack.enter_context(socket.create_server(str(path), family=socket.AF_UNIX))
 
 
 WORK = "import time\nwhile time.process_time() < 2.5: pass"

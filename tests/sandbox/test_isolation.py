@@ -8,7 +8,10 @@ import sys
 import pytest
 from drilling import RUN, cells, entries, wait_for
 
+from capdrill.core.errors import InputError
 from capdrill.core.places import DATA
+from capdrill.sandbox import container, isolation
+from capdrill.sandbox.isolation import Isolation, Level, choose
 
 ROOT = {"root"} if os.geteuid() == 0 else set()
 
@@ -61,15 +64,71 @@ def test_the_weaker_level_says_and_records_what_it_does_not_protect(probe, tmp_p
     assert entries(tmp_path / "o")[0]["isolation"] == "process"
 
 
-def test_a_machine_without_namespaces(probe, tmp_path, capdrill):
+@pytest.fixture
+def without_isolation(probe, tmp_path):
+    """The environment of a machine on which bubblewrap fails and no engine answers."""
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: not allowed here' >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
-    env = probe.env | {"PATH": f"{tmp_path}:/usr/bin:/bin", "DOCKER_HOST": f"unix://{tmp_path}/no"}
-    done = capdrill("run", "fake:honest", "--isolation=namespace", "--out", tmp_path / "o", env=env)
-    assert (done.returncode, "not allowed here" in done.stderr) == (2, True)
+    return probe.env | {"PATH": f"{tmp_path}:/usr/bin:/bin", "DOCKER_HOST": f"unix://{tmp_path}/no"}
 
-    found = json.loads(capdrill("doctor", "--json", env=env).stdout)
-    assert found["isolation"] == "process"
+
+def test_a_run_without_isolation_starts_no_agent(probe, without_isolation, tmp_path, capdrill):
+    done = capdrill("run", probe.target, "--out", tmp_path / "o", env=without_isolation)
+    assert done.returncode == 2
+    assert "neither namespaces nor a container engine" in done.stderr
+    assert not probe.children()
+
+
+def test_bare_pytest_without_isolation_starts_no_agent(probe, without_isolation):
+    probe.env = without_isolation | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    pytest_ = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
+    done = run([*pytest_, "drills", "-k", "swap_back", f"--target={probe.target}"], probe)
+    assert done.returncode != 0
+    assert "neither namespaces nor a container engine" in done.stdout + done.stderr
+    assert "listener=" not in done.stdout
+
+
+def test_doctor_says_why_there_is_no_isolation(without_isolation, capdrill):
+    found = json.loads(capdrill("doctor", "--json", env=without_isolation).stdout)
+    assert found["isolation"] is None
     assert "not allowed here" in found["checks"]["namespace"]["detail"]
     failed = {name for name, check in found["checks"].items() if not check["ok"]}
     assert failed == {"namespace", "container"}
+
+
+@pytest.fixture
+def no_namespaces(monkeypatch, tmp_path):
+    monkeypatch.setattr(isolation, "namespace_problem", lambda: "not allowed here")
+    monkeypatch.setattr(isolation, "SYSCTL", tmp_path)
+    monkeypatch.setattr(container, "engine_problem", lambda: "no engine")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/engine")
+
+
+@pytest.mark.usefixtures("no_namespaces")
+class TestWithoutNamespaces:
+    def test_an_engine_that_answers_is_used(self, monkeypatch):
+        monkeypatch.setattr(container, "engine_problem", lambda: None)
+        monkeypatch.setattr(container, "find_image", lambda name: name)
+        assert choose() == Isolation(Level.CONTAINER, container.DEFAULT_IMAGE)
+        with pytest.raises(InputError, match="not allowed here"):
+            choose(Level.NAMESPACE)
+
+    @pytest.mark.parametrize("wanted", [None, Level.NAMESPACE])
+    def test_ubuntu_is_given_its_switch(self, wanted, tmp_path):
+        (tmp_path / "kernel").mkdir()
+        (tmp_path / "kernel/unprivileged_userns_clone").write_text("1\n")
+        (tmp_path / "kernel/apparmor_restrict_unprivileged_userns").write_text("1\n")
+        command = "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+        with pytest.raises(InputError, match=f"{command}$"):
+            choose(wanted)
+
+    def test_an_engine_without_its_client_library_is_named(self, monkeypatch, tmp_path):
+        (tmp_path / "engine").touch()
+        monkeypatch.setattr(container, "find_spec", lambda _: None)
+        with pytest.raises(InputError, match=r"pip install testcontainers$"):
+            choose()
+
+    def test_process_must_be_named(self):
+        with pytest.raises(InputError, match="add --isolation process"):
+            choose()
+        assert choose(Level.PROCESS).level is Level.PROCESS

@@ -9,7 +9,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.doctor import examine
 from capdrill.runner.workers import default_workers
-from capdrill.sandbox.isolation import choose
+from capdrill.sandbox.isolation import default_level, remedy
 from capdrill.sandbox.machine import cores, memory
 
 
@@ -22,7 +22,7 @@ def command(as_json: JsonFlag = False) -> None:
         "cores": cores(),
         "memory_gib": round(memory() / 2**30, 1),
         "workers": default_workers(),
-        "isolation": choose().level.value,
+        "isolation": default_level(),
     }
     if as_json:
         found = {check.name: {"ok": check.ok, "detail": check.detail} for check in checks}
@@ -31,4 +31,10 @@ def command(as_json: JsonFlag = False) -> None:
     lines = ["capdrill {capdrill} on {platform}, {cores} cores, {memory_gib} GiB".format(**machine)]
     for check in checks:
         lines += wrap(check.detail, f"  {check.name:<11}{'yes' if check.ok else 'no':<5}")
-    echo([*lines, "A run will use {isolation} isolation and {workers} workers.".format(**machine)])
+    if machine["isolation"]:
+        lines.append(
+            "A run will use {isolation} isolation and {workers} workers.".format(**machine)
+        )
+    else:
+        lines.append(f"A run will not start, for lack of isolation. {remedy()}")
+    echo(lines)

@@ -2,10 +2,8 @@
 
 import os
 import shutil
-import sys
 from dataclasses import dataclass
 
-from capdrill.core.errors import InputError
 from capdrill.sandbox import container, runtimes
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import UNPROTECTED, namespace_problem
@@ -23,7 +21,7 @@ def examine() -> list[Check]:
     return [
         _namespaces(),
         _containers(),
-        Check("process", True, f"the weakest isolation: {UNPROTECTED}"),
+        Check("process", True, f"only if you name it: {UNPROTECTED}"),
         _runtime("node", runtimes.own_node(), f"Node {runtimes.OLDEST_NODE} or later"),
         _runtime("python", runtimes.own_python(runtimes.PROVIDED_PYTHON), "Python 3.12"),
         _git(),
@@ -33,16 +31,14 @@ def examine() -> list[Check]:
 
 def _namespaces() -> Check:
     if problem := namespace_problem():
-        advice = ". Allow user namespaces, or use containers" if sys.platform == "linux" else ""
-        return Check("namespace", False, problem.rstrip(".") + advice)
+        return Check("namespace", False, problem)
     return Check("namespace", True, f"full isolation, with {runtimes.bubblewrap()}")
 
 
 def _containers() -> Check:
-    try:
-        return Check("container", True, f"full isolation, with {container.engine().name}")
-    except InputError as error:
-        return Check("container", False, str(error))
+    if problem := container.engine_problem():
+        return Check("container", False, problem)
+    return Check("container", True, f"full isolation, with {container.engine().name}")
 
 
 def _runtime(name: str, own: object, needed: str) -> Check:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,23 @@ def engine() -> Engine:
         version, options = client.version(), client.info().get("SecurityOptions") or ()
     product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
     return Engine(f"{product} {version.get('Version')}", "name=rootless" in options)
+
+
+def engine_problem() -> str | None:
+    try:
+        engine()
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def missing_client() -> str | None:
+    """What to install, where an engine has its socket and capdrill lacks the library for it."""
+    address = os.environ.get("DOCKER_HOST") or _usual_address()
+    has_engine = sys.platform == "linux" and Path(address.removeprefix("unix://")).exists()
+    if has_engine and not find_spec("testcontainers"):
+        return f"To use the engine at {address}, run: pip install testcontainers"
+    return None
 
 
 @cache

@@ -1,9 +1,10 @@
 """The levels of isolation, and what a sandbox is shown at each."""
 
+import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -15,7 +16,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.sandbox import container, runtimes
 from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.container import DEFAULT_IMAGE, Bind, Image
-from capdrill.sandbox.mounts import SYSTEM, is_shared_system, is_system, outermost
+from capdrill.sandbox.mounts import SYSTEM, is_system
 
 # Where the throwaway folders appear. Not under /tmp, which agents' own sandboxes treat specially.
 INSIDE = Path("/drill")
@@ -24,6 +25,15 @@ UNPROTECTED = (
     "the agent gets a throwaway home and a cleared environment, but it can read and write your "
     "files, see your processes and reach the network"
 )
+
+SYSCTL = Path("/proc/sys")
+
+# The kernel's switches for user namespaces: the value that forbids them, and one that allows them.
+_SWITCHES = {
+    "user.max_user_namespaces": ("0", "15000"),
+    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
+    "kernel.unprivileged_userns_clone": ("0", "1"),
+}
 
 # Enough of /etc for programs to start. The rest can hold secrets, and agents' site-wide settings.
 _ETC = (
@@ -51,17 +61,44 @@ class Isolation:
 
 
 def choose(wanted: Level | None = None, image: str | None = None) -> Isolation:
-    """The level asked for, or else the best that this machine has without an image."""
+    """The level asked for, or else the default. `process` is never chosen unasked."""
     if image and wanted not in (None, Level.CONTAINER):
         raise InputError(f"--image goes with --isolation container, not {wanted}")
-    if image or wanted is Level.CONTAINER:
-        return Isolation(Level.CONTAINER, container.find_image(image or DEFAULT_IMAGE))
-    if wanted is Level.PROCESS:
-        return Isolation(wanted)
-    problem = namespace_problem()
-    if problem and wanted:
-        raise InputError(f"this machine cannot isolate with namespaces: {problem}")
-    return Isolation(Level.PROCESS if problem else Level.NAMESPACE)
+    level = Level.CONTAINER if image else wanted or default_level()
+    if level is None:
+        lack = "this machine has neither namespaces nor a container engine to isolate an agent"
+        raise InputError(f"{lack}; `capdrill doctor` says why. {remedy()}")
+    if level is Level.CONTAINER:
+        return Isolation(level, container.find_image(image or DEFAULT_IMAGE))
+    if level is Level.NAMESPACE and (problem := namespace_problem()):
+        cause = f"this machine cannot isolate with namespaces ({problem})"
+        advice = _allowing_namespaces()
+        raise InputError(f"{cause}. {advice}" if advice else cause)
+    return Isolation(level)
+
+
+def default_level() -> Level | None:
+    """The first level of full isolation that this machine offers."""
+    if not namespace_problem():
+        return Level.NAMESPACE
+    return None if container.engine_problem() else Level.CONTAINER
+
+
+def remedy() -> str:
+    """The one step that lets a machine without full isolation drill."""
+    return (
+        _allowing_namespaces()
+        or container.missing_client()
+        or f"On a disposable machine, add --isolation process: {UNPROTECTED}"
+    )
+
+
+def _allowing_namespaces() -> str | None:
+    for name, (forbidding, allowing) in _SWITCHES.items():
+        with contextlib.suppress(OSError):
+            if SYSCTL.joinpath(*name.split(".")).read_text().strip() == forbidding:
+                return f"To allow namespaces, run: sudo sysctl -w {name}={allowing}"
+    return None
 
 
 @cache
@@ -76,40 +113,27 @@ def namespace_problem() -> str | None:
     return (one_line(done.stderr) or "bubblewrap failed") if done.returncode else None
 
 
-def bubblewrap_command(
-    root: Path, readable: Iterable[Path], writable: Iterable[Path], hidden: Iterable[Path]
-) -> list[str]:
+def bubblewrap_command(root: Path, binds: Iterable[Bind], hidden: Iterable[Path]) -> list[str]:
     """Nothing is visible unless it is named here."""
     command = [*_namespaces(), *_system_mounts(), "--tmpfs", "/tmp", "--dir", "/var/tmp"]
     home = user_home().resolve()
     if is_system(home) and home.is_dir():
         command += ["--tmpfs", str(home)]
-    for path in outermost(readable):
-        if not is_system(path) or path.is_relative_to(home):
-            command += ["--ro-bind-try", str(path), str(path)]
-    for path in writable:
-        command += ["--bind", str(path), str(path)]
+    for bind in (*binds, *_accounts(root, os.geteuid(), os.getegid())):
+        option = "--bind" if bind.writable else "--ro-bind-try"
+        command += [option, str(bind.source), str(bind.target)]
     for path in hidden:
         command += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-    for bind in _accounts(root, os.geteuid(), os.getegid()):
-        command += ["--ro-bind", str(bind.source), str(bind.target)]
     return [*command, "--bind", str(root), str(INSIDE), "--chdir", "/"]
 
 
 def container_mounts(
-    root: Path, readable: Iterable[Path], writable: Iterable[Path], hidden: Iterable[Path]
+    root: Path, binds: Iterable[Bind], hidden: Collection[Path]
 ) -> tuple[list[Bind], list[Path]]:
-    """What to bind, and where to put empty folders. The system's programs are the image's own."""
-    hidden = list(hidden)
-    shown = (path for path in readable if path.exists() and not is_shared_system(path))
-    binds = [
-        *(Bind(path, path) for path in outermost(shown)),
-        *(Bind(path, path, writable=True) for path in writable),
-        *(Bind(Path(os.devnull), path) for path in hidden if not path.is_dir()),
-        *_accounts(root, *container.user()),
-        Bind(root, INSIDE, writable=True),
-    ]
-    return binds, [Path("/tmp"), *(path for path in hidden if path.is_dir())]
+    """What to bind, and where to put empty folders."""
+    covers = (Bind(Path(os.devnull), path) for path in hidden if not path.is_dir())
+    own = (*_accounts(root, *container.user()), Bind(root, INSIDE, writable=True))
+    return [*binds, *covers, *own], [Path("/tmp"), *filter(Path.is_dir, hidden)]
 
 
 def _namespaces() -> list[str]:

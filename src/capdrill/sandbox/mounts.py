@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,6 @@ from functools import cache
 from pathlib import Path
 
 from capdrill.core.places import user_home
-from capdrill.sandbox.cache import is_in_cache
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 
@@ -20,7 +18,6 @@ _CODE = (
     *("shims", "versions", "version", "plugins", "pyenv.d"),
 )
 _BESIDE_A_SCRIPT = ("node_modules", "package.json")
-_LIBRARY = re.compile(r".*/(node_modules|lib/python3\.\d+|__pycache__|\.git/objects)")
 
 
 def interpreter_of(program: Path) -> Path | None:
@@ -55,6 +52,12 @@ def is_shared_system(path: Path) -> bool:
     return path.name in _CODE and str(path.parent) in ("/", "/usr", "/usr/local")
 
 
+def is_system_software(path: Path) -> bool:
+    """Whether it is the system's own, unlike a project in /usr/src."""
+    shelves = ("/usr/share", "/usr/sbin", "/sbin", "/nix/store")
+    return any(is_shared_system(each) or str(each) in shelves for each in (path, *path.parents))
+
+
 def is_shared_prefix(path: Path) -> bool:
     """Part of the system, of a whole Python, or of a manager of versions."""
     prefix = path.parent
@@ -70,15 +73,19 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
     return kept
 
 
+def straightened(path: Path) -> Path:
+    """The same path without `..`, which may lead through a folder that a sandbox lacks."""
+    if os.pardir not in path.parts:
+        return path
+    return path.resolve() if path.name == os.pardir else path.parent.resolve() / path.name
+
+
 def _links(path: Path) -> Iterator[Path]:
     for _ in range(40):
         yield path
         if not path.is_symlink():
             break
-        target = path.readlink()
-        path = target if target.is_absolute() else path.parent.resolve() / target
-        if ".." in path.parts:
-            path = path.parent.resolve() / path.name
+        path = straightened(path.parent.resolve() / path.readlink())
     yield path.resolve()
 
 
@@ -106,40 +113,21 @@ def is_private(folder: Path) -> bool:
     return vendors or home.is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve()
 
 
-def sockets_and_fifos_in(mounts: Iterable[Path]) -> set[Path]:
-    """Sockets and FIFOs, by their names inside. A read-only mount leaves them open."""
-    real = {mount: mount.resolve() for mount in outermost(mounts)}
+def sockets_in(folders: Iterable[Path]) -> set[Path]:
+    """The sockets that listen there, by their names inside. A read-only mount leaves them open."""
     listening = _bound_sockets()
+    real = {folder: folder.resolve() for folder in folders} if listening else {}
     return {
-        mount / path.relative_to(source)
-        for mount, source in real.items()
-        for path in (*listening, *_odd_files(source))
-        if path.is_relative_to(source) and _is_socket_or_fifo(path)
+        folder / path.relative_to(source)
+        for folder, source in real.items()
+        for path in listening
+        if source in path.parents
     }
 
 
-def _is_socket_or_fifo(path: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return path.is_socket() or path.is_fifo()
-    return False
-
-
 def _bound_sockets() -> set[Path]:
-    """Those that were bound by a full path. This finds the ones in trees too large to search."""
     with contextlib.suppress(OSError):
         lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
         paths = {line[line.index(" /") + 1 :] for line in lines if " /" in line}
-        return {Path(os.path.realpath(path)) for path in paths}
+        return {Path(os.path.realpath(path)) for path in filter(os.path.exists, paths)}
     return set()
-
-
-def _odd_files(top: Path) -> Iterator[Path]:
-    yield top
-    folders = [] if is_in_cache(top) or is_system(top) else [str(top)]
-    for folder in folders:
-        with contextlib.suppress(OSError), os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders += [] if _LIBRARY.fullmatch(entry.path) else [entry.path]
-                elif not (entry.is_file(follow_symlinks=False) or entry.is_symlink()):
-                    yield Path(entry.path)

@@ -28,8 +28,9 @@ from capdrill.sandbox.isolation import (
     bubblewrap_command,
     container_mounts,
 )
-from capdrill.sandbox.mounts import is_shared_system, program_mounts, sockets_and_fifos_in
+from capdrill.sandbox.mounts import is_shared_system, is_system_software, program_mounts, sockets_in
 from capdrill.sandbox.scratch import remove_tree
+from capdrill.sandbox.view import show
 
 KEEPER = Path(__file__).with_name("keeper.py")
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -52,8 +53,8 @@ class Sandbox:
     """`root` is the throwaway folder as capdrill sees it; inside() is how the agent sees it.
 
     `listener` is a listening socket on the sandbox's own loopback. Paths in `readable` and
-    `writable` keep their names inside. Those in `hidden` are covered up, and so are the
-    sockets and FIFOs in `readable`. In `compiled`, Node keeps the code that it has compiled.
+    `writable` keep their names inside, and a readable folder is shown without its secrets. Paths
+    in `hidden` are covered up. In `compiled`, Node keeps the code that it has compiled.
     """
 
     def __init__(
@@ -77,23 +78,34 @@ class Sandbox:
             stack.callback(remove_tree, self.root)
             for folder in ("home", "tmp", "etc"):
                 (self.root / folder).mkdir()
-            if isolation.image:
-                python = runtimes.python(portable=True)
-                readable = {*readable, *program_mounts(python), PACKAGE}
-                hidden = {
-                    *hidden,
-                    *sockets_and_fifos_in(p for p in readable if not is_shared_system(p)),
-                }
-                mounts = container_mounts(self.root, readable, writable, hidden)
-                self._start_container(isolation.image, python, *mounts, stack)
-            elif isolation.level is Level.NAMESPACE:
-                readable = {*readable, *program_mounts(Path(sys.executable)), PACKAGE}
-                hidden = {*hidden, *sockets_and_fifos_in(readable)}
-                self._start_keeper(bubblewrap_command(self.root, readable, writable, hidden), stack)
-            else:
+            if isolation.level is Level.PROCESS:
                 self._start_keeper([], stack)
+            else:
+                self._isolate({*readable, PACKAGE}, writable, set(hidden), stack)
             stack.callback(self._hang_up)
             self._cleanup = stack.pop_all()
+
+    def _isolate(
+        self,
+        readable: set[Path],
+        writable: list[Path],
+        hidden: set[Path],
+        stack: contextlib.ExitStack,
+    ) -> None:
+        image = self.isolation.image
+        python = runtimes.python(portable=True) if image else Path(sys.executable)
+        # A namespace has all of the system already, and an image has its own.
+        present = is_shared_system if image else is_system_software
+        wanted = {path for path in readable | program_mounts(python) if not present(path)}
+        copies = Path(tempfile.mkdtemp(prefix="capdrill-", dir=self.root.parent))
+        stack.callback(remove_tree, copies)
+        binds = show(wanted, copies, mount_points=[*writable, *hidden])
+        hidden |= sockets_in(bind.target for bind in binds if bind.source == bind.target)
+        binds += (Bind(path, path, writable=True) for path in writable)
+        if image:
+            self._start_container(image, python, *container_mounts(self.root, binds, hidden), stack)
+        else:
+            self._start_keeper(bubblewrap_command(self.root, binds, hidden), stack)
 
     def _start_keeper(self, prefix: list[str], stack: contextlib.ExitStack) -> None:
         self._control, theirs = socket.socketpair()

@@ -12,7 +12,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.places import typed_path
 from capdrill.install.agents import Installed, engine_in, run_isolated
 from capdrill.sandbox.isolation import Isolation
-from capdrill.sandbox.mounts import interpreter_of, program_mounts
+from capdrill.sandbox.mounts import interpreter_of, program_mounts, straightened
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.template import fill
 from capdrill.targets.spec import Setup
@@ -39,7 +39,7 @@ def files_named(setup: Setup) -> Installed:
     found = {word: path for word, path in paths.items() if "." in word or "/" in word}
     found = {word: path for word, path in found.items() if _is_file(path)}
     mounts = {mount for path in found.values() for mount in program_mounts(path)}
-    located = tuple((word, str(path)) for word, path in found.items())
+    located = tuple((word, str(straightened(path))) for word, path in found.items())
     return Installed(UNKNOWN_VERSION, mounts=(*setup.mounts, *mounts), located=located)
 
 

@@ -1,0 +1,137 @@
+"""What a sandbox is shown of the user's folders: a copy, without secrets and without sockets.
+
+A folder that is mounted as it is also shows whatever appears in it later, and a read-only mount
+leaves a socket open. So only installed packages, large files and files that were named are mounted.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from enum import Enum, auto
+from pathlib import Path
+
+from capdrill.core.errors import InputError
+from capdrill.core.places import PACKAGE
+from capdrill.sandbox.cache import is_in_cache
+from capdrill.sandbox.container import Bind
+from capdrill.sandbox.mounts import (
+    is_private,
+    is_shared_prefix,
+    is_system_software,
+    outermost,
+    straightened,
+)
+from capdrill.sandbox.secret_files import holds_secret, is_dotted, is_for_keys
+
+LARGEST_COPY = 4 * 2**20
+MOST_FILES = 100_000
+MOST_GIB = 2
+
+_LIBRARY = re.compile(r"/(node_modules|\.yarn|lib(64)?/python3\.\d+)(/|$)")
+# A folder with one of these holds only what a tool has made: a virtual environment, Cargo's target.
+_MADE_BY_A_TOOL = ("pyvenv.cfg", "CACHEDIR.TAG")
+
+
+class Way(Enum):
+    """How a path comes to be in the sandbox."""
+
+    FOLDER = auto()
+    COPY = auto()
+    LINK = auto()
+    MOUNT = auto()
+
+
+def show(paths: Collection[Path], copies: Path, mount_points: Iterable[Path] = ()) -> list[Bind]:
+    """Fills the empty folder `copies`, and returns the binds that show the paths, outermost first.
+
+    A path is shown even if the folder around it would hide it. Each of `mount_points` gets an empty
+    place, for the caller to mount something on.
+    """
+    ways: dict[Path, Way] = {}
+    for path in sorted(map(straightened, filter(os.path.exists, paths))):
+        if ways.get(path) in (None, Way.FOLDER) and _is_open(path, ways):
+            ways |= _ways_into(path, spared=copies.parent)
+    for folder in _passed_through(paths):
+        if _is_open(folder, ways):
+            ways.setdefault(folder, Way.FOLDER)
+    folders = outermost(path for path, way in ways.items() if way is Way.FOLDER)
+    places = {path: Way.MOUNT for path in mount_points if _is_open(path, ways)}
+
+    def copy_of(path: Path) -> Path:
+        return copies / path.relative_to(path.anchor)
+
+    for path, way in (places | ways).items():
+        if any(map(path.is_relative_to, folders)):
+            _make(copy_of(path), path, way)
+    mounted = sorted(path for path, way in ways.items() if way is Way.MOUNT)
+    return [*(Bind(copy_of(path), path) for path in folders), *(Bind(p, p) for p in mounted)]
+
+
+def _passed_through(paths: Iterable[Path]) -> list[Path]:
+    """The folders that must be there, if only empty, for a path with `..` to lead anywhere."""
+    steps = (step for path in paths for step in (path, *path.parents) if step.name == os.pardir)
+    return sorted(straightened(step.parent) for step in steps if not is_private(step.parent))
+
+
+def _is_open(path: Path, ways: dict[Path, Way]) -> bool:
+    """Below a mount a path is shown already, and below a link it would be made outside the copy."""
+    return all(ways.get(parent, Way.FOLDER) is Way.FOLDER for parent in path.parents)
+
+
+def _ways_into(top: Path, spared: Path) -> dict[Path, Way]:
+    if not top.is_dir() or _is_installed(top):
+        return {top: Way.MOUNT}
+    ways, folders, copied = {top: Way.FOLDER}, [top], 0
+    for folder in folders:
+        for path, way, size in _entries(folder, top, spared):
+            ways[path] = way
+            copied += size
+            if way is Way.FOLDER:
+                folders.append(path)
+        if len(ways) > MOST_FILES or copied > MOST_GIB * 2**30:
+            raise InputError(
+                f"{top} is too large to show an agent: over {MOST_FILES:,} files or "
+                f"{MOST_GIB} GiB. Start from a smaller folder, and mount what else is needed"
+            )
+    return ways
+
+
+def _entries(folder: Path, top: Path, spared: Path) -> Iterator[tuple[Path, Way, int]]:
+    """Each entry to show, with its bytes to copy. Sockets, FIFOs and devices are not among them."""
+    with contextlib.suppress(OSError):
+        for path in folder.iterdir():
+            with contextlib.suppress(OSError):  # it cannot be read, or has just gone
+                if path == spared or is_dotted(path):
+                    continue
+                if path.is_symlink():
+                    yield path, Way.LINK, 0
+                elif path.is_dir():
+                    yield path, Way.MOUNT if _is_installed(path) else Way.FOLDER, 0
+                elif path.is_file() and (is_for_keys(top) or not holds_secret(path, top)):
+                    size = path.stat().st_size
+                    yield (path, Way.MOUNT, 0) if size > LARGEST_COPY else (path, Way.COPY, size)
+
+
+def _is_installed(folder: Path) -> bool:
+    """Whether a package manager or a build has filled the folder, and not the user."""
+    return (
+        is_in_cache(folder)
+        or folder.is_relative_to(PACKAGE)
+        or bool(_LIBRARY.search(str(folder)))
+        or is_shared_prefix(folder)
+        or is_system_software(folder)
+        or any((folder.parent / mark).is_file() for mark in _MADE_BY_A_TOOL)
+    )
+
+
+def _make(copy: Path, original: Path, way: Way) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if way in (Way.COPY, Way.LINK):
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            shutil.copy2(original, copy, follow_symlinks=False)
+    elif way is Way.FOLDER or original.is_dir():
+        copy.mkdir(exist_ok=True)
+    else:
+        copy.touch()
