@@ -67,6 +67,22 @@ def test_each_key_goes_over_the_base(team):
     assert setup.config.files == {"settings.json": {"model": "a", "rules": rules}}
 
 
+def test_a_surfaces_key_replaces_the_bases_whole(team, tmp_path):
+    (tmp_path / "middle.yaml").write_text("extends: codex\ncli: {modes: {ours: --ours}, Fork: }")
+    launch = team("extends: middle.yaml\ncli: {mcp: {http: --url}}", "/cli").launch
+    assert list(launch.modes) == ["ours"]
+    assert list(launch.mcp) == ["http"]
+    assert not launch.fork
+    assert launch.command == find_setup("codex/cli").launch.command
+
+
+@pytest.mark.parametrize("text", ["extends: ./loop.yaml", "extends: codex\nmounts: [loop.yaml]"])
+def test_a_loop_of_links_is_refused(team, tmp_path, text):
+    (tmp_path / "loop.yaml").symlink_to("loop.yaml")
+    with pytest.raises(InputError, match=r"there is no .*loop\.yaml"):
+        team(text)
+
+
 def test_the_recipe_follows_what_the_agent_gets_and_not_how_it_is_written(team):
     def recipe(text):
         return team(f"extends: codex\n{text}").recipe
@@ -81,6 +97,8 @@ def test_the_recipe_follows_what_the_agent_gets_and_not_how_it_is_written(team):
     [
         ("extends: claud-code", r"team.yaml:1: .*Did you mean 'claude-code'"),
         ("extends: absent.yaml", r"team.yaml:1: .*absent.yaml"),
+        (f"extends: {'a' * 300}.yaml", r"team.yaml:1: there is no file"),
+        ("extends: codex\ncli: {command: }", r"team.yaml:2: 'command' is missing"),
         ("extends: team.yaml", r"team.yaml:1: .*extends this file in turn"),
         ("extends: codex\nworkspace: {../x: y}", r"team.yaml:2: .* not inside the"),
         ("extends: codex\nprofiles: {p: {mounts: [/]}}", r"team.yaml:2: .* your whole home"),

@@ -54,10 +54,10 @@ def _base(doc: Doc, extended_by: tuple[Path, ...] = ()) -> Target:
     name = doc.text().strip()
     path = Path(os.path.normpath(doc.path.parent / typed_path(name.removeprefix("${here}/"))))
     if re.search(r"\.(ya?ml|json)$|^[./~]", name, re.IGNORECASE):
+        if not os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+            doc.fail(f"there is no file {name!r} to extend")
         if path.resolve() in extended_by:
             doc.fail(f"{name!r} extends this file in turn")
-        if not path.is_file():
-            doc.fail(f"there is no file {name!r} to extend")
         return read_target(path, extended_by)
     if re.search("[/@+]", name):
         doc.fail("`extends` takes a whole target. Put /SURFACE, @VERSION or +PROFILE after yours")

@@ -1,13 +1,15 @@
 """Reads a target file, lays it over the one that it extends, and refuses what would fail later."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from capdrill.core.files.yamldoc import Doc
 from capdrill.core.jsondata import Json
 from capdrill.core.places import typed_path, user_home
+from capdrill.sandbox.mounts import straightened
 from capdrill.surfaces import surface_named, surface_names
 from capdrill.surfaces.kit.config import Argv, Config, Place, Profile
 from capdrill.surfaces.kit.keys import Fields, read_argv, read_path
@@ -71,10 +73,12 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
         surface = surface_named(name)
         keys = ("command", *surface.KEYS, *_CONFIG, "install", "hooks")
         own = top[name].fields(keys) if name in top else {}
-        doc = (
-            top[name].over(below.doc if below else None) if name in top else base.surfaces[name].doc
-        )
-        fields = doc.fields(keys, required=("command", *surface.REQUIRED))
+        fields = below.written if below else {}
+        if name in top:
+            fields = _replaced(fields, top[name], keys)
+        for key in ("command", *surface.REQUIRED):
+            if key not in fields:
+                top[name].fail(f"{key!r} is missing")
         inherited = below or base
         yield (
             name,
@@ -83,10 +87,17 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
                 read_install(own.get("install") or top.get("install"), inherited.install),
                 inherited.config.overlaid(_config(top)).overlaid(_config(own)),
                 fields["command"].path.absolute().parent,
-                doc,
+                fields,
                 _overlay(_overlay(inherited.hooks, top.get("hooks")), own.get("hooks")),
             ),
         )
+
+
+def _replaced(below: Fields, doc: Doc, keys: Collection[str]) -> Fields:
+    """Each key of `doc` replaces the one below it whole, and a key with no value removes it."""
+    given = (key for key, _ in doc.pairs() if not key.text().lower().startswith("x-"))
+    named = {key.word(keys, "key") for key in given}
+    return {key: value for key, value in below.items() if key not in named} | doc.fields(keys)
 
 
 def _overlay(below: Config | None, doc: Doc | None) -> Config | None:
@@ -111,16 +122,18 @@ def _disabled(top: Fields) -> str:
 
 
 def _mounts(fields: Fields) -> tuple[Path, ...]:
-    return tuple(map(_mount, fields["mounts"].items())) if "mounts" in fields else ()
+    items = fields["mounts"].items() if "mounts" in fields else []
+    return tuple(dict.fromkeys(path for item in items for path in _mount(item)))
 
 
-def _mount(doc: Doc) -> Path:
-    path = (doc.path.parent / typed_path(doc.text().removeprefix("${here}/"))).resolve()
-    if not path.exists():
+def _mount(doc: Doc) -> tuple[Path, Path]:
+    """The path as it was named and where it leads, since the agent may use either."""
+    named = doc.path.absolute().parent / typed_path(doc.text().removeprefix("${here}/"))
+    if not os.path.exists(named):  # noqa: PTH110 - pathlib's raises for a name that is too long
         doc.fail(f"there is no {doc.text()!r} to mount")
-    if user_home().resolve().is_relative_to(path):
+    if user_home().resolve().is_relative_to(named.resolve()):
         doc.fail(f"mounting {doc.text()!r} would show the agent your whole home")
-    return path
+    return straightened(named), named.resolve()
 
 
 def _config(fields: Fields) -> Config:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Literal
 
-from capdrill.core.files.yamldoc import Doc
 from capdrill.core.jsondata import Json
 from capdrill.install.agents import Installed
 from capdrill.install.spec import Install
 from capdrill.surfaces.kit import Can, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
+from capdrill.surfaces.kit.keys import Fields
 from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, label
 
@@ -27,8 +27,8 @@ class Section:
     config: Config
     # The folder of the file that gave the command, whose words may be relative to it.
     folder: Path
-    # As it was written, for a file that extends this one.
-    doc: Doc = field(compare=False, repr=False)
+    # Its keys as they were written, for a file that extends this one.
+    written: Fields = field(compare=False, repr=False)
     # Laid over the configuration to have the drill's programs called as hooks.
     hooks: Config | None = None
 
