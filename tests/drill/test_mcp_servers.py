@@ -5,6 +5,8 @@ import socket
 import sys
 from types import SimpleNamespace
 
+import pytest
+
 from capdrill.drill import HttpToolServer, ToolServer
 
 
@@ -15,29 +17,37 @@ def rig(folder):
     return SimpleNamespace(world=SimpleNamespace(sandbox=sandbox))
 
 
-def use(server, transport):
-    from mcp import ClientSession
+# With a handshake, without one, and whichever the server offers.
+@pytest.fixture(params=["legacy", "2026-07-28", "auto"])
+def mode(request):
+    return request.param
+
+
+def use(server, transport, mode):
+    from mcp import Client
 
     async def call():
-        async with transport as streams, ClientSession(*streams[:2]) as client:
-            await client.initialize()
+        async with Client(transport, mode=mode) as client:
             (tool,) = (await client.list_tools()).tools
-            return (await client.call_tool(tool.name, {"note": "abc"})).content[0].text
+            result = await client.call_tool(tool.name, {"note": "abc"})
+            return client.protocol_version, result.content[0].text
 
     assert (server.listings, server.calls) == (0, 0)
-    assert asyncio.run(call()) == "Kept as cba."
+    version, said = asyncio.run(call())
+    assert said == "Kept as cba."
+    assert version == ("2025-11-25" if mode == "legacy" else "2026-07-28")
     assert (server.listings, server.calls) == (1, 1)
 
 
-def test_on_stdio(tmp_path):
+def test_on_stdio(tmp_path, mode):
     from mcp.client.stdio import StdioServerParameters, stdio_client
 
     server = ToolServer(rig(tmp_path))
-    use(server, stdio_client(StdioServerParameters(**server.server.program), sys.__stderr__))
+    use(server, stdio_client(StdioServerParameters(**server.server.program), sys.__stderr__), mode)
 
 
-def test_on_http(tmp_path):
+def test_on_http(tmp_path, mode):
     from mcp.client.streamable_http import streamable_http_client
 
     with HttpToolServer(rig(tmp_path)) as server:
-        use(server, streamable_http_client(server.server.url))
+        use(server, streamable_http_client(server.server.url), mode)
