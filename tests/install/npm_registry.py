@@ -13,9 +13,9 @@ from drilling import (
     wrapped_fake,
 )
 
-from capdrill.core.versions import version_order
 from capdrill.sandbox import runtimes
 from capdrill.sandbox.cache import cache_dir
+from capdrill.truth.versions import order
 
 BREAK_IMAGES = """sed -i 's/"defects": \\[\\]/"defects": ["drops-images"]/' "$HOME"/.fake/*.json"""
 # What each version does before it plays the honest fake. None: its download is missing.
@@ -95,7 +95,7 @@ class Registry(ThreadingHTTPServer):
             version: release.manifest | {"dist": {"tarball": f"{self.url}/{name}/-/{version}.tgz"}}
             for version, release in releases.items()
         }
-        latest = max(releases, key=lambda version: ("-" not in version, version_order(version)))
+        latest = max(releases, key=lambda version: ("-" not in version, order(version)))
         times = {version: release.time for version, release in releases.items() if release.time}
         page = {"name": name, "dist-tags": {"latest": latest}, "versions": versions}
         return page | ({"time": times} if times else {})

@@ -102,15 +102,10 @@ def test_a_dependency_in_git_is_not_prepared_outside(version, registry, capdrill
     assert "git" in cells(tmp_path / "o")["images"]["reason"]
 
 
-@pytest.mark.parametrize("fault", ["its script was skipped", "its program has gone"])
-def test_a_broken_install_is_built_again(fault, registry, capdrill, tmp_path):
+def test_a_broken_install_is_built_again(registry, capdrill, tmp_path):
     drill(registry, capdrill, "1.0.0")
     assert "Installing" not in drill(registry, capdrill, "1.0.0")
     (folder,) = registry.cache.glob("agents/*_*")
-    if fault == "its script was skipped":
-        (folder / "node_modules/agent/built").unlink()
-        (folder / RECEIPT).write_text(json.dumps({"runtime": str(runtimes.node())}))
-    else:
-        (folder / "node_modules/agent/agent.sh").unlink()
+    (folder / "node_modules/agent/agent.sh").unlink()
     assert "Installing" in drill(registry, capdrill, "1.0.0")
     assert not (tmp_path / "o/failed-run").exists()

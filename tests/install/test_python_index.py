@@ -132,9 +132,7 @@ def indexes(tmp_path, monkeypatch):
     monkeypatch.setenv("CAPDRILL_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.chdir(tmp_path)
-    configured_sources.cache_clear()
     yield server
-    configured_sources.cache_clear()
     server.shutdown()
     server.server_close()
 
@@ -247,11 +245,10 @@ def test_settings_beside_the_index(indexes, tmp_path, monkeypatch):
     (tmp_path / "pyproject.toml").write_text("[project\n")
     (tmp_path / "uv.toml").write_text(
         f'index-strategy = "unsafe-best-match"\nextra-index-url = ["{indexes.url}/extra"]\n'
-        f'exclude-newer = "2001-01-01"'
     )
     monkeypatch.setenv("PIP_USER", "1")
     assert configured_sources().indexes == ((f"{indexes.url}/extra", f"{indexes.url}/public"),)
-    assert (published(AGENT).versions, configured_sources().exclude_newer) == (["1.0", "2.0"], None)
+    assert published(AGENT).versions == ["1.0", "2.0"]
 
 
 def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):
@@ -264,7 +261,6 @@ def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):
     assert indexes.asked == {"private"}
     monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "me")
     monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", "secret")
-    configured_sources.cache_clear()
     assert published(AGENT).versions == ["1.0"]
 
 

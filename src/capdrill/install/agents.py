@@ -9,11 +9,13 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from capdrill.core.untrusted import printable
 from capdrill.core.versions import pin_admits
 from capdrill.install import archive, registries
+from capdrill.install.cutoff import is_open, naming_cutoff, settings_of
 from capdrill.install.spec import Engine, Install, Package
 from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed, Receipt
@@ -22,9 +24,6 @@ from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.mounts import interpreter_of, is_system, program_mounts
 from capdrill.sandbox.process import Command, Process
 from capdrill.sandbox.sandbox import Sandbox
-
-# Rises when earlier installs cannot be trusted. Before 2, npm 12 may have skipped install scripts.
-METHOD = 2
 
 
 @dataclass(frozen=True)
@@ -66,16 +65,23 @@ def pinned(install: Install) -> Install:
     """With a version that is known to exist. What is in the cache needs no registry to say so."""
     if install.archives or (install.main.version[0].isdigit() and is_cached(install)):
         return install
-    engine = install.own_engine
-    exact = [registries.exact_version(install)]
-    exact += [registries.exact_version(install.only(engine))] if engine else []
-    return install.at(",".join(exact))
+    with naming_cutoff(install):
+        exact = [
+            Package(p.name, registries.exact_version(install.only(p))) for p in install.packages
+        ]
+    return replace(install, packages=tuple(exact))
 
 
 def is_cached(install: Install) -> bool:
-    with contextlib.suppress(InstallFailed):  # settings that cannot be read
-        links = _entry(install), _entry(install, "portable")
-        return any(cache.look_up(link, _is_sound) for link in links)
+    """Whether it is known to be there, without asking a server."""
+    with contextlib.suppress(InstallFailed):  # settings or an archive that cannot be read
+        if install.archives:
+            return _has_archive(install, archive.local_sha256(archive.for_this_machine(install)))
+        # Reading the settings takes a moment, and may need a Node that is not here yet.
+        namesake = cache.entry("agents", _title(install))
+        if any(namesake.parent.glob(f"{namesake.name.rpartition('-')[0]}-*")):
+            links = _entry(install), _entry(install, "portable")
+            return any(cache.look_up(link, _is_sound) for link in links)
     return False
 
 
@@ -83,6 +89,8 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
     """The cache keeps it for as long as this process lives, or until `pruning.release`."""
     if install.archives:
         return _unpacked(install)
+    if not all(package.version[0].isdigit() for package in install.packages):  # a tag moves
+        install = pinned(install)
     portable = isolation.image is not None
     link = _portable_entry(install) if portable else _entry(install)
     title = _title(install)
@@ -100,10 +108,11 @@ def install_agent(install: Install, isolation: Isolation) -> Installed:
         print(f"Installed {title} in {time.monotonic() - began:.0f} s", file=sys.stderr)
         found = (path for path in folder.glob(f"{programs}/*") if path.exists())
         names = sorted(str(path.relative_to(folder)) for path in found)
-        return {"method": METHOD, "runtime": str(runtime), "programs": names, "as_of": day}
+        return {"runtime": str(runtime), "programs": names, "as_of": day}
 
     try:
-        folder, receipt = cache.provide(link, build, _is_sound)
+        with naming_cutoff(install):
+            folder, receipt = cache.provide(link, build, _is_sound)
     except InstallFailed as error:
         raise type(error)(f"{title} could not be installed: {error}") from None
     runtime = Path(receipt["runtime"])
@@ -152,11 +161,12 @@ def _unpacked(install: Install) -> Installed:
     def build(folder: Path) -> Receipt:
         print(f"Installing {install.main.name} from an archive", file=sys.stderr)
         archive.provide(chosen, folder)
-        return {"method": METHOD, "runtime": chosen.program}
+        return {"runtime": chosen.program}
 
     try:
-        chosen = archive.for_this_machine(install)
-        folder, _ = cache.provide(_entry(install), build, _is_sound)
+        named = archive.for_this_machine(install)
+        with archive.as_it_is_now(named, partial(_has_archive, install)) as chosen:
+            folder, _ = cache.provide(_archive_entry(install, chosen.sha256), build, _is_sound)
     except InstallFailed as error:
         raise InstallFailed(f"{install.main.name} could not be installed: {error}") from None
     program = folder / chosen.program
@@ -175,15 +185,9 @@ def _is_on_path(program: Path) -> bool:
 
 
 def _is_sound(folder: Path, receipt: Receipt) -> bool:
-    """False if a program, or the Node or Python for it, has gone, or a script may not have run."""
+    """False if a program, or the Node or Python for it, has gone."""
     needed = receipt["runtime"], *receipt.get("programs", ())
-    if not all((folder / name).exists() for name in needed):
-        return False
-    if receipt.get("method", 1) >= METHOD:
-        return True
-    from capdrill.install.npm import with_install_scripts
-
-    return not with_install_scripts(folder)
+    return all((folder / name).exists() for name in needed)
 
 
 def engine_in(folder: Path, engine: Engine | None) -> str | None:
@@ -222,15 +226,19 @@ def _title(install: Install) -> str:
 
 
 def _entry(install: Install, *variant: str) -> Path:
-    title = _title(install)
-    if install.archives:
-        return cache.entry("agents", title, archive.identity(archive.for_this_machine(install)))
+    """Another registry may hold another package of the same name and version."""
     packages = [(package.name, package.version) for package in install.packages]
-    if install.registry == "pypi":  # another index may hold another package of the same name
-        from capdrill.install.pypi_settings import configured_sources
+    origin = install.registry, settings_of(install).identity, is_open(install)
+    machine = platform.machine(), install.python
+    return cache.entry("agents", _title(install), packages, origin, machine, *variant)
 
-        variant += tuple(configured_sources().places)
-    return cache.entry("agents", title, install.registry, packages, platform.machine(), *variant)
+
+def _archive_entry(install: Install, sha256: str) -> Path:
+    return cache.entry("agents", _title(install), sha256, archive.for_this_machine(install).program)
+
+
+def _has_archive(install: Install, sha256: str) -> bool:
+    return cache.look_up(_archive_entry(install, sha256), _is_sound) is not None
 
 
 def _portable_entry(install: Install) -> Path:

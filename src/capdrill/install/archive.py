@@ -1,14 +1,24 @@
 """An agent that comes as an archive or a bare program. Nothing in it runs here."""
 
+import contextlib
 import hashlib
+import json
 import platform
 import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from http import HTTPStatus
 from pathlib import Path
 
+from capdrill.core.errors import InputError
+from capdrill.core.files.writing import write_atomically
 from capdrill.core.untrusted import one_line
 from capdrill.install.spec import Archive, Install
 from capdrill.install.unpack import unpack
+from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed
+from capdrill.sandbox.holds import holding
+from capdrill.sandbox.scratch import scratch_folder
 
 SILENT_SECONDS = 60
 
@@ -34,18 +44,43 @@ def for_this_machine(install: Install) -> Archive:
     raise InstallFailed(f"it has no archive for {here}, only for {others}")
 
 
-def identity(archive: Archive) -> tuple[str, ...]:
-    """A file on this machine may change under its name."""
-    content = "" if _is_url(archive) else _sha256(Path(archive.source))
-    return archive.source, archive.sha256, archive.program, content
+def local_sha256(archive: Archive) -> str:
+    """The digest of its content, as far as that is known without asking a server."""
+    return archive.sha256 if _is_url(archive) else _sha256(Path(archive.source))
+
+
+@contextlib.contextmanager
+def as_it_is_now(archive: Archive, is_cached: Callable[[str], bool]) -> Iterator[Archive]:
+    """The archive with its digest, since one that states none may change under its name.
+
+    A server is spared the download if it says that the content is still that of a cached digest.
+    """
+    if known := local_sha256(archive):
+        _require(archive, known)
+        yield replace(archive, sha256=known)
+        return
+    note, etag, sha256 = cache.entry("etags", "archive", archive.source), "", ""
+    with contextlib.suppress(OSError, ValueError):
+        etag, sha256 = json.loads(note.read_bytes())
+    cache.require_cache()
+    with holding(cache.downloads_dir()), scratch_folder(cache.downloads_dir(), "archive-") as at:
+        packed = at / "archive"
+        etag = _download(archive.source, packed, etag if sha256 and is_cached(sha256) else "")
+        if packed.exists():
+            archive, sha256 = replace(archive, source=str(packed)), _sha256(packed)
+            with contextlib.suppress(OSError, InputError):
+                write_atomically(note, json.dumps([etag, sha256]))
+        yield replace(archive, sha256=sha256)
 
 
 def provide(archive: Archive, folder: Path) -> None:
     packed, program = folder.with_name(f"{folder.name}.download"), folder / archive.program
     try:
-        _fetch(archive, packed)
-        if archive.sha256 not in ("", found := _sha256(packed)):
-            raise InstallFailed(f"its archive's sha256 is {found}, and not {archive.sha256}")
+        if _is_url(archive):
+            _download(archive.source, packed)
+        else:
+            shutil.copyfile(archive.source, packed)
+        _require(archive, _sha256(packed))
         unpack(packed, folder, program)
     except ValueError as error:
         raise InstallFailed(f"its archive cannot be unpacked: {one_line(str(error))}") from None
@@ -55,6 +90,11 @@ def provide(archive: Archive, folder: Path) -> None:
         held = one_line(", ".join(sorted(path.name for path in folder.iterdir())))
         raise InstallFailed(f"its archive has no program {archive.program}. It holds: {held}")
     program.chmod(0o755)
+
+
+def _require(archive: Archive, found: str) -> None:
+    if archive.sha256 not in ("", found):
+        raise InstallFailed(f"its archive's sha256 is {found}, and not {archive.sha256}")
 
 
 def _is_url(archive: Archive) -> bool:
@@ -69,20 +109,21 @@ def _sha256(path: Path) -> str:
         raise InstallFailed(f"its archive {path.name} cannot be read: {error.strerror}") from None
 
 
-def _fetch(archive: Archive, to: Path) -> None:
+def _download(url: str, to: Path, etag: str = "") -> str:
+    """Returns the server's ETag. Nothing is written if that is still `etag`."""
     import requests  # slow to import
     import urllib3
 
-    if not _is_url(archive):
-        shutil.copyfile(archive.source, to)
-        return
+    # A server that marks a .tar.gz as encoded would otherwise get it unpacked on the way.
+    headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": etag} if etag else {})
     try:
-        # A server that marks a .tar.gz as encoded would otherwise get it unpacked on the way.
-        url, headers = archive.source, {"Accept-Encoding": "identity"}
         with requests.get(url, headers=headers, stream=True, timeout=SILENT_SECONDS) as got:
+            if etag and got.status_code == HTTPStatus.NOT_MODIFIED:
+                return etag
             if not got.ok:
                 raise InstallFailed(f"its archive cannot be fetched: HTTP {got.status_code}")
             with to.open("wb") as file:
                 shutil.copyfileobj(got.raw, file)
+            return got.headers.get("ETag", "")
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise InstallFailed(f"its archive cannot be fetched: {type(error).__name__}") from None

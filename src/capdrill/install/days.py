@@ -6,13 +6,18 @@ from datetime import UTC, date, datetime
 from capdrill.core.errors import InputError
 
 
-def day_of(time: object) -> str | None:
+def moment_of(time: object) -> datetime | None:
     """None for whatever is no time. One without a zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(str(time))
-        return (moment.astimezone(UTC) if moment.tzinfo else moment).date().isoformat()
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def day_of(time: object) -> str | None:
+    moment = moment_of(time)
+    return moment.date().isoformat() if moment else None
 
 
 def end_of(day: str) -> str:

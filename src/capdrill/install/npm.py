@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from datetime import datetime
 from pathlib import Path
 
-from capdrill.core.jsondata import Json
+from capdrill.core.jsondata import Json, dig
 from capdrill.core.places import user_home
 from capdrill.core.untrusted import one_line
-from capdrill.install.days import end_of
+from capdrill.install.days import end_of, moment_of
+from capdrill.install.npm_settings import npm_settings
 from capdrill.install.spec import Install
 from capdrill.install.step import run_inside, run_outside
 from capdrill.sandbox import holds, runtimes
@@ -23,6 +25,7 @@ from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.mounts import program_mounts
 from capdrill.sandbox.process import Command
 from capdrill.sandbox.sandbox import Sandbox
+from capdrill.truth.versions import order
 
 SCRIPT_IDLE_SECONDS = 60
 
@@ -37,12 +40,39 @@ class TooLate(NotPublished):
         self.package, self.wanted = package, wanted
 
 
+class _Busy(InstallFailed):
+    """The registry is there, and may answer later."""
+
+
 def view(package: str, *fields: str) -> dict[str, Json]:
+    """What the registry says of a package, less the versions that the user's cut-off holds back."""
+    name = re.sub(r"(?<=.)@.*", "", package)
+    cutoff = npm_settings().cutoff(name) if {"versions", "dist-tags"} & {*fields} else None
+    fields += ("versions", "time") if cutoff else ()
     # With one field to show, npm prints it bare. Every package has a name and a version.
-    shown = json.loads(_npm("view", package, "name", "version", *fields, "--json") or "{}")
+    command = "view", package, "name", "version", *fields, "--json"
+    try:
+        # With its retries, npm takes over a minute to admit that nothing listens there.
+        answer = _npm(*command, "--fetch-retries=0")
+    except _Busy:
+        answer = _npm(*command)
+    shown = json.loads(answer or "{}")
     if isinstance(shown, list):  # since npm 12
         shown = shown[-1] if shown else {}
-    return dict(shown)
+    return _until(cutoff, shown) if cutoff else dict(shown)
+
+
+def _until(cutoff: datetime, shown: dict[str, Json]) -> dict[str, Json]:
+    """`npm view` heeds no cut-off. As in an install, a later tag falls back to an older release."""
+    listed = shown.get("versions", [])
+    listed = [listed] if isinstance(listed, str) else listed
+    versions = [it for it in listed if (moment_of(dig(shown, "time", it)) or cutoff) <= cutoff]
+    tags = {}
+    for tag, tagged in shown.get("dist-tags", {}).items():
+        older = (it for it in versions if "-" not in it and order(it) <= order(tagged))
+        if version := tagged if tagged in versions else max(older, key=order, default=None):
+            tags[tag] = version
+    return shown | {"versions": versions, "dist-tags": tags}
 
 
 def is_exact(wanted: str) -> bool:
@@ -60,15 +90,11 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
     node = runtimes.node(portable=isolation.image is not None)
     (folder / "package.json").write_text('{"private": true}')
     packages = [f"{package.name}@{package.version}" for package in install.packages]
-    quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--include=optional")
-    command = ["install", "--prefix", str(folder), *quiet]
-    if install.as_of:
-        command += ["--package-lock", "--save", "--save-exact"]
-        _npm(*command, f"--before={end_of(install.as_of)}", *packages, cwd=folder, node=node)
-        if _ask_for_late_parts(folder):
-            _npm(*command, cwd=folder, node=node)
-    else:
-        _npm(*command, *packages, cwd=folder, node=node)
+    command = ["install", "--no-audit", "--no-fund", "--ignore-scripts", "--include=optional"]
+    command += ["--package-lock", "--save", "--save-exact"]
+    _npm(*command, *_cutoff_flags(install.as_of), *packages, prefix=folder, node=node)
+    if install.as_of and _ask_for_late_parts(folder):
+        _npm(*command, *_cutoff_flags(None), prefix=folder, node=node)
     if scripted := with_install_scripts(folder):
         npm = node.with_name("npm")
         with Sandbox(isolation, program_mounts(node) | program_mounts(npm), [folder]) as sandbox:
@@ -82,6 +108,15 @@ def install_into(folder: Path, install: Install, isolation: Isolation) -> Path:
                 if failure and name in (package.name for package in install.packages):
                     raise InstallFailed(f"its install script failed offline: {_cause(failure)}")
     return node
+
+
+def _cutoff_flags(as_of: str | None) -> list[str]:
+    """Of the user's cut-off and the day, the earlier holds. No package is exempt from a day."""
+    settings = npm_settings()
+    times = [time for time in (settings.before, as_of and end_of(as_of)) if time]
+    exempt = () if as_of else settings.exempt
+    before = [f"--before={min(times)}"] if times else []
+    return before + [f"--min-release-age-exclude={pattern}" for pattern in exempt]
 
 
 def _ask_for_late_parts(folder: Path) -> bool:
@@ -113,26 +148,27 @@ def with_install_scripts(folder: Path) -> list[str]:
     return list(dict.fromkeys(where.rpartition("node_modules/")[2] for where in scripted))
 
 
-def _npm(*arguments: str, cwd: Path | None = None, node: Path | None = None) -> str:
-    folder = (node or runtimes.node()).parent
+def _npm(*arguments: str, prefix: Path | None = None, node: Path | None = None) -> str:
+    """The user's settings come on stdin, so no token is ever written near an install."""
+    folder, prefix = (node or runtimes.node()).parent, prefix or cache_dir()
     guard = f"--require {json.dumps(str(_NO_CHILDREN), ensure_ascii=False)}"
-    env = {
+    # npm passes over an empty variable.
+    env = {name: "" for name in os.environ if name.lower().startswith("npm_config_")} | {
         "PATH": f"{folder}:{os.environ.get('PATH', '')}",
         "HOME": str(user_home()),
         "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {guard}".strip(),
-        "npm_config_cache": str(downloads_dir() / "npm"),
-        "npm_config_global": "false",
-        "npm_config_update_notifier": "false",
-        # npm's own defaults take over a minute to admit that a registry is down.
-        "npm_config_fetch_retry_mintimeout": "500",
-        "npm_config_fetch_retry_maxtimeout": "2000",
     }
+    flags = [f"--prefix={prefix}", f"--cache={downloads_dir() / 'npm'}", "--no-update-notifier"]
+    flags += ["--userconfig=/dev/stdin", f"--globalconfig={os.devnull}"]
     with holds.holding(downloads_dir()):
-        done = run_outside([str(folder / "npm"), *arguments], env, cwd or cache_dir())
+        command = [str(folder / "npm"), *arguments, *flags]
+        done = run_outside(command, env, prefix, npm_settings().npmrc)
     if done.returncode == 0:
         return done.stdout
     if late := re.search(r"version found for (@?[^@\s]+)@(.+) with a date before", done.stderr):
         raise TooLate(_cause(done.stderr), late[1], late[2])
+    if re.search(r"code (E4(08|20|29)|E5\d\d|ECONNRESET)\b", done.stderr):
+        raise _Busy(_cause(done.stderr))
     missing = re.search(r"\bE404\b|\bETARGET\b", done.stderr)
     raise (NotPublished if missing else InstallFailed)(_cause(done.stderr))
 

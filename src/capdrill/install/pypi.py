@@ -73,9 +73,9 @@ def _install(
             "UV_HTTP_TIMEOUT": "86400",
             "UV_COMPILE_BYTECODE_TIMEOUT": "0",
         }
-        # uv passes over a file without a date, so none can be newer than this.
-        if newest := end_of(as_of) if as_of else sources.exclude_newer:
-            env["UV_EXCLUDE_NEWER"] = newest
+        # uv passes over a file without a date. The relay has applied the user's own cut-off.
+        if as_of:
+            env["UV_EXCLUDE_NEWER"] = end_of(as_of)
         for argv in steps:
             command = Command("uv", argv, env, "/")
             if failure := run_inside(sandbox, command, IDLE_SECONDS, lambda: bool(relay.requests)):

@@ -5,12 +5,12 @@ import hashlib
 import logging
 import ssl
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 import requests
 from packaging.metadata import parse_email
@@ -29,7 +29,7 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
 from capdrill.core.untrusted import one_line
-from capdrill.install.pypi_settings import Sources
+from capdrill.install.pypi_settings import Sources, local_path
 from capdrill.sandbox.cache import InstallFailed, without_addresses
 
 SILENT_SECONDS = 180
@@ -55,26 +55,28 @@ class Index:
         self.sources = sources
         self._session = requests.Session()
         self._session.cert = sources.client_cert
-        retries = Retry(3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504))
+        # A busy index gets half a minute. One that cannot be reached is given up on at once.
+        busy = (429, 500, 502, 503, 504)
+        retries = Retry(6, connect=2, read=2, other=0, backoff_factor=0.5, status_forcelist=busy)
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, _Adapter(pool_maxsize=CONNECTIONS, max_retries=retries))
-        # A page may name its files without the login that its own address had.
-        self._logins = {
-            _host(url): (unquote(parts.username or ""), unquote(parts.password or ""))
-            for url in (*sources.find_links, *chain(*sources.indexes))
-            if "@" in (parts := urlsplit(url)).netloc
-        }
 
     def files(self, project: str) -> list[DistributionPackage]:
         """An index that fails is an error: the next may hold a stranger's package of that name."""
-        name = canonicalize_name(project)
-        found = [file for url in self.sources.find_links for file in self._flat(name, url)]
-        for group in self.sources.indexes:
-            pages = [self._page(name, f"{url.rstrip('/')}/{name}/") for url in group]
-            if any(pages):
-                found += chain(*pages)
+        name, sources = canonicalize_name(project), self.sources
+        tied = sources.tied.get(name)
+        found = {} if tied else {url: self._flat(name, url) for url in sources.find_links}
+        for group in [[tied]] if tied else sources.indexes:
+            pages = {url: self._page(name, f"{url.rstrip('/')}/{name}/") for url in group}
+            if any(pages.values()):
+                found |= pages
                 break
-        return list({file.filename: file for file in reversed(found)}.values())
+        admitted = [
+            file
+            for url, files in found.items()
+            for file in _until(sources.cutoff(name, url), files)
+        ]
+        return list({file.filename: file for file in reversed(admitted)}.values())
 
     def releases(self, project: str) -> dict[Version, list[DistributionPackage]]:
         """Each version that has files for this machine, oldest first, with those files."""
@@ -102,7 +104,7 @@ class Index:
             raise InstallFailed(f"{Path(urlsplit(url).path).name} does not match the index's hash")
 
     def _chunks(self, url: str) -> Iterator[bytes]:
-        if local := _local(url):
+        if local := local_path(url):
             yield local.read_bytes()
             return
         with self._get(url, stream=True) as response:
@@ -110,7 +112,7 @@ class Index:
             yield from response.iter_content(2**18)
 
     def _flat(self, name: str, url: str) -> list[DistributionPackage]:
-        local = _local(url)
+        local = local_path(url)
         if local is None or local.suffix in (".html", ".htm"):
             return self._page(name, url)
         paths = [local] if local.is_file() else local.glob("*")
@@ -119,7 +121,7 @@ class Index:
 
     def _page(self, name: str, url: str) -> list[DistributionPackage]:
         with _as_failure(url):
-            if local := _local(url):
+            if local := local_path(url):
                 page = local / "index.html" if local.is_dir() else local
                 if not page.is_file():
                     return []
@@ -134,15 +136,16 @@ class Index:
             else:
                 files = ProjectPage.from_html(name, response.content, response.url).packages
         # A server must not get a file of this machine into the sandbox.
-        return _own(name, [file for file in files if not _local(file.url)])
+        return _own(name, [_with_login_of(url, f) for f in files if not local_path(f.url)])
 
     def _get(self, url: str, accept: str = "*/*", stream: bool = False) -> requests.Response:
-        sources = self.sources
-        trusted = {_host(url), urlsplit(url).hostname} & {*map(_host, sources.trusted_hosts)}
+        sources, parts = self.sources, urlsplit(url)
+        login = unquote(parts.username or ""), unquote(parts.password or "")
+        trusted = {_host(url), parts.hostname} & {*map(_host, sources.trusted_hosts)}
         return self._session.get(
             url,
             headers={"Accept": accept} | ({"Accept-Encoding": "identity"} if stream else {}),
-            auth=self._logins.get(_host(url)),
+            auth=login if any(login) else None,
             verify=False if trusted else sources.cert or True,
             proxies=dict.fromkeys(("http", "https"), sources.proxy) if sources.proxy else None,
             timeout=SILENT_SECONDS,
@@ -172,6 +175,23 @@ def _own(name: str, files: list[DistributionPackage]) -> list[DistributionPackag
     return [file for file in files if canonicalize_name(file.project or "") == name]
 
 
+def _until(cutoff: datetime | None, files: list[DistributionPackage]) -> list[DistributionPackage]:
+    """As for uv, a file without a date is too new, unless it lies on this machine."""
+    return [
+        file
+        for file in files
+        if not cutoff or local_path(file.url) or (file.upload_time and file.upload_time <= cutoff)
+    ]
+
+
+def _with_login_of(page: str, file: DistributionPackage) -> DistributionPackage:
+    """A file on its page's own server is fetched with that page's login, and with no other."""
+    ours, its = urlsplit(page), urlsplit(file.url)
+    if "@" in its.netloc or (ours.scheme, _host(page)) != (its.scheme, its.netloc):
+        return file
+    return replace(file, url=its._replace(netloc=ours.netloc).geturl())
+
+
 def _suits_this_machine(file: DistributionPackage) -> bool:
     """With any Python, since capdrill fetches the one that an agent needs."""
     if file.package_type != "wheel":
@@ -182,8 +202,3 @@ def _suits_this_machine(file: DistributionPackage) -> bool:
 
 def _host(address: str) -> str:
     return urlsplit(address if "//" in address else f"//{address}").netloc.rpartition("@")[2]
-
-
-def _local(url: str) -> Path | None:
-    parts = urlsplit(url)
-    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None

@@ -1,10 +1,14 @@
 """The programs that an install runs. Each may take as long as it keeps working."""
 
 import contextlib
+import functools
 import os
+import re
 import subprocess
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -18,24 +22,40 @@ from capdrill.sandbox.sandbox import Sandbox
 IDLE_SECONDS = 400.0
 _LOOK_SECONDS = 0.5
 
+T = TypeVar("T")
+
+
+def once_for_each_environment(read: Callable[[], T]) -> Callable[[], T]:
+    """Asking a client for its settings is slow, and they depend on the folder and the variables."""
+    remembered = functools.cache(lambda *_: read())
+    return lambda: remembered(Path.cwd(), frozenset(os.environ.items()))
+
+
+def without_login(url: str) -> str:
+    """Logins come and go while a registry's packages stay the same."""
+    return re.sub(r"//[^/]*@", "//", url).rstrip("/")
+
 
 def run_outside(
-    command: Sequence[str], env: Mapping[str, str], cwd: Path | None = None
+    command: Sequence[str], env: Mapping[str, str], cwd: Path | None = None, stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:
     """With the user's environment and network, so only for programs that run no package's code."""
     name = Path(command[0]).name
     try:
-        client = subprocess.Popen(
-            command,
-            env={**os.environ, **env},
-            cwd=cwd,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            preexec_fn=die_with_parent,
-        )
+        with tempfile.TemporaryFile() as nameless:
+            nameless.write(stdin.encode())
+            nameless.seek(0)
+            client = subprocess.Popen(
+                command,
+                env={**os.environ, **env},
+                cwd=cwd,
+                stdin=nameless,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                errors="replace",
+                preexec_fn=die_with_parent,
+            )
     except OSError as error:
         raise InstallFailed(f"cannot run {name}: {error.strerror}") from None
     with client:
