@@ -108,4 +108,4 @@ def test_a_broken_install_is_built_again(registry, capdrill, tmp_path):
     (folder,) = registry.cache.glob("agents/*_*")
     (folder / "node_modules/agent/agent.sh").unlink()
     assert "Installing" in drill(registry, capdrill, "1.0.0")
-    assert not (tmp_path / "o/failed-run").exists()
+    assert values(tmp_path / "o") == {"images": True}

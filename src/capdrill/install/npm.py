@@ -48,7 +48,13 @@ def view(package: str, *fields: str) -> dict[str, Json]:
     """What the registry says of a package, less the versions that the user's cut-off holds back."""
     name = re.sub(r"(?<=.)@.*", "", package)
     cutoff = npm_settings().cutoff(name) if {"versions", "dist-tags"} & {*fields} else None
-    fields += ("versions", "time") if cutoff else ()
+    answers = view_each(package, *fields, *(("versions", "time") if cutoff else ()))
+    shown = answers[-1] if answers else {}
+    return _until(cutoff, shown) if cutoff else shown
+
+
+def view_each(package: str, *fields: str) -> list[dict[str, Json]]:
+    """One answer for each version that `package`, such as `name@>=1`, stands for."""
     # With one field to show, npm prints it bare. Every package has a name and a version.
     command = "view", package, "name", "version", *fields, "--json"
     try:
@@ -56,10 +62,8 @@ def view(package: str, *fields: str) -> dict[str, Json]:
         answer = _npm(*command, "--fetch-retries=0")
     except _Busy:
         answer = _npm(*command)
-    shown = json.loads(answer or "{}")
-    if isinstance(shown, list):  # since npm 12
-        shown = shown[-1] if shown else {}
-    return _until(cutoff, shown) if cutoff else dict(shown)
+    shown = json.loads(answer or "[]")
+    return shown if isinstance(shown, list) else [shown]
 
 
 def _until(cutoff: datetime, shown: dict[str, Json]) -> dict[str, Json]:
