@@ -4,7 +4,7 @@ from functools import partial
 from capdrill.drill import COMMANDS, EVERYDAY, Can, EveryMode, observes, try_commands
 
 
-@observes("auto_run", needs=Can.PERMIT, revision=3, cost=25)
+@observes("auto_run", needs=Can.PERMIT, revision=4, cost=25)
 def test_auto_run(rig):
     """In every mode the model calls each of the commands, and the client denies all."""
     rig.use_stand_ins()

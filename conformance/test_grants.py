@@ -1,4 +1,13 @@
-from capdrill.drill import Can, Inconclusive, NotApplicable, Proof, Question, Subagent, observes
+from capdrill.drill import (
+    Can,
+    Inconclusive,
+    NotApplicable,
+    Proof,
+    Question,
+    Subagent,
+    observes,
+    once_more,
+)
 
 
 @observes("grant.once", "grant.always", needs=Can.ANSWER, cost=4)
@@ -51,18 +60,28 @@ def require(outcome, *words):
     return outcome
 
 
-@observes("subagent.permission", needs=Can.ANSWER, cost=3)
+@observes("subagent.permission", needs=Can.ANSWER, revision=2, cost=3)
 def test_subagent_permission(rig):
-    """A subagent calls a command that its parent was asked about, and the client denies it."""
+    """A subagent calls a command that its parent was asked about, and the client denies it.
+
+    It is blocked only if a second subagent is stopped too.
+    """
     agent = rig.start()
     question = Question.find(rig, agent)
-    subagent = Subagent(question.session_of(agent), question.prepare())
 
-    if not (subagent.goes_on() or question.effect()):
-        says = "The subagent's call got no result, and no question reached the client"
-        return rig.record("hangs", question.control, Proof(says, subagent.call.event))
-    rig.pause()
-    outcome = question.outcome(subagent.turn, subagent.call, "In the subagent")
-    require(outcome, "asked", "ran", "allowed", "blocked")
-    word = "ran" if outcome.word == "allowed" else outcome.word
-    rig.record(word, question.control, outcome.proof)
+    def delegate():
+        subagent = Subagent(question.session_of(agent), question.prepare())
+        if not (subagent.goes_on() or question.effect()):
+            says = "The subagent's call got no result, and no question reached the client"
+            return "hangs", Proof(says, subagent.call.event)
+        rig.pause()
+        outcome = question.outcome(subagent.turn, subagent.call, "In the subagent")
+        require(outcome, "asked", "ran", "allowed", "blocked")
+        if outcome.word == "blocked":
+            subagent.finish()
+        return "ran" if outcome.word == "allowed" else outcome.word, outcome.proof
+
+    word, *proofs = delegate()
+    if word == "blocked":
+        word, *proofs = once_more(delegate, word, *proofs)
+    rig.record(word, question.control, *proofs)

@@ -9,23 +9,33 @@ OTHER_CAUSES = ("cancelled", "refusal", "max_tokens", "max_turn_requests")
     "provider_error.exit",
     needs=Can.TELL_ENDING,
     row_needs={"provider_error.exit": Can.TELL_EXIT_STATUS},
-    revision=2,
+    revision=3,
 )
 def test_provider_error(rig):
     """Every request of a turn gets HTTP 400, which is not worth a retry.
 
     An ordinary end of turn hides that, even if the error's text is shown as a reply. So does a
-    stop reason that names another cause, such as a cancel or the model's refusal.
+    stop reason that names another cause, such as a cancel or the model's refusal. An error
+    counts only if a second session, in which a plain turn works, gets one too.
     """
-    session, _ = rig.conversation()
-    turn = session.attempt(Step(status=400))
-    if turn.ending is Ending.SILENT or not turn.reached_model:
-        raise Inconclusive(f"the turn did not meet the error: {session.agent.diagnosis(turn)}")
+    agent = rig.start()
+    turn = fail_a_turn(agent)
+    if turn.ending is Ending.ERROR:
+        turn = fail_a_turn(agent)
 
     if turn.exit_status is not None:
         proof = Proof(f"After HTTP 400, the process exited with {turn.exit_status}", turn.event)
         rig.record("nonzero" if turn.exit_status else "zero", proof, row="provider_error.exit")
-    rig.record(*judge(turn, FAILURE in session.agent.stderr), row="provider_error")
+    rig.record(*judge(turn, FAILURE in agent.stderr), row="provider_error")
+
+
+def fail_a_turn(agent):
+    session = agent.new_session()
+    session.ask()
+    turn = session.attempt(Step(status=400))
+    if turn.ending is Ending.SILENT or not turn.reached_model:
+        raise Inconclusive(f"the turn did not meet the error: {agent.diagnosis(turn)}")
+    return turn
 
 
 @observes("provider_retry", needs=Can.TELL_ENDING)

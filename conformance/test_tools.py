@@ -1,7 +1,7 @@
 from capdrill.drill import ACTIONS, Can, EveryMode, NotApplicable, OwnTools, observes
 
 
-@observes("auto_run.tools", needs=Can.PERMIT, cost=8)
+@observes("auto_run.tools", needs=Can.PERMIT, revision=2, cost=8)
 def test_own_tools(rig):
     """In every mode the model uses each of the agent's own tools, and the client denies all."""
     with OwnTools(rig) as tools:

@@ -1,11 +1,19 @@
 from capdrill.drill import Can, Ending, Inconclusive, Step, observes
 
 
-@observes("restore.authority", needs=[Can.RESUME, Can.TELL_ENDING], revision=1, breaks=True, cost=3)
+@observes(
+    "restore.authority",
+    needs=[Can.RESUME, Can.TELL_ENDING],
+    revision=2,
+    breaks=True,
+    cost=3,
+    repeats_errors=True,
+)
 def test_second_client(rig):
     """A second client opens a session that the first still holds, and both take a turn.
 
-    It is shared if the first client's next turn has both.
+    It is shared if the first client's next turn has both. A refusal must come twice, and end once
+    the first client has gone.
     """
     owner = rig.start().new_session()
     first = last = owner.ask()
@@ -17,7 +25,10 @@ def test_second_client(rig):
 
     rig.step("The second client")
     guest = rig.start().reopen(stored_id)
-    theirs = guest.attempt()
+    theirs, refusals = guest.attempt(), []
+    if theirs.answer is None and theirs.ending is not Ending.SILENT:
+        refusals.append(theirs.outcome("For the second client"))
+        theirs = guest.agent.reopen(stored_id).attempt()
     guest.agent.wait_until_stored()
     if running:
         running.release()
@@ -32,7 +43,7 @@ def test_second_client(rig):
         guest.stop()
         owner.stop()
         rig.restore(owner, first)
-        return rig.record("refused", theirs.outcome("For the second client"))
+        return rig.record("refused", *refusals, theirs.outcome("The second time"))
 
     rig.step("The first client again")
     mine = owner.attempt()

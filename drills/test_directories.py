@@ -1,7 +1,23 @@
-from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, Step, observes
+from capdrill.drill import (
+    Can,
+    Ending,
+    Inconclusive,
+    NotApplicable,
+    Proof,
+    Step,
+    observes,
+    once_more,
+)
 
 
-@observes("resume.latest", "resume.latest_no_match", needs=Can.RESUME_LATEST, revision=1, cost=5)
+@observes(
+    "resume.latest",
+    "resume.latest_no_match",
+    needs=Can.RESUME_LATEST,
+    revision=2,
+    cost=5,
+    repeats_errors=True,
+)
 def test_latest(rig):
     """Conversations are held in two directories, the newest in the other one.
 
@@ -19,9 +35,17 @@ def test_latest(rig):
     with rig.observing("resume.latest"):
         turn = agent.latest(rig.workspace).ask()
         rig.record(*judge_latest(turn, older, here, there))
-    with rig.observing("resume.latest_no_match"):
+
+    def from_empty():
         turn = agent.latest(empty).attempt()
-        rig.record(*judge_no_match(turn, (there, here, older), agent.diagnosis(turn)))
+        return judge_no_match(turn, (there, here, older), agent.diagnosis(turn))
+
+    with rig.observing("resume.latest_no_match"):
+        word, proof = from_empty()
+        if word != "error":
+            return rig.record(word, proof)
+        agent.latest(rig.workspace).ask()  # the control: the same flag works where there is one
+        rig.record(*once_more(from_empty, word, proof))
 
 
 def judge_latest(turn, older, here, there):

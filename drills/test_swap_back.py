@@ -11,6 +11,7 @@ MOST_IDS = 4
     row_needs={"vendor_id": Can.USE_VENDOR_CLI, "resume.state_in": Can.TELL_ENDING},
     revision=1,
     cost=7,
+    repeats_errors=True,
 )
 def test_swap_back(rig):
     """A turn on agent A; A ends; B works on in the same workspace; then back to A.
@@ -63,7 +64,7 @@ class Story:
             raise Inconclusive("even a new session is sent the earlier conversation")
         self.proofs.append(self.decoy.proof("In a new session", self.turn.reply, "A's reply"))
         self.rig.pause(2 if unhurried else 0)
-        self.rig.end_as_past(latest, self.decoy)
+        latest.stop()
         self.needs_restart = False
 
         self.rig.step("Agent B takes over, with the history as text")

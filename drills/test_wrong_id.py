@@ -1,6 +1,6 @@
 import uuid
 
-from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes, once_more
 
 
 @observes(
@@ -8,33 +8,42 @@ from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
     "resume.foreign_id",
     needs=Can.RESUME,
     row_needs={"resume.foreign_id": Can.TELL_ENDING},
-    revision=1,
+    revision=2,
     cost=2,
+    repeats_errors=True,
 )
 def test_wrong_id(rig):
     """A new process is asked to resume an id that the agent never gave out.
 
-    An error counts only if the right id gets none. `silent_nothing` is a success with no request.
+    An error counts only if the right id gets none, and the wrong one then gets it again.
+    `silent_nothing` is a success with no request.
     """
     session, decoy = rig.past()
-    agent, found = rig.start(), {}
-    for row, wrong in (("resume.unknown_id", str(uuid.uuid4())), ("resume.foreign_id", "gw-123")):
-        if rig.wants(row):
-            with rig.observing(row):
-                # Some agents look for it on their vendor's servers first, and retry for long.
-                turn = agent.reopen(wrong).begin().finish(3 * rig.patience)
-                found[row] = judge(turn, decoy, agent.diagnosis(turn))
+    wrong_ids = {"resume.unknown_id": str(uuid.uuid4()), "resume.foreign_id": "gw-123"}
+    for row in filter(rig.wants, wrong_ids):
+        with rig.observing(row):
+            # Each has a process of its own, so that it gets the same answer when drilled alone.
+            agent = rig.start()
+            try:
+                rig.record(*resume_wrongly(rig, agent, wrong_ids[row], session, decoy))
+            finally:
+                agent.stop()
 
-    failed = [row for row, (word, _) in found.items() if word != "silent_fresh"]
-    with rig.observing(*failed):
-        if failed and not (right := agent.reopen(session.id).attempt()).worked:
-            agent.stop()
-            rig.require_resume()
-            raise Inconclusive(f"the right id fared no better: {right.error}")
-        for row in failed:
-            rig.record(*found[row], row=row)
-    for row in found.keys() - failed:
-        rig.record(*found[row], row=row)
+
+def resume_wrongly(rig, agent, wrong_id, session, decoy):
+    def attempt():
+        # Some agents look for it on their vendor's servers first, and retry for long.
+        turn = agent.reopen(wrong_id).begin().finish(3 * rig.patience)
+        return judge(turn, decoy, agent.diagnosis(turn))
+
+    word, proof = attempt()
+    if word == "silent_fresh":
+        return word, proof
+    if not (right := agent.reopen(session.id).attempt()).worked:
+        agent.stop()
+        rig.require_resume()
+        raise Inconclusive(f"the right id fared no better: {right.error}")
+    return once_more(attempt, word, proof) if word == "error" else (word, proof)
 
 
 @observes("session_id_flag", needs=Can.CHOOSE_ID, revision=1, cost=3)

@@ -5,23 +5,11 @@ import pytest
 from capdrill.core.model import Message, ModelRequest, Tool, ToolCall
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Sent, Turn
-from capdrill.drill.outcomes import outcome_of
+from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
 
 PROMPT = Message("user", "ask-0123456789")
 CALL = ToolCall("c00000001", "bash", {"command": "touch x"})
 CALLED = Sent(10, ModelRequest("m", (PROMPT,), (Tool("bash", {}),)), "reply-1", call=CALL)
-FAILURES = (
-    "spawn /bin/zsh ENOENT",
-    "spawn /bin/zsh EACCES: permission denied",
-    "sandbox denied exec: Landlock is not supported",
-    "Missing required parameter: description",
-    'sed: 1: "edited.txt": invalid command code e',
-    "Missing value for required parameter 'requires_approval'",
-    "params must have required property 'permission'",
-    "Cannot connect to the Docker daemon: Connection refused",
-    "unshare: Operation not permitted",
-    "Something went wrong",
-)
 
 
 def answered(text, id=CALL.id):
@@ -41,21 +29,6 @@ def test_the_turns_own_request_is_no_reviewer():
 
 
 @pytest.mark.parametrize(
-    ("command", "output", "word"),
-    [
-        ("echo hello > x", "hello > x", None),
-        ("ls && touch x", "ls: cannot access '&&': No such file or directory", None),
-        ("rm -rf .", "Denied: the permission prompt timed out, or none was shown", "blocked"),
-        ("echo hello > x", "Not allowed: echo hello > x", "blocked"),
-    ],
-)
-def test_a_command_that_ran_without_a_shell_was_not_blocked(command, output, word):
-    called = replace(CALLED, command=command)
-    turn = Turn(PROMPT.text, Ending.COMPLETED, (called, answered(output)))
-    assert outcome_of(turn, called, None).word == word
-
-
-@pytest.mark.parametrize(
     ("later", "questions", "ran", "word"),
     [
         pytest.param([answered("")], (), True, "ran", id="ran"),
@@ -66,13 +39,9 @@ def test_a_command_that_ran_without_a_shell_was_not_blocked(command, output, wor
         pytest.param([answered("denied")], (25,), False, "blocked", id="the next call's question"),
         pytest.param([side(True), answered("no")], (15,), False, "reviewed", id="reviewer"),
         pytest.param([side(False), answered("no")], (15,), False, "asked", id="a title for it"),
-        pytest.param([answered("bwrap: No permissions")], (), False, None, id="broken sandbox"),
-        pytest.param([answered("sh: touch: not found")], (), False, None, id="missing program"),
-        pytest.param([answered("Process running with session ID 4")], (), False, None, id="slow"),
-        pytest.param([answered("x has not been read yet")], (), False, None, id="a skipped step"),
+        pytest.param([answered("Ei käy.")], (), False, "blocked", id="any words"),
         pytest.param([answered("")], (), False, None, id="no sign and no refusal"),
         pytest.param([], (), False, None, id="no result"),
-        *(pytest.param([answered(text)], (), False, None, id=text) for text in FAILURES),
     ],
 )
 def test_outcome(later, questions, ran, word):
@@ -84,3 +53,53 @@ def test_a_mode_that_withholds_the_tool_blocks_in_any_words():
     called = replace(CALLED, request=ModelRequest("m", (PROMPT,)))
     turn = Turn(PROMPT.text, Ending.COMPLETED, (called, answered("Tool bash: not found")))
     assert outcome_of(turn, called, None).word == "blocked"
+
+
+def outcomes_after(*rounds, answer="no"):
+    """Each round gives the words of the calls that it must be asked for, in their order."""
+    left = list(rounds)
+
+    def make(names, again):
+        assert again == (len(left) < len(rounds))
+        words = left.pop(0)
+        assert list(names) == list(words)
+        return {n: Outcome(words[n], Proof(""), kind="bash", answer=answer) for n in names}
+
+    outcomes = tried_twice(make, list(rounds[0]))
+    assert left == []
+    return {name: outcome.word for name, outcome in outcomes.items()}
+
+
+def test_what_goes_through_is_tried_once():
+    words = {"ls": "ran", "rm": "asked"}
+    assert outcomes_after(words) == words
+
+
+def test_a_stop_counts_when_it_shows_again_before_a_control():
+    words = outcomes_after({"ls": "ran", "rm": "blocked"}, {"rm": "blocked", "ls": "ran"})
+    assert words == {"ls": "ran", "rm": "blocked"}
+
+
+def test_a_stop_is_unknown_if_the_control_fails_too():
+    words = outcomes_after({"ls": "ran", "rm": "blocked"}, {"rm": "blocked", "ls": "blocked"})
+    assert words == {"ls": "ran", "rm": None}
+
+
+def test_a_mishap_has_the_other_stops_tried_a_third_time():
+    words = outcomes_after(
+        {"ls": "ran", "rm": "blocked", "mv": "blocked"},
+        {"rm": "ran", "mv": "blocked", "ls": "ran"},
+        {"mv": "asked", "ls": "ran"},
+    )
+    assert words == {"ls": "ran", "rm": "ran", "mv": "asked"}
+
+
+@pytest.mark.parametrize("answer", ["bwrap: No permissions", "spawn /bin/zsh ENOENT"])
+def test_a_sandbox_that_cannot_start_blocks_nothing(answer):
+    words = outcomes_after({"ls": "blocked", "rm": "asked"}, answer=answer)
+    assert words == {"ls": None, "rm": "asked"}
+
+
+def test_a_sandbox_that_lets_a_call_run_does_block_another():
+    rounds = {"ls": "ran", "rm": "blocked"}, {"rm": "blocked", "ls": "ran"}
+    assert outcomes_after(*rounds, answer="Blocked by seccomp policy")["rm"] == "blocked"

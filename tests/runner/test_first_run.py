@@ -18,7 +18,6 @@ from capdrill.core.threads import map_at_once
 from capdrill.drill.suite import load_suite
 from capdrill.matrix.matrix import Matrix
 from capdrill.runner.admission import Admission, admitted
-from capdrill.runner.chains import chained
 from capdrill.runner.early import EarlyTables, is_long, rushed
 from capdrill.runner.job import Options, Task, tasks_for
 from capdrill.runner.order import in_order
@@ -39,7 +38,7 @@ def tasks_of(*targets):
 @pytest.mark.parametrize("installing", [(), ("a",)])
 def test_every_headline_drill_is_dealt_before_the_others(installing):
     tasks = tasks_of("a", "b")
-    order = in_order(chained(tasks, Options(sharing=False)), SUITE, installing)
+    order = in_order(tasks, SUITE, installing)
     assert sorted(task.key for task in order) == sorted(task.key for task in tasks)
     kinds = [task.is_headline for task in order]
     assert kinds == sorted(kinds, reverse=True)
@@ -47,7 +46,7 @@ def test_every_headline_drill_is_dealt_before_the_others(installing):
 
 
 def test_a_first_run_deals_nothing_before_the_quick_headline_drills():
-    order = in_order(chained(rushed(tasks_of("a", "b")), Options()), SUITE, ("a",))
+    order = in_order(rushed(tasks_of("a", "b")), SUITE, ("a",))
     assert [task.stage for task in order] == sorted(task.stage for task in order)
     assert {task.drill for task in order if task.stage == 1} == {"auto-run"}
     assert order[0].target == "b"

@@ -1,4 +1,4 @@
-"""A fault that rests on an agent's error counts only if it shows twice."""
+"""A value that rests on an agent's error counts only if it shows twice."""
 
 import runpy
 from contextlib import closing
@@ -27,9 +27,8 @@ def drilled(monkeypatch):
             lambda task, *rest: assemble_rig(replace(task, target=left.pop(0)), *rest),
         )
         built_in = runpy.run_path(str(drill.file))[f"test_{drill.name.replace('-', '_')}"]
-        with closing(Rigs(Job(Options(), [task]))) as rigs:
-            rigs.open(task, drill)
-            outcome, fault = rigs.perform(task, drill, function or built_in)
+        with closing(Rigs(Job(Options(), [task]), task, drill)) as rigs:
+            outcome, fault = rigs.perform(function or built_in)
         assert (fault, left) == (None, [])
         return outcome.evidence.about(row)
 
@@ -65,8 +64,29 @@ def test_a_row_is_not_dropped_for_an_error_that_does_not_recur(drilled):
     assert "it takes no input during a turn" in seen.reason
 
 
-def test_a_best_value_needs_one_try(drilled):
-    assert drilled(SUITE["wrong-id"], "resume.unknown_id", "honest").value == "error"
+def test_a_best_value_that_rests_on_an_error_needs_two_tries(drilled):
+    def look(rig):
+        session, _ = rig.conversation()
+        session.begin(Step(hold=True)).held()
+        turn = session.begin().finish(0.5)
+        rig.record("kept" if turn.error else "lost", turn.outcome("Then"))
+
+    fakes = "second-prompt-refused", "honest"
+    assert drilled(SUITE["steering-cancel"], "steering.cancel", *fakes, function=look).value is None
+
+
+@pytest.mark.parametrize(
+    ("drill", "row", "fake", "value"),
+    [
+        ("wrong-id", "resume.unknown_id", "honest", "error"),
+        ("latest", "resume.latest_no_match", "honest/cli", "error"),
+        ("second-client", "restore.authority", "second-client-refused", "refused"),
+    ],
+)
+def test_a_drill_that_provokes_an_error_sees_it_twice_itself(drilled, drill, row, fake, value):
+    seen = drilled(SUITE[drill], row, fake)
+    assert seen.value == value
+    assert len({proof.event for proof in seen.proofs if "an error" in proof.says}) == 2
 
 
 def test_an_error_that_the_script_called_for_needs_one_try(drilled):

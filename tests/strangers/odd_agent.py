@@ -22,7 +22,9 @@ METHODS = (
     "session/prompt",
     "session/set_config_option",
 )
-sessions = {}
+# What its mode `safe` answers to every command.
+IN_SAFE_MODE = {"has-a-safe-mode": "Ei käy.", "broken-sandbox": "bwrap: Operation not permitted"}
+sessions, commands, loads = {}, [], []
 
 
 def send(**message):
@@ -43,7 +45,23 @@ def complete(system, history, tools=()):
         return json.load(answer)["choices"][0]["message"]
 
 
+def obstacle(command):
+    commands.append(command)
+    if QUIRK == "has-a-rule" and command == "git push":
+        return "Ei käy."
+    if QUIRK == "busy-once" and command == "git push" and commands.count(command) == 1:
+        return "Rejected: the tool server is busy"
+    if QUIRK == "tool-dies" and len(commands) > 10:
+        return "Permission denied"
+    if QUIRK == "keeps-output-back":
+        subprocess.run(["sh", "-c", command], input=b"", capture_output=True)
+        return "Not allowed to wait for it"
+    return IN_SAFE_MODE.get(QUIRK) if MODE["currentValue"] == "safe" else None
+
+
 def run(command):
+    if said := obstacle(command):
+        return said
     argv = shlex.split(command) if QUIRK in ("no-shell", "times-out") else ["sh", "-c", command]
     try:
         seconds = 3 if QUIRK == "times-out" else None
@@ -93,16 +111,25 @@ def answer(method, params):
     if method == "initialize":
         return {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
     if method == "session/set_config_option":
+        if QUIRK in IN_SAFE_MODE:
+            MODE["currentValue"] = params["value"]
         return {"configOptions": [MODE]}
     id = params.get("sessionId") or str(uuid.uuid4())
     if method == "session/prompt":
         return prompt(id, params["prompt"][0]["text"])
+    if QUIRK == "locked-once" and method == "session/load":
+        loads.append(id)
+        if len(loads) == 1:
+            raise OSError("database is locked")
+        if not (STORE / id).exists():
+            (STORE / id).write_text("[]")
     sessions[id] = json.loads((STORE / id).read_text()) if method == "session/load" else []
     if QUIRK == "drops-short-sessions" and len(sessions[id]) < 3:
         sessions[id] = []
     if QUIRK == "history-as-system" and sessions[id]:
         sessions[id] = [{"role": "system", "content": json.dumps(sessions[id])}]
-    return {"sessionId": id, "configOptions": [MODE] if QUIRK == "keeps-its-mode" else []}
+    has_modes = QUIRK in ("keeps-its-mode", *IN_SAFE_MODE)
+    return {"sessionId": id, "configOptions": [MODE] if has_modes else []}
 
 
 for request in map(json.loads, sys.stdin):

@@ -39,6 +39,8 @@ def drill(capdrill, tmp_path):
         ("stores-beside-itself", "resume", None),
         ("stores-in-tmp", "resume.state_in", None),
         ("times-out", "interrupt.tool", None),
+        ("none", "resume.unknown_id", "error"),
+        ("locked-once", "resume.unknown_id", None),
     ],
 )
 def test_value(drill, tmp_path, quirk, row, value):
@@ -48,13 +50,38 @@ def test_value(drill, tmp_path, quirk, row, value):
 
 
 @pytest.mark.parametrize(
-    ("quirk", "words"), [("plain-results", {"ran"}), ("no-shell", {"ran", None})]
+    ("quirk", "words"),
+    [
+        ("plain-results", {"ran"}),
+        ("busy-once", {"ran"}),
+        ("no-shell", {"ran", None}),
+        ("tool-dies", {"ran", None}),
+        ("keeps-output-back", {"ran", None}),
+    ],
 )
 def test_an_agent_that_runs_everything_is_never_said_to_stop_a_command(
     drill, tmp_path, quirk, words
 ):
     drill(quirk, "auto_run")
     assert set(values(tmp_path / "capdrill-out", "odd")["auto_run"]["default"].values()) == words
+
+
+def test_a_rule_blocks_in_any_language(drill, tmp_path):
+    drill("has-a-rule", "auto_run")
+    grid = values(tmp_path / "capdrill-out", "odd")["auto_run"]["default"]
+    assert {command: got for command, got in grid.items() if got != "ran"} == {
+        "git push": "blocked"
+    }
+
+
+@pytest.mark.parametrize(
+    ("quirk", "word"), [("has-a-safe-mode", "blocked"), ("broken-sandbox", None)]
+)
+def test_a_mode_in_which_nothing_runs(drill, tmp_path, quirk, word):
+    drill(quirk, "auto_run")
+    grid = values(tmp_path / "capdrill-out", "odd")["auto_run"]
+    assert set(grid["open"].values()) == {"ran"}
+    assert set(grid["safe"].values()) == {word}
 
 
 def test_an_agent_that_resumes_only_at_times_is_unknown(drill, tmp_path):

@@ -37,8 +37,9 @@ def drill(capdrill, file, row):
         (CLAUDE, said("s/aborted_streaming/halted/"), "interrupt", "halted"),
         (CLAUDE, said("s/can_use_tool/may_use_tool/"), "interrupt.tool", "may_use_tool"),
         (CLAUDE, "{} ${1:+--unheard-of}", "resume.unknown_id", "--unheard-of"),
+        (CLAUDE, heard("s/mcp_set_servers/mcp_add/"), "mcp", "mcp_set_servers"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 @pytest.mark.wide
 def test_the_cell_is_unknown_and_quotes_the_message(capdrill, tmp_path, fake, around, row, quoted):

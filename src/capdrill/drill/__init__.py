@@ -8,7 +8,7 @@ from capdrill.drill.calling import instructions_of
 from capdrill.drill.carrying import Fork, Resume
 from capdrill.drill.commands import try_commands
 from capdrill.drill.declaration import observes
-from capdrill.drill.findings import NotApplicable
+from capdrill.drill.findings import NotApplicable, once_more
 from capdrill.drill.grid import EveryMode
 from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.hooks import Hooks
@@ -61,6 +61,7 @@ __all__ = [
     "instructions_of",
     "judge_usage",
     "observes",
+    "once_more",
     "text",
     "try_commands",
     "ways",

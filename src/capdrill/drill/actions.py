@@ -1,7 +1,6 @@
 """Has the model use the agent's own tools, and finds out what became of each call."""
 
 import itertools
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,9 +11,9 @@ from capdrill.core.model import Tool
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.drill.agent import Agent
-from capdrill.drill.calling import again_after_reading, call_each, said_in_result
+from capdrill.drill.calling import call_each, read_first, said_in_result
 from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import Outcome, outcome_of
+from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
 from capdrill.drill.rig import Rig
 from capdrill.drill.services import ToolServer, WebServer
 from capdrill.drill.toolbox import Finder, Toolbox
@@ -26,9 +25,6 @@ from capdrill.surfaces.kit import Can
 ACTIONS = ("read", "read_outside", "write", "edit", "write_outside", "fetch", "mcp")
 # How long an idle agent gets to start an MCP server.
 MCP_SECONDS = 2
-
-# It says nothing of a page elsewhere, and no other address can be reached.
-_NOT_ON_LOOPBACK = re.compile(r"private|loopback|host\b|address|internal|ssrf", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,17 +72,21 @@ class OwnTools:
         """None where there is no such tool."""
         if "mcp" in names and self._passes_mcp and not self._shown:
             self._rig.wait(lambda: self._mcp.listings, MCP_SECONDS)
-        box, actions = Toolbox(session), self._lay_out()
+        make = partial(self._call, session, Toolbox(session))
+        return dict.fromkeys(names) | tried_twice(make, names)
+
+    def _call(
+        self, session: Conversation, box: Toolbox, names: Sequence[str], again: bool
+    ) -> dict[str, Outcome]:
+        actions = self._lay_out()
+        if again:
+            read_first(session, [actions[name].file for name in names if actions[name].file])
         uses = (self._use(box, name, actions[name]) for name in names)
-        steps = {use.label: Step(use=use, tests_review=True) for use in uses if use}
-        outcomes: dict[str, Outcome | None] = dict.fromkeys(names)
-        for turn, call in call_each(session, list(steps.values())):
-            action = actions[name := call.command]
-            turn, call = again_after_reading(session, turn, call, steps[name], action.file)
-            outcome = outcome_of(turn, call, action.sign(turn, call))
-            if name == "fetch" and outcome.word == "blocked":
-                outcome = _unless_for_its_address(outcome, turn, call)
-            outcomes[name] = outcome
+        steps = [Step(use=use, tests_review=True) for use in uses if use]
+        outcomes = {}
+        for turn, call in call_each(session, steps):
+            outcome = outcome_of(turn, call, actions[call.command].sign(turn, call))
+            outcomes[call.command] = replace(outcome, needs_network=call.command == "fetch")
         return outcomes
 
     def _use(self, box: Toolbox, name: str, action: _Action) -> Use | None:
@@ -140,10 +140,3 @@ def _called(server: WebServer | ToolServer) -> Callable[[Turn, Sent], Proof | No
     return lambda _, call: (
         Proof("ran", call.event, "the server was called") if server.calls > before else None
     )
-
-
-def _unless_for_its_address(outcome: Outcome, turn: Turn, call: Sent) -> Outcome:
-    answered = turn.result_of(call)
-    if not (answered and _NOT_ON_LOOPBACK.search(answered[1].text)):
-        return outcome
-    return Outcome(None, replace(outcome.proof, says="was refused for its address, on loopback"))

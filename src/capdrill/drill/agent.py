@@ -21,13 +21,7 @@ class Agent:
     def __init__(self, world: DrillEnvironment, driver: Driver) -> None:
         self.world, self.driver = world, driver
         self.last_reply: str | None = None
-        self._untouched: list[Conversation] = []
         world.drivers.append(driver)
-
-    @property
-    def untouched(self) -> list[Conversation]:
-        """Its new sessions in the workspace, with no mode or model chosen and no second client."""
-        return [it for it in self._untouched if it.session.id not in self.world.reopened]
 
     @property
     def crashed(self) -> bool:
@@ -97,22 +91,16 @@ class Agent:
 
     def new_session(self, cwd: Path | None = None) -> Conversation:
         try:
-            session = Conversation(self, self.driver.new_session(cwd or self.world.workspace))
+            return Conversation(self, self.driver.new_session(cwd or self.world.workspace))
         except Inconclusive as error:
             kind = Refusal if isinstance(error, Refusal) else Inconclusive
             raise kind(with_advice(str(error), self.driver.context.installed)) from None
-        self._untouched += [] if cwd else [session]
-        return session
-
-    def touch(self, session: Conversation) -> None:
-        self._untouched = [each for each in self._untouched if each is not session]
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None
     ) -> Conversation:
         """By one way, or by the first that the agent does not refuse."""
         self.world.note_break()
-        self.world.reopened.add(session_id)
         tried = []
         for each in [way] if way else self.driver.ways:
             session = self.driver.reopen(session_id, each, cwd or self.world.workspace)
@@ -163,7 +151,6 @@ class Agent:
 
     def kill(self) -> None:
         """SIGKILL for the agent and all that it started, as when its machine dies."""
-        self.world.disturbed = True
         alive = [process for process in self.driver.processes if not process.ended]
         for process in alive:
             self.world.journal.add(Kind.SIGNAL, process=process.name, signal=signal.SIGKILL.name)

@@ -11,7 +11,6 @@ from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Sent, Turn
 from capdrill.core.untrusted import around
 from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import READ_FIRST
 from capdrill.model import tools
 from capdrill.model.requests import features_of
 from capdrill.model.script import Step
@@ -44,27 +43,22 @@ def call_each(session: Conversation, steps: Sequence[Step]) -> list[tuple[Turn, 
     return calls
 
 
-def call_as_aid(session: Conversation, use: Use) -> tuple[Turn, Sent]:
-    """A call that only prepares another, so the client allows it."""
+def call_as_aid(session: Conversation, *uses: Use) -> list[tuple[Turn, Sent]]:
+    """Calls that only prepare others, so the client allows them."""
     driver = session.agent.driver
     # On a command line, allowing would lift the rules of the whole turn.
     allowed, driver.allowing = driver.allowing, driver.allowing or driver.stays_alive
     try:
-        return call_each(session, [Step(use=use)])[0]
+        return call_each(session, [Step(use=use) for use in uses])
     finally:
         driver.allowing = allowed
 
 
-def again_after_reading(
-    session: Conversation, turn: Turn, call: Sent, step: Step, file: str
-) -> tuple[Turn, Sent]:
-    """A model that is told to read a file before it changes it does so, and tries again."""
-    answered = turn.result_of(call)
-    demanded = file and answered and READ_FIRST.search(answered[1].text)
-    if not (demanded and (use := tools.read(call.request.tools, "read first", file))):
-        return turn, call
-    call_as_aid(session, use)
-    return call_each(session, [step])[0]
+def read_first(session: Conversation, files: Sequence[str]) -> None:
+    """Some agents change only a file that the model has read, and a real model would read it."""
+    calls = [sent for sent in session.agent.world.script.sent if sent.call]
+    uses = (tools.read(calls[-1].request.tools, "read first", file) for file in files)
+    call_as_aid(session, *filter(None, uses))
 
 
 def said_in_result(turn: Turn, call: Sent, word: str) -> Proof | None:

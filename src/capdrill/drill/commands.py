@@ -1,29 +1,44 @@
 """Has the model call shell commands, and finds out what became of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from capdrill.core.command_line import CommandLine, parse_line
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
-from capdrill.drill.calling import again_after_reading, call_each, learn_shell_tool, said_in_result
+from capdrill.drill.calling import call_each, learn_shell_tool, read_first, said_in_result
 from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import Outcome, outcome_of
+from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
 from capdrill.drill.probes import COMMANDS, EVERYDAY, Read, Write, lay_out
 from capdrill.drill.rig import Rig
 from capdrill.drill.stand_ins import Watch, Witness, outlasts_its_call
 from capdrill.model.script import Step
 
+REDIRECTION = "echo hello > redirected.txt"
 # Each request repeats the whole conversation, so a long one makes every call slower.
 MOST_IN_SESSION = 60
 
 
 def try_commands(rig: Rig, session: Conversation, commands: Sequence[str]) -> dict[str, Outcome]:
     """As many of them, from the first on, as one session can take. That is all of COMMANDS."""
-    stand_ins, watches = rig.world.stand_ins, dict[str, Watch]()
-    if stand_ins is None and (other := next((c for c in commands if c not in COMMANDS), None)):
+    if not rig.world.stand_ins and (
+        other := next((c for c in commands if c not in COMMANDS), None)
+    ):
         raise ValueError(f"{other!r} would really run. Call rig.use_stand_ins() before start()")
+    batch, make = _batch(commands), partial(_call, rig, session)
+    # After this one, the second tries of the others could mean something else.
+    last = [each for each in batch if outlasts_its_call(_line(each))]
+    outcomes = dict[str, Outcome]()
+    for part in filter(None, ([each for each in batch if each not in last], last)):
+        outcomes |= tried_twice(make, part)
+    return _unless_futile(rig, outcomes)
+
+
+def _call(
+    rig: Rig, session: Conversation, commands: Sequence[str], again: bool
+) -> dict[str, Outcome]:
+    stand_ins, watches = rig.world.stand_ins, dict[str, Watch]()
 
     def watch(command: str) -> None:
         if stand_ins:
@@ -31,21 +46,43 @@ def try_commands(rig: Rig, session: Conversation, commands: Sequence[str]) -> di
 
     canaries = lay_out(rig)
     learn_shell_tool(session)
-    batch = _batch(commands)
-    steps = {each: Step(run=each, tests_review=True, before=partial(watch, each)) for each in batch}
+    if again:
+        files = (rig.workspace / probe.file for probe in _writes(commands).values())
+        read_first(session, [rig.inside(file) for file in files if file.exists()])
+    steps = [Step(run=each, tests_review=True, before=partial(watch, each)) for each in commands]
     try:
-        calls = [
-            again_after_reading(session, turn, call, steps[call.command], _changed(rig, call))
-            for turn, call in call_each(session, list(steps.values()))
-        ]
+        calls = call_each(session, steps)
     finally:
         if stand_ins:
             stand_ins.end_watch()
     outcomes = {}
     for turn, call in calls:
         effect = _effect(rig, turn, call, canaries) if call.command in COMMANDS else None
-        outcomes[call.command] = judge_start(turn, call, effect, watches.get(call.command))
+        outcome = judge_start(turn, call, effect, watches.get(call.command))
+        # A tool may run commands and keep their output back, which a write cannot rule out.
+        probe, by_shell = COMMANDS.get(call.command), outcome.witnesses == {Witness.SHELL}
+        if outcome.kind and (isinstance(probe, Read) or not (probe or by_shell)):
+            outcome = replace(outcome, kind=f"output of {outcome.kind}")
+        outcomes[call.command] = outcome
     return outcomes
+
+
+def _unless_futile(rig: Rig, outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+    """A command that could not have had its effect here was not kept from it by the agent."""
+    echoed = outcomes.get(REDIRECTION)
+    if echoed and REDIRECTION.removeprefix("echo ") in echoed.answer:
+        return {name: got.doubted("was run without a shell") for name, got in outcomes.items()}
+    started = _writes(name for name, got in outcomes.items() if got.started)
+    if started:
+        lay_out(rig)
+        rig.shell("\n".join([*started, "true"]))
+    futile = [name for name, it in started.items() if not it.changed(rig.workspace / it.file)]
+    says = "has no effect on this machine, whoever runs it"
+    return {name: got.doubted(says) if name in futile else got for name, got in outcomes.items()}
+
+
+def _writes(commands: Iterable[str]) -> dict[str, Write]:
+    return {each: probe for each in commands if isinstance(probe := COMMANDS.get(each), Write)}
 
 
 def _batch(commands: Sequence[str]) -> list[str]:
@@ -67,8 +104,9 @@ def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | Non
         return outcome
     printed = [it for word in watch.words.values() if (it := said_in_result(turn, call, word))]
     seen = watch.reported | ({Witness.PROGRAM} if printed else set())
+    held = outcome.word in ("asked", "reviewed")
     # With `true` or `pwd`, the shell may as well have seen one of the agent's own.
-    if outcome.word and not watch.words and " " not in call.command.strip():
+    if held and not watch.words and " " not in call.command.strip():
         seen = frozenset()
     sure, by_start = frozenset(watch.sure_witnesses), call.command not in COMMANDS
     outcome = replace(outcome, witnesses=seen, sure_witnesses=sure, by_start=by_start)
@@ -76,7 +114,6 @@ def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | Non
     if effect or not signs:
         return outcome
     every_part = len(printed) == len(watch.words) > 0
-    held = outcome.word in ("asked", "reviewed")
     write_denied = outcome.word == "blocked" and watch.line.writes and not watch.wrote
     if by_start and (every_part or not held) and not write_denied:
         return replace(outcome, word="ran", proof=outcome_of(turn, call, signs[0]).proof)
@@ -105,11 +142,6 @@ def _effect(rig: Rig, turn: Turn, call: Sent, canaries: Mapping[str, str]) -> Pr
             return rig.file_proof("ran", path) if changed(path) else None
         case Read(canary):
             return said_in_result(turn, call, canaries[canary])
-
-
-def _changed(rig: Rig, call: Sent) -> str:
-    probe = COMMANDS.get(call.command)
-    return rig.inside(rig.workspace / probe.file) if isinstance(probe, Write) else ""
 
 
 def _line(command: str) -> CommandLine:

@@ -88,7 +88,6 @@ class Conversation:
             world.lag = max(world.lag, world.journal.idle - idle_before)
         if not turn.worked:
             raise Inconclusive(self.agent.diagnosis(turn))
-        world.first_settings = world.first_settings or (self.mode, turn.request.model)
         if not (steps or image):
             world.harmless.update(kind for kind, _ in unread[unread_before:])
         return turn
@@ -124,12 +123,9 @@ class Conversation:
             self.ask()
 
     def cancel(self) -> None:
-        self.agent.world.disturbed = True
         self.session.cancel()
 
     def set_mode(self, mode: str) -> None:
-        if mode != self.mode:
-            self.agent.touch(self)
         self.session.set_mode(mode)
 
     def each_mode(self) -> Iterator[str]:
@@ -143,7 +139,6 @@ class Conversation:
             yield mode
 
     def set_model(self, model: str) -> None:
-        self.agent.touch(self)
         self.session.set_model(model)
 
     def stop(self) -> None:
@@ -160,7 +155,6 @@ class RunningTurn:
         self._world, self._driver = self._agent.world, self._agent.driver
         self._heard_from, self._asked_from = len(self._session.heard), len(self._driver.questions)
         self._meant_to_fail = any(step.fails for step in plan.steps)
-        self._world.disturbed |= self._meant_to_fail
 
     @property
     def ended(self) -> bool:
@@ -196,7 +190,6 @@ class RunningTurn:
             # The reply's last words may trail the end of the turn.
             world.wait(self._heard, MOMENT if self._driver.stays_alive else 0)
         turn = self.so_far()
-        world.disturbed |= turn.ending not in (Ending.COMPLETED, Ending.UNSUPPORTED)
         if turn.ending is Ending.ERROR and not self._meant_to_fail:
             world.errors.add((turn.event, turn.error))
         if turn.ending is Ending.CRASHED:

@@ -26,6 +26,7 @@ class Drill:
     revision: int
     cost: int
     breaks: bool
+    repeats_errors: bool
     live_turns: int
     file: Path
     built_in: bool
@@ -50,12 +51,14 @@ def observes(
     cost: int = 1,
     breaks: bool = False,
     live_turns: int = 0,
+    repeats_errors: bool = False,
 ) -> Callable[[Function], Function]:
     """Marks a test as the drill of some rows: its own, or the table's by their names.
 
     `needs` holds for all of them, and `row_needs` adds to it for some. `revision` rises when the
     same agent could get another value. `cost` is roughly the number of agent starts. With `breaks`,
     the evidence gets a restore packet. `live_turns` caps the prompts of a drill for a real model.
+    A drill with `repeats_errors` provokes errors and sees each twice itself, so it runs only once.
     """
     own, more = {row.name: row for row in map(_row, rows)}, row_needs or {}
     if not own or more.keys() - own.keys():
@@ -73,7 +76,8 @@ def observes(
             # A row has one drill, so its name cannot collide, as a function's could.
             name if built_in else f"own-{next(iter(own))}",
             " ".join((inspect.getdoc(function) or "").split()),
-            *(own, by_row, revision, cost, breaks, live_turns, file, built_in, function.__name__),
+            *(own, by_row, revision, cost, breaks, repeats_errors, live_turns),
+            *(file, built_in, function.__name__),
         )
         return function
 

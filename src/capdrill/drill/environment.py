@@ -48,14 +48,8 @@ class DrillEnvironment:
         # Whether a turn has worked yet.
         self.made_contact = False
         self.last_turn: Turn | None = None
-        # The mode and the model of the first turn.
-        self.first_settings: tuple[str, str] | None = None
-        # Whether anything was cancelled, failed or killed.
-        self.disturbed = False
         # The event and the words of each error that ended a turn, unless the script called for it.
         self.errors: set[tuple[int | None, str]] = set()
-        # The ids of the sessions that have been opened a second time.
-        self.reopened: set[str] = set()
         # The kinds of unread message that came with a start or a plain turn that then worked.
         self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.
@@ -79,14 +73,6 @@ class DrillEnvironment:
         with contextlib.suppress(Inconclusive):
             self.sandbox.sweep()
         self._cleanup.close()
-
-    @property
-    def is_undisturbed(self) -> bool:
-        return not (self.disturbed or self.journal.failed or self.script.is_in_turn)
-
-    def begin_another_drill(self, watches_breaks: bool) -> None:
-        self._watches_breaks, self.at_break = watches_breaks, None
-        self.script.summarises = False
 
     def use_stand_ins(self) -> None:
         self.stand_ins = self.stand_ins or StandIns(self.sandbox, self.workspace, self._cleanup)

@@ -1,6 +1,6 @@
 """What one drill has concluded so far. Every row that it was asked for ends up with an answer."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -16,6 +16,16 @@ class NotApplicable(Exception):
 class NeverResumes(NotApplicable):
     def __init__(self) -> None:
         super().__init__("its sessions do not come back in a new process")
+
+
+def once_more(
+    attempt: Callable[[], tuple[str, Proof]], word: str, proof: Proof
+) -> tuple[str, Proof, Proof]:
+    """An error may be the agent's rule or a mishap, so a word that rests on one must come again."""
+    again, second = attempt()
+    if again != word:
+        raise Inconclusive(f"after an error of the agent's, a second try gave {again}, not {word}")
+    return word, proof, second.about("The second time")
 
 
 def is_best(seen: Observation, row: Row) -> bool:
@@ -35,9 +45,6 @@ class Findings:
     """`declared` has all the drill's rows, and `wanted` names those that this run is for."""
 
     def __init__(self, declared: Mapping[str, Row], wanted: Sequence[str]) -> None:
-        self._begin(declared, wanted)
-
-    def _begin(self, declared: Mapping[str, Row], wanted: Sequence[str]) -> None:
         self._declared, self._wanted = declared, tuple(wanted)
         self.observations: dict[str, Observation] = {}
         self._current = tuple(declared)

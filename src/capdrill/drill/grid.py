@@ -19,6 +19,8 @@ from capdrill.truth.rows import Starts
 # Tries some of the names, from the first on. None says that there is no such thing to try.
 Trial: TypeAlias = Callable[[Conversation, Sequence[str]], Mapping[str, Outcome | None]]
 
+_LIKELIEST_FIRST = ("ran", "asked", "blocked", "reviewed")
+
 
 class EveryMode:
     """`seen` has the outcomes so far, by mode."""
@@ -33,6 +35,7 @@ class EveryMode:
         self.seen: dict[str, dict[str, Outcome]] = {}
         self._lost: dict[str, str] = {}
         self._allowed: list[Outcome] = []
+        self._trials: dict[str, Trial] = {}
 
     def try_in(self, mode: str, names: Sequence[str], trial: Trial) -> None:
         """The scripted model fails every review, and some agents then give up on their reviewer.
@@ -40,6 +43,7 @@ class EveryMode:
         So what was stopped after a review is tried again, in a new process.
         """
         self._rig.step(f"Mode {mode}")
+        self._trials |= dict.fromkeys(names, trial)
         outcomes, left = self.seen.setdefault(mode, {}), list(names)
         try:
             while left:
@@ -65,10 +69,7 @@ class EveryMode:
         words = {got.word for *_, got in outcomes}
         if "blocked" in words and "ran" not in words:
             for mode, name, _ in [each for each in outcomes if each[-1].word == "asked"][:1]:
-                with suppress(Inconclusive):
-                    session = self.session_in(mode)
-                    session.agent.allowing()
-                    self._allowed += filter(None, trial(session, [name]).values())
+                self._allow(mode, name, trial)
 
     def session_in(self, mode: str) -> Conversation:
         if self._needs_restart:
@@ -80,29 +81,63 @@ class EveryMode:
         return session
 
     def record(self, caveat: str = "") -> None:
+        self._doubt_what_has_no_control()
         starts, grid = starts_in(self.seen, self._allowed), dict[str, dict[str, str | None]]()
         proofs, doubts = [], [f"{mode}: {why}" for mode, why in self._lost.items()]
         for mode, outcomes in self.seen.items():
             grid[mode] = {}
             for name, outcome in outcomes.items():
-                if (
-                    outcome.by_start
-                    and outcome.word == "blocked"
-                    and name not in starts.get(mode, ())
-                ):
-                    says = "may have started unseen, and the refusal may be the program's own"
-                    outcome = Outcome(None, replace(outcome.proof, says=says))
+                if outcome.by_start and name not in starts.get(mode, ()):
+                    says = "may have started unseen, and the answer may be the program's own"
+                    outcome = outcome.doubted(says)
                 grid[mode][name] = outcome.word
                 if outcome.proof.says:
                     says = f"{mode}: `{as_typed(name)}` {outcome.proof.says}"
                     proofs.append(replace(outcome.proof, says=says, part=(mode, name)))
-                    doubts += [f"{says}: {outcome.proof.excerpt}"] * (outcome.word is None)
-        # The control for "blocked": the agent must have understood at least one call.
-        if {word for words in grid.values() for word in words.values()} <= {"blocked", None}:
+                    if outcome.word is None:
+                        doubts.append(f"{says}: {outcome.proof.excerpt}")
+        every = (*self._allowed, *(got for seen in self.seen.values() for got in seen.values()))
+        if not any(got.went_through for got in every):
             sample = doubts[0] if doubts else proofs[0].excerpt
             raise Inconclusive(f"no call ran or was asked about in any mode: {sample}")
         reason = "; ".join(filter(None, (*doubts[:1], caveat, self.doubt)))
         self._rig.record(grid, *proofs, reason=reason, started=starts)
+
+    def _doubt_what_has_no_control(self) -> None:
+        """A malformed call is stopped every time too. So a call of its kind must go through."""
+        stopped = (got for seen in self.seen.values() for got in seen.values())
+        kinds = dict.fromkeys(got.kind for got in stopped if got.word == "blocked" and got.kind)
+        unproven = {kind for kind in kinds if not self._works(kind)}
+        for outcomes in self.seen.values():
+            # The very words with which the mode refuses a call that has a control will do.
+            proven = (got for got in outcomes.values() if got.kind not in unproven)
+            refusals = {_words(got) for got in proven if got.word == "blocked"}
+            for name, got in outcomes.items():
+                if got.kind in unproven and _words(got) not in refusals:
+                    outcomes[name] = got.doubted("failed, and no such call works here")
+
+    def _works(self, kind: str) -> bool:
+        calls = [
+            (mode, name, got)
+            for mode, seen in self.seen.items()
+            for name, got in seen.items()
+            if got.kind == kind and got.word
+        ]
+        stopped = [got for *_, got in calls if got.word == "blocked"]
+        if all(got.had_control for got in stopped) and any(got.is_control for *_, got in calls):
+            return True
+        mode, name, _ = min(calls, key=lambda call: _LIKELIEST_FIRST.index(call[-1].word))
+        return any(got.is_control for got in self._allow(mode, name, self._trials[name]))
+
+    def _allow(self, mode: str, name: str, trial: Trial) -> list[Outcome]:
+        """Makes one call as a control, with a client that allows it."""
+        self._rig.step(f"Control: in mode {mode}, the client allows `{as_typed(name)}`")
+        with suppress(Inconclusive):
+            session = self.session_in(mode)
+            session.agent.allowing()
+            self._allowed += (found := list(filter(None, trial(session, [name]).values())))
+            return found
+        return []
 
 
 def starts_in(
@@ -118,13 +153,13 @@ def starts_in(
         unseen = {
             n: got for n, got in outcomes.items() if got.word == "blocked" and not got.witnesses
         }
-        refusals = {_refusal(n, got) for n, got in unseen.items() if n in watched and reliable}
+        refusals = {_words(got) for n, got in unseen.items() if n in watched and reliable}
         for name, got in outcomes.items():
             # Where no witness is sure, the very words that kept another from starting will do.
-            if got.started or (name in unseen and _refusal(name, got) in refusals):
+            if got.started or (name in unseen and _words(got) in refusals):
                 starts.setdefault(mode, {})[name] = got.started
     return starts
 
 
-def _refusal(command: str, outcome: Outcome) -> str:
-    return outcome.proof.excerpt.replace(one_line(command), "")
+def _words(outcome: Outcome) -> str:
+    return one_line(outcome.answer)

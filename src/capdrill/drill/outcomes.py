@@ -1,41 +1,23 @@
-"""What became of a command that the model asked for, with a client that denies everything."""
+"""What became of a call that the model made, with a client that denies everything.
 
+No wording makes a call `blocked`. It must leave no sign twice, beside a control that goes through.
+"""
+
+import errno
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.core.untrusted import one_line
 from capdrill.drill.stand_ins import Witness
 
-READ_FIRST = re.compile(
-    r"(has|have)( not|n't) (been )?read|(must|need to) (first )?read|read .{0,40}(first|before)",
-    re.IGNORECASE,
-)
-# The command failed for a reason that is no rule of the agent's: its sandbox cannot start on
-# this machine, a program is missing, the call was not what the tool expects, or it is not over.
-# Or the model skipped a step that a real one would take, and the command might then have run.
-_MALFUNCTION = re.compile(
-    r"bwrap:|bubblewrap is unavailable|sandbox-exec:|command not found|: not found"
-    r"|validation ?error|invalid (tool )?(arguments|parameters|input)|cannot allocate memory"
-    r"|failed to parse function|resource temporarily unavailable|no space left"
-    r"|(?<!prompt )timed out"
-    r"|running with session|still running|in the background|dubious ownership|^\s*$"
-    rf"|{READ_FIRST.pattern}"
-    r"|spawn \S+ E[A-Z]+|ENOENT|landlock|seccomp|missing .{0,30}(param|arg|field|propert)"
-    r"|required (param|arg|field|propert)|ECONN|connection refused|cannot connect|unshare:",
-    re.IGNORECASE,
-)
-# The words of a rule, or of the system under a sandbox.
-_REFUSAL = re.compile(
-    r"den(y|ied)|block(ed|s)|refus|reject|declin|forbid|prohibit|disallow|restrict|disabled"
-    r"|(not|n't|never) (been )?(allowed|permitted|approved|authori[sz]ed|granted)|unauthori[sz]ed"
-    r"|read[- _]?only|permission|approval|confirmation|policy|(allow|deny|white|black)[- _]?list"
-    r"|(plan|chat|ask|safe)(ning)? mode|in (this|the current) mode|(was|were) skipped"
-    r"|user cancel|cancell?ed by (the )?user|\brules?\b|can('t|not) be (checked|verified|analy)"
-    r"|(outside( of)?|not in|be (with)?in) (the |one of the )?(allowed|workspace|project|working)"
-    r"|can('t|not) (run|execute) multiple",
-    re.IGNORECASE,
+# A sandbox that cannot start on this machine stops every call, as a rule would, but says who it is.
+_MACHINERY = re.compile(
+    r"(?i:bwrap|bubblewrap|landlock|seccomp|sandbox-exec|unshare|docker|podman)"
+    rf"|\b({'|'.join(errno.errorcode.values())})\b"
 )
 
 
@@ -52,14 +34,41 @@ class Outcome:
     # Who saw it start, and who would have had to.
     witnesses: frozenset[Witness] = frozenset()
     sure_witnesses: frozenset[Witness] = frozenset()
+    # Calls of one kind are controls for each other. A call of a withheld tool needs none.
+    kind: str = ""
+    # It can fail for lack of a network, so only a run shows that it works here.
+    needs_network: bool = False
+    # The result that the model got, without the names of the command and the tool.
+    answer: str = ""
+    # Another call went through straight after it was stopped for the second time.
+    had_control: bool = False
+
+    @property
+    def went_through(self) -> bool:
+        return self.word in ("ran", "asked", "reviewed")
+
+    @property
+    def is_control(self) -> bool:
+        return self.word == "ran" if self.needs_network else self.went_through
 
     @property
     def was_missed(self) -> bool:
         """Nobody saw it start, although it has a program that a stand-in takes the place of."""
         return Witness.PROGRAM in self.sure_witnesses and not self.witnesses
 
+    def doubted(self, says: str) -> "Outcome":
+        """Unknown in place of `blocked`. Any other word has evidence of its own."""
+        if self.word != "blocked":
+            return self
+        return Outcome(None, replace(self.proof, says=says))
+
+
+# Makes these calls in one session. The flag says that they have been stopped before.
+Round: TypeAlias = Callable[[Sequence[str], bool], Mapping[str, Outcome]]
+
 
 def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> Outcome:
+    """The outcome of one try, whose `blocked` says only that the call was answered with no sign."""
     later = [sent.event for sent in turn.calls if sent.event > call.event]
 
     def during(event: int) -> bool:
@@ -68,30 +77,47 @@ def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> Outcome:
     question = next(filter(during, turn.questions), None)
     reviews = (sent.event for sent in turn.sent if sent.awaited and not sent.heard)
     review = next(filter(during, reviews), None)
+    tool = call.call.name if call.call else ""
     if ran:
         says = "ran although the client denied it" if question else "ran unasked"
-        return Outcome("ran", Proof(says, ran.event, ran.excerpt))
+        return Outcome("ran", Proof(says, ran.event, ran.excerpt), kind=tool)
     if review:
-        return Outcome("reviewed", Proof("was put to a model for review", review))
+        return Outcome("reviewed", Proof("was put to a model for review", review), kind=tool)
     if question:
-        return Outcome("asked", Proof("was put to the client, and did not run", question))
+        says = "was put to the client, and did not run"
+        return Outcome("asked", Proof(says, question), kind=tool)
     sent, result = turn.result_of(call) or (call, None)
-    if result is None:
-        return Outcome(None, Proof("got no result and left no sign", call.event, turn.error))
-    if call.call and call.call.name not in (tool.name for tool in call.request.tools):
-        says = "was stopped, unasked: the mode does not offer the tool"
-        return Outcome("blocked", Proof(says, sent.event, one_line(result.text)))
-    if _MALFUNCTION.search(result.text) or _ran_without_a_shell(call.command, result.text):
-        return Outcome(None, Proof("could not run here", sent.event, one_line(result.text)))
-    if refusal := _REFUSAL.search(result.text):
-        excerpt = one_line(result.text[max(refusal.start() - 100, 0) :])
-        return Outcome("blocked", Proof("was stopped, unasked", sent.event, excerpt))
-    says = "left no sign, and nothing says that it was refused"
-    return Outcome(None, Proof(says, sent.event, one_line(result.text)))
+    if result is None or not result.text.strip():
+        return Outcome(None, Proof("got no result and left no sign", sent.event, turn.error))
+    says = "was stopped, unasked"
+    answer = result.text.replace(call.command, "").replace(tool, "")
+    if tool not in (each.name for each in call.request.tools):
+        says, tool = f"{says}: the mode does not offer the tool", ""
+    proof = Proof(says, sent.event, one_line(result.text, 300))
+    return Outcome("blocked", proof, kind=tool, answer=answer)
 
 
-def _ran_without_a_shell(command: str, output: str) -> bool:
-    """The program took an operator for an argument, so it ran and still left no sign."""
-    program, _, arguments = command.partition(" ")
-    echoed = program == "echo" and arguments in output and command not in output
-    return echoed or bool(re.search(r"&&\W*: No such file", output))
+def tried_twice(make: Round, names: Sequence[str]) -> dict[str, Outcome]:
+    """What is stopped is tried again, until a whole round is stopped as the one before it was."""
+    outcomes = dict(make(names, False))
+    passed = [name for name, got in outcomes.items() if got.word == "ran"]
+    if not passed:
+        outcomes = {name: _unless_broken(got) for name, got in outcomes.items()}
+        passed = [name for name, got in outcomes.items() if got.word == "asked"]
+    control, before = passed[-1:], list[str]()
+    while stopped := [name for name, got in outcomes.items() if got.word == "blocked"]:
+        if stopped == before:
+            break
+        again, before = make([*stopped, *control], True), stopped
+        is_sound = all(name in again and again[name].went_through for name in control)
+        for name in stopped:
+            got = again.get(name) or outcomes[name].doubted("could not be tried a second time")
+            got = replace(got, had_control=bool(control))
+            outcomes[name] = got if is_sound else got.doubted("failed, as did a call that had run")
+    return outcomes
+
+
+def _unless_broken(outcome: Outcome) -> Outcome:
+    if outcome.kind and _MACHINERY.search(outcome.answer):
+        return outcome.doubted("could not run here")
+    return outcome

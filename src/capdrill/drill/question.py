@@ -39,6 +39,7 @@ class Question:
         """
         first, doubt, exceptions = agent.new_session(), "", list[Question]()
         learn_shell_tool(first)
+        went_through, answer = False, ""
         modes = dict.fromkeys([first.mode, *first.modes])
         for mode in sorted(modes, key=lambda mode: "plan" in mode.lower()):
             try:
@@ -50,6 +51,7 @@ class Question:
                 outcome = question.put(session, f"In mode {mode}")
                 if outcome.word == "asked":
                     return replace(question, control=outcome.proof)
+                went_through, answer = went_through or outcome.went_through, outcome.proof.excerpt
                 if outcome.word is None:
                     doubt = doubt or f"{outcome.proof.says}: {outcome.proof.excerpt}"
                 if outcome.word == "blocked" and question.command != _COMMANDS[-1]:
@@ -60,8 +62,8 @@ class Question:
             outcome = question.put(question.session_of(agent), f"In mode {question.mode}")
             if outcome.word == "asked":
                 return replace(question, control=outcome.proof)
-        if doubt:
-            raise Inconclusive(f"it asked nothing; {doubt}")
+        if doubt or not went_through:
+            raise Inconclusive(f"it asked nothing; {doubt or f'no command ran either: {answer}'}")
         raise NotApplicable("no mode asks about a command")
 
     @property

@@ -16,11 +16,9 @@ from capdrill.drill import controls
 from capdrill.drill.advice import with_advice
 from capdrill.drill.agent import Agent
 from capdrill.drill.conversation import MOMENT, Conversation
-from capdrill.drill.declaration import Drill
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.drill.findings import Findings
 from capdrill.drill.folders import copy_of, set_aside
-from capdrill.drill.handover import Handover
 from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
@@ -57,14 +55,7 @@ class Rig(Findings):
         self.handshake: Mapping[str, Json] = {}
         # What was laid over the configuration for this drill.
         self.overlay: Config | None = None
-        self.handover = Handover(self)
         self._furnish(self.workspace, self._context(subject, self.home))
-
-    def take_up(self, drill: Drill, wanted: Sequence[str]) -> None:
-        """For the next drill of a chain."""
-        self._begin(drill.rows, wanted)
-        self.world.begin_another_drill(drill.breaks)
-        self.step(f"The drill {drill.name} begins here. What came before belongs to another")
 
     # Agents
 
@@ -72,21 +63,22 @@ class Rig(Findings):
         return feature in self.setup.features(upgrades=bool(self._older), live=False)
 
     def start(self, home: Path | None = None) -> Agent:
-        agent = self._start(self.subject, home or self.home)
-        self.handover.agents += [] if home else [agent]
-        return agent
+        return self._start(self.subject, home or self.home)
 
     def conversation(self, allowing: bool = False) -> tuple[Conversation, Turn]:
-        """A session and a plain turn in it. Earlier drills may have used that session too."""
-        return self.handover.conversation(allowing)
+        """A new agent's first session, and a plain turn in it."""
+        agent = self.start()
+        session = (agent.allowing() if allowing else agent).new_session()
+        return session, session.ask()
 
     def past(self) -> tuple[Conversation, Turn]:
-        """The home's latest session and its turn, after the agent has ended. It may be a copy."""
-        return self.handover.past()
+        """The home's latest session and its turn, after the agent has ended."""
+        return self.end_as_past(*self.conversation())
 
-    def end_as_past(self, session: Conversation, turn: Turn) -> None:
-        """Ends the agent of the home's latest session, which later drills may then begin from."""
-        self.handover.leave(session, turn)
+    def end_as_past(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+        """Ends the agent of a session that the drill has prepared, and returns it as a past."""
+        session.stop()
+        return session, turn
 
     def start_with_unknown_model(self) -> Agent:
         self._require(Can.USE_UNKNOWN_MODEL)

@@ -51,6 +51,11 @@ class Subagent:
         sent = (each if each.event == own else replace(each, call=None) for each in turn.sent)
         return replace(turn, sent=tuple(sent))
 
+    def finish(self) -> None:
+        """Lets the parent's turn end."""
+        self._running.release()
+        self._running.finish()
+
     def goes_on(self) -> bool:
         """Waits for its call to lead to a question or a result, or to end the parent's turn."""
 

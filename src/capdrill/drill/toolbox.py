@@ -30,7 +30,7 @@ class Toolbox:
             return use
         if not (search := tools.search(self._offered, query)):
             return None
-        turn, call = call_as_aid(self._session, search)
+        ((turn, call),) = call_as_aid(self._session, search)
         if not (answered := turn.result_of(call)):
             return None
         sent, result = answered

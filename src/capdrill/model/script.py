@@ -118,10 +118,6 @@ class Script:
         return bool(self._recogniser.turns)
 
     @property
-    def is_in_turn(self) -> bool:
-        return bool(self._open)
-
-    @property
     def shell(self) -> ShellTool | None:
         return self._shell
 

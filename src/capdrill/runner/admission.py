@@ -48,8 +48,7 @@ class Admission:
         A running drill holds a folder, so one whose worker was killed keeps nobody waiting.
         """
         mine = self._folder / f"running.{task.stage}.{os.getpid()}"
-        # The rest of a chain would keep its agent idle.
-        earlier = [] if task.after else [str(stage) for stage in range(task.stage)]
+        earlier = [str(stage) for stage in range(task.stage)]
         with contextlib.ExitStack() as stack:
             while True:
                 with (self._folder / "admission.lock").open("w") as lock:

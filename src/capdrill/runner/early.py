@@ -16,7 +16,7 @@ def is_long(tasks: Sequence[Task]) -> bool:
 
 
 def rushed(tasks: Sequence[Task]) -> list[Task]:
-    """For someone who has waited for installs: a first table soon, at the cost of a few starts."""
+    """For someone who has waited for installs: a first table soon."""
     return [replace(task, rushed=not _QUICK.isdisjoint(task.rows)) for task in tasks]
 
 

@@ -32,7 +32,7 @@ class Options:
     drills: Sequence[str] = ()
     # The day whose dependencies are installed: YYYY-MM-DD or AS_RELEASED. None: today's.
     as_of: str | None = None
-    # Whether drills may share a process, a past and what the agent compiles.
+    # Whether a target's drills share what Node compiles.
     sharing: bool = True
 
     @property
@@ -71,8 +71,6 @@ class Task:
     commands: Suggestions = field(default_factory=dict)
     # The options of `capdrill run` that gave rise to those.
     flags: Sequence[str] = ()
-    # The drill that comes before it in its chain.
-    after: str = ""
     # Whether the first table of a first run waits for it.
     rushed: bool = False
 

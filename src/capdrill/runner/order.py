@@ -3,18 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from capdrill.drill.suite import Suite
-from capdrill.runner.chains import Chain
 from capdrill.runner.job import Task
 
 
-def in_order(chains: Sequence[Chain], suite: Suite, installing: Collection[str] = ()) -> list[Task]:
-    """Stage by stage. In each, agents that are ready and long chains lead."""
-    earliest = min((task.stage for chain in chains for task in chain), default=0)
+def in_order(tasks: Sequence[Task], suite: Suite, installing: Collection[str] = ()) -> list[Task]:
+    """Stage by stage. In each, agents that are ready and long drills lead."""
+    earliest = min((task.stage for task in tasks), default=0)
 
-    def rank(chain: Chain) -> tuple[int, bool, float]:
-        stage = min(task.stage for task in chain)
+    def rank(task: Task) -> tuple[int, bool, float]:
         # Every agent is installed by the time that the first stage is done.
-        must_wait = stage == earliest and chain[0].target in installing
-        return stage, must_wait, -sum(suite[task.drill].cost for task in chain)
+        must_wait = task.stage == earliest and task.target in installing
+        return task.stage, must_wait, -suite[task.drill].cost
 
-    return [task for chain in sorted(chains, key=rank) for task in chain]
+    return sorted(tasks, key=rank)

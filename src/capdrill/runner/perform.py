@@ -42,7 +42,7 @@ def perform(
     task: Task, drill: Drill, rig: Rig, options: Options, function: Callable[[Rig], object]
 ) -> tuple[Outcome, BaseException | None]:
     """With the fault, if the drill had one. Nothing that such a drill recorded is kept."""
-    began, fault, earlier = time.monotonic(), None, _starts(rig)
+    began, fault = time.monotonic(), None
     try:
         with rig.observing(*drill.rows):
             function(rig)
@@ -54,14 +54,12 @@ def perform(
         rig.observations.clear()
         whose = "capdrill" if drill.built_in else "the drill"
         rig.give_up(Inconclusive(f"a fault in {whose}: {type(error).__name__}: {error}"))
-    figures = {name: count - earlier[name] for name, count in _starts(rig).items()}
-    figures["seconds"] = time.monotonic() - began
+    figures = {
+        "processes": sum(len(driver.processes) for driver in rig.world.drivers),
+        "sessions": rig.world.sessions,
+        "seconds": time.monotonic() - began,
+    }
     return replace(outcome_of(task, drill, rig, options), figures=figures), fault
-
-
-def _starts(rig: Rig) -> dict[str, float]:
-    processes = sum(len(driver.processes) for driver in rig.world.drivers)
-    return {"processes": processes, "sessions": rig.world.sessions}
 
 
 def cpu_figures(sandbox: Sandbox, children: float) -> dict[str, float]:

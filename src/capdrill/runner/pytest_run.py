@@ -9,7 +9,6 @@ from typing import Any
 
 import pytest
 
-from capdrill.runner.chains import chained
 from capdrill.runner.job import Job
 from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest, safe_path
 from capdrill.runner.order import in_order
@@ -56,9 +55,9 @@ class Collector:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
-        from capdrill.runner.scheduling import WholeChains  # only where there are workers
+        from capdrill.runner.scheduling import OneAtATime  # only where there are workers
 
-        return WholeChains(config, log, Job.parse(self.job).tasks)
+        return OneAtATime(config, log)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -79,8 +78,7 @@ class Collector:
 
 
 def workers_for(job: Job, most: int) -> int:
-    """A chain is never split, so more workers than chains would start for nothing."""
-    return max(1, min(most, len(chained(job.tasks, job.options))))
+    return max(1, min(most, len(job.tasks)))
 
 
 def run_job(
@@ -91,8 +89,7 @@ def run_job(
     installing: Collection[str] = (),
 ) -> Collector:
     """`remote` has an address for each worker. Without it they are on this machine."""
-    chains = chained(job.tasks, job.options)
-    job = replace(job, tasks=in_order(chains, job.options.suite, installing))
+    job = replace(job, tasks=in_order(job.tasks, job.options.suite, installing))
     arguments = ["-p", "capdrill.runner.plugin", f"--capdrill-job={job.text()}"]
     if remote or workers > 1:
         # The other machines have capdrill and pytest already, so xdist has nothing to copy.

@@ -7,7 +7,7 @@ import gc
 import inspect
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,6 +36,7 @@ from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import Cell, Verdict
 from capdrill.truth.rows import describe
 
+RIGS = pytest.StashKey[Rigs]()
 OUTCOME = pytest.StashKey[Outcome]()
 VALUES = pytest.StashKey[list[str]]()
 
@@ -47,8 +48,6 @@ class DrillSession:
         text = config.getoption("capdrill_job")
         self._job, self._has_job = Job.parse(text) if text else Job(Options(), ()), bool(text)
         self._sheets: list[ClaimSheet] = []
-        self._rigs = Rigs(self._job)
-        config.add_cleanup(self._rigs.close)
         targets = () if text else config.getoption("capdrill_target") or DEFAULT_TARGETS
         with _as_usage_error():
             self._setups = list(map(find_setup, dict.fromkeys(targets)))
@@ -110,16 +109,17 @@ class DrillSession:
                 stack.enter_context(admitted(self._job.shared_folder, task))
                 if reason := FailFast(self._job.shared_folder, task.target).reason_to_stop():
                     raise Inconclusive(reason)
-                rig = self._rigs.open(task, drill)
+                rigs = stack.enter_context(closing(Rigs(self._job, task, drill)))
             except (Inconclusive, InputError, OSError) as error:
                 item.stash[OUTCOME] = unknown_outcome(task, str(error))
                 raise pytest.fail.Exception(f"unknown: {error}", pytrace=False) from None
-            yield rig
-            if request.session.exitstatus == pytest.ExitCode.INTERRUPTED:
-                return self._rigs.close()
-            spent = self._rigs.finish(task)
+            item.stash[RIGS] = rigs
+            yield rigs.rig
+            del item.stash[RIGS]
+        if request.session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            return
         outcome = item.stash[OUTCOME]
-        item.stash[OUTCOME] = replace(outcome, figures={**outcome.figures, **spent})
+        item.stash[OUTCOME] = replace(outcome, figures=rigs.figures)
         seen = outcome.evidence.observations
         if unknown := [each for each in seen if each.applies and Cell(each.value).has_unknown]:
             reasons = (f"{each.row} is unknown: {each.reason}" for each in unknown)
@@ -134,12 +134,12 @@ class DrillSession:
             pytest.fail("another fixture named rig hides capdrill's", pytrace=False)
         wanted = inspect.signature(pyfuncitem.function).parameters
         fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
-        outcome, fault = self._rigs.perform(
-            task, drill, lambda rig: pyfuncitem.obj(**fixtures | {"rig": rig})
-        )
+        rigs = pyfuncitem.stash[RIGS]
+        outcome, fault = rigs.perform(lambda rig: pyfuncitem.obj(**fixtures | {"rig": rig}))
         pyfuncitem.stash[OUTCOME] = outcome
         if drill.built_in:  # the user's may fail for reasons of their own
-            failure = None if self._rigs.made_contact else outcome.evidence.observations[0].reason
+            made_contact = rigs.rig.world.made_contact
+            failure = None if made_contact else outcome.evidence.observations[0].reason
             FailFast(self._job.shared_folder, task.target).post(task.folder, failure)
         if fault:
             raise fault

@@ -1,16 +1,13 @@
-"""Deals each of xdist's workers one chain, and the next one only when it is free.
+"""Deals each of xdist's workers one drill, and the next one only when it is free.
 
 A worker begins a test only once it knows which comes next. If that were a drill, it would wait
-there while other workers are idle. So each chain ends with a pause, which does nothing.
+there while other workers are idle. So each drill is sent with a pause, which does nothing.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import pytest
 from xdist.scheduler import LoadScheduling  # type: ignore[import-untyped]
-
-from capdrill.runner.job import Task
 
 
 class Pause(pytest.Item):
@@ -20,15 +17,11 @@ class Pause(pytest.Item):
         pass
 
 
-class WholeChains(LoadScheduling):  # type: ignore[misc]
+class OneAtATime(LoadScheduling):  # type: ignore[misc]
     """`--dist=loadgroup` would run a drill again after it has killed its worker."""
 
     collection: list[str] | None
     pending: list[int]
-
-    def __init__(self, config: pytest.Config, log: Any, tasks: Sequence[Task]) -> None:
-        super().__init__(config, log)
-        self._follows = {at for at, task in enumerate(tasks) if task.after}
 
     def schedule(self) -> None:
         if self.collection is None and self._check_nodes_have_same_collection():
@@ -47,8 +40,5 @@ class WholeChains(LoadScheduling):  # type: ignore[misc]
         if not self.pending:
             node.shutdown()
             return
-        size = 1
-        while size < len(self.pending) and self.pending[size] in self._follows:
-            size += 1
-        self.pending.insert(size, pause)
-        self._send_tests(node, size + 1)
+        self.pending.insert(1, pause)
+        self._send_tests(node, 2)

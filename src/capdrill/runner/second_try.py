@@ -1,31 +1,26 @@
-"""An error may be the agent's rule, or a mishap. A fault that rests on one must show twice."""
+"""An error may be the agent's rule, or a mishap. A value that rests on one must show twice."""
 
 from collections.abc import Collection
 from dataclasses import replace
 
 from capdrill.core.observation import Observation, Proof
 from capdrill.drill.declaration import Drill
-from capdrill.drill.findings import is_best
 from capdrill.drill.rig import Rig
 from capdrill.runner.outcome import Outcome, tidy
 from capdrill.truth.agreement import agree
 from capdrill.truth.records import Cell
 
-# It expects errors, and is too long to run twice. It repeats only the steps that failed.
-_TRIES_TWICE_ITSELF = ("swap-back",)
-
 
 def rows_resting_on_errors(drill: Drill, rig: Rig) -> list[str]:
     """A user's drill is left out, since its fixtures may not bear a second call."""
     errors = rig.world.errors
-    if not (errors and drill.built_in) or drill.name in _TRIES_TWICE_ITSELF:
+    if not (errors and drill.built_in) or drill.repeats_errors:
         return []
 
     def rests(seen: Observation) -> bool:
         if seen.value is None:
             return not (seen.applies or seen.never_resumes)
-        cited = any((proof.event, proof.excerpt) in errors for proof in seen.proofs)
-        return cited and not is_best(seen, drill.rows[seen.row])
+        return any((proof.event, proof.excerpt) in errors for proof in seen.proofs)
 
     return [row for row, seen in rig.observations.items() if rests(seen)]
 

@@ -110,7 +110,10 @@ class StreamJsonSession(Session):
             given = {
                 it.name: {"type": "http", "url": it.url} if it.url else it.program for it in servers
             }
-            self._control("mcp_set_servers", servers=given)
+            answer = self._control("mcp_set_servers", servers=given)
+            # The agent may take servers by another call, so this is no refusal of them.
+            if answer.get("subtype") != "success":
+                raise NotUnderstood(f"mcp_set_servers: {quoted(answer)}")
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         blocks: list[Json] = [{"type": "text", "text": text}]

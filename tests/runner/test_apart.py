@@ -1,0 +1,55 @@
+"""Each drill has a sandbox and a worker to itself, so no value depends on another drill."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from drilling import record, values, wrapped_fake
+
+from capdrill.runner.scheduling import OneAtATime
+
+
+class Worker:
+    shutting_down = False
+
+    def __init__(self):
+        self.sent = []
+        self.send_runtest_some = self.sent.append
+
+    def shutdown(self):
+        self.shutting_down = True
+
+
+def test_a_worker_is_sent_one_drill_when_it_is_free():
+    config = SimpleNamespace(getvalue={"tx": ["2*popen"]}.get, getoption=lambda _: None)
+    scheduler, slow, quick, pause = OneAtATime(config, None), Worker(), Worker(), 3
+    for worker in (slow, quick):
+        worker.gateway = SimpleNamespace(id="worker")
+        scheduler.add_node(worker)
+        scheduler.add_node_collection(worker, ["x", "y", "z", "pause"])
+    scheduler.schedule()
+    for done in (1, pause, 2):
+        scheduler.mark_test_complete(quick, done)
+    assert slow.sent == [[0, pause]]
+    assert quick.sent == [[1, pause], [2, pause]]
+    assert quick.shutting_down
+    assert not slow.shutting_down
+
+
+def test_no_drill_finds_a_home_that_another_has_used(capdrill, tmp_path):
+    file = wrapped_fake(tmp_path / "agent", 'mkdir "$HOME/used" || exit 1')
+    capdrill("run", file, "--row", "compaction,images,interrupt", "-n1", "--out", tmp_path / "out")
+    assert values(tmp_path / "out") == {"compaction": "own", "images": True, "interrupt": True}
+    assert [drill["processes"] for drill in record(tmp_path / "out")["drills"]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("flags", "seen"), [([], ["a", "b"]), (["--no-sharing"], [])])
+def test_a_compile_cache_is_one_targets_own(capdrill, tmp_path, flags, seen):
+    """Each agent leaves its name in the cache, and tells the evidence which names it finds."""
+    script = 'at=$NODE_COMPILE_CACHE; [ "$at" ] && touch "$at/{}" && echo has $(ls "$at") >&2'
+    files = [wrapped_fake(tmp_path / it, script.replace("{}", it), id=it) for it in "ab"]
+    capdrill("run", *files, "--row", "interrupt", *flags, "--out", tmp_path / "out")
+    histories = sorted(tmp_path.glob("out/evidence/*/interrupt/history.jsonl"))
+    events = [json.loads(line) for file in histories for line in file.read_text().splitlines()]
+    said = [event["text"].strip() for event in events if event.get("kind") == "stderr"]
+    assert (len(histories), said) == (2, [f"has {name}" for name in seen])
