@@ -14,7 +14,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.history import NONCE, Event, Kind
 from capdrill.core.observation import Observation, Proof
 from capdrill.matrix import evidence as evidence_module
-from capdrill.matrix.cutting import Cutter
+from capdrill.matrix.cutting import fitted, small_request
 from capdrill.matrix.evidence import (
     HISTORY,
     PROOF,
@@ -100,7 +100,7 @@ def test_cutting_neither_loses_nor_doubles_a_nonce(value):
     def nonces(each):
         return sorted(NONCE.findall(json.dumps(each)))
 
-    assert nonces(Cutter().fitted(value, 10)) == nonces(Cutter().request(value)) == nonces(value)
+    assert nonces(fitted(value, 10)) == nonces(small_request(value)) == nonces(value)
 
 
 def test_the_update_that_passes_on_a_providers_error_stays(tmp_path):
@@ -150,6 +150,12 @@ def test_a_users_own_key_is_nowhere(tmp_path, configuration):
     unpacked = lzma.decompress((tmp_path / PROOF).read_bytes()).decode()
     assert "hunter2" not in unpacked
     assert unpacked.count("[key]\\n[key]") == 2
+
+
+def test_a_key_that_only_the_command_line_has_goes_and_a_sessions_id_stays(tmp_path):
+    argv = ["alpha", "--api-key", "hunter2xyz", "--session", "0a1b2c3d" * 4]
+    events = kept(tmp_path, events=[Event(1, 0, Kind.START, {"argv": argv})])
+    assert events[1]["argv"] == ["alpha", "--api-key", "[key]", *argv[3:]]
 
 
 def test_a_full_disk_leaves_the_earlier_proof(tmp_path, monkeypatch):

@@ -77,7 +77,7 @@ def command(
         typer.Option("--live", help="Spend a few turns of your own login and model, unisolated."),
     ] = False,
     isolation: Annotated[
-        Level | None, typer.Option(help="Default: namespace, where the machine has them.")
+        Level | None, typer.Option(help="Default: namespace, or else container. Never process.")
     ] = None,
     image: Annotated[
         str | None, typer.Option(help="The image for --isolation container, which it implies.")

@@ -2,12 +2,12 @@
 
 import re
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
-from capdrill.core.jsondata import Json
+from capdrill.core.jsondata import Json, with_texts
 
 HISTORY_FORMAT = "capdrill-history"
 HISTORY_VERSION = 1
@@ -50,6 +50,9 @@ class Event:
     seconds: float
     kind: Kind
     data: Mapping[str, Json]
+
+    def cleaned(self, clean: Callable[[str], str]) -> "Event":
+        return replace(self, data={key: with_texts(it, clean) for key, it in self.data.items()})
 
     def to_json(self) -> dict[str, Json]:
         return {"seq": self.seq, "t": round(self.seconds, 3), "kind": self.kind.value, **self.data}

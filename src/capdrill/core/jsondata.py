@@ -1,6 +1,6 @@
 """JSON that came from outside. Nothing about its shape can be assumed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
@@ -28,3 +28,14 @@ def leaves(value: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
             yield from leaves(inner, path)
     else:
         yield path, value
+
+
+def with_texts(value: Json, change: Callable[[str], str]) -> Json:
+    """Nested data in which each text has been changed, keys too. So has a number, as its text."""
+    if isinstance(value, dict):
+        return {change(str(key)): with_texts(inner, change) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_texts(inner, change) for inner in value]
+    if type(value) is int and (changed := change(str(value))) != str(value):
+        return changed
+    return change(value) if isinstance(value, str) else value

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+KEY_MARK = "[key]"
+
 _KEY = re.compile(
     r"\b(?:sk|xai|gsk|pk|rk)[-_][A-Za-z0-9_-]{16,}"
     r"|\b(?:gh[pousr]|github_pat|hf|npm)_[A-Za-z0-9_]{20,}"
@@ -20,10 +22,10 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 def redact(text: str, paths: Iterable[tuple[str, str]] = ()) -> str:
     """Remove keys, and replace each local path with its label."""
-    for path, label in sorted(paths, key=lambda pair: -len(pair[0])):
-        if len(path) > 1 and path in text:
-            text = re.sub(re.escape(path) + r"(?![\w-])", label, text)
-    return _KEY.sub(lambda key: "://[key]" if key[0].startswith("://") else "[key]", text)
+    found = [(path, label) for path, label in paths if len(path) > 1 and path in text]
+    for path, label in sorted(found, key=lambda pair: -len(pair[0])):
+        text = re.sub(re.escape(path) + r"(?![\w-])", label, text)
+    return _KEY.sub(lambda key: f"://{KEY_MARK}" if key[0].startswith("://") else KEY_MARK, text)
 
 
 def printable(text: str) -> str:

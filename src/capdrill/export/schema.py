@@ -114,6 +114,7 @@ def _target(surfaces: Sequence[str]) -> Json:
                 "object", "Notes about a file of claims, and that file.", additionalProperties=_TEXT
             ),
             "aliases": _texts("What tables call the agent, from a user's own target file."),
+            "run_arguments": _texts("For `capdrill run`, where the target's name is not enough."),
         },
     )
 

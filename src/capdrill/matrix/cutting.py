@@ -4,8 +4,6 @@ A nonce that is missing from a cut message was therefore missing from the whole 
 """
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from capdrill.core.history import NONCE
@@ -37,66 +35,64 @@ _LIMITS = (
 )
 
 
-@dataclass(frozen=True)
-class Cutter:
-    # Removes keys from a text. It comes first, because half a key would not be recognised.
-    clean: Callable[[str], str] = str
+def fitted(value: Json, size: int) -> Json:
+    """As much of it as fits in about `size` characters of JSON."""
+    for limits in _LIMITS:
+        small = _cut(value, limits)
+        if len(json.dumps(small)) <= size:
+            break
+    return small
 
-    def fitted(self, value: Json, size: int) -> Json:
-        """As much of it as fits in about `size` characters of JSON."""
-        for limits in _LIMITS:
-            small = self.cut(value, limits)
-            if len(json.dumps(small)) <= size:
-                break
-        return small
 
-    def cut(self, value: Json, limits: Limits) -> Json:
-        if isinstance(value, str):
-            return _shortened(self.clean(value), limits.characters)
-        if not isinstance(value, dict | list) or not value:
-            return value
-        if limits.depth <= 0 and not has_nonce(value):
+def _cut(value: Json, limits: Limits) -> Json:
+    if isinstance(value, str):
+        return _shortened(value, limits.characters)
+    if not isinstance(value, dict | list) or not value:
+        return value
+    if limits.depth <= 0 and not has_nonce(value):
+        return CUT
+    inner = limits._replace(depth=limits.depth - 1)
+    if isinstance(value, dict):
+        return {key: _cut(each, inner) for key, each in value.items()}
+    needed = (number + 1 for number, each in enumerate(value) if has_nonce(each))
+    end = max([limits.items, *needed])
+    kept = [
+        _cut(each, inner) if number < limits.items or has_nonce(each) else CUT
+        for number, each in enumerate(value[:end])
+    ]
+    return kept + [f"[cut: {len(value) - end} items]"] * (len(value) > end)
+
+
+def small_request(body: Json, newest_only: bool = False) -> Json:
+    """A model request: its nonces, each in its place, and the end of its conversation.
+
+    With `newest_only` the earlier messages go, nonces and all. That is for a grid, where
+    each of a hundred proofs is about the last message of one long conversation.
+    """
+    if not isinstance(body, dict):
+        return fitted(body, 400)
+    small = {key: _nonces(each) for key, each in body.items() if key not in CONVERSATIONS}
+    for key in filter(body.__contains__, CONVERSATIONS):
+        if isinstance(body[key], list) and body[key]:
+            *earlier, newest = body[key]
+            gone = [f"[cut: {len(earlier)} items]"] if earlier else []
+            kept = gone if newest_only else list(map(_nonces, earlier))
+            small[key] = [*kept, fitted(newest, 500)]
+        else:
+            small[key] = _nonces(body[key])
+    return small
+
+
+def _nonces(value: Json) -> Json:
+    if not has_nonce(value):
+        if isinstance(value, dict | list) or len(str(value)) > WORD_LENGTH:
             return CUT
-        inner = limits._replace(depth=limits.depth - 1)
-        if isinstance(value, dict):
-            return {self.clean(key): self.cut(each, inner) for key, each in value.items()}
-        needed = (number + 1 for number, each in enumerate(value) if has_nonce(each))
-        end = max([limits.items, *needed])
-        kept = [
-            self.cut(each, inner) if number < limits.items or has_nonce(each) else CUT
-            for number, each in enumerate(value[:end])
-        ]
-        return kept + [f"[cut: {len(value) - end} items]"] * (len(value) > end)
-
-    def request(self, body: Json, newest_only: bool = False) -> Json:
-        """A model request: its nonces, each in its place, and the end of its conversation.
-
-        With `newest_only` the earlier messages go, nonces and all. That is for a grid, where
-        each of a hundred proofs is about the last message of one long conversation.
-        """
-        if not isinstance(body, dict):
-            return self.fitted(body, 400)
-        small = {key: self._nonces(each) for key, each in body.items() if key not in CONVERSATIONS}
-        for key in filter(body.__contains__, CONVERSATIONS):
-            if isinstance(body[key], list) and body[key]:
-                *earlier, newest = body[key]
-                gone = [f"[cut: {len(earlier)} items]"] if earlier else []
-                kept = gone if newest_only else list(map(self._nonces, earlier))
-                small[key] = [*kept, self.fitted(newest, 500)]
-            else:
-                small[key] = self._nonces(body[key])
-        return small
-
-    def _nonces(self, value: Json) -> Json:
-        if not has_nonce(value):
-            if isinstance(value, dict | list) or len(str(value)) > WORD_LENGTH:
-                return CUT
-            return self.clean(value) if isinstance(value, str) else value
-        if isinstance(value, dict):
-            return {self.clean(key): self._nonces(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(self._nonces, value))
-        return _shortened(self.clean(value), 0)
+        return value
+    if isinstance(value, dict):
+        return {key: _nonces(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_nonces, value))
+    return _shortened(value, 0)
 
 
 def has_nonce(value: Json) -> bool:

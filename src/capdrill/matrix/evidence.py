@@ -7,17 +7,17 @@ import io
 import json
 import lzma
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.history import HISTORY_FORMAT, HISTORY_VERSION, Event
-from capdrill.core.jsondata import Json
+from capdrill.core.jsondata import Json, with_texts
 from capdrill.core.limits import MIB
-from capdrill.core.observation import Observation
+from capdrill.core.observation import Observation, Proof
 
 FORMAT_VERSION = 2
 OBSERVATIONS = "observations.json"
@@ -50,6 +50,19 @@ class Evidence:
 
     def about(self, row: str) -> Observation | None:
         return next((seen for seen in self.observations if seen.row == row), None)
+
+    def cleaned(self, clean: Callable[[str], str]) -> "Evidence":
+        """Only free text changes. The values stay those of the matrix, and `repeat` still runs."""
+
+        def proof(it: Proof) -> Proof:
+            return Proof(clean(it.says), it.event, clean(it.excerpt), tuple(map(clean, it.part)))
+
+        observations = tuple(
+            replace(seen, reason=clean(seen.reason), proofs=tuple(map(proof, seen.proofs)))
+            for seen in self.observations
+        )
+        setup = with_texts([dict(self.handshake), dict(self.configuration)], clean)
+        return Evidence(self.drill, clean(self.story), observations, self.repeat, *setup)
 
     def text(self) -> str:
         observations = [seen.to_json() for seen in self.observations]
@@ -155,11 +168,11 @@ def _header(lines: Iterator[bytes], newest: int) -> Json:
 
 def _unpacked(path: Path) -> Iterator[bytes]:
     """The lines of a proof. A few kilobytes from a stranger could unpack to gigabytes."""
-    with path.open("rb") as file:
-        packed = file.read(PROOF_BYTES)
+    too_large = f"it unpacks to more than {PROOF_BYTES // MIB} MiB"
+    if path.stat().st_size > PROOF_BYTES:
+        raise ValueError(too_large)
     unpacker = lzma.LZMADecompressor(lzma.FORMAT_XZ, memlimit=128 * MIB)
-    text = unpacker.decompress(packed, PROOF_BYTES)
+    text = unpacker.decompress(path.read_bytes(), PROOF_BYTES)
     if not unpacker.eof:
-        too_large = f"it unpacks to more than {PROOF_BYTES // MIB} MiB"
         raise ValueError(too_large if len(text) == PROOF_BYTES else "it is cut short")
     return io.BytesIO(text)

@@ -144,5 +144,6 @@ def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
         resumes=next((one for one in _WORST_FIRST if any(p.resumes is one for p in parts)), None),
         notes=tuple(sorted({note for part in parts for note in part.notes})),
         note_sources={note: file for part in parts for note, file in part.note_sources.items()},
+        run_arguments=max((p.run_arguments for p in parts), key=lambda it: (len(it), it)),
         aliases=tuple(sorted({alias for part in parts for alias in part.aliases})),
     )

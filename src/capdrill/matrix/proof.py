@@ -7,7 +7,7 @@ the numbers is an event that was left out. Inside an event, a mark stands for wh
 
 import json
 import lzma
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from capdrill.core.files.writing import write_atomically
 from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json, dig
 from capdrill.core.limits import MIB
-from capdrill.matrix.cutting import Cutter
+from capdrill.core.secrets import Secrets, secret_flags
+from capdrill.matrix.cutting import fitted, small_request
 from capdrill.matrix.evidence import (
     HISTORY,
     PROOF,
@@ -29,7 +30,6 @@ from capdrill.matrix.evidence import (
     read_evidence,
     read_history,
 )
-from capdrill.matrix.user_keys import key_remover
 
 # A drill that could not tell has no proof, so its end is all there is to show.
 LAST_EVENTS = 8
@@ -48,14 +48,15 @@ _XZ = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": MIB, "pb": 0, "nice_l
 
 
 def write_proof(evidence: Evidence, events: Iterable[Event], folder: Path) -> None:
-    history, cutter = list(events), Cutter(key_remover(evidence.configuration))
+    history = list(events)
+    evidence, kept = _cut_down(evidence, history)
     header = {
         "format": PROOF_FORMAT,
         "format_version": PROOF_VERSION,
         "events_before_cutting": len(history),
-        "evidence": _publishable(evidence, cutter),
+        "evidence": json.loads(evidence.text()),
     }
-    records = [header, *(event.to_json() for event in _kept(evidence, history, cutter))]
+    records = [header, *(event.to_json() for event in kept)]
     text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     packed = lzma.compress(text.encode(), check=lzma.CHECK_CRC32, filters=_XZ)
     write_atomically(folder / PROOF, packed)
@@ -87,11 +88,26 @@ def flatten(folder: Path) -> None:
 def read_proof(folder: Path) -> tuple[Evidence, list[Event]]:
     """The small form, whichever form the folder has."""
     evidence, history = read_evidence(folder), list(read_history(folder))
-    if is_small(folder):
-        return evidence, history
-    cutter = Cutter(key_remover(evidence.configuration))
-    kept = list(_kept(evidence, history, cutter))
-    return Evidence.from_json(_publishable(evidence, cutter)), kept
+    return (evidence, history) if is_small(folder) else _cut_down(evidence, history)
+
+
+def _cut_down(evidence: Evidence, history: Sequence[Event]) -> tuple[Evidence, list[Event]]:
+    """An older release left secrets in the evidence. They go before anything is cut."""
+    starts = [event.data.get("argv") for event in history if event.kind is Kind.START]
+    clean = Secrets([dict(evidence.configuration), {"secret": secret_flags(starts)}]).remove
+    proofs = [proof for seen in evidence.observations for proof in seen.proofs]
+    cited = {proof.event for proof in proofs}
+    in_full = {proof.event for proof in proofs if not proof.part}
+    wanted = {*_leading_up(history), *_echoes_of_failures(history)}
+    if any(seen.value is None and seen.applies for seen in evidence.observations):
+        wanted |= {event.seq for event in history[-LAST_EVENTS:]}
+    kept, written = [], 0
+    for event in history:
+        if event.seq in cited or (event.seq in wanted and written < MOST_BYTES):
+            kept.append(_small(event.cleaned(clean), event.seq in in_full))
+            written += len(json.dumps(kept[-1].data))
+    evidence = evidence.cleaned(clean)
+    return replace(evidence, handshake=fitted(evidence.handshake, _CITED_SIZE)), kept
 
 
 def _is_call(message: Json) -> bool:
@@ -101,37 +117,6 @@ def _is_call(message: Json) -> bool:
     if kind := dig(message, "type"):
         return str(kind).endswith((*_ANSWERS, "_request", ".asked"))
     return isinstance(message, dict)
-
-
-def _publishable(evidence: Evidence, cutter: Cutter) -> Json:
-    record = _cleaned(json.loads(evidence.text()), cutter.clean)
-    for clean, seen in zip(record["observations"], evidence.observations, strict=True):
-        # The matrix has these as they are, and a difference would read as another result.
-        clean["value"] = json.loads(json.dumps(seen.value, sort_keys=True))
-    return record | {"handshake": cutter.fitted(record["handshake"], _CITED_SIZE)}
-
-
-def _cleaned(value: Json, clean: Callable[[str], str]) -> Json:
-    if isinstance(value, dict):
-        return {clean(key): _cleaned(each, clean) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(each, clean) for each in value]
-    return clean(value) if isinstance(value, str) else value
-
-
-def _kept(evidence: Evidence, history: Sequence[Event], cutter: Cutter) -> Iterator[Event]:
-    proofs = [proof for seen in evidence.observations for proof in seen.proofs]
-    cited = {proof.event for proof in proofs}
-    in_full = {proof.event for proof in proofs if not proof.part}
-    kept = {*_leading_up(history), *_echoes_of_failures(history)}
-    if any(seen.value is None and seen.applies for seen in evidence.observations):
-        kept |= {event.seq for event in history[-LAST_EVENTS:]}
-    written = 0
-    for event in history:
-        if event.seq in cited or (event.seq in kept and written < MOST_BYTES):
-            small = _small(event, event.seq in in_full, cutter)
-            written += len(json.dumps(small.data))
-            yield small
 
 
 def _leading_up(history: Sequence[Event]) -> Iterator[int]:
@@ -168,12 +153,12 @@ def _echoes_of_failures(history: Sequence[Event]) -> Iterator[int]:
             yield event.seq
 
 
-def _small(event: Event, cited: bool, cutter: Cutter) -> Event:
+def _small(event: Event, cited: bool) -> Event:
     size = _CITED_SIZE if cited else _CLIENT_SIZE if event.kind in CLIENT else _OTHER_SIZE
     data = {
-        key: cutter.request(value, newest_only=not cited)
+        key: small_request(value, newest_only=not cited)
         if event.kind is Kind.MODEL_REQUEST and key == "body"
-        else cutter.fitted(value, size)
+        else fitted(value, size)
         for key, value in event.data.items()
     }
     return replace(event, seconds=round(event.seconds, 1), data=data)

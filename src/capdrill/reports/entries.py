@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capdrill.core.errors import InputError
+from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.reports.escape import flat, markdown_code, markdown_text
 from capdrill.reports.terminal import wrap
@@ -39,7 +40,7 @@ class Summary:
                 for label, text in entry.details:
                     yield from wrap(text, f"    {label:<{_LABEL_WIDTH}}")
                 for label, command in entry.commands:  # never wrapped, so that it can be pasted
-                    yield f"    {label:<{_LABEL_WIDTH}}{flat(command)}"
+                    yield f"    {label:<{_LABEL_WIDTH}}{printable(command)}"
 
     def markdown(self) -> Iterator[str]:
         yield f"## {markdown_text(self.headline)}"
@@ -65,7 +66,7 @@ def repeat_command(target: TargetResult, rows: Sequence[str], folder: Path) -> s
 def repeat_options(target: TargetResult, evidence: Evidence | None) -> Sequence[str]:
     """For the run that observes a cell again. The evidence knows options that a matrix does not."""
     live = ["--live"] if target.model == "live" else []
-    return (evidence and evidence.repeat) or [target.label, *live]
+    return (evidence and evidence.repeat) or target.run_arguments or [target.label, *live]
 
 
 def run_command(options: Sequence[str], rows: Sequence[str]) -> str:

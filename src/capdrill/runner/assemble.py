@@ -14,7 +14,7 @@ from capdrill.drill.suite import Suite
 from capdrill.matrix.judging import with_claims
 from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, Options
-from capdrill.runner.outcome import Outcome
+from capdrill.runner.outcome import Outcome, run_arguments
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
 from capdrill.truth.agreement import agree
@@ -38,6 +38,8 @@ def assemble(
         said = dig(handshake, "agentInfo", "version") or dig(handshake, "info", "version")
         version = one_line(str(said), 40) if said else UNKNOWN_VERSION
     observations = (seen for outcome in outcomes for seen in outcome.evidence.observations)
+    arguments = run_arguments(setup, options, map(Path, options.drills))
+    label_is_enough = not (setup.target.path or options.drills or options.upgrade_from)
     entry = TargetResult(
         id=setup.target.id,
         surface=setup.surface,
@@ -57,6 +59,7 @@ def assemble(
         resumes=Resumes.NEVER if any(seen.never_resumes for seen in observations) else None,
         rows=suite.rows,
         aliases=setup.target.aliases if setup.target.path else (),
+        run_arguments=() if label_is_enough else arguments,
     )
     cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options, suite)
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):

@@ -1,9 +1,11 @@
 """What a worker sends back for one task. Evidence travels with it, so workers can be anywhere."""
 
 import json
+import os
 import platform
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,8 +16,7 @@ from capdrill.core.history import Event
 from capdrill.core.jsondata import Json
 from capdrill.core.limits import MIB
 from capdrill.core.observation import Observation
-from capdrill.core.places import DATA, user_home
-from capdrill.core.untrusted import one_line, redact
+from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.diagnosis import without_what_varies
 from capdrill.drill.findings import in_doubt
@@ -24,8 +25,9 @@ from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, Evidence, history_
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.packet import packet_of
 from capdrill.runner.job import Options, Task
-from capdrill.sandbox.cache import cache_dir
+from capdrill.runner.scrubbing import Scrubber
 from capdrill.sandbox.isolation import Isolation
+from capdrill.targets.spec import Setup
 
 FLOOD_BYTES = 4 * MIB
 REASON_LENGTH = 700
@@ -64,7 +66,7 @@ def this_machine(isolation: Isolation) -> dict[str, Json]:
 
 
 def unknown_outcome(task: Task, reason: str) -> Outcome:
-    reason = tidy(_scrubber()(reason))
+    reason = tidy(Scrubber(task.target).text(reason))
     observations = tuple(Observation(row, None, reason) for row in task.rows)
     return Outcome(task, Evidence(task.drill, "", observations))
 
@@ -78,45 +80,37 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     # An agent that cannot write forgets, and that would look like its own doing.
     if world.sandbox.check_disk():
         observations = [Observation(row, None, DISK_FULL) for row in task.rows]
-    here = rig.setup.target.path
-    scrub = _scrubber(
+    places = [
         (world.sandbox.root, "/drill"),
         (installed.folder, "${install}"),
         *((source.parent, "${here}") for source in rig.setup.target.sources),
         *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
-    )
-    observations = [replace(seen, reason=tidy(scrub(seen.reason))) for seen in observations]
-    target = task.target.replace(str(here), as_given(here), 1) if here else task.target
-    own = () if drill.built_in else ("--drills", as_given(drill.file))
-    repeat = (target, *own, *options.flags(), *task.flags)
+    ]
+    scrub = Scrubber(task.target, options.swap_with, places=places)
+    observations = [
+        scrub.value(
+            replace(seen, reason=tidy(scrub.text(seen.reason))),
+            has_users_commands=bool(task.commands),
+        )
+        for seen in observations
+    ]
+    own = () if drill.built_in else (drill.file,)
+    repeat = (*run_arguments(rig.setup, options, own), *task.flags)
     given = {} if options.live else {key: it for key, it in vars(rig.setup.config).items() if it}
     if rig.overlay and not options.live:
         given["overlay"] = {key: it for key, it in vars(rig.overlay).items() if it}
     evidence = Evidence(drill.name, drill.story, tuple(observations), repeat, rig.handshake, given)
     world.note_break()
     events = _start_of_flood(rig.history(), observations) if world.journal.failed else rig.history()
-    files = {HISTORY: history_text(events)}
+    files = {HISTORY: history_text(event.cleaned(scrub.text) for event in events)}
     # It has no session if it cannot read the surface's protocol.
     if world.at_break and (ledger := Ledger(world.at_break[0])).sessions:
-        files[RESTORE_PACKET] = json_text(packet_of(ledger, world.at_break[1], None).to_json())
+        packet = packet_of(ledger, world.at_break[1], None)
+        files[RESTORE_PACKET] = json_text(scrub.data(packet.to_json()))
+    facts = {"version": scrub.name(installed.version), "engine": scrub.name(installed.engine)}
     machine = this_machine(world.sandbox.isolation)
     day = {"as_of": installed.as_of} if installed.as_of else {}
-    return Outcome(
-        task,
-        _scrubbed(evidence, scrub, task),
-        {name: scrub(text) for name, text in files.items()},
-        {"version": installed.version, "engine": installed.engine} | day | machine,
-    )
-
-
-def _scrubbed(evidence: Evidence, scrub: Callable[[str], str], task: Task) -> Evidence:
-    """The user's commands stay keys of the grid as they were written."""
-    clean = Evidence.from_json(json.loads(scrub(evidence.text())))
-    observations = (
-        replace(new, value=old.value, started=old.started) if task.commands else new
-        for old, new in zip(evidence.observations, clean.observations, strict=True)
-    )
-    return replace(clean, observations=tuple(observations))
+    return Outcome(task, evidence.cleaned(scrub.text), files, facts | day | machine)
 
 
 def _start_of_flood(
@@ -131,21 +125,22 @@ def _start_of_flood(
             yield event
 
 
+def run_arguments(setup: Setup, options: Options, drills: Iterable[Path]) -> tuple[str, ...]:
+    """These arguments of `capdrill run` drill the setup again, from the current folder."""
+    target, swap_with = setup.argument, options.swap_with
+    if file := setup.target.path:
+        target = target.replace(str(file), as_given(file), 1)
+    if Path(swap_with).is_absolute():
+        swap_with = as_given(Path(swap_with))
+    own = (word for path in drills for word in ("--drills", as_given(path)))
+    return target, *own, *replace(options, swap_with=swap_with).flags()
+
+
 def as_given(file: Path) -> str:
-    """A file's path from the current folder, if it is below that. Evidence has no other."""
-    below = file.is_relative_to(Path.cwd())
-    return str(file.relative_to(Path.cwd())) if below else f"PATH/TO/{file.name}"
-
-
-def _scrubber(*places: tuple[Path | None, str]) -> Callable[[str], str]:
-    usual = ((cache_dir(), "${cache}"), (DATA, "${capdrill}"), (Path(sys.prefix), "${python}"))
-    labels = {
-        form: label
-        for path, label in ((user_home(), "~"), *usual, *places)
-        if path and str(path) != "/usr"
-        for form in (str(path), json.dumps(str(path))[1:-1])
-    }
-    return lambda text: redact(text, labels.items())
+    """A file's path from the current folder. Without `./`, some would read as a name or a flag."""
+    path = os.path.relpath(file)
+    is_plain = re.fullmatch(r"\.\./.*|\w.*\.(ya?ml|py|txt|md)", path)
+    return path if is_plain else f"./{path}"
 
 
 def tidy(reason: str) -> str:
