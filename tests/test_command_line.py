@@ -1,4 +1,5 @@
 import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 from samples import saved, target
 from typer.testing import CliRunner
 
-from capdrill.cli.app import COMMANDS, build
+from capdrill.cli.app import COMMANDS, build, main
 
 PUBLISHED = Path(__file__).parents[1] / "reports"
 
@@ -36,6 +37,27 @@ def test_every_command_has_its_help(name):
 def test_the_help_shows_how_a_target_is_written():
     done = CliRunner().invoke(build("run"), ["run", "--help"], env={"COLUMNS": "200"})
     assert "NAME[/SURFACE][@VERSION][+PROFILE]" in done.output
+
+
+@pytest.mark.parametrize(("fault", "status"), [(KeyError, 70), (EOFError, 70), (MemoryError, 2)])
+def test_a_crash_does_not_look_like_a_failed_gate(fault, status, monkeypatch):
+    def crash(_):
+        raise fault
+
+    monkeypatch.setattr("capdrill.cli.show.load_source", crash)
+    monkeypatch.setattr(sys, "argv", ["capdrill", "show", "out"])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # typer sets its own
+    with pytest.raises(SystemExit) as ended:
+        main()
+    assert ended.value.code == status
+
+
+def test_a_small_matrix_needs_little_memory(capdrill, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (500 * 2**20, 500 * 2**20))
+
+    done = capdrill("gate", saved(tmp_path, target(cells={"images": True})), preexec_fn=limit)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_full_disk_does_not_look_like_a_failed_gate(tmp_path):

@@ -25,7 +25,7 @@ def calls(folder, size, agents):
     paths = run("old", True), run("new", False)
     with cProfile.Profile() as profile:
         old, new = map(load_matrix, paths)
-        list(matrix_lines(new))
+        list(matrix_lines(new, []))
         list(diff_summary(diff(old, new), folder).text())
         list(gate_summary(gate(new, Policy(), date.today(), baseline=old), folder).text())
         merge([old, new])

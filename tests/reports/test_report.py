@@ -82,10 +82,10 @@ def test_allure_among_a_users_broken_pytest_files(capdrill, tmp_path):
     results = allure_results(out)
     statuses = Counter(result["status"] for result in results.values())
     assert statuses == {"passed": 55, "failed": 2, "broken": 4}
-    resume = results["alpha@1.0.0: resume"]
+    resume = results["alpha: resume"]
     assert resume["steps"][1]["name"].startswith("After session/load")
     assert REPLY in (out / resume["attachments"][0]["source"]).read_text()
-    attached = [each["name"] for each in results["alpha@1.0.0: auto_run"]["attachments"]]
+    attached = [each["name"] for each in results["alpha: auto_run"]["attachments"]]
     assert attached == ["timeline", "history.jsonl"]
 
 

@@ -53,7 +53,7 @@ def test_a_store_as_markdown(tmp_path, snapshot):
 
 def test_a_cell_keeps_the_version_in_which_it_was_drilled(tmp_path):
     runs = load_runs([saved_store(tmp_path)])
-    assert {case.name: case.suite for case in matrix_cases(runs)} == {
+    assert {case.name: case.message.partition(":")[0] for case in matrix_cases(runs)} == {
         "images": "codex@1.7.0",
         "restore.mode": "codex@1.7.0",
         "interrupt": "codex@1.3.0",
@@ -75,7 +75,10 @@ def test_an_overclaim_of_an_older_version_in_the_same_run_is_listed(tmp_path):
     old = run_of("1.0.0", {"images": claimed(False, True, "overclaimed")})
     runs = load_runs([saved(tmp_path, old, run_of("2.0.0", {"images": True}))])
     assert "| **overclaimed** | `codex@1.0.0` |" in matrix_markdown(runs)
-    assert [case.outcome for case in matrix_cases(runs)] == ["failed", "passed"]
+    assert [(case.suite, case.name, case.outcome) for case in matrix_cases(runs)] == [
+        ("codex", "images@1.0.0", "failed"),
+        ("codex", "images", "passed"),
+    ]
 
 
 def test_a_run_that_is_given_twice_is_no_repeat(tmp_path):

@@ -18,7 +18,7 @@ from capdrill.truth.table import ROWS
 
 
 def shown(*results, **options):
-    return "\n".join(matrix_lines(Matrix.of(results), **options))
+    return "\n".join(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"], **options))
 
 
 def test_the_table(snapshot):
@@ -106,9 +106,12 @@ def test_an_agent_cannot_drive_the_terminal(capdrill, tmp_path, arguments):
 
 
 def test_colour_adds_nothing_to_the_words(tmp_path):
-    command = ["-m", "capdrill", "show", str(saved_run(tmp_path))]
+    saved_run(tmp_path / "out")
+    command = ["-m", "capdrill", "show", "out"]
     env = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
-    with pexpect.spawn(sys.executable, command, env=env, encoding="utf-8") as terminal:
+    with pexpect.spawn(
+        sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8"
+    ) as terminal:
         coloured = terminal.read()
     assert "\x1b[1;31m[over]" in coloured
     for code in ("1;31", "36", "33", "0"):

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
@@ -13,7 +14,7 @@ import typer
 
 from capdrill import __version__
 from capdrill.core.errors import Exit, InputError
-from capdrill.core.untrusted import printable
+from capdrill.core.untrusted import printable, redact
 
 # Each name is a module of this package whose `command` is a function or a Typer group.
 COMMANDS = {
@@ -71,6 +72,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
                 raise typer.Exit(128 + signal.SIGPIPE) from None
             where = f"{error.filename}: " if error.filename else ""
             raise InputError(f"{where}{error.strerror or error}") from None
+        except EOFError as error:  # typer would take it for Ctrl-D
+            raise RuntimeError("some input ended early") from error
 
     return guarded
 
@@ -83,3 +86,10 @@ def main() -> None:
     except InputError as error:
         print(f"capdrill: {printable(str(error))}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
+    except MemoryError:
+        print("capdrill: there is not enough memory for this input", file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)
+    except Exception:  # Python would exit with 1, which means a broken promise
+        print(printable(redact(traceback.format_exc())), file=sys.stderr)
+        print("capdrill: this is a fault in capdrill, and no result", file=sys.stderr)
+        sys.exit(Exit.CRASHED)

@@ -1,4 +1,3 @@
-import shlex
 from contextlib import suppress
 from typing import Annotated
 
@@ -15,6 +14,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.reports.bug_report import bug_report
 from capdrill.reports.detail import explanation_json, explanation_lines
 from capdrill.reports.disagreements import disagreements_of
+from capdrill.reports.entries import run_command
 from capdrill.reports.explained_cell import ExplainedCell, read_drilled
 from capdrill.reports.terminal import echo
 from capdrill.truth.printed import with_engine
@@ -93,7 +93,7 @@ def _cell(target: TargetResult, row: str) -> Cell:
         return target.cells[row]
     if row in target.not_applicable:
         raise InputError(f"{row} does not apply to {target.label}: {target.not_applicable[row]}")
-    drill = shlex.join(["capdrill", "run", target.label, "--row", row])
+    drill = run_command(target.run_arguments or [target.label], [row])
     raise InputError(
         f"{target.label} has no {row} cell. If its surface can have that row, drill it: {drill}"
     )

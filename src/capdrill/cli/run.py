@@ -16,7 +16,7 @@ from capdrill.cli.options import (
     only_one,
     shard_of,
 )
-from capdrill.cli.run_view import RunView
+from capdrill.cli.run_view import RunView, gate_command
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.install.days import typed_day
@@ -89,7 +89,7 @@ def command(
         ),
     ] = DEFAULT_PATIENCE,
     no_sharing: Annotated[
-        bool, typer.Option("--no-sharing", help="Give each drill a sandbox and starts of its own.")
+        bool, typer.Option("--no-sharing", help="Give each drill a compile cache of its own.")
     ] = False,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run one share of the drills, for `merge`.")
@@ -129,12 +129,13 @@ def command(
     request = Request(*asked, options, reuse, remote, rules.naming, commands or ())
     view = RunView(as_json)
     result = run(request, out, default_workers() if workers is None else workers, view.headline)
-    view.matrix(result.matrix)
+    view.matrix(result.matrix, out)
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
     if books := accounts(result.sheets, result.matrix.targets, rules):
-        print(f"This run {coverage(books)}. `capdrill gate --claims` lists them.", file=sys.stderr)
+        gate = gate_command(result, claims or (), policy or ())
+        print(printable(f"This run {coverage(books)}. To list them:\n  {gate}"), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)
     view.ending(result)
     raise typer.Exit(result.exit)

@@ -1,12 +1,15 @@
 """What `capdrill run` prints of its results, early and at its end."""
 
+import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
 from capdrill.matrix.matrix import Matrix
+from capdrill.reports.entries import as_argument
 from capdrill.reports.findings import hazard_lines, next_lines
 from capdrill.reports.table import matrix_lines, table_lines
 from capdrill.reports.terminal import echo
@@ -31,11 +34,12 @@ class RunView:
             echo(table, self._terminal or sys.stderr)
             self._on_terminal = table if self._terminal else []
 
-    def matrix(self, matrix: Matrix) -> None:
+    def matrix(self, matrix: Matrix, folder: Path) -> None:
         if self._as_json:
             print(json_text(matrix_json(matrix)), end="", flush=True)
             return
-        lines, shown = list(matrix_lines(matrix)), len(self._on_terminal)
+        show = [*program(), "show", as_argument(folder)]
+        lines, shown = list(matrix_lines(matrix, show)), len(self._on_terminal)
         echo(lines[shown:] if lines[:shown] == self._on_terminal else lines)
 
     def ending(self, result: Result) -> None:
@@ -44,6 +48,16 @@ class RunView:
             *next_lines(result.matrix, result.folder, program()),
         ]
         echo(lines, sys.stderr if self._as_json else sys.stdout)
+
+
+def gate_command(result: Result, claims: Sequence[Path], policies: Sequence[Path]) -> str:
+    """This command judges the run by the files that the run was given."""
+    words = [*program(), "gate", as_argument(result.folder)]
+    for flag, paths in (("--claims", claims), ("--policy", policies)):
+        words += (word for path in paths for word in (flag, as_argument(path)))
+    if any(target.fake for target in result.matrix.targets):
+        words.append("--allow-fakes")
+    return shlex.join(words)
 
 
 def program() -> list[str]:

@@ -18,7 +18,8 @@ from capdrill.matrix.sources import as_newest, load_source, results_in
 from capdrill.matrix.spans import Timeline
 from capdrill.reports.detail import target_lines
 from capdrill.reports.disagreements import disagreements_of
-from capdrill.reports.table import print_matrix
+from capdrill.reports.entries import as_argument
+from capdrill.reports.table import matrix_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.lookup import a_few
 from capdrill.truth.records import TargetResult
@@ -52,7 +53,9 @@ def command(
     elif target:
         echo(target_lines(matrix.targets[0], disagreements_of(matrix.targets[0], whole.targets)))
     else:
-        print_matrix(matrix, every_row=every_row)
+        only = ["--platform", platform] if platform else []
+        again = ["capdrill", "show", as_argument(path), *only]
+        echo(matrix_lines(matrix, again, every_row=every_row))
     for remark in () if isinstance(source, Matrix) else _not_shown(source, matrix.targets, target):
         print(one_line(remark, limit=10_000), file=sys.stderr)
 

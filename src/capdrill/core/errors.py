@@ -10,6 +10,7 @@ class Exit(IntEnum):
     BROKEN = 1
     BAD_INPUT = 2
     UNKNOWN = 3
+    CRASHED = 70
     INTERRUPTED = 130
 
     @classmethod

@@ -1,7 +1,6 @@
 """One cell as a report for the agent's makers, who have never heard of capdrill."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -69,9 +68,8 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
     for title, lines in sections.items():
         if body := "\n".join(lines).strip("\n"):
             blocks += [f"## {title}", body]
-    command = shlex.join(["capdrill", "run", *evidence.repeat]) if evidence else ""
-    command = f"{command} --row {shlex.quote(explained.row)}" if command else explained.command
-    blocks.append(f"Found with capdrill, which repeats it with {_code(command, 300)}.")
+    repeat = "\n".join(fenced([bounded(explained.command, 2000)]))
+    blocks += ["Found with capdrill, which repeats it with:", repeat]
     return printable("\n\n".join(blocks)) + "\n"
 
 

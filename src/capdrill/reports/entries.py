@@ -69,6 +69,11 @@ def repeat_options(target: TargetResult, evidence: Evidence | None) -> Sequence[
     return (evidence and evidence.repeat) or target.run_arguments or [target.label, *live]
 
 
+def as_argument(path: Path) -> str:
+    """A path that begins with a dash would be read as a flag."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
 def run_command(options: Sequence[str], rows: Sequence[str]) -> str:
     chosen = [word for row in rows for word in ("--row", row)] if len(rows) <= 4 else []
     return shlex.join(["capdrill", "run", *options, *chosen])

@@ -7,6 +7,7 @@ from pathlib import Path
 from capdrill.core.errors import InputError
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports import wording
+from capdrill.reports.entries import as_argument
 from capdrill.reports.hazards import hazards_in, is_hazard
 from capdrill.reports.terminal import section, wrap
 from capdrill.truth.records import TargetResult
@@ -43,7 +44,7 @@ def hazard_lines(matrix: Matrix, left_out: bool = False) -> Iterator[str]:
 
 def next_lines(matrix: Matrix, folder: Path, program: Sequence[str]) -> Iterator[str]:
     """A command is never wrapped, so that it can be copied."""
-    place = f"./{folder}" if str(folder).startswith("-") else str(folder)
+    place = as_argument(folder)
     if cell := _most_telling(matrix):
         first = "See the proof of one cell:", ["explain", place, *cell]
     else:

@@ -19,7 +19,9 @@ def junit_xml(cases: Iterable[Case], name: str = "capdrill") -> str:
         suites.setdefault(case.suite, []).append(case)
     root = Element("testsuites", _totals(name, [case for each in suites.values() for case in each]))
     for title, suite in suites.items():
-        SubElement(root, "testsuite", _totals(title, suite)).extend(map(_testcase, suite))
+        # Jenkins xUnit wants `skipped` on a suite, and refuses it on the root.
+        element = SubElement(root, "testsuite", _totals(title, suite), skipped="0")
+        element.extend(map(_testcase, suite))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
@@ -31,7 +33,6 @@ def _totals(name: str, cases: Sequence[Case]) -> dict[str, str]:
         "tests": str(len(cases)),
         "failures": str(count[Outcome.FAILED]),
         "errors": str(count[Outcome.UNKNOWN]),
-        "skipped": "0",
         "time": "0",
     }
 

@@ -8,7 +8,7 @@ from capdrill.matrix.history import History, Runs
 from capdrill.reports import wording
 from capdrill.reports.cases import Attachment, Case, Outcome, Step
 from capdrill.reports.explained_cell import ExplainedCell, explained_cells
-from capdrill.reports.overview import Overview
+from capdrill.reports.overview import Line, Overview
 from capdrill.reports.timeline import Moment
 from capdrill.truth.records import TargetResult, Verdict
 
@@ -16,7 +16,7 @@ from capdrill.truth.records import TargetResult, Verdict
 def matrix_cases(runs: Runs) -> Iterator[Case]:
     for line in Overview(runs).lines:
         for result, folder in _tested(line.history):
-            yield from _cases(line.name_of(result), result, folder)
+            yield from _cases(line, result, folder)
 
 
 def _tested(history: History) -> Iterator[tuple[TargetResult, Path]]:
@@ -27,12 +27,15 @@ def _tested(history: History) -> Iterator[tuple[TargetResult, Path]]:
             yield result, history.found[history.place_of(result, row)].folder
 
 
-def _cases(name: str, target: TargetResult, folder: Path) -> Iterator[Case]:
+def _cases(line: Line, target: TargetResult, folder: Path) -> Iterator[Case]:
+    """CI follows a test by its name, so a row's newest result has no version in it."""
+    suite = f"{line.agent} ({line.setting})" if line.setting else line.agent
     for explained in explained_cells(target, folder):
-        outcome = _outcome(explained)
+        row, outcome = explained.row, _outcome(explained)
+        is_newest = line.history.newest[row].version == target.version
         yield Case(
-            wording.title(name, target),
-            explained.row,
+            wording.title(suite, target),
+            row if is_newest else f"{row}@{target.version}",
             outcome,
             _message(explained),
             tuple(_steps(explained)),
@@ -48,7 +51,7 @@ def _outcome(explained: ExplainedCell) -> Outcome:
 
 def _message(explained: ExplainedCell) -> str:
     cell = explained.cell
-    parts = [f"{explained.row} is {wording.value_text(cell)}"]
+    parts = [f"{explained.target.label}: {explained.row} is {wording.value_text(cell)}"]
     if cell.has_unknown:
         parts.append(wording.why_unknown(cell))
     parts += (f"{claim.verdict}: {wording.claim_text(claim)}" for claim in cell.claims)
@@ -62,7 +65,7 @@ def _steps(explained: ExplainedCell) -> Iterator[Step]:
         yield Step(proof.says, "\n".join(filter(None, lines)))
     if explained.warning:
         yield Step(explained.warning)
-    yield Step(f"To repeat it: {explained.command}")
+    yield Step("To repeat it:", explained.command)
 
 
 def _attachments(explained: ExplainedCell, outcome: Outcome) -> Iterator[Attachment]:

@@ -4,6 +4,7 @@ Eight columns and a long label do not fit one line of 100, so each target has a 
 above its cells, and a list is written downwards.
 """
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
@@ -11,7 +12,7 @@ from capdrill.matrix.matrix import FEW_ROWS, Matrix
 from capdrill.reports import wording
 from capdrill.reports.disagreements import Disagreement, disagreements
 from capdrill.reports.escape import flat
-from capdrill.reports.terminal import WIDTH, echo, fit, section, side_by_side, wrap
+from capdrill.reports.terminal import WIDTH, fit, section, side_by_side, wrap
 from capdrill.truth.records import Cell, TargetResult, Verdict
 from capdrill.truth.table import HEADLINE, ROWS
 
@@ -19,11 +20,8 @@ TARGETS_PER_HEADER = 8
 MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
 
 
-def print_matrix(matrix: Matrix, *, every_row: bool = False) -> None:
-    echo(matrix_lines(matrix, every_row=every_row))
-
-
-def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
+def matrix_lines(matrix: Matrix, show: Sequence[str], *, every_row: bool = False) -> Iterator[str]:
+    """`show` is the command that prints this matrix."""
     rows = wording.rows_of(matrix.targets)
     columns = [row for row in rows if row in HEADLINE]
     others = [row for row in rows if row not in HEADLINE]
@@ -35,7 +33,7 @@ def matrix_lines(matrix: Matrix, *, every_row: bool = False) -> Iterator[str]:
     yield from _legend(matrix.targets, columns, rows)
     if not every_row:
         more = len(others) - len(shown)
-        yield f"{more} more rows: capdrill show MATRIX --all, or capdrill show MATRIX TARGET"
+        yield f"{more} more rows: {shlex.join([*show, '--all'])}"
     yield from section("Contradicted claims", _contradictions(matrix))
     yield from disagreement_lines(disagreements(matrix.targets))
     yield from section("Unknown cells", _gaps(matrix))
