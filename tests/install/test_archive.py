@@ -1,13 +1,15 @@
 """From an entry of the ACP registry to a drilled target, with archives served on loopback."""
 
 import hashlib
+import io
 import json
 import shutil
 import sys
 import tarfile
 import threading
+import zipfile
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -87,8 +89,8 @@ def test_an_entry_becomes_a_drilled_target_and_a_wrong_sum_is_refused(
     assert capdrill(*run[:-1], tmp_path / "wrong").returncode == 3
     assert f"sha256 is {sha256}, and not 000" in cells(tmp_path / "wrong")["images"]["reason"]
 
-    assert capdrill("from-registry", tmp_path, "--out", file).returncode == 0
-    assert "MODEL_URL" in file.with_name("acme.yaml.kept").read_text()
+    assert capdrill("from-registry", tmp_path, "--out", file).returncode == 2
+    assert "MODEL_URL" in file.read_text()
 
 
 @pytest.mark.parametrize("kind", ["zip", "bztar", "xztar", "bare"])
@@ -183,3 +185,118 @@ def test_an_archive_does_not_choose_what_is_mounted(tmp_path):
     (tmp_path / "odd").write_text(f"#!{private}\n")
     found = installed(tmp_path, path="odd")
     assert found.mounts == (found.folder,)
+
+
+class Latest(BaseHTTPRequestHandler):
+    """Serves whichever build is the newest, with an ETag if the server has `etags`."""
+
+    def do_GET(self):
+        etag = f'"{self.server.build}"'
+        unchanged = self.headers["If-None-Match"] == etag
+        self.send_response(304 if unchanged else 200)
+        if self.server.etags:
+            self.send_header("ETag", etag)
+        self.end_headers()
+        if not unchanged:
+            self.server.sent.append(self.server.build)
+            self.wfile.write(f"#!/bin/sh\n# {self.server.build}".encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def latest():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Latest) as server:
+        server.build, server.etags, server.sent = "monday", False, []
+        server.url = f"http://127.0.0.1:{server.server_port}/latest"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def build_of(found):
+    return (found.folder / "bin/agent").read_text().split()[-1]
+
+
+@pytest.mark.parametrize("etags", [False, True])
+def test_an_archive_without_a_digest_is_what_its_url_has_now(tmp_path, latest, etags):
+    latest.etags = etags
+    first = installed(tmp_path, url=latest.url)
+    assert installed(tmp_path, url=latest.url) == first
+    latest.build = "tuesday"
+    assert build_of(installed(tmp_path, url=latest.url)) == "tuesday"
+
+
+def test_an_unchanged_archive_is_downloaded_again_only_once_it_is_pruned(tmp_path, latest):
+    latest.etags = True
+    installed(tmp_path, url=latest.url)
+    installed(tmp_path, url=latest.url)
+    assert latest.sent == ["monday"]
+    shutil.rmtree(tmp_path / "cache/agents")
+    assert build_of(installed(tmp_path, url=latest.url)) == "monday"
+
+
+def test_an_archive_with_a_digest_needs_no_server_once_it_is_cached(tmp_path, latest):
+    sha256 = hashlib.sha256(b"#!/bin/sh\n# monday").hexdigest()
+    first = installed(tmp_path, url=latest.url, sha256=sha256)
+    assert installed(tmp_path, url=latest.url, sha256=sha256) == first
+    assert latest.sent == ["monday"]
+
+
+def test_an_edited_archive_on_this_machine_is_unpacked_again(tmp_path):
+    for build in ("one", "two"):
+        (tmp_path / "agent").write_text(f"#!/bin/sh\n# {build}")
+        assert build_of(installed(tmp_path, path="agent")) == build
+
+
+def zip_of_zeros(path, size):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("bin/agent", bytes(size))
+
+
+def swollen(path, how, size):
+    """Writes an archive of a few kilobytes that holds `size` bytes."""
+    if how == "zip":
+        return zip_of_zeros(path, size)
+    with tarfile.open(path, "w:gz") as archive:
+
+        def add(name, content=b"", **fields):
+            member = tarfile.TarInfo(name)
+            for field, value in (fields | {"size": len(content)}).items():
+                setattr(member, field, value)
+            archive.addfile(member, io.BytesIO(content))
+
+        add("bin/agent", bytes(size // 100))
+        if how == "file":
+            add("large", bytes(size))
+        elif how == "header":
+            add("odd", pax_headers={"comment": "x" * size})
+        elif how == "hard links":
+            for number in range(100):
+                add(str(number), type=tarfile.LNKTYPE, linkname="bin/agent")
+        else:
+            for number in range(size // 4096):
+                add(str(number))
+
+
+@pytest.mark.parametrize("how", ["zip", "file", "header", "hard links", "empty files"])
+def test_an_archive_that_swells_is_refused_and_leaves_nothing(tmp_path, monkeypatch, how):
+    monkeypatch.setattr("capdrill.install.unpack.ALWAYS_ALLOWED_BYTES", 10**6)
+    swollen(tmp_path / "small", how, 10**5)
+    assert installed(tmp_path, path="small").folder
+    kept = sorted(tmp_path.glob("cache/agents/*_*"))
+    swollen(tmp_path / "large", how, 2 * 10**6)
+    with pytest.raises(InputError, match="too large"):
+        installed(tmp_path, path="large")
+    assert sorted(tmp_path.glob("cache/agents/*_*")) == kept
+
+
+def test_a_run_with_an_archive_past_the_limit_is_bad_input(tmp_path, capdrill):
+    zip_of_zeros(tmp_path / "agent.zip", 60 * 10**6)
+    install = {"archive": {this_platform(): {"program": "bin/agent", "path": "agent.zip"}}}
+    target = tmp_path / "agent.yaml"
+    target.write_text(json.dumps({"id": "a", "install": install, "acp": {"command": "agent"}}))
+    done = capdrill("run", "fake:honest", target, "--row=images", "--out", tmp_path / "out")
+    assert done.returncode == 2, done.stderr
+    assert "50 times its size or to 50 MB" in " ".join(done.stderr.split())

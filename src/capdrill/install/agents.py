@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.core.versions import pin_admits
 from capdrill.install import archive, registries
@@ -88,7 +89,7 @@ def is_cached(install: Install) -> bool:
 def install_agent(install: Install, isolation: Isolation) -> Installed:
     """The cache keeps it for as long as this process lives, or until `pruning.release`."""
     if install.archives:
-        return _unpacked(install)
+        return install_archive(install)
     if not all(package.version[0].isdigit() for package in install.packages):  # a tag moves
         install = pinned(install)
     portable = isolation.image is not None
@@ -157,7 +158,7 @@ def _require_dated_engine(folder: Path, install: Install) -> None:
             found.day_of(json.loads(manifest.read_bytes())["version"])
 
 
-def _unpacked(install: Install) -> Installed:
+def install_archive(install: Install) -> Installed:
     def build(folder: Path) -> Receipt:
         print(f"Installing {install.main.name} from an archive", file=sys.stderr)
         archive.provide(chosen, folder)
@@ -167,8 +168,11 @@ def _unpacked(install: Install) -> Installed:
         named = archive.for_this_machine(install)
         with archive.as_it_is_now(named, partial(_has_archive, install)) as chosen:
             folder, _ = cache.provide(_archive_entry(install, chosen.sha256), build, _is_sound)
-    except InstallFailed as error:
-        raise InstallFailed(f"{install.main.name} could not be installed: {error}") from None
+    except (InstallFailed, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InstallFailed(f"{install.main.name} could not be installed: {cause}") from None
+    except InputError as error:
+        raise InputError(f"{install.main.name} could not be installed: {error}") from None
     program = folder / chosen.program
     # An archive must not get another folder of the user's shown to it by naming a file there.
     runtimes = [found] if (found := interpreter_of(program)) and _is_on_path(found) else []

@@ -14,7 +14,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.writing import write_atomically
 from capdrill.core.untrusted import one_line
 from capdrill.install.spec import Archive, Install
-from capdrill.install.unpack import unpack
+from capdrill.install.unpack import MOST_BYTES, TooLarge, unpack
 from capdrill.sandbox import cache
 from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.holds import holding
@@ -123,7 +123,10 @@ def _download(url: str, to: Path, etag: str = "") -> str:
             if not got.ok:
                 raise InstallFailed(f"its archive cannot be fetched: HTTP {got.status_code}")
             with to.open("wb") as file:
-                shutil.copyfileobj(got.raw, file)
+                while chunk := got.raw.read(2**20):
+                    file.write(chunk)
+                    if file.tell() > MOST_BYTES:
+                        raise TooLarge
             return got.headers.get("ETag", "")
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise InstallFailed(f"its archive cannot be fetched: {type(error).__name__}") from None

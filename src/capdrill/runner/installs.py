@@ -13,9 +13,11 @@ from dataclasses import asdict
 from typing import Self
 
 from capdrill.core.errors import Exit, Inconclusive, InputError
+from capdrill.install.agents import install_archive
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Options
 from capdrill.runner.prepare import subjects_of
+from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
 
@@ -49,8 +51,18 @@ class Installs:
         self._threads.shutdown()
 
     def start(self, target: str, then: Callable[[str, str], None]) -> None:
-        """Another thread calls `then` with the target and with why it failed, if it did."""
-        self._started.append(self._threads.submit(self._install, target, then))
+        """Calls `then`, maybe in another thread, with the target and why it failed, if it did."""
+        install = find_setup(target).install
+        if not (install and install.archives):
+            self._started.append(self._threads.submit(self._install, target, then))
+            return
+        # Here and now, so that an archive past the limit ends the run before anything is drilled.
+        try:
+            install_archive(install)
+        except InstallFailed as error:
+            then(target, str(error))
+        else:
+            then(target, "")
 
     def wait_for_one(self) -> None:
         for install in wait(self._started, return_when=FIRST_COMPLETED).done:
