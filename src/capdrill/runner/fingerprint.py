@@ -17,7 +17,7 @@ from capdrill.sandbox.mounts import is_shared_prefix, outermost
 MOST_FILES = 200_000
 
 _NOT_CODE = ("__pycache__", ".git", ".pytest_cache", cache.RECEIPT)
-_PACKAGES = ("python3*/*-packages/*-info", "*/lib/python3*/*-packages/*-info")
+_PACKAGES = ("python3*/*-packages", "*/lib/python3*/*-packages")
 
 
 def digest(*parts: object) -> str:
@@ -57,17 +57,23 @@ def of_install(folder: Path) -> str:
     return found
 
 
-def of_mounts(mounts: Iterable[Path], skip: Iterable[Path] = ()) -> str | None:
-    """By size and time of change. None if there are too many files to look at on every run."""
+def of_mounts(
+    mounts: Iterable[Path], skip: Iterable[Path] = (), self_contained: bool = False
+) -> str | None:
+    """By size and time of change. None if there are too many files to look at on every run.
+
+    An agent that is `self_contained`, or in a virtual environment, uses no shared Python package.
+    """
     mounts, skipped = set(mounts), {str(path.resolve()) for path in skip}
     shared = sorted(filter(is_shared_prefix, mounts))
-    own = (file for top in outermost(mounts - {*shared}) for file in _files(top, skipped))
-    files = list(islice(own, MOST_FILES))
+    apart = self_contained or any(mount.name == "pyvenv.cfg" for mount in mounts)
+    patterns = () if apart else _PACKAGES
+    packages = {path for top in shared for pattern in patterns for path in top.glob(pattern)}
+    tops = outermost(mounts - {*shared} | packages)
+    files = list(islice((file for top in tops for file in _files(top, skipped)), MOST_FILES))
     if len(files) == MOST_FILES:
         return None
-    for top in shared:  # its programs, and which Python packages it holds
-        patterns = ("*",) if top.name == "bin" else _PACKAGES
-        files += sorted(str(path) for pattern in patterns for path in top.glob(pattern))
+    files += sorted(str(path) for top in shared if top.name == "bin" for path in top.glob("*"))
     return digest([_stamp(file) for file in files])
 
 
@@ -80,6 +86,7 @@ def _files(top: Path, skipped: Iterable[str]) -> Iterator[str]:
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if name not in _NOT_CODE)
+        names += [name for name in folders if Path(folder, name).is_symlink()]
         yield from (f"{folder}/{name}" for name in sorted(names) if name not in _NOT_CODE)
 
 
@@ -92,7 +99,7 @@ def _stamp(file: str) -> tuple[object, ...]:
         status = os.stat(file)  # noqa: PTH116 - pathlib would take most of the time
     except OSError:
         return (file,)
-    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _content(file: str) -> str:
