@@ -7,6 +7,7 @@ import tarfile
 import threading
 from collections import namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from drilling import (
     environment,
@@ -34,6 +35,8 @@ class Registry(ThreadingHTTPServer):
     def __init__(self, folder, versions=VERSIONS, times=None, dependencies=None, install=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.packages, self.asked = {}, []
+        # The token that it wants, and how many of the next requests it is too busy for.
+        self.token, self.busy_for = None, 0
         for version, does in versions.items():
             needs = (dependencies or {}).get(version, {})
             self.publish(version, does, (times or {}).get(version), dependencies=needs)
@@ -73,7 +76,7 @@ class Registry(ThreadingHTTPServer):
         self.packages.setdefault(name, {})[version] = Release(manifest, does, time)
 
     def answer(self, path):
-        name, _, version = path[1:].removesuffix(".tgz").partition("/-/")
+        name, _, version = unquote(path[1:]).removesuffix(".tgz").partition("/-/")
         if not version:
             self.asked.append(name)
             return json.dumps(self.page(name)).encode() if name in self.packages else None
@@ -108,6 +111,11 @@ class Registry(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.server.busy_for:
+            self.server.busy_for -= 1
+            return self.send_error(429)
+        if self.server.token and self.headers["Authorization"] != f"Bearer {self.server.token}":
+            return self.send_error(401)
         body = self.server.answer(self.path)
         with contextlib.suppress(ConnectionError):
             self.send_response(200 if body else 404)

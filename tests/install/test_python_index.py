@@ -5,16 +5,22 @@ import hashlib
 import io
 import json
 import os
+import re
+import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from drilling import cells, entries, wrapped_fake
+from uv import find_uv_bin
 
-from capdrill.install.agents import install_agent
+from capdrill.install.agents import install_agent, is_cached, pinned
 from capdrill.install.dating import dated
+from capdrill.install.pypi_index import Index
 from capdrill.install.pypi_settings import configured_sources
 from capdrill.install.registries import newer_engine_day, published
 from capdrill.install.spec import AS_RELEASED, Engine, Install, Package
@@ -72,6 +78,8 @@ class Indexes(ThreadingHTTPServer):
         self.holds, self.yanked, self.asked, self.login = {}, set(), set(), None
         # By file. An index that has any serves JSON, the only form in which pages have times.
         self.times = {}
+        # By index: the login that it wants in place of `login`.
+        self.logins, self.busy_for = {}, 0
 
     def answer(self, index, name):
         files = self.holds.get(index, {})
@@ -102,7 +110,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         index, name = self.path.strip("/").split("/")
         self.server.asked.add(index)
-        body, login = self.server.answer(index, name), self.server.login
+        if self.server.busy_for:
+            self.server.busy_for -= 1
+            return self.send_error(429)
+        body = self.server.answer(index, name)
+        login = self.server.logins.get(index, self.server.login)
         refused = login and self.headers["Authorization"] != f"Basic {login}"
         absent = 403 if index == "bucket" else 404
         self.send_response(401 if refused else 200 if body else absent)
@@ -287,3 +299,137 @@ def test_a_file_that_does_not_match_its_hash_is_not_installed(indexes, capdrill,
     done = capdrill("run", target, "--row=stdout_clean", "--json", "--out", tmp_path / "o")
     (entry,) = json.loads(done.stdout)["targets"]
     assert "does not match the index's hash" in entry["cells"]["stdout_clean"]["reason"]
+
+
+def write_settings(folder, files, url):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text.replace("URL", url))
+
+
+PROJECT = '[project]\nname = "{}"\nversion = "1"\n'
+WORKSPACE = PROJECT.format("top") + '[tool.uv.workspace]\nmembers = ["here"]\n'
+OURS = 'index-url = "URL/ours"\n'
+LIKE_UV = {
+    "a default index": {"uv.toml": OURS},
+    "a default entry beside index-url": {
+        "uv.toml": 'index-url = "URL/public"\n[[index]]\nurl = "URL/ours"\ndefault = true'
+    },
+    "an entry beside extra-index-url": {
+        "uv.toml": f'{OURS}extra-index-url = ["URL/public"]\n[[index]]\nurl = "URL/ours"'
+    },
+    "the project over the user": {
+        "uv/uv.toml": 'index-url = "URL/public"',
+        "here/pyproject.toml": f"[tool.uv]\n{OURS}",
+    },
+    "a workspace's root": {
+        "pyproject.toml": f"{WORKSPACE}[tool.uv]\n{OURS}",
+        "here/pyproject.toml": PROJECT.format("here") + '[tool.uv]\nindex-url = "URL/public"',
+    },
+    "a project's day": {"here/uv.toml": f'{OURS}exclude-newer = "2024-02-15"'},
+    "a time": {"uv/uv.toml": f'{OURS}exclude-newer = "2024-03-01T13:00:00+02:00"'},
+    "an age": {"uv.toml": f'{OURS}exclude-newer = "1 week"'},
+    "a package's own cut-off": {
+        "uv.toml": f'{OURS}exclude-newer = "2024-02-15"\n'
+        'exclude-newer-package = {Agent = "2024-06-01"}'
+    },
+    "a package without a cut-off": {
+        "uv.toml": f'{OURS}exclude-newer = "P7D"\nexclude-newer-package = {{agent = false}}'
+    },
+    "an index's own cut-off": {
+        "uv.toml": '[[index]]\nurl = "URL/ours"\ndefault = true\nexclude-newer = "2024-02-15"'
+    },
+}
+
+
+@pytest.fixture
+def with_times(indexes):
+    yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
+    times = {"1.0": "2024-02-01T12:00:00Z", "2.0": "2024-03-01T12:00:00Z", "3.0": yesterday}
+    indexes.holds = {"ours": wheel("1.0") | wheel("2.0") | wheel("3.0"), "public": wheel("9.0")}
+    indexes.times = {file: time for version, time in times.items() for file in wheel(version)}
+    return indexes
+
+
+@pytest.mark.parametrize("files", LIKE_UV.values(), ids=LIKE_UV)
+def test_latest_is_what_uv_itself_takes(with_times, files, tmp_path, monkeypatch):
+    write_settings(tmp_path, {"here/notes.txt": "", **files}, with_times.url)
+    monkeypatch.chdir(tmp_path / "here")
+    for name in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"):
+        monkeypatch.setenv(name, f"{with_times.url}/public")
+    command = [find_uv_bin(), "pip", "compile", "--no-cache", "--python", sys.executable, "-"]
+    done = subprocess.run(command, input="agent", capture_output=True, text=True)
+    assert re.findall(r"agent==(.+)", done.stdout) == [pinned(AGENT).main.version], done.stderr
+
+
+def test_a_package_that_the_project_ties_to_an_index_comes_from_it(with_times, tmp_path):
+    index = '[[tool.uv.index]]\nname = "ours"\nurl = "URL/ours"\nexplicit = true\n'
+    sources = '[tool.uv.sources]\nagent = {index = "ours"}'
+    write_settings(tmp_path, {"pyproject.toml": index + sources}, with_times.url)
+    assert published(AGENT).versions == ["1.0", "2.0", "3.0"]
+
+
+@pytest.mark.parametrize(
+    ("age", "hours"),
+    [("36h", 36), ("1 week, 2 days", 216), ("P1DT12H", 36), ("PT90M", 1.5), ("3 days ago", 72)],
+)
+def test_an_age_is_read_as_uv_writes_it(indexes, monkeypatch, age, hours):
+    monkeypatch.setenv("UV_EXCLUDE_NEWER", age)
+    sources, before = configured_sources(), datetime.now(UTC)
+    assert before <= sources.cutoff() + timedelta(hours=hours) <= datetime.now(UTC)
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ('exclude-newer = "soon"', "neither a time nor an age: soon"),
+        ('exclude-newer = "3 months"', "neither a time nor an age"),
+        ("exclude-newer-package = 7", "cannot read uv's settings in .*uv.toml"),
+        ("[[index]]\nname = 'ours'", "cannot read uv's settings in .*uv.toml"),
+        ("index-url = ", "cannot read uv's settings in .*uv.toml"),
+    ],
+)
+def test_a_setting_that_cannot_be_read_stops_the_install(indexes, tmp_path, setting, said):
+    (tmp_path / "uv.toml").write_text(setting)
+    with pytest.raises(InstallFailed, match=said):
+        pinned(AGENT)
+
+
+def test_the_earlier_of_the_day_and_the_cut_off_holds(with_times, tmp_path):
+    cutoff = 'exclude-newer = "2024-02-15T00:00:00Z"'
+    write_settings(tmp_path, {"uv.toml": OURS + cutoff}, with_times.url)
+    days = [dated(AGENT, day).as_of for day in ("2024-02-10", "2024-04-01")]
+    assert days == ["2024-02-10", "2024-02-15"]
+    with pytest.raises(NotPublished, match="your uv settings hold back releases after 2024-02-15"):
+        pinned(AGENT.at("2.0"))
+
+
+def test_two_indexes_on_one_host_each_get_their_own_login(indexes, tmp_path, monkeypatch):
+    indexes.holds = {"a": wheel("1.0"), "b": wheel("1.0", name="part")}
+    indexes.logins = {name: base64.b64encode(f"me:{name}".encode()).decode() for name in "ab"}
+    urls = [indexes.url.replace("//", f"//me:{name}@") + f"/{name}" for name in "ab"]
+    monkeypatch.setenv("UV_INDEX", " ".join(urls))
+    index = Index(configured_sources())
+    for package, holder in (("agent", "a"), ("part", "b")):
+        (file,) = index.files(package)
+        index.download(file.url, tmp_path / "got", None)
+        assert (tmp_path / "got").read_bytes() == indexes.holds[holder][file.filename]
+
+
+def test_an_index_that_is_busy_for_seconds_is_waited_for(indexes, monkeypatch):
+    indexes.holds["public"], indexes.busy_for, waits = wheel("1.0"), 5, []
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda it, _: waits.append(it.get_backoff_time()))
+    assert published(AGENT).versions == ["1.0"]
+    assert sum(waits) > 8
+
+
+def test_a_local_wheel_that_is_built_again_is_installed_again(indexes, tmp_path, monkeypatch):
+    (wheels := tmp_path / "dist").mkdir()
+    monkeypatch.setenv("UV_FIND_LINKS", str(wheels))
+    for build in ("first = 1", "second = 2"):
+        for name, data in wheel("1.0", {"agent.py": build}).items():
+            (wheels / name).write_bytes(data)
+        assert not is_cached(AGENT.at("1.0"))
+        folder = install_agent(AGENT.at("1.0"), choose()).folder
+        assert [path.read_text() for path in folder.glob("lib/*/*/agent.py")] == [build]
+        assert is_cached(AGENT.at("1.0"))

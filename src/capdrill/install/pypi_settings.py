@@ -178,7 +178,10 @@ def _uv_variables() -> _Layer:
 def _uv_files() -> Iterator[_Layer]:
     for path in _uv_paths():
         settings = _uv_settings_in(path) or {}
-        yield from (_uv_layer(table, path.parent) for table in (settings.get("pip", {}), settings))
+        try:
+            yield from (_uv_layer(it, path.parent) for it in (settings.get("pip", {}), settings))
+        except (AttributeError, KeyError, TypeError) as error:  # a value of the wrong shape
+            raise InstallFailed(f"cannot read uv's settings in {path}: {error!r}") from None
 
 
 def _uv_paths() -> list[Path]:
@@ -219,7 +222,7 @@ def _uv_layer(table: Mapping[str, Json], folder: Path) -> dict[str, list[str]]:
     layer: dict[str, list[str]] = {key: [] for key in (*_UV_PLACES, "lenient")}
     named = {}
     for index in objects(table.get("index")):
-        url = _with_login(_url(index.get("url", ""), folder), index.get("name"))
+        url = _with_login(_url(index["url"], folder), index.get("name"))
         named[index.get("name")] = url
         if not index.get("explicit"):
             key = "index-url" if index.get("default") else "index"
