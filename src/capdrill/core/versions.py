@@ -1,4 +1,4 @@
-"""The order of versions, and ranges as a person writes a waiver and as an installer reads a pin.
+"""Ranges of versions, as a person writes a waiver and as an installer reads a pin.
 
 The two kinds of range differ: in a waiver `1.2` is that one version, and to npm all of 1.2.x.
 """
@@ -7,15 +7,6 @@ import re
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
-
-
-def version_order(text: str) -> tuple[Version, str]:
-    """A sort key for npm's versions and PyPI's. Any label of npm's marks a pre-release."""
-    release, label = re.findall(r"^v?((?:\d{1,18}\.)*\d{1,18})?(.*)", text, re.DOTALL)[0]
-    try:
-        return Version(f"{release}.dev{label[1:]}" if re.fullmatch(r"-\d+", label) else text), text
-    except ValueError:
-        return Version(f"{release or 0}.dev0"), text
 
 
 def written_range(text: str) -> SpecifierSet:
