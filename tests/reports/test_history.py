@@ -97,6 +97,22 @@ def test_bad_input_is_named(store, arguments, says):
         history(store, *arguments)
 
 
+def test_each_proof_command_shows_the_new_side_of_its_own_change(tmp_path, monkeypatch):
+    runs = [
+        run_of(version, {"initial_mode": f"{mode}-on-{platform}"}, engine=engine, platform=platform)
+        for platform in ("linux", "mac")
+        for version, engine, mode in [("1", "e 1", "a"), ("2", "e 2", "b"), ("2", "e 3", "c")]
+    ]
+    monkeypatch.chdir(tmp_path)
+    store_of(tmp_path / "-my store", *runs)
+    printed = CliRunner().invoke(build("history"), ["history", "--", "-my store"]).stdout
+    shown = set()
+    for command in re.findall(r"proof +capdrill (.*)", printed):
+        told = CliRunner().invoke(build("explain"), shlex.split(command)).stdout
+        shown.add(re.findall(r"\w-on-\w+", told)[0])
+    assert shown == {"b-on-linux", "c-on-linux", "b-on-mac", "c-on-mac"}
+
+
 def test_a_new_engine_shows_since_its_version_with_a_command_for_its_own_proof(tmp_path):
     values = {"core 1": True, "core 2": False, "core 3": True}
     runs = [run_of("1.0.0", {"images": it}, engine=engine) for engine, it in values.items()]

@@ -55,8 +55,7 @@ def history_summary(
     headline = f"{counted(believed.total(), 'change')} in {counted(len(shown), 'target')}"
     headline += f": {', '.join(counts)}." if believed else "."
     headline += f" {once} more {'was' if once == 1 else 'were'} seen only once." if once else ""
-    peers = [each.newest for each in shown]
-    names = _names(peers)
+    names = _names(each.newest for each in shown)
     named = [(names[each.newest.lineage], each) for each in shown]
     spans = [(name, list(_span_entries(each))) for name, each in named if with_spans]
     drilled = [Entry(name, _coverage(each)) for name, each in named]
@@ -64,7 +63,7 @@ def history_summary(
         headline,
         [
             ("The release to pin", pins),
-            *shift_sections(shifts, store, peers),
+            *shift_sections(shifts, store, [it for each in shown for it in each.timeline.results]),
             *spans,
             ("Not known", [entry for name, each in named for entry in _unknown(name, each)]),
             ("What was drilled", [*drilled, Entry("note", UNSEEN)]),
@@ -73,20 +72,20 @@ def history_summary(
 
 
 def shift_sections(
-    shifts: Iterable[Shift], store: Path | None = None, peers: Iterable[TargetResult] = ()
+    shifts: Iterable[Shift], store: Path | None = None, peers: Sequence[TargetResult] = ()
 ) -> Iterator[Section]:
     """Each agent's newest change comes first."""
     shifts = sorted(shifts, key=lambda shift: order(shift.new.version), reverse=True)
     shifts.sort(key=lambda shift: shift.new.lineage)
     names = _names([*peers, *(shift.new for shift in shifts)])
-    entries = [(shift, _entry(names[shift.new.lineage], shift, store)) for shift in shifts]
+    entries = [(shift, _entry(names[shift.new.lineage], shift, store, peers)) for shift in shifts]
     for rank, title in TITLES.items():
         yield title, [entry for shift, entry in entries if shift.repeated and shift.rank is rank]
     once = ((TITLES[shift.rank].lower(), entry) for shift, entry in entries if not shift.repeated)
     yield "Seen only once", [replace(it, title=f"{it.title} ({rank})") for rank, it in once]
 
 
-def _entry(name: str, shift: Shift, store: Path | None) -> Entry:
+def _entry(name: str, shift: Shift, store: Path | None, peers: Sequence[TargetResult]) -> Entry:
     old, new, pair = shift.old, shift.new, shift.changes[0].pair
     details = change_details(shift.changes)
     if old.engine or new.engine:
@@ -97,10 +96,25 @@ def _entry(name: str, shift: Shift, store: Path | None) -> Entry:
         details.append(("or in", f"{_some(shift.between)}, of which nothing is known"))
     if setup := pair.setup_changes(shift.row):
         details.append(("cause", f"perhaps not the agent, since so did {'; '.join(setup)}"))
-    command = ["capdrill", "explain", str(store), new.full_label, shift.row]
-    command += ["--engine", new.engine] if new.engine and old.version == new.version else []
-    proof = [("proof", shlex.join(command))] if store and shift.row in new.cells else []
+    proof = [("proof", _explain(shift, store, peers))] if store and shift.row in new.cells else []
     return Entry(f"{name} {shift.row}", _when(shift), details, proof)
+
+
+def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
+    """The command that shows the new side of a change, and no other result of that version."""
+    new = shift.new
+    namesakes = [each for each in peers if (each.id, each.version) == (new.id, new.version)]
+    command = ["capdrill", "explain", path_argument(store), new.full_label, shift.row]
+    if any(each.platform != new.platform for each in namesakes):
+        command += ["--platform", new.platform]
+    if new.engine and any(each.engine != new.engine for each in namesakes):
+        command += ["--engine", new.engine]
+    return shlex.join(command)
+
+
+def path_argument(path: Path) -> str:
+    """A path that no command takes for an option."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def _when(shift: Shift) -> str:
