@@ -63,6 +63,13 @@ def test_downloads_go_first_and_then_the_longest_unused(home):
     assert 2 * SIZE <= pruned.size <= 2.5 * SIZE
 
 
+def test_with_only_nothing_else_goes_however_large_the_cache_is(home):
+    put("theirs", used=1)
+    write(home / "downloads/npm/_cacache/content")
+    prune(0, only=[put("mine")])
+    assert names() == ["npm", "theirs"]
+
+
 def test_a_kept_agent_keeps_its_runtime():
     node, python = put("node", "runtimes", used=1), put("python", "runtimes", used=1)
     kept = put("a", runtime=node / "bin/node")

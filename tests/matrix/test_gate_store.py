@@ -14,6 +14,7 @@ from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet
 from capdrill.cli import gate as gate_command
 from capdrill.cli.layout import Layout
 from capdrill.matrix.gate import gate
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.pinning import newest_meeting
 from capdrill.matrix.policy import Policy, read_policy
@@ -35,8 +36,10 @@ def run(version, rows=GOOD, **setup):
     return run_of(version, rows, **{"observed_on": str(TODAY)} | setup)
 
 
-def tracked(*runs, releases=RELEASES):
-    return [Timeline(each.runs, dict.fromkeys(releases, "")) for each in timelines_of(runs)]
+def tracked(*runs, releases=RELEASES, **listed):
+    listing = Listing(**listed)
+    known = dict.fromkeys(releases, ""), str(TODAY) if listed else "", listing
+    return [Timeline(each.runs, *known) for each in timelines_of(runs)]
 
 
 def claims(row="images", value=True, **pin):
@@ -76,6 +79,38 @@ def test_it_judges_the_pinned_release_and_otherwise_the_newest(decide):
         0,
         "1.2.0",
     )
+
+
+@pytest.mark.parametrize(
+    ("pin", "code", "version"),
+    [
+        ("codex", 1, "1.0.0"),
+        ("codex@latest", 1, "1.0.0"),
+        ("codex@^1.0.0", 1, "1.0.0"),
+        ("codex@next", 0, "1.2.0"),
+        ("codex@^1.1.0", 0, "1.2.0"),
+        ("codex@beta", 3, "beta"),
+    ],
+)
+def test_a_tag_or_a_range_is_the_release_that_npm_would_install(decide, pin, code, version):
+    runs = run("1.0.0", RESET), run("1.2.0"), run("1.3.0")
+    tags = {"latest": "1.0.0", "next": "1.2.0"}
+    store = tracked(*runs, tags=tags, withdrawn=frozenset(["1.3.0", "1.4.0"]))
+    assert decide(store, f"{KEPT}targets: [{pin}]")[:2] == (code, version)
+
+
+@pytest.mark.parametrize(("tag", "code"), [("latest", 1), ("next", 0), ("beta", 3)])
+def test_claims_that_pin_a_tag_are_judged_on_its_release(decide, tag, code):
+    tags = {"latest": "1.0.0", "next": "1.4.0"}
+    store = tracked(run("1.0.0", RESET), run("1.4.0"), tags=tags)
+    assert decide(store, sheets=claims("restore.mode", "kept", version_range=tag))[0] == code
+
+
+def test_a_withdrawn_release_is_never_the_pin(policy):
+    store = tracked(run("1.3.0"), run("1.4.0"), withdrawn=frozenset(["1.4.0"]))
+    (pin,) = newest_meeting(store, policy(KEPT), TODAY)
+    assert pin.result.version == "1.3.0"
+    assert [each.why for each in pin.newer] == ["deprecated or yanked"]
 
 
 def test_a_release_that_was_not_drilled_does_not_pass_on_another(decide):
@@ -227,14 +262,16 @@ ROWS = st.sampled_from([None, None, GOOD, RESET, LIE, {"images": True}, {"restor
 
 @settings(max_examples=30)
 @given(st.lists(ROWS, min_size=5, max_size=5).filter(any), st.booleans(), st.booleans())
-def test_the_pin_is_the_newest_release_that_the_gate_passes(policy, drilled, infer, by_claims):
+def test_the_pin_is_the_newest_release_that_passes_with_nothing_inferred(
+    policy, drilled, infer, by_claims
+):
     store = tracked(*(run(v, rows) for v, rows in zip(RELEASES, drilled, strict=True) if rows))
-    text = f"infer: {infer}\n" + KEPT * (not by_claims)
+    text = "" if by_claims else KEPT
     sheets = claims("restore.mode", "kept") * by_claims
     passing = [
         version
         for version in RELEASES
         if not gate(store, policy(f"{text}targets: [codex@{version}]"), TODAY, sheets=sheets).exit
     ]
-    (pin,) = newest_meeting(store, policy(f"{text}targets: [codex]"), TODAY, sheets)
+    (pin,) = newest_meeting(store, policy(f"{text}infer: {infer}\ntargets: [codex]"), TODAY, sheets)
     assert ([pin.result.version] if pin.result else []) == passing[-1:]

@@ -17,6 +17,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.places import DATA
 from capdrill.matrix import store
 from capdrill.matrix.evidence import read_evidence
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import Timeline, load_timelines
 from capdrill.matrix.store_additions import add, read_addition
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, Verdict
@@ -32,6 +33,42 @@ def spans(runs, row="images"):
 
 def images(*pairs, **setup):
     return [run_of(version, {"images": value}, **setup) for version, value in pairs]
+
+
+def test_of_two_listings_that_were_merged_the_later_counts(tmp_path):
+    earlier = Listing("2026-01-01T09:00", "npm:a", {"latest": "2", "next": "3"}, frozenset("1"))
+    later = Listing("2026-01-01T10:00", "npm:a", {"latest": "1"}, frozenset("2"))
+    store.write_listing(tmp_path, "codex", "acp", later)
+    with (tmp_path / "runs/codex/acp/registry.txt").open("a") as file:
+        file.write("\n".join(earlier.lines()))
+    assert store.read_listing(tmp_path, "codex", "acp") == later
+    store.write_listing(tmp_path, "codex", "acp", earlier)
+    assert store.read_listing(tmp_path, "codex", "acp") == later
+
+
+class TestAnotherTargetFile:
+    @pytest.fixture
+    def own(self, tmp_path):
+        return store_of(tmp_path / "own", *images(("1.0.0", True), ("1.1.0", True), recipe="r2-a"))
+
+    def addition(self, own, **setup):
+        other = store_of(own.with_name("team"), *images(("1.0.0", False), recipe="r2-b", **setup))
+        return read_addition(other)
+
+    def test_its_runs_are_refused_and_nothing_is_written(self, own):
+        before = contents(own)
+        with pytest.raises(InputError, match="codex from another target file"):
+            add(own, self.addition(own))
+        assert contents(own) == before
+
+    def test_they_may_be_of_another_profile(self, own):
+        assert add(own, self.addition(own, profile="strict")) == 1
+
+    def test_replacing_sets_every_earlier_run_aside_whole(self, own):
+        before = sorted(file.read_bytes() for file in own.glob("runs/*/*/*.json"))
+        add(own, self.addition(own), replacing=True)
+        assert spans(own) == [(False, ["1.0.0"])]
+        assert sorted(file.read_bytes() for file in own.glob("replaced/*/*/*.json")) == before
 
 
 def test_a_store_of_format_1_opens():

@@ -68,6 +68,25 @@ def test_it_finds_a_change_survives_a_kill_and_follows_new_releases(tmp_path):
 
 
 @pytest.mark.wide
+def test_it_records_the_registrys_word_and_passes_over_no_new_release(tmp_path):
+    days = dict.fromkeys(["1.0.0", "1.1.0", "1.2.0"], "2026-01-01")
+    with Registry(tmp_path, dict.fromkeys(days, ""), days) as registry:
+        registry.publish("1.2.0", "", "2026-01-01", deprecated="do not use it")
+        track(registry, "--row", "images")
+        (timeline,) = load_timelines(tmp_path / "store")
+        assert timeline.listing.tags == {"latest": "1.2.0"}
+        assert timeline.listing.withdrawn == {"1.2.0"}
+        assert spans(registry) == [(True, ["1.0.0", "1.1.0", "1.2.0"])]
+
+        registry.publish("1.0.1", None, "2026-02-01")
+        track(registry, expect=3)
+        track(registry, expect=3)
+        registry.publish("1.0.1", BREAK_IMAGES, "2026-02-01")
+        track(registry)
+        assert (False, ["1.0.1"]) in spans(registry)
+
+
+@pytest.mark.wide
 def test_a_new_engine_under_the_same_adapter_is_a_change(tmp_path):
     plays = 'core="$(dirname "$(readlink -f "$0")")/../core"; exec "$core/agent.sh" "$@"'
     needs, engine = {"1.0.0": {"core": "^2.0.0"}}, {"engine": {"name": "core", "package": "core"}}

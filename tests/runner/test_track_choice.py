@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stores import run_of
 
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import Timeline
 from capdrill.runner.assemble import mark_of
 from capdrill.runner.job import Options, tasks_for
@@ -116,10 +117,10 @@ class TestWhichRunsCount:
     drill = options.suite["images"]
     own = Cell(True, drill=f"images@{drill.revision}")
 
-    def lacking(self, *runs, retry=False, failures=0, rows=("images",)):
+    def lacking(self, *runs, retry=False, failures=0, rows=("images",), versions=(), **more):
         tasks = tasks_for(self.setup, self.options, self.options.suite, rows)
-        days = dict.fromkeys(sorted({run.version for run in runs}), "2026-01-01")
-        followed = Followed(self.setup, tasks, list(days), days)
+        days = dict.fromkeys(versions or sorted({run.version for run in runs}), "2026-01-01")
+        followed = Followed(self.setup, tasks, list(days), days, **more)
         followed.failures["images"] = failures
         whole = followed.timeline(runs * 2, self.machine)
         return list(followed.lacking(whole, self.options, every=False, retry=retry))
@@ -162,6 +163,28 @@ class TestWhichRunsCount:
     def test_a_change_that_an_older_target_file_shows_is_drilled_again(self):
         old = self.run(replace(self.own, value=False), "1.1.0", recipe="r2-old")
         lacking = self.lacking(self.run(), old, self.run(version="1.2.0"))
+        assert [release.version for release in lacking] == ["1.1.0"]
+
+    @pytest.mark.parametrize(
+        "reason",
+        [
+            {"new": {"1.1.0"}},
+            {"listing": Listing(tags={"latest": "1.1.0"})},
+            {"listing": Listing(withdrawn=frozenset(["1.2.0"]))},
+        ],
+        ids=["a backport", "latest", "the newest that is offered"],
+    )
+    def test_a_release_that_may_be_installed_is_not_passed_over(self, reason):
+        ends, versions = (self.run(), self.run(version="1.2.0")), ["1.0.0", "1.1.0", "1.2.0"]
+        assert self.lacking(*ends, versions=versions) == []
+        assert self.lacking(*ends, versions=versions, **reason) == [Release("1.1.0", "2026-01-01")]
+
+    def test_the_last_release_before_a_loss_gets_every_row(self):
+        def run(version, interrupt, **cells):
+            return replace(self.run(version=version), cells={"interrupt": Cell(interrupt), **cells})
+
+        runs = run("1.0.0", True, images=self.own), run("1.1.0", True)
+        lacking = self.lacking(*runs, run("1.2.0", False, images=self.own))
         assert [release.version for release in lacking] == ["1.1.0"]
 
     def test_a_new_initial_mode_gets_auto_run_on_both_sides(self):

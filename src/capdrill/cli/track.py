@@ -50,9 +50,13 @@ def command(
         list[Path] | None,
         typer.Option("--add", metavar="MATRIX", help="Put this matrix or store in the store."),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Set aside the results of another target file.")
+    ] = False,
     cache_size: Annotated[
-        str, typer.Option(metavar="SIZE", help="Keep the cache of installs under this size.")
-    ] = "10GB",
+        str | None,
+        typer.Option(metavar="SIZE", help="Remove any install to keep the cache under this size."),
+    ] = None,
     drills: DrillsOption = None,
     workers: Annotated[
         int | None, typer.Option("-n", "--workers", min=0, help="As for `run`.")
@@ -67,17 +71,30 @@ def command(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Bring a store of releases up to date, drilling only where a change may be."""
+    """Bring a store up to date: each new release, and at least every seventh older one."""
     if not (targets or additions):
         raise InputError("name a target to track, or a matrix to --add")
     if row and all_rows:
         raise InputError("--row and --all-rows exclude each other")
     options = Options(isolation and isolation.value, image=image, drills=folders_of(drills))
-    asked = targets or (), store, since, until, row or (), all_rows, every, retry, as_released
-    request = Request(*asked, shard_of(shard), options, remote_workers(tx or ()))
-    cache_bytes = parse_size(cache_size)
-    _add(store, additions or ())
-    result = track(request, default_workers() if workers is None else workers, cache_bytes)
+    request = Request(
+        targets or (),
+        store,
+        since=since,
+        until=until,
+        rows=row or (),
+        all_rows=all_rows,
+        every=every,
+        retry=retry,
+        as_released=as_released,
+        replace=replace,
+        cache_bytes=None if cache_size is None else parse_size(cache_size),
+        shard=shard_of(shard),
+        options=options,
+        remote=remote_workers(tx or ()),
+    )
+    _add(store, additions or (), replace)
+    result = track(request, default_workers() if workers is None else workers)
     if as_json:
         print(json_text(track_json(result)), end="")
     elif targets:
@@ -85,10 +102,10 @@ def command(
     raise typer.Exit(result.exit)
 
 
-def _add(store: Path, paths: Sequence[Path]) -> None:
+def _add(store: Path, paths: Sequence[Path], replace: bool) -> None:
     require_usable(store)
     for path, addition in [(path, read_addition(path)) for path in paths]:
-        new = add(store, addition)
+        new = add(store, addition, replacing=replace)
         known = f", and had {len(addition.runs) - new} already" if new < len(addition.runs) else ""
         lines = [f"The store took {counted(new, 'run')} from {path}{known}."]
         for line in (*lines, *(f"Left out {why}" for why in addition.left_out)):

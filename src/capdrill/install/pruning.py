@@ -49,12 +49,17 @@ def parse_size(text: str) -> int:
     return int(Decimal(match[1]) * unit)
 
 
-def prune(max_bytes: int, keep: Collection[Path] = ()) -> Pruned:
-    """Removes what was abandoned, and then as much else as it takes, the longest unused first."""
+def prune(
+    max_bytes: int, keep: Collection[Path] = (), only: Collection[Path] | None = None
+) -> Pruned:
+    """Removes what was abandoned, and then as much else as it takes, the longest unused first.
+
+    With `only`, nothing else is touched, though all counts towards the size.
+    """
     found = sorted(inventory.entries(), key=lambda entry: _ORDER.index(entry.kind))
     size, kept = sum(entry.size for entry in found), {folder.resolve() for folder in keep}
     removed, spared = [], []
-    for entry in found:
+    for entry in (each for each in found if only is None or each.path in only):
         if size <= max_bytes and entry.kind is not Kind.UNFINISHED:
             break
         if why := "it was to be kept" if entry.path in kept else _remove(entry):

@@ -31,6 +31,7 @@ class Published:
     needs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # On PyPI: where a version's dependencies can be read without its wheel.
     metadata: Mapping[str, str] = field(default_factory=dict, repr=False)
+    yanked: frozenset[str] = frozenset()
 
     def exact(self, wanted: str) -> str:
         """The version that a number or a tag such as `latest` stands for."""
@@ -70,6 +71,18 @@ def published(install: Install) -> Published:
     if not found.versions:
         raise NotPublished(f"the registry has no {found.name} for this machine")
     return found
+
+
+def withdrawn(install: Install, found: Published) -> frozenset[str]:
+    """The versions that are yanked, or on npm the releases and tagged ones that are deprecated."""
+    if install.registry != "npm":
+        return found.yanked
+    from capdrill.install import npm
+
+    tagged = (version for version in found.versions if version in found.tags.values())
+    versions = " || ".join([">=0", *tagged])
+    shown = npm.view_each(f"{found.name}@{versions}", "deprecated", "--prefer-offline")
+    return frozenset(each["version"] for each in shown if each.get("deprecated"))
 
 
 def exact_version(install: Install) -> str:
@@ -149,4 +162,5 @@ def _on_pypi(name: str) -> Published:
         if uploads := [day for file in its_files if (day := day_of(file.upload_time))]:
             days[str(version)] = min(uploads)
         metadata |= {str(version): file.metadata_url for file in its_files if file.has_metadata}
-    return Published(name, [*map(str, files)], [*map(str, releases)], tags, days, {}, metadata)
+    versions, yanked = [*map(str, files)], frozenset(map(str, files.keys() - offered))
+    return Published(name, versions, [*map(str, releases)], tags, days, {}, metadata, yanked)

@@ -1,17 +1,18 @@
 """Which releases a gate judges.
 
 Of a matrix: all of its targets. Of a store, for each target: the versions that the policy or the
-claims pin, and otherwise the newest that is known, drilled or not.
+claims pin, and otherwise the one that the registry calls `latest`, drilled or not.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.core.versions import is_tag, pin_admits, same_version
 from capdrill.matrix.decision import Finding, Kind
 from capdrill.matrix.judging import is_about
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, Requirement, selects
 from capdrill.matrix.release import Dated, Release, Releases
@@ -41,7 +42,8 @@ def in_matrix(matrix: Matrix, scope: Scope) -> Choice:
         chosen += [release_at(each, version, scope) for each in setups for version in each.drilled]
         drilled = {version for each in setups for version in each.drilled}
         pins = _pins(setups[0].newest, scope.policy, scope.sheets)
-        for version in sorted({_version(pin, drilled) for pin in pins} - drilled - {""}):
+        wanted = {version_for(pin, _timelines(setups)) for pin in pins if not is_tag(pin)}
+        for version in sorted(wanted - drilled - {""}):
             found = (release_at(each, version, scope) for each in setups)
             chosen += [release for release in found if release.inferred]
     return Choice(chosen, scope, (), matrix.shard)
@@ -73,18 +75,29 @@ def release_at(releases: Releases, version: str, scope: Scope) -> Release:
     return release
 
 
-def known_versions(timelines: Iterable[Timeline]) -> set[str]:
-    return {version for each in timelines for version in (*each.releases, *each.versions)}
-
-
 def newest_of(versions: Iterable[str]) -> str:
     """Installers pass over pre-releases."""
     return max(versions, key=lambda each: (not is_prerelease(each), order(each), each), default="")
 
 
-def version_for(sheet: ClaimSheet, known: Collection[str]) -> str:
-    """The version that a sheet's claims are judged on. Empty if none is known in its range."""
-    return _version(_pin_of(sheet) or NEWEST, known)
+def version_for(pin: str, timelines: Sequence[Timeline]) -> str:
+    """The release that an installer takes for a pin. Empty if none is known in its range.
+
+    A version or a tag that is not known stands for itself, and so has no results.
+    """
+    known = {version for each in timelines for version in (*each.releases, *each.versions)}
+    listing = timelines[0].listing if timelines else Listing()
+    tags = {NEWEST: newest_of(known), **listing.tags}
+    if pin in known:
+        return pin
+    if pin in tags or is_tag(pin):
+        return tags.get(pin, pin)
+    same = newest_of(version for version in known if same_version(pin, version))
+    if same or _is_exact(pin):
+        return same or pin
+    admitted = {version for version in known if pin_admits(pin, version)}
+    offered = admitted - listing.withdrawn or admitted
+    return tags[NEWEST] if tags[NEWEST] in offered else newest_of(offered)
 
 
 def _by_target(timelines: Iterable[Timeline], in_store: bool = True) -> list[list[Releases]]:
@@ -102,7 +115,11 @@ def _by_target(timelines: Iterable[Timeline], in_store: bool = True) -> list[lis
     return [some or group for some, group in zip(scripted, groups.values(), strict=True)]
 
 
-def _pin_of(sheet: ClaimSheet) -> str | None:
+def _timelines(setups: Sequence[Releases]) -> list[Timeline]:
+    return [each.timeline for each in setups]
+
+
+def pin_of(sheet: ClaimSheet) -> str | None:
     return None if sheet.any_version else sheet.version_range or sheet.version
 
 
@@ -116,22 +133,11 @@ def _pins(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet]) ->
     about = (sheet for sheet in sheets if sheet.enabled and is_about(sheet, target))
     claimed = [
         pin
-        for pin in map(_pin_of, about)
+        for pin in map(pin_of, about)
         if pin and not any(is_tag(pin) or pin_admits(pin, version) for version in pinned)
     ]
     unpinned = not claimed and (None in listed or not pinned)
     return [*pinned, *claimed, *[NEWEST] * unpinned]
-
-
-def _version(pin: str, known: Collection[str]) -> str:
-    if pin in known:
-        return pin
-    if is_tag(pin):
-        return newest_of(known)
-    same = newest_of(version for version in known if same_version(pin, version))
-    if same or _is_exact(pin):
-        return same or pin
-    return newest_of(version for version in known if pin_admits(pin, version))
 
 
 def _is_exact(pin: str) -> bool:
@@ -143,8 +149,8 @@ def _with_versions(policy: Policy, targets: Sequence[Sequence[Releases]]) -> Pol
     entries = []
     for entry in policy.targets:
         unpinned, pin = replace(entry.target, version=None), entry.target.version
-        own = (r.timeline for setups in targets for r in setups if selects(unpinned, r.newest))
-        version = pin and _version(pin, known_versions(own))
+        own = [r.timeline for setups in targets for r in setups if selects(unpinned, r.newest)]
+        version = pin and version_for(pin, own)
         chosen = replace(entry.target, version=version or pin)
         entries.append(replace(entry, target=chosen, floats=bool(version and _floats(pin))))
     return replace(policy, targets=tuple(entries))
@@ -157,13 +163,13 @@ def _floats(pin: str | None) -> bool:
 
 def _versions(setups: Sequence[Releases], scope: Scope) -> dict[str, bool]:
     """Each with whether it is chosen only for being the newest."""
-    target, known = setups[0].newest, known_versions(each.timeline for each in setups)
+    target, timelines = setups[0].newest, _timelines(setups)
     floating = {each.target.version for each in _entries(target, scope.policy) if each.floats}
     found: dict[str, bool] = {}
     for pin in _pins(target, scope.policy, scope.sheets):
-        if version := _version(pin, known):
+        if version := version_for(pin, timelines):
             found[version] = found.get(version, False) or _floats(pin) or pin in floating
-    return found or {newest_of(known): True}
+    return found or {version_for(NEWEST, timelines): True}
 
 
 def _speaking(setups: Sequence[Releases], version: str, scope: Scope) -> list[Release]:
@@ -190,7 +196,9 @@ def _is_asked_for(target: TargetResult, scope: Scope) -> bool:
 def _as_of_last_look(release: Release, setups: Sequence[Releases]) -> Release:
     """A store that is no longer tracked must not vouch for today's newest release."""
     drilled = (run.observed_on for each in setups for run in each.timeline.runs)
-    day = max(setups[0].timeline.checked, *drilled)
+    timeline = setups[0].timeline
+    # Where the registry's tags choose the release, a run that was added later does not.
+    day = timeline.checked if timeline.listing.tags else max(timeline.checked, *drilled)
     advice = ". A newer one may be out: track again, or pin this version"
     look = Dated(day, False, "it is the newest release in a store that was last tracked", advice)
     return replace(release, dates=(*release.dates, look))

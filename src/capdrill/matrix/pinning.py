@@ -1,6 +1,6 @@
-"""The newest release that meets a policy, which is the one to pin."""
+"""The release to pin: the newest that was itself drilled, meets a policy, and is still offered."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -16,7 +16,6 @@ from capdrill.matrix.policy import Policy, Requirement, selects
 from capdrill.matrix.release import Releases
 from capdrill.matrix.scope import Scope
 from capdrill.matrix.spans import Timeline
-from capdrill.truth.inference import Grounds
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import describe
 from capdrill.truth.versions import is_prerelease
@@ -41,9 +40,8 @@ class Shortfall:
 @dataclass(frozen=True)
 class Pin:
     timeline: Timeline
-    # With its inferred cells. None if no release meets the policy.
+    # None if no release meets the policy.
     result: TargetResult | None
-    inferred: Mapping[str, Grounds]
     # Newest first. Without a result, every release is here.
     newer: tuple[Shortfall, ...]
     # The rows in which it passes only by a waiver.
@@ -79,7 +77,7 @@ def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet
         if any(selects(replace(each, version=None), target) for each in waiver.targets)
     )
     claims = [replace(sheet, version=None, version_range=None) for sheet in about]
-    return Scope(replace(policy, targets=entries, waivers=waivers), claims)
+    return Scope(replace(policy, targets=entries, waivers=waivers, infer=()), claims)
 
 
 def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pin:
@@ -87,13 +85,16 @@ def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pi
     newer: list[Shortfall] = []
     stable = [version for version in timeline.versions if not is_prerelease(version)]
     for version in reversed(stable or timeline.versions):
+        if version in timeline.listing.withdrawn:
+            newer.append(Shortfall(version, Exit.BROKEN, "deprecated or yanked"))
+            continue
         release = release_at(releases, version, scope)
         decision = decide(Choice([release], scope), today, allow_fakes=allow_fakes)
         if decision.exit is Exit.OK:
             waived = sorted({each.row for each in decision.findings if each.waived_by})
-            return Pin(timeline, release.target, release.inferred, tuple(newer), tuple(waived))
+            return Pin(timeline, release.target, tuple(newer), tuple(waived))
         newer.append(Shortfall(version, decision.exit, _in_short(decision)))
-    return Pin(timeline, None, {}, tuple(newer))
+    return Pin(timeline, None, tuple(newer))
 
 
 def _in_short(decision: Decision) -> str:
@@ -101,10 +102,9 @@ def _in_short(decision: Decision) -> str:
     for finding in decision.findings:
         for what, row in _reasons(finding) if finding.exit is decision.exit else ():
             groups.setdefault(what, []).append(row)
-    guessed = {each.row for each in decision.inferred}
     if "not drilled" in groups and not any(target.cells for target in decision.targets):
         return "not drilled"
-    return "; ".join(_listed(what, rows, guessed) for what, rows in groups.items())
+    return "; ".join(_listed(what, rows) for what, rows in groups.items())
 
 
 def _reasons(finding: Finding) -> Iterator[tuple[str, str]]:
@@ -122,8 +122,8 @@ def _reasons(finding: Finding) -> Iterator[tuple[str, str]]:
         yield _OF_THE_WHOLE.get(finding.kind, finding.says), ""
 
 
-def _listed(what: str, rows: Sequence[str], inferred: set[str]) -> str:
-    names = [f"{row} (inferred)" if row in inferred else row for row in dict.fromkeys(rows) if row]
+def _listed(what: str, rows: Sequence[str]) -> str:
+    names = [row for row in dict.fromkeys(rows) if row]
     if len(names) > _NAMED_ROWS:
         return f"{len(names)} rows {what.replace('is ', 'are ', 1)}"
     return f"{', '.join(names)} {what}".strip()

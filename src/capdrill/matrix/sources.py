@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.core.names import Selector
-from capdrill.matrix.choosing import known_versions, newest_of, version_for
+from capdrill.matrix.choosing import NEWEST, newest_of, pin_of, version_for
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.release import Release, Releases
@@ -75,7 +75,7 @@ def results_for(sheet: ClaimSheet, timelines: Sequence[Timeline]) -> list[Target
     own = [timeline for timeline in timelines if _agent(timeline.runs[0]) == who]
     if not own:
         return f"the store has no results for {sheet.agent} on {sheet.surface}"
-    if not (version := version_for(sheet, known_versions(own))):
+    if not (version := version_for(pin_of(sheet) or NEWEST, own)):
         return f"it pins {sheet.version_range}, and the store knows no such release"
     found = [result for result in results_in(own) if result.version == version]
     return found or f"{sheet.agent} was not drilled in {version}"

@@ -6,7 +6,7 @@ in which a fault may have come and gone. A version that was drilled with no resu
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -14,8 +14,9 @@ from pathlib import Path
 from capdrill.core.jsondata import Json, dig
 from capdrill.matrix.diff import NOT_APPLICABLE, Change, Rank, row_changes
 from capdrill.matrix.file import as_input_error
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.pairing import Pair
-from capdrill.matrix.store import open_store, read_checked, read_releases
+from capdrill.matrix.store import open_store, read_checked, read_listing, read_releases
 from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import Row, Value
 from capdrill.truth.settle import by_release, runs_behind, settled
@@ -78,6 +79,7 @@ class Timeline:
     releases: Mapping[str, str]
     # The day on which those were listed.
     checked: str = ""
+    listing: Listing = field(default_factory=Listing)
 
     @cached_property
     def results(self) -> list[TargetResult]:
@@ -154,7 +156,8 @@ def timelines_of(runs: Sequence[TargetResult], store: Path | None = None) -> Ite
             yield Timeline(tuple(group), {})
         else:
             place = store, agent, surface
-            yield Timeline(tuple(group), read_releases(*place), read_checked(*place))
+            listed = read_releases(*place), read_checked(*place), read_listing(*place)
+            yield Timeline(tuple(group), *listed)
 
 
 def load_timelines(path: Path, agent: str | None = None) -> list[Timeline]:

@@ -16,6 +16,7 @@ from capdrill.core.files.text import read_text
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
 from capdrill.matrix.file import as_input_error, row_json, target_json
+from capdrill.matrix.listing import Listing
 from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Row
@@ -31,6 +32,7 @@ from capdrill.truth.store import (
 from capdrill.truth.versions import order
 
 RELEASES, CHECKED, TRACKED_ROWS = "releases.txt", "checked.txt", "rows.txt"
+LISTING, NEW_RELEASES = "registry.txt", "new.txt"
 PROOFS_FOLDER = "evidence"
 
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
@@ -123,8 +125,8 @@ def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, st
     """A release that has left the registry still came out."""
     before = read_releases(folder, agent, surface)
     if (after := _in_order([*before.items(), *days.items()])) != before:
-        lines = (f"{version} {day}".rstrip() + "\n" for version, day in after.items())
-        write_atomically(_list_file(folder, agent, surface, RELEASES), "".join(lines))
+        lines = (f"{version} {day}".rstrip() for version, day in after.items())
+        write_atomically(_list_file(folder, agent, surface, RELEASES), _text(lines))
 
 
 def read_checked(folder: Path, agent: str, surface: str) -> str:
@@ -141,6 +143,33 @@ def write_checked(folder: Path, agent: str, surface: str, day: str) -> None:
         write_atomically(_list_file(folder, agent, surface, CHECKED), f"{day}\n")
 
 
+def read_listing(folder: Path, agent: str, surface: str) -> Listing:
+    file = _list_file(folder, agent, surface, LISTING)
+    try:
+        return Listing.of(_lines(file))
+    except ValueError as error:
+        raise InputError(f"{file}: `{error}` is no package, tag or withdrawn version") from None
+
+
+def write_listing(folder: Path, agent: str, surface: str, listing: Listing) -> None:
+    """A listing that says nothing new is written once a day."""
+    before = read_listing(folder, agent, surface)
+    is_news = listing != before or listing.time[:10] != before.time[:10]
+    if is_news and listing.time >= before.time:
+        write_atomically(_list_file(folder, agent, surface, LISTING), _text(listing.lines()))
+
+
+def read_new_releases(folder: Path, agent: str, surface: str) -> set[str]:
+    """The releases that came out while the store was tracked, and that `track` answers for."""
+    return {words[0] for words in _lines(_list_file(folder, agent, surface, NEW_RELEASES))}
+
+
+def write_new_releases(folder: Path, agent: str, surface: str, versions: set[str]) -> None:
+    if versions != read_new_releases(folder, agent, surface):
+        file = _list_file(folder, agent, surface, NEW_RELEASES)
+        write_atomically(file, _text(sorted(versions, key=order)))
+
+
 def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:
     """Those that `track` was asked for, whether or not it has got to them."""
     return sorted({words[0] for words in _lines(_list_file(folder, agent, surface, TRACKED_ROWS))})
@@ -149,7 +178,11 @@ def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:
 def write_tracked_rows(folder: Path, agent: str, surface: str, rows: Iterable[str]) -> None:
     before = read_tracked_rows(folder, agent, surface)
     if (after := sorted({*before, *rows})) != before:
-        write_atomically(_list_file(folder, agent, surface, TRACKED_ROWS), "\n".join([*after, ""]))
+        write_atomically(_list_file(folder, agent, surface, TRACKED_ROWS), _text(after))
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _lines(file: Path) -> list[list[str]]:

@@ -10,6 +10,7 @@ from capdrill.matrix.evidence import evidence_folder
 from capdrill.matrix.file import as_input_error, load_document, matrix_path, target_json
 from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import latest_run
+from capdrill.matrix.store_recipes import Recipe, make_way
 from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
 from capdrill.truth.store import file_name, is_store
@@ -46,23 +47,23 @@ def read_addition(path: Path) -> Addition:
     return addition
 
 
-def add(folder: Path, addition: Addition) -> int:
-    """How many runs were new."""
+def add(folder: Path, addition: Addition, *, replacing: bool = False) -> int:
+    """Puts the runs in the store, and returns how many were new."""
+    named = ((store.run_name(run, file_name(key)), run) for key, run in addition.runs.items())
+    new = {name: run for name, run in named if _is_new(store.run_file(folder, name), run)}
+    make_way(folder, set(map(Recipe.of, new.values())), replace=replacing)
     store.create(folder)
-    new = 0
-    for identity, run in addition.runs.items():
-        name = store.run_name(run, file_name(identity))
-        if _is_new(store.run_file(folder, name), run):
-            places = dict(_copied(run, addition.source, folder, name))
-            cells = {row: replace(c, evidence=places[c.evidence]) for row, c in run.cells.items()}
-            store.write_run(folder, name, replace(run, cells=cells))
-            new += 1
+    for name, run in new.items():
+        places = dict(_copied(run, addition.source, folder, name))
+        cells = {row: replace(c, evidence=places[c.evidence]) for row, c in run.cells.items()}
+        store.write_run(folder, name, replace(run, cells=cells))
     for agent, surface in {(run.id, run.surface) for run in addition.runs.values()}:
         there, here = (addition.source, agent, surface), (folder, agent, surface)
         store.write_releases(*here, store.read_releases(*there))
         store.write_checked(*here, store.read_checked(*there))
+        store.write_listing(*here, store.read_listing(*there))
         store.write_tracked_rows(*here, store.read_tracked_rows(*there))
-    return new
+    return len(new)
 
 
 def _observed(result: TargetResult) -> TargetResult:

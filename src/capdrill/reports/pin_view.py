@@ -1,6 +1,6 @@
 """The release to pin, in words and as JSON."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from capdrill.core.jsondata import Json
@@ -27,7 +27,7 @@ def grounds_json(row: str, grounds: Grounds) -> dict[str, Json]:
 
 
 def _entry(pin: Pin) -> Entry:
-    details = [*_inferred(pin.inferred), *_shortfalls(pin.newer)]
+    details = list(_shortfalls(pin.newer))
     if pin.result is None:
         agent = wording.agent_title(pin.timeline.results[-1])
         return Entry("nothing to pin", f"no release of {agent} is known to pass", details)
@@ -35,13 +35,6 @@ def _entry(pin: Pin) -> Entry:
     title = wording.title(f"{pin.result.full_label} ({setup})", pin.result)
     waived = [("waived", ", ".join(pin.waived))] if pin.waived else []
     return Entry("pin", title + ("" if pin.newer else ", the newest release"), waived + details)
-
-
-def _inferred(inferred: Mapping[str, Grounds]) -> Iterator[tuple[str, str]]:
-    rows: dict[str, list[str]] = {}
-    for row, grounds in inferred.items():
-        rows.setdefault(grounds_text(grounds), []).append(row)
-    return (("inferred", f"{', '.join(names)}: {text}") for text, names in rows.items())
 
 
 def _shortfalls(newer: Sequence[Shortfall]) -> Iterator[tuple[str, str]]:
@@ -58,7 +51,7 @@ def pin_json(pins: Sequence[Pin]) -> list[dict[str, Json]]:
         identity_json(pin.result or pin.timeline.results[-1])
         | ({} if pin.result else {"label": None, "version": None, "engine": None})
         | {
-            "inferred": [grounds_json(row, grounds) for row, grounds in pin.inferred.items()],
+            "inferred": [],
             "waived": list(pin.waived),
             "newer": [
                 {"version": each.version, "result": each.exit.result, "why": each.why}

@@ -1,11 +1,13 @@
 """One target that is being tracked: its releases, its drills, and what it still lacks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from capdrill.core.jsondata import Json
+from capdrill.matrix.diff import Rank
+from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import Timeline
 from capdrill.runner.assemble import mark_of
 from capdrill.runner.job import Options, Task
@@ -27,6 +29,12 @@ class Followed:
     versions: Sequence[str]
     # The day of each release that is to be installed as it was.
     days: Mapping[str, str]
+    listing: Listing = field(default_factory=Listing)
+    # Releases that came out while the store was tracked. None of them may be passed over.
+    new: set[str] = field(default_factory=set)
+    # The releases after --until, and the tracked rows that --row or --shard leaves out.
+    beyond: Sequence[str] = ()
+    other_rows: Collection[str] = ()
     # The newest release, as of the day on which it got a newer engine.
     with_new_engine: Release | None = None
     # Why a version, or one drill of it, gave nothing. It is passed over until the next `track`.
@@ -48,8 +56,29 @@ class Followed:
         )
         return Timeline(tuple(own), dict.fromkeys(self.versions, ""))
 
+    @property
+    def current(self) -> set[str]:
+        """The releases that an installer may take today."""
+        return {self.versions[-1], self.listing.tags.get("latest", "")}
+
     def lacking(
         self, whole: Timeline, options: Options, *, every: bool, retry: bool
+    ) -> dict[Release, list[Task]]:
+        """The drills to run now. Once each change is placed, those that complete a release."""
+        if searching := self._lacking(whole, options, (), every, retry):
+            return searching
+        return self._lacking(whole, options, self._to_complete(whole), every, retry)
+
+    def _to_complete(self, whole: Timeline) -> set[str]:
+        """The releases that need every row: those that may be installed or offered as the pin."""
+        offered = [version for version in self.versions if version not in self.listing.withdrawn]
+        found = self.current | self.new - {run.version for run in whole.runs}
+        for last in {self.versions[-1], *_before_losses(whole)}:
+            found.update([each for each in offered if order(each) <= order(last)][-1:])
+        return found
+
+    def _lacking(
+        self, whole: Timeline, options: Options, also: Collection[str], every: bool, retry: bool
     ) -> dict[Release, list[Task]]:
         found = defaultdict(list)
         # A drill that keeps failing to run would have every release installed in vain.
@@ -59,8 +88,8 @@ class Followed:
                 own = Timeline(tuple(self._own_runs(whole, row, mark)), {})
                 wanted += self._wanted(task, row, own, every, retry)
                 drilled = {result.version for result in own.results}
-                sides = (version for version in _sides(whole, row) if version not in drilled)
-                wanted += (self._dated(Release(each)) for each in sides if each in self.versions)
+                needed = {*also, *_sides(whole, row)} - drilled
+                wanted += (self._dated(Release(each)) for each in self.versions if each in needed)
             for release in dict.fromkeys(wanted):
                 key = release, task.drill
                 if key not in self.skipped and self.drilled[key] < ATTEMPTS:
@@ -98,8 +127,16 @@ class Followed:
         return replace(release, as_of=release.as_of or self.days.get(release.version, ""))
 
 
+def _before_losses(whole: Timeline) -> Iterator[str]:
+    """Each version after which a row got worse or unknown."""
+    for row in whole.rows:
+        yield from (it.old.version for it in whole.shifts(row) if it.rank is not Rank.GAINED)
+        spans = pairwise(whole.spans(row))
+        yield from (before.results[-1].version for before, after in spans if after.unknown)
+
+
 def _sides(whole: Timeline, row: str) -> Iterator[str]:
-    """The versions beside a change, where an older target file's result may be what differs."""
+    """The versions beside a change, where an older drill's result may be what differs."""
     for before, after in pairwise(whole.spans(row)):
         yield from (before.results[-1].version, after.results[0].version)
     # Only the commands that run in it tell whether a new initial mode is less safe.

@@ -1,7 +1,8 @@
 """Checks what `track` is asked for, and looks up each target's releases."""
 
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,11 +12,14 @@ from pathlib import Path
 from capdrill.core.errors import InputError
 from capdrill.core.names import row_named
 from capdrill.core.untrusted import printable
-from capdrill.install.registries import Published, newer_engine_day, published
+from capdrill.install.registries import Published, newer_engine_day, published, withdrawn
 from capdrill.matrix import store
+from capdrill.matrix.listing import Listing
+from capdrill.matrix.spans import load_timelines
+from capdrill.matrix.store_recipes import Recipe, make_way
 from capdrill.runner.job import Options, Task, tasks_for
 from capdrill.runner.plan import checked_setup, dealt, refuse_namesakes, rows_out_of_reach
-from capdrill.runner.track.choice import Release
+from capdrill.runner.track.choice import LONGEST_BACKLOG, Release
 from capdrill.runner.track.followed import Followed
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.targets.spec import Setup
@@ -34,6 +38,10 @@ class Request:
     every: bool = False
     retry: bool = False
     as_released: bool = True
+    # Whether the runs of another target file are set aside, where they would be refused.
+    replace: bool = False
+    # The size to bring the whole cache under. None: only this run's own installs may go.
+    cache_bytes: int | None = None
     shard: tuple[int, int] | None = None
     options: Options = field(default_factory=Options)
     remote: Sequence[str] = ()
@@ -65,6 +73,7 @@ def plan(request: Request) -> Plan:
             raise InputError(f"{setup.label}: {error}") from None
         except InstallFailed as error:
             unreached[setup.label] = f"its releases could not be listed: {error}"
+    make_way(request.store, [_recipe(each.setup) for each, _ in found], replace=request.replace)
     if found:
         store.create(request.store)
     for followed, releases in found:
@@ -72,9 +81,13 @@ def plan(request: Request) -> Plan:
         followed.tasks = [task for task in mine if task.target == setup.argument]
         rows = {row for task in tasks if task.target == setup.argument for row in task.rows}
         place = request.store, setup.target.id, setup.surface
+        store.write_new_releases(*place, followed.new)
         store.write_releases(*place, releases)
+        store.write_listing(*place, followed.listing)
         store.write_checked(*place, datetime.now(UTC).date().isoformat())
         store.write_tracked_rows(*place, rows)
+        own_rows = {row for task in followed.tasks for row in task.rows}
+        followed.other_rows = {*store.read_tracked_rows(*place)} - own_rows
     return Plan([followed for followed, _ in found], unreached)
 
 
@@ -88,6 +101,11 @@ def _trackable(text: str) -> Setup:
             "Drill it with `capdrill run`, and put that matrix in the store with --add."
         )
     return setup
+
+
+def _recipe(setup: Setup) -> Recipe:
+    target = setup.target
+    return Recipe(target.id, setup.surface, setup.profile, target.kind, "scripted", setup.recipe)
 
 
 def _tasks(request: Request, setups: Sequence[Setup]) -> list[Task]:
@@ -113,7 +131,10 @@ def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
     known = store.read_releases(request.store, setup.target.id, setup.surface)
     since = _bound("--since", request.since, found) or next(iter(known), None)
     until = _bound("--until", request.until, found)
-    later = [each for each in found.releases if not since or order(each) >= order(since)]
+    # A pre-release or a yanked one is tracked only if it is asked for, or is `latest`.
+    wanted = {*found.releases, since, until, found.tags.get("latest")}
+    later = [each for each in found.versions if each in wanted]
+    later = [each for each in later if not since or order(each) >= order(since)]
     versions = [each for each in later if not until or order(each) <= order(until)]
     if not versions:
         within = " ".join(f"{word} {end}" for word, end in (("from", since), ("to", until)) if end)
@@ -123,13 +144,49 @@ def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
     if request.as_released and (undated := len(versions) - len(days)):
         said = f"The registry states no day for {undated} of the releases of {setup.label}"
         print(printable(f"{said}, so those get today's dependencies."), file=sys.stderr)
-    followed = Followed(setup, (), versions, days)
+    followed = Followed(setup, (), versions, days, _listing(request, setup, found))
+    followed.new = _new_releases(request, setup, found, known)
+    followed.beyond = later[len(versions) :]
     with suppress(NoDates):
         if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
             followed.with_new_engine = Release(later[-1], day)
     # With no gap, or two releases could pass for neighbours.
     first = min([later[0], *known], key=order)
-    return followed, {v: found.days.get(v, "") for v in found.releases if order(v) >= order(first)}
+    listed = (each for each in found.versions if each in wanted and order(each) >= order(first))
+    return followed, {version: found.days.get(version, "") for version in listed}
+
+
+def _listing(request: Request, setup: Setup, found: Published) -> Listing:
+    assert setup.install
+    package = f"{setup.install.registry}:{found.name.partition('[')[0]}"
+    stored = store.read_listing(request.store, setup.target.id, setup.surface).package
+    if stored and stored != package:
+        raise InputError(
+            f"{request.store} has the releases of {stored} as {setup.target.id}, and this target "
+            f"file installs {package}. Use another --store or another `id`."
+        )
+    words = {tag: it for tag, it in found.tags.items() if not re.search(r"[\s#]", tag + it)}
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    return Listing(now, package, words, withdrawn(setup.install, found))
+
+
+def _new_releases(
+    request: Request, setup: Setup, found: Published, known: Mapping[str, str]
+) -> set[str]:
+    """The releases that came out last, and those before them that have no run yet.
+
+    Neither a first look nor a long backlog counts: of those, a sample is drilled.
+    """
+    earlier = store.read_new_releases(request.store, setup.target.id, setup.surface)
+    if not known:
+        return earlier
+    first = order(next(iter(known)))
+    fresh = {each for each in found.releases if each not in known and order(each) > first}
+    if not fresh:
+        return earlier
+    timelines = load_timelines(request.store, setup.target.id.lower())
+    drilled = {run.version for it in timelines for run in it.runs if run.surface == setup.surface}
+    return earlier - drilled | (fresh if len(fresh) <= LONGEST_BACKLOG else set())
 
 
 def _bound(flag: str, given: str | None, found: Published) -> str | None:

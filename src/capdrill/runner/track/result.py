@@ -1,9 +1,10 @@
 """A whole `track`, and what came of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from capdrill.core.errors import Exit
+from capdrill.install.inventory import Entry
 from capdrill.matrix.spans import Shift, Timeline, load_timelines
 from capdrill.runner.hosts import hosts_for
 from capdrill.runner.interrupts import orderly_interrupts
@@ -22,14 +23,21 @@ class Tracked:
     drills_for_every: int = 0
     # Those that involve a version that was drilled now.
     shifts: Sequence[Shift] = ()
-    # What was tried and gave no value, each with the reason.
+    # What gave no value now, or has none in a current or a new release. Each has its reason.
     gaps: Sequence[tuple[str, str]] = ()
+    # Cells of older releases that an earlier `track` left unknown.
+    old_gaps: Sequence[tuple[str, str]] = ()
+    # The releases after --until, and the tracked rows that --row or --shard leaves out.
+    beyond: Sequence[str] = ()
+    other_rows: Collection[str] = ()
 
 
 @dataclass(frozen=True)
 class Result:
     targets: Sequence[Tracked]
     interrupted: bool = False
+    # What was removed from the cache.
+    removed: Sequence[Entry] = ()
 
     @property
     def exit(self) -> Exit:
@@ -38,7 +46,7 @@ class Result:
         return Exit.UNKNOWN if any(each.gaps for each in self.targets) else Exit.OK
 
 
-def track(request: Request, workers: int, cache_bytes: int) -> Result:
+def track(request: Request, workers: int) -> Result:
     if not request.targets:
         return Result(())
     planned, interrupted = plan(request), False
@@ -48,19 +56,20 @@ def track(request: Request, workers: int, cache_bytes: int) -> Result:
     with orderly_interrupts(), sandboxes_folder():
         targets = [each.setup.argument for each in planned.followed]
         hosts = hosts_for(request.remote, request.options, targets)
+        tracker = Tracker(request, hosts, workers)
         try:
-            Tracker(request, hosts, workers, cache_bytes).bring_up_to_date(planned.followed)
+            tracker.bring_up_to_date(planned.followed)
         except KeyboardInterrupt:
             interrupted = True
     found = []
     for followed in planned.followed:
         timelines = load_timelines(request.store, followed.setup.target.id.lower())
         own = (each for each in timelines if followed.timeline(each.runs, hosts.machine).runs)
-        found.append(_tracked(followed, next(own, Timeline((), {}))))
-    return Result([*found, *unreached], interrupted)
+        found.append(tracked_in(followed, next(own, Timeline((), {}))))
+    return Result([*found, *unreached], interrupted, tracker.removed)
 
 
-def _tracked(followed: Followed, timeline: Timeline) -> Tracked:
+def tracked_in(followed: Followed, timeline: Timeline) -> Tracked:
     rows = {task.drill: task.rows for task in followed.tasks}
     cells = {(release.version, row) for release, drill in followed.drilled for row in rows[drill]}
     shifts = [
@@ -69,22 +78,26 @@ def _tracked(followed: Followed, timeline: Timeline) -> Tracked:
         for shift in timeline.shifts(row)
         if {(shift.old.version, row), (shift.new.version, row)} & cells
     ]
+    skipped = followed.skipped.items()
+    gaps = [(followed.at(release).label, why) for (release, _), why in skipped]
+    old_gaps, pressing = [], followed.current | followed.new
+    tracked_rows = [row for each in rows.values() for row in each]
+    for result in (each for each in timeline.results if each.version in followed.versions):
+        for row in tracked_rows:
+            if (cell := result.cells.get(row)) and cell.has_unknown:
+                gap = f"{result.label} {row}", cell.reason or "part of it is unknown"
+                if result.version in pressing or (result.version, row) in cells:
+                    gaps.append(gap)
+                else:
+                    old_gaps.append(gap)
     return Tracked(
         followed.setup.label,
         followed.versions,
         followed.drilled.total(),
         len(followed.versions) * len(followed.tasks),
         shifts,
-        list(dict.fromkeys(_gaps(followed, timeline, cells))),
+        list(dict.fromkeys(gaps)),
+        old_gaps,
+        followed.beyond,
+        followed.other_rows,
     )
-
-
-def _gaps(
-    followed: Followed, timeline: Timeline, cells: set[tuple[str, str]]
-) -> Iterator[tuple[str, str]]:
-    for (release, _), why in followed.skipped.items():
-        yield followed.at(release).label, why
-    for result in timeline.results:
-        for row, cell in result.cells.items():
-            if cell.has_unknown and (result.version, row) in cells:
-                yield f"{result.label} {row}", cell.reason or "part of it is unknown"

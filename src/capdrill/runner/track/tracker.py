@@ -7,13 +7,14 @@ from pathlib import Path
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.untrusted import printable
-from capdrill.install import pruning
+from capdrill.install import inventory, pruning
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.file import as_input_error
 from capdrill.matrix.store import open_store
 from capdrill.runner.hosts import Hosts
 from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.prepare import locate
+from capdrill.runner.scrubbing import Scrubber
 from capdrill.runner.track.batch import Batch
 from capdrill.runner.track.choice import Release
 from capdrill.runner.track.followed import Followed
@@ -22,6 +23,8 @@ from capdrill.targets.catalog import find_setup
 
 # A batch has this many versions at most, since all of them must be in the cache at once.
 MOST_VERSIONS = 4
+# Above this size of the cache, `track` removes what it has installed itself.
+USUAL_CACHE_BYTES = 10 * 10**9
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,12 @@ class _Lack:
 
 
 class Tracker:
-    def __init__(self, request: Request, hosts: Hosts, workers: int, cache_bytes: int) -> None:
+    def __init__(self, request: Request, hosts: Hosts, workers: int) -> None:
         self._request, self._hosts = request, hosts
         self._options = replace(request.options, isolation=hosts.isolation)
-        self._workers, self._cache_bytes = workers, cache_bytes
+        self._workers = workers
+        self._own_installs: set[Path] = set()
+        self.removed: list[inventory.Entry] = []
 
     def bring_up_to_date(self, followed: Sequence[Followed]) -> None:
         while lacks := list(self._lacks(followed)):
@@ -61,7 +66,16 @@ class Tracker:
                 for folder in held:
                     pruning.release(folder)
         if not self._request.remote:
-            pruning.prune(self._cache_bytes)
+            self._prune()
+
+    def _prune(self, keep: Sequence[Path] = ()) -> bool:
+        """Makes room in the cache, and returns whether it is now under its size."""
+        size, only = self._request.cache_bytes, None
+        if size is None:
+            size, only = USUAL_CACHE_BYTES, self._own_installs
+        pruned = pruning.prune(size, keep, only)
+        self.removed += pruned.removed
+        return pruned.size <= size
 
     def _lacks(self, targets: Sequence[Followed]) -> Iterator[_Lack]:
         store, asked = open_store(self._request.store), self._request
@@ -79,15 +93,18 @@ class Tracker:
         isolation = options.isolated()
         locate(find_setup(options.swap_with), isolation)
         for lack in lacks:
+            cached = {entry.path for entry in inventory.built(inventory.Kind.AGENT)}
             try:
                 found = locate(lack.followed.at(lack.release), isolation, as_of=options.as_of)
             except Inconclusive as error:
-                print(printable(str(error)), file=sys.stderr)
-                lack.skip(str(error), [task.drill for task in lack.followed.tasks])
+                why = Scrubber(lack.followed.setup.argument).text(str(error))
+                print(printable(why), file=sys.stderr)
+                lack.skip(why, [task.drill for task in lack.followed.tasks])
                 continue
             held += filter(None, [found.installed.folder])
+            self._own_installs |= {*held} - cached
             yield lack
-            if pruning.prune(self._cache_bytes, held).size > self._cache_bytes:
+            if not self._prune(held):
                 return
 
     def _drill(self, lacks: Sequence[_Lack], options: Options) -> None:
