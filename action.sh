@@ -71,13 +71,25 @@ store_digest() { digest "$INPUT_STORE" -type f -exec cksum {} +; }
 
 installs_digest() { digest "$CAPDRILL_CACHE" -maxdepth 2 -type l; }
 
+# setup-python's builds look for their library where GitHub's own runners keep it. Elsewhere they
+# need LD_LIBRARY_PATH, which no sandbox has. So a copy of such a Python is told where to look.
+make_python_standalone() {
+    local prefix copy="$RUNNER_TEMP/capdrill-python" library program
+    library=$(LD_LIBRARY_PATH='' ldd "$PYTHON" 2>/dev/null | grep libpython) || return 0
+    program=$(readlink -f "$PYTHON") prefix=${program%/bin/*}
+    case "$library" in *"=> $prefix/"*) return 0 ;; esac
+    rm -rf "$copy"
+    cp -a "$prefix" "$copy"
+    PYTHON=$copy${program#"$prefix"}
+    LD_LIBRARY_PATH="$prefix/lib" "$program" -m pip install --quiet --disable-pip-version-check \
+        --target "$copy/patchelf" patchelf==0.17.2.4
+    "$copy/patchelf/bin/patchelf" --set-rpath "$copy/lib" "$PYTHON"
+}
+
 step_install() {
     local tools="$RUNNER_TEMP/capdrill-tools" cache="${CAPDRILL_CACHE:-$RUNNER_TEMP/capdrill-cache}"
-    case "$INPUT_COMMAND" in
-    gate | track) ;;
-    *) refuse "The input command takes gate or track." ;;
-    esac
     if [ "$(cat "$tools/source" 2>/dev/null)" != "$SOURCE" ]; then
+        make_python_standalone
         "$PYTHON" -m venv --clear "$tools"
         "$tools/bin/python" -m pip install --quiet --disable-pip-version-check \
             --constraint "$SOURCE/requirements.txt" "$SOURCE"
@@ -91,16 +103,18 @@ step_install() {
     fi
 }
 
+# Where this fails, capdrill uses a container, or else ends with the command that helps.
 step_isolation() {
     local as_root=(sudo -n) limit=kernel.apparmor_restrict_unprivileged_userns
     [ "$(id -u)" != 0 ] || as_root=(env)
-    # Elsewhere capdrill fetches a bubblewrap of its own.
+    # Without one, capdrill fetches a bubblewrap of its own.
     if ! command -v bwrap >/dev/null && command -v apt-get >/dev/null; then
-        "${as_root[@]}" apt-get update -qq
-        "${as_root[@]}" apt-get install -qq -y bubblewrap
+        { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -qq -y bubblewrap; } ||
+            echo "::notice title=capdrill::bubblewrap could not be installed with sudo."
     fi
     if [ "$(sysctl -n "$limit" 2>/dev/null)" = 1 ]; then
-        "${as_root[@]}" sysctl -w "$limit=0"
+        "${as_root[@]}" sysctl -w "$limit=0" ||
+            echo "::warning title=capdrill::User namespaces could not be allowed with sudo."
     fi
 }
 
@@ -124,13 +138,14 @@ gate() {
 
 track() {
     local arguments=(track) code=0 before day
-    before=$(store_digest) day=$(date +%F)
+    before=$(store_digest) day=$(date -u +%F)
     add --store "$INPUT_STORE"
     add --since "$INPUT_SINCE"
     add --until "$INPUT_UNTIL"
     add --shard "$INPUT_SHARD"
     add --cache-size "$INPUT_CACHE_SIZE"
     if is_on every "$INPUT_EVERY"; then arguments+=(--every); fi
+    if is_on replace "${INPUT_REPLACE:-}"; then arguments+=(--replace); fi
     add_selection
     "$PROGRAM" "${arguments[@]}" | tee "$report.track" || code=$?
     if [ "$(store_digest)" = "$before" ]; then output changed false; else output changed true; fi
@@ -146,10 +161,16 @@ track() {
 }
 
 check_inputs() {
+    case "$INPUT_COMMAND" in
+    gate | track) ;;
+    *) refuse "The input command takes gate or track." ;;
+    esac
+    is_on cache "$INPUT_CACHE" || true
     is_on allow-fakes "$INPUT_ALLOW_FAKES" || true
     if [ "$INPUT_COMMAND" = track ]; then
         [ -n "$INPUT_STORE" ] || refuse "track needs the input store."
         is_on every "$INPUT_EVERY" || true
+        is_on replace "${INPUT_REPLACE:-}" || true
         refuse_if_given "The input baseline is for the gate." "$INPUT_BASELINE"
         return
     fi
@@ -162,6 +183,7 @@ check_inputs() {
 step_run() {
     local code=0 results=(pass fail error unknown) report installs token
     check_inputs
+    [ -n "$PROGRAM" ] || refuse "capdrill could not be installed. An earlier step has the cause."
     report=$(mktemp -d "$RUNNER_TEMP/capdrill-XXXXXX")/report.md
     installs=$(installs_digest) token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
     # What an agent or a file says must not be taken for a command to the runner.

@@ -30,6 +30,9 @@ inputs:
   every:
     description: Whether to track by drilling each release.
     default: "false"
+  replace:
+    description: Whether `track` sets aside the results of another target file.
+    default: "false"
   shard:
     description: Track one share of the work, as I/N.
   cache:
@@ -62,7 +65,9 @@ outputs:
 runs:
   using: composite
   steps:
+    # Only the step that runs capdrill may fail, so that there is always a result.
     - id: python
+      continue-on-error: true
       uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
@@ -70,6 +75,7 @@ runs:
 
     - id: install
       name: Install capdrill
+      continue-on-error: true
       shell: bash
       env:
         SOURCE: ${{ github.action_path }}
@@ -114,6 +120,7 @@ runs:
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_UNTIL: ${{ inputs.until }}
         INPUT_EVERY: ${{ inputs.every }}
+        INPUT_REPLACE: ${{ inputs.replace }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_CACHE: ${{ inputs.cache }}
         INPUT_CACHE_SIZE: ${{ inputs.cache-size }}

@@ -25,12 +25,12 @@ class Ran:
     steps: dict
 
 
-def run_action(workspace, temp, inputs, env=()):
-    """The step that needs root is skipped too."""
+def run_action(workspace, temp, inputs, env=(), python=sys.executable):
+    """The step that needs root is skipped too, and has a test of its own."""
     assert inputs.keys() <= ACTION["inputs"].keys()
     given = {name: it.get("default", "") for name, it in ACTION["inputs"].items()} | inputs
     known = {f"inputs.{name}": value for name, value in given.items()}
-    known |= {"github.action_path": str(DATA), "steps.python.outputs.python-path": sys.executable}
+    known |= {"github.action_path": str(DATA), "steps.python.outputs.python-path": str(python)}
 
     def filled(text):
         return re.sub(r"\$\{\{ (\S+) }}", lambda found: known.get(found[1], ""), text)
@@ -54,7 +54,7 @@ def run_action(workspace, temp, inputs, env=()):
         log += done.stdout
         steps[step["id"]] = dict(line.split("=", 1) for line in written.read_text().splitlines())
         known |= {f"steps.{step['id']}.outputs.{k}": v for k, v in steps[step["id"]].items()}
-        if done.returncode:
+        if done.returncode and not step.get("continue-on-error"):
             break
     outputs = {name: filled(it["value"]) for name, it in ACTION["outputs"].items()}
     return Ran(done.returncode, outputs, (files / "summary").read_text(), log, steps)

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,43 @@ def test_the_workflows_need_nothing_that_a_fork_lacks():
 )
 def test_a_wrong_input_is_refused(action, inputs, said):
     ran = action(**inputs)
-    assert (ran.code, said in ran.log) == (2, True)
+    assert said in ran.log
+    assert ran.code == 2
+    assert ran.outputs["result"] == "error"
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def test_an_install_that_fails_still_gives_a_result(action, tmp_path):
+    (tmp_path / "temp/capdrill-tools/source").unlink()
+    script(tmp_path / "broken", "exit 1")
+    ran = run_action(tmp_path, tmp_path / "temp", {}, python=tmp_path / "broken")
+    assert "could not be installed" in ran.log
+    assert ran.outputs["result"] == "error"
+
+
+def test_a_sudo_that_wants_a_password_does_not_end_the_action(tmp_path):
+    programs = {"id": "echo 1000", "sysctl": "echo 1", "apt-get": "", "sudo": "exit 1"}
+    for name, text in programs.items():
+        script(tmp_path / name, text)
+    step = [shutil.which("bash"), DATA / "action.sh", "isolation"]
+    done = subprocess.run(step, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert done.returncode == 0
+    assert "User namespaces could not be allowed" in done.stdout
+
+
+@pytest.mark.parametrize("zone", ["EAST-24", "WEST+24"])
+def test_the_changes_of_today_are_those_of_the_day_in_utc(action, tmp_path, zone):
+    script(tmp_path / "temp/capdrill-tools/bin/capdrill", 'echo "$@"')
+    before = datetime.now(UTC).date()
+    ran = action({"TZ": zone}, command="track", store="s", targets="codex")
+    (day,) = re.findall(r"--since=(\S+)", ran.summary)
+    assert before <= date.fromisoformat(day) <= datetime.now(UTC).date()
 
 
 @pytest.mark.wide
