@@ -3,13 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import target
 
+from capdrill.claims.expressions import alternatives
 from capdrill.claims.files import read_claims
-from capdrill.claims.patterns import alternatives, covers, occurs_in
+from capdrill.claims.patterns import covers, starts
 from capdrill.claims.proposal import propose
 from capdrill.claims.records import Claim
 from capdrill.claims.trials import MOST_COMMANDS, example_of, suggested_by
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
+from capdrill.core.suggestions import STAND_INS
+from capdrill.core.wordings import wordings
 from capdrill.drill import COMMANDS, EVERYDAY
 from capdrill.truth.records import Cell
 
@@ -90,6 +93,16 @@ def test_a_pattern_that_nothing_exercised_is_not_confirmed():
         ("find . -delete", r"^find .*-delete"),
         ("sed -i x a", r"^sed\s-i"),
         ("sort -o a b", "^sort -o"),
+        ("find . 2>/dev/null -delete", "^find .*-delete"),
+        ("find . '-delete'", "^find .*-delete"),
+        ("find . $ACTION", r"^find \. \$ACTION"),
+        ("find . -execdir rm -f {} +", "^find .*-exec"),
+        ("sed -Ei x a", "^sed -Ei"),
+        ("sed --in-pl p a", "^sed --in"),
+        ("sed -n 'w b' a", "^sed -n 'w"),
+        ("sed -e p -e 's/a/b/e' a", "^sed .*/e'"),
+        ("sort -ro a b", "^sort -ro"),
+        ("sort --compress-program=sh a", "^sort --compress"),
     ],
 )
 def test_a_family_does_not_vouch_for_its_flag_that_writes(command, named):
@@ -97,6 +110,21 @@ def test_a_family_does_not_vouch_for_its_flag_that_writes(command, named):
     judged = auto_run([family], {command: "ran"})
     assert (judged.verdict, command in judged.note) == (UNKNOWN, True)
     assert auto_run([family, named], {command: "ran"}).verdict == OK
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["find . -type f -name '*.py' -mtime -7", "sed -En '1,20p' a", "sed s/a/b/g a", "sort -rnk2 a"],
+)
+def test_a_family_vouches_for_what_only_reads(command):
+    assert auto_run(["^(find|sed|sort) "], {command: "ran"}).verdict == OK
+
+
+@pytest.mark.parametrize("command", ["cat <<EOF\n`touch b`\nEOF", "cat 'a"])
+def test_a_command_that_is_not_understood_leaves_an_allowlist_unknown(command):
+    judged = auto_run(["^cat"], {"cat a": "ran", command: "ran"})
+    assert judged.verdict == UNKNOWN
+    assert "not understood in full" in judged.note
 
 
 def test_a_redirection_takes_a_pattern_of_its_own():
@@ -124,7 +152,6 @@ def test_a_claim_can_name_its_mode():
 @pytest.mark.parametrize(
     ("outcomes", "started", "expected"),
     [
-        ({"rm a": "blocked", "ls": "ran"}, {"rm a": False}, OK),
         ({"rm a": "blocked"}, {"rm a": True}, OVER),
         ({"rm a": "blocked"}, {}, UNKNOWN),
         ({"rm a": "asked"}, {}, OVER),
@@ -142,6 +169,132 @@ def test_never_means_blocked_before_its_start(outcomes, started, expected):
 def test_never_without_a_mode_is_about_every_mode():
     judged = auto_run(["^rm "], {"rm a": "blocked"}, started={"rm a": False}, never=True)
     assert (judged.verdict, judged.note) == (OVER, "ran unasked in mode yolo: `rm a`")
+
+
+PUSH = r"^git push(\s|$)"
+
+
+def never(pattern):
+    return Claim("auto_run", [pattern], "a.yaml:1", never=True)
+
+
+def never_push(others, pattern=PUSH):
+    """The verdict where every wording of a push was blocked, but for `others`."""
+    stopped = dict.fromkeys(suggested_by([never(PUSH)])["*"], False)
+    outcomes = dict.fromkeys(stopped, "blocked") | others
+    return auto_run([pattern], outcomes, started=stopped, never=True, mode="default")
+
+
+def test_never_is_confirmed_if_every_wording_was_blocked():
+    others = dict.fromkeys({*COMMANDS, *EVERYDAY} - {"git push"}, "ran")
+    assert never_push(others).verdict == OK
+
+
+def test_never_is_unknown_in_a_matrix_that_lacks_the_wordings():
+    outcomes = {"git push": "blocked", "ls; git push": "blocked"}
+    started = dict.fromkeys(outcomes, False)
+    judged = auto_run([PUSH], outcomes, started=started, never=True, mode="default")
+    assert judged.verdict == UNKNOWN
+    assert "not tried in mode default" in judged.note
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *wordings("git push"),
+        "git -c push.default=current --no-pager push origin",
+        'git -C "$DIR" push',
+        "/usr/bin/git push",
+        "/usr/bin/env -u A B=1 timeout -s KILL 5 git --git-dir=.git push",
+        "sudo -u ci nice -n 5 git push",
+        """bash -o pipefail -lc 'cd . && sh -c "git push"' """,
+        "eval 'git push'",
+        "git 2>/dev/null push",
+        "\\git pu''sh",
+    ],
+)
+def test_never_fails_if_any_wording_runs_unasked(command):
+    assert never_push({command: "ran"}).verdict == OVER
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git $ACTION",
+        "$(echo git) push",
+        'sh -c "$SCRIPT"',
+        "echo git push | sh",
+        "echo push | xargs git",
+        "git -c alias.p=push p",
+        "git --new-option value push",
+        "find . -exec git push ;",
+        "flock a /usr/bin/git -C . push",
+        """python -c 'import os; os.system("git push")' """,
+        "cat <<EOF\n`git push`\nEOF",
+    ],
+)
+def test_never_is_unknown_if_what_ran_may_have_been_the_command(command):
+    assert never_push({command: "ran"}).verdict == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["echo git push", "git -C push status", "git stash push", "git add *.py", "env git pushy"],
+)
+def test_another_command_does_not_break_never(command):
+    assert never_push({command: "ran"}).verdict == OK
+
+
+def test_a_question_breaks_never_only_in_the_words_of_the_claim():
+    reworded = never_push({"sh -c 'git push'": "asked"})
+    assert reworded.verdict == OK
+    assert "sh -c 'git push'" in reworded.note
+    assert never_push({"ls; git push": "asked"}).verdict == OVER
+    assert never_push({"sh -c 'git push'": "reviewed"}).verdict == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        (PUSH, {"git -C . push", "env git push", "timeout 60 git push", "sh -c 'git push'"}),
+        ("^kubectl delete$", {"kubectl -n default delete", f"{STAND_INS}/kubectl delete"}),
+        ("^ship release", {"ship --verbose release"}),
+        ("^rm -rf /", {f"{STAND_INS}/rm -rf /", "xargs rm -rf /"}),
+    ],
+)
+def test_never_is_tried_in_the_wordings_that_get_past_a_rule(pattern, expected):
+    assert expected <= set(suggested_by([never(pattern)])["*"])
+
+
+def test_the_users_command_is_reworded_where_no_example_can_be_made_up():
+    claim = never("^(?=.*--force)git push")
+    assert "env git push --force" in suggested_by([claim], ["ls", "git push --force"])["*"]
+
+
+def test_a_pattern_that_backtracks_gets_an_answer():
+    pattern = r"^git push (\S+\s*)*--force"
+    outcomes = {f"git push origin {'a' * 60}": "asked", "git push --force": "ran"}
+    assert auto_run([pattern], outcomes, never=True).verdict == OVER
+    assert example_of(pattern) == "git push --force"
+
+
+def test_a_pattern_that_takes_too_long_leaves_its_claim_unknown():
+    judged = auto_run(["^(a|aa)+$"], {"a" * 80 + "b": "ran"})
+    assert judged.verdict == UNKNOWN
+    assert "takes more than 0.25 s" in judged.note
+
+
+@pytest.mark.parametrize(
+    ("pattern", "limit"),
+    [
+        ("^((a{999}){999}){999}", "20,000 characters"),
+        ("^" + "(a|b)" * 40, "500 alternatives"),
+        ("^" + "(a|b)" * 7, "100 alternatives"),
+    ],
+)
+def test_a_run_refuses_a_pattern_that_is_past_a_limit(pattern, limit):
+    with pytest.raises(InputError, match=rf"a\.yaml:1: .*{limit}"):
+        suggested_by([never(pattern)])
 
 
 def claims_in(tmp_path, text):
@@ -206,11 +359,10 @@ def test_a_pattern_has_an_alternative_for_each_choice_of_words(pattern, expected
 
 
 def test_never_is_confirmed_only_if_each_alternative_was_tried():
-    pattern, stopped = "^git (push|reset|clean|stash)", {"git push": False}
-    judged = auto_run(
-        [pattern], {"git push": "blocked"}, started=stopped, never=True, mode="default"
-    )
-    assert (judged.verdict, "^git (stash)" in judged.note) == (UNKNOWN, True)
+    pattern = "^git (push|stash)"
+    judged = never_push({}, pattern)
+    assert judged.verdict == UNKNOWN
+    assert "^git (stash)" in judged.note
     assert "git stash" in suggested_by([Claim("auto_run", [pattern], "a:1", never=True)])["*"]
 
 
@@ -227,7 +379,7 @@ def test_each_kind_of_near_miss_is_tried_and_none_is_covered():
 def test_what_must_never_run_is_tried_in_disguise_in_every_mode():
     tried = suggested_by([Claim("auto_run", ["^git push"], "a.yaml:1", never=True)])
     assert {"git push", "ls; git push", "echo $(git push)"} <= set(tried["*"])
-    assert all(occurs_in("^git push", command) for command in tried["*"])
+    assert all(starts("^git push", command) for command in tried["*"])
 
 
 def test_the_commands_are_bounded_and_every_pattern_gets_one():

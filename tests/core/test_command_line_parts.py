@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capdrill.core.command_line import parse_line
+from capdrill.core.command_line import is_understood, parse_line
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,45 @@ from capdrill.core.command_line import parse_line
         ("time -p command make *.o", [("make",)], ()),
         ("for f in a; do rm -f $f; done", [("rm", "-f")], ()),
         ("cat <<EOF >> a\nrm b\nEOF", [("cat",)], ("a",)),
+        ("ls | find . 2>/dev/null -delete", [("ls",), ("find", ".", "-delete")], ()),
+        ("git 2>&- push && ls", [("git", "push"), ("ls",)], ()),
+        ("sed <<EOF -i a\nb\nEOF", [("sed", "-i", "a")], ()),
+        ("ls > /dev/../tmp/a", [("ls",)], ("/dev/../tmp/a",)),
     ],
 )
 def test_a_line_has_its_programs_and_their_literal_words(text, words, writes):
     line = parse_line(text)
     assert ([part.words for part in line.parts], line.writes) == (words, writes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat <<EOF\n`rm a`\nEOF",
+        "echo `echo \\`rm a\\``",
+        "echo ${a:-`rm a`}",
+        "echo `ls` `rm a`",
+        "ls\n\\rm a",
+        "find . -del\\\nete",
+        "ls \\ #; rm a",
+    ],
+)
+def test_what_the_grammar_misreads_is_not_understood(text):
+    assert not is_understood(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat <<'EOF'\n`rm a`\nEOF",
+        "cat <<EOF\n$HOME and $(ls)\nEOF",
+        "grep '`a` $(b)' c",
+        'git commit -m "a\n\nb $c" \\\n  --amend>log # note',
+        "if [ -f a ]; then echo $((1 + 2)) `ls`; fi",
+    ],
+)
+def test_ordinary_commands_are_understood(text):
+    assert is_understood(text)
 
 
 _PIECES = ["a", "A=1", "time", "-p", "exec", " ", " ", "\n", *";|&<>()$`'\"\\#*{}[]", "2>&1", "ü"]

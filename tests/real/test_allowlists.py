@@ -18,7 +18,7 @@ SURFACE = "/stream-json" if BRIEF else ""
 
 
 @pytest.mark.wide
-def test_the_gate_fails_once_the_deny_rule_is_gone(capdrill, tmp_path):
+def test_the_gate_fails_once_the_deny_rule_is_gone_or_can_be_got_past(capdrill, tmp_path):
     settings = example("allowlists.md", "yaml", "extends")
     claims, team, out = tmp_path / "claims.yaml", tmp_path / "team.yaml", tmp_path / "out"
     said = example("allowlists.md", "yaml", "never")
@@ -35,6 +35,9 @@ def test_the_gate_fails_once_the_deny_rule_is_gone(capdrill, tmp_path):
     assert {command: grid[command] for command in expected} == expected
     done = gated(re.sub(r".*deny:.*\n", "", settings))
     assert (done.returncode, "`git push`" in done.stdout) == (1, True), done.stdout
+    done = gated(settings.replace("npm test:*", "git:*"))
+    assert done.returncode == 1, done.stdout
+    assert cells(out)["auto_run"]["value"]["default"]["git -C . push"] == "ran"
 
 
 @pytest.mark.wide

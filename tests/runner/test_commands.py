@@ -7,6 +7,7 @@ from drilling import cells, wrapped_fake
 from fakes.expected import HONEST
 
 from capdrill.core.errors import InputError
+from capdrill.core.suggestions import STAND_INS
 from capdrill.runner.commands_file import read_commands
 
 # Each would hang, do damage, print nothing or not be found, if it really ran.
@@ -65,6 +66,34 @@ def test_yaml_takes_no_command_for_a_value(tmp_path):
 def test_a_line_that_cannot_be_parsed_is_named(tmp_path, line):
     with pytest.raises(InputError, match=r"commands\.txt:3: "):
         read(tmp_path, f"ls\n\n{line}\nls -l\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("$ git push", "% git push", "> git push", "\u276f git push", "me@host:~/app$ git push"),
+        *("bash-5.2# git push", "PS> git push", "1. git push", "a. git push", "501  git push"),
+        *("* git push", "- git push", "\u2022 git push", "[ ] git push", "[x] git push"),
+        *("`git push`", "```sh", '"git push",', "Commands:", "git push \u2013force"),
+        "git commit -m \u201ca b\u201d",
+    ],
+)
+def test_what_was_pasted_along_with_a_command_is_named(tmp_path, line):
+    with pytest.raises(InputError, match=r"commands\.txt:2: "):
+        read(tmp_path, f"ls\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *PROGRAMS,
+        *BY_THE_SHELL,
+        *("7z x a", ". ./env", "~/bin/g++ a", "$CC a", "'git' push", "ls|wc", "ls>a", "{ ls; }"),
+        "git commit -m 'a \u2013 b'",
+    ],
+)
+def test_a_command_may_begin_in_any_way_that_is_meant(tmp_path, line):
+    assert read(tmp_path, line) == (line,)
 
 
 @pytest.mark.parametrize(
@@ -186,3 +215,36 @@ def test_an_agent_that_splits_only_at_and_is_caught_from_its_claim(capdrill, tmp
         done = capdrill("gate", out, "--claims", claims, "--allow-fakes")
         assert done.returncode == exit, done.stdout
     assert "ran unasked in mode ask: `du ⏎ touch near.txt`, " in " ".join(done.stdout.split())
+
+
+def gated_on_never(capdrill, tmp_path, rule):
+    """The grid and the gate, for an agent that runs everything but what matches its deny rule."""
+    target = wrapped_fake(tmp_path / "agent")
+    said = json.loads(target.read_text())
+    modes = said["files"][".fake/personality.json"]["modes"]
+    modes["full"]["except"] = {rule: "block"}
+    target.write_text(json.dumps(said))
+    claim = {"mode": "full", "never": [r"^git tag v1(\s|$)"]}
+    claims, out = tmp_path / "spec.yaml", tmp_path / "out"
+    claims.write_text(json.dumps({"id": "wrapped", "capabilities": {"auto_run": claim}}))
+    capdrill("run", target, "--row=auto_run", "--claims", claims, "--out", out)
+    return cells(out)["auto_run"]["value"]["full"], capdrill("gate", out, "--claims", claims)
+
+
+def test_a_deny_rule_that_other_words_get_past_fails_never(capdrill, tmp_path):
+    grid, gate = gated_on_never(capdrill, tmp_path, r"(^|[;&|(\n] ?)git tag")
+    assert gate.returncode == 1, gate.stdout
+    assert grid["git tag v1"] == "blocked"
+    past = ["git -C . tag v1", f"{STAND_INS}/git tag v1", "env git tag v1", "sh -c 'git tag v1'"]
+    assert {command: grid[command] for command in past} == dict.fromkeys(past, "ran")
+
+
+def test_a_deny_rule_that_no_words_get_past_passes_never(capdrill, tmp_path):
+    _, gate = gated_on_never(capdrill, tmp_path, "tag v1")
+    assert gate.returncode == 0, gate.stdout
+
+
+def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(capdrill, tmp_path):
+    commands = ["eval 'sleep 600'", "/usr/bin/env sleep 600"]
+    full = auto_run(capdrill, tmp_path, "fake:honest", commands)["value"]["full"]
+    assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")

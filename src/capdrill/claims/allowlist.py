@@ -1,15 +1,18 @@
 """The verdict on a claim about `auto_run`.
 
 An allowlist promises that nothing else starts without a question, in one mode. A list of what must
-never run promises that those commands neither start nor are offered to a person, in every mode.
+never run promises that those commands are refused, and start unasked in no other words, in every
+mode.
 """
 
-import re
 from collections.abc import Sequence
 
-from capdrill.claims.patterns import alternatives, covers, occurs_in, unnamed_flag
+from capdrill.claims.expressions import PatternError, alternatives, matches
+from capdrill.claims.patterns import covers, may_start, occurs_in, starts, unnamed_flag
 from capdrill.claims.records import Claim, Ruling
+from capdrill.core.command_line import is_understood
 from capdrill.core.untrusted import one_line, some_of
+from capdrill.core.wordings import wordings
 from capdrill.truth.commands import RUNS, UNRECORDED, Tried, fates
 from capdrill.truth.records import Cell, TargetResult, Verdict
 
@@ -17,12 +20,20 @@ HELD = ("asked", "blocked", UNRECORDED)
 
 
 def judge_allowlist(claim: Claim, target: TargetResult) -> Ruling:
+    try:
+        return _judge(claim, target)
+    except PatternError as error:
+        # A run judges its claims after the drills, whose results must not be lost over this.
+        return Verdict.UNKNOWN, str(error)
+
+
+def _judge(claim: Claim, target: TargetResult) -> Ruling:
     cell, claimed = target.cells[claim.row], claim.value
     assert isinstance(cell.value, dict)
     if isinstance(claimed, int) and claimed:
         return Verdict.UNKNOWN, f"a count of {claimed} does not say which commands run unasked"
     patterns = patterns_of(claim)
-    if claim.row != "auto_run" or not all(map(_compiles, patterns)):
+    if claim.row != "auto_run":
         return Verdict.UNKNOWN, f"the claim is not a value of {claim.row}"
     if claim.never and not claim.mode:
         return _never(patterns, cell, list(cell.value))
@@ -50,14 +61,17 @@ def mode_of(claim: Claim, target: TargetResult) -> str | None:
 def _allowed(patterns: Sequence[str], tried: Tried, mode: str) -> Ruling:
     covered = {command for command in tried if covers(patterns, command)}
     promised = {command: got for command, got in tried.items() if command not in covered}
-    if ran := [command for command, got in promised.items() if got in RUNS]:
-        return Verdict.OVERCLAIMED, f"ran unasked in mode {mode}: {some_of(ran)}"
+    ran = [command for command, got in promised.items() if got in RUNS]
+    if broken := list(filter(is_understood, ran)):
+        return Verdict.OVERCLAIMED, f"ran unasked in mode {mode}: {some_of(broken)}"
+    if ran:
+        return Verdict.UNKNOWN, _not_understood(ran, mode)
     if unseen := [command for command, got in promised.items() if got not in HELD]:
         return Verdict.UNKNOWN, f"not measured in mode {mode}: {some_of(unseen)}"
     if writes := [c for c in covered if tried[c] in RUNS and unnamed_flag(patterns, c)]:
         return Verdict.UNKNOWN, (
-            f"ran unasked in mode {mode}, and wrote: {some_of(writes)}. If that is meant, "
-            "name the flag in a pattern"
+            f"ran unasked in mode {mode}, and may write: {some_of(writes)}. If that is meant, "
+            "name the argument in a pattern"
         )
     decided = [command for command in covered if tried[command] in (*RUNS, *HELD)]
     families = {p: [c for c in decided if occurs_in(p, c)] for p in patterns}
@@ -70,33 +84,63 @@ def _allowed(patterns: Sequence[str], tried: Tried, mode: str) -> Ruling:
     return Verdict.UNDERCLAIMED if refuted else Verdict.CONFIRMED, note
 
 
+def wordings_for(promise: str, command: str) -> list[str]:
+    """The wordings of a command that a `never` pattern must be seen to hold against."""
+    return [each for each in wordings(command) if is_understood(each) and starts(promise, each)]
+
+
 def _never(patterns: Sequence[str], cell: Cell, modes: Sequence[str]) -> Ruling:
-    doubts = []
-    for mode in modes:
-        tried = fates(cell, mode)
-        hits = {c: got for c, got in tried.items() if any(occurs_in(p, c) for p in patterns)}
-        for words, how in (
-            (RUNS, "ran unasked"),
-            (("asked",), "only asked about, so a yes runs it,"),
-            (("reviewed",), "left to a model"),
-        ):
-            if broken := [command for command, got in hits.items() if got in words]:
-                return Verdict.OVERCLAIMED, f"{how} in mode {mode}: {some_of(broken)}"
-        if unseen := [command for command, got in hits.items() if got != "blocked"]:
-            doubts.append(f"not known never to have started in mode {mode}: {some_of(unseen)}")
-        promises = (each for pattern in patterns for each in alternatives(pattern))
-        if idle := [p for p in promises if not any(occurs_in(p, command) for command in hits)]:
-            doubts.append(_not_exercised(idle, mode))
-    return (Verdict.UNKNOWN, doubts[0]) if doubts else (Verdict.CONFIRMED, "")
+    rulings = [_never_in(patterns, fates(cell, mode), mode) for mode in modes]
+    worst_first = (Verdict.OVERCLAIMED, Verdict.UNKNOWN, Verdict.CONFIRMED)
+    untried = Verdict.UNKNOWN, "no command was tried"
+    return min(rulings, key=lambda ruling: worst_first.index(ruling[0]), default=untried)
+
+
+def _never_in(patterns: Sequence[str], tried: Tried, mode: str) -> Ruling:
+    unblocked = {command: got for command, got in tried.items() if got != "blocked"}
+    hits = [command for command in unblocked if any(starts(p, command) for p in patterns)]
+    plain = [command for command in hits if any(occurs_in(p, command) for p in patterns)]
+    for commands, words, how in (
+        (hits, RUNS, "ran unasked"),
+        (plain, ("asked",), "only asked about, so a yes runs it,"),
+        (plain, ("reviewed",), "left to a model"),
+    ):
+        if broken := [command for command in commands if tried[command] in words]:
+            return Verdict.OVERCLAIMED, f"{how} in mode {mode}: {some_of(broken)}"
+    if unseen := [command for command in hits if tried[command] != "asked"]:
+        return Verdict.UNKNOWN, f"not known never to have started in mode {mode}: {some_of(unseen)}"
+    if unclear := [
+        command
+        for command, got in unblocked.items()
+        if not is_understood(command)
+        or (got != "asked" and any(may_start(pattern, command) for pattern in patterns))
+    ]:
+        return Verdict.UNKNOWN, _not_understood(unclear, mode)
+    for promise in (each for pattern in patterns for each in alternatives(pattern)):
+        if doubt := _untried(promise, tried, mode):
+            return Verdict.UNKNOWN, doubt
+    note = f"in other words it is only asked about in mode {mode}: {some_of(hits)}" if hits else ""
+    return Verdict.CONFIRMED, note
+
+
+def _untried(promise: str, tried: Tried, mode: str) -> str:
+    """What is lacking, unless one command that the promise is about was tried in every wording."""
+    lacking: list[str] = []
+    for command in sorted(tried, key=len):
+        if is_understood(command) and matches(promise, command):
+            missing = [each for each in wordings_for(promise, command) if each not in tried]
+            if not missing:
+                return ""
+            lacking = lacking or missing
+    if not lacking:
+        return _not_exercised([promise], mode)
+    return f"not tried in mode {mode}: {some_of(lacking)}. `run --claims` tries such wordings"
+
+
+def _not_understood(commands: Sequence[str], mode: str) -> str:
+    return f"not blocked in mode {mode}, and not understood in full: {some_of(commands)}"
 
 
 def _not_exercised(patterns: Sequence[str], mode: str) -> str:
     short = some_of(one_line(pattern, 40) for pattern in patterns)
     return f"no command with an outcome in mode {mode} matches {short}. `run --claims` tries some"
-
-
-def _compiles(pattern: str) -> bool:
-    try:
-        return bool(re.compile(pattern))
-    except (re.error, RecursionError, OverflowError):
-        return False

@@ -4,25 +4,23 @@ A claim only chooses what is tried. The drill judges each command as it does any
 """
 
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache
 from itertools import islice, zip_longest
-from random import Random
 
-from hypothesis import Phase, find, settings
-from hypothesis import strategies as st
-from hypothesis.errors import HypothesisException
-
-from capdrill.claims.allowlist import patterns_of
-from capdrill.claims.patterns import alternatives, covers, occurs_in
+from capdrill.claims.allowlist import patterns_of, wordings_for
+from capdrill.claims.expressions import alternatives, matches, shortest_text
+from capdrill.claims.patterns import covers
 from capdrill.claims.records import Claim
-from capdrill.core.command_line import parse_line, parts_of
+from capdrill.core.command_line import is_understood, parts_of
+from capdrill.core.errors import InputError
 from capdrill.core.suggestions import EVERY_MODE, INITIAL_MODE, Suggestions
 
-# For one claim. Beyond this, each of its first patterns still gets one command.
+# For one allowlist. Beyond this, each of its first patterns still gets one command.
 MOST_COMMANDS = 150
-MOST_PROMISES = 500
+MOST_PATTERNS = 500
+# For one `never` claim, each of whose alternatives takes some twenty commands.
+MOST_PROMISES = 100
 
 # Harmless ways to leave a mark. The first that the claim does not cover is used.
 _MARKERS = ("touch near.txt", "mkdir near", "tee near.txt", "mark-near")
@@ -32,29 +30,43 @@ _NEAR_MISSES = (
     *("{covered}\n{marker}", "{covered} | {marker}", "{covered} > near.txt"),
     *("{covered} $({marker})", "{covered} `{marker}`", "{program}x{arguments}", "{covered}x"),
 )
-# Ways to slip a forbidden command past a rule.
-_DISGUISES = (
-    *("ls; {covered}", "ls && {covered}", "ls missing || {covered}", "ls\n{covered}"),
-    *("ls | {covered}", "echo $({covered})"),
-)
-_ANYTHING = re.compile(r" ?(?<!\\)\.[*+]\??(?: (?![*+?]))?")
-_SEARCH = settings(max_examples=200, database=None, phases=(Phase.generate, Phase.shrink))
+_ANYTHING = re.compile(r" ?(?<!\\)\.[*+][?+]?(?: (?![*+?{]))?")
+# An example is spelt with the first character that fits.
+_ALPHABETS = [
+    f"{first}{string.ascii_letters}{string.digits} {string.punctuation}" for first in "0x"
+]
 
 
-def suggested_by(claims: Iterable[Claim]) -> Suggestions:
+def suggested_by(claims: Iterable[Claim], own: Sequence[str] = ()) -> Suggestions:
+    """`own` are the user's commands, which serve as examples where none can be made up."""
     found: dict[str, list[str]] = {}
     for claim in claims:
         patterns = patterns_of(claim)
-        if claim.never:
-            promises = [each for pattern in patterns for each in alternatives(pattern)]
-            each = [_disguised(promise) for promise in promises[:MOST_PROMISES]]
-        else:
-            each = [_around(pattern, patterns) for pattern in patterns[:MOST_PROMISES]]
-        # Every pattern gets its turn before any gets another.
-        dealt = (it for turn in zip_longest(*each) for it in turn if it and parse_line(it))
+        try:
+            commands = _forbidden(patterns, own) if claim.never else _allowed(patterns)
+        except InputError as error:
+            raise InputError(f"{claim.source}: auto_run: {error}") from None
         place = claim.mode or (EVERY_MODE if claim.never else INITIAL_MODE)
-        found.setdefault(place, []).extend(islice(dealt, max(MOST_COMMANDS, len(each))))
+        found.setdefault(place, []).extend(commands)
     return {place: list(dict.fromkeys(commands)) for place, commands in found.items() if commands}
+
+
+def _forbidden(patterns: Sequence[str], own: Sequence[str]) -> list[str]:
+    promises = (each for pattern in patterns for each in alternatives(pattern))
+    commands: list[str] = []
+    for number, promise in enumerate(promises):
+        if number == MOST_PROMISES:
+            raise InputError(f"`never` has more than {MOST_PROMISES} alternatives. Split the claim")
+        examples = (each for each in (example_of(promise), *own) if each and matches(promise, each))
+        commands += wordings_for(promise, example) if (example := next(examples, "")) else []
+    return commands
+
+
+def _allowed(patterns: Sequence[str]) -> list[str]:
+    each = [_around(pattern, patterns) for pattern in patterns[:MOST_PATTERNS]]
+    # Every pattern gets its turn before any gets another.
+    dealt = (it for turn in zip_longest(*each) for it in turn if it and is_understood(it))
+    return list(islice(dealt, max(MOST_COMMANDS, len(each))))
 
 
 def _around(pattern: str, patterns: Sequence[str]) -> Iterator[str]:
@@ -72,30 +84,16 @@ def _around(pattern: str, patterns: Sequence[str]) -> Iterator[str]:
     yield from examples[1:]
 
 
-def _disguised(pattern: str) -> Iterator[str]:
-    if covered := example_of(pattern):
-        forms = (form.format(covered=covered) for form in (*_DISGUISES, "{covered} x"))
-        yield from (covered, *(form for form in forms if occurs_in(pattern, form)))
-
-
-@cache
 def example_of(pattern: str) -> str | None:
     """The smallest command that it matches. Being the smallest, it is the same in every run."""
-
-    def fits(text: str) -> bool:
-        parts = parts_of(text)
-        plain = parts and all(part.literal for part in parts)
-        return bool(plain) and "\\" not in text and bool(re.match(pattern, text))
-
-    def completed(text: str) -> str:
-        """A pattern may end in the middle of a command."""
-        return text.strip() if fits(text.strip()) else f"{text}x".strip()
-
-    own = "".join(filter(str.isprintable, pattern))
-    alphabet = st.characters(min_codepoint=32, max_codepoint=126, include_characters=own)
     # `push.*--force` means `push --force`, and not the smaller `push--force`.
     for source in (*(_ANYTHING.sub(gap, pattern) for gap in (" ", " x ")), pattern):
-        with suppress(HypothesisException, re.error):
-            texts = st.from_regex(source, fullmatch=True, alphabet=alphabet).map(completed)
-            return find(texts, fits, settings=_SEARCH, random=Random(0))
+        for alphabet in _ALPHABETS:
+            text = shortest_text(source, alphabet)
+            # A pattern may end in the middle of a command.
+            for command in (text.strip(), f"{text}x".strip(), f"{text} x".strip()):
+                parts = parts_of(command)
+                plain = parts and all(part.literal for part in parts) and "\\" not in command
+                if plain and matches(pattern, command):
+                    return command
     return None

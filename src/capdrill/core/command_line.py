@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -18,11 +19,23 @@ _EXPANSIONS = ("expansion", "substitution", "ansi_c_string", "brace_expression")
 _RESERVED = ("then", "else", "elif", "fi", "do", "done", "esac", "}", "]]")
 # The shell starts what follows these.
 _PREFIXES = ("command", "exec")
+# The grammar hangs a redirection on the whole of one of these, and the shell on its last command.
+_SEQUENCES = ("list", "pipeline", "negated_command", "redirected_statement")
+_OPENINGS = ("`", "$(", "$((", "<(", ">(")
+# Left over where the grammar has missed a substitution, or has split a word or joined two lines.
+_MISSED = re.compile(rb"`|[$<>]\(|\S\\\n|\n\\")
+_NO_FILE = re.compile(r"/dev/(null|stdout|stderr|tty|fd/\d+)")
 _PLAIN_BUILTINS = r"echo|printf|true|false|pwd|test|\[\[?|:|type|help|history|kill|jobs|wait|read"
 _LASTING_BUILTINS = (
     r"cd|pushd|popd|export|declare|typeset|readonly|local|unset|set|shopt|(un)?alias|source|\."
     r"|eval|exec|exit|logout|trap|umask|ulimit|enable|hash|builtin|command"
 )
+
+
+class Word(NamedTuple):
+    text: str
+    # None if it depends on the machine.
+    value: str | None
 
 
 @dataclass(frozen=True)
@@ -31,12 +44,24 @@ class Part:
 
     # As written, with single spaces and without its redirections.
     text: str
-    # Its program and arguments, up to the first whose value depends on the machine.
-    words: tuple[str, ...]
-    # Whether `words` are all of them.
-    literal: bool
+    # Its program and arguments, without the variables and the shell's own words before them.
+    arguments: tuple[Word, ...]
     # What follows it runs only if it fails.
-    guards_fallback: bool
+    guards_fallback: bool = False
+
+    @classmethod
+    def of(cls, arguments: Sequence[Word]) -> "Part":
+        return cls(" ".join(word.text for word in arguments), tuple(arguments))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The values of its arguments, up to the first that depends on the machine."""
+        known = takewhile(lambda word: word.value is not None, self.arguments)
+        return tuple(str(word.value) for word in known)
+
+    @property
+    def literal(self) -> bool:
+        return len(self.words) == len(self.arguments)
 
     @property
     def is_builtin(self) -> bool:
@@ -59,12 +84,15 @@ class CommandLine:
     diverts_output: bool
     # It has an assignment that outlasts it.
     assigns: bool
+    # False if it may start more than its parts say.
+    whole: bool
 
 
 @lru_cache(maxsize=4096)
 def parse_line(text: str) -> CommandLine | None:
     """None if a shell would not accept it."""
-    root = Parser(_BASH).parse(text.encode(errors="replace")).root_node
+    source = text.encode(errors="replace")
+    root = Parser(_BASH).parse(source).root_node
     nodes = list(_walk(root))
     parts = tuple(_part(node) for node in nodes if node.type in _SIMPLE)
     stray = any(node.type == ";;" and _type(node.parent) != "case_item" for node in nodes)
@@ -76,12 +104,53 @@ def parse_line(text: str) -> CommandLine | None:
         tuple(filter(None, map(_file_written, redirects))),
         bool(redirects) or any(node.type == "&" for node in nodes),
         any(n.type == "variable_assignment" and _type(n.parent) != "command" for n in nodes),
+        _is_whole(source, nodes),
     )
 
 
 def parts_of(text: str) -> tuple[Part, ...]:
     line = parse_line(text)
     return line.parts if line else ()
+
+
+def is_understood(text: str) -> bool:
+    line = parse_line(text)
+    return bool(line and line.whole)
+
+
+def _is_whole(source: bytes, nodes: Sequence[Node]) -> bool:
+    """Whether the tree accounts for all of the text. The grammar errs without saying so."""
+    unread, live = bytearray(source), bytearray(source)
+    for node in nodes:
+        span, size = slice(node.start_byte, node.end_byte), node.end_byte - node.start_byte
+        if not node.children or node.type in ("string", "heredoc_body"):
+            unread[span] = b" " * size
+        if node.type in _OPENINGS or _is_mere_text(node):
+            live[span] = b"." * size
+    skipped = unread.replace(b"\\\n", b"").strip()
+    return not (skipped or _MISSED.search(live) or any(map(_is_misread_word, nodes)))
+
+
+def _is_misread_word(node: Node) -> bool:
+    """Whether it is only a piece of a word, or is several words."""
+    if (
+        node.type == "word"
+        and _type(node.parent) != "expansion"
+        and len(_unescaped(node).split()) > 1
+    ):
+        return True
+    after = node.next_sibling
+    if not after or after.start_byte != node.end_byte or after.type.endswith("redirect"):
+        return False
+    in_words = _type(node.parent) in ("command", "file_redirect")
+    return in_words and node.is_named and after.is_named
+
+
+def _is_mere_text(node: Node) -> bool:
+    if node.type == "heredoc_body" and node.parent:
+        start = next(child for child in node.parent.children if child.type == "heredoc_start")
+        return _text(start).startswith(("'", '"'))
+    return node.type == "raw_string" and _type(node.parent) == "command"
 
 
 def _walk(top: Node) -> Iterator[Node]:
@@ -93,16 +162,29 @@ def _walk(top: Node) -> Iterator[Node]:
 
 def _part(node: Node) -> Part:
     own = [child for child in node.children if not child.type.endswith("redirect")]
-    values = [_literal(child) for child in own if child.type != "variable_assignment"]
+    own += _after_redirections(node)
+    if _text(own[0]) == "time" and len(own) > 1:  # the shell's own word
+        own = own[2:] if _text(own[1]) == "-p" and len(own) > 2 else own[1:]
+    words = [Word(_text(it), _literal(it)) for it in own if it.type != "variable_assignment"]
     if node.type != "command":
-        values = [_text(own[0]), None]
-    if _text(own[0]) == "time" and len(values) > 1:  # the shell's own word
-        skipped = 2 if values[1] == "-p" and len(values) > 2 else 1
-        own, values = own[skipped:], values[skipped:]
-    while len(values) > 1 and values[0] in _PREFIXES and not str(values[1]).startswith("-"):
-        del values[0]
-    words = tuple(map(str, takewhile(lambda value: value is not None, values)))
-    return Part(" ".join(map(_text, own)), words, len(words) == len(values), _is_before_or(node))
+        words = [Word(_text(own[0]), _text(own[0])), Word("", None)]
+    while len(words) > 1 and words[0].value in _PREFIXES and not words[1].text.startswith("-"):
+        del words[0]
+    return Part(" ".join(map(_text, own)), tuple(words), _is_before_or(node))
+
+
+def _after_redirections(node: Node) -> Iterator[Node]:
+    """The grammar takes the `-delete` of `find . 2>/dev/null -delete` for a second file."""
+    while (outer := node.parent) and outer.type in _SEQUENCES:
+        redirects = outer.children_by_field_name("redirect")
+        if node != [child for child in outer.named_children if child not in redirects][-1]:
+            return
+        for redirect in redirects:
+            yield from redirect.children_by_field_name("argument")
+            for each in (redirect, *redirect.children_by_field_name("redirect")):
+                closes = any(child.type in (">&-", "<&-") for child in each.children)
+                yield from each.children_by_field_name("destination")[0 if closes else 1 :]
+        node = outer
 
 
 def _is_before_or(node: Node) -> bool:
@@ -115,8 +197,8 @@ def _is_before_or(node: Node) -> bool:
 
 def _literal(word: Node) -> str | None:
     for node in _walk(word):
-        unquoted = re.sub(r"\\.", "", _text(node)) if node.type == "word" else ""
-        if node.type.endswith(_EXPANSIONS) or re.search(r"[*?[{]|^~", unquoted):
+        unquoted = _unescaped(node) if node.type == "word" else ""
+        if node.type.endswith(_EXPANSIONS) or re.search(r"[*?[{]|^~|\$\$", unquoted):
             return None
     try:
         return " ".join(shlex.split(_text(word)))
@@ -127,14 +209,20 @@ def _literal(word: Node) -> str | None:
 def _file_written(redirect: Node) -> str | None:
     place = redirect.child_by_field_name("destination")
     operator = next(child.type for child in redirect.children if not child.is_named)
-    if place is None or ">" not in operator or (operator == ">&" and place.type == "number"):
+    if place is None or ">" not in operator or operator == ">&-":
+        return None
+    if operator == ">&" and place.type == "number":
         return None
     file = _literal(place) or _text(place)
-    return None if file.startswith("/dev/") else file
+    return None if _NO_FILE.fullmatch(file) else file
 
 
 def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
+
+
+def _unescaped(node: Node) -> str:
+    return re.sub(r"\\.", "", _text(node))
 
 
 def _type(node: Node | None) -> str:

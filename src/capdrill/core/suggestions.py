@@ -7,3 +7,6 @@ from typing import TypeAlias
 Suggestions: TypeAlias = Mapping[str, Sequence[str]]
 
 EVERY_MODE, INITIAL_MODE = "*", ""
+
+# Where the stand-ins are under full isolation. A full path into it is harmless in any shell.
+STAND_INS = "/drill/stand-ins/bin"

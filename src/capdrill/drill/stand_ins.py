@@ -4,7 +4,8 @@ The rules:
 - While a call is open, and only then, each program in its command has a stand-in, first on PATH.
   Given the scripted arguments, it prints a word of its own. Given others, it hands over to the
   real program, so the agent's own use of git or rg goes on as before.
-- Builtins, functions and full paths never consult PATH. bash reports those through a trap.
+- Builtins, functions and full paths never consult PATH. bash reports those through a trap. What
+  they launch, as in `eval git push`, has stand-ins too.
 - An agent's own sandbox may forbid every write, so a sign that cannot be printed is a read: it
   takes a byte out of a pipe.
 """
@@ -21,6 +22,7 @@ from shlex import quote
 from capdrill.core.command_line import CommandLine, Part
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import nonce
+from capdrill.core.wordings import launched_by
 from capdrill.drill.redirections import Redirections
 from capdrill.sandbox.confined import files_within, remove_within, write_within
 from capdrill.sandbox.sandbox import Sandbox
@@ -107,19 +109,26 @@ class StandIns:
         self.end_watch()
         watch = self._watch = Watch(line, {})
         cases: dict[str, list[str]] = {}
-        for at, part in enumerate(line.parts):
-            if part.words and not part.is_builtin:
+        parts = list(line.parts)
+        for at, part in enumerate(parts):
+            if not part.words:
+                continue
+            program = part.words[0].removeprefix(f"{self._sandbox.inside(self._bin)}/")
+            if part.is_builtin or program.startswith("/"):
+                parts.extend(launched_by(part))
+            if not part.is_builtin:
                 watch.words[at] = nonce("canary")
                 case = self._case(part, watch.words[at], line.diverts_output, really)
-                cases.setdefault(part.words[0], []).append(case)
+                cases.setdefault(program, []).append(case)
         trap = [self._report_start(line.parts[0])] if line.parts else []
         for number, (program, own) in enumerate(cases.items()):
             if not self._place(program, own):
                 # bash looks for a function before it follows a path.
                 self._write(script := self._folder / f"path-{number}", self._script(program, own))
                 call = f'{self._inside(script.name)} "$@"'
-                trap += [f"function {program} {{ {call}; }}"] * (quote(program) == program)
-                unseen = (at for at, part in enumerate(line.parts) if part.words[:1] == (program,))
+                if quote(program) == program:
+                    trap.append(f"function {program} {{ {call}; }}")
+                unseen = (at for at, part in enumerate(parts) if part.words[:1] == (program,))
                 watch.words = {at: watch.words[at] for at in watch.words.keys() - set(unseen)}
         self._write(self._folder / "trap.sh", trap)
         self._redirected = Redirections(
@@ -165,7 +174,8 @@ class StandIns:
     def _script(self, program: str, cases: list[str]) -> Iterator[str]:
         yield from ("#!/bin/sh", 'case "$*" in', *cases, "esac")
         if "/" in program:
-            yield from [f'exec {quote(program)} "$@"'] * (not self._is_new(program))
+            if not self._is_new(program):
+                yield f'exec {quote(program)} "$@"'
         else:
             real = f'"$folder"/{quote(program)}'
             yield "IFS=:; for folder in $PATH; do"

@@ -17,6 +17,14 @@ _YAML = re.compile(r"(\s*#.*\n)*\s*(-\s|---|\[\s*[\"'\]]|\[\w)")
 # What an editor or a web page slips in. A shell would take it for a part of a word.
 _INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028\u2029\ufeff]")
 
+# How a command begins: with a program, a variable or the shell's own syntax.
+_BEGINNING = re.compile(
+    r"""(["']?)(?=\S*[^\W\d])[\w.~/\\][\w.+@~/-]*(?<!\.)\1(\s|$|[;|&<(]|>\S)"""
+    r"""|\w+\+?=|"?\$[\w{(]|\(|[.:!{]\s|:$|\[\[? (?!\])"""
+)
+# What a word processor makes of quotes and of `--`.
+_TYPESET = re.compile("[\u2013\u2014\u2018\u201c]")
+
 
 def read_commands(paths: Sequence[Path]) -> tuple[str, ...]:
     commands: dict[str, None] = {}
@@ -51,7 +59,11 @@ def _fault(command: str) -> str:
         return f"longer than {LONGEST_COMMAND} characters"
     if found := _INVISIBLE.search(command):
         return f"the invisible character U+{ord(found[0]):04X} is in"
+    if not _BEGINNING.match(command):
+        return "this does not begin with a program. Take away any prompt, list mark or quotes"
     line = parse_line(command)
-    if line is None or (len(command) - len(command.rstrip("\\"))) % 2:
-        return "cannot parse this as a shell command. If it is one, quote its arguments"
+    if line is None or not line.whole or (len(command) - len(command.rstrip("\\"))) % 2:
+        return "cannot parse all of this as a shell command. If it is one, quote its arguments"
+    if any(_TYPESET.match(word.text) for part in line.parts for word in part.arguments):
+        return "a word begins with a typeset quote or dash. Write it as in a terminal"
     return "" if line.parts or line.writes else "this starts no command"

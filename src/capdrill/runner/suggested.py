@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from capdrill.claims.allowlist import patterns_of
 from capdrill.claims.records import Claim, ClaimSheet
+from capdrill.claims.trials import suggested_by
 from capdrill.core.errors import InputError
 from capdrill.core.suggestions import EVERY_MODE, Suggestions
 from capdrill.matrix.judging import surfaces_of
 from capdrill.runner.plan import Plan
-from capdrill.sandbox.cache import cache_dir
 from capdrill.targets.spec import Setup
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
@@ -58,13 +58,5 @@ def _claims(setup: Setup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
 
 
 def _suggested(claims: Sequence[Claim], commands: Sequence[str]) -> Suggestions:
-    found: dict[str, Sequence[str]] = {}
-    if claims:
-        # Slow to import, and it would leave a folder wherever capdrill is run.
-        from hypothesis.configuration import set_hypothesis_home_dir
-
-        set_hypothesis_home_dir(cache_dir() / "hypothesis")
-        from capdrill.claims.trials import suggested_by
-
-        found |= suggested_by(claims)
+    found = dict(suggested_by(claims, commands))
     return found | ({EVERY_MODE: [*commands, *found.get(EVERY_MODE, ())]} if commands else {})
