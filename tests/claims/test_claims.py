@@ -202,11 +202,6 @@ def test_a_gateways_answer_about_one_provider():
         ("a.yaml", SPEC + "  Resume: none", r":12: 'resume' is given twice"),
         ("a.yaml", SPEC.replace("id: alpha", ""), "'id' is missing"),
         ("a.yaml", "", "no claims found"),
-        ("t.csv", TABLE.replace("images", "imags"), r"t.csv:1: .*Did you mean 'images'"),
-        ("t.csv", TABLE.replace("images", "resume"), r"t.csv:1: .*'resume' is given twice"),
-        ("t.csv", TABLE + "gamma,load,yes,none,0,1", "t.csv:4: 6 cells, but the header has 5"),
-        ("t.csv", TABLE + ",load,yes,none,0", "t.csv:4: the line names no agent"),
-        ("t.csv", TABLE + "pi,load,yes,none,about 8", "t.csv:4: auto_run takes a count"),
         ("g.json", '{\n"features": }', "g.json:2: not valid JSON"),
         ("g.json", json.dumps(provider("a", "1", sessionContinuity="yes")), "true or false"),
         ("g.json", json.dumps(provider("a", "1", sessionContinuty=True)), "'sessionContinuity'"),
@@ -291,26 +286,6 @@ def test_a_damaged_file_gives_valid_claims_or_a_message(sample, at, cut, junk):
     with suppress(InputError):
         for sheet in read(name, text[:at] + junk + text[at + cut :]):
             assert all(c.row in ROWS and c.source.startswith(f"{name}:") for c in sheet.claims)
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("harness,images,notes\ncodex,yse\n", r":2: images cannot be 'yse'"),
-        ("harness,images,notes\nclaude/cli,yse\n", ":2: images cannot be"),
-        ("harness\timages\npi\tyes\ncodex    yes\n", ":3: the cells are not separated"),
-        ("harness;images\npi;yes\ncodex,yes\n", ":3: the cells are not separated"),
-    ],
-)
-def test_a_damaged_line_does_not_pass_for_prose(text, cause):
-    with pytest.raises(InputError, match=cause):
-        read("t.txt", text)
-
-
-def test_what_may_be_a_claim_is_not_dropped_in_silence(caplog):
-    text = "harness,images,notes\npi,yes\nin-house,yse\n"
-    assert said(read("t.txt", text)) == {"pi": {"images": True}}
-    assert "t.txt:3:" in caplog.text
 
 
 @pytest.mark.parametrize("title", ["Coding agent", "Harness name", "AGENTS", "harnes", "Who"])

@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from capdrill.claims.table import table_sheets
-from capdrill.core.errors import InputError
 
 
 def surface_in(name, title="Notes", text="none"):
@@ -33,5 +32,5 @@ def test_a_surface_by_its_everyday_name(title, name, written, surface):
 
 
 def test_an_sdk_that_could_be_several_things_is_not_guessed():
-    with pytest.raises(InputError, match=r"README.md:3: 'SDK' does not say how codex.*app-server"):
-        surface_in("Codex", "Surface", "SDK")
+    (sheet,) = table_sheets("Agent,Surface,Resume\nCodex,SDK,yes", Path("t.csv"))
+    assert sheet.fault.startswith("'SDK' does not say how codex is driven")

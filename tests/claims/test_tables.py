@@ -105,6 +105,18 @@ def without_pipes(table, delimiter):
         ("t.md", f"```\n{LINES}```"),
         ("t.md", f"<details><summary>More</summary>\n{COLUMNS}</details>"),
         ("t.md", LINES.replace("| Codex", "\nAnd also:\n\n| Codex")),
+        ("t.md", f"```\n<!--\n<script>\n```\n\n{HTML}\n`-->`"),
+        ("t.md", f"```\n<!--\n```\n\n{LINES}\n`-->`"),
+        ("t.md", f"```csv\n{without_pipes(LINES, ',')}```"),
+        ("t.md", f"```\n{without_pipes(LINES, '   ')}```"),
+        ("t.md", LINES.replace("|", "│").replace("-", "─").replace(":", "─")),
+        ("t.mdx", "<Tabs>\n" + "".join(f"    {line}\n" for line in LINES.splitlines())),
+        (
+            "t.rst",
+            LINES.replace("|---|:-:|:-:|", "+===+===+===+").replace("✅ |\n", "✅ |\n+-+-+-+\n"),
+        ),
+        ("t.md", LINES.replace("|:-:|:-:|", "|")),
+        ("t.md", LINES.replace("| Codex", "<!-- | Pi | ✅ | ✅ | -->\n| Codex")),
         ("t.md", LINES.replace("| Codex", "| **Others** |\n| Codex")),
         ("t.md", LINES.replace("Claude Code", "![logo](c.png) [**Claude Code**](c.md)[^1]")),
         ("t.md", LINES.replace("Codex CLI", "[Codex CLI][codex]<sup>2</sup> 🆕")),
@@ -146,7 +158,7 @@ def without_pipes(table, delimiter):
         (
             "t.md",
             "| # | Claude | Feature | Priority | Codex |\n|-|-|-|-|-|\n"
-            "| 1 | ✅ | Resume by ID | 1 | ✅ |\n| 2 | ✅ | **Fork**: branch off | 2 | ❌ |\n",
+            "| 1 | ✅ | Resume by ID | 1 | ✅ |\n| 2 | ✅ | **Fork** | 2 | ❌ |\n",
         ),
         ("t.md", f"<table><tr><td>\n\n{LINES}\n</td></tr></table> <![x[ y ]]>"),
         (
@@ -224,6 +236,10 @@ def test_columns_and_cells(read, column, cell, claim):
     [
         *(("Cancel", cell, ("interrupt",)) for cell in ("⚠️", "Partial", "x", "✅ ACP, ❌ CLI")),
         *(("Cancel", cell, ("interrupt",)) for cell in ("![](tick.png)", "<Check />")),
+        *(("MCP", cell, ("mcp",)) for cell in ("+", "Native", "sse", "❌ √", "stdio, mostly")),
+        ("Usage", "`codex exec`", ("usage",)),
+        ("MCP: OAuth", "✅", ("mcp",)),
+        ("AGENTS.md / CLAUDE.md", "✅", ("instructions",)),
         ("Cancle", "✅", ("interrupt",)),
         ("Resume (keeps the mode)", "✅", ("resume",)),
         ("Resume & fork", "✅", ("resume", "fork_history")),
@@ -234,6 +250,8 @@ def test_columns_and_cells(read, column, cell, claim):
                 "Skills",
                 "Completion",
                 "About",
+                "Books",
+                "Context usage",
                 "Image generation",
             )
         ),
@@ -259,9 +277,20 @@ def test_versions_where_agents_are_columns(read, title, cell, pin):
     assert (sheet.version, sheet.version_range) == pin
 
 
-def test_a_cell_that_markdown_would_hide_is_an_error(read):
-    with pytest.raises(InputError, match=r"t\.md:5: 4 cells, but the header has 3"):
-        read(f"{LINES}| Pi | | ❌ | ✅ |")
+def test_a_picture_without_words_is_known_by_its_source(read):
+    naming = Naming(cells={"![](y.svg)": "yes", "<cross />": "no"})
+    assert one(read, cell="![](y.svg)", naming=naming).claims[0].value is True
+    assert one(read, cell="<Cross />", naming=naming).claims[0].value is False
+
+
+def test_a_file_of_another_kind_is_refused_as_that(read):
+    with pytest.raises(InputError, match=r"reads no claims from a \.ts file"):
+        read("export const agents = [\n  { id: 'codex', resume: true },\n];", "agents.ts")
+
+
+def test_tables_may_be_nested_only_so_deep(read):
+    with pytest.raises(InputError, match=r"t\.html:1: nested more than 32"):
+        read("<table><tr><td>" * 3000, "t.html")
 
 
 def test_a_line_without_ticks_is_no_new_header(read):

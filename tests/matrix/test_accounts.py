@@ -1,25 +1,28 @@
 """Each claim ends as judged or with a reason, and no unjudged promise passes."""
 
-import contextlib
 import json
+import re
 import tempfile
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import pytest
 from drilling import wrapped_fake
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from samples import saved, target
 
 from capdrill.claims.files import read_claims
-from capdrill.core.errors import InputError
+from capdrill.claims.records import HANDSHAKE
 from capdrill.core.places import DATA
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.gate import gate
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, read_policy
 from capdrill.reports.accounts_view import coverage, drill_command
+from capdrill.reports.gate_view import gate_summary
+from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
 CELLS = {"images": True, "interrupt": False, "fork_history": ["replay"]}
 CODEX = target("codex", "2.0.0", CELLS)
@@ -29,7 +32,7 @@ TRUE = "agent,version,images\ncodex,,yes\n"
 def decide(text, *targets, policy="", name="t.csv", today=None):
     with tempfile.TemporaryDirectory() as folder:
         claims, rules = Path(folder, name), Path(folder, "policy.yaml")
-        claims.write_text(text)
+        claims.write_text(text, "utf-8", "surrogateescape")
         rules.write_text(policy)
         read = read_policy(rules) if policy else Policy()
         sheets = read_claims([claims], read.naming)
@@ -137,6 +140,64 @@ def test_a_policy_maps_names_and_columns():
     assert decide(table, policy=policy.replace("X", "fork")).exit == 1
 
 
+def pasted(decision):
+    """The first line that the gate prints for each key of a policy."""
+    text = "\n".join(gate_summary(decision, Path()).text()).partition("\n  or: ")[0]
+    return "\n".join(re.findall(r"^ +policy +(.*)", text, re.MULTILINE))
+
+
+def test_the_printed_lines_settle_all_at_once():
+    table = "Agent,Vision,Cancle,Frok\ncodx,Built-in,❌,✅\nFree,✅,✅,"
+    stopped = decide(table)
+    assert stopped.exit == 3
+    settled = decide(table, policy=pasted(stopped))
+    assert [each.verdict or each.gap for each in settled.accounts] == [
+        *("confirmed", "confirmed", "overclaimed"),
+        *("no_agent", "no_agent"),
+    ]
+
+
+def test_a_printed_line_keeps_what_the_policy_has():
+    table = "Agent,Vision,Cancel\ncodex,√,nope"
+    assert decide(table, policy=pasted(decide(table, policy="cells: {nope: no}"))).exit == 0
+
+
+def test_a_column_about_something_else_has_a_line_too():
+    table = "Agent,Vision,Usage\ncodex,yes,codex exec"
+    *_, last = gate_summary(decide(table), Path()).text()
+    assert decide(table, policy=last.split(None, 1)[1]).exit == 0
+
+
+@pytest.mark.parametrize(
+    ("table", "why"),
+    [
+        ("|Agent|Vision|\n|-|-|\n|Codex||✅|", "3 cells, but the header has 2"),
+        ("|Feature|Codex|\n|-|-|\n|Vision|a|✅|", "3 cells, but the header has 2"),
+        ("|Agent|a|b|Vision|\n|-|-|-|\n|Codex|x|✅|", "3 cells, but the header has 4"),
+        ("|Agent|Vision|\n|-|-|\n|Codex|✅|\nCodex ✅", "not separated"),
+        ("Agent;Vision\nCodex;yes\nCodex,yes", "not separated"),
+        ("|Agent|Vision|\n|-|-|\n||✅|", "names no agent"),
+        ("|Agent|Surface|Vision|\n|-|-|-|\n|Codex|gRPC|✅|", "unknown surface"),
+        ("|Agent|Verison|Vision|\n|-|-|-|\n|Codex|1.0|✅|", "Did you mean 'version'"),
+        ("|Agent|imags|\n|-|-|\n|Codex|✅|", "may mean images"),
+        ("|Agent|Vision|\n|-|-|\n|Codex|yse|", "'yse' is not yes"),
+        ("|Agent|Vision|\n|-|-|\n|Codex|\udc97|", "Save the file as UTF-8"),
+        ("|Agent|Runs unasked|\n|-|-|\n|Codex|about 8|", "takes a count"),
+    ],
+)
+def test_a_broken_table_stops_the_gate_and_the_others_are_judged(table, why):
+    page = table + "\n\n|Agent|Cancel|\n|-|-|\n|Codex|{}|"
+    stopped = decide(page.format("❌"), name="t.md", policy="rows: [images, auto_run]")
+    (unread,) = (each for each in stopped.accounts if each.required)
+    assert why in unread.why
+    assert decide(page.format("❌"), name="t.md").exit == 3
+    assert decide(page.format("✅"), name="t.md").exit == 1
+
+
+def test_a_stray_byte_in_prose_changes_nothing():
+    assert decide("|Agent|Cancel|\n|-|-|\n|Codex|✅|\n\nBy Andr\udce9.", name="t.md").exit == 1
+
+
 def test_a_fork_is_not_pasted_text():
     assert decide("agent,Fork\ncodex,✅").exit == 1
     assert decide("agent,fork_history\ncodex,✅").exit == 0
@@ -165,6 +226,8 @@ def test_a_table_that_names_no_agent_is_counted():
     assert outcome(decide(page.format("Our gateway"), name="t.md")) == (0, ["no_agent"])
     assert outcome(decide(page.format("Unlike Codex"), name="t.md")) == (3, ["unknown_agent"])
     assert decide(page.format("Codex"), name="t.md").exit == 1
+    plans = page.partition("##")[0] + "|Plan|Streaming|\n|-|-|\n|Free|✅|"
+    assert outcome(decide(plans, name="t.md")) == (0, ["no_agent"])
 
 
 def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):
@@ -286,18 +349,64 @@ def pages(draw, lie):
     )
 
 
+def with_handshake(drilled, draw):
+    """It has a verdict of any kind in each row, and in one that no table speaks of."""
+    cells = {
+        row: replace(cell, claims=(JudgedClaim(HANDSHAKE, True, draw(st.sampled_from(Verdict))),))
+        for row, cell in {**drilled.cells, "resources": Cell(False)}.items()
+    }
+    return replace(drilled, cells=cells)
+
+
 @settings(max_examples=300)
 @given(pages(lie=True))
 def test_one_false_promise_anywhere_never_passes(page):
     text, name, targets, _ = page
-    with contextlib.suppress(InputError):  # exit 2
-        assert decide(text, *targets, name=name).exit != 0, text
+    assert decide(text, *targets, name=name).exit != 0, text
 
 
 @settings(max_examples=200)
-@given(pages(lie=False))
-def test_a_true_table_that_is_fully_drilled_passes(page):
+@given(pages(lie=False), st.sampled_from(["", "max_age_days: 7"]), st.data())
+def test_a_true_table_that_is_fully_drilled_passes_whatever_the_handshakes_say(page, policy, data):
     text, name, targets, claimed = page
-    decision = decide(text, *targets, name=name)
+    targets = [with_handshake(each, data.draw) for each in (*targets, target("cline"))]
+    decision = decide(text, *targets, name=name, policy=policy)
     assert decision.exit == 0, text
     assert sum(each.verdict == "confirmed" for each in decision.accounts) == claimed, text
+
+
+# A title, and a value of its row with which every promise is false.
+LACKING = {
+    "MCP": ("mcp", []),
+    "Usage": ("usage", "wrong"),
+    "Streaming": ("events", []),
+    "Hooks": ("hooks", []),
+    "Resources": ("resources", False),
+    "Resume": ("resume", []),
+    "Retry": ("provider_retry", "hangs"),
+}
+# No piece, and no series of them, is a way to write a no or a blank.
+PIECES = [
+    *("✅", "√", "+", ",", "/", "<Check />", "![](y.svg)", ":green_circle:", "Native", "sse"),
+    *("Agent", "Feature", "Codex", "resume", "stdio", "<td>", "<<", '"', "'", "|", " ", "yes", "7"),
+]
+promises = st.one_of(
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join),
+    st.text(st.characters(categories=["L", "S", "N", "P"]), max_size=6).map("ж{}".format),
+).filter(lambda text: text.strip("| "))
+
+
+@settings(max_examples=150)
+@given(promises, st.sampled_from(sorted(LACKING)), st.booleans(), st.sampled_from(["md", "tsv"]))
+@example("ж" * 2000, "MCP", False, "md")
+def test_no_text_under_a_known_column_lets_a_false_promise_pass(text, title, turned, kind):
+    row, value = LACKING[title]
+    grid = [["Agent", "Vision", title], ["Codex", "✅", ""], ["Pi", "", text]]
+    table = laid_out(
+        [*zip(*grid, strict=True)] if turned else grid, "markdown" if kind == "md" else "\t"
+    )
+    targets = CODEX, target("pi", cells={row: value})
+    decision = decide(table, *targets, name=f"t.{kind}")
+    assert decision.exit != 0
+    if line := pasted(decision):
+        assert decide(table, *targets, name=f"t.{kind}", policy=line).exit == 1

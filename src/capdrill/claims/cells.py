@@ -1,13 +1,16 @@
-"""What one cell of a table says: a claim, a claim that cannot be read, or nothing."""
+"""What one cell says: claims, a claim that cannot be read, or nothing.
+
+Under a title that has a row, every cell but a blank one gives a claim about that row, or an
+`Unread` that names the row and so stops the gate.
+"""
 
 import re
 from contextlib import suppress
-from difflib import get_close_matches
 
-from capdrill.claims import loose, words
+from capdrill.claims import words
 from capdrill.claims.everyday import Column
-from capdrill.claims.naming import Naming
-from capdrill.claims.records import NOT, Claim, Unread
+from capdrill.claims.naming import Naming, cell_key
+from capdrill.claims.records import NOT, Claim, Remedy, Unread
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
@@ -15,83 +18,109 @@ from capdrill.truth.rows import Row, Shape
 
 # In a row of two words, a tick stands for one of these, and a cross for the other word.
 _TICKED = ("kept", "told", "stopped", "reported")
+_SPELT_OUT = {"streamable_http": "http"}
+# Ways that agents have, and that no drill tries. Beside one that is drilled, they are counted.
+_UNDRILLED = {"mcp": r"(?i)sse|ws|websockets?", "instructions": r"[\w./~-]*\.[a-z][\w/-]*"}
 
 
 def is_value(text: str, naming: Naming) -> bool:
-    """Whether some row could hold it. This is what tells a table's line from prose."""
+    """Whether some row could hold it."""
+    text = naming.cells.get(cell_key(text), text)
     parts = [words.folded(part) for part in re.split(r"[,;/+]", text)]
     return words.tick(text) is not None or text.isdecimal() or set(parts) <= naming.words
 
 
-def speaks_of_a_row(title: str, text: str, naming: Naming) -> bool:
-    if (column := naming.column(title)) is None:
-        return False
-    row = naming.rows[column.row]
-    return bool(naming.firm_column(title)) or loose.is_an_answer(row, column, text)
+def rows_of(title: str, naming: Naming) -> tuple[str, ...]:
+    """The row of a title, or else those that it may mean."""
+    column = naming.column(title)
+    return tuple({each.row: None for each in ([column] if column else naming.mistaken_for(title))})
 
 
-def read_cell(
-    title: str, text: str, naming: Naming, source: str, where: str, strict: bool = True
-) -> list[Claim | Unread]:
-    """With `strict`, what can only be a slip of the finger is an error."""
+def read_cell(title: str, written: str, naming: Naming, source: str) -> list[Claim | Unread]:
+    text = naming.cells.get(cell_key(written), written)
     if words.is_blank(text):
         return []
     if (column := naming.column(title)) is None:
         return [_without_a_row(title, text, naming, source)]
-    if not speaks_of_a_row(title, text, naming):
-        return [Unread(title, text, source)]
     row = naming.rows[column.row]
-    ways, others = loose.listed_ways(row, column, text) if column.is_loose else ([], [])
-    if ways or others:
-        claims = [Claim(row.name, ways if ways[1:] else ways[0], source)] if ways else []
-        return [*claims, *(Unread(f"{title} ({it})", it, source, beside=row.name) for it in others)]
+    text, others = _without_undrilled(row, column, text)
     try:
-        value = _value(row, column, text, where)
+        value = _value(row, column, text)
     except InputError as error:
-        if strict and not column.is_loose and _is_a_slip(row, text):
-            raise
-        why = f"{one_line(text, 60)!r} is not yes, no or a word of {column.row}"
-        if row.shape is Shape.GRID:
-            why = str(error).removeprefix(f"{where}: ")
-        return [Unread(title, text, source, (column.row,), why)]
-    return [] if value is None else [Claim(column.row, value, source)]
+        return [Unread(title, written, source, (row.name,), *_unread(row, title, written, error))]
+    counted = (Unread(f"{title} ({way})", way, source, beside=row.name) for way in others)
+    return [Claim(row.name, value, source), *counted]
+
+
+def _unread(row: Row, title: str, text: str, error: InputError) -> tuple[str, Remedy]:
+    """The remedy is to take the cell for a promise, which can hide no fault."""
+    why = f"{one_line(text, 60)!r} is not yes, no or a word of {row.name}"
+    if row.shape is Shape.GRID:
+        why = str(error).removeprefix(f"{row.name}: ")
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        why += ". Save the file as UTF-8"
+    with suppress(InputError):
+        _value(row, Column(row.name), "yes")
+        return why, Remedy("cells", text, "yes")
+    return why, Remedy("columns", title, words.NONE)
 
 
 def _without_a_row(title: str, text: str, naming: Naming, source: str) -> Unread:
-    tick = words.tick(text)
-    meant = [each.row for each in naming.mistaken_for(title) if tick or not each.is_loose]
-    if not meant or tick is False:
+    meant = naming.mistaken_for(title)
+    if not meant or words.tick(text) is False:
         return Unread(title, text, source)
-    rows = " or ".join(dict.fromkeys(meant))
-    why = f"the column {title!r} may mean {rows}. Say which under `columns:` in a policy"
-    return Unread(title, text, source, tuple(meant), why)
+    rows = rows_of(title, naming)
+    why = f"the column {title!r} may mean {' or '.join(rows)}"
+    return Unread(title, text, source, rows, why, Remedy("columns", title, meant[0]))
 
 
-def _value(row: Row, column: Column, text: str, where: str) -> ClaimValue | None:
+def _without_undrilled(row: Row, column: Column, text: str) -> tuple[str, list[str]]:
+    """For "stdio, SSE" or "✅ (http, sse)": the row's own ways, and the others."""
+    tick = words.tick(text)
+    if row.name not in _UNDRILLED or tick is False or (tick and column.way):
+        return text, []
+    known = {words.folded(word): word for word in row.words}
+    known |= {name: word for name, word in _SPELT_OUT.items() if word in row.words}
+    items = _items(words.remark_after_tick(text) if tick else text, known)
+    ways = [known[key] for key in map(words.folded, items) if key in known]
+    rest = [item for item in items if words.folded(item) not in known]
+    others = [item for item in rest if re.fullmatch(_UNDRILLED[row.name], item)]
+    is_list = ways and (tick or others == rest)
+    return (", ".join(ways) if is_list else text), others
+
+
+def _items(text: str, known: dict[str, str]) -> list[str]:
+    items: list[str] = []
+    for piece in re.split(r"[,;+&]| and | / ", text):
+        parts = piece.split("/")
+        # .github/AGENTS.md is one file, and not the one that is drilled.
+        is_path = "." in piece and not all(words.folded(part) in known for part in parts)
+        items += [piece] if is_path else parts
+    return [item.strip() for item in items if item.strip()]
+
+
+def _value(row: Row, column: Column, text: str) -> ClaimValue:
     tick = words.tick(text)
     if row.shape is Shape.GRID:
-        return _patterns(row, "no" if tick is False and not text.isdecimal() else text, where)
+        return _patterns(row, "no" if tick is False and not text.isdecimal() else text)
     if tick is None or row.shape is Shape.TEXT:
-        value = words.claim_value(row, [text], where)
+        value = words.claim_value(row, [text], row.name)
         return NOT + column.way if column.way and value == words.NONE else value
     if column.way:
         return column.way if tick else NOT + column.way
     if tick and row.words and (remark := words.remark_after_tick(text)) not in ("", row.name):
         with suppress(InputError):  # "✅ (load)"
-            return words.claim_value(row, [remark], where) or True
+            value = words.claim_value(row, [remark], row.name)
+            if value and value != words.NONE:
+                return value
     pair = words.ticked_words(row)
     if row.shape is Shape.CHOICE and len(pair) == 2 and pair[0] in _TICKED:
         return pair[0 if tick else 1]
-    return words.claim_value(row, ["yes" if tick else "no"], where)
+    return words.claim_value(row, ["yes" if tick else "no"], row.name)
 
 
-def _patterns(row: Row, text: str, where: str) -> ClaimValue | None:
-    value = words.claim_value(row, [text], where)
+def _patterns(row: Row, text: str) -> ClaimValue:
+    value = words.claim_value(row, [text], row.name)
     if isinstance(value, list) and value and not text.startswith("^"):  # or "about 8" would pass
-        raise InputError(f"{where}: auto_run takes a count or a ^pattern, not {text!r}")
+        raise InputError(f"auto_run takes a count or a ^pattern, not {text!r}")
     return value
-
-
-def _is_a_slip(row: Row, text: str) -> bool:
-    near = get_close_matches(text.lower(), ("yes", "no", *row.words), cutoff=0.66)
-    return row.shape is Shape.GRID or (text.isalpha() and bool(near))

@@ -12,18 +12,6 @@ class Column:
     row: str
     way: str | None = None
 
-    @property
-    def is_loose(self) -> bool:
-        return self.row in LOOSE_ROWS
-
-
-# People put their titles over other things too: "Usage" over a command, "Resources" over links.
-# So here only a value makes a claim, and anything else is counted, but is no mistake.
-LOOSE_ROWS = (
-    *("mcp", "restore.mcp", "instructions", "resources", "prompt.intact", "model_choice"),
-    *("events", "usage", "hooks", "hooks.deny", "sessions.parallel", "sessions.list"),
-    "provider_retry",
-)
 
 _MCP = ("mcp", "mcp tools", "mcp servers", "mcp client", "mcp transports")
 
@@ -44,7 +32,7 @@ TITLES: dict[Column, tuple[str, ...]] = {
         *("vision", "vision input", "multimodal input"),
     ),
     Column("steering"): ("steer", "steering", "mid-turn input"),
-    Column("compaction"): ("compaction", "auto compact"),
+    Column("compaction"): ("compaction", "auto compact", "context compaction"),
     Column("mcp"): (*_MCP, "model context protocol"),
     **{
         Column("mcp", way): tuple(

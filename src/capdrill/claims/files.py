@@ -1,28 +1,24 @@
 """Which reader a file of claims goes to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from capdrill.claims import words
 from capdrill.claims.gateway import gateway_sheets
-from capdrill.claims.naming import Naming
+from capdrill.claims.grids import PAGES
+from capdrill.claims.naming import Naming, agent_key
 from capdrill.claims.records import ClaimSheet
 from capdrill.claims.spec import spec_sheets
 from capdrill.claims.table import table_sheets
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
+from capdrill.core.files.time_limit import time_limit
 from capdrill.core.untrusted import one_line
 
-_Reader = Callable[[str, Path, Naming], list[ClaimSheet]]
-
-# Each reader gives no sheet for a file of another kind, and fails on a bad file of its own kind.
-_READERS: dict[str, tuple[_Reader, ...]] = {
-    **dict.fromkeys((".yaml", ".yml"), (spec_sheets,)),
-    ".json": (gateway_sheets, spec_sheets),
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".html", ".txt", ".tsv", ".csv"), (table_sheets,)),
-}
+_YAML = (".yaml", ".yml")
+_TABLES = (*PAGES, ".txt", ".tsv", ".csv")
+_SUFFIXES = (*_YAML, ".json", *_TABLES)
 _EXPECTED = (
     "a harness spec with `id` and `capabilities`, provider_tool_capabilities JSON, "
     "or a table of agents and capabilities, such as `agent, resume, images`"
@@ -52,15 +48,36 @@ def _files_in(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: {error.strerror}") from None
     for inner in filter(Path.is_dir, paths):
         words.warn(str(inner), "a folder is read only one level deep")
-    return [path for path in paths if path.suffix.lower() in _READERS and path.is_file()]
+    return [path for path in paths if path.suffix.lower() in _SUFFIXES and path.is_file()]
 
 
 def _read_file(path: Path, naming: Naming) -> list[ClaimSheet]:
-    text = read_text(path)
-    is_json = text.lstrip().startswith(("{", "["))
-    unnamed = _READERS[".json"] if is_json else (table_sheets, spec_sheets)
-    readers = _READERS.get(path.suffix.lower(), unnamed)
-    found = (read(text, path, naming) for read in readers)
-    # One JSON file can hold claims of both its kinds.
-    sheets = chain(*found) if gateway_sheets in readers else next(filter(None, found), [])
-    return [replace(sheet, path=path) for sheet in sheets]
+    suffix = path.suffix.lower()
+    if suffix and suffix not in _SUFFIXES:
+        raise InputError(
+            f"{path}: capdrill reads no claims from a {suffix} file. "
+            f"It reads {', '.join(_SUFFIXES)}, and files without an ending"
+        )
+    # In a table, a byte that is not UTF-8 spoils only its own cell, which then stops the gate.
+    text = read_text(path, errors="replace" if suffix in _TABLES else "strict")
+    with time_limit(path):
+        sheets = _sheets_in(text, path, naming)
+    no_agents = {name for name, agent in naming.agents.items() if agent is None}
+    return [
+        replace(sheet, path=path, agent="", could_be=(), fault="")
+        if agent_key(sheet.called or sheet.agent) in no_agents
+        else replace(sheet, path=path)
+        for sheet in sheets
+    ]
+
+
+def _sheets_in(text: str, path: Path, naming: Naming) -> list[ClaimSheet]:
+    """Each reader gives no sheet for a text of another kind, and fails on a bad one of its own."""
+    suffix = path.suffix.lower()
+    if suffix in _YAML:
+        return spec_sheets(text, path, naming)
+    if suffix in _TABLES:
+        return table_sheets(text, path, naming)
+    if suffix == ".json" or text.lstrip().startswith(("{", "[")):
+        return gateway_sheets(text, path, naming) + spec_sheets(text, path, naming)
+    return table_sheets(text, path, naming) or spec_sheets(text, path, naming)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from capdrill.claims import words
 from capdrill.claims.cells import read_cell
-from capdrill.claims.everyday import LOOSE_ROWS
 from capdrill.claims.naming import Naming
 from capdrill.claims.records import Claim, ClaimSheet, Unread
 from capdrill.core.errors import InputError
@@ -94,9 +93,9 @@ def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming
     at = (*trail, "cli") if "cli" in provider else trail
     written = provider.get("cli", trail[-1] if trail else None)
     if not isinstance(written, str):
-        if any(claim.row not in LOOSE_ROWS for claim in claims):
+        if any(claim.row in FEATURES.values() for claim in claims):
             raise InputError(f"{file.where(at)}: 'cli' must name the provider")
-        return ClaimSheet("", file.source(at), ())
+        return ClaimSheet("", file.source(at), claims)
     agent = naming.agent_of_a_program(written, file.where(at)).name
     found = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
     version = found[0] if found else None
@@ -115,7 +114,7 @@ def _read(
         return [Unread(f"{name} ({kind})", json.dumps(supported), file.source(at))]
     stated = feature if supported is None else supported
     text = stated if isinstance(stated, str) else json.dumps(stated)
-    return read_cell(name, text, naming, file.source(at), file.where(at))
+    return read_cell(name, text, naming, file.source(at))
 
 
 def _key_lines(text: str) -> dict[_Trail, int]:

@@ -1,183 +1,189 @@
 """Finds the tables of a file that may hold prose and several of them.
 
-Markdown and HTML say where a table is. Delimited text does not, so there a table runs from a line
-that looks like a header to the next such line.
+A table starts at a header: the first row of an HTML table, the line above a rule such as `|---|`,
+or a line of titles. It has the lines that follow with the same delimiter, wherever a page puts
+them: in a quotation, a list, a block of code or a tag.
 """
 
 import csv
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from capdrill.claims import markup, titles, words
 from capdrill.claims.cells import is_value
 from capdrill.claims.markup import Line
 from capdrill.claims.naming import Naming
-from capdrill.core.errors import InputError
 
+PAGES = (".md", ".markdown", ".mdx", ".html", ".htm", ".rst", ".adoc")
 MAX_LINES_IN_A_RECORD = 50
 
-_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_PAGES = (".md", ".markdown", ".mdx")
+_PIPE, _SPACES = "|", "  "
+_DELIMITERS = ("\t", _PIPE, ";", ",", _SPACES)
+_DRAWN = str.maketrans("│┃║", "|||")
+_RULE = re.compile(r"(?=.*[-=─━═])[-\s|:=+─-╿]+")
+# What a quotation or a list puts before a line.
+_MARGIN = re.compile(r"\A(?:\s*>)+ ?|\A\s*(?:[-*+]|\d+[.)]) +(?=\|)")
 _LABEL_WORDS = 5
 
 
 @dataclass
 class Grid:
     header: Line
-    delimiter: str
     # A short line just above it, and the headings that it is under, nearest first.
     context: list[str]
+    # Whether a line may leave out its last cells. If not, a short one may lack any of them.
+    pads: bool
     body: list[Line] = field(default_factory=list)
+
+    def add(self, line: Line) -> None:
+        width = len(self.header.cells)
+        if any(line.cells[width:]) or (len(line.cells) < width and not self.pads):
+            fault = f"the line has {len(line.cells)} cells, but the header has {width}"
+            line = replace(line, fault=fault)
+        self.body.append(line)
 
 
 def grids_in(text: str, path: Path, naming: Naming) -> list[Grid]:
-    return _Scanner(markup.without_comments(text), path, naming).scan()
+    return _Scanner(text, path, naming).scan()
 
 
 class _Scanner:
     def __init__(self, text: str, path: Path, naming: Naming) -> None:
-        self._lines, self._path, self._naming = text.split("\n"), path, naming
-        self._page = markup.read_page(text)
-        # On a page, a line with commas is far more often a sentence than a table's.
-        self._is_page = bool(self._page.tables) or path.suffix.lower() in _PAGES
+        self._page, self._naming = markup.read_page(text, path), naming
+        self._lines = [_MARGIN.sub("", line.translate(_DRAWN)) for line in self._page.lines]
+        self._is_page = path.suffix.lower() in PAGES
         self._grids: list[Grid] = []
         self._headings: list[tuple[int, str]] = []
+        # The last table of each delimiter, and the delimiter of the one that no gap has ended.
+        self._last: dict[str, Grid] = {}
+        self._current: str | None = None
 
     def scan(self) -> list[Grid]:
         number = 1
         while number <= len(self._lines):
             if heading := self._page.headings.get(number):
                 self._headings = [*(h for h in self._headings if h[0] < heading[0]), heading]
-            for table in self._page.tables.get(number, ()):
-                self._take_table(table, number)
-            number += 1 if heading or number in self._page.taken else self._take_text(number)
+            for header, *lines in self._page.html_tables.get(number, ()):
+                self._take_html(header, lines, self._context(number))
+            number += self._take_text(number)
         return [grid for grid in self._grids if grid.body]
 
     def _context(self, start: int) -> list[str]:
         number = next((n for n in range(start - 1, 0, -1) if self._lines[n - 1].strip()), 0)
-        is_text = number and number not in self._page.taken and number not in self._page.headings
-        label = markup.plain(self._lines[number - 1]) if is_text else ""
-        is_label = 0 < len(label.split()) <= _LABEL_WORDS and not _RULE.fullmatch(label)
-        return [label] * is_label + [text for _, text in reversed(self._headings)]
+        text = self._lines[number - 1] if number and number not in self._page.headings else ""
+        headings = [heading for _, heading in reversed(self._headings)]
+        if _RULE.fullmatch(text) or re.search(r"[|\t]|</t[dhr]>|```", text):
+            return headings
+        label = markup.plain(text)
+        return [label, *headings] if 0 < len(label.split()) <= _LABEL_WORDS else headings
 
-    def _take_table(self, lines: list[Line], start: int) -> None:
+    def _take_html(self, header: Line, lines: list[Line], context: list[str]) -> None:
+        self._grids.append(Grid(header, context, pads=True))
         for line in lines:
-            if line is lines[0] or self._is_titled(line.cells, "|"):
-                self._grids.append(Grid(line, "|", self._context(start)))
+            if self._is_header(line.cells, self._grids[-1], after_a_gap=False):
+                self._grids.append(Grid(line, context, pads=True))
             else:
-                self._refuse_other_separators(line)
-                self._grids[-1].body.append(line)
+                self._grids[-1].add(line)
 
     def _take_text(self, number: int) -> int:
         """Returns how many lines it took."""
-        text = self._lines[number - 1]
-        if not text.strip() or _RULE.fullmatch(text):
+        text, below = self._lines[number - 1], "".join(self._lines[number : number + 1])
+        if _RULE.fullmatch(text):
             return 1
-        for delimiter in (mark for mark in "\t|;," if mark in text):
+        if not text.strip(" \t,;") or markup.TABLE_TAG.match(text.lstrip()) or "```" in text[:9]:
+            self._current = None
+            return 1
+        if _PIPE in text and _PIPE in below and _RULE.fullmatch(below) and self._current != _PIPE:
+            header, _ = self._record(number, _PIPE)
+            self._open(header, _PIPE, pads=len(header.cells) == len(markup.piped_cells(below)))
+            return 1
+        found = [mark for mark in _DELIMITERS if mark in text.strip(" ")]
+        for delimiter in [self._current] if self._current in found else found:
             line, used = self._record(number, delimiter)
-            if self._is_titled(line.cells, delimiter) or self._opens(line, used, delimiter):
-                self._grids.append(Grid(line, delimiter, self._context(number)))
+            if self._starts_a_table(line.cells, delimiter):
+                self._open(line, delimiter, pads=delimiter != _SPACES)
                 return used
-        if not self._grids:
-            return 1
-        line, used = self._record(number, self._grids[-1].delimiter)
-        self._refuse_other_separators(line)
-        if self._continues(line):
-            self._grids[-1].body.append(line)
-        return used
+            if self._continues(line, delimiter):
+                self._last[delimiter].add(line)
+                self._current = delimiter
+                return used
+        self._take_stray(number)
+        return 1
+
+    def _open(self, header: Line, delimiter: str, pads: bool) -> None:
+        self._grids.append(Grid(header, self._context(header.number), pads))
+        self._last[delimiter], self._current = self._grids[-1], delimiter
 
     def _record(self, number: int, delimiter: str) -> tuple[Line, int]:
         """The record that starts on this line, and how many lines it takes."""
-        lines = self._lines[number - 1 : number - 1 + MAX_LINES_IN_A_RECORD] or [""]
-        if delimiter == "|":
+        lines = self._lines[number - 1 : number - 1 + MAX_LINES_IN_A_RECORD]
+        if delimiter == _PIPE:
             return Line(number, markup.piped_cells(lines[0])), 1
-        ended = (f"{line}\n" for line in lines)
-        reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            cells, used = next(reader), reader.line_num
-        except csv.Error:  # a quotation mark in prose, or a space after a quoted cell
-            cells, used = lines[0].split(delimiter), 1
+        cells, used = re.split(r" {2,}", lines[0].strip()), 1
+        if delimiter != _SPACES:
+            ended = (f"{line}\n" for line in lines)
+            reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells, used = next(reader), reader.line_num
+            except csv.Error:  # a quotation mark in prose, or a space after a quoted cell
+                cells = lines[0].split(delimiter)
         return Line(number, list(map(markup.plain, cells))), used
 
-    def _is_titled(self, cells: list[str], delimiter: str) -> bool:
-        """A title of agents beside rows, or a title of features beside agents."""
+    def _starts_a_table(self, cells: list[str], delimiter: str) -> bool:
+        may_be_prose = delimiter == _SPACES or (self._is_page and delimiter != _PIPE)
+        if may_be_prose and not (any(map(titles.is_key, cells)) and self._names_in(cells)):
+            return False
+        return self._is_header(cells, self._last.get(delimiter), self._current != delimiter)
+
+    def _is_header(self, cells: list[str], above: Grid | None, after_a_gap: bool) -> bool:
         has_features = any(map(titles.is_features, cells))
         others = (cell for cell in cells if not (has_features and titles.is_status(cell)))
-        if len(cells) < 2 or any(words.tick(cell) is not None for cell in others):
+        if len(cells) < 2 or self._naming.knows(cells[0]) or any(map(words.is_ticked, others)):
             return False
-        above, agents = self._above(cells, delimiter) or [], sum(map(self._naming.knows, cells))
-        at, earlier = titles.agent_title(cells), titles.agent_title(above)
-        if agents:
-            # A line of the table above may start with an empty cell, and have its agent further on.
-            is_line = earlier and agents == 1 and self._naming.knows(cells[earlier])
-            is_turned = (has_features or titles.is_corner(cells[0])) and not is_line
-            return is_turned and (not self._is_page or delimiter in "|\t")
-        # `cli`, `agent` and `resume` are values as well as titles.
-        if at is not None and (not above or at in (0, earlier)):
-            may_be_prose = self._is_page and delimiter not in "|\t"
-            is_loose = titles.is_agents(cells[at]) and not may_be_prose
-            column = self._naming.column if is_loose else self._naming.firm_column
-            return has_features or any(map(column, cells))
-        continues_features = bool(above) and titles.is_features(above[1])
-        return not cells[0] and bool(self._naming.firm_column(cells[1])) and not continues_features
+        fits = above is not None and len(above.header.cells) == len(cells)
+        if above is None or (after_a_gap and not fits):
+            return any(map(titles.is_key, cells)) or bool(self._names_in(cells))
+        # In a line of the table above, this cell holds an agent or a feature.
+        at = next((n for n, title in enumerate(above.header.cells) if titles.is_key(title)), 0)
+        key = "".join(cells[at : at + 1])
+        if not key:
+            return at == 0 and bool(self._names_in(cells))
+        if titles.is_key(key) or self._naming.knows(key) or self._naming.column(key):
+            return titles.is_key(key)
+        # `resume` is a value as well as a title.
+        names = [name for name in self._names_in(cells) if not is_value(name, self._naming)]
+        return bool(names) and (after_a_gap or not fits)
 
-    def _above(self, cells: list[str], delimiter: str) -> list[str] | None:
-        """The header of the table that these cells would fit."""
-        last = self._grids[-1] if self._grids else None
-        fits = last and last.delimiter == delimiter and len(last.header.cells) == len(cells)
-        return last.header.cells if last and fits else None
+    def _names_in(self, cells: list[str]) -> list[str]:
+        naming = self._naming
+        return [
+            c for c in cells[1:] if naming.column(c) or naming.knows(c) or titles.is_features(c)
+        ]
 
-    def _opens(self, line: Line, used: int, delimiter: str) -> bool:
-        """A header of any titles: it has no values, and agents are in it or below it."""
-        cells, knows = line.cells, self._naming.knows
-        if len(cells) < 2 or (self._is_page and delimiter not in "|\t") or knows(cells[0]):
-            return False
-        if any(is_value(cell, self._naming) and not self._naming.column(cell) for cell in cells):
-            return False
-        titled = titles.agent_title(cells) is not None or titles.is_corner(cells[0])
-        after_a_gap = line.number == 1 or not self._lines[line.number - 2].strip(f" {delimiter}")
-        if self._above(cells, delimiter) and not ((titled and cells[0]) or after_a_gap):
-            return False
-        number = line.number + used
-        number += bool(_RULE.fullmatch("".join(self._lines[number - 1 : number])))
-        below = self._record(number, delimiter)[0].cells
-        if len(below) != len(cells) or not any(is_value(cell, self._naming) for cell in below):
-            return False
-        first_of_its_kind = not self._above(cells, delimiter)
-        has_rows = any(
-            self._naming.firm_column(cell) and not is_value(cell, self._naming)
-            for cell in cells[1:]
-        )
-        named = any(map(knows, (*cells[1:], *below)))
-        return (named and (titled or first_of_its_kind)) or has_rows or (titled and bool(cells[0]))
-
-    def _continues(self, line: Line) -> bool:
-        """Whether it is a line of the table above, and not prose that holds the delimiter."""
-        cells, width = line.cells, len(self._grids[-1].header.cells)
-        if len(cells) < 2:
-            return False
-        if any(is_value(cell, self._naming) for cell in cells[1:]) or (
-            len(cells) == width and not self._is_page
-        ):
+    def _continues(self, line: Line, delimiter: str) -> bool:
+        """After a gap, a line must show that it is the table's, and no prose."""
+        if delimiter == self._current:
             return True
-        if self._naming.knows(cells[0]) or self._naming.firm_column(cells[0]):
-            return len(cells) == width or len(" ".join(cells).split()) <= width + 2
-        if all(len(cell.split()) == 1 for cell in cells) and not self._is_page:
-            words.warn(f"{self._path}:{line.number}", "this line has no value that a row can have")
-        return False
+        if delimiter not in self._last or delimiter == _SPACES or len(line.cells) < 2:
+            return False
+        first, *rest = line.cells
+        is_named = self._naming.knows(first) or self._naming.column(first)
+        is_claim = bool(is_named) or any(is_value(cell, self._naming) for cell in rest)
+        if self._is_page:
+            return is_claim and self._lines[line.number - 1].lstrip().startswith(_PIPE)
+        return is_claim or len(line.cells) == len(self._last[delimiter].header.cells)
 
-    def _refuse_other_separators(self, line: Line) -> None:
-        if len(line.cells) != 1:
-            return
-        grid = self._grids[-1]
-        cells = [markup.plain(cell) for cell in re.split(r"\s*[\t|;,]\s*|\s+", line.cells[0])]
-        ticked = any(map(words.is_ticked, cells[1:]))
-        if (
-            1 < len(cells) <= len(grid.header.cells)
-            and all(is_value(cell, self._naming) or words.is_blank(cell) for cell in cells[1:])
-            and (self._naming.knows(cells[0]) or (ticked and not self._is_page))
-            and not (self._is_page and self._naming.knows(line.cells[0]))
-        ):
-            cause = f"the cells are not separated by {grid.delimiter!r}, as above"
-            raise InputError(f"{self._path}:{line.number}: {cause}")
+    def _take_stray(self, number: int) -> None:
+        """A name and values without the table's delimiter are a broken line of it."""
+        text = self._lines[number - 1].strip()
+        cells = re.split(r"\s*[\t|;,]\s*| {2,}", text)
+        first, *rest = map(markup.plain, cells if cells[1:] else text.split())
+        is_near = self._grids and (self._current or not self._is_page)
+        is_named = self._naming.knows(first) or self._naming.column(first)
+        said = [cell for cell in rest if not words.is_blank(cell)]
+        if is_near and is_named and said and all(is_value(cell, self._naming) for cell in said):
+            fault = "the cells of the line are not separated as those of the header are"
+            self._grids[-1].add(Line(number, [first, *rest], fault))
+        elif self._current != _PIPE:  # Markdown's table goes on below a line without a pipe
+            self._current = None

@@ -1,12 +1,11 @@
 """Tells whether a table holds claims, and turns it so that each of its lines is one agent's."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from capdrill.claims import titles, words
-from capdrill.claims.cells import is_value, speaks_of_a_row
+from capdrill.claims.cells import is_value
 from capdrill.claims.grids import Grid
 from capdrill.claims.naming import Naming
 
@@ -17,12 +16,13 @@ _AROUND_A_NAME = re.compile(
     r"^[\d.)\s]+|:$|\b(agent|adapter|backend|capabilities|features|integration|provider|support)\b",
     re.IGNORECASE,
 )
-_VENDORS = ("openai", "anthropic", "google", "azure", "bedrock", "ollama", "openrouter", "groq")
 
 
 class Cell(NamedTuple):
     text: str
     line: int
+    # Why its line is broken, if it is.
+    fault: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,6 @@ class Layout:
     # Which column holds the agents, and whether the titles are those of a table of claims.
     agent: int
     titled: bool
-
-    def others(self) -> Iterator[tuple[Cell, list[str]]]:
-        for at, title in enumerate(self.header):
-            if at != self.agent:
-                yield title, [line[at].text for line in self.body]
 
     def said_in(self, line: list[Cell], naming: Naming) -> list[tuple[str, Cell]]:
         """Each title with its cell. A column of features holds titles itself."""
@@ -68,7 +63,7 @@ def layout_of(grid: Grid, naming: Naming) -> Layout | None:
 def _cells(grid: Grid) -> list[list[Cell]]:
     width = len(grid.header.cells)
     return [
-        [Cell(text, line.number) for text in (line.cells + [""] * width)[:width]]
+        [Cell(text, line.number, line.fault) for text in (line.cells + [""] * width)[:width]]
         for line in (grid.header, *grid.body)
         if line is grid.header or line.cells != grid.header.cells
     ]
@@ -78,7 +73,7 @@ def _agents_as_lines(grid: Grid, naming: Naming) -> Layout:
     header, *body = _cells(grid)
     titled = titles.agent_title(grid.header.cells)
     heading = grid.context[0] if grid.context else ""  # "## Cancel" over Agent and Supported
-    if heading and (naming.firm_column if titles.is_chapter(heading) else naming.column)(heading):
+    if naming.column(heading) and not titles.is_chapter(heading):
         header = [c._replace(text=heading) if titles.is_status(c.text) else c for c in header]
 
     def merit(at: int) -> tuple[bool, bool]:
@@ -88,11 +83,12 @@ def _agents_as_lines(grid: Grid, naming: Naming) -> Layout:
         return known and not (at and is_claim), at == titled
 
     agent = max(range(len(header)), key=merit, default=0)
-    if header and not any(merit(agent)) and all(is_value(line[0].text, naming) for line in body):
+    if header and not any(merit(agent)) and naming.column(header[0].text):
         name = _agent_above(grid, naming)
         lines = [[Cell(name, line[0].line), *line] for line in body]
-        ticked = all(words.tick(line[0].text) is not None for line in body)
-        return Layout([header[0]._replace(text=""), *header], lines, 0, ticked)
+        return Layout([header[0]._replace(text=""), *header], lines, 0, True)
+    if header and not any(merit(agent)) and header[0].text:  # such as a table of price plans
+        body = [[line[0]._replace(text=NOBODY), *line[1:]] for line in body]
     is_models = bool(header) and titles.is_models(header[agent].text)
     return Layout(header, [] if is_models else body, agent, True)
 
@@ -108,18 +104,15 @@ def _agents_as_columns(grid: Grid, naming: Naming) -> Layout:
     features = max(range(len(columns)), key=merit)
     body = []
     for at, (title, *cells) in enumerate(columns):
-        texts = [cell.text for cell in cells]
-        is_ticked = any(map(words.is_ticked, texts))
-        is_count = all(map(str.isdecimal, texts)) and bool({*texts} - {"0", "1"})
+        is_ticked = any(words.is_ticked(cell.text) for cell in cells)
         if at == features or titles.is_remark(title.text):
             continue
         if titles.is_status(title.text):
             body.append([title._replace(text=_agent_above(grid, naming)), *cells])
-        elif naming.knows(title.text) or is_ticked or (at > features and not is_count):
+        elif naming.knows(title.text) or is_ticked or at > features:
             body.append([title, *cells])
     corner = columns[features][0].text
-    layout = Layout(columns[features], body, 0, titles.is_corner(corner))
-    return replace(layout, titled=True) if titles.agent_title([corner]) is not None else layout
+    return Layout(columns[features], body, 0, titles.is_key(corner) or not corner)
 
 
 def _agent_above(grid: Grid, naming: Naming) -> str:
@@ -135,23 +128,10 @@ def _evidence(layout: Layout, naming: Naming) -> int:
     """How many agents and rows this reading finds."""
     agents = sum(naming.knows(line[layout.agent].text) for line in layout.body)
     said = [(title, c.text) for line in layout.body for title, c in layout.said_in(line, naming)]
-    rows = {title for title, text in said if speaks_of_a_row(title, text, naming)}
-    if _is_of_models(layout, rows, naming):
-        return 0
+    rows = {title for title, _ in said if naming.column(title)}
     if agents:
-        ticked = any(words.tick(text) is not None for _, text in said)
-        return 2 * agents + len(rows) if rows or ticked else 0
+        is_ticked = any(words.tick(text) is not None for _, text in said)
+        return 2 * agents + len(rows) if rows or is_ticked else 0
     if rows and not titles.is_agents(layout.header[layout.agent].text):
-        rows = set(filter(naming.firm_column, rows))  # providers and price plans stream too
-    valued = {title for title, text in said if title in rows and is_value(text, naming)}
-    is_named = titles.agent_title([cell.text for cell in layout.header]) == layout.agent
-    named_lines = is_named and len({cell.line for cell in layout.header}) == 1
-    return len(rows if named_lines else valued) if layout.titled else 0
-
-
-def _is_of_models(layout: Layout, rows: set[str], naming: Naming) -> bool:
-    """A table of what vendors' APIs can do. Gemini and Mistral in it are no agents."""
-    about = {column.row for column in map(naming.column, rows) if column}
-    names = (words.folded(line[layout.agent].text) for line in layout.body)
-    vendors = any(name in _VENDORS and not naming.knows(name) for name in names)
-    return vendors and bool(about) and about <= {"events", "usage"}
+        rows &= {title for title, text in said if is_value(text, naming)}
+    return len(rows) if layout.titled else 0

@@ -1,74 +1,74 @@
-"""The tables of a Markdown page, in its own syntax or in HTML, as lines of plain text."""
+"""What a page in Markdown or HTML shows: its headings, its HTML tables and the text of a cell."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from html.parser import HTMLParser
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from capdrill.core.errors import InputError
+from capdrill.core.limits import NESTING
+
 if TYPE_CHECKING:
-    from bs4 import Tag
     from markdown_it import MarkdownIt
+
+TABLE_TAG = re.compile(r"</?(?:table|t[dhr])\b[^<>]*>", re.IGNORECASE)
 
 # The widest span of an HTML cell that is taken at its word.
 _MOST_SPANNED = 100
-_COMMENT = re.compile(r"^ {0,3}<!--.*?-->", re.DOTALL | re.MULTILINE)
-_HTML_HEADING = re.compile(r"<h([1-6])\b[^>]*>(.*?)</h\1>", re.IGNORECASE)
-# Markdown's code, and a section such as <![x]>, for which Python's parser rejects a whole page.
-_NO_TAG = re.compile(r"`[^`\n]+`|<!\[")
-_INNER_CELL = re.compile(r"<(?:t[dhr]|table)\b")
+_COMMENT = re.compile(r"`[^`\n]+`|<!--.*?(-->|\Z)", re.DOTALL)
+_HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.*?)</h\1>", re.IGNORECASE)
+# Markdown's code, and every tag but a table's, so that none of them can hide a table.
+_NO_TABLE = re.compile(rf"`[^`\n]+`|(?!{TABLE_TAG.pattern})<", re.IGNORECASE)
 # A picture, or a tag that may show as one.
 _SHOWN = re.compile(r"!\[|<(?!/|!--|(?:br|p|b|div|center|small|a)\s*/?>)", re.IGNORECASE)
 _MARKUP = re.compile(r"[*_`\[<&\\]")
-_FOOTNOTE = re.compile(r"<sup\b.*?</sup>|\[\^[^\]]*\]|(?<=\S)\[\d+\]$|[¹²³⁰⁴-⁹†‡]", re.IGNORECASE)
-_LINK = re.compile(r"\[([^\[\]]+)\]\[[^\[\]]*\]")
+_FOOTNOTE = re.compile(
+    r"<sup\b[ -~]*?</sup>|\[\^[^\]]*\]|(?<=\S)\[\d+\]$|[¹²³⁰⁴-⁹†‡]", re.IGNORECASE
+)
+_LINK = re.compile(r"!?\[([^\[\]]+)\]\[[^\[\]]*\]")
 
 
 @dataclass(frozen=True)
 class Line:
     number: int
     cells: list[str]
+    # Why its cells cannot be put under their titles, if they cannot.
+    fault: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Page:
-    # Each of these by the line on which it starts.
-    tables: dict[int, list[list[Line]]] = field(default_factory=lambda: defaultdict(list))
-    # A heading's level and text.
-    headings: dict[int, tuple[int, str]] = field(default_factory=dict)
-    # The lines that tables take.
-    taken: set[int] = field(default_factory=set)
+    # Without what is commented out.
+    lines: list[str]
+    # By line: a heading's level and text.
+    headings: dict[int, tuple[int, str]]
+    # By the line on which they start.
+    html_tables: dict[int, list[list[Line]]]
 
 
-def without_comments(text: str) -> str:
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-
-
-def read_page(text: str) -> Page:
-    page, lines = Page(), text.split("\n")
-    if "<table" not in text.lower() and "|" not in text:
-        return page
-    for start, rows in _html_tables(text) if "<table" in text.lower() else ():
-        page.tables[start].append(rows)
-        page.taken.update(range(start, rows[-1].number + 1))
-    rows, tokens = [], _parser().parse(text)
+def read_page(text: str, path: Path) -> Page:
+    headings: dict[int, tuple[int, str]] = {}
+    html: set[int] = set()
+    tokens = _parser(inline=False).parse(text)
     for at, token in enumerate(tokens):
         start, end = token.map or (0, 0)
-        if token.type == "table_open":
-            page.tables[start + 1].append(rows := [])
-            page.taken.update(range(start + 1, end + 1))
-        elif token.type == "tr_open":
-            # From the source, since the parser drops the cells that a line has too many.
-            line = re.sub(r"^[\s>]*(?:[-*+] +(?=\|))?", "", lines[start])
-            rows.append(Line(start + 1, piped_cells(line)))
-        elif token.type == "heading_open":
-            page.headings[start + 1] = int(token.tag[1]), plain(tokens[at + 1].content)
+        if token.type == "heading_open":
+            headings[start + 1] = int(token.tag[1]), plain(tokens[at + 1].content)
         elif token.type == "html_block":
-            for number in range(start, end):
-                if found := _HTML_HEADING.search(lines[number]):
-                    page.headings[number + 1] = int(found[1]), plain(found[2])
-    return page
+            html.update(range(start, end))
+
+    def hidden(comment: re.Match[str]) -> str:
+        in_html = ".htm" in path.suffix.lower() or text.count("\n", 0, comment.start()) in html
+        return "\n" * comment[0].count("\n") if in_html and comment[1] else comment[0]
+
+    shown = _COMMENT.sub(hidden, text)
+    lines = shown.split("\n")
+    for at in html:
+        if found := _HTML_HEADING.search(lines[at]):
+            headings[at + 1] = int(found[1]), plain(found[2])
+    return Page(lines, headings, _HtmlTables(path).read(shown))
 
 
 def piped_cells(line: str) -> list[str]:
@@ -81,14 +81,14 @@ def piped_cells(line: str) -> list[str]:
 
 
 def plain(cell: str) -> str:
-    """Without emphasis, links and footnote marks. A picture is its description, if it is alone."""
+    """A cell's text has no emphasis, link or footnote mark. A picture alone is its description."""
     cell = cell.strip()
     if cell.startswith("^"):  # a pattern, whose stars and backslashes are its own
         return cell
     if not cell.startswith("`^"):
         cell = _LINK.sub(r"\1", _FOOTNOTE.sub("", cell).strip() or cell)
     if _MARKUP.search(cell):
-        tokens = _parser().parseInline(cell)[0].children or []
+        tokens = _parser(inline=True).parseInline(cell)[0].children or []
         shown = (
             " " if token.content.lower().startswith("<br") else token.content
             for token in tokens
@@ -96,45 +96,100 @@ def plain(cell: str) -> str:
         )
         pictures = [token.content for token in tokens if token.type == "image"]
         pictures += re.findall(r"""<img\b[^>]*\balt=["']([^"']*)""", cell)
-        # A picture without words is still no blank.
-        unnamed = "a picture" if _SHOWN.search(cell) else ""
+        # A picture without words keeps its source, by which a policy can say what it means.
+        unnamed = cell if _SHOWN.search(cell) else ""
         cell = "".join(shown).strip() or " ".join(pictures).strip() or unnamed
     return re.sub(r'^"(.+)"$', r"\1", cell.strip()).strip()
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*, inline: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt  # slow to import, and most commands read no table
 
-    return MarkdownIt("commonmark").enable("table")
+    parser = MarkdownIt("commonmark").enable("table")
+    return parser if inline else parser.disable("inline")
 
 
-def _html_tables(text: str) -> Iterator[tuple[int, list[Line]]]:
-    from bs4 import BeautifulSoup
-
-    html = _NO_TAG.sub(lambda found: found[0].replace("<", "&lt;"), text)
-    for table in BeautifulSoup(html, "html.parser").find_all("table"):
-        rows = [row for row in table.find_all("tr") if row.find_parent("table") is table]
-        if lines := list(_html_lines(rows)):
-            yield table.sourceline or 1, lines
+@dataclass
+class _HtmlCell:
+    across: int
+    down: int
+    pieces: list[str] = field(default_factory=list)
 
 
-def _html_lines(rows: "list[Tag]") -> Iterator[Line]:
-    """A cell that spans several places stands in each. One that spans a line is a subheading."""
-    placed: dict[int, dict[int, str]] = {}
-    for at, row in enumerate(rows):
-        own = placed.setdefault(at, {})
-        cells = [cell for cell in row.find_all(["th", "td"]) if cell.find_parent("tr") is row]
-        for cell in cells:
-            # Without its end tag, a cell holds all those that follow it.
-            text = plain(" ".join(_INNER_CELL.split(cell.decode_contents())[0].split()))
-            first = next(column for column in range(len(own) + 1) if column not in own)
-            across = range(first, first + (_span(cell, "colspan") if len(cells) > 1 else 1))
-            for below in range(at, at + _span(cell, "rowspan")):
-                placed.setdefault(below, {}).update(dict.fromkeys(across, text))
-        yield Line(row.sourceline or 1, [own.get(n, "") for n in range(max(own, default=0) + 1)])
+@dataclass
+class _HtmlTable:
+    start: int
+    # Each with its line.
+    rows: list[tuple[int, list[_HtmlCell]]] = field(default_factory=list)
+    open_cell: _HtmlCell | None = None
+
+    def lines(self) -> list[Line]:
+        """A cell that spans several places stands in each. One that spans a row is a subheading."""
+        placed: list[dict[int, str]] = [{} for _ in self.rows]
+        for at, (_, cells) in enumerate(self.rows):
+            column = 0
+            for cell in cells:
+                while column in placed[at]:
+                    column += 1
+                across = range(column, column + (cell.across if len(cells) > 1 else 1))
+                text = plain(" ".join("".join(cell.pieces).split()))
+                for row in placed[at : at + cell.down]:
+                    row.update(dict.fromkeys(across, text))
+        return [
+            Line(number, [row.get(column, "") for column in range(max(row) + 1)])
+            for (number, _), row in zip(self.rows, placed, strict=True)
+            if row
+        ]
 
 
-def _span(cell: "Tag", name: str) -> int:
-    written = str(cell.get(name, ""))[:9]
-    return min(max(int(written), 1), _MOST_SPANNED) if written.isdecimal() else 1
+class _HtmlTables(HTMLParser):
+    """As in a browser, a cell or a row ends where the next one begins."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._tables: list[_HtmlTable] = []
+        self._open: list[_HtmlTable] = []
+
+    def read(self, text: str) -> dict[int, list[list[Line]]]:
+        self.feed(_NO_TABLE.sub(lambda found: found[0].replace("<", "&lt;"), text))
+        self.close()
+        found: dict[int, list[list[Line]]] = {}
+        for table in self._tables:
+            if lines := table.lines():
+                found.setdefault(table.start, []).append(lines)
+        return found
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        number = self.getpos()[0]
+        if tag == "table":
+            if len(self._open) == NESTING:
+                raise InputError(f"{self._path}:{number}: nested more than {NESTING} levels deep")
+            self._tables.append(_HtmlTable(number))
+            self._open.append(self._tables[-1])
+        elif self._open:
+            table, spans = self._open[-1], dict(attrs)
+            table.open_cell = None
+            if tag == "tr" or not table.rows:
+                table.rows.append((number, []))
+            if tag != "tr":
+                table.open_cell = _HtmlCell(
+                    _span(spans.get("colspan")), _span(spans.get("rowspan"))
+                )
+                table.rows[-1][1].append(table.open_cell)
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._open:
+            self._open[-1].open_cell = None
+            if tag == "table":
+                self._open.pop()
+
+    def handle_data(self, data: str) -> None:
+        if self._open and (cell := self._open[-1].open_cell):
+            cell.pieces.append(data)
+
+
+def _span(written: str | None) -> int:
+    digits = re.match(r"\s*([1-9]\d{0,8})", written or "")
+    return min(int(digits[1]), _MOST_SPANNED) if digits else 1

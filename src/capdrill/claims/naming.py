@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
+from difflib import get_close_matches
 from functools import cache, cached_property
 from unicodedata import normalize
 
-from capdrill.claims.everyday import LOOSE_ROWS, TITLES, Column
+from capdrill.claims.everyday import TITLES, Column
 from capdrill.claims.surface_names import surface_called
 from capdrill.claims.words import NONE, ROW_NAMES, folded
 from capdrill.core.errors import InputError
@@ -20,19 +20,17 @@ from capdrill.truth.rows import Row
 from capdrill.truth.table import ROWS
 from capdrill.truth.vocabulary import GATEWAY_NAMES
 
-__all__ = ["Aliases", "Column", "Naming", "agent_key", "column_key", "stranger", "usual_surface"]
-
 # An agent's id -> what else it is called.
 Aliases = Mapping[str, Sequence[str]]
 
 # Around a title, these words change nothing: "Cancel a running turn", "Session fork".
 _FILLER = re.compile(
     r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
-    r"|threads?|auto|automatic|context)\b"
+    r"|threads?|auto|automatic|beta|experimental|unstable|acp)\b"
 )
-_DESCRIBED = re.compile(r"(.+?)(?::|\s[-\N{EN DASH}—])\s(.*)")
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
-_SAYS_NOTHING = ("", "beta", "experimental", "unstable", "acp")
+# "Cancle" is this like "Cancel", and "About" is less like "Abort".
+_LIKENESS = 0.82
 _VERSION = re.compile(r"\s+\(?v?(\d+\.\d[\w.-]*)\)?$")
 _BRACKETS = re.compile(r"^(.*?)\s*\(([^()]*)\)")
 _SUFFIXES = re.compile(r"([^/@+]*)(.*)", re.DOTALL)
@@ -46,6 +44,10 @@ def column_key(name: str) -> str:
     return "".join(kept).removesuffix("s")
 
 
+def cell_key(text: str) -> str:
+    return " ".join(text.replace("\N{VARIATION SELECTOR-16}", "").casefold().split())
+
+
 @cache
 def agent_key(name: str) -> str:
     """The marks of a target stay, since "Codex CLI" is a name and codex/cli a surface."""
@@ -57,55 +59,47 @@ _COLUMNS = {
     **{column_key(name): Column(row) for name, row in ROW_NAMES.items()},
 }
 
-
-_SPELT = _COLUMNS | {
-    key: column
-    for name, column in _COLUMNS.items()
-    if not column.is_loose
-    for key in (f"session{name}", f"{name}session")
+_SPELLINGS = _COLUMNS | {
+    spelt: column
+    for key, column in _COLUMNS.items()
+    for spelt in (f"session{key}", f"{key}session")
 }
-# One letter away from a shorter loose title there is often another word.
-_LONG = 9
 
 
 @cache
-def _parts(name: str) -> tuple[Column | None, ...]:
-    if name.strip("` ").lower() == "session/resume":  # ACP's method, and so the way of that name
+def _parts(title: str) -> tuple[Column | None, ...]:
+    """The column of each name in a title. A name without one is None."""
+    if title.strip("` ").lower() == "session/resume":  # ACP's method, and so the way of that name
         return (Column("resume", "resume"),)
-    bare = _FILLER.sub(" ", re.sub(r"[-_]", " ", name.lower()))
-    if whole := _COLUMNS.get(column_key(name)):
+    if whole := _COLUMNS.get(column_key(title)) or _COLUMNS.get(_bare_key(title)):
         return (whole,)
-    if (whole := _COLUMNS.get(column_key(bare))) and not whole.is_loose:  # not "Context usage"
-        return (whole,)
-    if (described := _DESCRIBED.fullmatch(name)) and any(found := _parts(described[1])):
-        narrows = len(described[2].split()) < 3  # "MCP: OAuth"
-        if not (narrows and any(each and each.is_loose for each in found)):
-            return found
-    for marks in (r"[()]", r"[/&,+]|\b(?:or|and)\b"):  # `session/load` is one name
-        if len(parts := re.split(marks, name)) > 1:
-            kept = (part for part in parts if column_key(part) not in _SAYS_NOTHING)
-            return tuple(column for part in kept for column in _parts(part))
+    # `session/load` is one name, so brackets come before slashes.
+    for marks in (r"[():]|\s[-\N{EN DASH}—]\s", r"[/&,+]|\b(?:or|and)\b"):
+        if len(names := re.split(marks, title)) > 1:
+            return tuple(column for name in names if _bare_key(name) for column in _parts(name))
     return (None,)
 
 
+def _bare_key(title: str) -> str:
+    return column_key(_FILLER.sub(" ", re.sub(r"[-_]", " ", title.lower())))
+
+
 @cache
-def _is_slip(written: str, name: str) -> bool:
-    """One letter too many, too few or out of place. In a long name, also a wrong one."""
-    if min(len(written), len(name)) < 4 or abs(len(written) - len(name)) > 1:
-        return False
-    if len(written) == len(name) < 6:  # "About" is not "Abort"
-        return sorted(written) == sorted(name)
-    shared = sum(block.size for block in SequenceMatcher(None, written, name).get_matching_blocks())
-    return shared >= max(len(written), len(name)) - 1
+def _alike(key: str, known: tuple[str, ...]) -> list[str]:
+    """The known keys that this one may be a misspelling of."""
+    as_long = [other for other in known if abs(len(other) - len(key)) < 2]
+    swapped = [other for other in as_long if sorted(other) == sorted(key)]
+    return swapped or get_close_matches(key, as_long, n=1, cutoff=_LIKENESS)
 
 
 @dataclass(frozen=True)
 class Naming:
     """The user's own names, which come before the built-in ones."""
 
-    # By agent_key and by column_key. A column of None is one that the user says has no row.
-    agents: Mapping[str, Selector] = field(default_factory=dict)
+    # By agent_key, column_key and cell_key. None is for a name that is no agent, or has no row.
+    agents: Mapping[str, Selector | None] = field(default_factory=dict)
     columns: Mapping[str, Column | None] = field(default_factory=dict)
+    cells: Mapping[str, str] = field(default_factory=dict)
     aliases: Aliases = field(default_factory=dict)
     # What there is to name. A matrix, or the user's drills, may bring more than capdrill has.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False)
@@ -128,31 +122,19 @@ class Naming:
             return self.columns[key]
         if own := self._further_columns.get(key):
             return own
-        found = _parts(written)
-        if None in found or len({each.row for each in found if each}) != 1:
-            return None
-        if len({each.way for each in found if each and each.is_loose and each.way}) > 1:
-            return None  # "AGENTS.md / CLAUDE.md" may promise either, or both
-        return max(found, key=lambda each: bool(each and each.way))
-
-    def firm_column(self, written: str) -> Column | None:
-        """One that is about its row whatever stands under it."""
-        column = self.column(written)
-        is_loose = column and column.is_loose and column_key(written) not in self.columns
-        return None if is_loose else column
+        found = set(_parts(written))
+        # "Resume (session/load)" narrows the row to a way. Two ways may promise either, or both.
+        found -= {Column(each.row) for each in found if each and each.way}
+        return found.pop() if len(found) == 1 else None
 
     def mistaken_for(self, written: str) -> list[Column]:
-        """For a name without a row: the rows that it may mean, in part or by a misspelling."""
+        """For a title without a row: those that it holds or resembles. No claim is read by them."""
         if column_key(written) in self.columns:
             return []
-        spelt = _SPELT | self._further_columns
-        near = (
-            column
-            for key, column in spelt.items()
-            if (len(key) >= _LONG or not column.is_loose) and _is_slip(column_key(written), key)
-        )
-        parts = (part for part in _parts(written) if part and not part.is_loose)
-        return list(dict.fromkeys([*parts, *near]))
+        known = _SPELLINGS | self._further_columns
+        keys = column_key(written), _bare_key(written)
+        near = (known[other] for key in keys for other in _alike(key, tuple(known)))
+        return list(dict.fromkeys([*filter(None, _parts(written)), *near]))
 
     def agents_called(self, written: str) -> list[Selector]:
         """Empty for a stranger, and several for a name that agents share."""
@@ -184,9 +166,8 @@ class Naming:
 
     @cached_property
     def words(self) -> set[str]:
-        """All that some row can hold. Those of loose rows are too common to tell anything."""
-        rows = (row for row in self.rows.values() if row.name not in LOOSE_ROWS)
-        return {folded(word) for row in rows for word in row.words} | {NONE}
+        """All that some row can hold."""
+        return {folded(word) for row in self.rows.values() for word in row.words} | {NONE}
 
     @cached_property
     def _further_columns(self) -> dict[str, Column]:
@@ -201,7 +182,7 @@ class Naming:
 
     def _called(self, name: str) -> list[Selector]:
         if (key := agent_key(name)) in self.agents:
-            return [self.agents[key]]
+            return [agent] if (agent := self.agents[key]) else []
         if name.lower() in self.aliases:
             return [Selector(name.lower())]
         for aliases in self._aliases_by_rank():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from capdrill.claims.everyday import Column
 from capdrill.truth.records import ClaimValue, Verdict
 
 # A verdict, and what it rests on.
@@ -25,6 +26,14 @@ class Claim:
     never: bool = False
 
 
+class Remedy(NamedTuple):
+    """What a policy would say under one of its keys, to have a claim read."""
+
+    key: str
+    name: str
+    meaning: str | Column
+
+
 @dataclass(frozen=True)
 class Unread:
     """A claim that cannot be put in the words of a row. It is counted, and never judged."""
@@ -35,6 +44,7 @@ class Unread:
     # The rows that it may be about. Without any, capdrill has no row for its column.
     rows: tuple[str, ...] = ()
     why: str = ""
+    remedy: Remedy | None = None
     # A row that is about the same thing, but whose drill does not try this.
     beside: str = ""
 
@@ -66,4 +76,8 @@ class ClaimSheet:
     could_be: tuple[str, ...] = ()
     # It is judged on whichever version was drilled, whatever it pins.
     any_version: bool = False
+    # The agent's name as a table has it.
+    called: str = ""
+    # Why it cannot be told which target the claims are about. `agent` is then empty.
+    fault: str = ""
     path: Path | None = field(default=None, repr=False)

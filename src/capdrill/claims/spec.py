@@ -7,16 +7,21 @@ from pathlib import Path
 from capdrill.claims import words
 from capdrill.claims.cells import read_cell
 from capdrill.claims.naming import Naming, column_key
-from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim, Unread
+from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim, Remedy, Unread
 from capdrill.claims.spec_extras import extra_claims, is_names
 from capdrill.core.files.yamldoc import Doc, parse_yaml_stream
 from capdrill.truth.table import ROWS
 
 _SPEC_KEYS = ("id", "enabled", "acp", "requires", "capabilities")
 _ACP_KEYS = ("command", "args", "native_session", "load_session")
+# The capabilities that the schema of a spec has. In these, a slip is an error.
+_CAPABILITIES = (
+    *("resume", "fork_history", "interrupt", "steering", "images", "compaction"),
+    *("vendor_id", "native_session", "auto_run", "runs_unasked"),
+)
 
 # Spares a folder's other YAML from being parsed, and so from having to be valid.
-_HAS_SPEC_KEY = re.compile(r"""(?:^|[{,-])\s*["']?(?:id|capabilities)["']? *:""", re.I | re.M)
+_HAS_SPEC_KEY = re.compile(r"""(?:^|[{,-])[ \t]*["']?(?:id|capabilities)["']? *:""", re.I | re.M)
 
 # A range may have spaces in it: `>=1 <2`, `1.x || 2.x`, `1.0.0 - 2.0.0`, `name @ url`.
 _WORD = re.compile(r"(?:\S|(?<=[<>=^~|,@])\s|(?<= -) |\s+(?=[<>=!~^]+\s*v?\d|\|\||- \d|@ ))+")
@@ -57,25 +62,25 @@ def _has_id(doc: Doc) -> bool:
 def _claims_a_row(doc: Doc, under: Doc | None) -> bool:
     entries = doc.entries() if doc.is_mapping else {}
     tables = [value for key, value in entries.items() if words.resembles(key, ["capabilities"])]
-    if any(map(_rows_in, tables)):
-        return True
-    # Servers of all kinds have the capabilities `streaming` and `resources`.
-    keys = [key for table in tables if table.is_mapping for key in table.entries()]
-    name = entries.get("id", under)
-    is_agent = bool(keys and name and _is_plain(name) and Naming().knows(name.text()))
-    return is_agent and any(map(Naming().column, keys))
+    rows = {row for table in tables for row in _rows_in(table)}
+    # The card of any server, which has no name, may have `streaming` and `resources`.
+    return bool(rows) if entries.get("id", under) else not rows.isdisjoint(_CAPABILITIES)
 
 
 def _rows_in(doc: Doc) -> list[str]:
     """The rows that its keys name, at any depth, or the items of a list."""
     entries = doc.entries() if doc.is_mapping else {}
     listed = [item.text() for item in doc.items() if doc.is_list and _is_plain(item)]
-    own = [column.row for name in (*entries, *listed) if (column := Naming().firm_column(name))]
+    own = [column.row for name in (*entries, *listed) if (column := Naming().column(name))]
     return own + [row for value in entries.values() if value.is_mapping for row in _rows_in(value)]
 
 
 def _is_plain(doc: Doc) -> bool:
     return not (doc.is_mapping or doc.is_list)
+
+
+def _is_blank(doc: Doc) -> bool:
+    return len(doc.texts()) == 1 and words.is_blank(doc.texts()[0])
 
 
 def _sheet(root: Doc, under: Doc | None, naming: Naming) -> ClaimSheet:
@@ -114,7 +119,7 @@ def placed_claims(root: Doc) -> Iterator[PlacedClaim]:
     """The claims of a spec that `spec_sheets` accepts."""
     spec = _fields(root, _SPEC_KEYS)
     heading, table = spec["capabilities"]
-    fields = _fields(table, words.FIRM_NAMES, unless=Naming().column)
+    fields = _fields(table, _CAPABILITIES, unless=Naming().column)
     for name, pair in fields.items():
         yield from _claims("capabilities", name, *pair)
     # The spec's default: it asks about every command.
@@ -151,15 +156,17 @@ def _other_keys(spec: dict[str, tuple[Doc, Doc]], naming: Naming) -> Iterator[Cl
     """The capabilities that are read like a table's cells."""
     for key, value in spec["capabilities"][1].pairs():
         name = words.folded(key.text())
-        if name in words.FIRM_NAMES or (name == "modes" and is_names(value)):
+        if name in _CAPABILITIES or (name == "modes" and is_names(value)):
             continue
         rows = _rows_in(value) if value.is_mapping else []
         if rows and column_key(key.text()) not in naming.columns:
             why = f"{key.text()!r} has keys inside it that may be rows. Move them up beside it"
-            yield Unread(key.text(), "a mapping", _source(key), tuple(rows), why)
+            remedy = Remedy("columns", key.text(), words.NONE)
+            yield Unread(key.text(), "a mapping", _source(key), tuple(rows), why, remedy)
         else:
             text = ", ".join(value.texts()) if all(map(_is_plain, value.items())) else "a mapping"
-            yield from read_cell(key.text(), text, naming, _source(key), _where(key))
+            is_empty_list = value.is_list and not value.items() and naming.column(key.text())
+            yield from read_cell(key.text(), "no" if is_empty_list else text, naming, _source(key))
 
 
 def _claims(section: str, name: str, key: Doc, value: Doc) -> Iterator[PlacedClaim]:
@@ -168,8 +175,8 @@ def _claims(section: str, name: str, key: Doc, value: Doc) -> Iterator[PlacedCla
         lists = (claim for item in value.items() for claim in _command_lists(item))
         yield from (PlacedClaim(section, name, claim) for claim in lists)
         return
-    claimed = words.claim_value(ROWS[row], value.texts(), _where(key))
-    if claimed is not None:
+    if not _is_blank(value):
+        claimed = words.claim_value(ROWS[row], value.texts(), _where(key))
         yield PlacedClaim(section, name, Claim(row, claimed, _source(key)))
 
 
@@ -182,7 +189,11 @@ def _command_lists(doc: Doc) -> Iterator[Claim]:
     for kind in ("allow", "never"):
         if listed := fields.get(kind):
             claimed = words.claim_value(ROWS["auto_run"], listed.texts(), _where(listed))
-            if not isinstance(claimed, list) or (kind == "never" and not claimed):
+            if (
+                _is_blank(listed)
+                or not isinstance(claimed, list)
+                or (kind == "never" and not claimed)
+            ):
                 listed.fail(f"`{kind}:` takes a list of patterns")
             for mode in modes or [""]:
                 yield Claim("auto_run", claimed, _source(listed), mode, kind == "never")

@@ -26,7 +26,7 @@ _REMARKS = _keys(
     *("", "note", "comment", "remark", "licence", "license", "terms", "description", "details"),
     *("link", "url", "docs", "documentation", "website", "homepage", "repo", "repository"),
     *("vendor", "install", "command", "package", "category", "meaning", "type", "example"),
-    *("default", "required"),
+    *("default", "required", "priority", "purpose", "summary", "what it does", "how", "why"),
 )
 # Over ticks whose agent, or whose feature, is named elsewhere.
 _STATUS = _keys("status", "support", "supported", "available", "value")
@@ -54,9 +54,9 @@ def is_features(title: str) -> bool:
     return any(column_key(part) in _FEATURES for part in re.split(r"[/\\]", title))
 
 
-def is_corner(title: str) -> bool:
-    """Where the agents are columns: the title over the features."""
-    return is_features(title) or not column_key(title)
+def is_key(title: str) -> bool:
+    """Whether it is over the names of a table's lines, which are agents or features."""
+    return is_features(title) or agent_title([title]) is not None
 
 
 def is_models(title: str) -> bool:

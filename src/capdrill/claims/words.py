@@ -4,9 +4,8 @@ import logging
 import re
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
-from unicodedata import normalize
+from unicodedata import category, normalize
 
-from capdrill.claims.everyday import LOOSE_ROWS
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
@@ -66,8 +65,6 @@ ROW_NAMES = {folded(name): name for name in ROWS} | {
     "native_session": "vendor_id",
     "runs_unasked": "auto_run",
 }
-# A near miss of one of these can only be a misspelling.
-FIRM_NAMES = {name: row for name, row in ROW_NAMES.items() if row not in LOOSE_ROWS}
 
 
 def is_blank(text: str) -> bool:
@@ -82,12 +79,11 @@ def tick(text: str) -> bool | None:
     if not found:
         return None
     flag, remark = _FLAGS[found[1] or found[3]], found[2] or found[4]
-    against = (*_MARKS[not flag], *(() if flag else ("yes",)))
-    return None if any(mark in remark for mark in against) else flag
-
-
-def starts_with_a_mark(text: str) -> bool:
-    return bool(re.match(_ANY_MARK, _lowered(text)))
+    if flag:
+        return None if any(mark in remark for mark in _MARKS[False]) else True
+    # Any picture after a no may be a tick, for another surface or version.
+    has_picture = any(category(char)[0] == "S" and not char.isascii() for char in remark)
+    return None if has_picture or re.search(r"yes|\[x]|:\w+:", remark) else False
 
 
 def is_ticked(text: str) -> bool:
@@ -132,10 +128,8 @@ def warn(where: str, cause: str) -> None:
     log.warning("capdrill: %s: %s, so it is not judged", one_line(where), cause)
 
 
-def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue | None:
-    """What a table's cell or a YAML value says about a row. None if it says nothing."""
-    if len(written) == 1 and is_blank(written[0]):
-        return None
+def claim_value(row: Row, written: Sequence[str], where: str) -> ClaimValue:
+    """What a table's cell or a YAML value says about a row."""
     if row.shape is Shape.GRID:
         return _patterns(written, where)
     text = ", ".join(written).strip()
@@ -168,6 +162,7 @@ def _word(row: Row, written: str, known: Sequence[str], where: str) -> str:
 
 def _ways(row: Row, text: str, where: str) -> str | list[str]:
     parts = [part.strip() for part in re.split(r"[,;/+]", text) if part.strip()]
+    parts = parts or [text] if text else []  # a lone plus is no empty list
     ways = sorted({_word(row, part, (*row.words, NONE), where) for part in parts})
     if len(ways) < 2:
         return ways[0] if ways else NONE

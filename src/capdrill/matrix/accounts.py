@@ -1,14 +1,14 @@
 """What became of each claim in the user's files: a verdict, or the reason why there is none."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from enum import StrEnum
-from pathlib import Path
 
 from capdrill.claims.naming import column_key
-from capdrill.claims.records import Claim, ClaimSheet, Unread
+from capdrill.claims.records import Claim, ClaimSheet, Remedy, Unread
 from capdrill.claims.verdicts import is_promise, judged_on
+from capdrill.claims.words import NONE
 from capdrill.core.names import Selector
 from capdrill.matrix.judging import claims_about, fits_version, is_about, surfaces_of
 from capdrill.matrix.policy import Policy, Requirement, selects
@@ -49,8 +49,9 @@ class Account:
     wanted: Selector | None = None
     # It is unjudged though its cell is there.
     has_cell: bool = False
-    # The policy whose names its file was read with.
-    policy: Path | None = None
+    # The policy whose names its file was read with, and what it would have to add.
+    policy: Policy = field(default_factory=Policy)
+    remedies: tuple[Remedy, ...] = ()
 
     @property
     def column(self) -> str:
@@ -83,13 +84,17 @@ class _Books:
 
     def of(self, sheet: ClaimSheet) -> Iterator[Account]:
         gap, why, meant = self._doubt_about_the_agent(sheet)
-        # A stranger with nothing but sentences may be no agent at all, but a column of remarks.
-        sentences = all(len(each.text.split()) > 1 for each in sheet.unread if each.rows)
-        may_be_prose = gap is Gap.UNKNOWN_AGENT and sentences and not (meant or sheet.claims)
+        renaming = None
+        if gap in (Gap.AMBIGUOUS_AGENT, Gap.UNKNOWN_AGENT):
+            drilled = [target.id for target in self._targets if target.id in meant]
+            renaming = Remedy("agents", sheet.called or sheet.agent, [*drilled, *meant, NONE][0])
         names = (sheet.agent, *meant)
         said: list[Claim | Unread] = [*sheet.claims, *sheet.unread]
         for claim in said:
-            account = Account(sheet, claim, policy=self._policy.path)
+            remedies = renaming, claim.remedy if isinstance(claim, Unread) else None
+            account = Account(
+                sheet, claim, policy=self._policy, remedies=tuple(filter(None, remedies))
+            )
             rows = (claim.row,) if isinstance(claim, Claim) else claim.rows
             asked = self._requirements(sheet, names, rows)
             if isinstance(claim, Unread) and not rows:
@@ -101,7 +106,7 @@ class _Books:
                 isinstance(claim, Unread) or is_promise(self._rows[claim.row], claim.value)
             )
             if gap:
-                yield replace(account, gap=gap, why=why, required=required and not may_be_prose)
+                yield replace(account, gap=gap, why=why, required=required)
             elif isinstance(claim, Unread):
                 yield replace(account, gap=Gap.UNCLEAR, why=claim.why, required=required)
             else:
@@ -110,6 +115,8 @@ class _Books:
     def _doubt_about_the_agent(self, sheet: ClaimSheet) -> tuple[Gap | None, str, list[str]]:
         """With the agents that may be meant."""
         name = sheet.agent
+        if sheet.fault:
+            return Gap.UNCLEAR, sheet.fault, []
         if not name:
             return Gap.NO_AGENT, "neither the table nor a heading above it names an agent", []
         if sheet.could_be:
@@ -130,11 +137,13 @@ class _Books:
         """The setups on which a claim must be judged. None where it is left out on purpose."""
         own = Requirement(Selector(sheet.agent, sheet.surface, profile=sheet.profile))
         listed = [each for each in self._policy.targets if _covers(each.target, sheet, names)]
+        if sheet.fault:  # it may be about any target
+            listed = [*self._policy.targets] or [own]
+        elif not self._policy.targets and sheet.enabled and sheet.agent:
+            listed = [own]
         return [
             each.target
-            for each in (
-                listed if self._policy.targets else [own] if sheet.enabled and sheet.agent else []
-            )
+            for each in listed
             if not (only := each.rows or self._policy.rows) or not rows or {*only} & {*rows}
         ]
 

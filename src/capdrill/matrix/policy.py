@@ -1,12 +1,15 @@
 """The policy file: what the gate requires, and what it forgives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from capdrill.claims.naming import Column, Naming, agent_key, column_key
+from capdrill.claims.everyday import Column
+from capdrill.claims.naming import Naming, agent_key, cell_key, column_key
+from capdrill.claims.words import NONE
 from capdrill.core.files.yamldoc import FLAGS, Doc, read_yaml
+from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
 from capdrill.matrix.demands import Demand, read_demands
 from capdrill.matrix.waivers import Waiver, read_selector, read_waivers
@@ -16,11 +19,11 @@ from capdrill.truth.vocabulary import DEFAULT_PROFILE, MAX_AGE_DAYS
 
 FORMAT_VERSION = 1
 
+_NAMES = ("agents", "columns", "cells")
 _KEYS = (
     *("format_version", "targets", "rows", "require", "infer", "max_age_days", "waivers"),
-    *("agents", "columns", "columns_without_a_row"),
+    *(*_NAMES, "columns_without_a_row"),
 )
-_NO_ROW = "none"
 _BASES = ("between", "carried")
 
 T = TypeVar("T")
@@ -54,6 +57,8 @@ class Policy:
     infer: tuple[str, ...] = ()
     # Only a limit that the file states holds for a version that was drilled as it was released.
     states_age: bool = False
+    # Its `agents`, `columns` and `cells`, as they are written.
+    names: Mapping[str, Json] = field(default_factory=dict)
 
 
 def selects(selector: Selector, target: TargetResult) -> bool:
@@ -79,14 +84,16 @@ def read_policy(path: Path | None, known: Naming | None = None) -> Policy:
         waivers=read_waivers(waivers, known.rows, surfaces=known.surfaces) if waivers else (),
         naming=replace(
             known,
-            agents=_by_name(fields.get("agents"), agent_key, lambda doc: _selector(doc, known)),
+            agents=_by_name(fields.get("agents"), agent_key, lambda doc: _agent(doc, known)),
             columns=_by_name(fields.get("columns"), column_key, lambda doc: _column(doc, known)),
+            cells=_by_name(fields.get("cells"), cell_key, Doc.text),
         ),
         needs_a_row=bool(rowless and rowless.word(("count", "fail"), "choice") == "fail"),
         path=path,
         demands=read_demands(fields.get("require"), known.rows),
         infer=_bases(fields.get("infer")),
         states_age=age is not None,
+        names={key: fields[key].data() for key in _NAMES if key in fields},
     )
 
 
@@ -106,13 +113,17 @@ def _by_name(doc: Doc | None, key: Callable[[str], str], read: Callable[[Doc], T
 
 def _column(doc: Doc, known: Naming) -> Column | None:
     if not doc.is_mapping:
-        row = doc.word((*known.rows, _NO_ROW), "row")
-        return None if row == _NO_ROW else Column(row)
+        row = doc.word((*known.rows, NONE), "row")
+        return None if row == NONE else Column(row)
     fields = doc.fields(("row", "way"), required=("row", "way"))
     meant = known.rows[fields["row"].word(known.rows, "row")]
     if meant.shape is not Shape.WAYS:
         doc.fail(f"{meant.name} has no ways")
     return Column(meant.name, fields["way"].word(meant.words, "way"))
+
+
+def _agent(doc: Doc, known: Naming) -> Selector | None:
+    return None if doc.text().strip().lower() == NONE else _selector(doc, known)
 
 
 def _selector(doc: Doc, known: Naming) -> Selector:

@@ -1,20 +1,31 @@
 """How much of the user's claims was judged, and how to get the rest judged."""
 
-from collections import Counter
-from collections.abc import Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from capdrill.claims.everyday import Column
 from capdrill.claims.records import Claim
+from capdrill.claims.words import NONE
 from capdrill.core.errors import InputError
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
+from capdrill.core.untrusted import printable
 from capdrill.matrix.accounts import Account, Gap
+from capdrill.matrix.policy import Policy
 from capdrill.reports.entries import Entry, run_command
 from capdrill.reports.wording import counted
 from capdrill.targets.catalog import built_in, built_in_names, find_setup
 from capdrill.truth.table import ROWS
 
 _NAMED_SOURCES = 4
+_REMEDIES = {
+    "agents": "check whom each name means. `none` is for a name that is no agent",
+    "cells": "each is taken for a promise. Write `no` for one that is not",
+    "columns": "check the row of each title. `none` is for a title that means no row",
+}
 # What is said of one claim, and of several.
 _GAPS = {
     Gap.NO_ROW: (
@@ -51,7 +62,7 @@ def unjudged_entry(group: Sequence[Account]) -> Entry:
     else:
         sheet = first.sheet
         who = first.wanted or Selector(sheet.agent, sheet.surface, sheet.version, sheet.profile)
-        title = f"{who} {columns}: {first.why}".strip()
+        title = f"{who if sheet.agent else sheet.called} {columns}: {first.why}".strip()
     sources = list(dict.fromkeys(account.claim.source for account in group))
     more = f" and {len(sources) - _NAMED_SOURCES} more" if len(sources) > _NAMED_SOURCES else ""
     details = [("claims", f"{len(group)}, at {', '.join(sources[:_NAMED_SOURCES])}{more}")]
@@ -59,6 +70,39 @@ def unjudged_entry(group: Sequence[Account]) -> Entry:
         details.append(("limit", limit))
     command = drill_command(group)
     return Entry("not judged", title, details, [("drill", command)] if command else [])
+
+
+def remedy_entries(accounts: Sequence[Account]) -> Iterator[Entry]:
+    """One line for each key of a policy, so that all of them can be pasted together."""
+    stops = [account for account in accounts if account.required and account.remedies]
+    for key, line in policy_lines(stops).items():
+        replaces = f". It takes the place of your `{key}`" if key in stops[0].policy.names else ""
+        yield Entry(key, _REMEDIES[key] + replaces, commands=[("policy", line)])
+    titles = {a.column: NONE for a in stops if any(each.key == "cells" for each in a.remedies)}
+    if titles:
+        line = _policy_line("columns", titles, stops[0].policy)
+        yield Entry("or", "if those columns are about something else", commands=[("policy", line)])
+
+
+def policy_lines(accounts: Sequence[Account]) -> dict[str, str]:
+    names: dict[str, dict[str, Json]] = defaultdict(dict)
+    for account in accounts:
+        for key, name, meaning in account.remedies if account.required else ():
+            if isinstance(meaning, Column):
+                names[key][name] = vars(meaning) if meaning.way else meaning.row
+            else:
+                names[key][name] = meaning
+    return {key: _policy_line(key, names[key], accounts[0].policy) for key in sorted(names)}
+
+
+def _policy_line(key: str, names: Mapping[str, Json], policy: Policy) -> str:
+    """JSON is YAML, but for a key of over 1,024 characters, which needs a question mark."""
+    quoted = partial(json.dumps, ensure_ascii=False)
+    pairs = (
+        f"{'? ' if len(quoted(name)) > 100 else ''}{quoted(name)}: {quoted(meaning)}"
+        for name, meaning in {**policy.names.get(key, {}), **names}.items()
+    )
+    return printable(f"{key}: {{{', '.join(pairs)}}}")
 
 
 def drill_command(group: Sequence[Account]) -> str | None:
@@ -73,7 +117,7 @@ def drill_command(group: Sequence[Account]) -> str | None:
     if built_in(wanted.name).needs_account:
         return run_command([str(replace(wanted, version=None)), "--live"], ())
     if wanted.version is None and first.sheet.version_range and first.sheet.path:
-        names = ["--policy", str(first.policy)] if first.policy else []
+        names = ["--policy", str(first.policy.path)] if first.policy.path else []
         return run_command(["--claims", str(first.sheet.path), *names], ())
     older = ["--upgrade-from", "VERSION"] if "restore.upgrade" in rows else []
     own = ["--drills", "DIR"] if set(rows) - ROWS.keys() else []
@@ -110,6 +154,7 @@ def accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:
         "total": len(accounts),
         "judged": sum(account.gap is None for account in accounts),
         "not_judged": Counter(account.gap for account in accounts if account.gap),
+        "policy_lines": list(policy_lines(accounts).values()),
         "each": list(map(_account_json, accounts)),
     }
 

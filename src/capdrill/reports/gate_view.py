@@ -14,7 +14,13 @@ from capdrill.matrix.accounts import Gap
 from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
 from capdrill.matrix.pinning import Pin
 from capdrill.reports import diff_view, wording
-from capdrill.reports.accounts_view import accounts_json, coverage, drill_command, unjudged_entry
+from capdrill.reports.accounts_view import (
+    accounts_json,
+    coverage,
+    drill_command,
+    remedy_entries,
+    unjudged_entry,
+)
 from capdrill.reports.entries import Entry, Summary, repeat_command
 from capdrill.reports.pin_view import grounds_json, grounds_text, pin_entries, pin_json
 from capdrill.targets.catalog import built_in_names
@@ -24,6 +30,7 @@ from capdrill.truth.store import is_store
 FORMAT_VERSION = 1
 
 _SECTIONS = {Exit.BROKEN: "Broken", Exit.UNKNOWN: "Could not tell", Exit.OK: "For information"}
+_REMEDIES = "Lines for a --policy file that would settle what could not be read"
 _WAIVED = "Waived"
 _HANDSHAKES = "False handshakes, which are no part of the verdict"
 _INFERRED = "Inferred, not drilled"
@@ -47,8 +54,9 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
         groups[(finding.kind, setup, finding.says) if shared else n].append(finding)
 
     broken, doubtful, rest = _SECTIONS.values()
-    titles = broken, doubtful, _PINS, _INFERRED, _WAIVED, _HANDSHAKES, rest
+    titles = broken, doubtful, _REMEDIES, _PINS, _INFERRED, _WAIVED, _HANDSHAKES, rest
     sections: dict[str, list[Entry]] = {title: [] for title in titles}
+    sections[_REMEDIES] += remedy_entries(decision.accounts)
     sections[_PINS] += pin_entries(pins)
     sections[_INFERRED] += _inferred_entries(decision.inferred, names)
     for findings in groups.values():

@@ -102,7 +102,7 @@ class Doc:
         own: dict[str, tuple[Doc, Doc]] = {}
         for key_node, value_node in self.node.value:
             key, value = Doc(self.path, key_node), Doc(self.path, value_node)
-            if key.text() == "<<":
+            if str(key_node.tag).endswith(":merge"):
                 for base in value.items():
                     merged = {pair[0].text(): pair for pair in base.pairs()} | merged
             elif key.text() in own:

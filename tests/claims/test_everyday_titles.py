@@ -1,4 +1,4 @@
-"""Rows whose titles are everyday words: values under them are judged, and prose does no harm."""
+"""Titles that are everyday words, and what is read under them."""
 
 import json
 from datetime import date
@@ -7,7 +7,6 @@ import pytest
 from samples import target
 
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Column, Naming
 from capdrill.matrix.gate import gate
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy
@@ -65,30 +64,6 @@ def test_titles_and_cells(read, column, cell, claim, counted):
 
 
 @pytest.mark.parametrize(
-    ("column", "cell"),
-    [
-        ("Usage", "`codex exec`"),
-        ("Usage", "run"),
-        ("Usage", "Limited to 5 a day"),
-        ("Instructions", "Log in, then write AGENTS.md"),
-        ("Instructions", ".github/AGENTS.md"),
-        ("Instructions file", "✅ (.goosehints)"),
-        ("Resources", "[Notes](notes.md)"),
-        ("Events", "12"),
-        ("Usage", "🔥🔥"),
-        ("Tool calls", "—*"),
-        ("Usage (CLI)", "codex exec"),
-        *((title, "✅") for title in ("MCP (SSE)", "MCP: OAuth", "Context usage", "Books")),
-        ("AGENTS.md / CLAUDE.md", "✅"),
-        ("Instructons", "see the wiki"),
-    ],
-)
-def test_anything_else_is_counted_and_stops_nothing(read, column, cell):
-    decision = decide(read(table(column, cell)))
-    assert (decision.exit, [each.gap for each in decision.accounts]) == (0, [None, "no_row"])
-
-
-@pytest.mark.parametrize(
     ("column", "cell", "gap"),
     [
         ("MCP", "✅", "row_not_drilled"),
@@ -101,19 +76,12 @@ def test_what_may_be_a_promise_does_not_pass_unjudged(read, column, cell, gap):
     assert (decision.exit, [each.gap for each in decision.accounts]) == (3, [None, gap])
 
 
-def test_a_policy_makes_a_title_firm(read):
-    naming = Naming(columns={"usage": Column("usage")})
-    assert decide(read(table("Usage", "see below"), naming=naming)).exit == 3
-
-
 @pytest.mark.parametrize(
     "other",
     [
-        "| Agent | Usage | Usage |\n|-|-|-|\n| Codex | codex exec | codex resume |",
         "| Tool | Usage |\n|-|-|\n| grep | grep WORD |",
-        "| Provider | Streaming |\n|-|-|\n| Acme | ✅ |",
-        "| Provider | Streaming |\n|-|-|\n| Mistral | ✅ |\n| OpenAI | ✅ |",
-        "| Feature | Free | Pro |\n|-|-|-|\n| MCP | ❌ | ✅ |",
+        "| Option | Values |\n|-|-|\n| `--mode` | ask | auto |",
+        "| Agent | Install |\n|-|-|\n| Codex | `curl x | sh` |",
     ],
 )
 def test_tables_about_other_things_are_passed_over(read, other):
@@ -153,11 +121,8 @@ def test_a_table_of_features_is_judged_on_each_agents_surface(read):
         ("  modes: [a, b]\nacp: {modes: [b, a]}", [("initial_mode", ["a", "b"])], []),
         ("  modes: []\nacp: {modes: [a]}", [("initial_mode", []), ("initial_mode", ["a"])], []),
         ("  modes: true", [], ["modes"]),
-        (
-            "  usage: codex exec\n  sources: [a]\n  events: {a: [b]}",
-            [],
-            ["usage", "sources", "events"],
-        ),
+        ("  skills: [a]\n  voice: {a: [b]}", [], ["skills", "voice"]),
+        ("  restore.mode: kept\n  hooks: []", [("restore.mode", "kept"), ("hooks", False)], []),
         ("  mcp: [http, sse]", [("mcp", "http")], ["mcp (sse)"]),
     ],
 )
@@ -167,7 +132,7 @@ def test_a_specs_keys(read, rest, claims, counted):
     assert [(each.column, each.rows) for each in sheet.unread] == [(it, ()) for it in counted]
 
 
-def test_a_known_agents_spec_is_found_by_a_loose_key_alone(read):
+def test_a_known_agents_spec_is_found_by_an_everyday_key_alone(read):
     (sheet,) = read("agents:\n  codex:\n    capabilities: {streaming: true}", "a.yaml")
     assert (sheet.agent, sheet.claims[-1].value) == ("codex", "text_deltas")
 
