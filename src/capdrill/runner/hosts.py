@@ -12,7 +12,7 @@ from capdrill.core.untrusted import one_line, printable
 from capdrill.runner.fingerprint import digest, of_capdrill
 from capdrill.runner.job import Options
 from capdrill.runner.outcome import this_machine
-from capdrill.sandbox.isolation import UNPROTECTED, Level, namespace_problem
+from capdrill.sandbox.isolation import UNPROTECTED, Level
 from capdrill.sandbox.machine import cores
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.local import find_local
@@ -44,9 +44,7 @@ def hosts_for(remote: Sequence[str], options: Options, targets: Sequence[str]) -
 def this_host(options: Options) -> Hosts:
     isolation, warning = options.isolated(), ""
     if isolation.level is Level.PROCESS:
-        why = "as asked" if options.isolation else f"no namespaces here: {namespace_problem()}"
-        advice = "" if options.isolation else " --isolation container protects them."
-        warning = f"Weaker isolation ({why}): {UNPROTECTED}.{advice}"
+        warning = f"Weaker isolation (as asked): {UNPROTECTED}."
     return Hosts(this_machine(isolation), isolation.level.value, cores(), warning)
 
 

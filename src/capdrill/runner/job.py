@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from capdrill.core.suggestions import Suggestions
 from capdrill.drill.suite import Suite, load_suite
 from capdrill.install.spec import AS_RELEASED
-from capdrill.sandbox.isolation import Isolation, Level, choose
+from capdrill.sandbox.isolation import Isolation, Level, choose, namespace_problem
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
 from capdrill.truth.table import HEADLINE
@@ -43,6 +43,9 @@ class Options:
         return setup.features(upgrades=self.upgrade_from is not None, live=self.live)
 
     def isolated(self) -> Isolation:
+        # Live drills run on the host in any case, so they need no container.
+        if self.live and not self.isolation and namespace_problem():
+            return Isolation(Level.PROCESS)
         return choose(Level(self.isolation) if self.isolation else None, self.image)
 
     def flags(self) -> list[str]:

@@ -24,6 +24,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("capdrill")
     for name, help in _OPTIONS.items():
         group.addoption(f"--capdrill-{name}", action="append", help=f"Or --{name}. {help}")
+    levels = ("namespace", "container", "process")
+    group.addoption("--capdrill-isolation", choices=levels, help="As for `capdrill run`.")
     group.addoption("--capdrill-job", help="The whole job as JSON, as `capdrill run` passes it.")
 
 

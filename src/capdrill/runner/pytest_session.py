@@ -46,12 +46,15 @@ class DrillSession:
 
     def __init__(self, config: pytest.Config) -> None:
         text = config.getoption("capdrill_job")
-        self._job, self._has_job = Job.parse(text) if text else Job(Options(), ()), bool(text)
+        own = Job(Options(isolation=config.getoption("capdrill_isolation")), ())
+        self._job, self._has_job = Job.parse(text) if text else own, bool(text)
         self._sheets: list[ClaimSheet] = []
         targets = () if text else config.getoption("capdrill_target") or DEFAULT_TARGETS
         with _as_usage_error():
             self._setups = list(map(find_setup, dict.fromkeys(targets)))
             require_cache()
+            if not text:
+                own.options.isolated()  # one error, and not one for each drill
             if self._job.options.drills:
                 load_suite(*self._job.options.drills)  # for the paths that their imports need
         if text and hasattr(config, "workerinput"):
@@ -111,8 +114,9 @@ class DrillSession:
                     raise Inconclusive(reason)
                 rigs = stack.enter_context(closing(Rigs(self._job, task, drill)))
             except (Inconclusive, InputError, OSError) as error:
-                item.stash[OUTCOME] = unknown_outcome(task, str(error))
-                raise pytest.fail.Exception(f"unknown: {error}", pytrace=False) from None
+                outcome = item.stash[OUTCOME] = unknown_outcome(task, str(error))
+                scrubbed = outcome.evidence.observations[0].reason
+                raise pytest.fail.Exception(f"unknown: {scrubbed}", pytrace=False) from None
             item.stash[RIGS] = rigs
             yield rigs.rig
             del item.stash[RIGS]

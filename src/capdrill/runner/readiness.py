@@ -13,6 +13,7 @@ from capdrill.runner.job import Options, Task
 from capdrill.runner.plan import Plan
 from capdrill.runner.prepare import needs_install, subjects_of
 from capdrill.runner.reuse import drill_digests, fingerprint, installs_digest, setup_digest
+from capdrill.runner.scrubbing import Scrubber
 from capdrill.targets.spec import InstalledTarget
 
 
@@ -64,6 +65,7 @@ class Readiness:
             obstacle = str(error)
         finally:
             if obstacle:
+                obstacle = Scrubber(target, options.swap_with).text(obstacle)
                 self.obstacles[target] = obstacle
             self.installing.discard(target)
             self._admission.open(target, obstacle)
