@@ -57,3 +57,11 @@ def probe(tmp_path):
     for pid in probe.children():
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def without_isolation(probe, tmp_path):
+    """The environment of a machine on which bubblewrap fails and no engine answers."""
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: not allowed here' >&2; exit 1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    return probe.env | {"PATH": f"{tmp_path}:/usr/bin:/bin", "DOCKER_HOST": f"unix://{tmp_path}/no"}

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from drilling import RUN, cells, entries, environment, record, started, values, wait_for
 
+from capdrill.sandbox.container import DEFAULT_IMAGE
 from capdrill.sandbox.scratch import remove_tree
 
 TOOLS = "sh bash git cat env ln ls mkdir printenv readlink rm setsid sleep touch"
@@ -62,6 +63,7 @@ def engine():
 
     build_root(folder / "root.tar", folder)
     call("import", "--quiet", f"--change=ENV PATH=/{SHIPPED}:/bin", folder / "root.tar", IMAGE)
+    call("tag", IMAGE, f"docker.io/library/{DEFAULT_IMAGE}")
     address = f"unix://{folder}/api"
     with subprocess.Popen([*podman, "system", "service", "--time=0", address], env=env) as service:
         try:
@@ -91,6 +93,19 @@ def test_a_container_gives_the_same_cells_as_a_namespace(engine, capdrill, tmp_p
 def test_nothing_outside_is_reachable(engine, probe, capdrill, tmp_path):
     options = ["--row", "images", "--isolation", "container", "--image", IMAGE]
     capdrill("run", probe.target, *options, "--out", tmp_path / "o", env=probe.env | engine[0])
+    assert probe.reached(cells(tmp_path / "o")["images"]["reason"]) - {"root"} == set()
+
+
+@pytest.mark.wide
+def test_a_container_is_the_default_without_namespaces(
+    engine, probe, without_isolation, capdrill, tmp_path
+):
+    # The probe now tries a secret in its own folder.
+    (secret := probe.script.with_name(".env")).write_text("a login")
+    probe.script.write_text(re.sub("cat '.*?'", f"cat '{secret}'", probe.script.read_text()))
+    env = without_isolation | engine[0]
+    capdrill("run", probe.target, "--row", "images", "--out", tmp_path / "o", env=env)
+    assert entries(tmp_path / "o")[0]["isolation"] == "container"
     assert probe.reached(cells(tmp_path / "o")["images"]["reason"]) - {"root"} == set()
 
 

@@ -64,14 +64,6 @@ def test_the_weaker_level_says_and_records_what_it_does_not_protect(probe, tmp_p
     assert entries(tmp_path / "o")[0]["isolation"] == "process"
 
 
-@pytest.fixture
-def without_isolation(probe, tmp_path):
-    """The environment of a machine on which bubblewrap fails and no engine answers."""
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: not allowed here' >&2; exit 1\n")
-    (tmp_path / "bwrap").chmod(0o755)
-    return probe.env | {"PATH": f"{tmp_path}:/usr/bin:/bin", "DOCKER_HOST": f"unix://{tmp_path}/no"}
-
-
 def test_a_run_without_isolation_starts_no_agent(probe, without_isolation, tmp_path, capdrill):
     done = capdrill("run", probe.target, "--out", tmp_path / "o", env=without_isolation)
     assert done.returncode == 2

@@ -59,6 +59,10 @@ def test_what_is_mounted_by_name_is_shown(project):
     assert readable(project / "t.yaml", [*SECRETS, ".env.test"], text) == shown
 
 
+def test_a_file_that_the_command_names_is_shown(project):
+    assert readable(project / "t.yaml", SECRETS, script="agent.sh, prod.env") == {"prod.env"}
+
+
 def test_a_script_may_be_above_its_target_file(project):
     (project / ".ci").mkdir()
     names = ["../helper.py", "../.env"]

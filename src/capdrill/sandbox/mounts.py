@@ -96,7 +96,8 @@ def _install_of(path: Path) -> Iterator[Path]:
     elif folder.name in ("bin", "shims"):
         yield from _existing(folder.parent, _CODE)
     else:
-        yield path if is_private(folder) else folder
+        # The file is named too, since its folder is shown without dot files and keys.
+        yield from [path] if is_private(folder) else [path, folder]
     for parent in path.parents:
         if not is_private(parent):
             yield from _existing(parent, _BESIDE_A_SCRIPT)

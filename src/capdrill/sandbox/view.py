@@ -30,8 +30,6 @@ MOST_FILES = 100_000
 MOST_GIB = 2
 
 _LIBRARY = re.compile(r"/(node_modules|\.yarn|lib(64)?/python3\.\d+)(/|$)")
-# A folder with one of these holds only what a tool has made: a virtual environment, Cargo's target.
-_MADE_BY_A_TOOL = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Way(Enum):
@@ -115,15 +113,22 @@ def _entries(folder: Path, top: Path, spared: Path) -> Iterator[tuple[Path, Way,
 
 
 def _is_installed(folder: Path) -> bool:
-    """Whether a package manager or a build has filled the folder, and not the user."""
+    """Whether a tool has filled the folder, and not the user."""
     return (
         is_in_cache(folder)
         or folder.is_relative_to(PACKAGE)
         or bool(_LIBRARY.search(str(folder)))
         or is_shared_prefix(folder)
         or is_system_software(folder)
-        or any((folder.parent / mark).is_file() for mark in _MADE_BY_A_TOOL)
+        or _is_built(folder)
     )
+
+
+def _is_built(folder: Path) -> bool:
+    """Whether it is part of a virtual environment, or of a build tree such as Cargo's."""
+    if (folder.parent / "pyvenv.cfg").is_file():  # a project may be its own environment
+        return folder.name in ("bin", "include", "lib", "lib64", "share")
+    return (folder.parent / "CACHEDIR.TAG").is_file()
 
 
 def _make(copy: Path, original: Path, way: Way) -> None:
