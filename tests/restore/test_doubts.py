@@ -202,3 +202,44 @@ def test_the_agent_gets_the_environment_that_the_tap_got(log, locale):
     done = subprocess.run(command, env=locale, input="", capture_output=True, text=True)
     assert dict(line.split("=", 1) for line in done.stdout.splitlines()) == locale
     assert json.loads(log.read_text().splitlines()[-1])["status"] == 0
+
+
+def test_going_idle_without_a_reason_completes_no_turn():
+    assert Story(2).begin().end(None).doubted() == {"turn": "unknown"}
+
+
+def test_a_terminal_of_the_agent_outlives_its_tool_call_until_it_exits():
+    story = Story(2).begin().update("terminal_update", terminalId="t", command="./migrate.sh")
+    assert story.tool("c", "execute", "completed").end().doubted() == {"calls": "unknown"}
+    story.update("terminal_update", terminalId="t", exitStatus={})
+    assert story.update("terminal_output_chunk", terminalId="t").doubted() == {}
+
+
+def test_a_task_of_the_agent_needs_review_until_it_ends():
+    story = Story().begin().update("async_task_spawned", asyncTaskId="t").end()
+    assert story.doubted() == {"calls": "unknown"}
+    assert story.update("async_task_state_update", asyncTaskId="t", state="stopped").doubted() == {}
+
+
+def test_an_error_notice_holds_until_a_turn_completes():
+    story = Story(2).turn().update("notice", severity="error", title="Disk full")
+    assert story.doubted() == {"turn": "unknown"}
+    assert story.turn().doubted() == {}
+
+
+def test_an_extension_request_may_act_until_it_is_answered():
+    story = Story().turn().send("_tools/call")
+    assert story.doubted() == {"calls": "unknown"}
+    assert story.answer({}).doubted() == {}
+
+
+def test_any_option_that_a_reopening_resets_is_a_change():
+    def options(confined):
+        usual = story.options()["configOptions"]
+        return {"configOptions": [*usual, {"id": "confined", "currentValue": confined}]}
+
+    story = Story()
+    story.update("config_option_update", **options(True)).turn().add(Kind.EXIT).start()
+    assert story.call("session/resume", options(False)).doubted() == {"runtime": "changed"}
+    story.call("session/set_config_option", options(True), configId="confined", value=True)
+    assert story.doubted() == {}

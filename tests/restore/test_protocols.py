@@ -92,12 +92,19 @@ class Claude(Log):
 class Codex(Log):
     NAMES = "codex", "app-server"
 
-    def start(self, method="thread/start", **params):
+    def start(self, method="thread/start", states=(), **params):
         self.spawn("/bin/codex", "app-server").send(id=0, method="initialize", params={})
         self.hear(id=0, result={"userAgent": "editor/1.0.0 (Linux)"})
         stated = {"model": "m", "sandbox": {"type": "workspaceWrite"}, "approvalPolicy": "never"}
+        stated |= {"modelProvider": "ours", "approvalsReviewer": "user", **dict(states)}
         self.send(id=1, method=method, params=params)
         return self.hear(id=1, result={"thread": {"id": "s"}, "cwd": "/w", **stated})
+
+    def call(self, method, **params):
+        return self.send(id=4, method=method, params={"threadId": "s", **params})
+
+    def grant(self):
+        return self.hear(id=4, result={})
 
     def resume(self):
         return self.start("thread/resume", threadId="s")
@@ -227,10 +234,126 @@ def test_half_a_mode_or_a_mode_that_was_not_granted_is_no_choice():
         assert log.doubted() == doubted
 
 
+@pytest.mark.parametrize(
+    ("ending", "is_normal"),
+    [
+        ({"stop_reason": "stop_sequence"}, True),
+        ({"stop_reason": "tool_use", "structured_output": {}}, True),
+        ({"stop_reason": "max_tokens"}, False),
+        ({"stop_reason": "never_heard_of"}, False),
+        ({"terminal_reason": "completed", "stop_reason": "refusal"}, False),
+        ({"terminal_reason": "hook_stopped"}, False),
+    ],
+)
+def test_only_an_ending_that_is_known_to_be_normal_completes_a_turn(ending, is_normal):
+    doubted = Claude().prompt().begin().end(**ending).doubted()
+    assert doubted == ({} if is_normal else {"turn": "unknown"})
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [
+        lambda: Claude().turn().hear(type="system", subtype="session_writes_lost"),
+        lambda: Claude().turn().hear(type="system", subtype="mirror_error", error="timeout"),
+        lambda: Claude().start("--no-session-persistence").turn(),
+        lambda: Codex().start(ephemeral=True).turn(),
+        lambda: Codex().start(states={"thread": {"id": "s", "ephemeral": True}}).turn(),
+        lambda: Codex().turn().notify("warning", message="Failed to save the transcript"),
+    ],
+)
+def test_no_later_turn_makes_up_for_a_conversation_that_was_not_saved(lose):
+    assert lose().die().resume().turn().doubted() == {"turn": "unknown"}
+
+
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda: Claude().turn().hear(type="conversation_reset"),
+        lambda: Claude().turn().hear(type="system", subtype="never_heard_of", error="x"),
+        lambda: Codex().turn().call("thread/rollback").grant(),
+        lambda: Codex().turn().notify("thread/reverted"),
+        lambda: Codex().turn().notify("error", error={"message": "x"}),
+        lambda: Codex().turn().notify("thread/status/changed", status={"type": "systemError"}),
+    ],
+)
+def test_trouble_after_a_turn_holds_until_another_completes(disturb):
+    log = disturb().die().resume()
+    assert log.doubted()["turn"] == "unknown"
+    assert log.turn().doubted() == {}
+
+
+def test_an_archived_thread_needs_review_until_it_is_back():
+    log = Codex().turn().notify("thread/archived", threadId="another")
+    assert log.doubted() == {}
+    assert log.call("thread/archive").grant().doubted() == {"turn": "unknown"}
+    assert log.call("thread/unarchive").grant().doubted() == {}
+
+
+LONG = [f"/folder/{number}" for number in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"sandbox": {"type": "workspaceWrite", "networkAccess": True}}),
+        ({}, {"sandbox": {"type": "workspaceWrite", "neverHeardOf": "on"}}),
+        ({}, {"approvalsReviewer": "auto_review"}),
+        ({}, {"modelProvider": "theirs"}),
+        ({"runtimeWorkspaceRoots": ["/w"]}, {"runtimeWorkspaceRoots": ["/w", "/"]}),
+        ({"runtimeWorkspaceRoots": LONG}, {"runtimeWorkspaceRoots": [*LONG, "/"]}),
+        ({"approvalPolicy": {"granular": {"rules": True}}}, {"approvalPolicy": {"granular": {}}}),
+    ],
+)
+def test_a_threads_settings_are_compared_whole(before, after):
+    log = Codex().start(states=before).turn().die()
+    assert log.start("thread/resume", before, threadId="s").doubted() == {}
+    assert log.die().start("thread/resume", after, threadId="s").doubted() == {"runtime": "changed"}
+
+
+def test_what_the_client_asks_for_or_the_agent_only_spells_out_is_no_change():
+    log = Codex().prompt(sandboxPolicy={"type": "workspaceWrite"}).begin().end().die()
+    sandbox = {"type": "workspaceWrite", "networkAccess": False, "writableRoots": []}
+    states = {"sandbox": sandbox, "modelProvider": "theirs"}
+    assert log.start("thread/resume", states, threadId="s", modelProvider="theirs").doubted() == {}
+
+
+@pytest.mark.parametrize("subtype", ["mcp_call", "rewind_files", "never_heard_of"])
+def test_a_control_request_may_act_until_it_is_answered(subtype):
+    log = Claude().send(type="control_request", request_id="q", request={"subtype": subtype}).turn()
+    assert log.doubted() == {"calls": "unknown"}
+    log.hear(type="control_response", response={"subtype": "success", "request_id": "q"})
+    assert log.doubted() == {}
+
+
+@pytest.mark.parametrize("method", ["mcpServer/tool/call", "command/exec", "thread/rollback"])
+def test_a_request_to_an_app_server_may_act_until_it_is_answered(method):
+    log = Codex().turn().call(method)
+    assert log.doubted() == {"calls": "unknown"}
+    assert log.hear(id=4, error={"message": "no"}).doubted() == {}
+
+
+def test_a_question_without_an_answer_leaves_nothing_to_check():
+    assert Codex().turn().call("model/list").die().doubted() == {}
+
+
+def test_a_process_of_the_client_needs_review_until_it_exits():
+    log = Codex().turn().call("process/spawn", processHandle="p").grant()
+    assert log.doubted() == {"calls": "unknown"}
+    assert log.notify("process/exited", processHandle="p").doubted() == {}
+
+
+@pytest.mark.parametrize(("status", "has_ended"), [("completed", True), ("paused", False)])
+def test_a_task_may_end_by_an_update(status, has_ended):
+    log = Claude().prompt().begin().hear(type="system", subtype="task_started", task_id="b").end()
+    log.hear(type="system", subtype="task_updated", task_id="b", patch={"status": status})
+    assert log.doubted() == ({} if has_ended else {"calls": "unknown"})
+
+
 VOCABULARY = """
 type subtype user system init result assistant control_response response request message content
 session_id uuid user_message_uuids id method params threadId turn item status turn/start
 thread/resume item/completed thread/settings/updated sandbox cwd error
+warning control_request session_writes_lost task_updated patch thread/archive process/spawn
 """
 WORDS = st.sampled_from(VOCABULARY.split())
 SHAPES = st.recursive(

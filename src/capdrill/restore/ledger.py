@@ -16,7 +16,7 @@ from capdrill.restore import messages
 from capdrill.restore.bounds import identity, keep, short
 from capdrill.restore.gaps import NO_MESSAGE
 from capdrill.restore.protocols import in_acp_words
-from capdrill.restore.protocols.acp_words import WITHDRAW
+from capdrill.restore.protocols.acp_words import WITHDRAW, Trouble
 from capdrill.restore.records import Connection, Input
 from capdrill.restore.services import WRITING, Services
 from capdrill.restore.session import COMPLETED, Session
@@ -36,6 +36,7 @@ class _Request:
     choice: tuple[str, str | None] | None = None
     endpoint: str | None = None
     folder: str | None = None
+    title: str | None = None
 
 
 class Ledger:
@@ -63,6 +64,15 @@ class Ledger:
         own = [session for session in self.sessions.values() if not session.parent]
         used = [session for session in own if session.inputs_sent or session.settings.just_reopened]
         return (used or own)[-1] if own else None
+
+    def unanswered_acts(self, session: Session | None) -> list[str]:
+        """What the client had the agent do outside a turn, in the session's processes or in all."""
+        return [
+            " ".join(filter(None, [request.method.lstrip("_"), request.title]))
+            for (process, _), request in self._requests.items()
+            if messages.may_act(request.method) and not request.input
+            if session is None or process in (*session.processes, session.owner.process)
+        ]
 
     def workspace_of(self, session: Session | None) -> Mapping[str, Json] | None:
         return (session.workspace if session else None) or self._shared_workspace
@@ -199,6 +209,10 @@ class Ledger:
         if method == WITHDRAW:
             self.sessions.pop(identity(session_id), None)
             return
+        if method in tuple(Trouble):
+            if troubled := self.sessions.get(identity(session_id)):
+                troubled.note(Trouble(method), short(dig(params, "what")))
+            return
         session = None if session_id is None else self._session(session_id, connection)
         if session:
             session.claimed = True
@@ -207,6 +221,7 @@ class Ledger:
             session,
             endpoint=messages.host_in(dig(params, "baseUrl")),
             folder=messages.folder_in(dig(params, "cwd")),
+            title=short(dig(params, "title")),
         )
         if method == "initialize":
             info = dig(params, "clientInfo") or dig(params, "info")
@@ -275,10 +290,10 @@ class Ledger:
             child_id = update.get("subagentSessionId") or update.get("sessionId")
             session.adopt(self._session(child_id, connection))
         elif (connection.process, session.root) not in self._replaying:
-            if not session.parent:
+            if session.parent:
+                session.report_work(connection.process, update)
+            else:
                 session.update(connection.process, update, self._at)
-            elif name in ("tool_call", "tool_call_update"):
-                session.report_call(connection.process, update)
 
     def _answer(
         self, connection: Connection, request: _Request, message: Mapping[str, Json]
@@ -315,8 +330,6 @@ class Ledger:
                 session.release(connection, "session/close")
             case "session/delete", Session() as session:
                 session.reopen_failure = "the session was deleted"
-            case "session/set_config_option", Session() as session:
-                session.settings.report(result)
 
     def _create(self, connection: Connection, result: Json, folder: str | None) -> None:
         key = identity(dig(result, "sessionId"))

@@ -1,5 +1,7 @@
 """What can be read from one ACP message, without knowing those before it."""
 
+import re
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import TypeGuard
 from urllib.parse import urlsplit
@@ -10,6 +12,9 @@ from capdrill.restore.protocols.acp_words import SURFACE
 from capdrill.restore.records import Connection
 
 _LONGEST_PATH = 4096
+# A request with one of these words in its method leaves nothing to check if it gets no answer.
+_ONLY_ASKS = {"get", "list", "read", "search", "status", "info", "suggestions", "ping"}
+_TASK_ENDINGS = {"completed": "completed", "failed": "failed", "stopped": "failed"}
 
 
 def is_message(part: Json) -> TypeGuard[dict[str, Json]]:
@@ -23,6 +28,30 @@ def is_message(part: Json) -> TypeGuard[dict[str, Json]]:
 def names_a_session(part: Json) -> bool:
     """What tells a damaged or wrapped message from a line of a log in JSON."""
     return "session" in ascii(part)
+
+
+def may_act(method: str) -> bool:
+    """Whether a client's request is one outside ACP's own that may change something."""
+    words = {word.lower() for word in re.findall("[A-Za-z][a-z]*", method)}
+    return method.startswith(("_", "mcp/", "session/delete")) and not words & _ONLY_ASKS
+
+
+def as_call(update: Mapping[str, Json]) -> Mapping[str, Json] | None:
+    """An update as the report of a call. A terminal or a task may outlive its tool call."""
+    match update.get("sessionUpdate"):
+        case "tool_call" | "tool_call_update":
+            return update
+        case "terminal_update" | "terminal_output_chunk":
+            name = f"terminal {short(update.get('terminalId'))}"
+            call = {"toolCallId": name, "title": update.get("command"), "kind": "execute"}
+            if isinstance(ended := update.get("exitStatus"), dict):
+                return call | {"status": "completed" if ended.get("exitCode") == 0 else "failed"}
+            return call | {"status": "in_progress"} if "exitStatus" in update else call
+        case "async_task_spawned" | "async_task_state_update":
+            name = f"task {short(update.get('asyncTaskId'))}"
+            status = _TASK_ENDINGS.get(str(update.get("state")), "in_progress")
+            return {"toolCallId": name, "title": update.get("description"), "status": status}
+    return None
 
 
 def note_agent(connection: Connection, result: Json) -> None:

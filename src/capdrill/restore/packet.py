@@ -65,6 +65,10 @@ def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | 
     # Unless one session was asked for, `resume` speaks for the whole log.
     elsewhere = () if session_id else tuple(_writes_elsewhere(others, ledger.forgotten_writes))
     elsewhere += tuple(_stray_writes(session, others))
+    if acts := ledger.unanswered_acts(session if session_id else None):
+        elsewhere += (
+            f"Requests of the client got no answer: {listing(acts)}. Check their effects.",
+        )
     worktree = (now or {}).get("worktree")
     elsewhere += tuple(_neighbours(session, others, worktree, alone=session_id is not None))
     lines = {
@@ -109,6 +113,10 @@ def _turn(session: Session) -> Line:
         doubts.append("The log shows no completed turn.")
     if session.compaction.unfinished:
         doubts.append("A compaction did not end: check what the agent still remembers.")
+    if session.unsaved:
+        doubts.append(f"A resume may lack some or all of the conversation: {session.unsaved}.")
+    if session.disturbed:
+        doubts.append(f"Since the last completed turn, {session.disturbed}: check what remains.")
     if session.reopen_failure:
         doubts.append(f"The agent may no longer have this session: {session.reopen_failure}.")
     facts = {
@@ -183,8 +191,8 @@ def _runtime(session: Session) -> Line:
         name: None if name in settings.asked else settings.current.get(name) for name in NAMES
     }
     doubts = []
-    for name, value in values.items():
-        expected = settings.expected.get(name)
+    for name in dict.fromkeys([*NAMES, *settings.current, *sorted(settings.asked)]):
+        value, expected = settings.current.get(name), settings.expected.get(name)
         if name in settings.asked:
             doubts.append(Doubt("unknown", f"A change of {name} got no answer: set it again."))
         elif value is None:

@@ -15,6 +15,8 @@ from capdrill.restore.calls import Calls, Key
 from capdrill.restore.compaction import Compaction
 from capdrill.restore.gaps import Gaps
 from capdrill.restore.holders import Holders
+from capdrill.restore.messages import as_call
+from capdrill.restore.protocols.acp_words import Trouble
 from capdrill.restore.records import Connection, Input, Turn
 from capdrill.restore.settings import Settings
 from capdrill.restore.steering import Steered
@@ -54,7 +56,10 @@ class Session:
         self.folder: str | None = None
         # The cwd that the latest reopening named, and who named it.
         self.reopened_in: tuple[Connection, str] | None = None
+        # What the agent has said against a resume. See Trouble.
         self.reopen_failure: str | None = None
+        self.unsaved: str | None = None
+        self.disturbed: str | None = None
 
         # Its inputs, and the turn that is going on.
         self.inputs_sent = 0
@@ -112,6 +117,20 @@ class Session:
         self.root.calls.report(
             Key(process, identity(self.id) if self.parent else "", call_id), fields
         )
+
+    def report_work(self, process: str, update: Mapping[str, Json]) -> None:
+        """Take in an update, if it is about a call, or a terminal or task of the agent's own."""
+        if call := as_call(update):
+            self.report_call(process, call)
+
+    def note(self, kind: Trouble, what: str | None) -> None:
+        match kind:
+            case Trouble.UNSAVED:
+                self.unsaved = what or self.unsaved
+            case Trouble.GONE:
+                self.reopen_failure = what
+            case Trouble.DISTURBED:
+                self.disturbed = what
 
     def open(self, connection: Connection, folder: str | None = None) -> None:
         if folder is not None:
@@ -192,7 +211,7 @@ class Session:
         self.last_turn = Turn(input_id, checkpoint, source or "input", at)
         self._checkpoints.clear()
         self.parties_then = dict(self.owner.parties)
-        self.bad_ending = None
+        self.bad_ending = self.disturbed = None
         self.gaps.turn_completed(last.number if last else 0)
 
     def update(self, process: str, update: Mapping[str, Json], at: str | None) -> None:
@@ -203,9 +222,9 @@ class Session:
             if self.owner.surface == "acp" and not waiting[0].steering:
                 self.accept(waiting[0])
             self._turn.running |= waiting[0].accepted
+        self.report_work(process, update)
         match name:
             case "tool_call" | "tool_call_update":
-                self.report_call(process, update)
                 self.compaction.report_call(update, at)
             case "agent_message" | "agent_message_chunk" if found := short(update.get("messageId")):
                 self._checkpoints["message"] = found
@@ -213,6 +232,8 @@ class Session:
                 self._checkpoints["cursor"] = found
             case "compaction_update":
                 self.compaction.report(update.get("compactionId"), update.get("status"), at)
+            case "notice" if update.get("severity") == "error":
+                self.disturbed = f"the agent reported an error ({short(update.get('title'))})"
             case "state_update":
                 self._change_state(process, update, at)
 
@@ -225,7 +246,7 @@ class Session:
             if self._turn.announced_after is None:
                 self._turn.announced_after = self.inputs_sent
         elif self.running:  # Otherwise it is a snapshot, which ends nothing.
-            unstated = "cancelled" if self._turn.cancelled else COMPLETED
+            unstated = "cancelled" if self._turn.cancelled else "no stated ending"
             # A turn that steering opened is not the one that was already running.
             inserted = [
                 sent

@@ -1,6 +1,8 @@
 """The few ACP messages that a translation is made of."""
 
+import json
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import TypeAlias
 
 from capdrill.core.history import Kind
@@ -14,12 +16,33 @@ WITHDRAW = "capdrill/withdraw"
 SURFACE = "capdrill/surface"
 
 
+class Trouble(StrEnum):
+    """Not ACP's: the kinds of harm that an agent can report of a conversation."""
+
+    # Nothing makes up for it.
+    UNSAVED = "capdrill/unsaved"
+    # It holds until the session is reopened.
+    GONE = "capdrill/gone"
+    # It holds until a turn completes.
+    DISTURBED = "capdrill/disturbed"
+
+
 def request(number: Json, method: str, **params: Json) -> Said:
     return Kind.TO_AGENT, {"id": number, "method": method, "params": params}
 
 
 def notice(method: str, session: Json) -> Said:
     return Kind.TO_AGENT, {"method": method, "params": {"sessionId": session}}
+
+
+def trouble(kind: Trouble, session: Json, what: str | None) -> Said:
+    """With no `what`, the trouble is over."""
+    return Kind.TO_AGENT, {"method": kind, "params": {"sessionId": session, "what": what}}
+
+
+def extension(number: Json, method: str, subject: Json) -> Said:
+    """A request that ACP has no word for, and that so may act until it is answered."""
+    return request(number, f"_{method}", title=subject)
 
 
 def answer(number: Json, **result: Json) -> Said:
@@ -35,8 +58,14 @@ def update(session: Json, name: str, **fields: Json) -> Said:
     return Kind.FROM_AGENT, {"method": "session/update", "params": params}
 
 
-def settings(model: Json, mode: Json) -> dict[str, Json]:
-    return {"models": {"currentModelId": model}, "modes": {"currentModeId": mode}}
+def settings(**stated: Json) -> dict[str, Json]:
+    options = [{"id": name, "currentValue": value} for name, value in stated.items()]
+    return {"configOptions": options}
+
+
+def whole(value: Json) -> str:
+    """A setting of any shape as text, so that all of it is compared."""
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
 
 
 def greeting(surface: str, version: Json) -> Iterator[Said]:
@@ -45,6 +74,6 @@ def greeting(surface: str, version: Json) -> Iterator[Said]:
 
 
 def choice(session: Json, name: str, value: Json) -> Iterator[Said]:
-    """The client has chosen a mode or a model, and the agent has agreed."""
-    yield request(name, f"session/set_{name}", sessionId=session, **{f"{name}Id": value})
+    """The client has chosen the value of a setting, and the agent has agreed."""
+    yield request(name, "session/set_config_option", sessionId=session, configId=name, value=value)
     yield answer(name)

@@ -3,7 +3,7 @@
 - A process has one session. Its flags may name it; otherwise the first turn's `init` does.
 - `init` shows that the oldest new input was taken, and any that an earlier turn left over. Of
   further ones only the `result` can tell, by their uuids.
-- A tool that is not known here may be a write.
+- A tool or a control request that is not known here may be a write.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.restore.bounds import identity, keep, short
 from capdrill.restore.protocols import acp_words as acp
-from capdrill.restore.protocols.acp_words import Said
+from capdrill.restore.protocols.acp_words import Said, Trouble
 
 _KINDS = {
     **dict.fromkeys(("Read", "NotebookRead", "TaskOutput", "BashOutput"), "read"),
@@ -23,6 +23,10 @@ _KINDS = {
     "Bash": "execute",
 }
 _CHOICES = {"set_permission_mode": "mode", "set_model": "model"}
+# A process may well end before it has answered these.
+_OF_THE_PROCESS = ("initialize", "interrupt", "end_session", "mcp_message")
+_WHOLE_REPLY = (None, "end_turn", "stop_sequence")
+_TASK_ENDINGS = {"completed": "completed", "failed": "failed", "killed": "failed"}
 
 
 @dataclass
@@ -41,7 +45,7 @@ class StreamJson:
         self._reopening = False
         self._numbers = itertools.count(1)
         self._unaccepted: dict[str, _Input] = {}
-        self._choices: dict[str, None] = {}
+        self._asked: dict[str, None] = {}
 
     def speaks(self, message: Json) -> bool:
         return isinstance(dig(message, "type"), str)
@@ -49,6 +53,7 @@ class StreamJson:
     def from_client(self, message: dict[str, Json]) -> Iterator[Said]:
         yield from self._begin()
         subtype = str(dig(message, "request", "subtype"))
+        number = identity(message.get("request_id"))
         if message["type"] == "user":
             if self._session is None:
                 yield from self._open(self._stand_in, "session/new")
@@ -61,9 +66,12 @@ class StreamJson:
         elif subtype == "interrupt" and self._session:
             yield acp.notice("session/cancel", self._session)
         elif (setting := _CHOICES.get(subtype)) and self._session:
-            keep(self._choices, number := identity(message.get("request_id")), None)
+            keep(self._asked, number, None)
             chosen = {f"{setting}Id": dig(message, "request", setting) or "default"}
             yield acp.request(number, f"session/set_{setting}", sessionId=self._session, **chosen)
+        elif message["type"] == "control_request" and subtype not in _OF_THE_PROCESS:
+            keep(self._asked, number, None)
+            yield acp.extension(number, subtype, dig(message, "request", "tool"))
 
     def from_agent(self, message: dict[str, Json]) -> Iterator[Said]:
         yield from self._begin()
@@ -76,6 +84,8 @@ class StreamJson:
                 return
             case "system", _:
                 yield from self._told(message)
+            case "conversation_reset", _:
+                yield acp.trouble(Trouble.DISTURBED, self._session, "the conversation was cleared")
             case "assistant" | "user", _:
                 yield from self._content(message)
             case "result", _:
@@ -95,6 +105,10 @@ class StreamJson:
     def _opened(self) -> Iterator[Said]:
         self._reopening = False
         yield acp.answer("open", sessionId=self._session)
+        if "--no-session-persistence" in self._flags:
+            yield acp.trouble(
+                Trouble.UNSAVED, self._session, "it ran with --no-session-persistence"
+            )
         mode = self._flags.get("--permission-mode")
         if "--dangerously-skip-permissions" in self._flags:
             mode = "bypassPermissions"
@@ -108,8 +122,8 @@ class StreamJson:
             yield from self._opened()
         if version := dig(body, "claude_code_version"):
             yield from acp.greeting("stream-json", version)
-        if number in self._choices:
-            del self._choices[number]
+        if number in self._asked:
+            del self._asked[number]
             yield acp.answer(number) if succeeded else acp.refusal(number, dig(response, "error"))
         elif (mode := dig(body, "current_permission_mode")) and self._session:
             yield acp.update(self._session, "current_mode_update", currentModeId=mode)
@@ -123,7 +137,11 @@ class StreamJson:
             yield from self._opened()
         old = sum(sent.left_over for sent in self._unaccepted.values())
         yield from self._accept([*self._unaccepted][: old + 1])
-        stated = acp.settings(init.get("model"), init.get("permissionMode"))
+        stated = acp.settings(
+            model=init.get("model"),
+            mode=init.get("permissionMode"),
+            apiKeySource=init.get("apiKeySource"),
+        )
         yield acp.update(self._session, "config_option_update", **stated)
         yield acp.update(self._session, "state_update", state="running")
 
@@ -151,12 +169,8 @@ class StreamJson:
             yield from self._accept([name for name in self._unaccepted if name in named])
         for sent in self._unaccepted.values():
             sent.left_over = True
-        reason = short(result.get("terminal_reason")) or short(result.get("subtype"))
-        if reason in ("completed", "success"):
-            reason = "an error" if result.get("is_error") else "end_turn"
-        reason = "cancelled" if "aborted" in str(reason) else reason or "no stated ending"
         yield acp.update(self._session, "state_update", state="running")
-        yield acp.update(self._session, "state_update", state="idle", stopReason=reason)
+        yield acp.update(self._session, "state_update", state="idle", stopReason=_ending(result))
 
     def _told(self, message: dict[str, Json]) -> Iterator[Said]:
         session, task = self._session, f"task-{short(message.get('task_id'))}"
@@ -179,6 +193,15 @@ class StreamJson:
             case "task_notification":
                 status = "completed" if message.get("status") == "completed" else "failed"
                 yield acp.update(session, "tool_call_update", toolCallId=task, status=status)
+            case "task_updated" if state := dig(message, "patch", "status"):
+                status = _TASK_ENDINGS.get(str(state), "in_progress")
+                yield acp.update(session, "tool_call_update", toolCallId=task, status=status)
+            case "session_writes_lost" | "mirror_error":
+                named = message.get("transcript_session_ids")
+                for each in named[:50] if isinstance(named, list) and named else [session]:
+                    yield acp.trouble(Trouble.UNSAVED, each, _complaint(message))
+            case _ if any(map(message.get, ("error", "error_code", "failed"))):
+                yield acp.trouble(Trouble.DISTURBED, session, _complaint(message))
 
     def _content(self, message: dict[str, Json]) -> Iterator[Said]:
         session = self._session
@@ -203,6 +226,26 @@ class StreamJson:
         for name in names:
             del self._unaccepted[name]
             yield acp.answer(name, messageId=name)
+
+
+def _ending(result: dict[str, Json]) -> str:
+    """A result says in four fields how its turn ended, and all must say that it was normal."""
+    reason, subtype = short(result.get("terminal_reason")), short(result.get("subtype"))
+    if reason not in (None, "completed"):
+        return "cancelled" if "aborted" in str(reason) else str(reason)
+    if subtype != "success":
+        return subtype or "no stated ending"
+    if result.get("is_error"):
+        return "an error"
+    stop = short(result.get("stop_reason"))
+    # A structured answer is given by a call of a tool.
+    is_structured = stop == "tool_use" and result.get("structured_output") is not None
+    return "end_turn" if stop in _WHOLE_REPLY or is_structured else str(stop)
+
+
+def _complaint(message: dict[str, Json]) -> str:
+    cause = short(message.get("error_code")) or short(message.get("error"))
+    return f"the agent reported {short(message.get('subtype'))}" + (f" ({cause})" if cause else "")
 
 
 def _flags(argv: Sequence[Json]) -> dict[str, str]:
