@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from capdrill.core.versions import pin_admits
+from capdrill.core.versions import picked, pin_admits
 from capdrill.truth.versions import is_prerelease, order
 
 ASCENDING = [
@@ -57,3 +57,11 @@ def test_a_pre_release_is_one_that_pip_passes_over(version):
 )
 def test_a_pin_is_read_as_its_installer_reads_it(pin, inside, outside):
     assert (pin_admits(pin, inside), pin_admits(pin, outside)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("pin", "version"), [("^1.0.0", "1.0.0"), ("^1.1.0", "1.10.0"), ("2.x", "2.0.0"), ("3.x", "")]
+)
+def test_a_range_takes_latest_or_else_the_newest_that_is_not_deprecated(pin, version):
+    versions = ["1.0.0", "1.9.0", "1.10.0", "1.11.0", "2.0.0"]
+    assert picked(pin, versions, "1.0.0", {"1.11.0", "2.0.0"}) == version

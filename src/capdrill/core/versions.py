@@ -4,9 +4,12 @@ The two kinds of range differ: in a waiver `1.2` is that one version, and to npm
 """
 
 import re
+from collections.abc import Iterable, Set
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
+
+from capdrill.truth.versions import order
 
 
 def written_range(text: str) -> SpecifierSet:
@@ -34,6 +37,16 @@ def pin_admits(pin: str, version: str) -> bool:
         return False
     choices = (choice.split(",") for choice in pin.split("||"))
     return any(all(_admits(clause.strip(), version) for clause in each) for each in choices)
+
+
+def picked(pin: str, versions: Iterable[str], latest: str, withdrawn: Set[str]) -> str:
+    """What an installer takes for a range. Empty if no version is in it.
+
+    npm prefers `latest` to a higher number, and takes a deprecated version only if it must.
+    """
+    admitted = {version for version in versions if pin_admits(pin, version)}
+    offered = admitted - withdrawn or admitted
+    return latest if latest in offered else max(sorted(offered), key=order, default="")
 
 
 def _admits(clause: str, version: str) -> bool:

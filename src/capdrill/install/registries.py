@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from capdrill.core.jsondata import Json, dig
-from capdrill.core.versions import is_tag, pin_admits, same_version
+from capdrill.core.versions import is_tag, picked, same_version
 from capdrill.install.days import day_of
 from capdrill.install.spec import Install, Package
 from capdrill.sandbox.cache import NoDates, NotPublished
@@ -42,9 +42,10 @@ class Published:
             return equal[0]
         raise self._lacks(wanted)
 
-    def newest_in(self, pin: str) -> str:
-        if admitted := [version for version in self.releases if pin_admits(pin, version)]:
-            return admitted[-1]
+    def picked_for(self, pin: str, withdrawn: frozenset[str]) -> str:
+        """The version that an installer takes for a range."""
+        if version := picked(pin, self.releases, self.tags.get("latest", ""), withdrawn):
+            return version
         raise self._lacks(pin)
 
     def day_of(self, version: str) -> str:
@@ -123,13 +124,13 @@ def _range_of(name: str, install: Install, found: Published, version: str) -> st
 
 
 def _picked(found: Published, wanted: str, registry: str) -> str | None:
-    """What an installer takes today. npm prefers `latest` to a higher number."""
+    """What an installer takes today."""
     if is_tag(wanted):
         return found.tags.get(wanted)
-    choices = [found.tags.get("latest", ""), *reversed(found.releases)]
     if registry == "pypi":
+        choices = [found.tags.get("latest", ""), *reversed(found.releases)]
         return next(iter(SpecifierSet(wanted).filter(filter(None, choices))), None)
-    return next((each for each in choices if pin_admits(wanted, each)), None)
+    return picked(wanted, found.releases, found.tags.get("latest", ""), frozenset())
 
 
 def _on_npm(name: str) -> Published:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from capdrill.claims.records import ClaimSheet
-from capdrill.core.versions import is_tag, pin_admits, same_version
+from capdrill.core.versions import is_tag, picked, pin_admits, same_version
 from capdrill.matrix.decision import Finding, Kind
 from capdrill.matrix.judging import is_about
 from capdrill.matrix.listing import Listing
@@ -95,9 +95,7 @@ def version_for(pin: str, timelines: Sequence[Timeline]) -> str:
     same = newest_of(version for version in known if same_version(pin, version))
     if same or _is_exact(pin):
         return same or pin
-    admitted = {version for version in known if pin_admits(pin, version)}
-    offered = admitted - listing.withdrawn or admitted
-    return tags[NEWEST] if tags[NEWEST] in offered else newest_of(offered)
+    return picked(pin, known, tags[NEWEST], listing.withdrawn)
 
 
 def _by_target(timelines: Iterable[Timeline], in_store: bool = True) -> list[list[Releases]]:

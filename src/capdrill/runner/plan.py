@@ -15,7 +15,7 @@ from capdrill.core.untrusted import printable
 from capdrill.core.versions import is_tag
 from capdrill.drill.suite import Suite
 from capdrill.install.dating import NotYetReleased
-from capdrill.install.registries import published
+from capdrill.install.registries import published, withdrawn
 from capdrill.install.spec import AS_RELEASED
 from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
 from capdrill.runner.live import check_live
@@ -190,7 +190,8 @@ def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
         return None
     if sheet.version_range and not is_tag(sheet.version_range):
         require_cache()
-        return published(setup.install).newest_in(sheet.version_range)
+        found = published(setup.install)
+        return found.picked_for(sheet.version_range, withdrawn(setup.install, found))
     return sheet.version or (sheet.version_range and sheet.version_range.lower())
 
 
