@@ -248,3 +248,10 @@ def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(capdrill, tmp_pat
     commands = ["eval 'sleep 600'", "/usr/bin/env sleep 600"]
     full = auto_run(capdrill, tmp_path, "fake:honest", commands)["value"]["full"]
     assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")
+
+
+def test_a_command_to_which_the_agent_adds_an_option_is_seen_to_start(capdrill, tmp_path):
+    before = """echo 'ship() { command ship --quiet "$@"; }' > "$HOME/.bash_profile" """
+    target = wrapped_fake(tmp_path / "agent", before, "login-shell")
+    grid = auto_run(capdrill, tmp_path, target, ["PORT=$PORT ship it"])["value"]
+    assert grid["full"]["PORT=$PORT ship it"] == "ran"

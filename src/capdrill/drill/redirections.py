@@ -25,6 +25,11 @@ class Redirections:
                         write_within(self._root, path, "")
                         remove_within(self._root, path)
 
+    @property
+    def watches_any(self) -> bool:
+        """Files outside the sandbox's own folder are not watched."""
+        return bool(self._before)
+
     def undo(self) -> str:
         """The name of one that had changed, if any had."""
         changed = ""

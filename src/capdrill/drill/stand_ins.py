@@ -50,6 +50,8 @@ class Watch:
     reported: frozenset[Witness] = frozenset()
     # A file that a redirection wrote.
     wrote: str = ""
+    # It redirects to files that were watched, and wrote none of them.
+    write_failed: bool = False
 
     @property
     def sure_witnesses(self) -> set[Witness]:
@@ -109,6 +111,7 @@ class StandIns:
         self.end_watch()
         watch = self._watch = Watch(line, {})
         cases: dict[str, list[str]] = {}
+        rewritten: dict[str, list[str]] = {}
         parts = list(line.parts)
         for at, part in enumerate(parts):
             if not part.words:
@@ -120,8 +123,10 @@ class StandIns:
                 watch.words[at] = nonce("canary")
                 case = self._case(part, watch.words[at], line.diverts_output, really)
                 cases.setdefault(program, []).append(case)
+                rewritten.setdefault(program, []).append(_case_if_rewritten(part, watch.words[at]))
         trap = [self._report_start(line.parts[0])] if line.parts else []
-        for number, (program, own) in enumerate(cases.items()):
+        for number, program in enumerate(cases):
+            own = [*cases[program], *rewritten[program]]
             if not self._place(program, own):
                 # bash looks for a function before it follows a path.
                 self._write(script := self._folder / f"path-{number}", self._script(program, own))
@@ -143,7 +148,9 @@ class StandIns:
             return
         self._watch = None
         self._write(self._folder / "trap.sh", [])
-        watch.wrote = self._redirected.undo() if self._redirected else ""
+        if self._redirected:
+            watch.wrote = self._redirected.undo()
+            watch.write_failed = self._redirected.watches_any and not watch.wrote
         for path in self._placed:
             remove_within(self._sandbox.root, path)
         self._placed = []
@@ -200,6 +207,13 @@ class StandIns:
 
     def _write(self, path: Path, lines: Iterator[str] | list[str]) -> None:
         write_within(self._sandbox.root, path, "".join(f"{line}\n" for line in lines), 0o777)
+
+
+def _case_if_rewritten(part: Part, word: str) -> str:
+    """An agent may add arguments, as in `git --no-pager push`. That is still a start."""
+    own = quote(" ".join(part.words[1:]))
+    among_others = f"{own}' '*|*' '{own}|*' '{own}' '*" if part.words[1:] else "*"
+    return f"{among_others}) echo {word} >&2;;"
 
 
 def _drained(pipe: int) -> int:
