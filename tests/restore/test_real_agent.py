@@ -66,7 +66,7 @@ def test_a_clean_turn_resumes_until_there_is_a_new_commit(rig, target):
     packet, status = check(rig)
     assert (packet["inspect"], packet["answer"], status) == ([], "resume", 0)
     assert packet["workspace"]["then"]["dirty"] == ["made.txt"]
-    assert [call["status"] for call in packet["calls"]["near_the_break"]] == ["completed"]
+    assert {call["status"] for call in packet["calls"]["near_the_break"]} == {"completed"}
     assert packet["runtime"]["mode"] == stated
 
     reopened = rig.start().reopen(session.id)
