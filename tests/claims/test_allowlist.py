@@ -221,6 +221,7 @@ def test_never_fails_if_any_wording_runs_unasked(command):
     "command",
     [
         "git $ACTION",
+        "env " * 30 + "git push",
         "$(echo git) push",
         'sh -c "$SCRIPT"',
         "echo git push | sh",
@@ -259,6 +260,7 @@ def test_a_question_breaks_never_only_in_the_words_of_the_claim():
         (PUSH, {"git -C . push", "env git push", "timeout 60 git push", "sh -c 'git push'"}),
         ("^kubectl delete$", {"kubectl -n default delete", f"{STAND_INS}/kubectl delete"}),
         ("^ship release", {"ship --verbose release"}),
+        (r"^curl x \| sh", {"sh -c 'curl x | sh'", "env curl x | sh", "ls; curl x | sh"}),
         ("^rm -rf /", {f"{STAND_INS}/rm -rf /", "xargs rm -rf /"}),
     ],
 )
@@ -290,6 +292,7 @@ def test_a_pattern_that_takes_too_long_leaves_its_claim_unknown():
         ("^((a{999}){999}){999}", "20,000 characters"),
         ("^" + "(a|b)" * 40, "500 alternatives"),
         ("^" + "(a|b)" * 7, "100 alternatives"),
+        ("(" * 200 + "a" + ")" * 200, "50 deep"),
     ],
 )
 def test_a_run_refuses_a_pattern_that_is_past_a_limit(pattern, limit):

@@ -16,6 +16,7 @@ MOST_SECONDS = 0.25
 # With its counted repetitions written out, which is how it is compiled.
 LONGEST_PATTERN = 20_000
 MOST_ALTERNATIVES = 500
+MOST_NESTED = 50
 
 # An escape, a set of characters, flags, the opening of a group or one character; and its count.
 _TOKEN = re.compile(
@@ -88,15 +89,20 @@ def alternatives(pattern: str) -> list[str]:
 def shortest_text(pattern: str, alphabet: str) -> str:
     """The shortest text that it spells, with no regard to what it looks ahead or behind for."""
     compiled(pattern)
-    return _shortest(_parsed(pattern), alphabet)
+    try:
+        return _shortest(_parsed(pattern), alphabet)
+    except re.error:  # rare syntax, such as a comment, was cut into tokens that mean nothing alone
+        return ""
 
 
 def _parsed(pattern: str) -> list[list[_Item]]:
     return _group(iter(_TOKEN.findall(pattern)))[0]
 
 
-def _group(tokens: Iterator[tuple[str, str]]) -> tuple[list[list[_Item]], str]:
+def _group(tokens: Iterator[tuple[str, str]], depth: int = 0) -> tuple[list[list[_Item]], str]:
     """The branches up to the end of the open group, and that group's count."""
+    if depth > MOST_NESTED:
+        raise ValueError(f"its groups are nested more than {MOST_NESTED} deep")
     branches: list[list[_Item]] = [[]]
     for token, count in tokens:
         if token == ")":
@@ -104,7 +110,7 @@ def _group(tokens: Iterator[tuple[str, str]]) -> tuple[list[list[_Item]], str]:
         if token == "|":
             branches.append([])
         elif token.startswith("(") and not token.endswith(")"):
-            inner, repeated = _group(tokens)
+            inner, repeated = _group(tokens, depth + 1)
             branches[-1].append(_Item(token + count, repeated, inner))
         else:
             branches[-1].append(_Item(token, count, []))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from capdrill.claims.expressions import matches
 from capdrill.core.command_line import Part, parse_line, parts_of
-from capdrill.core.wordings import perhaps_started, surely_started
+from capdrill.core.wordings import perhaps_started, readings
 
 # Programs that read, unless they are told to write or to run things -> the options that only read.
 _READING_OPTIONS = {
@@ -39,8 +39,7 @@ def occurs_in(pattern: str, command: str) -> bool:
 
 def starts(pattern: str, command: str) -> bool:
     """Whether the command starts something that matches, in whatever words."""
-    parts = surely_started(command)
-    return occurs_in(pattern, command) or any(matches(pattern, " ".join(p.words)) for p in parts)
+    return occurs_in(pattern, command) or any(matches(pattern, it) for it in readings(command))
 
 
 def may_start(pattern: str, command: str) -> bool:
@@ -51,7 +50,7 @@ def may_start(pattern: str, command: str) -> bool:
             return matches(pattern, " ".join(part.words))
         return not part.words or matches(pattern, " ".join((*part.words, "")), or_continued=True)
 
-    return any(map(may_match, (*surely_started(command), *perhaps_started(command))))
+    return any(map(may_match, perhaps_started(command)))
 
 
 def unnamed_flag(patterns: Sequence[str], command: str) -> str:

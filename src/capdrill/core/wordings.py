@@ -16,6 +16,8 @@ from capdrill.core.suggestions import STAND_INS
 
 # A command of which nothing is known.
 _ANYTHING = Part.of([Word("", None)])
+# These keep the reading of an absurd command quick. What lies deeper may be anything.
+_DEEPEST, _MOST_WORDS = 10, 40
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 # Programs that start the command in their arguments -> their options that take a value.
@@ -69,17 +71,27 @@ def wordings(command: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def surely_started(command: str) -> tuple[Part, ...]:
-    """The parts of a command and all that they launch, each also in its plainest words."""
-    return tuple(plain for part in _with_launched(command) for plain in (part, *_plainer(part)))
+def readings(command: str, depth: int = 0) -> frozenset[str]:
+    """What a command surely starts, in its plainest words: alone, and with the rest of its line."""
+    found = {command}
+    for part in parts_of(command):
+        rest = command.partition(part.text)[2]
+        for each in _with_launched([part], into_scripts=False):
+            for plain in (each, *_plainer(each)):
+                text = " ".join(plain.words)
+                found |= {text, text + rest} if plain.literal else {text}
+            if depth < _DEEPEST and (script := _script_of(each)) and script.value:
+                found |= readings(script.value, depth + 1)
+    return frozenset(found - {""})
 
 
 @lru_cache(maxsize=4096)
 def perhaps_started(command: str) -> tuple[Part, ...]:
-    """What a program may start if it takes its arguments for a command, as `find -exec` does."""
+    """Its parts, and what one may start if it takes arguments for a command, like `find -exec`."""
     found: list[Part] = []
-    for part in _with_launched(command):
+    for part in _with_launched(parts_of(command)):
         name = _name(part)
+        found += [part, *_plainer(part)]
         if _START_NOTHING.fullmatch(name) or launched_by(part):
             continue
         operands = _after_options(part)
@@ -94,22 +106,19 @@ def perhaps_started(command: str) -> tuple[Part, ...]:
         words = [Word(piece, piece) for piece in pieces]
         for at, piece in enumerate(pieces):
             if piece[-1].isalnum():
-                tail = Part.of(words[at:])
+                tail = Part.of(words[at : at + _MOST_WORDS])
                 found += [tail, *_plainer(tail)]
     return tuple(found)
 
 
 def launched_by(part: Part) -> Sequence[Part]:
     """What a shell, `eval`, or a program such as `env` is told to start."""
-    name, arguments = _name(part), part.arguments[1:]
-    if name == "eval":
-        return _script(arguments)
-    operands = _after_options(part)
+    if script := _script_of(part):
+        line = None if script.value is None else parse_line(script.value)
+        return line.parts if line and line.whole else [_ANYTHING]
+    name, operands = _name(part), _after_options(part)
     if name in _SHELLS:
-        for at, word in enumerate(arguments):
-            if re.fullmatch(r"-[a-z]*c[a-z]*", word.text):
-                return _script(_after_options(Part.of(arguments[at:]))[:1])
-        reads_input = not operands or any(word.text == "-s" for word in arguments)
+        reads_input = not operands or "-s" in part.words
         return [_ANYTHING if reads_input else Part.of(operands)]
     if name not in _LAUNCHERS:
         return []
@@ -121,19 +130,24 @@ def launched_by(part: Part) -> Sequence[Part]:
     return [Part.of(words)] if words else []
 
 
-def _with_launched(command: str) -> list[Part]:
-    parts = list(parts_of(command))
-    for part in parts:
-        parts.extend(launched_by(part))
-    return parts
+def _with_launched(parts: Sequence[Part], *, into_scripts: bool = True) -> Iterator[Part]:
+    for _ in range(_DEEPEST):
+        yield from parts
+        outer = (part for part in parts if into_scripts or not _script_of(part))
+        parts = [inner for part in outer for inner in launched_by(part)]
+    if parts:
+        yield _ANYTHING
 
 
-def _script(words: Sequence[Word]) -> Sequence[Part]:
-    values = [word.value for word in words if word.value is not None]
-    line = parse_line(" ".join(values)) if words and len(values) == len(words) else None
-    if line is None:
-        return [_ANYTHING]
-    return line.parts if line.whole else [*line.parts, _ANYTHING]
+def _script_of(part: Part) -> Word | None:
+    """The line that `eval` or `sh -c` is given."""
+    name, arguments = _name(part), part.arguments[1:]
+    if name == "eval":
+        return Word(part.text, " ".join(part.words[1:]) if part.literal else None)
+    for at, word in enumerate(arguments if name in _SHELLS else ()):
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word.text):
+            return next(iter(_after_options(Part.of(arguments[at:]))), None)
+    return None
 
 
 def _plainer(part: Part) -> Iterator[Part]:
