@@ -127,6 +127,11 @@ def test_a_command_that_is_not_understood_leaves_an_allowlist_unknown(command):
     assert "not understood in full" in judged.note
 
 
+@pytest.mark.parametrize("pattern", ["^sed -n ", r"^sed -n \S+", "^find ", r"^sort(\s|$)"])
+def test_the_example_of_a_reading_family_only_reads(pattern):
+    assert auto_run([pattern], {example_of(pattern): "ran"}).verdict == OK
+
+
 def test_a_redirection_takes_a_pattern_of_its_own():
     assert auto_run(["^echo .*>"], {"echo a > b": "ran"}).verdict == OK
     assert auto_run(["^echo .*>"], {"echo a > b; rm c": "ran"}).verdict == OVER

@@ -19,7 +19,7 @@ _READING_OPTIONS = {
     "sort": r"-[bdfghiMnrRsuVz]*([kt].*)?|--(reverse|unique|numeric-sort|ignore-case)",
 }
 _ADDRESS = r"(\d+|\$|/[^/\\[]*/)"
-_READING_SCRIPT = re.compile(rf"({_ADDRESS}(,{_ADDRESS})?)?([pdq=]|s/[^/\\[]*/[^/\\]*/[gpI\d]*)")
+_READING_SCRIPT = re.compile(rf"({_ADDRESS}(,{_ADDRESS})?)?([pdqx=]?|s/[^/\\[]*/[^/\\]*/[gpI\d]*)")
 
 
 def covers(patterns: Sequence[str], command: str) -> bool:
