@@ -106,6 +106,12 @@ def test_claims_that_pin_a_tag_are_judged_on_its_release(decide, tag, code):
     assert decide(store, sheets=claims("restore.mode", "kept", version_range=tag))[0] == code
 
 
+def test_the_command_for_an_undrilled_release_names_that_release(policy):
+    store = tracked(run("1.0.0", run_arguments=("my.yaml@1.0.0+strict", "--as-released")))
+    (judged,) = gate(store, policy("targets: [codex@1.2.0]"), TODAY).targets
+    assert judged.run_arguments == ("my.yaml@1.2.0+strict", "--as-released")
+
+
 def test_a_withdrawn_release_is_never_the_pin(policy):
     store = tracked(run("1.3.0"), run("1.4.0"), withdrawn=frozenset(["1.4.0"]))
     (pin,) = newest_meeting(store, policy(KEPT), TODAY)

@@ -15,7 +15,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.core.names import row_named
 from capdrill.core.untrusted import printable
 from capdrill.drill.suite import load_suite
-from capdrill.reports.history_view import path_argument
+from capdrill.reports.entries import as_argument
 from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.bisect import Finding, Trial, bisect
 from capdrill.sandbox.isolation import Level
@@ -77,7 +77,7 @@ def _lines(found: Finding, out: Path) -> Iterator[str]:
             yield from wrap(f"{trial.version}: {trial.reason}", "  skipped    ")
     if boundary.undecided:
         yield from wrap(f"The change may already be in {', '.join(boundary.undecided)}.")
-    folders = (path_argument(out / each) for each in (boundary.last_good, boundary.first_bad))
+    folders = (as_argument(out / each) for each in (boundary.last_good, boundary.first_bad))
     yield f"Compare them: {shlex.join(['capdrill', 'diff', *folders])}"
 
 

@@ -59,9 +59,13 @@ class Releases:
         """With its newest engine. Of a version that was never drilled, the setup alone."""
         if version in self.drilled:
             return self.drilled[version][-1]
+        arguments = list(self.newest.run_arguments)
+        if arguments:
+            arguments[0] = f"@{version}".join(arguments[0].rsplit(f"@{self.newest.version}", 1))
         return replace(
             self.newest,
             version=version,
+            run_arguments=tuple(arguments),
             engine=None,
             cells={},
             not_applicable={},

@@ -11,7 +11,7 @@ from capdrill.matrix.diff import NOT_APPLICABLE, Rank
 from capdrill.matrix.spans import Shift, Span, Timeline
 from capdrill.reports import wording
 from capdrill.reports.diff_view import change_details
-from capdrill.reports.entries import Entry, Summary
+from capdrill.reports.entries import Entry, Summary, as_argument
 from capdrill.reports.wording import counted
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import describe
@@ -104,17 +104,12 @@ def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
     """The command that shows the new side of a change, and no other result of that version."""
     new = shift.new
     namesakes = [each for each in peers if (each.id, each.version) == (new.id, new.version)]
-    command = ["capdrill", "explain", path_argument(store), new.full_label, shift.row]
+    command = ["capdrill", "explain", as_argument(store), new.full_label, shift.row]
     if any(each.platform != new.platform for each in namesakes):
         command += ["--platform", new.platform]
     if new.engine and any(each.engine != new.engine for each in namesakes):
         command += ["--engine", new.engine]
     return shlex.join(command)
-
-
-def path_argument(path: Path) -> str:
-    """A path that no command takes for an option."""
-    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def _when(shift: Shift) -> str:
