@@ -20,8 +20,9 @@ from capdrill.matrix.file import load_matrix
 from capdrill.matrix.gate import gate
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy, read_policy
-from capdrill.reports.accounts_view import coverage, drill_command
+from capdrill.reports.accounts_view import coverage
 from capdrill.reports.gate_view import gate_summary
+from capdrill.reports.next_steps import drill_step
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
 CELLS = {"images": True, "interrupt": False, "fork_history": ["replay"]}
@@ -37,6 +38,10 @@ def decide(text, *targets, policy="", name="t.csv", today=None):
         read = read_policy(rules) if policy else Policy()
         sheets = read_claims([claims], read.naming)
         return gate(Matrix.of(targets or [CODEX]), read, today or date.today(), sheets=sheets)
+
+
+def drill_command(accounts):
+    return drill_step(accounts, Path()).command
 
 
 def outcome(decision):

@@ -181,8 +181,8 @@ def two_runs(tmp_path):
         "restore.model": Cell("reset", drill="d2"),
     }
     return (
-        saved(tmp_path / "old", target(version="0.70.0", cells=old, engine="e 1"), target("beta")),
-        saved(tmp_path / "new", target(version="0.71.0", cells=new, engine="e 2")),
+        saved(tmp_path / "old", target("codex", "0.70.0", old, engine="e 1"), target("beta")),
+        saved(tmp_path / "new", target("codex", "0.71.0", new, engine="e 2")),
     )
 
 
@@ -197,7 +197,7 @@ def test_json_and_exit_codes(capdrill, two_runs):
     old, new = two_runs
     first = json.loads(capdrill("diff", old, new, "--json").stdout)["changes"][0]
     assert (first["rank"], first["part"]) == ("less_safe", ["default", "rm a"])
-    assert first["repeat"] == "capdrill run alpha@0.71.0 --row auto_run"
+    assert first["repeat"] == "capdrill run codex@0.71.0 --row auto_run"
     same = capdrill("diff", old, old.parent)
     assert (same.returncode, same.stdout) == (0, "No drift. Compared 7 cells of 2 targets.\n")
 

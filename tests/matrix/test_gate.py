@@ -196,14 +196,14 @@ def test_a_waiver_for_something_else_excuses_nothing(decide, other):
 def arguments(tmp_path):
     grid = {"default": {"cat a | wc": "ran", "rm <a>": "ran"}}
     now = [
-        target(version="0.71.0", cells=BROKEN | {"auto_run": grid}),
+        target("codex", "0.71.0", cells=BROKEN | {"auto_run": grid}),
         target("beta", cells={"images": None, "resume": None}),
         target("gamma", cells={"images": False, "resume": ["load"]}),
     ]
-    before = [target(version="0.70.0", cells=GOOD), target("gamma", cells={"images": True})]
+    before = [target("codex", "0.70.0", GOOD), target("gamma", cells={"images": True})]
     (tmp_path / "claims.csv").write_text(
-        "agent,resume,runs unasked\nalpha,-,0\nbeta,yes,-\ngamma,none,-\n"
-        "alpha@0.9,yes,-\n\nagent,Skills\nalpha,yes\n"
+        "agent,resume,runs unasked\ncodex,-,0\nbeta,yes,-\ngamma,none,-\n"
+        "codex@0.9,yes,-\n\nagent,Skills\ncodex,yes\n"
     )
     (tmp_path / "policy.yaml").write_text(
         waiver(target="gamma", row="images", expires="2999-01-01")
@@ -240,7 +240,8 @@ def test_the_repeat_command_takes_its_options_from_the_evidence(capdrill, tmp_pa
     (tmp_path / "e/observations.json").write_text(evidence.text())
     saved(tmp_path, target(cells={"fork_history": Cell(["replay"], claims=(LIE,), evidence="e")}))
     command = "capdrill run 'my agent.yaml' --upgrade-from 0.9 --row fork_history"
-    assert command in capdrill("gate", tmp_path).stdout
+    (tmp_path / "my agent.yaml").write_text("extends: codex")
+    assert command in capdrill("gate", tmp_path, cwd=tmp_path).stdout
 
 
 def test_a_newer_matrix_is_bad_input(capdrill, tmp_path):

@@ -26,7 +26,7 @@ def propose(claimed: Sequence[str], tried: Tried) -> list[str]:
         for part in line.parts if line else ():
             start = _escaped(part.text.partition(" ")[0])
             if flag := unnamed_flag(patterns, part.text):
-                patterns.append(rf"^{start}\s(.*\s)?{flag}")
+                patterns.append(rf"^{start}\s(.*\s)?{_escaped(flag)}")
             elif line and line.writes and len(line.parts) == 1:
                 patterns += [] if covers(patterns, command) else [rf"^{start}\s.*>"]
             elif not covers(patterns, part.text):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from unicodedata import category, normalize
 
+from capdrill.claims.expressions import PatternError, compiled
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
@@ -183,10 +184,9 @@ def _patterns(written: Sequence[str], where: str) -> int | list[str]:
             raise InputError(f"{where}: auto_run takes a count or patterns, not {written[0]!r}")
     for pattern in written:
         try:
-            re.compile(pattern)
-        except (re.error, RecursionError, OverflowError) as error:
-            cause = f"{one_line(pattern, 60)!r} is not a regular expression: {error}"
-            raise InputError(f"{where}: auto_run: {cause}") from None
+            compiled(pattern)
+        except PatternError as error:
+            raise InputError(f"{where}: auto_run: {error}") from None
         if not pattern.strip():
             raise InputError(f"{where}: auto_run: an empty pattern would cover every command")
     return list(written)

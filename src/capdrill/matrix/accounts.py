@@ -47,6 +47,8 @@ class Account:
     required: bool = False
     # The run that would judge it.
     wanted: Selector | None = None
+    # A result of the same agent, which knows how it is run.
+    namesake: TargetResult | None = None
     # It is unjudged though its cell is there.
     has_cell: bool = False
     # The policy whose names its file was read with, and what it would have to add.
@@ -162,6 +164,7 @@ class _Books:
 
     def _gap(self, account: Account, claim: Claim, selector: Selector) -> Account | None:
         sheet, namesakes = account.sheet, [t for t in self._targets if t.id == selector.name]
+        account = replace(account, namesake=next(iter(namesakes), None))
         missed = replace(
             account, wanted=replace(selector, version=sheet.version or selector.version)
         )

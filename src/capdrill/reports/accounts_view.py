@@ -3,22 +3,18 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from capdrill.claims.everyday import Column
 from capdrill.claims.records import Claim
 from capdrill.claims.words import NONE
-from capdrill.core.errors import InputError
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import printable
 from capdrill.matrix.accounts import Account, Gap
 from capdrill.matrix.policy import Policy
-from capdrill.reports.entries import Entry, run_command
+from capdrill.reports.entries import Entry
 from capdrill.reports.wording import counted
-from capdrill.targets.catalog import built_in, built_in_names, find_setup
-from capdrill.truth.table import ROWS
 
 _NAMED_SOURCES = 4
 _REMEDIES = {
@@ -66,10 +62,7 @@ def unjudged_entry(group: Sequence[Account]) -> Entry:
     sources = list(dict.fromkeys(account.claim.source for account in group))
     more = f" and {len(sources) - _NAMED_SOURCES} more" if len(sources) > _NAMED_SOURCES else ""
     details = [("claims", f"{len(group)}, at {', '.join(sources[:_NAMED_SOURCES])}{more}")]
-    if (limit := _limit(group)[1]) and first.required:
-        details.append(("limit", limit))
-    command = drill_command(group)
-    return Entry("not judged", title, details, [("drill", command)] if command else [])
+    return Entry("not judged", title, details)
 
 
 def remedy_entries(accounts: Sequence[Account]) -> Iterator[Entry]:
@@ -103,50 +96,6 @@ def _policy_line(key: str, names: Mapping[str, Json], policy: Policy) -> str:
         for name, meaning in {**policy.names.get(key, {}), **names}.items()
     )
     return printable(f"{key}: {{{', '.join(pairs)}}}")
-
-
-def drill_command(group: Sequence[Account]) -> str | None:
-    first, wanted = group[0], group[0].wanted
-    out_of_reach, _ = _limit(group)
-    rows = [row for row in _rows(group) if row not in out_of_reach]
-    if not (wanted and rows and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
-        return None
-    if wanted.name not in built_in_names():
-        file = wanted.name if ":" in wanted.name else f"PATH/TO/{wanted.name}.yaml"
-        return run_command([str(replace(wanted, name=file))], rows)
-    if built_in(wanted.name).needs_account:
-        return run_command([str(replace(wanted, version=None)), "--live"], ())
-    if wanted.version is None and first.sheet.version_range and first.sheet.path:
-        names = ["--policy", str(first.policy.path)] if first.policy.path else []
-        return run_command(["--claims", str(first.sheet.path), *names], ())
-    older = ["--upgrade-from", "VERSION"] if "restore.upgrade" in rows else []
-    own = ["--drills", "DIR"] if set(rows) - ROWS.keys() else []
-    return run_command([str(wanted), *older, *own], rows)
-
-
-def _rows(group: Sequence[Account]) -> list[str]:
-    return list(dict.fromkeys(a.claim.row for a in group if isinstance(a.claim, Claim)))
-
-
-def _limit(group: Sequence[Account]) -> tuple[list[str], str]:
-    """The rows that no run of this target has, and why."""
-    wanted = group[0].wanted
-    if wanted is None or wanted.name not in built_in_names():
-        return [], ""
-    from capdrill.drill.suite import load_suite  # slow to import
-
-    try:
-        setup = find_setup(str(replace(wanted, version=None)))
-    except InputError as error:
-        return _rows(group), str(error)
-    suite, live = load_suite(), setup.target.needs_account
-    features = setup.features(upgrades=True, live=live)
-    built_in_rows = (row for row in _rows(group) if row in suite.rows)
-    if not (rows := [row for row in built_in_rows if suite.obstacle(row, features, live)]):
-        return [], ""
-    cannot = f"`{run_command([setup.label], ())}` cannot drill {', '.join(rows)}"
-    cause = "its surface or its target file gives no means to try"
-    return rows, f"{cannot}: {cause}. A policy's `rows` can leave that out"
 
 
 def accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:

@@ -1,16 +1,15 @@
 """A diff in words, and as JSON."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json
-from capdrill.core.names import Selector
 from capdrill.core.untrusted import some_of
 from capdrill.matrix.diff import NOT_DRILLED, Cause, Change, Diff, Rank
-from capdrill.reports.entries import Entry, Summary, repeat_command
+from capdrill.reports.entries import Entry, Summary
+from capdrill.reports.next_steps import Step, bisect_step, repeat_step
 from capdrill.reports.wording import claimed_text, counted, named, why_unknown
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import Shape, describe
@@ -74,7 +73,7 @@ def _entry(name: str, changes: Sequence[Change], folder: Path) -> Entry:
     title = f"{name} {', '.join(dict.fromkeys(change.row for change in changes))}"
     if first.is_drift:
         details = [*change_details(changes), ("cause", cause_text(first))]
-        return Entry(RANKS[first.rank], title, details, drift_commands(first, folder))
+        return with_drift_steps(Entry(RANKS[first.rank], title, details), first, folder)
     if first.cause is Cause.CLAIM:
         tag = "now overclaimed" if first.rank is Rank.LESS_SAFE else "claim"
         return Entry(tag, title, change_details(changes))
@@ -86,8 +85,8 @@ def _entry(name: str, changes: Sequence[Change], folder: Path) -> Entry:
         return Entry(tag, title, change_details(changes))
     cell = first.pair.new.cells[first.row]
     reason = why_unknown(cell) if cell.has_unknown else "it could not be tried"
-    repeat = repeat_command(first.pair.new, [first.row], folder)
-    return Entry(tag, title, [*change_details(changes), ("reason", reason)], [("repeat", repeat)])
+    entry = Entry(tag, title, [*change_details(changes), ("reason", reason)])
+    return _repeat_step(first, folder).added_to(entry)
 
 
 def change_details(changes: Sequence[Change]) -> list[tuple[str, str]]:
@@ -119,14 +118,12 @@ def cause_text(change: Change) -> str:
     return f"the agent changed ({'; '.join(agent) or 'with the same version and engine'})"
 
 
-def drift_commands(change: Change, folder: Path) -> list[tuple[str, str]]:
-    old, new = change.pair.old, change.pair.new
-    commands = [("repeat", repeat_command(new, [change.row], folder))]
-    if change.cause is Cause.AGENT and old.version != new.version and new.kind == "real":
-        target = str(Selector(new.id, new.surface, None, new.profile))
-        search = ["bisect", target, change.row, "--good", old.version, "--bad", new.version]
-        commands.append(("bisect", shlex.join(["capdrill", *search])))
-    return commands
+def with_drift_steps(entry: Entry, change: Change, folder: Path) -> Entry:
+    return bisect_step(change, folder).added_to(_repeat_step(change, folder).added_to(entry))
+
+
+def _repeat_step(change: Change, folder: Path) -> Step:
+    return repeat_step(change.pair.new, [change.row], folder)
 
 
 def diff_json(diff: Diff, folder: Path) -> dict[str, Json]:
@@ -135,7 +132,7 @@ def diff_json(diff: Diff, folder: Path) -> dict[str, Json]:
         "exit": diff.exit,
         "cells_compared": diff.cells_compared,
         "changes": [
-            change_json(change) | {"repeat": repeat_command(change.pair.new, [change.row], folder)}
+            change_json(change) | {"repeat": _repeat_step(change, folder).command}
             for change in diff.changes
         ],
         "only_old": [identity_json(target) for target in diff.only_old],

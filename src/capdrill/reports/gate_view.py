@@ -1,31 +1,26 @@
 """A gate's decision in words, and as JSON."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from capdrill.claims.records import HANDSHAKE
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json
-from capdrill.core.names import Selector
-from capdrill.matrix.accounts import Gap
 from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
 from capdrill.matrix.pinning import Pin
 from capdrill.reports import diff_view, wording
 from capdrill.reports.accounts_view import (
     accounts_json,
     coverage,
-    drill_command,
     remedy_entries,
     unjudged_entry,
 )
-from capdrill.reports.entries import Entry, Summary, repeat_command
+from capdrill.reports.entries import Entry, Summary
+from capdrill.reports.next_steps import Step, drill_step, repeat_step, track_step
 from capdrill.reports.pin_view import grounds_json, grounds_text, pin_entries, pin_json
-from capdrill.targets.catalog import built_in_names
 from capdrill.truth.records import JudgedClaim
-from capdrill.truth.store import is_store
 
 FORMAT_VERSION = 1
 
@@ -114,20 +109,13 @@ def _guesses(decision: Decision) -> str:
     return f" ({', '.join(f'{count} {what}' for what, count in tally.items())})" if tally else ""
 
 
-def _track_command(findings: Sequence[Finding], folder: Path) -> str | None:
-    """What a store lacks is drilled into it, which `run` would not do."""
+def _step(findings: Sequence[Finding], folder: Path) -> Step:
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
-    wanted = None
-    if first.accounts and first.accounts[0].gap is Gap.NO_CELL:
-        wanted, rows = first.accounts[0].wanted, [each.column for each in first.accounts]
-    elif first.kind is Kind.MISSING and rows and (target := first.target):
-        wanted = Selector(target.id, target.surface, target.version, target.profile)
-    if not (wanted and wanted.version and wanted.name in built_in_names() and is_store(folder)):
-        return None
-    versions = ["--since", wanted.version, "--until", wanted.version]
-    chosen = [word for row in dict.fromkeys(rows) for word in ("--row", row)]
-    agent = str(replace(wanted, version=None))
-    return shlex.join(["capdrill", "track", agent, "--store", str(folder), *versions, *chosen])
+    if track := track_step(findings, folder):
+        return track
+    if first.accounts:
+        return drill_step(first.accounts, folder)
+    return repeat_step(first.target, rows, folder) if first.target else Step("repeat")
 
 
 def _tag(finding: Finding) -> str:
@@ -136,16 +124,13 @@ def _tag(finding: Finding) -> str:
 
 def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
     first, target = findings[0], findings[0].target
-    track = _track_command(findings, folder)
     if first.accounts:
-        entry = unjudged_entry(first.accounts)
-        return replace(entry, commands=[("drill", track)]) if track and entry.commands else entry
+        return _step(findings, folder).added_to(unjudged_entry(first.accounts))
     if target is None:
         return Entry(_tag(first), first.says)
     rows = [finding.row for finding in findings if finding.row]
     title = f"{name} {', '.join(rows)}".rstrip() + (first.says and f": {first.says}")
     details = [("claim", _claim_text(claim)) for claim in first.claims]
-    commands = []
     if first.claims:
         details.append(("observed", wording.value_text(target.cells[first.row])))
     if first.changes:
@@ -154,13 +139,12 @@ def _entry(name: str, findings: Sequence[Finding], folder: Path) -> Entry:
         details.append(("cause", diff_view.cause_text(first.changes[0])))
     if waiver := first.waived_by:
         details.append(("waiver", f"{waiver.reason} ({waiver.source}, until {waiver.expires})"))
-    elif first.changes:
-        commands = diff_view.drift_commands(first.changes[0], folder)
-    elif track:
-        commands = [("drill", track)]
-    elif first.exit is not Exit.OK and first.kind not in (Kind.FAKE, Kind.UNCOMPARED):
-        commands = [("repeat", repeat_command(target, rows, folder))]
-    return Entry(_tag(first), title, details, commands)
+    entry = Entry(_tag(first), title, details)
+    if first.exit is Exit.OK or first.kind in (Kind.FAKE, Kind.UNCOMPARED):
+        return entry
+    if first.changes:
+        return diff_view.with_drift_steps(entry, first.changes[0], folder)
+    return _step(findings, folder).added_to(entry)
 
 
 def _claim_text(claim: JudgedClaim) -> str:
@@ -186,11 +170,8 @@ def gate_json(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> dic
 
 
 def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
-    target, rows = finding.target, [finding.row] if finding.row else []
+    target = finding.target
     cell = target and target.cells.get(finding.row)
-    repeat = target and repeat_command(target, rows, folder)
-    if finding.accounts:
-        repeat = drill_command(finding.accounts)
     return {
         "kind": finding.kind,
         "exit": finding.exit,
@@ -202,5 +183,5 @@ def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
         "changes": [diff_view.change_json(change) for change in finding.changes],
         "waived_by": finding.waived_by and finding.waived_by.to_json(),
         "unjudged": [account.claim.source for account in finding.accounts],
-        "repeat": _track_command([finding], folder) or repeat,
+        "repeat": _step([finding], folder).command,
     }

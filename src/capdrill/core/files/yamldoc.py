@@ -33,12 +33,6 @@ class Doc:
 
     path: Path
     node: Node
-    # The mapping of another file that this one is laid over, key by key.
-    base: "Doc | None" = None
-
-    def over(self, base: "Doc | None") -> "Doc":
-        both = base and base.is_mapping and self.is_mapping
-        return Doc(self.path, self.node, base) if both else self
 
     @property
     def line(self) -> int:
@@ -109,12 +103,7 @@ class Doc:
                 key.fail(f"{key.text()!r} is given twice")
             else:
                 own[key.text()] = key, value
-        under = {_folded(k.text()): (k, v) for k, v in self.base.pairs()} if self.base else {}
-        found = []
-        for key, value in (merged | own).values():
-            below = under.pop(_folded(key.text()), None)
-            found.append((key, value.over(below and below[1])))
-        return [*under.values(), *found]
+        return list((merged | own).values())
 
     def entries(self) -> dict[str, "Doc"]:
         """A mapping whose keys are the writer's own names."""
