@@ -26,6 +26,7 @@ def test_the_policy(tmp_path):
     assert (policy.infer, str(policy.demands[0])) == (("between",), "fork")
     assert policy.waivers[0].spans("0.71.0")
     assert policy.naming.column("Clone").way == "fork"
+    assert policy.naming.cells == {"built-in": "yes", "soon": "no"}
 
 
 def test_the_titles_in_the_table_of_columns():

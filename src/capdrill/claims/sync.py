@@ -19,6 +19,7 @@ from capdrill.claims.splice import CannotSplice, find, with_value
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import decode, read_bytes, read_text
+from capdrill.core.files.time_limit import time_limit
 from capdrill.core.files.yamldoc import FLAGS, parse_yaml, parse_yaml_stream
 from capdrill.core.versions import pin_admits
 from capdrill.truth.answer import Answer
@@ -89,7 +90,9 @@ def plan_sync(
     plans = []
     for path in _yaml_files(claims):
         text = read_text(path)
-        for sheet in spec_sheets(text, path):
+        with time_limit(path):
+            sheets = spec_sheets(text, path)
+        for sheet in sheets:
             root, *others = parse_yaml_stream(text, path)
             own = results(sheet) if callable(results) else results
             found = own if isinstance(own, str) else _results_for(sheet, own, trust, any_version)

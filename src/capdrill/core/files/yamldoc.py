@@ -173,7 +173,7 @@ def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
             docs = [Doc(path, node) for node in YAML(typ="safe", pure=True).compose_all(text)]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        written = "".join(text.split("\n")[line - 1 : line])
+        written = "".join(text.split("\n")[line - 1 : line])[:1000]
         hint = ". Put the value in quotes." if _NEEDS_QUOTES.search(written) else ""
         raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from None
     except YAMLError as error:
