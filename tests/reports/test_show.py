@@ -109,10 +109,8 @@ def test_colour_adds_nothing_to_the_words(tmp_path):
     saved_run(tmp_path / "out")
     command = ["-m", "capdrill", "show", "out"]
     env = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
-    with pexpect.spawn(
-        sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8"
-    ) as terminal:
-        coloured = terminal.read()
+    with pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8") as screen:
+        coloured = screen.read()
     assert "\x1b[1;31m[over]" in coloured
     for code in ("1;31", "36", "33", "0"):
         coloured = coloured.replace(f"\x1b[{code}m", "")

@@ -11,7 +11,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import one_line
 from capdrill.core.versions import is_tag, same_version
-from capdrill.matrix.choosing import newest_of
+from capdrill.matrix.choosing import newest_of, version_for
 from capdrill.matrix.file import matrix_json
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.sources import as_newest, load_source, results_in
@@ -65,8 +65,10 @@ def _in_version(timelines: Sequence[Timeline], text: str) -> tuple[Matrix, str]:
     newest, selector = as_newest(timelines), Selector.parse(text)
     agent, wanted = replace(selector, version=None), selector.version
     own = [result for result in results_in(timelines) if agent.matches(result)]
-    if wanted is None or is_tag(wanted) or not own:
+    if wanted is None or not own:
         return newest, str(agent)
+    if is_tag(wanted):
+        wanted = version_for(wanted, [each for each in timelines if agent.matches(each.runs[0])])
     # The last of a setup has the newest engine.
     found = {each.setup: each for each in own if same_version(each.version, wanted)}
     if not found:

@@ -60,7 +60,7 @@ def _cut(value: Json, limits: Limits) -> Json:
         _cut(each, inner) if number < limits.items or has_nonce(each) else CUT
         for number, each in enumerate(value[:end])
     ]
-    return kept + [f"[cut: {len(value) - end} items]"] * (len(value) > end)
+    return [*kept, f"[cut: {len(value) - end} items]"] if len(value) > end else kept
 
 
 def small_request(body: Json, newest_only: bool = False) -> Json:

@@ -135,7 +135,8 @@ def _files_digest(subject: InstalledTarget, out: Path) -> str | None:
     # A runtime in the cache never changes.
     mounts = setup.mounts if setup.target.kind == "fake" else installed.mounts
     ours = (cache_dir(), PACKAGE, FAKES)
-    local = of_mounts((m for m in mounts if not any(map(m.is_relative_to, ours))), [out])
+    theirs = (m for m in mounts if not any(map(m.is_relative_to, ours)))
+    local = of_mounts(theirs, [out], self_contained=installed.from_registry)
     sources = [source.read_bytes() for source in setup.target.sources]
     return local and digest(local, sources, _surface(setup))
 
