@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -132,7 +133,7 @@ def viewed(capsys, monkeypatch, *, terminal, as_json=False, images=True):
     headline = {name: others[name] for name in ("interrupt", "images", "compaction")}
     view = RunView(as_json)
     view.headline(Matrix.of([target(cells=headline)]), True)
-    view.matrix(Matrix.of([target(cells=others | {"images": images})]))
+    view.matrix(Matrix.of([target(cells=others | {"images": images})]), Path("out"))
     return capsys.readouterr()
 
 
