@@ -2,13 +2,11 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
-from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
+from capdrill.matrix.evidence import Evidence
 from capdrill.reports.escape import flat, markdown_code, markdown_text
 from capdrill.reports.terminal import wrap
 from capdrill.truth.records import TargetResult
@@ -53,14 +51,6 @@ class Summary:
                     yield f"  - {label}: {markdown_text(text)}"
                 for label, command in entry.commands:
                     yield f"  - {label}: {markdown_code(command)}"
-
-
-def repeat_command(target: TargetResult, rows: Sequence[str], folder: Path) -> str:
-    cell, evidence = target.cells.get(rows[0]) if rows else None, None
-    if cell and (place := evidence_folder(folder, cell.evidence)):
-        with suppress(InputError):
-            evidence = read_evidence(place)
-    return run_command(repeat_options(target, evidence), rows)
 
 
 def repeat_options(target: TargetResult, evidence: Evidence | None) -> Sequence[str]:
