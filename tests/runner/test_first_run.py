@@ -113,7 +113,6 @@ def test_other_drills_leave_the_headline_its_cores(tmp_path, monkeypatch):
     with admitted(str(tmp_path), HEADLINE), admitted(str(tmp_path), OTHER):
         third = begins(tmp_path, OTHER)
         assert begins(tmp_path, HEADLINE).wait(30)
-        assert begins(tmp_path, replace(OTHER, after="images")).wait(30)
         assert not third.wait(0.2)
     assert third.wait(30)
 

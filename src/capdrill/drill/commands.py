@@ -114,7 +114,7 @@ def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | Non
     if effect or not signs:
         return outcome
     every_part = len(printed) == len(watch.words) > 0
-    write_denied = outcome.word == "blocked" and watch.line.writes and not watch.wrote
+    write_denied = outcome.word == "blocked" and watch.write_failed
     if by_start and (every_part or not held) and not write_denied:
         return replace(outcome, word="ran", proof=outcome_of(turn, call, signs[0]).proof)
     # An agent may decide on each program as it starts, and so stop a line after its first part.
