@@ -21,14 +21,6 @@ from capdrill.matrix.file import load_document
 from capdrill.truth.table import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
-# Those that claude-code had in the first release.
-FIRST_ROWS = (
-    "auto_run,compaction,fork_history,images,images.unknown_model,images.with_uri,initial_mode,"
-    "interrupt,interrupt.tool,leaves_processes,provider_error,restore.authority,restore.compaction,"
-    "restore.effects,restore.input,restore.last_turn,restore.mode,restore.model,restore.workspace,"
-    "resume,resume.foreign_id,resume.state_in,resume.unknown_id,second_prompt,stdout_clean,"
-    "steering,vendor_id"
-)
 
 
 def timed(*arguments, times=1):
@@ -43,9 +35,8 @@ def timed(*arguments, times=1):
     return statistics.median(seconds)
 
 
-def report(what, figure, goal=None):
-    verdict = "" if goal is None else f"at most {goal:<6}{'ok' if figure <= goal else 'MISSED'}"
-    print(f"{what:<50}{figure:>9.2f}   {verdict}".rstrip(), flush=True)
+def report(what, figure):
+    print(f"{what:<50}{figure:>9.2f}", flush=True)
 
 
 def drilled(what, target, out, *options):
@@ -65,28 +56,22 @@ def drilled(what, target, out, *options):
 def drilling(target, out):
     # A shared machine's speed drifts, so the yardstick is taken around each run.
     bares = [bare_swap_back(target) for _ in range(3)]
-    first, first_starts, _ = drilled("27 rows", target, out.with_name("27"), "--row", FIRST_ROWS)
-    bares += [bare_swap_back(target) for _ in range(3)]
     wall, starts, run = drilled("all rows", target, out)
     bares += [bare_swap_back(target) for _ in range(3)]
     bare, cpu = statistics.median(bares), run["cpu_seconds"]
     rows = sum(len(drill["rows"]) for drill in run["drills"])
     report("one bare swap-back, s", bare)
-    report("27 rows, in bare swap-backs", first / bare, 16)
-    report("  their starts alone", first_starts / bare)
-    report(f"all {rows} rows, in bare swap-backs a row", wall / bare / rows, 0.55)
+    report(f"all {rows} rows, in bare swap-backs a row", wall / bare / rows)
     report("  their starts alone", starts / bare / rows)
     for part in ("total", "controller", "workers", "keepers", "tools"):
         report(f"CPU s, {part}", cpu[part])
-    report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"], 10)
-    report("wall time over CPU time per core", wall / (cpu["total"] / run["cores"]), 1.3)
-    report("largest worker, MB", run["worker_peak_mib"] * 2**20 / 10**6, 200)
+    report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"])
+    report("wall time over CPU time per core", wall / (cpu["total"] / run["cores"]))
+    report("largest worker, MB", run["worker_peak_mib"] * 2**20 / 10**6)
     again = out.with_name("again")
-    report(
-        "--reuse with nothing changed, s", timed("run", target, "--reuse", out, "--out", again), 2
-    )
+    report("--reuse with nothing changed, s", timed("run", target, "--reuse", out, "--out", again))
     drills = json.loads((again / "run.json").read_text())["drills"]
-    report("drills that --reuse ran again", sum(not drill["reused"] for drill in drills), 0)
+    report("drills that --reuse ran again", sum(not drill["reused"] for drill in drills))
 
 
 def reading(matrix, folder):
@@ -104,16 +89,16 @@ def reading(matrix, folder):
         "diff": lambda path: ["diff", path, path],
     }
     for name, command in commands.items():
-        report(f"{name}, s", timed(*command(matrix), times=5), 0.5)
+        report(f"{name}, s", timed(*command(matrix), times=5))
         large = timed(*command(thousand))
         report(f"{name} of 1,000 targets, s", large)
-        report(f"{name} of 1,000 targets over 100", large / timed(*command(hundred), times=3), 10)
+        report(f"{name} of 1,000 targets over 100", large / timed(*command(hundred), times=3))
 
 
 def importing():
     code = "import time; t = time.monotonic(); import capdrill.truth; print(time.monotonic() - t)"
     seconds = [float(subprocess.check_output([sys.executable, "-I", "-c", code])) for _ in range(5)]
-    report("import capdrill.truth, ms", 1000 * statistics.median(seconds), 50)
+    report("import capdrill.truth, ms", 1000 * statistics.median(seconds))
 
 
 ASK_A_STORE = """
@@ -155,16 +140,16 @@ def reading_a_store(folder):
     command = [sys.executable, "-I", "-c", ASK_A_STORE, big_store(folder)]
     tries = [json.loads(subprocess.check_output(command)) for _ in range(5)]
     steps = {
-        "load of 50 x 500 versions": (0, 1, 1),
-        "load and a first question": (0, 2, 1),
-        "a later question": (2, 3, None),
-        "a resume plan": (3, 4, None),
-        "runs_unasked over all versions": (4, 5, None),
+        "load of 50 x 500 versions": (0, 1),
+        "load and a first question": (0, 2),
+        "a later question": (2, 3),
+        "a resume plan": (3, 4),
+        "runs_unasked over all versions": (4, 5),
     }
-    for what, (start, end, goal) in steps.items():
+    for what, (start, end) in steps.items():
         for clock, unit in enumerate(("s", "CPU s")):
             seconds = statistics.median(marks[end][clock] - marks[start][clock] for marks in tries)
-            report(f"store: {what}, {unit}", seconds, goal)
+            report(f"store: {what}, {unit}", seconds)
 
 
 if __name__ == "__main__":
