@@ -6,21 +6,11 @@ from datetime import date
 import pytest
 from samples import target
 
-from capdrill.claims.files import read_claims
 from capdrill.matrix.gate import gate
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.policy import Policy
 
 SEEN = "| Agent | Vision |\n|-|-|\n| Codex | ✅ |\n\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="t.md", naming=None):
-        (tmp_path / name).write_text(text)
-        return read_claims([tmp_path / name], naming)
-
-    return read
 
 
 def table(column, cell):

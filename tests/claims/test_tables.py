@@ -2,7 +2,6 @@
 
 import pytest
 
-from capdrill.claims.files import read_claims
 from capdrill.claims.naming import Naming
 from capdrill.core.errors import InputError
 
@@ -65,15 +64,6 @@ HTML = """\
   <tr><td>Codex</td><td><img alt="yes" src="y.svg"></td><td>no</td></tr>
 </table>
 """
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="t.md", naming=None):
-        (tmp_path / name).write_text(text)
-        return read_claims([tmp_path / name], naming)
-
-    return read
 
 
 def one(read, agent="Codex", column="Cancel", cell="✅", **options):
@@ -288,11 +278,27 @@ def test_a_file_of_another_kind_is_refused_as_that(read):
         read("export const agents = [\n  { id: 'codex', resume: true },\n];", "agents.ts")
 
 
-def test_tables_may_be_nested_only_so_deep(read):
-    with pytest.raises(InputError, match=r"t\.html:1: nested more than 32"):
-        read("<table><tr><td>" * 3000, "t.html")
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("<table><tr><td>" * 3000, "nested more than 32"),
+        ("<table>" + "<td colspan=100 rowspan=100>" * 21, "more than 200000 cells"),
+        ("<table><td>&#" + "9" * 5000, "more than 1000 digits"),
+        ("\n" * 5_000_000, "larger than 4 MiB"),
+    ],
+    ids=["deep", "wide", "number", "large"],
+)
+def test_a_page_past_a_limit_is_refused(read, text, limit):
+    with pytest.raises(InputError, match=limit):
+        read(text, "t.html")
 
 
 def test_a_line_without_ticks_is_no_new_header(read):
     (sheet,) = read("|Area|Feature|Codex|\n|-|-|-|\n| |Fork|partly|\n| |Cancel|✅|")
     assert (sheet.claims[0].row, sheet.unread[0].rows) == ("interrupt", ("fork_history",))
+
+
+@pytest.mark.parametrize("line", ["Provider | Claude | OpenAI", "Tools | 12 | MCP", " | resume | "])
+def test_a_feature_that_sounds_like_a_title_is_no_new_header(read, line):
+    sheets = read(COLUMNS.replace("| Forking", f"| {line} |\n| Forking"))
+    assert {each.agent: {c.row: c.value for c in each.claims} for each in sheets} == CLAIMS

@@ -393,7 +393,8 @@ LACKING = {
 # No piece, and no series of them, is a way to write a no or a blank.
 PIECES = [
     *("✅", "√", "+", ",", "/", "<Check />", "![](y.svg)", ":green_circle:", "Native", "sse"),
-    *("Agent", "Feature", "Codex", "resume", "stdio", "<td>", "<<", '"', "'", "|", " ", "yes", "7"),
+    *("Agent", "Feature", "Codex", "resume", "stdio", "yes", "7"),
+    *("<td>", "<<", '"', "'", "|", " ", "```"),
 ]
 promises = st.one_of(
     st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join),

@@ -12,8 +12,9 @@ from capdrill.claims.records import ClaimSheet
 from capdrill.claims.spec import spec_sheets
 from capdrill.claims.table import table_sheets
 from capdrill.core.errors import InputError
-from capdrill.core.files.text import read_text
+from capdrill.core.files.text import read_text, refuse_endless_numbers
 from capdrill.core.files.time_limit import time_limit
+from capdrill.core.limits import TABLE_BYTES
 from capdrill.core.untrusted import one_line
 
 _YAML = (".yaml", ".yml")
@@ -59,7 +60,8 @@ def _read_file(path: Path, naming: Naming) -> list[ClaimSheet]:
             f"It reads {', '.join(_SUFFIXES)}, and files without an ending"
         )
     # In a table, a byte that is not UTF-8 spoils only its own cell, which then stops the gate.
-    text = read_text(path, errors="replace" if suffix in _TABLES else "strict")
+    text = read_text(path, TABLE_BYTES, "replace") if suffix in _TABLES else read_text(path)
+    refuse_endless_numbers(text, path)
     with time_limit(path):
         sheets = _sheets_in(text, path, naming)
     no_agents = {name for name, agent in naming.agents.items() if agent is None}

@@ -24,6 +24,8 @@ _DRAWN = str.maketrans("│┃║", "|||")
 _RULE = re.compile(r"(?=.*[-=─━═])[-\s|:=+─-╿]+")
 # What a quotation or a list puts before a line.
 _MARGIN = re.compile(r"\A(?:\s*>)+ ?|\A\s*(?:[-*+]|\d+[.)]) +(?=\|)")
+# A line of an HTML table, or the fence around code.
+_NO_RECORD = re.compile(rf"\s*(?:{markup.TABLE_TAG.pattern}|```|~~~)", re.IGNORECASE)
 _LABEL_WORDS = 5
 
 
@@ -91,7 +93,7 @@ class _Scanner:
         text, below = self._lines[number - 1], "".join(self._lines[number : number + 1])
         if _RULE.fullmatch(text):
             return 1
-        if not text.strip(" \t,;") or markup.TABLE_TAG.match(text.lstrip()) or "```" in text[:9]:
+        if not text.strip(" \t,;") or _NO_RECORD.match(text):
             self._current = None
             return 1
         if _PIPE in text and _PIPE in below and _RULE.fullmatch(below) and self._current != _PIPE:
@@ -141,19 +143,22 @@ class _Scanner:
         others = (cell for cell in cells if not (has_features and titles.is_status(cell)))
         if len(cells) < 2 or self._naming.knows(cells[0]) or any(map(words.is_ticked, others)):
             return False
+        names = self._names_in(cells)
         fits = above is not None and len(above.header.cells) == len(cells)
         if above is None or (after_a_gap and not fits):
-            return any(map(titles.is_key, cells)) or bool(self._names_in(cells))
+            return any(map(titles.is_key, cells)) or bool(names)
         # In a line of the table above, this cell holds an agent or a feature.
         at = next((n for n, title in enumerate(above.header.cells) if titles.is_key(title)), 0)
         key = "".join(cells[at : at + 1])
+        if fits and above.body and not after_a_gap:  # "Provider" and "Tools" are features too
+            return bool(names) and (titles.is_features(key) or titles.is_agents(key))
         if not key:
-            return at == 0 and bool(self._names_in(cells))
-        if titles.is_key(key) or self._naming.knows(key) or self._naming.column(key):
-            return titles.is_key(key)
-        # `resume` is a value as well as a title.
-        names = [name for name in self._names_in(cells) if not is_value(name, self._naming)]
-        return bool(names) and (after_a_gap or not fits)
+            return at == 0 and bool(names)
+        if titles.is_key(key):
+            return bool(names) or after_a_gap
+        is_named = self._naming.knows(key) or self._naming.column(key)
+        has_titles = not all(is_value(name, self._naming) for name in names)  # `resume` is both
+        return has_titles and not is_named and (after_a_gap or not fits)
 
     def _names_in(self, cells: list[str]) -> list[str]:
         naming = self._naming

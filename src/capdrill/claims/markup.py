@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capdrill.core.errors import InputError
-from capdrill.core.limits import NESTING
+from capdrill.core.limits import NESTING, VALUES
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -149,6 +149,7 @@ class _HtmlTables(HTMLParser):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
+        self._places = 0
         self._tables: list[_HtmlTable] = []
         self._open: list[_HtmlTable] = []
 
@@ -166,6 +167,7 @@ class _HtmlTables(HTMLParser):
         if tag == "table":
             if len(self._open) == NESTING:
                 raise InputError(f"{self._path}:{number}: nested more than {NESTING} levels deep")
+            self.handle_data("<table>")  # a cell that holds one is no blank
             self._tables.append(_HtmlTable(number))
             self._open.append(self._tables[-1])
         elif self._open:
@@ -178,6 +180,9 @@ class _HtmlTables(HTMLParser):
                     _span(spans.get("colspan")), _span(spans.get("rowspan"))
                 )
                 table.rows[-1][1].append(table.open_cell)
+                self._places += table.open_cell.across * table.open_cell.down
+        if self._places > VALUES:
+            raise InputError(f"{self._path}:{number}: more than {VALUES} cells")
 
     def handle_endtag(self, tag: str) -> None:
         if self._open:

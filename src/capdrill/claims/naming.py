@@ -1,7 +1,8 @@
 """Which agent and which row a name stands for, as people write them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -185,15 +186,21 @@ class Naming:
             return [agent] if (agent := self.agents[key]) else []
         if name.lower() in self.aliases:
             return [Selector(name.lower())]
-        for aliases in self._aliases_by_rank():
-            if found := [a for a, names in aliases.items() if key in map(agent_key, names)]:
-                return [Selector(agent) for agent in sorted(found)] if key else []
-        return []
+        return [Selector(agent) for agent in sorted(self._agents_by_key.get(key, ())) if key]
 
-    def _aliases_by_rank(self) -> Iterator[Aliases]:
-        yield {agent: [agent] for agent in (*self.aliases, *built_in_names())}
-        yield self.aliases
-        yield {agent: built_in(agent).aliases for agent in built_in_names()}
+    @cached_property
+    def _agents_by_key(self) -> dict[str, set[str]]:
+        """An id comes before the user's aliases, and those before the built-in ones."""
+        ids = {agent: [agent] for agent in (*self.aliases, *built_in_names())}
+        shipped = {agent: built_in(agent).aliases for agent in built_in_names()}
+        found: dict[str, set[str]] = {}
+        for aliases in (shipped, self.aliases, ids):
+            of_this_rank = defaultdict(set)
+            for agent, names in aliases.items():
+                for name in names:
+                    of_this_rank[agent_key(name)].add(agent)
+            found |= of_this_rank
+        return found
 
 
 def stranger(written: str, surfaces: Sequence[str]) -> Selector:

@@ -18,7 +18,7 @@ from capdrill.claims.spec import is_spec, placed_claims, spec_sheets
 from capdrill.claims.splice import CannotSplice, find, with_value
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
-from capdrill.core.files.text import decode, read_bytes, read_text
+from capdrill.core.files.text import decode, read_bytes, read_text, refuse_endless_numbers
 from capdrill.core.files.time_limit import time_limit
 from capdrill.core.files.yamldoc import FLAGS, parse_yaml, parse_yaml_stream
 from capdrill.core.versions import pin_admits
@@ -90,6 +90,7 @@ def plan_sync(
     plans = []
     for path in _yaml_files(claims):
         text = read_text(path)
+        refuse_endless_numbers(text, path)
         with time_limit(path):
             sheets = spec_sheets(text, path)
         for sheet in sheets:

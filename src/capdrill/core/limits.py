@@ -5,7 +5,9 @@ MIB = 2**20
 # What a user's file may be before it is refused.
 FILE_BYTES = 16 * MIB
 YAML_CHARACTERS = MIB
-YAML_VALUES = 200_000
+TABLE_BYTES = 4 * MIB
+VALUES = 200_000  # of a YAML file, and of a page's HTML tables
+DIGITS = 1000  # in a row, in claims or a policy
 NESTING = 32  # of YAML values, and of HTML tables
 READING_SECONDS = 5
 

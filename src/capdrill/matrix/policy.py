@@ -8,7 +8,8 @@ from typing import TypeVar
 from capdrill.claims.everyday import Column
 from capdrill.claims.naming import Naming, agent_key, cell_key, column_key
 from capdrill.claims.words import NONE
-from capdrill.core.files.yamldoc import FLAGS, Doc, read_yaml
+from capdrill.core.files.text import read_text, refuse_endless_numbers
+from capdrill.core.files.yamldoc import FLAGS, Doc, parse_yaml
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
 from capdrill.matrix.demands import Demand, read_demands
@@ -72,7 +73,9 @@ def read_policy(path: Path | None, known: Naming | None = None) -> Policy:
     known = known or Naming()
     if path is None:
         return Policy(naming=known)
-    root = read_yaml(path)
+    text = read_text(path)
+    root = parse_yaml(text, path)
+    refuse_endless_numbers(text, path)
     root.check_format(FORMAT_VERSION)
     fields = root.fields(_KEYS)
     targets, age, waivers = (fields.get(key) for key in ("targets", "max_age_days", "waivers"))

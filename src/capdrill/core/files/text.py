@@ -1,11 +1,12 @@
 """Text files as people save them: Unicode in any form, with any line ending."""
 
 import json
+import re
 from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.jsondata import Json
-from capdrill.core.limits import FILE_BYTES, MIB
+from capdrill.core.limits import DIGITS, FILE_BYTES, MIB
 from capdrill.truth import fields
 
 
@@ -37,6 +38,13 @@ def decode(raw: bytes, path: Path, errors: str = "strict") -> str:
 
 def read_text(path: Path, limit: int = FILE_BYTES, errors: str = "strict") -> str:
     return decode(read_bytes(path, limit), path, errors).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def refuse_endless_numbers(text: str, path: Path) -> None:
+    """Python raises on converting one, wherever it stands: in a version, or in an HTML entity."""
+    if found := re.search(rf"(?<!\d)\d{{{DIGITS + 1}}}", text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path}:{line}: a number of more than {DIGITS} digits")
 
 
 def parse_json(text: str, path: Path) -> Json:

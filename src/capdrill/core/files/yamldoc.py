@@ -18,7 +18,7 @@ from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.text import read_text
 from capdrill.core.files.time_limit import time_limit
 from capdrill.core.jsondata import Json
-from capdrill.core.limits import MIB, NESTING, YAML_CHARACTERS, YAML_VALUES
+from capdrill.core.limits import MIB, NESTING, VALUES, YAML_CHARACTERS
 
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -192,7 +192,7 @@ def parse_yaml_stream(text: str, path: Path) -> list[Doc]:
 def _check_size(root: Doc) -> None:
     """Anchors can make a small file endless, so count nodes as a reader would meet them."""
     stack = [(root.node, 1)]
-    for _ in range(YAML_VALUES):
+    for _ in range(VALUES):
         if not stack:
             return
         node, depth = stack.pop()
@@ -202,7 +202,7 @@ def _check_size(root: Doc) -> None:
             stack.extend((child, depth + 1) for pair in node.value for child in pair)
         elif isinstance(node, SequenceNode):
             stack.extend((child, depth + 1) for child in node.value)
-    root.fail(f"more than {YAML_VALUES} values")
+    root.fail(f"more than {VALUES} values")
 
 
 def _folded(word: str) -> str:
