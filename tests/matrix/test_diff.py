@@ -106,6 +106,13 @@ def test_whose_change_it_was(fields, drill, cause):
     assert kinds(between(old, new)) == [(cause, "lost")]
 
 
+@pytest.mark.parametrize(("version", "cause"), [("1.0.0", "setup"), ("2.0.0", "agent")])
+def test_a_recipe_of_format_1_does_not_clear_the_target_file(version, cause):
+    old = target(cells={"images": True}, version="1.0.0", recipe="0123456789ab")
+    new = target(cells={"images": False}, version=version, recipe="r2-0123456789ab")
+    assert kinds(between(old, new)) == [(cause, "lost")]
+
+
 def test_a_changed_claim_is_not_drift_and_a_moved_one_is_no_change():
     right = claiming(False, False, "confirmed")
     assert not changed("images", right, claiming(False, False, "confirmed", "a.yaml:9")).changes

@@ -163,6 +163,11 @@ def test_without_claims_the_handshake_is_judged_in_the_policys_rows(decide):
     assert decide(target(cells=BROKEN), policy="rows: [fork_history]") == (1, ["overclaim"])
 
 
+def test_a_required_value_is_not_failed_for_a_handshake_in_another_row(decide):
+    alpha = target(cells=BROKEN | {"images": True})
+    assert decide(alpha, policy="require: [images]") == (0, ["handshake"])
+
+
 def test_a_handshake_that_could_not_be_judged_does_not_stop_the_users_claim(decide):
     doubtful = JudgedClaim(HANDSHAKE, ["load"], Verdict.UNKNOWN)
     alpha = target(cells={"resume": Cell(["native"], untried=("load",), claims=(doubtful,))})

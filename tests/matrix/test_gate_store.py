@@ -250,7 +250,7 @@ def test_a_tracked_target_without_results_is_not_passed_over(printed, tmp_path):
 
 def test_a_pin_is_for_the_targets_that_are_asked_about(policy):
     store = tracked(run("1.2.0"), run("1.3.0", LIE), run("1.4.0", RESET, id="pi"))
-    codex, pi = newest_meeting(store, policy(KEPT), TODAY)
+    codex, pi = newest_meeting(store, policy(f"{KEPT}rows: [images]"), TODAY)
     assert [(each.version, each.why) for each in codex.newer] == [
         ("1.4.0", "not drilled"),
         ("1.3.0", "images overclaimed"),

@@ -189,9 +189,8 @@ class TestWhichRunsCount:
 
     def test_a_new_initial_mode_gets_auto_run_on_both_sides(self):
         def run(version, **values):
-            marks = {
-                row: mark_of(d, self.options) for d in self.options.suite.drills for row in d.rows
-            }
+            drills, setup = self.options.suite.drills, find_setup("codex")
+            marks = {row: mark_of(d, self.options, setup) for d in drills for row in d.rows}
             cells = {row: Cell(value, drill=marks[row]) for row, value in values.items()}
             return replace(self.run(version=version), cells=cells)
 

@@ -6,6 +6,9 @@ from drilling import cells, entries, values
 
 from capdrill.core.errors import InputError
 from capdrill.drill import COMMANDS
+from capdrill.drill.suite import load_suite
+from capdrill.runner.assemble import mark_of
+from capdrill.runner.job import Options
 from capdrill.targets.catalog import find_setup
 
 BASE = """\
@@ -186,3 +189,14 @@ def test_a_key_for_one_drill_keeps_the_recipe_and_stops_a_reuse(team, key):
     plain, more = (team(f"id: a\ncli: {{command: a, {it}}}", "/cli") for it in ("", key))
     assert plain.recipe == more.recipe
     assert plain.full_recipe != more.full_recipe
+
+
+def test_a_key_that_one_drill_uses_marks_only_that_drill(tmp_path):
+    def marks(flag):
+        file = tmp_path / f"{flag}.yaml"
+        file.write_text(f"extends: codex\ncli: {{stream: [--{flag}]}}\n")
+        setup = find_setup(f"{file}/cli")
+        return {each.name: mark_of(each, Options(), setup) for each in load_suite().drills}
+
+    one, other = marks("one"), marks("other")
+    assert [name for name in one if one[name] != other[name]] == ["events-and-usage"]

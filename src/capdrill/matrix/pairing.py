@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from capdrill.matrix.revisions import other_drill, other_recipe
+from capdrill.matrix.revisions import is_old, other_drill, other_recipe
 from capdrill.truth.records import TargetResult, rows_in
 from capdrill.truth.rows import Row
 from capdrill.truth.versions import Order, order
@@ -33,10 +33,13 @@ class Pair:
 
     def setup_changes(self, row: str) -> list[str]:
         old, new = self.old.cells.get(row), self.new.cells.get(row)
+        recipes = self.old.recipe, self.new.recipe
+        incomparable = all(recipes) and is_old(recipes[0]) != is_old(recipes[1])
         found = {
             "the drill": old and new and other_drill(old.drill, new.drill),
             "the row": old and new and self.old.rows[row].shape is not self.new.rows[row].shape,
-            "the target file": other_recipe(self.old.recipe, self.new.recipe),
+            "the target file": other_recipe(*recipes),
+            "perhaps the target file": incomparable and not self.agent_changes,
         }
         edited = [name for name, differs in found.items() if differs]
         return edited + self._differences("platform", "isolation", "image", "root", "model")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.records import HANDSHAKE, ClaimSheet
 from capdrill.matrix.demands import Demand, Need
 from capdrill.matrix.judging import claims_about, speaks_of, with_claims
 from capdrill.matrix.policy import Policy, Requirement, selects
@@ -28,13 +28,16 @@ class Scope:
         """The target twice: with the claims that the verdict is about, and with the others.
 
         The verdict is about the claims that were given. If none were, it is about those that the
-        matrix holds, within the policy's targets and rows.
+        matrix holds, within the policy's targets and rows. A handshake counts only in a row that
+        is required.
         """
         given = {claim.source for claim in claims_about(target, self.sheets)}
-        rows = self.rows(target, target.cells)
+        rows, required = self.rows(target, target.cells), self.rows(target, self.asked_of(target))
 
         def is_asked(row: str, claim: JudgedClaim) -> bool:
-            return claim.source in given if self.sheets else row in rows
+            if self.sheets:
+                return claim.source in given
+            return row in (required if claim.source == HANDSHAKE else rows)
 
         judged = with_claims(target, self.sheets) if self.sheets else target
         return _keeping(judged, is_asked), _keeping(judged, lambda *said: not is_asked(*said))

@@ -22,6 +22,15 @@ from capdrill.truth.coherence import without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
+# By row, the key of a target file that only its drill uses, and that is in no recipe.
+_OWN_KEYS = {
+    "hooks": "hooks",
+    "resources": "attach",
+    "events": "stream",
+    "mcp": "mcp",
+    "sessions.list": "list",
+}
+
 
 def assemble(
     setup: Setup,
@@ -61,7 +70,7 @@ def assemble(
         aliases=setup.target.aliases if setup.target.path else (),
         run_arguments=() if label_is_enough else arguments,
     )
-    cells, absent = _cells(outcomes, f"evidence/{setup.slug(entry.version)}", options, suite)
+    cells, absent = _cells(outcomes, setup, entry.version, options, suite)
     if any(outcome.facts and outcome.facts != facts for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met different versions of it"))
     claims = handshake_claims(handshake) if handshake else ()
@@ -69,22 +78,24 @@ def assemble(
     return with_claims(entry, sheets, claims)
 
 
-def mark_of(drill: Drill, options: Options) -> str:
-    """With another second agent it is another drill, and a change is not the first agent's."""
+def mark_of(drill: Drill, options: Options, setup: Setup) -> str:
+    """With another second agent, or other keys of the user's for it, it is another drill."""
     swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
     others = {Can.START_OTHER: swap_with, Can.START_OLDER: options.upgrade_from}
-    names = (Path(agent).name for can, agent in others.items() if agent and drill.uses(can))
-    return drill_mark(drill.name, drill.revision, " ".join(f"with {name}" for name in names))
+    names = [Path(agent).name for can, agent in others.items() if agent and drill.uses(can)]
+    if setup.target.path:
+        names += (setup.digest_of(key) for row, key in _OWN_KEYS.items() if row in drill.rows)
+    return drill_mark(drill.name, drill.revision, " ".join(f"with {it}" for it in names if it))
 
 
 def _cells(
-    outcomes: Sequence[Outcome], folder: str, options: Options, suite: Suite
+    outcomes: Sequence[Outcome], setup: Setup, version: str, options: Options, suite: Suite
 ) -> tuple[dict[str, Cell], dict[str, str]]:
     repeats: dict[str, list[Cell]] = defaultdict(list)
-    applies: set[str] = set()
+    applies, folder = set[str](), f"evidence/{setup.slug(version)}"
     for outcome in outcomes:
         evidence = f"{folder}/{outcome.task.folder}" if outcome.facts else ""
-        drill = mark_of(suite[outcome.task.drill], options)
+        drill = mark_of(suite[outcome.task.drill], options, setup)
         for seen in outcome.evidence.observations:
             cell = Cell(
                 seen.value, seen.reason, (), evidence, drill, seen.untried, started=seen.started

@@ -127,6 +127,11 @@ class Setup:
         """With the keys that only one drill uses."""
         return self._digest(_whole, self.recipe, self.section.launch, self.section.hooks)
 
+    def digest_of(self, key: str) -> str:
+        """A digest of one key that the recipe leaves out. It is empty if the key is not given."""
+        value = self.section.hooks if key == "hooks" else getattr(self.launch, key, None)
+        return self._digest(_canonical, value) if value else ""
+
     def _digest(self, canonical: Callable[[object], Json], *parts: object) -> str:
         text = json.dumps(parts, default=canonical, sort_keys=True)
         folders = {json.dumps(str(source.parent))[1:-1] for source in self.target.sources}

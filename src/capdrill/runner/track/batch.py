@@ -86,7 +86,8 @@ class _Writer:
         target, suite = outcome.task.target, self._options.suite
         outcomes = self._outcomes[target]
         outcomes.append(replace(outcome, files={}))
-        run = assemble(find_setup(target), outcomes, outcome.facts, self._options, (), suite)
+        setup = find_setup(target)
+        run = assemble(setup, outcomes, outcome.facts, self._options, (), suite)
         # At random, so that no two machines choose the same.
         name = self._names.setdefault(target, run_name(run, secrets.token_hex(5)))
         drills = {row: each.task.drill for each in outcomes for row in each.task.rows}
@@ -95,7 +96,9 @@ class _Writer:
             events = events_in(outcome.files[HISTORY])
             write_proof(outcome.evidence, events, self._store / places[outcome.task.rows[0]])
         cells = {row: replace(cell, evidence=places[row]) for row, cell in run.cells.items()}
-        absent_by = {row: mark_of(suite[drills[row]], self._options) for row in run.not_applicable}
+        absent_by = {
+            row: mark_of(suite[drills[row]], self._options, setup) for row in run.not_applicable
+        }
         time = datetime.now(UTC).time().isoformat("seconds")
         run = replace(run, cells=cells, absent_by=absent_by, observed_at=time)
         write_run(self._store, name, run)

@@ -83,7 +83,7 @@ class Followed:
         found = defaultdict(list)
         # A drill that keeps failing to run would have every release installed in vain.
         for task in (each for each in self.tasks if self.failures[each.drill] < MOST_FAILURES):
-            mark, wanted = mark_of(options.suite[task.drill], options), list[Release]()
+            mark, wanted = mark_of(options.suite[task.drill], options, self.setup), list[Release]()
             for row in task.rows:
                 own = Timeline(tuple(self._own_runs(whole, row, mark)), {})
                 wanted += self._wanted(task, row, own, every, retry)
