@@ -31,6 +31,11 @@ and offers fork, cancel, resume
 |---|---|---|
 | resume | true | Reopen the last session |
 
+| Flag | Default | Meaning |
+|---|---|---|
+| `--agent` | codex | Which one to start |
+| `--resume` | false | Reopen the last session |
+
 | Model | Vision |
 |---|---|
 | Grok | ✅ |

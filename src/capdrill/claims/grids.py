@@ -150,6 +150,9 @@ class _Scanner:
         # In a line of the table above, this cell holds an agent or a feature.
         at = next((n for n, title in enumerate(above.header.cells) if titles.is_key(title)), 0)
         key = "".join(cells[at : at + 1])
+        names_one_agent = len(names) == 1 and self._naming.knows(names[0])
+        if fits and not after_a_gap and names_one_agent and not titles.is_features(key):
+            return False  # a setting and its value, as in `--agent | codex`
         if fits and above.body and not after_a_gap:  # "Provider" and "Tools" are features too
             return bool(names) and (titles.is_features(key) or titles.is_agents(key))
         if not key:
