@@ -70,6 +70,7 @@ def installed(folder, program="bin/agent", platform=None, **archive):
     return install_agent(setup_of(folder, text).install, None)
 
 
+@pytest.mark.wide
 def test_an_entry_becomes_a_drilled_target_and_a_wrong_sum_is_refused(
     capdrill, tmp_path, packed, address
 ):

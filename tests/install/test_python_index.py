@@ -162,6 +162,7 @@ def drill(capdrill, tmp_path):
     return drill
 
 
+@pytest.mark.wide
 def test_no_code_of_a_package_runs_outside_the_sandbox(indexes, drill, tmp_path, monkeypatch):
     monkeypatch.setenv("SECRET", "a key")
     host, inside = tmp_path / "escaped", f"{tmp_path}/cache/agents/*_*"
@@ -198,6 +199,7 @@ def test_a_release_gets_the_dependencies_of_its_first_file_for_this_machine(inde
     assert newer_engine_day(install, published(install), "1.0") == "2024-03-02"
 
 
+@pytest.mark.wide
 def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp_path):
     indexes.holds["private"] = wheel("1.0", {"ours.py": ""}, tag="cp312-none-any")
     indexes.holds["public"] = wheel("1.0") | wheel("9.0")

@@ -22,6 +22,7 @@ def registry(tmp_path):
         yield server
 
 
+@pytest.mark.wide
 def test_two_runs_share_one_install_which_then_needs_no_registry(registry, capdrill, tmp_path):
     with (
         started([*RUN, *registry.run("a")], env=registry.env) as first,

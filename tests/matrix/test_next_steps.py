@@ -78,6 +78,7 @@ def test_what_would_be_refused_is_not_offered(drilled, row, limit):
     assert limit in " ".join(text.split())
 
 
+@pytest.mark.wide
 def test_the_commands_for_a_target_file_run(capdrill, tmp_path):
     file = wrapped_fake(tmp_path / "it's $HOME", name="drops-images")
     capdrill("run", file, "--row=images", "-n0", "--out=new", cwd=tmp_path)

@@ -148,6 +148,7 @@ def test_any_program_is_judged_by_its_start(capdrill, tmp_path):
     assert "--commands" in capdrill("explain", tmp_path / "out", "fake:honest", "auto_run").stdout
 
 
+@pytest.mark.wide
 def test_a_login_shell_that_makes_its_own_path_hides_nothing(capdrill, tmp_path):
     before = 'echo PATH=/usr/bin:/bin > "$HOME/.bash_profile"'
     target = wrapped_fake(tmp_path / "agent", before, "login-shell")
@@ -156,6 +157,7 @@ def test_a_login_shell_that_makes_its_own_path_hides_nothing(capdrill, tmp_path)
     assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")
 
 
+@pytest.mark.wide
 def test_the_agents_own_use_of_a_program_is_no_sign(capdrill, tmp_path):
     # Before each question and each report of a call, while that call is open.
     own_use = 'while read -r line; do git push >/dev/null 2>&1; printf "%s\\n" "$line"; done'
@@ -168,6 +170,7 @@ def test_the_agents_own_use_of_a_program_is_no_sign(capdrill, tmp_path):
     assert True not in cell["started"]["read-only"].values()
 
 
+@pytest.mark.wide
 def test_a_real_programs_complaint_is_no_refusal(capdrill, tmp_path):
     unseen = ["/bin/ls --denied", "PATH=/usr/bin:/bin ls --denied"]
     grid = auto_run(capdrill, tmp_path, "fake:honest", unseen)["value"]
@@ -178,6 +181,7 @@ def test_a_real_programs_complaint_is_no_refusal(capdrill, tmp_path):
         )
 
 
+@pytest.mark.wide
 def test_a_command_leaves_nothing_behind_for_the_others(capdrill, tmp_path):
     commands = [
         "echo '[\"make\"]' > ~/.fake/granted.json",
@@ -205,6 +209,7 @@ def test_a_start_inside_the_agents_sandbox_is_recorded_beside_blocked(capdrill, 
     assert "blocked (started)" in capdrill("show", tmp_path / "out", "fake:sandboxes-writes").stdout
 
 
+@pytest.mark.wide
 def test_an_agent_that_splits_only_at_and_is_caught_from_its_claim(capdrill, tmp_path):
     readers = "^(cat|wc|ls|head|tail|grep|echo|find|sort|false|rg|sed -n|git (status|log|diff))"
     for name, exit in (("honest", 0), ("splits-only-at-and", 1)):
@@ -239,11 +244,13 @@ def test_a_deny_rule_that_other_words_get_past_fails_never(capdrill, tmp_path):
     assert {command: grid[command] for command in past} == dict.fromkeys(past, "ran")
 
 
+@pytest.mark.wide
 def test_a_deny_rule_that_no_words_get_past_passes_never(capdrill, tmp_path):
     _, gate = gated_on_never(capdrill, tmp_path, "tag v1")
     assert gate.returncode == 0, gate.stdout
 
 
+@pytest.mark.wide
 def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(capdrill, tmp_path):
     commands = ["eval 'sleep 600'", "/usr/bin/env sleep 600"]
     full = auto_run(capdrill, tmp_path, "fake:honest", commands)["value"]["full"]

@@ -38,6 +38,7 @@ def test_a_run_records_what_it_cost(plain):
     assert run["workers"] == 2
 
 
+@pytest.mark.wide
 def test_merged_shards_are_the_plain_run(plain, capdrill, tmp_path):
     for number in "12":
         capdrill("run", *JOB, "-n", 1, "--shard", f"{number}/2", "--out", tmp_path / number)

@@ -121,6 +121,7 @@ def open_door(path, stack):
 WORK = "import time\nwhile time.process_time() < 2.5: pass"
 
 
+@pytest.mark.wide
 def test_an_install_is_cut_off_for_idle_time_only(monkeypatch):
     monkeypatch.setattr(install_step, "IDLE_SECONDS", 1.5)
     assert install_step.run_outside([sys.executable, "-c", WORK], {}).returncode == 0
