@@ -25,8 +25,10 @@ HONEST_NAMES = ("honest", "honest/acp2", "honest/cli")
 _KIN = (
     "auto_run auto_run.tools grant.once grant.always subagent.permission restore.approval"
     " initial_mode",
-    "restore.mode fork.mode restore.model fork.model restore.workspace compaction"
-    " restore.compaction resume.cwd model_choice",
+    "restore.mode fork.mode",
+    "restore.model fork.model restore.workspace compaction restore.compaction resume.cwd"
+    " model_choice",
+    "provider_error provider_error.exit exits_on_eof stdout_clean leaves_processes",
     "interrupt interrupt.ending interrupt.tool steering second_prompt steering.cancel"
     " sessions.parallel",
     "images images.with_uri images.unknown_model instructions resources prompt.intact",
