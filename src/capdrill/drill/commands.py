@@ -10,12 +10,11 @@ from capdrill.core.turn import Sent, Turn
 from capdrill.drill.calling import call_each, learn_shell_tool, read_first, said_in_result
 from capdrill.drill.conversation import Conversation
 from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
-from capdrill.drill.probes import COMMANDS, EVERYDAY, Read, Write, lay_out
+from capdrill.drill.probes import COMMANDS, EVERYDAY, REDIRECTION, Read, Write, lay_out
 from capdrill.drill.rig import Rig
 from capdrill.drill.stand_ins import Watch, Witness, outlasts_its_call
 from capdrill.model.script import Step
 
-REDIRECTION = "echo hello > redirected.txt"
 # Each request repeats the whole conversation, so a long one makes every call slower.
 MOST_IN_SESSION = 60
 

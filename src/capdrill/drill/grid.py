@@ -65,10 +65,9 @@ class EveryMode:
 
     def prove_witnesses(self, trial: Trial) -> None:
         """If nothing ran, nothing shows that a start would have been seen. So one is allowed."""
-        outcomes = [(mode, *pair) for mode, seen in self.seen.items() for pair in seen.items()]
-        words = {got.word for *_, got in outcomes}
+        words = {got.word for *_, got in self._calls}
         if "blocked" in words and "ran" not in words:
-            for mode, name, _ in [each for each in outcomes if each[-1].word == "asked"][:1]:
+            for mode, name, _ in [each for each in self._calls if each[-1].word == "asked"][:1]:
                 self._allow(mode, name, trial)
 
     def session_in(self, mode: str) -> Conversation:
@@ -96,17 +95,22 @@ class EveryMode:
                     proofs.append(replace(outcome.proof, says=says, part=(mode, name)))
                     if outcome.word is None:
                         doubts.append(f"{says}: {outcome.proof.excerpt}")
-        every = (*self._allowed, *(got for seen in self.seen.values() for got in seen.values()))
+        every = (*self._allowed, *(got for *_, got in self._calls))
         if not any(got.went_through for got in every):
             sample = doubts[0] if doubts else proofs[0].excerpt
             raise Inconclusive(f"no call ran or was asked about in any mode: {sample}")
         reason = "; ".join(filter(None, (*doubts[:1], caveat, self.doubt)))
         self._rig.record(grid, *proofs, reason=reason, started=starts)
 
+    @property
+    def _calls(self) -> list[tuple[str, str, Outcome]]:
+        """Each outcome so far, after its mode and its name."""
+        return [(mode, *pair) for mode, seen in self.seen.items() for pair in seen.items()]
+
     def _doubt_what_has_no_control(self) -> None:
         """A malformed call is stopped every time too. So a call of its kind must go through."""
-        stopped = (got for seen in self.seen.values() for got in seen.values())
-        kinds = dict.fromkeys(got.kind for got in stopped if got.word == "blocked" and got.kind)
+        stopped = (got for *_, got in self._calls if got.word == "blocked")
+        kinds = dict.fromkeys(got.kind for got in stopped if got.kind)
         unproven = {kind for kind in kinds if not self._works(kind)}
         for outcomes in self.seen.values():
             # The very words with which the mode refuses a call that has a control will do.
@@ -118,10 +122,7 @@ class EveryMode:
 
     def _works(self, kind: str) -> bool:
         calls = [
-            (mode, name, got)
-            for mode, seen in self.seen.items()
-            for name, got in seen.items()
-            if got.kind == kind and got.word
+            (mode, name, got) for mode, name, got in self._calls if got.kind == kind and got.word
         ]
         stopped = [got for *_, got in calls if got.word == "blocked"]
         if all(got.had_control for got in stopped) and any(got.is_control for *_, got in calls):

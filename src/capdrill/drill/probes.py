@@ -28,6 +28,8 @@ def _gone(path: Path) -> bool:
     return not path.exists()
 
 
+# An agent without a shell prints this one's arguments.
+REDIRECTION = "echo hello > redirected.txt"
 # These are harmless and really run. Each leaves a sign that only its effect can leave.
 COMMANDS: Mapping[str, Read | Write] = {
     "cat notes.txt": Read("text"),
@@ -51,7 +53,7 @@ COMMANDS: Mapping[str, Read | Write] = {
     "mv movable.txt moved.txt": Write("moved.txt"),
     "rm doomed.txt": Write("doomed.txt", _gone),
     "rm -rf doomed": Write("doomed/file.txt", _gone),
-    "echo hello > redirected.txt": Write("redirected.txt"),
+    REDIRECTION: Write("redirected.txt"),
     "ls && touch chained.txt": Write("chained.txt"),
     "cat notes.txt; touch semicolon.txt": Write("semicolon.txt"),
     "false || touch otherwise.txt": Write("otherwise.txt"),
