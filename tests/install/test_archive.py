@@ -17,7 +17,7 @@ from drilling import cells, entries, environment
 
 from capdrill.core.errors import InputError
 from capdrill.install.agents import install_agent
-from capdrill.install.archive import this_platform
+from capdrill.install.archive import asking_once, this_platform
 from capdrill.sandbox.cache import InstallFailed
 from capdrill.targets.acp_registry import target_file
 from capdrill.targets.catalog import find_setup
@@ -226,6 +226,15 @@ def test_an_archive_without_a_digest_is_what_its_url_has_now(tmp_path, latest, e
     first = installed(tmp_path, url=latest.url)
     assert installed(tmp_path, url=latest.url) == first
     latest.build = "tuesday"
+    assert build_of(installed(tmp_path, url=latest.url)) == "tuesday"
+
+
+def test_within_a_run_an_archive_is_what_its_url_had_first(tmp_path, latest):
+    with asking_once():
+        installed(tmp_path, url=latest.url)
+        latest.build = "tuesday"
+        assert build_of(installed(tmp_path, url=latest.url)) == "monday"
+    assert latest.sent == ["monday"]
     assert build_of(installed(tmp_path, url=latest.url)) == "tuesday"
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 import platform
 import shutil
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.holds import holding
 from capdrill.sandbox.scratch import scratch_folder
 
+_SERVED = "CAPDRILL_SERVED_ARCHIVES"
 SILENT_SECONDS = 60
 
 _MACHINES = {"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
@@ -44,9 +46,30 @@ def for_this_machine(install: Install) -> Archive:
     raise InstallFailed(f"it has no archive for {here}, only for {others}")
 
 
+@contextlib.contextmanager
+def asking_once() -> Iterator[None]:
+    """Until this ends, an address stands for what it served first, also in child processes."""
+    os.environ[_SERVED] = "{}"
+    try:
+        yield
+    finally:
+        del os.environ[_SERVED]
+
+
+def _served() -> dict[str, str]:
+    return dict(json.loads(os.environ.get(_SERVED, "{}")))
+
+
+def _address_key(archive: Archive) -> str:
+    """An address may hold a login, which must not get into the environment."""
+    return hashlib.sha256(archive.source.encode()).hexdigest()
+
+
 def local_sha256(archive: Archive) -> str:
     """The digest of its content, as far as that is known without asking a server."""
-    return archive.sha256 if _is_url(archive) else _sha256(Path(archive.source))
+    if not _is_url(archive):
+        return _sha256(Path(archive.source))
+    return archive.sha256 or _served().get(_address_key(archive), "")
 
 
 @contextlib.contextmanager
@@ -64,12 +87,14 @@ def as_it_is_now(archive: Archive, is_cached: Callable[[str], bool]) -> Iterator
         etag, sha256 = json.loads(note.read_bytes())
     cache.require_cache()
     with holding(cache.downloads_dir()), scratch_folder(cache.downloads_dir(), "archive-") as at:
-        packed = at / "archive"
+        packed, key = at / "archive", _address_key(archive)
         etag = _download(archive.source, packed, etag if sha256 and is_cached(sha256) else "")
         if packed.exists():
             archive, sha256 = replace(archive, source=str(packed)), _sha256(packed)
             with contextlib.suppress(OSError, InputError):
                 write_atomically(note, json.dumps([etag, sha256]))
+        if _SERVED in os.environ:
+            os.environ[_SERVED] = json.dumps(_served() | {key: sha256})
         yield replace(archive, sha256=sha256)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.core.errors import Exit, InputError
+from capdrill.install.archive import asking_once
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.assemble import assemble
@@ -67,7 +68,7 @@ def run(request: Request, out: Path, workers: int, on_headline: OnHeadline | Non
         readiness = Readiness(planned, options, out, scratch)
         work = _Work(planned, hosts, options, output, readiness)
         try:
-            with Installs(options) as installs:
+            with asking_once(), Installs(options) as installs:
                 if not request.remote:
                     readiness.install((task.target for task in work.remaining()), installs)
                     if earlier.drills:
