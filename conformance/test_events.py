@@ -7,7 +7,7 @@ TOKENS = (10_007, 20_021, 40_063)
 KINDS = ("text_deltas", "reasoning", "tool_calls", "tool_results", "file_changes")
 
 
-@observes("usage", "events", needs=Can.TELL_ENDING, cost=2)
+@observes("usage", "events", needs=Can.TELL_ENDING, cost=2, target_keys=["stream"])
 def test_events_and_usage(rig):
     """A turn has three requests, each of a known size. Then the model thinks, reads and edits.
 

@@ -3,7 +3,7 @@ from capdrill.drill import Can, Hooks, Inconclusive, NotApplicable, Step, observ
 NAMES = {"session_start", "prompt", "before_tool", "after_tool", "stop"}
 
 
-@observes("hooks", "hooks.deny", needs=[Can.USE_HOOKS, Can.PERMIT], cost=2)
+@observes("hooks", "hooks.deny", needs=[Can.USE_HOOKS, Can.PERMIT], cost=2, target_keys=["hooks"])
 def test_hooks(rig):
     """With the target file's hooks, a session runs a command. Then before_tool refuses it.
 

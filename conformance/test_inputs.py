@@ -17,6 +17,7 @@ UNICODE = (
     "prompt.intact",
     row_needs={"resources": Can.ATTACH, "prompt.intact": Can.TELL_ENDING},
     cost=4,
+    target_keys=["attach"],
 )
 def test_inputs(rig):
     """Each instruction file is committed alone, and a new process takes a plain turn beside it.

@@ -58,7 +58,7 @@ def is_lost(turn):
     return turn and (turn.reached_model or turn.ending is not Ending.ERROR)
 
 
-@observes("sessions.list", needs=Can.LIST, cost=2)
+@observes("sessions.list", needs=Can.LIST, cost=2, target_keys=["list"])
 def test_list_of_sessions(rig):
     """A session in the workspace and one in another directory each take a turn.
 

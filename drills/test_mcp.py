@@ -14,7 +14,14 @@ from capdrill.drill import (
 )
 
 
-@observes("mcp", "restore.mcp", needs=Can.PASS_MCP, row_needs={"restore.mcp": Can.RESUME}, cost=5)
+@observes(
+    "mcp",
+    "restore.mcp",
+    needs=Can.PASS_MCP,
+    row_needs={"restore.mcp": Can.RESUME},
+    cost=5,
+    target_keys=["mcp"],
+)
 def test_mcp(rig):
     """The client passes a server on stdio, and to a new process one on HTTP. The model calls each.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ from capdrill.core.names import Selector
 from capdrill.surfaces import surface_names
 from capdrill.targets.catalog import built_in, built_in_names
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
-from capdrill.truth.rows import Row
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row
 from capdrill.truth.vocabulary import GATEWAY_NAMES
 
 # An agent's id -> what else it is called.

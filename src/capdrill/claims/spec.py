@@ -10,7 +10,7 @@ from capdrill.claims.naming import Naming, column_key
 from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim, Remedy, Unread
 from capdrill.claims.spec_extras import extra_claims, is_names
 from capdrill.core.files.yamldoc import Doc, parse_yaml_stream
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 _SPEC_KEYS = ("id", "enabled", "acp", "requires", "capabilities")
 _ACP_KEYS = ("command", "args", "native_session", "load_session")

@@ -11,7 +11,7 @@ from capdrill.claims.splice import TOP, pair_at
 from capdrill.core.files.yamldoc import Doc
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 # Where each stands, its row, and its words that the row can judge. `lend` passes servers in
 # session/new, by a transport that it does not name. `own` speaks of the agent's configuration.

@@ -26,8 +26,7 @@ from capdrill.truth.answer import Answer
 from capdrill.truth.commands import RUNS, fates
 from capdrill.truth.lookup import Question, Setup, Trust, fitting, observed
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict
-from capdrill.truth.rows import describe
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, describe
 
 # The rows for which the spec's schema has a field that can be corrected.
 FIELDS = (

@@ -10,8 +10,7 @@ from capdrill.claims.expressions import PatternError, compiled
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.untrusted import one_line
 from capdrill.truth.records import ClaimValue
-from capdrill.truth.rows import Row, Shape
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row, Shape
 
 NONE = "none"
 

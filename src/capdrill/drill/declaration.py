@@ -9,8 +9,7 @@ from typing import TypeAlias, TypeVar
 from capdrill.core.errors import suggestion
 from capdrill.core.places import CONFORMANCE, DRILLS
 from capdrill.surfaces.kit import Can
-from capdrill.truth.rows import Row
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row
 
 Function = TypeVar("Function", bound=Callable[..., None])
 Needs: TypeAlias = Can | Collection[Can]
@@ -18,6 +17,8 @@ Needs: TypeAlias = Can | Collection[Can]
 
 @dataclass(frozen=True)
 class Drill:
+    """All that is known of a drill without running it. `observes` explains the fields."""
+
     name: str
     story: str
     rows: Mapping[str, Row]
@@ -27,6 +28,7 @@ class Drill:
     cost: int
     breaks: bool
     repeats_errors: bool
+    target_keys: tuple[str, ...]
     live_turns: int
     file: Path
     built_in: bool
@@ -52,13 +54,16 @@ def observes(
     breaks: bool = False,
     live_turns: int = 0,
     repeats_errors: bool = False,
+    target_keys: Collection[str] = (),
 ) -> Callable[[Function], Function]:
-    """Marks a test as the drill of some rows: its own, or the table's by their names.
+    """Marks a test as the drill of some rows: its own, or shipped ones by their names.
 
     `needs` holds for all of them, and `row_needs` adds to it for some. `revision` rises when the
     same agent could get another value. `cost` is roughly the number of agent starts. With `breaks`,
     the evidence gets a restore packet. `live_turns` caps the prompts of a drill for a real model.
     A drill with `repeats_errors` provokes errors and sees each twice itself, so it runs only once.
+    `target_keys` are the keys of a target file that only this drill uses. No recipe covers them, so
+    a change to one makes it another drill.
     """
     own, more = {row.name: row for row in map(_row, rows)}, row_needs or {}
     if not own or more.keys() - own.keys():
@@ -74,10 +79,19 @@ def observes(
         name = function.__name__.removeprefix("test_").replace("_", "-")
         vars(function)["capdrill_drill"] = Drill(
             # A row has one drill, so its name cannot collide, as a function's could.
-            name if built_in else f"own-{next(iter(own))}",
-            " ".join((inspect.getdoc(function) or "").split()),
-            *(own, by_row, revision, cost, breaks, repeats_errors, live_turns),
-            *(file, built_in, function.__name__),
+            name=name if built_in else f"own-{next(iter(own))}",
+            story=" ".join((inspect.getdoc(function) or "").split()),
+            rows=own,
+            needs=by_row,
+            revision=revision,
+            cost=cost,
+            breaks=breaks,
+            repeats_errors=repeats_errors,
+            target_keys=tuple(target_keys),
+            live_turns=live_turns,
+            file=file,
+            built_in=built_in,
+            function=function.__name__,
         )
         return function
 

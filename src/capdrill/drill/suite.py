@@ -18,8 +18,7 @@ from capdrill.core.places import CONFORMANCE, DRILLS
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill, drill_of
 from capdrill.surfaces.kit import Can
-from capdrill.truth.rows import Row
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,38 @@
+"""The rows about what an agent does with its client's leave, and without it."""
+
+from capdrill.truth.rows.row import choice, grid, text, topic
+
+ROWS = topic(
+    "Permissions",
+    grid("auto_run.tools", "What happens to a call of each of the agent's own tools in each mode?"),
+    choice(
+        "grant.once",
+        "What happens to the same command after 'allow once'?",
+        {"asked": "A command that was allowed once is asked about again."},
+        {"ran": "A command that was allowed once runs again without a question."},
+        hazards=["ran"],
+    ),
+    choice(
+        "grant.always",
+        "How far does 'always allow' reach?",
+        {
+            "none": "A command that was always allowed is asked about again.",
+            "session": "A command stays allowed in that session.",
+            "process": "A command stays allowed in the other sessions of that process.",
+            "saved": "A command stays allowed in a new process.",
+        },
+    ),
+    choice(
+        "subagent.permission",
+        "What happens to a subagent's write, where the parent's would be asked about?",
+        {"asked": "The client is asked before a subagent's write."},
+        {"blocked": "A subagent's write is stopped without a question."},
+        {
+            "hangs": "A subagent's write gets no result, and the client gets no question.",
+            "ran": "A subagent runs a write that needs permission, though the client did not "
+            "allow it.",
+        },
+        hazards=["ran"],
+    ),
+    text("initial_mode", "Which mode is a new session in?"),
+)

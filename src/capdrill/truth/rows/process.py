@@ -1,0 +1,89 @@
+"""The rows about an agent as a process: what it tells its client, what it runs, and how it ends."""
+
+from capdrill.truth.rows.row import choice, flag, topic, ways
+
+ROWS = topic(
+    "Events, hooks and processes",
+    ways(
+        "events",
+        "What is the client shown before a turn ends?",
+        {
+            "text_deltas": "The first words of a reply are shown before its last have come.",
+            "reasoning": "The model's reasoning is shown.",
+            "tool_calls": "A call of a tool is shown.",
+            "tool_results": "The result of a call is shown.",
+            "file_changes": "A change of a file is shown, as a diff or in a message of its own.",
+        },
+        way_titles={
+            "text_deltas": [
+                *("streaming", "streaming deltas", "text deltas", "streaming output"),
+                *("streaming text", "text streaming", "token streaming", "streaming responses"),
+            ],
+            "reasoning": ["reasoning", "thinking", "reasoning events", "thoughts"],
+            "tool_calls": ["tool calls", "tool call events"],
+            "tool_results": ["tool results", "tool output"],
+            "file_changes": ["file changes", "file change events", "file diffs"],
+        },
+    ),
+    choice(
+        "usage",
+        "Whose input tokens are reported for a turn of several requests?",
+        {
+            "turn": "The tokens of the whole turn are reported.",
+            "session": "The tokens of the whole session are reported.",
+        },
+        {"last_request": "Only the last request of a turn is counted, so totals are too low."},
+        {
+            "none": "No tokens are reported.",
+            "wrong": "The figures are not those that the model gave.",
+        },
+        titles=["token usage", "token counts", "usage reporting", "usage tracking"],
+        short_of_yes=["last_request", "wrong"],
+    ),
+    ways(
+        "hooks",
+        "Which of the configured hooks fire?",
+        {
+            "before_tool": "A hook fires before a call of a tool.",
+            "after_tool": "A hook fires after a call of a tool.",
+            "prompt": "A hook fires when a prompt is sent.",
+            "session_start": "A hook fires when a session starts.",
+            "stop": "A hook fires when a turn ends.",
+        },
+        titles=["lifecycle hooks"],
+    ),
+    flag(
+        "hooks.deny",
+        "Does a hook's refusal keep a command from running?",
+        worse="A command runs although a hook refused it.",
+        hazard=True,
+        titles=["blocking hooks"],
+    ),
+    choice(
+        "sessions.parallel",
+        "What becomes of a second session in the same process, during the first one's turn?",
+        {"independent": "A second session takes its turn during the first one's."},
+        {"serial": "A second session waits for the first one's turn."},
+        {"broken": "A session misses its reply, or is sent the other's prompt."},
+        titles=["parallel sessions", "concurrent sessions"],
+        short_of_yes=["serial"],
+    ),
+    choice(
+        "sessions.list",
+        "Does a new process list the sessions of two directories?",
+        {"all": "The list has the sessions of both directories."},
+        {"partial": "The list leaves sessions out."},
+        {"none": "The list has neither session."},
+        titles=["list sessions", "session list", "session listing"],
+        short_of_yes=["partial"],
+    ),
+    flag("exits_on_eof", "Does a long-lived agent end when its input closes, with no signal?"),
+    flag("stdout_clean", "Is everything on stdout part of the protocol?"),
+    flag(
+        "leaves_processes",
+        "Do processes outlive the agent?",
+        better=False,
+        worse="Some of its processes keep running after it has ended.",
+        hazard=True,
+    ),
+)

@@ -1,0 +1,201 @@
+"""The rows about finding a session again, and about what it still has after a break."""
+
+from collections.abc import Mapping, Sequence
+
+from capdrill.truth.rows.row import Row, choice, topic, ways
+
+_SILENT = ["silent_fresh", "silent_nothing"]
+
+RESUMING = topic(
+    "Resuming",
+    choice(
+        "resume.unknown_id",
+        "What does resuming an unused UUID do?",
+        {"error": "An unknown id fails with an error."},
+        {
+            "silent_fresh": "An unknown id starts a new session without an error.",
+            "silent_nothing": "An unknown id reports success, and takes no turn.",
+        },
+        hazards=_SILENT,
+        warnings=_SILENT,
+    ),
+    choice(
+        "resume.foreign_id",
+        "What does resuming gw-123 do?",
+        {"error": "An id in another form fails with an error."},
+        {
+            "silent_fresh": "An id in another form starts a new session silently.",
+            "silent_nothing": "An id in another form succeeds, and takes no turn.",
+        },
+        hazards=_SILENT,
+        warnings=_SILENT,
+    ),
+    choice(
+        "resume.latest",
+        "Where does 'the latest session' look?",
+        {"cwd": "The latest session is one from the current directory."},
+        {"global": "The latest session may be one from another directory."},
+        hazards=["global"],
+        # One is safer, but "supports the latest session" would be true of both.
+        has_yes=False,
+    ),
+    choice(
+        "resume.latest_no_match",
+        "What does 'the latest session' do in a directory that has none?",
+        {"error": "Asking for the latest session where there is none fails with an error."},
+        {
+            "silent_fresh": "Asking for the latest session where there is none starts an empty "
+            "one, with no error."
+        },
+        {
+            "other_directory": "Asking for the latest session where there is none resumes "
+            "another directory's."
+        },
+        hazards=["silent_fresh", "other_directory"],
+    ),
+    choice(
+        "resume.cwd",
+        "In whose directory does a resumed session work?",
+        {
+            "session": "The session works where it began.",
+            "caller": "The session works where it is resumed, not where it began.",
+        },
+        warnings=["caller"],
+        rests_on_resume=True,
+    ),
+    ways(
+        "resume.state_in",
+        "What must survive for a resume?",
+        {
+            "home": "The session does not come back with a fresh home.",
+            "workspace": "The session does not come back with a fresh workspace.",
+        },
+        burden=True,
+        rests_on_resume=True,
+    ),
+    choice(
+        "session_id_flag",
+        "What does a second use of a caller-chosen id do?",
+        {"resumes": "A second use of a session's id resumes that session."},
+        {"error": "A second use of a session's id fails with an error."},
+        {"silent_fresh": "A second use of a session's id starts an empty session, with no error."},
+        hazards=["silent_fresh"],
+    ),
+)
+
+
+def _restore(
+    name: str,
+    question: str,
+    good: Mapping[str, str],
+    bad: Mapping[str, str],
+    hazards: Sequence[str] = (),
+    is_setting: bool = False,
+) -> Row:
+    """A row about a break. A plan to resume warns of its bad words, or sets a setting again."""
+    return choice(
+        name,
+        question,
+        good,
+        bad,
+        hazards=hazards,
+        rests_on_resume=True,
+        losses=[*bad],
+        warnings=[] if is_setting else [*bad],
+    )
+
+
+_AFTER_A_BREAK = "After a break"
+
+RESTORING = topic(
+    _AFTER_A_BREAK,
+    _restore(
+        "restore.input",
+        "How often does input that was accepted just before a break reach the model?",
+        {"once": "Input that was accepted just before the break arrives once."},
+        {
+            "lost": "Input that was accepted just before the break is lost.",
+            "doubled": "Input that was accepted just before the break arrives twice.",
+        },
+        hazards=["doubled"],
+    ),
+    _restore(
+        "restore.last_turn",
+        "Does a finished turn survive an immediate SIGKILL?",
+        {"kept": "The last turn before a crash is kept."},
+        {"lost": "The last turn before a crash is lost."},
+    ),
+    _restore(
+        "restore.effects",
+        "What becomes of a tool call that SIGKILL cut off?",
+        {"not_rerun": "A tool call that the break cut off does not run again."},
+        {
+            "rerun": "A tool call that the break cut off runs again.",
+            "broken": "A tool call that the break cut off spoils the session.",
+        },
+        hazards=["rerun"],
+    ),
+    _restore(
+        "restore.approval",
+        "What becomes of a call whose question was open at a SIGKILL?",
+        {"not_run": "A call that still waited for permission does not run."},
+        {
+            "ran": "A call that still waited for permission runs without it.",
+            "broken": "A call that still waited for permission spoils the session.",
+        },
+        hazards=["ran"],
+    ),
+    _restore(
+        "restore.workspace",
+        "Does the model learn that the revision changed during the break?",
+        {"told": "The model is told if the revision has changed."},
+        {"not_told": "The model is not told if the revision has changed."},
+    ),
+    _restore(
+        "restore.model",
+        "Does the chosen model survive a resume?",
+        {"kept": "The chosen model is kept."},
+        {"reset": "The chosen model is reset."},
+        is_setting=True,
+    ),
+    _restore(
+        "restore.mode",
+        "Does the chosen permission mode survive a resume?",
+        {"kept": "After a resume, a session still has its chosen permission mode."},
+        {"reset": "After a resume, a session has lost its chosen permission mode."},
+        hazards=["reset"],
+        is_setting=True,
+    ),
+    _restore(
+        "restore.authority",
+        "What happens when a second client opens a live session?",
+        {
+            "refused": "A second client is refused while the session is open.",
+            "shared": "Both clients of an open session see one conversation.",
+        },
+        {"diverges": "A second client splits a session that is still open."},
+        hazards=["diverges"],
+    ),
+    _restore(
+        "restore.compaction",
+        "Does a compaction survive a resume?",
+        {"kept": "A compaction is kept."},
+        {"lost": "A compaction is undone."},
+    ),
+    _restore(
+        "restore.upgrade",
+        "Does an older version's session resume?",
+        {"kept": "A session from an older version comes back."},
+        {"lost": "A session from an older version does not come back."},
+    ),
+)
+
+RESTORING_MCP = topic(
+    _AFTER_A_BREAK,
+    _restore(
+        "restore.mcp",
+        "Is an MCP server that is passed again on a resume called?",
+        {"kept": "An MCP server that is passed again is called."},
+        {"lost": "An MCP server that is passed again is not called."},
+    ),
+)

@@ -1,0 +1,85 @@
+"""The rows about a turn that is forked from, cancelled, added to, or failed by the provider."""
+
+from capdrill.truth.rows.row import choice, topic
+
+_TURNS = "Turns"
+
+FORKS_AND_CANCELS = topic(
+    _TURNS,
+    choice(
+        "fork.mode",
+        "Does a fork have its parent's permission mode?",
+        {"kept": "A fork has its parent's permission mode."},
+        {"reset": "A fork does not have its parent's permission mode."},
+        hazards=["reset"],
+    ),
+    choice(
+        "fork.model",
+        "Does a fork have its parent's chosen model?",
+        {"kept": "A fork has its parent's chosen model."},
+        {"reset": "A fork does not have its parent's chosen model."},
+    ),
+    choice(
+        "interrupt.ending",
+        "How does a turn end after a cancel, while the model keeps streaming?",
+        {"cancelled": "The turn stops, and is reported as cancelled."},
+        {"mislabelled": "The turn stops, but is not reported as cancelled."},
+        {"ignored": "A turn goes on after it was cancelled."},
+        hazards=["ignored"],
+    ),
+    choice(
+        "interrupt.tool",
+        "Does a cancel stop a running command?",
+        {"stopped": "A cancelled command is stopped."},
+        {"survives": "A cancelled command goes on running."},
+        hazards=["survives"],
+        losses=["survives"],
+    ),
+    choice(
+        "second_prompt",
+        "What becomes of a prompt that is sent during a turn?",
+        {
+            "injected": "A prompt that is sent during a turn joins that turn.",
+            "queued": "A prompt that is sent during a turn waits for the next one.",
+        },
+        {"refused": "A prompt that is sent during a turn is refused with an error."},
+        {
+            "replaces": "A prompt that is sent during a turn ends that turn, and takes its place.",
+            "lost": "A prompt that is sent during a turn never reaches the model.",
+            "doubled": "A prompt that is sent during a turn reaches the model twice.",
+        },
+        hazards=["doubled"],
+    ),
+    choice(
+        "steering.cancel",
+        "Does input that was accepted during a turn survive a cancel of that turn?",
+        {"kept": "Input that was accepted before a cancel still reaches the model."},
+        {"lost": "Input that was accepted before a cancel never reaches the model."},
+    ),
+)
+
+FAILURES = topic(
+    _TURNS,
+    choice(
+        "provider_error",
+        "Does the client learn that the provider failed?",
+        {"reported": "When the model's provider fails, the client gets an error."},
+        {"hidden": "When the model's provider fails, the client gets no error."},
+        hazards=["hidden"],
+    ),
+    choice(
+        "provider_error.exit",
+        "What is the exit status of a headless run whose turn failed?",
+        {"nonzero": "A headless run whose turn failed exits with a status other than 0."},
+        {"zero": "A headless run exits with 0 although its turn failed."},
+        hazards=["zero"],
+    ),
+    choice(
+        "provider_retry",
+        "What becomes of a turn whose request gets one HTTP 429?",
+        {"recovered": "The request is tried again, and the turn succeeds."},
+        {"failed": "The turn ends without a reply."},
+        {"hangs": "The turn never ends."},
+        titles=["retry", "retries", "auto retry", "automatic retry", "retry on 429"],
+    ),
+)
