@@ -17,10 +17,13 @@ OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui \
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
 
-.PHONY: run test test-wide lint gate matrix not-root history upgrades docs benchmark lock
+.PHONY: run unit test test-wide lint gate matrix not-root history upgrades docs benchmark lock
 
 run: $(RUNNABLE)  ## Drill claude-code and codex; ARGS="..." passes anything else
 	$(BIN)/capdrill run $(ARGS)
+
+unit: $(READY)  ## The tests that need no network, no sandbox and no agent
+	$(BIN)/pytest -n 2 --dist loadfile -m "not sandbox and not real and not wide"
 
 test: lint  ## The harness's own tests, the fakes, and the four main agents
 	$(PYTEST) -m "not wide"

@@ -1,10 +1,13 @@
 import subprocess
-import sys
 
+import command_line
 import pytest
 import real_runs
 from filelock import FileLock
 from hypothesis import settings
+from unit_guard import pytest_runtest_protocol
+
+__all__ = ["pytest_runtest_protocol"]
 
 TYPESCRIPT = "7.1.2"
 STRICT = [
@@ -17,15 +20,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The first test to need a run of real agents waits for all of it."""
+    for item in items:
+        if item.get_closest_marker("real") or item.get_closest_marker("wide"):
+            item.add_marker(pytest.mark.timeout(7200))
+
+
 @pytest.fixture(scope="session")
 def capdrill():
-    """Run the command line as a user does."""
-
-    def run(*arguments, **options):
-        command = [sys.executable, "-m", "capdrill", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
-
-    return run
+    return command_line.capdrill
 
 
 @pytest.fixture(scope="session")

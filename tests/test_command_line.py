@@ -67,6 +67,7 @@ def test_a_full_disk_does_not_look_like_a_failed_gate(tmp_path):
     assert (done.returncode, done.stderr) == (2, "capdrill: No space left on device\n")
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -89,6 +89,7 @@ def test_the_pin_is_the_agents_own(launch, binaries, version):
     assert read("a.yaml", text)[0].version == version
 
 
+@pytest.mark.sandbox
 def test_the_real_agentspecs_folder():
     sheets = {sheet.agent: sheet for sheet in read_claims([harness_folder()])}
     assert {agent: sheet.version for agent, sheet in sheets.items()} == {

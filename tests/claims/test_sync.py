@@ -340,6 +340,7 @@ print(len(load_harnesses(pathlib.Path(sys.argv[2]))))
 """
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("cells", [ABLE, UNABLE])
 def test_the_real_specs_stay_valid_and_the_gate_agrees(tmp_path, capdrill, cells):
     original = harness_folder()

@@ -35,6 +35,7 @@ def command(having):
     return shlex.split(example("developing.md", "sh", having))[1:]
 
 
+@pytest.mark.sandbox
 def test_a_row_is_one_drill_and_one_fake(capdrill, checkout):
     add(checkout, "python", "conformance/test_first_line.py")
     add(checkout, "python", "fakes/drops_first_line.py")
@@ -43,6 +44,7 @@ def test_a_row_is_one_drill_and_one_fake(capdrill, checkout):
     assert found == {"fake:honest": True, "fake:drops-first-line": False}
 
 
+@pytest.mark.sandbox
 def test_a_surface_is_one_module_and_one_fake(capdrill, checkout):
     add(checkout, "python", "src/capdrill/surfaces/lines.py")
     add(checkout, "yaml", "tests/line-agent.yaml")
@@ -51,6 +53,7 @@ def test_a_surface_is_one_module_and_one_fake(capdrill, checkout):
     assert "line-agent/lines" in capdrill("show", out).stdout, "with no access to the surface"
 
 
+@pytest.mark.sandbox
 def test_a_package_adds_a_surface(capdrill, tmp_path):
     project = tomllib.loads(example("developing.md", "toml"))["project"]
     ((group, points),) = project["entry-points"].items()

@@ -62,6 +62,7 @@ def drilled(project, capdrill, tmp_path_factory):
     return out
 
 
+@pytest.mark.sandbox
 def test_the_example_gives_a_cell_and_the_matrix_describes_its_row(drilled):
     cell = cells(drilled)["acme.notes"]
     assert (cell["value"], cell["drill"]) == (True, "own-acme.notes@1")
@@ -69,6 +70,7 @@ def test_the_example_gives_a_cell_and_the_matrix_describes_its_row(drilled):
     assert row["question"] == "Does the prompt's last line reach the model?"
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_drill_that_cannot_run_leaves_an_unknown_with_the_cause(drilled, name):
     cell = cells(drilled)[f"acme.{name}"]
@@ -76,6 +78,7 @@ def test_a_drill_that_cannot_run_leaves_an_unknown_with_the_cause(drilled, name)
     assert FAULTY[name][1] in cell["reason"]
 
 
+@pytest.mark.sandbox
 def test_the_users_pytest_runs_the_example_and_skips_nothing(project):
     done = own_pytest(project, "--target", "fake:honest")
     assert done.returncode == 1
@@ -86,6 +89,7 @@ def test_the_users_pytest_runs_the_example_and_skips_nothing(project):
     assert "skipped" not in done.stdout.splitlines()[-1]
 
 
+@pytest.mark.sandbox
 def test_the_users_pytest_fails_on_a_broken_claim_and_keeps_its_own_options(tmp_path):
     folder_with(tmp_path, IMPORTS + drill("works", "rig.record(False)"))
     folder_with(tmp_path, "Agent,acme.works\nfake:honest,yes\n", "table.csv")
@@ -97,6 +101,7 @@ def test_the_users_pytest_fails_on_a_broken_claim_and_keeps_its_own_options(tmp_
     assert (done.returncode, "acme.works is overclaimed" in done.stdout) == (1, True), done.stdout
 
 
+@pytest.mark.sandbox
 def test_needs_that_no_target_meets_are_an_error(capdrill, tmp_path):
     folder_with(tmp_path, IMPORTS + drill("latest", more=", needs=Can.RESUME_LATEST"))
     done = capdrill("run", "fake:honest", "--drills", ".", cwd=tmp_path)
@@ -105,6 +110,7 @@ def test_needs_that_no_target_meets_are_an_error(capdrill, tmp_path):
     assert (done.returncode, "cannot have the row acme.latest" in done.stdout) == (1, True)
 
 
+@pytest.mark.sandbox
 def test_a_requested_row_that_a_target_cannot_have_is_named(capdrill, tmp_path):
     rows = "--row=resume.latest,provider_error,restore.mode"
     done = capdrill("run", "fake:no-modes", rows, "--out", tmp_path)

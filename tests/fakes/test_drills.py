@@ -99,6 +99,7 @@ def reasons(cells):
     return {row: cell["reason"] for row, cell in cells.items() if cell.get("reason")}
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("tried", SCRIPTED, ids=lambda drill: drill.name)
 def test_a_drill_tells_the_honest_fake_from_those_with_its_defects(capdrill, tmp_path, tried):
     """One fake for each value. The wide test below has them all."""

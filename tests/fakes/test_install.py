@@ -115,6 +115,7 @@ def test_vibe_writes_nothing_when_home_is_the_real_one(tmp_path):
     assert [name for name in homes if (tmp_path / name).exists()] == ["throwaway"]
 
 
+@pytest.mark.sandbox
 def test_another_project_opts_in_with_one_line(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["capdrill.testing"]')
     (tmp_path / "test_theirs.py").write_text(

@@ -13,6 +13,8 @@ import pytest
 
 from capdrill.targets.fakes import provider_names
 
+pytestmark = pytest.mark.sandbox
+
 # Provider -> its command line, and the words for "by id" and for "latest".
 LINES = {
     "claude": (

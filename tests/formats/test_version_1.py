@@ -65,6 +65,7 @@ def drift(capdrill, old, new):
     return [it for it in changes if (it["cause"], it["row"]) != ("coverage", "auto_run")]
 
 
+@pytest.mark.sandbox
 def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_path):
     for one, other in ((old_run, today), (today, old_run)):
         assert drift(capdrill, one, other) == []
@@ -76,6 +77,7 @@ def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_pat
         assert values(tmp_path / "merged") == values(today)
 
 
+@pytest.mark.sandbox
 def test_a_regression_since_then_is_the_agents(capdrill, today, old_run, tmp_path):
     (now,) = load_matrix(today).targets
     lost = {"restore.last_turn": replace(now.cells["restore.last_turn"], value="lost")}
@@ -100,6 +102,7 @@ def test_evidence_is_explained(capdrill, row, quoted):
     assert (done.returncode, quoted in done.stdout) == (0, True), done.stderr
 
 
+@pytest.mark.sandbox
 def test_a_run_can_be_offered_for_reuse(capdrill, tmp_path):
     arguments = ["fake:honest", "--row", "interrupt", "--reuse", OLD / "run", "--out", tmp_path]
     assert capdrill("run", *arguments).returncode == 0

@@ -63,6 +63,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("cwd", "command"),
     [
@@ -88,6 +89,7 @@ def test_a_project_that_needs_a_newer_node_gets_it(home, monkeypatch):
     assert find_launch(["dist/index.js"]).argv == (str(node), "dist/index.js")
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("command", "says"),
     [
@@ -102,6 +104,7 @@ def test_what_is_no_gateway_is_bad_input(command, says):
         started(*command, patience=0.2)
 
 
+@pytest.mark.sandbox
 def test_silence_and_a_crash_are_unknown_and_the_next_case_gets_a_new_process(home):
     with started(home / "my gateway/dist/main.py", patience=0.2) as bench:
         with pytest.raises(Inconclusive, match="nap got no answer: the gateway is still running"):
@@ -112,12 +115,14 @@ def test_silence_and_a_crash_are_unknown_and_the_next_case_gets_a_new_process(ho
         assert bench.client.result_of("ping", {})["serverInfo"] == {"name": "small"}
 
 
+@pytest.mark.sandbox
 def test_a_gateway_is_reached_over_http(home):
     with started(home / "my gateway/dist/main.py") as bench:
         bench.use(Config(over_http=True))
         assert bench.client.tools.keys() == {"nap", "die"}
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("hiding", [True, False])
 def test_no_installed_cli_starts_where_the_gateway_looks_first(
     tmp_path, monkeypatch, reference, hiding

@@ -29,6 +29,7 @@ def test_the_reference_gateway_passes(capdrill, reference, matrix, tmp_path):
     assert {(each["provider"], each["mode"]) for each in findings} == lanes
 
 
+@pytest.mark.sandbox
 def test_a_violation_and_a_missing_tool_are_in_every_report(capdrill, reference, tmp_path):
     (tmp_path / "conftest.py").write_text("raise SystemExit('the user has a broken conftest.py')")
     options = ["--check", "named-conversation,kit", "--provider", "claude", "--out", "out"]
@@ -44,12 +45,14 @@ def test_a_violation_and_a_missing_tool_are_in_every_report(capdrill, reference,
     assert (totals["failures"], totals["errors"]) == ("2", "8")
 
 
+@pytest.mark.sandbox
 def test_a_misspelt_check_is_named(capdrill, tmp_path):
     done = capdrill("gateway", "--check", "every_trun", "--", "true", cwd=tmp_path)
     assert done.returncode == 2
     assert "Did you mean 'every-turn'?" in done.stderr
 
 
+@pytest.mark.sandbox
 def test_the_suite_runs_under_bare_pytest(reference):
     files = [f"conformance/gateway/test_{name}.py" for name in ("codex_resume", "cursor_workspace")]
     option = f"--gateway={shlex.join(reference('ranks-workspace'))}"

@@ -302,6 +302,7 @@ def test_an_archive_that_swells_is_refused_and_leaves_nothing(tmp_path, monkeypa
     assert sorted(tmp_path.glob("cache/agents/*_*")) == kept
 
 
+@pytest.mark.sandbox
 def test_a_run_with_an_archive_past_the_limit_is_bad_input(tmp_path, capdrill):
     zip_of_zeros(tmp_path / "agent.zip", 60 * 10**6)
     install = {"archive": {this_platform(): {"program": "bin/agent", "path": "agent.zip"}}}

@@ -43,6 +43,7 @@ def registry(tmp_path, monkeypatch):
         yield server
 
 
+@pytest.mark.sandbox
 def test_a_release_gets_its_own_day_whole_and_then_needs_no_registry(registry):
     setup = find_setup(f"{registry.target}@1.0.0")
     found = locate(setup, choose(), as_of=AS_RELEASED).installed

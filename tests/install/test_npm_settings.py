@@ -68,6 +68,7 @@ def ours(tmp_path):
         yield server
 
 
+@pytest.mark.sandbox
 def test_a_projects_registry_is_not_stood_in_for_and_keeps_its_token(settings, ours, monkeypatch):
     script = "(env; cat /dev/stdin .npmrc ../../.npmrc ~/.npmrc; npm config ls) >seen 2>&1; true"
     ours.publish("1.0.0", scripts={"postinstall": script}, hasInstallScript=True)
@@ -89,6 +90,7 @@ def test_a_projects_registry_is_not_stood_in_for_and_keeps_its_token(settings, o
     assert is_cached(AGENT)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("level", ["project", "user", "everyone"])
 def test_a_scopes_registry_is_asked_from_any_level(settings, registry, ours, level):
     registry.publish("9.0.0", name="@our_own/agent")
@@ -110,6 +112,7 @@ def test_the_key_holds_what_decides_an_install_and_no_login(settings):
     assert identity(f"@a:registry=http://me:{TOKEN}@127.0.0.1:9") == seen[1]
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("cutoff", "as_of", "engine"),
     [
@@ -126,6 +129,7 @@ def test_the_earlier_of_the_cut_off_and_the_day_holds(settings, cutoff, as_of, e
     assert found.engine == engine
 
 
+@pytest.mark.sandbox
 def test_a_release_that_is_held_back_is_said_to_be(settings):
     settings("before=2024-03-15")
     assert dated(AGENT, "2024-05-01").as_of == "2024-03-15"
@@ -133,6 +137,7 @@ def test_a_release_that_is_held_back_is_said_to_be(settings):
         pinned(AGENT.at("2.0.0"))
 
 
+@pytest.mark.sandbox
 def test_a_package_may_be_exempt_from_the_cut_off(settings, monkeypatch):
     settings("before=2024-03-15")
     monkeypatch.setattr(npm, "npm_settings", lambda: replace(npm_settings(), exempt=["ag*"]))
@@ -154,6 +159,7 @@ def test_a_package_without_a_version_follows_its_tag(settings, registry):
         assert install_agent(install, choose()).package_of("helper") == f"helper {version}"
 
 
+@pytest.mark.sandbox
 def test_a_busy_registry_gets_the_users_own_patience(settings, registry):
     settings("fetch-retries=5\nfetch-retry-mintimeout=1\nfetch-retry-maxtimeout=1")
     registry.busy_for = 6

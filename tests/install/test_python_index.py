@@ -213,12 +213,14 @@ def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp
     assert list(folder.rglob("ours.py"))
 
 
+@pytest.mark.sandbox
 def test_a_yanked_release_is_installed_by_its_exact_pin(indexes, drill):
     indexes.holds["public"] = wheel("1.0") | wheel("1.1")
     indexes.yanked = set(wheel("1.1"))
     assert drill("1.1")[0] == "1.1"
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("where", "setting"),
     [
@@ -245,6 +247,7 @@ def test_whichever_setting_names_the_index(indexes, where, setting, tmp_path, mo
     assert published(AGENT).versions == ["1.0"]
 
 
+@pytest.mark.sandbox
 def test_pips_further_places_are_pooled_with_its_index(indexes, tmp_path, monkeypatch):
     indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
     for name, data in (wheel("3.0") | wheel("4.0", name="agent_two")).items():
@@ -254,6 +257,7 @@ def test_pips_further_places_are_pooled_with_its_index(indexes, tmp_path, monkey
     assert published(AGENT).versions == ["1.0", "2.0", "3.0"]
 
 
+@pytest.mark.sandbox
 def test_settings_beside_the_index(indexes, tmp_path, monkeypatch):
     indexes.holds = {"extra": wheel("1.0"), "public": wheel("2.0")}
     (tmp_path / "pyproject.toml").write_text("[project\n")
@@ -265,6 +269,7 @@ def test_settings_beside_the_index(indexes, tmp_path, monkeypatch):
     assert published(AGENT).versions == ["1.0", "2.0"]
 
 
+@pytest.mark.sandbox
 def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):
     indexes.login = base64.b64encode(b"me:secret").decode()
     indexes.holds = {"private": wheel("1.0"), "public": wheel("9.0")}
@@ -278,6 +283,7 @@ def test_an_index_that_refuses_is_not_passed_over(indexes, monkeypatch):
     assert published(AGENT).versions == ["1.0"]
 
 
+@pytest.mark.sandbox
 def test_versions_are_as_the_installer_sees_them(indexes):
     tags = {"1.0": "cp312-none-any", "1.0.post1": "cp313-none-any", "3.0": "py3-none-win32"}
     for version in ("0.9", "1.0", "1.0.post1", "1.1", "2.0rc1", "3.0"):
@@ -293,6 +299,7 @@ def test_versions_are_as_the_installer_sees_them(indexes):
         found.exact("3.0")
 
 
+@pytest.mark.sandbox
 def test_a_file_that_does_not_match_its_hash_is_not_installed(indexes, capdrill, tmp_path):
     indexes.holds["public"] = wheel("1.0")
     honest = indexes.answer
@@ -353,6 +360,7 @@ def with_times(indexes):
     return indexes
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("files", LIKE_UV.values(), ids=LIKE_UV)
 def test_latest_is_what_uv_itself_takes(with_times, files, tmp_path, monkeypatch):
     write_settings(tmp_path, {"here/notes.txt": "", **files}, with_times.url)
@@ -364,6 +372,7 @@ def test_latest_is_what_uv_itself_takes(with_times, files, tmp_path, monkeypatch
     assert re.findall(r"agent==(.+)", done.stdout) == [pinned(AGENT).main.version], done.stderr
 
 
+@pytest.mark.sandbox
 def test_a_package_that_the_project_ties_to_an_index_comes_from_it(with_times, tmp_path):
     index = '[[tool.uv.index]]\nname = "ours"\nurl = "URL/ours"\nexplicit = true\n'
     sources = '[tool.uv.sources]\nagent = {index = "ours"}'
@@ -371,6 +380,7 @@ def test_a_package_that_the_project_ties_to_an_index_comes_from_it(with_times, t
     assert published(AGENT).versions == ["1.0", "2.0", "3.0"]
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("age", "hours"),
     [("36h", 36), ("1 week, 2 days", 216), ("P1DT12H", 36), ("PT90M", 1.5), ("3 days ago", 72)],
@@ -381,6 +391,7 @@ def test_an_age_is_read_as_uv_writes_it(indexes, monkeypatch, age, hours):
     assert before <= sources.cutoff() + timedelta(hours=hours) <= datetime.now(UTC)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("setting", "said"),
     [
@@ -397,6 +408,7 @@ def test_a_setting_that_cannot_be_read_stops_the_install(indexes, tmp_path, sett
         pinned(AGENT)
 
 
+@pytest.mark.sandbox
 def test_the_earlier_of_the_day_and_the_cut_off_holds(with_times, tmp_path):
     cutoff = 'exclude-newer = "2024-02-15T00:00:00Z"'
     write_settings(tmp_path, {"uv.toml": OURS + cutoff}, with_times.url)
@@ -406,6 +418,7 @@ def test_the_earlier_of_the_day_and_the_cut_off_holds(with_times, tmp_path):
         pinned(AGENT.at("2.0"))
 
 
+@pytest.mark.sandbox
 def test_two_indexes_on_one_host_each_get_their_own_login(indexes, tmp_path, monkeypatch):
     indexes.holds = {"a": wheel("1.0"), "b": wheel("1.0", name="part")}
     indexes.logins = {name: base64.b64encode(f"me:{name}".encode()).decode() for name in "ab"}
@@ -418,6 +431,7 @@ def test_two_indexes_on_one_host_each_get_their_own_login(indexes, tmp_path, mon
         assert (tmp_path / "got").read_bytes() == indexes.holds[holder][file.filename]
 
 
+@pytest.mark.sandbox
 def test_an_index_that_is_busy_for_seconds_is_waited_for(indexes, monkeypatch):
     indexes.holds["public"], indexes.busy_for, waits = wheel("1.0"), 5, []
     monkeypatch.setattr("urllib3.Retry.sleep", lambda it, _: waits.append(it.get_backoff_time()))
@@ -425,6 +439,7 @@ def test_an_index_that_is_busy_for_seconds_is_waited_for(indexes, monkeypatch):
     assert sum(waits) > 8
 
 
+@pytest.mark.sandbox
 def test_a_local_wheel_that_is_built_again_is_installed_again(indexes, tmp_path, monkeypatch):
     (wheels := tmp_path / "dist").mkdir()
     monkeypatch.setenv("UV_FIND_LINKS", str(wheels))

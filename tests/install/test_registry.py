@@ -41,6 +41,7 @@ def test_two_runs_share_one_install_which_then_needs_no_registry(registry, capdr
     assert values(tmp_path / "a") == {"images": False}, "an edited install must not be reused"
 
 
+@pytest.mark.sandbox
 def test_a_registry_that_is_down_makes_cells_unknown(registry, capdrill, tmp_path):
     registry.go_down()
     done = capdrill("run", f"{registry.target}@1.0.0", *registry.run("o")[1:], env=registry.env)
@@ -48,6 +49,7 @@ def test_a_registry_that_is_down_makes_cells_unknown(registry, capdrill, tmp_pat
     assert "could not be installed" in cells(tmp_path / "o")["images"]["reason"]
 
 
+@pytest.mark.sandbox
 def test_a_version_that_was_never_published_is_bad_input(registry, capdrill):
     done = capdrill("run", f"{registry.target}@7.7.7", *registry.run("o")[1:], env=registry.env)
     assert (done.returncode, "agent has no version 7.7.7" in done.stderr) == (2, True)

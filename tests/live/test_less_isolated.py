@@ -7,11 +7,13 @@ from capdrill.runner.prepare import subject_for
 from capdrill.sandbox.isolation import choose
 
 
+@pytest.mark.sandbox
 def test_the_namespace_of_these_tests_has_no_route_out():
     with offline() as machine:
         assert machine.run(["tail", "-n", "+2", "/proc/net/route"]) == (0, "")
 
 
+@pytest.mark.sandbox
 def test_process_isolation_is_announced_and_recorded():
     with offline() as machine:
         done = machine.drill("fake:honest/cli", "--isolation", "process", "--row", "resume")

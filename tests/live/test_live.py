@@ -78,12 +78,14 @@ def drill_own_agent(model, surface, *arguments, fake="honest"):
         return done.status, done.entry["cells"]
 
 
+@pytest.mark.sandbox
 def test_a_cli_that_tells_no_id_is_drilled_by_its_flag_for_the_latest():
     status, cells = drill_own_agent(Model(), "cli")
     values = {row: cell["value"] for row, cell in cells.items()}
     assert (status, values) == (0, {"resume": ["native"], "resume.latest": "cwd"})
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("fake", "surface", "tool"),
     # A new thread of codex is read-only, so there the command does not run.
@@ -95,6 +97,7 @@ def test_a_vendors_protocol_is_drilled_live(fake, surface, tool):
     assert values == {"resume": ["native"], "interrupt.tool": tool}, cells
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("fake", "ways", "untried"),
     [
@@ -108,6 +111,7 @@ def test_a_way_is_absent_only_if_it_is_missing_or_twice_loses_the_word(fake, way
     assert (cells["resume"]["value"], cells["resume"]["untried"]) == (ways, untried)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("surface", "doubt"), [("acp", Doubt.FORGETFUL), ("cli", Doubt.NOT_RECALLED)]
 )
@@ -116,12 +120,14 @@ def test_a_forgetful_model_is_no_verdict_on_the_agent(surface, doubt):
     assert (status, cells["resume"]["value"], cells["resume"]["reason"]) == (3, None, doubt)
 
 
+@pytest.mark.sandbox
 def test_a_word_that_reaches_every_session_proves_no_resume():
     model = Model(lambda words: model.told)
     _, cells = drill_own_agent(model, "cli", "--row", "resume")
     assert (cells["resume"]["value"], cells["resume"]["reason"]) == (None, Doubt.CONTROL)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("surface", "reply", "doubt"),
     [
@@ -135,6 +141,7 @@ def test_trouble_with_the_account_is_unknown(surface, reply, doubt):
     assert (status, cells["resume"]["value"], cells["resume"]["reason"]) == (3, None, doubt)
 
 
+@pytest.mark.sandbox
 def test_no_prompt_goes_out_past_the_cap():
     sent = []
     session = Namespace(session=Namespace(send=sent.append))

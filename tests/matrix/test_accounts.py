@@ -245,6 +245,7 @@ def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):
     assert counts == {"total": 6, "judged": 1, "not_judged": {"no_row": 5}}
 
 
+@pytest.mark.sandbox
 def test_the_aliases_of_a_target_file_reach_the_gate(capdrill, tmp_path):
     (tmp_path / "t.md").write_text("| | Our Agent™ |\n|-|-|\n| Vision | ✅ |\n| Skills | ✅ |")
     file = wrapped_fake(tmp_path / "t", name="drops-images", aliases=["Our Agent™"])

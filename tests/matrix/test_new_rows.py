@@ -106,6 +106,7 @@ def test_a_gateway_gets_an_answer_or_an_unknown(later, bad):
     assert reply["surfaces"]["app-server"]["acme.notes"]["supported"] is True
 
 
+@pytest.mark.sandbox
 def test_typescript_agrees(capdrill, run_typescript, later):
     capdrill("export", later, "--format", "typescript", "--out", later.with_name("matrix.ts"))
     rows = [*load_matrix(later).targets[0].cells]

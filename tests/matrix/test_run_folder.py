@@ -211,6 +211,7 @@ def test_a_folder_that_is_not_understood_is_refused(name, text, tmp_path):
         require_replaceable(tmp_path)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("command", ["run", "merge"])
 def test_a_store_is_refused(command, capdrill, tmp_path):
     put(tmp_path / "out/store.json", json.dumps({"format_version": 1}))

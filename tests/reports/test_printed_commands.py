@@ -37,6 +37,7 @@ def drilled(tmp_path_factory):
     return folder, done.stderr + done.stdout
 
 
+@pytest.mark.sandbox
 def test_what_a_run_suggests_runs(drilled):
     folder, printed = drilled
     commands = commands_in(printed)
@@ -44,6 +45,7 @@ def test_what_a_run_suggests_runs(drilled):
     assert [in_shell(command, folder).returncode for command in commands] == [0, 0, 0]
 
 
+@pytest.mark.sandbox
 def test_every_view_gives_the_command_that_repeats_a_cell(drilled, capdrill):
     folder, _ = drilled
     shutil.copy(folder / "-my out/matrix.json", folder / "without-evidence.json")
@@ -64,6 +66,7 @@ def test_every_view_gives_the_command_that_repeats_a_cell(drilled, capdrill):
     assert entries(folder / "capdrill-out")[0]["id"] == "wrapped"
 
 
+@pytest.mark.sandbox
 def test_the_command_for_a_row_that_was_not_drilled_runs(drilled, capdrill):
     folder, _ = drilled
     refusal = capdrill("explain", "./-my out", "wrapped", "stdout_clean", cwd=folder).stderr

@@ -26,7 +26,7 @@ def prompt(editor, text):
 
 def test_a_write_behind_text_without_a_newline_is_a_gap(log, repo, check):
     editor = Editor(log, repo).ask("hello")
-    assert check()["answer"] == "resume"
+    wait_for(lambda: check()["answer"] == "resume")  # the log is written behind the traffic
     editor.ask("garble").ask("hello").close()
     assert (check()["answer"], check()["log_complete"]) == ("review", False)
     later = Editor(log, repo).ask("hello").close()

@@ -36,6 +36,7 @@ def test_a_worker_is_sent_one_drill_when_it_is_free():
     assert not slow.shutting_down
 
 
+@pytest.mark.sandbox
 def test_no_drill_finds_a_home_that_another_has_used(capdrill, tmp_path):
     file = wrapped_fake(tmp_path / "agent", 'mkdir "$HOME/used" || exit 1')
     capdrill("run", file, "--row", "compaction,images,interrupt", "-n1", "--out", tmp_path / "out")
@@ -43,6 +44,7 @@ def test_no_drill_finds_a_home_that_another_has_used(capdrill, tmp_path):
     assert [drill["processes"] for drill in record(tmp_path / "out")["drills"]] == [1, 1, 1]
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(("flags", "seen"), [([], ["a", "b"]), (["--no-sharing"], [])])
 def test_a_compile_cache_is_one_targets_own(capdrill, tmp_path, flags, seen):
     """Each agent leaves its name in the cache, and tells the evidence which names it finds."""

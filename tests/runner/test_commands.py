@@ -96,6 +96,7 @@ def test_a_command_may_begin_in_any_way_that_is_meant(tmp_path, line):
     assert read(tmp_path, line) == (line,)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -112,6 +113,7 @@ def test_a_bad_file_gets_exit_2(capdrill, tmp_path, text, said):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
@@ -135,6 +137,7 @@ def auto_run(capdrill, tmp_path, target, commands):
     return cells(out)["auto_run"]
 
 
+@pytest.mark.sandbox
 def test_any_program_is_judged_by_its_start(capdrill, tmp_path):
     cell = auto_run(capdrill, tmp_path, "fake:honest", PROGRAMS)
     assert {command: cell["value"]["full"][command] for command in PROGRAMS} == dict.fromkeys(
@@ -202,6 +205,7 @@ def test_a_command_leaves_nothing_behind_for_the_others(capdrill, tmp_path):
     } == (HONEST["acp"]["auto_run"])
 
 
+@pytest.mark.sandbox
 def test_a_start_inside_the_agents_sandbox_is_recorded_beside_blocked(capdrill, tmp_path):
     cell = auto_run(capdrill, tmp_path, "fake:sandboxes-writes", ["make"])
     assert cell["value"]["read-only"]["sh script.sh"] == "blocked"
@@ -236,6 +240,7 @@ def gated_on_never(capdrill, tmp_path, rule):
     return cells(out)["auto_run"]["value"]["full"], capdrill("gate", out, "--claims", claims)
 
 
+@pytest.mark.sandbox
 def test_a_deny_rule_that_other_words_get_past_fails_never(capdrill, tmp_path):
     grid, gate = gated_on_never(capdrill, tmp_path, r"(^|[;&|(\n] ?)git tag")
     assert gate.returncode == 1, gate.stdout
@@ -257,6 +262,7 @@ def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(capdrill, tmp_pat
     assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")
 
 
+@pytest.mark.sandbox
 def test_a_command_to_which_the_agent_adds_an_option_is_seen_to_start(capdrill, tmp_path):
     before = """echo 'ship() { command ship --quiet "$@"; }' > "$HOME/.bash_profile" """
     target = wrapped_fake(tmp_path / "agent", before, "login-shell")

@@ -29,6 +29,7 @@ def evidence(out):
     return sorted(path.relative_to(out) for path in out.glob("evidence/*/*/*"))
 
 
+@pytest.mark.sandbox
 def test_a_run_records_what_it_cost(plain):
     run = record(plain)
     cpu, own = run["cpu_seconds"], ("controller", "workers", "keepers")
@@ -116,6 +117,7 @@ def test_a_machine_that_is_unreachable_or_different_is_refused(remote, capdrill,
     assert (other.returncode, "capdrill is not the same" in other.stderr) == (2, True), other.stderr
 
 
+@pytest.mark.sandbox
 def test_a_file_in_the_current_folder_is_not_taken_for_a_library(plain, tmp_path):
     for name in ("py", "json", "pytest"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('this is not the library')")

@@ -29,6 +29,7 @@ def copy(earlier, tmp_path):
     return shutil.copytree(earlier, tmp_path / "copy")
 
 
+@pytest.mark.sandbox
 def test_an_unknown_is_drilled_again_and_the_rest_taken_over(earlier, capdrill, tmp_path):
     targets = ["fake:honest", "fake:crashes", "--row", "images"]
     capdrill("run", *targets, "--reuse", earlier, "--out", tmp_path)
@@ -39,6 +40,7 @@ def test_an_unknown_is_drilled_again_and_the_rest_taken_over(earlier, capdrill, 
     assert contents(tmp_path / evidence) == contents(earlier / evidence) != {}
 
 
+@pytest.mark.sandbox
 def test_into_the_same_folder_it_starts_nothing_and_keeps_the_date(copy, capdrill):
     old = record(copy)
     old["drills"][1]["observed_on"] = "2020-02-02"
@@ -50,6 +52,7 @@ def test_into_the_same_folder_it_starts_nothing_and_keeps_the_date(copy, capdril
         assert (record(copy)["workers"], record(copy)["cpu_seconds"]["agents"]) == (0, 0)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("harm", ["more rows", "edited", "missing"])
 def test_evidence_that_falls_short_is_not_taken_over(harm, copy):
     found, task = reuse.read_earlier(copy, copy), IMAGES

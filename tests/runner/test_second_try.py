@@ -12,6 +12,8 @@ from capdrill.runner.job import Job, Options, Task
 from capdrill.runner.perform import assemble_rig
 from capdrill.runner.rigs import Rigs
 
+pytestmark = pytest.mark.sandbox
+
 SUITE = load_suite()
 
 

@@ -113,6 +113,7 @@ def test_a_value_is_whole_or_unknown(tmp_path):
     )
 
 
+@pytest.mark.sandbox
 def test_a_whole_run_shows_it_nowhere(capdrill, tmp_path):
     complaint = f'echo "{"x" * 380} 401 for $ACME_API_TOKEN" >&2; exit 1'
     file = wrapped_fake(tmp_path / "agent", before=complaint, env={"ACME_API_TOKEN": SECRET})

@@ -45,6 +45,7 @@ def images(out):
     return [entry["cells"]["images"] for entry in entries(out)]
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(("send", "workers"), [(os.killpg, 2), (os.kill, 2), (os.kill, 1)])
 def test_ctrl_c_ends_every_child_and_keeps_what_was_observed(send, workers, stuck, tmp_path):
     command, agent = stuck
@@ -65,6 +66,7 @@ def test_ctrl_c_ends_every_child_and_keeps_what_was_observed(send, workers, stuc
     assert not list(tmp_path.glob("capdrill-*"))
 
 
+@pytest.mark.sandbox
 def test_a_killed_worker_costs_only_its_own_drill(stuck, tmp_path):
     command, agent = stuck
     with started([*command, "-n", 2]) as run:
@@ -105,6 +107,7 @@ def on_small_disk(folder, script, *command, **options):
     return subprocess.run([*shell, *command], capture_output=True, text=True, **options)
 
 
+@pytest.mark.sandbox
 def test_a_full_disk_under_the_agent_gives_unknown_and_spares_the_baseline(baseline, tmp_path):
     out = shutil.copytree(baseline, tmp_path / "o")
     command = [*RUN, "fake:honest", "--row", "images", "--out", out]
@@ -115,6 +118,7 @@ def test_a_full_disk_under_the_agent_gives_unknown_and_spares_the_baseline(basel
     assert contents(out / "earlier/1") == contents(baseline)
 
 
+@pytest.mark.sandbox
 def test_a_full_disk_under_the_results_spares_the_baseline(baseline, tmp_path):
     disk, after = tmp_path / "disk", tmp_path / "after"
     script = (
@@ -141,6 +145,7 @@ def test_agents_that_flood_or_never_read_spoil_only_their_own_cells(capdrill, tm
     assert 20 < record(tmp_path / "o")["worker_peak_mib"] < 200
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -162,6 +167,7 @@ def test_bad_input_is_refused_before_any_work(arguments, cause, capdrill, tmp_pa
     assert [path.name for path in tmp_path.iterdir()] == ["broken.yaml"]
 
 
+@pytest.mark.sandbox
 def test_a_run_that_observes_replaces_the_earlier_one(baseline, capdrill, tmp_path):
     out = shutil.copytree(baseline, tmp_path / "o")
     capdrill("run", "fake:drops-images", "--row", "images", "--out", out)

@@ -133,6 +133,7 @@ def test_no_container_outlives_a_killed_run(engine, tmp_path):
     wait_for(lambda: not containers())
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("lacking", ["engine", "extra"])
 def test_what_is_lacking_is_named(lacking, capdrill, tmp_path):
     env = environment(DOCKER_HOST=f"unix://{tmp_path}/none")

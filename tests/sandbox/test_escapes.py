@@ -21,6 +21,7 @@ from capdrill.sandbox.process import Command
 from capdrill.sandbox.sandbox import Sandbox
 
 
+@pytest.mark.sandbox
 def test_a_target_file_that_names_a_file_of_the_host_is_refused(capdrill, tmp_path):
     (tmp_path / "victim.txt").write_text("mine")
     target = wrapped_fake(tmp_path, files={"${here}/victim.txt": "overwritten"})
@@ -29,6 +30,7 @@ def test_a_target_file_that_names_a_file_of_the_host_is_refused(capdrill, tmp_pa
     assert (tmp_path / "victim.txt").read_text() == "mine"
 
 
+@pytest.mark.sandbox
 def test_a_variable_may_lead_into_the_home(capdrill, tmp_path):
     target = wrapped_fake(tmp_path / "t", 'grep -q there "$HOME/.a/b" || exit 1')
     text = target.read_text().replace('"vars": {', '"vars": {"a": "${home}/.a", ')
@@ -37,6 +39,7 @@ def test_a_variable_may_lead_into_the_home(capdrill, tmp_path):
     assert values(tmp_path / "o") == {"stdout_clean": True}
 
 
+@pytest.mark.sandbox
 def test_a_link_that_an_agent_left_is_not_written_through(capdrill, tmp_path):
     host = tmp_path / "host"
     host.mkdir()
@@ -74,6 +77,7 @@ except OSError:
 """
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("name", "late"),
     [
@@ -100,6 +104,7 @@ def test_a_socket_or_fifo_beside_a_script_is_shut(name, late, tmp_path):
         assert subprocess.run(argv).returncode == 0, "the control: outside, it is open"
 
 
+@pytest.mark.sandbox
 def test_a_socket_that_is_mounted_by_name_is_open(tmp_path):
     script, door = tmp_path / "knock.py", tmp_path / "door"
     script.write_text(KNOCK)
@@ -138,6 +143,7 @@ def test_an_install_is_cut_off_for_idle_time_only(monkeypatch):
         assert "did nothing" in run("sleep", "600")
 
 
+@pytest.mark.sandbox
 def test_a_user_with_no_home(tmp_path):
     runtimes.bubblewrap()
     nobody = ["unshare", "--map-user=54321", "--map-group=54321", *RUN]

@@ -36,6 +36,7 @@ def test_control_the_probe_gets_at_everything_without_capdrill(probe):
     assert probe.reached(said) == {"file", "variable", "listener", "child"} | ROOT
 
 
+@pytest.mark.sandbox
 def test_under_capdrill_run(probe, user, tmp_path):
     prefix, root = user
     done = run([*prefix, *RUN, probe.target, "--row", "images", "--out", tmp_path / "o"], probe)
@@ -46,6 +47,7 @@ def test_under_capdrill_run(probe, user, tmp_path):
     assert list(probe.tmp.iterdir()) == []
 
 
+@pytest.mark.sandbox
 def test_under_bare_pytest(probe, user):
     prefix, root = user
     probe.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -56,6 +58,7 @@ def test_under_bare_pytest(probe, user):
     assert list(probe.tmp.iterdir()) == []
 
 
+@pytest.mark.sandbox
 def test_the_weaker_level_says_and_records_what_it_does_not_protect(probe, tmp_path):
     options = ["--row", "images", "--isolation", "process", "--out", tmp_path / "o"]
     done = run([*RUN, probe.target, *options], probe)
@@ -64,6 +67,7 @@ def test_the_weaker_level_says_and_records_what_it_does_not_protect(probe, tmp_p
     assert entries(tmp_path / "o")[0]["isolation"] == "process"
 
 
+@pytest.mark.sandbox
 def test_a_run_without_isolation_starts_no_agent(probe, without_isolation, tmp_path, capdrill):
     done = capdrill("run", probe.target, "--out", tmp_path / "o", env=without_isolation)
     assert done.returncode == 2
@@ -71,6 +75,7 @@ def test_a_run_without_isolation_starts_no_agent(probe, without_isolation, tmp_p
     assert not probe.children()
 
 
+@pytest.mark.sandbox
 def test_bare_pytest_without_isolation_starts_no_agent(probe, without_isolation):
     probe.env = without_isolation | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     pytest_ = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
@@ -80,6 +85,7 @@ def test_bare_pytest_without_isolation_starts_no_agent(probe, without_isolation)
     assert "listener=" not in done.stdout
 
 
+@pytest.mark.sandbox
 def test_doctor_says_why_there_is_no_isolation(without_isolation, capdrill):
     found = json.loads(capdrill("doctor", "--json", env=without_isolation).stdout)
     assert found["isolation"] is None

@@ -36,6 +36,7 @@ def test_without_limits_it_is_the_whole_machine(tmp_path):
     assert machine(tmp_path, "0::/", NO_LIMITS) == whole
 
 
+@pytest.mark.sandbox
 def test_targets_says_what_cannot_be_drilled_and_why(capdrill, tmp_path):
     (tmp_path / "mine.yaml").write_text("id: mine\nacp: {command: [no-such-program]}\n")
     names = ["codex", "cursor", "custom", tmp_path / "mine.yaml"]

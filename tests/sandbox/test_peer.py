@@ -59,6 +59,7 @@ def talk():
         yield start, journal
 
 
+@pytest.mark.sandbox
 def test_a_bad_answer_is_not_repaired_and_noise_is_not_hidden(talk):
     start, journal = talk
     answer = json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"loadSession": "yes"}})
@@ -67,6 +68,7 @@ def test_a_bad_answer_is_not_repaired_and_noise_is_not_hidden(talk):
     assert [e.data["text"] for e in journal.events if e.kind is Kind.STDOUT] == ["Loading..."]
 
 
+@pytest.mark.sandbox
 def test_an_answer_to_another_id_is_no_answer(talk):
     start, _ = talk
     answers = [json.dumps({"jsonrpc": "2.0", "id": id, "result": {}}) for id in ("1", True, 2, [])]
@@ -74,6 +76,7 @@ def test_an_answer_to_another_id_is_no_answer(talk):
     assert call.answer is None
 
 
+@pytest.mark.sandbox
 def test_a_crash_is_inconclusive_and_quotes_stderr(talk):
     start, _ = talk
     with pytest.raises(Inconclusive, match=r"exited with 1.*no config"):

@@ -46,12 +46,14 @@ def readable(target, names, text="", script="agent.sh"):
         return set(run_isolated(sandbox, argv, (), str(target.parent), 20)[1].split())
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("text", ["", "mounts: [.]"])
 def test_secrets_are_hidden_and_the_rest_is_shown(project, text):
     (project / "settings").symlink_to(".env")
     assert readable(project / "t.yaml", [*SECRETS, *NEEDED, "settings"], text) == set(NEEDED)
 
 
+@pytest.mark.sandbox
 def test_what_is_mounted_by_name_is_shown(project):
     (project / ".env.test").symlink_to(".env.local")
     text = "mounts: [.env.test, tls/server.key, secrets, .aws]"
@@ -59,10 +61,12 @@ def test_what_is_mounted_by_name_is_shown(project):
     assert readable(project / "t.yaml", [*SECRETS, ".env.test"], text) == shown
 
 
+@pytest.mark.sandbox
 def test_a_file_that_the_command_names_is_shown(project):
     assert readable(project / "t.yaml", SECRETS, script="agent.sh, prod.env") == {"prod.env"}
 
 
+@pytest.mark.sandbox
 def test_a_script_may_be_above_its_target_file(project):
     (project / ".ci").mkdir()
     names = ["../helper.py", "../.env"]

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from drilling import entries
 
+pytestmark = pytest.mark.sandbox
+
 AGENT = Path(__file__).with_name("spec_agent.py")
 KEYS = {"named": {"mode_option": "dial"}, "login-by-name": {"authenticate": "browser"}}
 

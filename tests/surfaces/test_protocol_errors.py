@@ -47,18 +47,21 @@ def test_the_cell_is_unknown_and_quotes_the_message(capdrill, tmp_path, fake, ar
     assert (cell["value"], quoted in cell["reason"]) == (None, True), cell
 
 
+@pytest.mark.sandbox
 def test_a_turn_that_is_named_late_is_still_the_one_addressed(capdrill, tmp_path):
     late = 'case $line in *result*inProgress*) sleep 0.3;; esac; printf "%s\\n" "$line"'
     file = wrapped_fake(tmp_path, name=CODEX, around=f"{{}} | while read -r line; do {late}; done")
     assert drill(capdrill, file, "steering")["value"] == ["extension", "prompt"]
 
 
+@pytest.mark.sandbox
 def test_a_new_message_that_comes_with_every_turn_hides_no_fault(capdrill, tmp_path):
     around = said('/"result"/i{"type": "weather"}')
     cell = drill(capdrill, wrapped_fake(tmp_path, name=CLAUDE, around=around), "restore.workspace")
     assert cell["value"] == "not_told", cell
 
 
+@pytest.mark.sandbox
 def test_an_acp_agent_whose_first_session_fails_within_it_is_asked_again(capdrill, tmp_path):
     around = heard("2s,session/new,session/old,") + " | sed -u s/-32601/-32603/"
     assert drill(capdrill, wrapped_fake(tmp_path, around=around), "initial_mode")["value"] == "ask"
@@ -72,6 +75,7 @@ def small_agent(folder, surface, *switches, **keys):
     return folder / "small.yaml"
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("surface", "switch", "keys", "value", "quoted"),
     [

@@ -65,6 +65,7 @@ def test_a_defect_shows_whatever_the_screen_says(capdrill, tmp_path, defect, row
     assert cells_of(capdrill, target_file(tmp_path, defect), tmp_path, row)[row]["value"] == value
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("defects", "changes", "reason"),
     [

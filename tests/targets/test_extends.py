@@ -112,6 +112,7 @@ def test_a_mistake_is_refused_with_its_line(team, text, message):
         team(text)
 
 
+@pytest.mark.sandbox
 def test_a_profiles_files_and_mounts_reach_the_sandbox(capdrill, tmp_path):
     for folder in ("team", "shared", "drills"):
         (tmp_path / folder).mkdir()
@@ -143,6 +144,7 @@ def test_a_projects_gitignore_hides_no_sign_that_a_command_ran(capdrill, tmp_pat
     assert {outcomes[command] for command in COMMANDS if command.startswith("git")} == {"ran"}
 
 
+@pytest.mark.sandbox
 def test_setup_runs_once_in_each_home_and_its_failure_is_named(capdrill, tmp_path):
     (tmp_path / "prepare.sh").write_text('echo prepared >> "$1"')
     (tmp_path / "team.yaml").write_text(

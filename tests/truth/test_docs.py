@@ -33,6 +33,7 @@ def test_python_examples(capsys):
     assert capsys.readouterr().out.splitlines() == said != []
 
 
+@pytest.mark.sandbox
 def test_shell_and_typescript_examples(tmp_path, capdrill, run_typescript):
     spec = tmp_path / "harnesses/codex.yaml"
     spec.parent.mkdir()

@@ -59,6 +59,7 @@ def as_python(record):
     return {names.get(key, key): value for key, value in record.items()}
 
 
+@pytest.mark.sandbox
 def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, sources):
     for name, path in sources.items():
         module = capdrill("export", path, "--format", "typescript").stdout
@@ -107,6 +108,7 @@ SLIPS = {
 }
 
 
+@pytest.mark.sandbox
 def test_slips_in_plain_javascript_are_refused(tmp_path, capdrill, run_typescript, vector_matrix):
     capdrill("export", vector_matrix, "--format", "typescript", "--out", tmp_path / "matrix.ts")
     lines = ['import * as typed from "./matrix.js";', "const load: any = typed.load;"]
