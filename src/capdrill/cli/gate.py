@@ -13,10 +13,10 @@ from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_path
-from capdrill.matrix.gate import gate
+from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.pin import newest_meeting
+from capdrill.matrix.gate.policy import read_policy
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.pinning import newest_meeting
-from capdrill.matrix.policy import read_policy
 from capdrill.matrix.run_folder import latest_run
 from capdrill.matrix.sources import load_source, never_drilled, results_in
 from capdrill.reports.gate_view import gate_json, gate_summary

@@ -16,8 +16,9 @@ from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector, row_named
 from capdrill.install.days import typed_day
-from capdrill.matrix.pinning import Pin, newest_meeting
-from capdrill.matrix.policy import read_policy, selects
+from capdrill.matrix.gate.pin import Pin, newest_meeting
+from capdrill.matrix.gate.policy import read_policy
+from capdrill.matrix.selection import selects
 from capdrill.matrix.sources import results_in
 from capdrill.matrix.spans import Shift, Timeline, load_timelines
 from capdrill.matrix.store import open_store

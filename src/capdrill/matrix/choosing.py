@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 
 from capdrill.claims.records import ClaimSheet
 from capdrill.core.versions import is_tag, picked, pin_admits, same_version
-from capdrill.matrix.decision import Finding, Kind
-from capdrill.matrix.judging import is_about
+from capdrill.matrix.gate.findings import FindingKind, GateFinding
+from capdrill.matrix.gate.policy import Policy, RequiredTarget
+from capdrill.matrix.gate.scope import Scope
+from capdrill.matrix.judged_claims import is_about
 from capdrill.matrix.listing import Listing
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import Policy, Requirement, selects
 from capdrill.matrix.release import Dated, Release, Releases
-from capdrill.matrix.scope import Scope
+from capdrill.matrix.selection import selects
 from capdrill.matrix.spans import Timeline, timelines_of
 from capdrill.truth.records import TargetResult
 from capdrill.truth.versions import is_prerelease, order, release_of
@@ -30,7 +31,7 @@ class Choice:
     releases: Sequence[Release]
     # The policy's targets name the versions that their pins came to.
     scope: Scope
-    findings: Sequence[Finding] = ()
+    findings: Sequence[GateFinding] = ()
     shard: tuple[int, int] | None = None
 
 
@@ -62,7 +63,7 @@ def in_store(timelines: Sequence[Timeline], scope: Scope) -> Choice:
                 if each.newest.lineage not in judged and scope.names(each.newest):
                     user = " as root" if each.newest.root else ""
                     says = f"not judged: it was not drilled on {each.newest.platform}{user}"
-                    findings.append(Finding(Kind.NOTE, says, each.result(version)))
+                    findings.append(GateFinding(FindingKind.NOTE, says, each.result(version)))
     return Choice(chosen, scope, findings)
 
 
@@ -121,7 +122,7 @@ def pin_of(sheet: ClaimSheet) -> str | None:
     return None if sheet.any_version else sheet.version_range or sheet.version
 
 
-def _entries(target: TargetResult, policy: Policy) -> list[Requirement]:
+def _entries(target: TargetResult, policy: Policy) -> list[RequiredTarget]:
     return [each for each in policy.targets if selects(replace(each.target, version=None), target)]
 
 

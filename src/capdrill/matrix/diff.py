@@ -1,16 +1,24 @@
-"""What differs between two matrices, whose change it is, and how much it matters."""
+"""What differs between older and newer results, whose change it is, and how much it matters.
 
-from collections.abc import Iterator
+Each newer target is paired with an older one, and each pair is compared row by row. A value against
+an unknown is a change of coverage, and never drift.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json, dig
-from capdrill.matrix.judging import source_file
+from capdrill.matrix.judged_claims import source_file
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.pairing import Pair, pair_up, unpaired
+from capdrill.matrix.revisions import is_old, other_drill, other_recipe
 from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict, rows_in
-from capdrill.truth.rows import Grid
+from capdrill.truth.rows import Grid, Row
+from capdrill.truth.versions import Order, order
 
 # What a side of a change holds when it has no value. None stands for unknown.
 NOT_DRILLED = "not drilled"
@@ -31,6 +39,43 @@ class Rank(StrEnum):
     LOST = "lost"
     GAINED = "gained"
     OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: TargetResult
+    new: TargetResult
+
+    @property
+    def agent_changes(self) -> list[str]:
+        """Another version has another day as a matter of course."""
+        old, new = (each.as_of or "the day of the install" for each in (self.old, self.new))
+        days = [f"dependencies as of {old} -> {new}"] if old != new else []
+        return self._differences("version", "engine") or days
+
+    @cached_property
+    def _rows(self) -> dict[str, Row]:
+        return rows_in([self.old, self.new])
+
+    def meaning_of(self, row: str) -> Row:
+        return self._rows[row]
+
+    def setup_changes(self, row: str) -> list[str]:
+        old, new = self.old.cells.get(row), self.new.cells.get(row)
+        recipes = self.old.recipe, self.new.recipe
+        incomparable = all(recipes) and is_old(recipes[0]) != is_old(recipes[1])
+        found = {
+            "the drill": old and new and other_drill(old.drill, new.drill),
+            "the row": old and new and self.old.rows[row].shape is not self.new.rows[row].shape,
+            "the target file": other_recipe(*recipes),
+            "perhaps the target file": incomparable and not self.agent_changes,
+        }
+        edited = [name for name, differs in found.items() if differs]
+        return edited + self._differences("platform", "isolation", "image", "root", "model")
+
+    def _differences(self, *fields: str) -> list[str]:
+        values = [(field, getattr(self.old, field), getattr(self.new, field)) for field in fields]
+        return [f"{field} {old} -> {new}" for field, old, new in values if _differ(old, new)]
 
 
 @dataclass(frozen=True)
@@ -79,7 +124,7 @@ class Diff:
 
 
 def diff(old: Matrix, new: Matrix) -> Diff:
-    pairs = pair_up(old.targets, new.targets)
+    pairs = _pair_up(old.targets, new.targets)
     rows = rows_in([*old.targets, *new.targets])
     changes = [change for pair in pairs for row in rows for change in row_changes(pair, row)]
     causes, ranks = list(Cause), list(Rank)
@@ -87,9 +132,53 @@ def diff(old: Matrix, new: Matrix) -> Diff:
     return Diff(
         tuple(pairs),
         tuple(changes),
-        tuple(unpaired(old.targets, (pair.old for pair in pairs))),
-        tuple(unpaired(new.targets, (pair.new for pair in pairs))),
+        tuple(_unpaired(old.targets, (pair.old for pair in pairs))),
+        tuple(_unpaired(new.targets, (pair.new for pair in pairs))),
     )
+
+
+def _pair_up(old: Sequence[TargetResult], new: Sequence[TargetResult]) -> list[Pair]:
+    """Same agent, surface and profile. Another machine's result serves only if it is left over."""
+    pairs = _nearest(old, new, lambda t: (*_agent(t), t.platform, t.model, t.root))
+    spare_old = _unpaired(old, (pair.old for pair in pairs))
+    spare_new = _unpaired(new, (pair.new for pair in pairs))
+    pairs += _nearest(spare_old, spare_new, _agent)
+    return sorted(pairs, key=lambda pair: pair.new.setup)
+
+
+def _unpaired(
+    targets: Iterable[TargetResult], paired: Iterable[TargetResult]
+) -> list[TargetResult]:
+    taken = {target.setup for target in paired}
+    return [target for target in targets if target.setup not in taken]
+
+
+def _nearest(
+    old: Sequence[TargetResult], new: Sequence[TargetResult], key: Callable[[TargetResult], object]
+) -> list[Pair]:
+    """Each new target with the same version, else the last one before it, else the first."""
+    groups = defaultdict(list)
+    for target in sorted(old, key=_version_order):
+        groups[key(target)].append(target)
+    pairs = []
+    for target in new:
+        if group := groups.get(key(target)):
+            at = bisect_right(group, _version_order(target), key=_version_order)
+            pairs.append(Pair(group[max(at - 1, 0)], target))
+    return pairs
+
+
+def _agent(target: TargetResult) -> tuple[str, ...]:
+    return target.id, target.surface, target.profile, target.kind
+
+
+def _version_order(target: TargetResult) -> tuple[Order, str]:
+    return order(target.version), target.version
+
+
+def _differ(old: object, new: object) -> bool:
+    """A field that one matrix did not record is no evidence of a change."""
+    return old != new and old not in (None, "") and new not in (None, "")
 
 
 def row_changes(pair: Pair, row: str) -> Iterator[Change]:

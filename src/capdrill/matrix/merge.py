@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, count, islice
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.judging import rejudged
+from capdrill.matrix.judged_claims import rejudged
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.revisions import is_old, other_recipe
 from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell

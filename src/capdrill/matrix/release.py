@@ -1,12 +1,15 @@
 """One version of one target as the gate judges it: what was drilled, and what may be inferred."""
 
+import sys
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
 from capdrill.claims.records import HANDSHAKE
+from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.spans import Timeline
 from capdrill.truth.agreement import merged_cell
 from capdrill.truth.inference import Grounds, speaking_for
@@ -40,6 +43,14 @@ class Release:
     @classmethod
     def plain(cls, target: TargetResult) -> "Release":
         return cls(target, (Dated(target.observed_on),))
+
+    def why_stale(self, policy: Policy, today: date) -> str:
+        """Empty if it is fresh. Of several reasons, that of the oldest result is given."""
+        for dated in sorted(self.dates, key=lambda each: (bool(each.advice), each.day)):
+            limit = sys.maxsize if dated.lasts and not policy.states_age else policy.max_age_days
+            if why := replace(self.target, observed_on=dated.day).outdated(today, limit):
+                return f"{dated.what} on {dated.day}, {why}{dated.advice}"
+        return ""
 
 
 class Releases:

@@ -9,9 +9,9 @@ from capdrill.claims.records import ClaimSheet
 from capdrill.core.names import Selector
 from capdrill.matrix.choosing import NEWEST, newest_of, pin_of, version_for
 from capdrill.matrix.file import load_matrix
+from capdrill.matrix.gate.scope import Scope
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.release import Release, Releases
-from capdrill.matrix.scope import Scope
 from capdrill.matrix.spans import Timeline, load_timelines
 from capdrill.matrix.store import RELEASES
 from capdrill.truth.records import TargetResult

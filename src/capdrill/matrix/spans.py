@@ -12,10 +12,9 @@ from itertools import groupby
 from pathlib import Path
 
 from capdrill.core.jsondata import Json, dig
-from capdrill.matrix.diff import NOT_APPLICABLE, Change, Rank, row_changes
+from capdrill.matrix.diff import NOT_APPLICABLE, Change, Pair, Rank, row_changes
 from capdrill.matrix.file import as_input_error
 from capdrill.matrix.listing import Listing
-from capdrill.matrix.pairing import Pair
 from capdrill.matrix.store import open_store, read_checked, read_listing, read_releases
 from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import Row, Value

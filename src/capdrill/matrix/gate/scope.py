@@ -1,12 +1,16 @@
-"""Which targets, rows, values and claims a gate requires."""
+"""What a gate is about: the targets, rows, values and claims that it requires.
+
+The policy's targets are required. Without any, those that the claims speak of are. Without claims,
+all are. Which versions of them are judged is in `releases`.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from capdrill.claims.records import HANDSHAKE, ClaimSheet
-from capdrill.matrix.demands import Demand, Need
-from capdrill.matrix.judging import claims_about, speaks_of, with_claims
-from capdrill.matrix.policy import Policy, Requirement, selects
+from capdrill.matrix.gate.policy import Need, Policy, RequiredTarget, RequiredValue
+from capdrill.matrix.judged_claims import claims_about, speaks_of, with_claims
+from capdrill.matrix.selection import selects
 from capdrill.truth.records import JudgedClaim, TargetResult
 
 # A claim about either of these is judged by both.
@@ -21,7 +25,7 @@ class Scope:
     compares: bool = False
 
     def names(self, target: TargetResult) -> bool:
-        """Whether the result is about this target."""
+        """Whether the gate reports on this target, be it required or only claimed."""
         return self.requires(target) or any(sheet.agent == target.id for sheet in self.sheets)
 
     def split(self, target: TargetResult) -> tuple[TargetResult, TargetResult]:
@@ -47,29 +51,32 @@ class Scope:
             return bool(self._entries(target))
         return not self.sheets or any(speaks_of(sheet, target) for sheet in self.sheets)
 
-    def demands(self, target: TargetResult) -> list[Demand]:
+    def values(self, target: TargetResult) -> list[RequiredValue]:
+        """A target's own required values take the place of the policy's, row by row."""
+        if not self.requires(target):
+            return []
         found = []
-        for own in [each.demands for each in self._entries(target)] or [()]:
-            replaced = {demand.row for demand in own}
-            found += [*own, *(each for each in self.policy.demands if each.row not in replaced)]
-        needed = (demand for demand in dict.fromkeys(found) if demand.need is not Need.NOTHING)
-        return list(needed) if self.requires(target) else []
+        for own in [each.values for each in self._entries(target)] or [()]:
+            replaced = {value.row for value in own}
+            found += [*own, *(each for each in self.policy.values if each.row not in replaced)]
+        return [value for value in dict.fromkeys(found) if value.need is not Need.NOTHING]
 
     def asked_of(self, target: TargetResult, elsewhere: Collection[str] = ()) -> set[str]:
         """The rows that the question is about. `elsewhere` has those of its other versions."""
         if self.compares:
             return {*target.cells, *elsewhere}
         claimed = self._claimed(target)
-        if self.demands(target) or (self.sheets and not self.policy.targets):
+        if self.values(target) or (self.sheets and not self.policy.targets):
             return claimed & target.cells.keys()
         return {*target.cells, *(() if claimed else elsewhere)}
 
     def rows(self, target: TargetResult, seen: Collection[str]) -> set[str]:
         """The required rows, which are `seen` unless the policy lists some."""
+        if not self.requires(target):
+            return set()
         lists = [each.rows for each in self._entries(target)] or [()]
         rows = {row for rows in lists for row in rows or self.policy.rows or seen}
-        demanded = {demand.row for demand in self.demands(target)}
-        return rows | demanded if self.requires(target) else set()
+        return rows | {value.row for value in self.values(target)}
 
     def needed(self, target: TargetResult, elsewhere: Collection[str]) -> set[str]:
         """All the rows that the verdict on a target would rest on, if it had them."""
@@ -80,7 +87,7 @@ class Scope:
     def _claimed(self, target: TargetResult) -> set[str]:
         return {claim.row for claim in claims_about(target, self.sheets)}
 
-    def _entries(self, target: TargetResult) -> list[Requirement]:
+    def _entries(self, target: TargetResult) -> list[RequiredTarget]:
         return [each for each in self.policy.targets if selects(each.target, target)]
 
 
