@@ -12,7 +12,6 @@ from capdrill.core.jsondata import Json
 from capdrill.matrix.matrix import Matrix
 from capdrill.truth.document import FORMAT_VERSION, Document, MatrixError, locate, read_document
 from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.rows import Row
 from capdrill.truth.store import MARKER, Store, is_store, store_folder
 
 
@@ -61,14 +60,9 @@ def load_matrix(path: Path) -> Matrix:
 def matrix_json(matrix: Matrix) -> dict[str, Json]:
     targets = [target_json(target) for target in Matrix.of(matrix.targets).targets]
     used = {name for target in matrix.targets for name in target.row_names}
-    rows = {name: row_json(row) for name, row in matrix.rows.items() if name in used}
+    rows = {name: row.description() for name, row in matrix.rows.items() if name in used}
     shard = {"shard": list(matrix.shard)} if matrix.shard else {}
     return {"format_version": FORMAT_VERSION, "rows": rows, "targets": targets, **shard}
-
-
-def row_json(row: Row) -> dict[str, Json]:
-    fields = {"name": None, "burden": row.burden or None, "ranks": tuple(map(list, row.ranks))}
-    return _without_blanks(vars(row) | fields)
 
 
 def target_json(target: TargetResult) -> dict[str, Json]:

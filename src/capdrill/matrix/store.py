@@ -15,7 +15,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import as_input_error, row_json, target_json
+from capdrill.matrix.file import as_input_error, target_json
 from capdrill.matrix.listing import Listing
 from capdrill.truth.document import read_json
 from capdrill.truth.records import TargetResult
@@ -89,7 +89,7 @@ def run_file(folder: Path, name: str) -> Path:
 
 def write_run(folder: Path, name: str, run: TargetResult) -> None:
     for row in sorted(run.row_names):
-        described = {"name": row, **row_json(run.rows[row]), **_VERSIONED}
+        described = {"name": row, **run.rows[row].description(), **_VERSIONED}
         file = folder / ROWS_FOLDER / f"{file_name(row)}.{digest(described)}.json"
         if not file.exists():
             _require_same_shape(file.parent, run.rows[row])

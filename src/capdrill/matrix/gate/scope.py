@@ -12,9 +12,10 @@ from capdrill.matrix.gate.policy import Need, Policy, RequiredTarget, RequiredVa
 from capdrill.matrix.judged_claims import claims_about, speaks_of, with_claims
 from capdrill.matrix.selection import selects
 from capdrill.truth.records import JudgedClaim, TargetResult
+from capdrill.truth.rows import ROWS
 
-# A claim about either of these is judged by both.
-_MODES = {"auto_run", "initial_mode"}
+# A claim about either row of such a pair is judged by both.
+_READ_TOGETHER = [{row.name, row.traits.read_with} for row in ROWS.values() if row.traits.read_with]
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Scope:
         """All the rows that the verdict on a target would rest on, if it had them."""
         claimed = self._claimed(target)
         rows = self.rows(target, self.asked_of(target, elsewhere) | claimed)
-        return rows | _MODES if rows & claimed & _MODES else rows
+        return rows.union(*(pair for pair in _READ_TOGETHER if pair & rows & claimed))
 
     def _claimed(self, target: TargetResult) -> set[str]:
         return {claim.row for claim in claims_about(target, self.sheets)}
