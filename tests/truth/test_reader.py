@@ -11,7 +11,7 @@ from samples import saved, target
 from truth_samples import VECTORS, ask_python, holds
 
 from capdrill import truth
-from capdrill.truth import lookup, shell
+from capdrill.truth import commands, lineage
 from capdrill.truth.table import ROWS
 
 
@@ -49,7 +49,7 @@ def test_a_loaded_matrix_goes_stale(tmp_path, monkeypatch):
 
     matrix = truth.load(saved(tmp_path, target(cells={"images": True})))
     assert matrix.supports("alpha", "images")
-    monkeypatch.setattr(lookup, "datetime", Later)
+    monkeypatch.setattr(lineage, "datetime", Later)
     assert "stale" in matrix.supports("alpha", "images").reason
 
 
@@ -140,7 +140,7 @@ def test_it_takes_any_value_of_a_rows_shape(tmp_path_factory, row, value):
 @given(st.lists(st.sampled_from(["ls", "a", " ", " ", "'", '"', ";", "|", "&&", "'; '"])))
 def test_segments_are_those_of_an_independent_lexer(pieces):
     command = "".join(pieces)
-    if segments := shell.parse(command):
+    if segments := commands.parse(command):
         lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         ours = [word for after, words in segments for word in (after, *words)][1:]

@@ -8,7 +8,6 @@ import typer
 
 from capdrill.core.errors import InputError
 from capdrill.truth import MatrixError
-from capdrill.truth.matrix import DEFAULT_AGE
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
 
@@ -32,9 +31,8 @@ def command(
     # The MCP package takes most of a second to import, which `capdrill --help` need not pay.
     from capdrill.export.mcp_server import WatchedMatrix, serve
 
-    limit = DEFAULT_AGE if max_age_days is None else max_age_days
     try:
-        watched = WatchedMatrix(matrix, limit, allow_fakes)
+        watched = WatchedMatrix(matrix, max_age_days, allow_fakes)
     except MatrixError as error:
         raise InputError(str(error)) from None
     asyncio.run(serve(watched))

@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Literal
 
 from mcp import MCPError, stdio_server, types
 from mcp.server import Server
@@ -27,9 +28,12 @@ INSTRUCTIONS = (
 class WatchedMatrix:
     """The last good content of a file or a store that may change at any time."""
 
-    def __init__(self, path: Path, max_age_days: int, allow_fakes: bool) -> None:
+    def __init__(self, path: Path, max_age_days: int | None, allow_fakes: bool) -> None:
+        """Without `max_age_days`, the library's default limit holds."""
         self._path = path
-        self._max_age_days = max_age_days
+        self._max_age_days: int | Literal["default"] = (
+            "default" if max_age_days is None else max_age_days
+        )
         self._allow_fakes = allow_fakes
         self._stamp = self._read_stamp()
         self.matrix = self._load()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from capdrill.claims.gateway import CONTROLS, FEATURES
 from capdrill.truth import Agent, Answer, Matrix, Setup
-from capdrill.truth.lookup import DEFAULTS
+from capdrill.truth.question import DEFAULTS
 
 Reply: TypeAlias = dict[str, Any]
 

@@ -11,20 +11,9 @@ from pathlib import Path
 
 from capdrill import __version__
 from capdrill.core.jsondata import Json
-from capdrill.truth import (
-    agent,
-    agreement,
-    coherence,
-    commands,
-    document,
-    lookup,
-    shell,
-    store,
-    vocabulary,
-)
+from capdrill.truth import agent, commands, document, folding, question, reasons, store, vocabulary
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
-from capdrill.truth.rows import Row
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row
 
 SOURCES = Path(__file__).with_name("ts")
 FILES = (
@@ -63,14 +52,16 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("MATRIX_FORMAT", document.FORMAT_VERSION),
             _constant("STORE_FORMAT", store.FORMAT_VERSION),
             _constant("READ_WHOLE", store.READ_WHOLE),
-            _constant("OBSERVED_AND_ABSENT", agreement.OBSERVED_AND_ABSENT),
+            _constant("OBSERVED_AND_ABSENT", reasons.OBSERVED_AND_ABSENT),
             *(
-                _constant(name, getattr(coherence, name))
+                _constant(name, getattr(folding, name, None) or getattr(reasons, name))
                 for name in ("RESTORES", "REST_ON_A_RESUME", "RESUMES_AT_TIMES")
             ),
             _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
             _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
-            _constant("SAID: Record<string, string>", commands.SAID),
+            _constant(
+                "SAID: Record<string, string>", {k: v[1][12:] for k, v in commands.FATES.items()}
+            ),
             *(_constant(name, getattr(commands, name)) for name in ("STARTED", "UNRECORDED")),
             _constant("RUNS: unknown[]", commands.RUNS),
             _constant("MODELS", vocabulary.MODELS),
@@ -78,11 +69,11 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
             _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),
             _constant("RESUME_HAZARDS: [Row, string, string][]", agent.RESUME_HAZARDS),
             _constant("USAGE_METHODS: Record<string, UsageMethod>", agent.USAGE_METHODS),
-            _constant("DEFAULTS: Record<string, string>", lookup.DEFAULTS),
-            _constant("PARTS: Part[]", lookup.PARTS),
+            _constant("DEFAULTS: Record<string, string>", question.DEFAULTS),
+            _constant("PARTS: Part[]", question.PARTS),
             _constant("SETTINGS: Setting[]", agent.SETTINGS),
             *(
-                _constant(name, getattr(shell, name))
+                _constant(name, getattr(commands, name))
                 for name in ("TOKEN", "PLAIN", "GUARDED", "DATA_PROGRAMS", "MAX_LENGTH")
             ),
         ]
@@ -92,7 +83,7 @@ def _vocabulary(results: Sequence[TargetResult]) -> str:
 def _result(result: TargetResult) -> dict[str, Json]:
     names = "value reason untried started"
     cells = {row: _fields(cell, names) for row, cell in result.cells.items()}
-    names = f"id {' '.join(lookup.PARTS)} kind observed_on as_of row_days not_applicable"
+    names = f"id {' '.join(question.PARTS)} kind observed_on as_of row_days not_applicable"
     return _fields(result, names) | {"cells": cells}
 
 

@@ -8,8 +8,8 @@ if matrix.supports("codex", "images", version="2.13.0"):
 from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan, UsagePlan
 from capdrill.truth.answer import Answer, Basis, State
 from capdrill.truth.document import MatrixError
-from capdrill.truth.lookup import Setup
 from capdrill.truth.matrix import Matrix, load
+from capdrill.truth.question import Setup
 
 __all__ = [
     "Agent",

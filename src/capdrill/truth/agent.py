@@ -1,23 +1,23 @@
 """The decisions that a gateway takes about one agent, from the matrix alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from typing import Literal, TypeAlias
 
-from capdrill.truth.answer import Answer, State, all_of, resting_on, unknown
+from capdrill.truth import reasons
+from capdrill.truth.answer import Answer, State, all_of, judge_row, resting_on, unknown
 from capdrill.truth.commands import judge_command
-from capdrill.truth.consult import consult
-from capdrill.truth.grounds import nearby
-from capdrill.truth.lookup import Question, a_few, check_type, check_word, judge_row
-from capdrill.truth.rows import Row, Shape
-from capdrill.truth.table import WARNINGS
+from capdrill.truth.question import Query
+from capdrill.truth.rows import ROWS, Row, Shape
 from capdrill.truth.vocabulary import ACP_SURFACES
 
 SETTINGS = ("mode", "model")
-# A plan has fields of its own for the settings, and a cancel is no part of a resume.
-_NO_WARNING = ("restore.mode", "restore.model", "interrupt.tool")
-RESUME_HAZARDS = tuple(warning for warning in WARNINGS if warning[0] not in _NO_WARNING)
+# What to tell whoever resumes a session, as (row, observed word, warning).
+RESUME_HAZARDS = tuple(
+    (row.name, word, row.sentence(word)) for row in ROWS.values() for word in row.traits.warnings
+)
 
 UsageMethod: TypeAlias = Literal["sum", "difference", "lower_bound", "unusable"]
 USAGE_METHODS: dict[str, UsageMethod] = {
@@ -80,22 +80,22 @@ class UsagePlan:
 class Agent:
     """One agent in one setup. `Matrix.agent` makes it."""
 
-    def __init__(self, question: Question, rows: Mapping[str, Row]) -> None:
-        self.id = question.agent
-        self._question, self._rows = question, rows
+    def __init__(self, query: Query) -> None:
+        self.id = query.agent
+        self._query, self._rows = query, query.results.rows
 
     def supports(self, row: str, value: str | bool | None = None) -> Answer:
         """Whether the row has one of its good values, or the value that is named."""
         check_word("row", row, tuple(self._rows))
         if value is not None:
             _check_value(self._rows[row], value)
-        return consult(self._question, row, lambda it: judge_row(it, self._rows[row], value))
+        return self._query.answer(row, partial(judge_row, row=self._rows[row], wanted=value))
 
     def resume_plan(self) -> ResumePlan:
         answer, way = self._best_way("resume")
         kept = {setting: self.supports(f"restore.{setting}") for setting in SETTINGS}
-        if way == "native" and self._question.setup.get("surface") in (None, *ACP_SURFACES):
-            kept = dict.fromkeys(SETTINGS, unknown("it was not drilled through the vendor's CLI"))
+        if way == "native" and self._query.setup.get("surface") in (None, *ACP_SURFACES):
+            kept = dict.fromkeys(SETTINGS, unknown(reasons.NOT_THROUGH_THE_CLI))
         again = tuple(name for name in SETTINGS if kept[name].applies and not kept[name].yes)
         hazards = {hazard: self.supports(*hazard[:2]) for hazard in RESUME_HAZARDS}
         warnings = (self._warning(*hazard, found) for hazard, found in hazards.items())
@@ -111,13 +111,14 @@ class Agent:
         """A swap from this agent onto another, with a warning for each that cannot come back."""
         check_type("destination", destination, Agent, "an agent from matrix.agent(name)")
         source_plan, destination_plan = self.resume_plan(), destination.resume_plan()
-        warnings = tuple(
-            f"A swap back to {agent.id} {'will' if plan.answer.no else 'may'} start over"
-            f" ({plan.answer.reason})."
-            for agent, plan in ((self, source_plan), (destination, destination_plan))
-            if not plan
-        )
-        return SwapPlan(source_plan, destination_plan, warnings)
+        warnings = []
+        for agent, plan in ((self, source_plan), (destination, destination_plan)):
+            if not plan:
+                warning = (
+                    reasons.SWAP_WILL_START_OVER if plan.answer.no else reasons.SWAP_MAY_START_OVER
+                )
+                warnings.append(warning.format(agent=agent.id, reason=plan.answer.reason))
+        return SwapPlan(source_plan, destination_plan, tuple(warnings))
 
     def clone_plan(self) -> ClonePlan:
         answer, way = self._best_way("fork_history")
@@ -164,13 +165,14 @@ class Agent:
         """Whether a server that the client passes is called, and also when passed on a resume."""
         check_type("transport", transport, str, "a string")
         if transport not in (drilled := self._rows["mcp"].words):
-            return unknown(f"the transport {transport} is not drilled, only {', '.join(drilled)}")
+            only = ", ".join(drilled)
+            return unknown(reasons.OTHER_TRANSPORT.format(transport=transport, drilled=only))
         called = self.supports("mcp", transport)
         if not (after_resume and called.yes):
             return called
         again = self.supports("restore.mcp")
         if again.no and all(self.supports("mcp", way) for way in drilled):
-            reason = f"{again.reason}, for one transport or for both"
+            reason = reasons.WHICH_TRANSPORT.format(reason=again.reason)
             again = replace(again, state=State.UNKNOWN, reason=reason)
         return resting_on(again, called)
 
@@ -197,30 +199,30 @@ class Agent:
         answer = self.supports("usage")
         method = USAGE_METHODS.get(str(answer.value))
         if answer.yes and method is None:
-            return UsagePlan(_doubted(answer, "no one method fits all of these"), None)
+            return UsagePlan(_doubted(answer, reasons.NO_ONE_METHOD), None)
         return UsagePlan(answer, method)
 
     def _best_way(self, row: str) -> tuple[Answer, str | None]:
         answer = self.supports(row)
         way = next((way for way in self._rows[row].yes if self.supports(row, way)), None)
         if answer.yes and way is None:
-            return _doubted(answer, "no one way works in all of these"), None
+            return _doubted(answer, reasons.NO_ONE_WAY), None
         return answer, way
 
     def _warning(self, row: str, word: str, text: str, found: Answer) -> str:
         """A gap in a history must not hide a hazard that was seen beside it."""
-        if not (found.unknown and found.applies and self._question.patchy):
+        if not (found.unknown and found.applies and self._query.row_by_row):
             return text if found.yes else ""
-        near = nearby(self._question, row)
-        seen = a_few((r.version for r in near if judge_row(r, self._rows[row], word)), ", ")
-        return seen and f"{text} That was seen in {seen}, and is not ruled out here."
+        near = self._query.nearby(row)
+        seen = reasons.a_few((r.version for r in near if judge_row(r, self._rows[row], word)), ", ")
+        return seen and reasons.SEEN_NEARBY.format(warning=text, versions=seen)
 
     def _runs(self, command: str, mode: str | None, *, similar: bool) -> Answer:
         def in_mode(name: str | None) -> Answer:
             judge = partial(judge_command, command=command, mode=name, similar=similar)
-            return consult(self._question, "auto_run", judge)
+            return self._query.answer("auto_run", judge)
 
-        if mode is not None or not self._question.patchy:
+        if mode is not None or not self._query.row_by_row:
             return in_mode(mode)
         # The initial mode and the grid may each come from other versions.
         initial = self.supports("initial_mode")
@@ -228,21 +230,33 @@ class Agent:
             return resting_on(in_mode(initial.value), initial)
         # With no one mode, each result is judged in its own. That must leave no mode out.
         answer = in_mode(None)
-        modes = [r for r in nearby(self._question, "initial_mode") if "initial_mode" in r.cells]
+        modes = [r for r in self._query.nearby("initial_mode") if "initial_mode" in r.cells]
         paired = answer.basis == initial.basis == "observed" and all(
             result.drilled("auto_run") for result in modes
         )
         if paired or not modes or not answer.applies:
             return resting_on(answer, initial)
-        return unknown(f"the mode of a new session is not known: {initial.reason}")
+        return unknown(reasons.INITIAL_MODE_UNKNOWN.format(reason=initial.reason))
 
 
 def _doubted(answer: Answer, why: str) -> Answer:
-    return replace(answer, state=State.UNKNOWN, reason=f"{why}: {answer.reason}", value=None)
+    return replace(answer, state=State.UNKNOWN, reason=why.format(reason=answer.reason), value=None)
 
 
 def _reasons(answers: Iterable[Answer]) -> str:
     return "; ".join(dict.fromkeys(answer.reason for answer in answers))
+
+
+def check_word(what: str, word: object, words: Sequence[str]) -> None:
+    """Refuse a misspelling, which is the caller's bug. As an unknown it would stay hidden."""
+    if word not in words:
+        raise ValueError(f"unknown {what} {word!r}. Choose from: {', '.join(words)}.")
+
+
+def check_type(what: str, given: object, kind: type, expected: str) -> None:
+    """Refuse a wrong type at once: the string "false" is true, and a datetime is no day."""
+    if not isinstance(given, kind) or isinstance(given, datetime):
+        raise TypeError(f"{what} must be {expected}, not {given!r}")
 
 
 def _check_value(row: Row, value: str | bool) -> None:

@@ -1,11 +1,13 @@
-"""Yes, no or unknown, and why."""
+"""An answer is yes, no or unknown, and why. One cell gives one, and several come to one."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
-from capdrill.truth.rows import Value
+from capdrill.truth import reasons
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import Row, Value
 from capdrill.truth.versions import place
 
 Basis: TypeAlias = Literal["observed", "between", "carried", "similar"]
@@ -76,6 +78,43 @@ def unknown(reason: str, value: Value | None = None) -> Answer:
     return Answer(State.UNKNOWN, reason, value)
 
 
+def without_value(result: TargetResult, row: str) -> Answer | None:
+    """The unknown that stands for a row's value, if the result has none."""
+    if row in result.not_applicable:
+        reason = reasons.NOT_APPLICABLE.format(row=row, why=result.not_applicable[row])
+        return Answer(State.UNKNOWN, reason, applies=False)
+    if row not in result.cells:
+        return unknown(reasons.NOT_DRILLED.format(row=row))
+    if result.cells[row].value is None:
+        why = result.cells[row].reason or reasons.NONE_GIVEN
+        return unknown(reasons.CELL_UNKNOWN.format(row=row, why=why))
+    return None
+
+
+def judge_row(result: TargetResult, row: Row, wanted: str | bool | None) -> Answer:
+    """Whether a result has one of the row's good values, or the one that is wanted."""
+    if (lack := without_value(result, row.name)) is not None:
+        return lack
+    cell = result.cells[row.name]
+    value = cell.value
+    if value is None or isinstance(value, dict):
+        return unknown(reasons.IS_A_GRID.format(row=row.name), value)
+    fact = reasons.FACT.format(row=row.name, value=reasons.shown(value))
+    if isinstance(value, bool):
+        return known(value is (wanted is not False), fact, value)
+    good = row.yes if wanted is None else (wanted,)
+    words = value if isinstance(value, list) else [value]
+    if not good:
+        return unknown(reasons.UNRANKED.format(fact=fact), value)
+    if any(word in good for word in words):
+        return known(True, fact, value)
+    if untried := [way for way in cell.untried if way in good]:
+        return unknown(reasons.UNTRIED.format(fact=fact, ways=", ".join(untried)), value)
+    if wanted is None and (new := [word for word in words if row.rank(word) is None]):
+        return unknown(reasons.NEW_WORDS.format(fact=fact, words=", ".join(new)), value)
+    return known(False, fact, value)
+
+
 def weakest(bases: Iterable[Basis]) -> Basis:
     return max(bases, key=BASES.index)
 
@@ -89,7 +128,7 @@ def resting_on(answer: Answer, *parts: Answer) -> Answer:
     versions = tuple(sorted(used, key=place))
     reason = answer.reason
     if (basis, versions) != (answer.basis, answer.inferred_from):
-        reason += f"; in part inferred from {', '.join(versions)}"
+        reason = reasons.PARTLY_INFERRED.format(reason=reason, versions=", ".join(versions))
     return replace(answer, reason=reason, basis=basis, inferred_from=versions)
 
 

@@ -7,16 +7,16 @@ A value that it has no way to understand becomes unknown.
 # pathlib is slow to import.
 # ruff: noqa: PTH118, PTH112, PTH123
 
-import json
 import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple, TypeVar
 
+from capdrill.truth import reasons
 from capdrill.truth.fields import Fields, parse_json
-from capdrill.truth.known_rows import KnownRows
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict
+from capdrill.truth.rows.described import KnownRows
 from capdrill.truth.vocabulary import MODELS
 
 FORMAT_VERSION = 2
@@ -55,10 +55,8 @@ def read_json(path: str, reader: Callable[[Fields], T]) -> T:
         raise MatrixError(f"{path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise MatrixError(f"{path}: larger than {MAX_BYTES // 2**20} MiB")
-    # capdrill writes ASCII, so only a remark that another program saved again can be hit.
-    text = raw.decode(json.detect_encoding(raw), errors="replace")
     try:
-        return reader(Fields(parse_json(text, path), f"{path}: "))
+        return reader(Fields(parse_json(raw, path), f"{path}: "))
     except ValueError as error:
         raise MatrixError(str(error)) from None
 
@@ -136,7 +134,7 @@ def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:
         entry.fail("'value' is missing")
     value, reason = entry.value["value"], entry.get("reason", str, "")
     if value is not None and not rows.take(name, value, entry):
-        value, reason = None, "this capdrill cannot read that kind of value; upgrade capdrill"
+        value, reason = None, reasons.UNREADABLE
     return Cell(
         value=sorted(set(value)) if isinstance(value, list) else value,
         reason=reason,

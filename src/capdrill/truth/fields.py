@@ -8,11 +8,13 @@ from typing import Any, NoReturn, TypeVar
 T = TypeVar("T")
 
 
-def parse_json(text: str, file: object) -> Any:
+def parse_json(text: str | bytearray, file: object) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise ValueError(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{file}: not valid {error.encoding} at byte {error.start}") from None
     except KeyError as twice:
         raise ValueError(f"{file}: the key {twice} is given twice in one object") from None
     except (RecursionError, ValueError):

@@ -1,56 +1,32 @@
 """The entry point: a loaded matrix, which answers questions and never changes."""
 
 import os
-from collections.abc import Sequence
 from datetime import date
-from typing import Unpack, cast
+from typing import Literal, Unpack, cast
 
-from capdrill.truth.agent import Agent
+from capdrill.truth.agent import Agent, check_type, check_word
 from capdrill.truth.answer import Answer
-from capdrill.truth.document import read_document
-from capdrill.truth.lookup import (
-    PARTS,
-    Question,
-    Setup,
-    Trust,
-    check_setup,
-    check_trust,
-    check_type,
-)
-from capdrill.truth.records import TargetResult, rows_in, surfaces_in
-from capdrill.truth.store import READ_WHOLE, Store, is_store
-from capdrill.truth.vocabulary import MAX_AGE_DAYS, SURFACES, agent_id
-
-
-class _DefaultAge(int):
-    """Tells the default from the same number that a caller passed."""
-
-
-DEFAULT_AGE: int = _DefaultAge(MAX_AGE_DAYS)
+from capdrill.truth.lineage import AgeLimit
+from capdrill.truth.question import PARTS, Query, Setup
+from capdrill.truth.results import Results
+from capdrill.truth.store import READ_WHOLE
+from capdrill.truth.vocabulary import MAX_AGE_DAYS, MODELS, agent_id
 
 
 class Matrix:
-    """`load` makes it."""
+    """The results of a matrix or a store, as a gateway asks them. `load` makes one."""
 
-    def __init__(self, results: Sequence[TargetResult] | Store, trust: Trust) -> None:
-        self._results = results
-        self._trust = trust
-        if isinstance(results, Store):
-            self._rows = results.rows
-            self.surfaces = tuple(dict.fromkeys([*SURFACES, *results.surfaces]))
-        else:
-            self._rows = rows_in(results)
-            self.surfaces = surfaces_in(results)
+    def __init__(self, results: Results, age: AgeLimit, allow_fakes: bool) -> None:
+        self._results, self._age, self._allow_fakes = results, age, allow_fakes
         # What can be asked about: the names that capdrill has, and those that the matrix brings.
-        self.rows = tuple(self._rows)
+        self.rows, self.surfaces = tuple(results.rows), results.surfaces
 
     def agent(self, name: str, **setup: Unpack[Setup]) -> Agent:
         """An agent by capdrill's name or a gateway's. One that was not drilled answers unknown."""
         check_type("agent", name, str, "a name")
-        check_setup(setup, self.surfaces)
-        sparse = isinstance(self._results, Store)
-        question = Question(agent_id(name), setup, self._of(name), self._trust, sparse)
-        return Agent(question, self._rows)
+        self._check_setup(setup)
+        self._results.settled(agent_id(name))  # so that a damaged run is an error here and now
+        return Agent(Query(agent_id(name), setup, self._results, self._age, self._allow_fakes))
 
     def supports(
         self, agent: str, row: str, *, value: str | bool | None = None, **setup: Unpack[Setup]
@@ -63,29 +39,45 @@ class Matrix:
         check_type("agent", agent, str, "a name")
         return [
             cast(Setup, {part: getattr(result, part) for part in PARTS})
-            for result in self._of(agent)
-            if self._trust.allow_fakes or not result.fake
+            for result in self._results.settled(agent_id(agent))
+            if result.id.lower() == agent_id(agent) and (self._allow_fakes or not result.fake)
         ]
 
-    def _of(self, name: str) -> list[TargetResult]:
-        agent, source = agent_id(name), self._results
-        results = source.results(agent) if isinstance(source, Store) else source
-        return [result for result in results if result.id.lower() == agent]
+    def _check_setup(self, setup: Setup) -> None:
+        words = {"surface": self.surfaces, "model": MODELS}
+        for part, given in setup.items():
+            check_word("part of a setup", part, tuple(Setup.__annotations__))
+            if given is None:
+                continue
+            if part in ("root", "infer", "any_version"):
+                check_type(part, given, bool, "True or False")
+            else:
+                check_type(part, given, str, "a string")
+            if part in words:
+                check_word(part, given, words[part])
 
 
 def load(
     path: str | os.PathLike[str],
     *,
-    max_age_days: int | None = DEFAULT_AGE,
+    max_age_days: int | Literal["default"] | None = "default",
     allow_fakes: bool = False,
     today: date | None = None,
 ) -> Matrix:
-    """Read a matrix.json, a store.json, or the folder that holds one. Raises MatrixError."""
-    trust = Trust(max_age_days, allow_fakes, today, max_age_days is DEFAULT_AGE)
-    check_trust(trust)
-    if not is_store(path):
-        return Matrix(read_document(path).targets, trust)
-    store = Store(path)
-    if store.file_count <= READ_WHOLE:
-        store.all_results()
-    return Matrix(store, trust)
+    """Read a matrix.json, a store.json, or the folder that holds one. Raises MatrixError.
+
+    The default age limit is 30 days, and spares results that time cannot change. A number holds
+    for all results, and None is no limit.
+    """
+    check_type("allow_fakes", allow_fakes, bool, "True or False")
+    if today is not None:
+        check_type("today", today, date, "a datetime.date")
+    days = MAX_AGE_DAYS if max_age_days == "default" else max_age_days
+    if days is not None:
+        check_type("max_age_days", days, int, "a whole number or None")
+        if days < 0:
+            raise ValueError("max_age_days cannot be negative. None means no limit.")
+    results = Results.open(path)
+    if results.store is not None and results.store.file_count <= READ_WHOLE:
+        results.settled()  # so that a small store's damage is reported at once
+    return Matrix(results, AgeLimit(days, max_age_days != "default", today), allow_fakes)

@@ -1,17 +1,20 @@
 """What a matrix holds, as records. Their fields are the keys of matrix.json."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
-from typing import TypeAlias
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from capdrill.truth import vocabulary
-from capdrill.truth.rows import Row, Starts, Value, describe
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row, Starts, Value, describe
 
 # A word, a flag, auto_run's patterns, or a bare count from a table.
 ClaimValue: TypeAlias = bool | int | str | list[str]
+
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Verdict(StrEnum):
@@ -41,7 +44,9 @@ class JudgedClaim:
     @property
     def said(self) -> ClaimValue:
         """The value, with what narrows it."""
-        scope = ["never"] * self.never + [f"in mode {self.mode}"] * bool(self.mode)
+        scope = ["never"] if self.never else []
+        if self.mode:
+            scope.append(f"in mode {self.mode}")
         patterns = self.value if isinstance(self.value, list) else []
         return f"{', '.join(scope)}: {describe(patterns)}" if scope else self.value
 
@@ -68,6 +73,26 @@ class Cell:
         if isinstance(self.value, dict):
             return not self.value or any(None in got.values() for got in self.value.values())
         return self.value is None
+
+
+class DrilledSetup(NamedTuple):
+    """What makes two results different targets. Each part is the result's field of that name.
+
+    An engine is no part of it, since one version of an adapter can be installed with several.
+    """
+
+    id: str
+    surface: str
+    version: str
+    profile: str
+    platform: str
+    kind: str
+    model: str
+    # As text, so that setups sort even where it was not recorded.
+    root: str
+
+
+_setup_parts = attrgetter(*DrilledSetup._fields)
 
 
 @dataclass(frozen=True)
@@ -129,10 +154,8 @@ class TargetResult:
         return self.kind == "fake" or self.id.startswith(vocabulary.FAKE_PREFIX)
 
     @property
-    def setup(self) -> tuple[str, ...]:
-        """What makes two entries different targets."""
-        who = self.id, self.surface, self.version, self.profile
-        return (*who, self.platform, self.kind, self.model, str(self.root))
+    def setup(self) -> Any:  # MOVED: DrilledSetup
+        return DrilledSetup._make(map(str, _setup_parts(self)))
 
     @property
     def lineage(self) -> tuple[str, ...]:
@@ -163,6 +186,16 @@ class TargetResult:
         if age < -1:  # one day ahead is another time zone
             return "which is in the future"
         return f"which is stale after {max_age_days} days" if age > max_age_days else ""
+
+
+def grouped(
+    results: Iterable[TargetResult], key: Callable[[TargetResult], Key]
+) -> dict[Key, list[TargetResult]]:
+    """The results by a key. Both the groups and their members keep their order."""
+    groups: dict[Key, list[TargetResult]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
 
 
 def rows_in(targets: Iterable[TargetResult]) -> dict[str, Row]:

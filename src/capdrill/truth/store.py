@@ -11,12 +11,13 @@ No run shares a file with another, so two stores merge by putting their files to
 # ruff: noqa: PTH118, PTH113, PTH112
 
 import os
+from collections.abc import Iterator, Mapping
 
 from capdrill.truth.document import MatrixError, format_of, read_json, read_target
 from capdrill.truth.fields import Fields
-from capdrill.truth.known_rows import KnownRows
+from capdrill.truth.folding import settled  # MOVED
 from capdrill.truth.records import TargetResult
-from capdrill.truth.settle import settled
+from capdrill.truth.rows.described import KnownRows
 
 FORMAT_VERSION = 1
 MARKER, ROWS_FOLDER, RUNS_FOLDER = "store.json", "rows", "runs"
@@ -58,8 +59,8 @@ def file_name(word: str) -> str:
     return "%2E" + quoted[1:] if quoted.startswith(".") else quoted or "%"
 
 
-class Store:
-    """It lists its files at once, and reads an agent's when that agent is first asked for."""
+class StoreReader(Mapping[str, list[TargetResult]]):
+    """A store's runs by agent. It lists the files at once, and reads an agent's when asked."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.folder = store_folder(path) or os.fspath(path)
@@ -71,7 +72,6 @@ class Store:
             raise MatrixError(str(error)) from None
         self._files: dict[str, list[str]] = {}
         self._runs: dict[str, list[TargetResult]] = {}
-        self._results: dict[str, list[TargetResult]] = {}
         surfaces = set()
         runs = os.path.join(os.path.abspath(self.folder), RUNS_FOLDER)  # noqa: PTH100
         for agent in _folders(runs):
@@ -85,31 +85,36 @@ class Store:
         self.file_count = sum(map(len, self._files.values()))
 
     def files(self, agent: str) -> list[str]:
-        """In the order of its runs."""
+        """An agent's files, in the order of its runs."""
         return self._files.get(agent, [])
 
-    def runs(self, agent: str) -> list[TargetResult]:
-        """As they were observed."""
+    def __getitem__(self, agent: str) -> list[TargetResult]:
         if agent not in self._runs:
-            self._runs[agent] = [read_json(file, self._run) for file in self._files.get(agent, ())]
+            self._runs[agent] = [read_json(file, self._run) for file in self._files[agent]]
         return self._runs[agent]
 
-    def results(self, agent: str) -> list[TargetResult]:
-        """One for each setup and engine, oldest first. Each has only the rows drilled in it."""
-        if agent not in self._files:
-            return []
-        if agent not in self._results:
-            self._results[agent] = settled(self.runs(agent))
-        return self._results[agent]
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
 
-    def all_results(self) -> list[TargetResult]:
-        return [result for agent in self.agents for result in self.results(agent)]
+    def __len__(self) -> int:
+        return len(self._files)
 
     def _run(self, root: Fields) -> TargetResult:
         format_of(root, FORMAT_VERSION)
         run = read_target(root, self._rows)
         self._rows.complete(run.row_names)
         return run
+
+
+class Store(StoreReader):  # MOVED: use Results.open
+    def __bool__(self) -> bool:
+        return True
+
+    def runs(self, agent: str) -> list[TargetResult]:
+        return self.get(agent, [])
+
+    def all_results(self) -> list[TargetResult]:
+        return [result for agent in self for result in settled(self[agent])]
 
 
 def _word(name: str) -> str:

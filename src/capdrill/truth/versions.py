@@ -1,13 +1,21 @@
 """The one order of versions: semantic versioning's for npm, and PEP 440's for PyPI.
 
-A label after a hyphen is npm's, since PyPI's normal form has none.
+A label after a hyphen is npm's, since PyPI's normal form has none. A version may also be
+read from what a command line prints, such as `codex-cli 0.177.3`.
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 _VERSION = re.compile(r"v?(?:(\d{1,9})!)?((?:\d{1,18}\.)*\d{1,18})([^+]*)(?:\+.*)?", re.DOTALL)
+
+# These patterns mean the same in JavaScript, which is given them too.
+PRINTED = r"(?<![A-Za-z0-9.])[vV]?([0-9]+(?:\.[0-9]+)+[0-9A-Za-z.+-]*)"
+COLOUR = r"\x1b\[[0-9;]*m"
+RANGE = r"[\^~<>]|[0-9]\.[xX*]"
+NOISE = "warn|deprecat|error"
 
 _BEFORE, _RELEASE, _AFTER = range(3)
 # The kinds of word in a label. So 1a1.dev2 < 1a1, and 1-a < 1-a.2 < 1-a.b.
@@ -19,6 +27,9 @@ class Order(NamedTuple):
     release: tuple[int, ...]
     stage: int
     label: tuple[tuple[int, int | str], ...]
+
+
+Place: TypeAlias = tuple[Order, str]
 
 
 def order(version: str) -> Order:
@@ -51,6 +62,26 @@ def is_prerelease(version: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def place(version: str) -> tuple[Order, str]:
+def place(version: str) -> Place:
     """Equal for two spellings of one release. A local build comes just after its release."""
     return order(version), version.partition("+")[2]
+
+
+def newest_of(versions: Iterable[str]) -> str:
+    """The version that an installer takes, which passes over pre-releases."""
+    return max(versions, key=lambda each: (not is_prerelease(each), order(each), each), default="")
+
+
+def versions_in(text: str) -> list[str]:
+    """The versions in a text's first line. If it has none, or is a warning, in all the others."""
+    found = [
+        [] if re.search(RANGE, line) else [each.rstrip(".+-") for each in re.findall(PRINTED, line)]
+        for line in re.sub(COLOUR, "", text).split("\n")
+        if line.strip(" \t\r") and not re.search(NOISE, line, re.IGNORECASE)
+    ]
+    versions = found[0] if found and found[0] else [each for line in found for each in line]
+    return list({place(each): each for each in versions if release_of(each)}.values())
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", text.lower()))
