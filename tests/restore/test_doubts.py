@@ -79,7 +79,7 @@ def test_a_tap_goes_on_in_the_copy_that_replaced_its_log(log, repo, check):
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_log_that_is_put_back_to_an_earlier_copy(log, repo, check, in_place):
     editor = Editor(log, repo).ask("hello")
-    check()  # by now the tap has noted the workspace
+    wait_for(lambda: check()["answer"] == "resume")
     earlier = shutil.copy(log, log.with_name("earlier"))
     prompt(editor, "hang").tap.stdout.readline()
     if in_place:

@@ -12,6 +12,7 @@ from subprocess import DEVNULL, PIPE
 import acp
 import pytest
 from acp.schema import TextContentBlock
+from drilling import wait_for
 from restore.editor import AGENT, Editor, tapped
 from samples import saved, target
 
@@ -128,8 +129,10 @@ def test_a_killed_write_stays_unknown_through_later_starts(log, repo, check):
 
 def test_a_second_client_matters_only_while_the_first_lives(log, repo, check):
     first = Editor(log, repo).ask("hello")
+    wait_for(lambda: check()["answer"] == "resume")  # the log is written behind the traffic
     second = Editor(log, repo, first.session)
-    assert check()["inspect"] == ["More than one client has this session open: close one."]
+    advice = ["More than one client has this session open: close one."]
+    wait_for(lambda: check()["inspect"] == advice)
     first.tap.kill()
     first.close()
     assert check()["answer"] == "resume"
