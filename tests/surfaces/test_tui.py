@@ -7,7 +7,7 @@ import pytest
 from capdrill.core.errors import InputError
 from capdrill.sandbox.terminal import Screen
 from capdrill.surfaces.tui import Tui
-from capdrill.surfaces.tui.screen import Prompt, State, replies_to, state_of
+from capdrill.surfaces.tui.screen import Prompt, ScreenState, replies_to, state_of
 from capdrill.targets.catalog import read_target
 
 SCREENS = {
@@ -20,7 +20,9 @@ SCREENS = {
     "permission": {"shows": r"\? y/n", "allow": "y", "deny": "n"},
     "quit": "/bye",
 }
-PLAIN = Tui((), SCREENS["ready"], SCREENS["working"], SCREENS["reply"], "/bye", failed="^Error")
+PLAIN = Tui(
+    (), SCREENS["ready"], SCREENS["working"], SCREENS["reply"], failed="^Error", quit="/bye"
+)
 
 
 def target_file(folder, *defects, **changes):
@@ -83,14 +85,14 @@ def test_a_screen_that_has_changed_is_unknown(capdrill, tmp_path, defects, chang
 @pytest.mark.parametrize(
     ("screen", "state"),
     [
-        ("* old\n[]", State.WAITING),
-        ("* old\n> note this\n[]", State.WAITING),
-        ("> note this\n[]\n* a title, below the box", State.WAITING),
-        ("> note this\n* new\nesc to stop\n[]", State.WORKING),
-        ("> note this\n* new\n[]", State.REPLIED),
-        ("* new, with the prompt scrolled away\n[]", State.REPLIED),
-        ("> note this\n* new\nError\n[]", State.FAILED),
-        ("> note this\n* new\nA dialog", State.COVERED),
+        ("* old\n[]", ScreenState.WAITING),
+        ("* old\n> note this\n[]", ScreenState.WAITING),
+        ("> note this\n[]\n* a title, below the box", ScreenState.WAITING),
+        ("> note this\n* new\nesc to stop\n[]", ScreenState.WORKING),
+        ("> note this\n* new\n[]", ScreenState.REPLIED),
+        ("* new, with the prompt scrolled away\n[]", ScreenState.REPLIED),
+        ("> note this\n* new\nError\n[]", ScreenState.FAILED),
+        ("> note this\n* new\nA dialog", ScreenState.COVERED),
     ],
 )
 def test_only_a_reply_to_this_prompt_ends_its_turn(screen, state):

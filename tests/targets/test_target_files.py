@@ -11,6 +11,7 @@ from capdrill.runner.plan import refuse_namesakes
 from capdrill.surfaces.kit.template import fill, fill_argv
 from capdrill.targets.catalog import built_in, built_in_names, find_setup, read_target
 from capdrill.targets.reader import target_from
+from capdrill.targets.shipped import aliases_of, surfaces_of
 
 SHORT = """\
 id: my-agent
@@ -176,3 +177,9 @@ def test_an_engine_beside_its_adapter_moves_too(version, expected):
 def test_one_adapter_with_two_engines_is_refused_before_any_work():
     with pytest.raises(InputError, match=r"are both pi@0\.0\.34$"):
         refuse_namesakes([find_setup("pi@0.0.34"), find_setup("pi@0.0.34,1.9.0")])
+
+
+@pytest.mark.parametrize("agent", built_in_names())
+def test_the_top_of_a_shipped_file_says_what_the_whole_does(agent):
+    assert aliases_of(agent) == built_in(agent).aliases
+    assert surfaces_of(agent) == list(built_in(agent).surfaces)

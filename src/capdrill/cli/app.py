@@ -15,6 +15,7 @@ import typer
 from capdrill import __version__
 from capdrill.core.errors import Exit, InputError
 from capdrill.core.untrusted import printable, redact
+from capdrill.truth import MatrixError
 
 # Each name is a module of this package whose `command` is a function or a Typer group.
 COMMANDS = {
@@ -83,7 +84,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr has it
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="capdrill")
-    except InputError as error:
+    except (InputError, MatrixError) as error:
         print(f"capdrill: {printable(str(error))}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
     except MemoryError:

@@ -8,12 +8,11 @@ from capdrill.restore.records import Connection
 from capdrill.targets.catalog import built_in, built_in_names
 from capdrill.truth.lookup import a_few
 from capdrill.truth.records import TargetResult
-from capdrill.truth.table import WARNINGS
+from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import ACP_SURFACES
 
-# The session has its id and its folder, so the warnings about those are not for it.
-_LOSSES = [warning for warning in WARNINGS if not warning[0].startswith("resume.")]
-_ROWS = list(dict.fromkeys(row for row, _, _ in _LOSSES))
+_LOSSES = [(row, word) for row in ROWS.values() for word in row.traits.losses]
+_ROWS = list(dict.fromkeys(row.name for row, _ in _LOSSES))
 
 
 def known_losses(matrix: Matrix, agent: Connection | None) -> dict[str, Json]:
@@ -33,9 +32,9 @@ def known_losses(matrix: Matrix, agent: Connection | None) -> dict[str, Json]:
     return {
         "target": exact[0].label.removesuffix(f"+{exact[0].profile}"),
         "losses": [
-            {"row": row, "value": value, "means": means[0].lower() + means[1:-1]}
-            for row, value, means in _LOSSES
-            if value in seen[row]
+            {"row": row.name, "value": word, "means": row.clause(word)}
+            for row, word in _LOSSES
+            if word in seen[row.name]
         ],
         "unknown": [row for row, values in seen.items() if all(v is None for v in values)],
     }

@@ -7,17 +7,13 @@ import pkgutil
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from capdrill.core.errors import InputError
 from capdrill.truth.vocabulary import SURFACES
 
-if TYPE_CHECKING:
-    from capdrill.surfaces.kit import Surface
-
 
 @cache
-def _loaders() -> dict[str, Callable[[], object]]:
+def surface_loaders() -> dict[str, Callable[[], object]]:
     from importlib.metadata import entry_points  # slow to import
 
     found: dict[str, Callable[[], object]] = {
@@ -35,17 +31,4 @@ def _loaders() -> dict[str, Callable[[], object]]:
 
 def surface_names() -> tuple[str, ...]:
     """The first that a target file has is its default."""
-    return tuple(dict.fromkeys([*SURFACES, *_loaders()]))
-
-
-@cache
-def surface_named(name: str) -> type["Surface"]:
-    from capdrill.surfaces.kit import Surface
-
-    try:
-        found = _loaders()[name]()
-    except Exception as error:
-        raise InputError(f"the surface {name!r} cannot be loaded: {error!r}") from None
-    if not (isinstance(found, type) and issubclass(found, Surface)):
-        raise InputError(f"the surface {name!r} is no subclass of capdrill.surfaces.kit.Surface")
-    return found
+    return tuple(dict.fromkeys([*SURFACES, *surface_loaders()]))

@@ -3,16 +3,18 @@
 from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig
 from capdrill.sandbox.peer import Request
-from capdrill.surfaces.acp import Acp
-from capdrill.surfaces.acp.driver import CLIENT, AcpDriver
-from capdrill.surfaces.acp.session import AcpSession, stop
+from capdrill.surfaces.acp import CLIENT, Acp, AcpDriver
+from capdrill.surfaces.acp.connection import AcpConnection
+from capdrill.surfaces.acp.session import AcpSession, SessionKeys, stop
 from capdrill.surfaces.kit import Driver, LaunchContext
 from capdrill.surfaces.kit.session import Delivery
 
 
 class Acp2Session(AcpSession):
-    def __init__(self, driver: AcpDriver, session_id: str, opened: Json) -> None:
-        super().__init__(driver, session_id, opened)
+    def __init__(
+        self, connection: AcpConnection, keys: SessionKeys, session_id: str, opened: Json
+    ) -> None:
+        super().__init__(connection, keys, session_id, opened)
         self._open: list[Delivery] = []
         self._running = False
 
@@ -42,7 +44,6 @@ class Acp2Session(AcpSession):
 class Acp2Driver(AcpDriver):
     version = 2
     ways = ("resume",)
-    login_method = "auth/login"
     session_type = Acp2Session
 
     def _greeting(self) -> Json:

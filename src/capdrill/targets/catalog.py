@@ -15,17 +15,12 @@ from capdrill.targets.checks import pin_here
 from capdrill.targets.fakes import fake_target
 from capdrill.targets.packages import VERSION
 from capdrill.targets.reader import target_from
+from capdrill.targets.shipped import BUILT_IN
+from capdrill.targets.shipped import built_in_names as built_in_names  # MOVED
 from capdrill.targets.spec import Setup, Target
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
 
-BUILT_IN = Path(__file__).with_name("agents")
-
 _FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
-
-
-@cache
-def built_in_names() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
 @cache

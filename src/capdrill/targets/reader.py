@@ -6,11 +6,13 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from capdrill.core.errors import InputError
 from capdrill.core.files.yamldoc import Doc
 from capdrill.core.jsondata import Json
 from capdrill.core.places import typed_path, user_home
 from capdrill.sandbox.mounts import straightened
-from capdrill.surfaces import surface_named, surface_names
+from capdrill.surfaces import surface_loaders, surface_names
+from capdrill.surfaces.kit import Surface
 from capdrill.surfaces.kit.config import Argv, Config, Place, Profile
 from capdrill.surfaces.kit.keys import Fields, read_argv, read_path
 from capdrill.targets.checks import check_files, check_references
@@ -70,7 +72,7 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
         below = base.surfaces.get(name)
         if not (name in top or below):
             continue
-        surface = surface_named(name)
+        surface = _surface_named(name)
         keys = ("command", *surface.KEYS, *_CONFIG, "install", "hooks")
         own = top[name].fields(keys) if name in top else {}
         fields = below.written if below else {}
@@ -91,6 +93,16 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
                 _overlay(_overlay(inherited.hooks, top.get("hooks")), own.get("hooks")),
             ),
         )
+
+
+def _surface_named(name: str) -> type[Surface]:
+    try:
+        found = surface_loaders()[name]()
+    except Exception as error:
+        raise InputError(f"the surface {name!r} cannot be loaded: {error!r}") from None
+    if not (isinstance(found, type) and issubclass(found, Surface)):
+        raise InputError(f"the surface {name!r} is no subclass of capdrill.surfaces.kit.Surface")
+    return found
 
 
 def _replaced(below: Fields, doc: Doc, keys: Collection[str]) -> Fields:

@@ -2,20 +2,37 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from capdrill.core.history import UUID, Event
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import METHOD_NOT_FOUND, Request
-from capdrill.surfaces.acp import NONE, Extension
-from capdrill.surfaces.acp.settings import Setting, setting_in, uncategorised
+from capdrill.surfaces.acp.connection import AcpConnection
+from capdrill.surfaces.acp.settings import NONE, Setting, setting_in, uncategorised
 from capdrill.surfaces.kit.session import Attachment, Delivery, Image, Session, SwitchRefused
+from capdrill.surfaces.kit.surface import Surface
 from capdrill.surfaces.kit.template import fill
 
-if TYPE_CHECKING:
-    from capdrill.surfaces.acp.driver import AcpDriver
+
+@dataclass(frozen=True)
+class Extension:
+    """A vendor's own JSON-RPC method, with its parameters as a template."""
+
+    method: str
+    params: Json
+
+
+@dataclass(frozen=True)
+class SessionKeys(Surface):
+    """The keys of a target file that say how to steer a session and choose its settings."""
+
+    steer: Extension | None = None
+    # Ids, where they cannot be told by themselves. "none" says that there is no such thing.
+    mode_option: str = ""
+    model_option: str = ""
+
 
 STEERING = Extension(
     "_session/steering", {"sessionId": "${id}", "prompt": [{"type": "text", "text": "${prompt}"}]}
@@ -26,9 +43,11 @@ _RUN_KEY = re.compile(r"run_?id$", re.IGNORECASE)
 
 
 class AcpSession(Session):
-    def __init__(self, driver: "AcpDriver", session_id: str, opened: Json) -> None:
+    def __init__(
+        self, connection: AcpConnection, keys: SessionKeys, session_id: str, opened: Json
+    ) -> None:
         super().__init__(session_id)
-        self._driver, self._run = driver, ""
+        self._connection, self._keys, self._run = connection, keys, ""
         self._mode: Setting | None = None
         self._model: Setting | None = None
         self._chosen = False
@@ -45,7 +64,7 @@ class AcpSession(Session):
     def send(self, text: str, image: Image | None = None) -> Delivery:
         blocks: list[Json] = [{"type": "text", "text": text}]
         if image:
-            uri = f"file://{self._driver.context.sandbox.inside(image.path)}"
+            uri = f"file://{self._connection.context.sandbox.inside(image.path)}"
             block = {"type": "image", "mimeType": "image/png", "data": image.base64}
             blocks.append(block | ({"uri": uri} if image.with_uri else {}))
         return self._prompt(blocks)
@@ -57,13 +76,13 @@ class AcpSession(Session):
         )
 
     def steer(self, text: str) -> Delivery:
-        extension, delivery = self._driver.launch.steer or STEERING, Delivery()
+        extension, delivery = self._keys.steer or STEERING, Delivery()
         params = fill(extension.params, {"id": str(self.id), "prompt": text, "run": self._run})
-        self._driver.peer.begin(extension.method, params, lambda call: end_by(delivery, call))
+        self._connection.peer.begin(extension.method, params, lambda call: end_by(delivery, call))
         return delivery
 
     def cancel(self) -> None:
-        self._driver.peer.notify("session/cancel", {"sessionId": self.id})
+        self._connection.peer.notify("session/cancel", {"sessionId": self.id})
 
     def set_mode(self, mode: str) -> None:
         before = self.mode
@@ -104,11 +123,11 @@ class AcpSession(Session):
 
     def _note_options(self, body: Json) -> None:
         """Where the mode is only a config option, this is how the agent says which it is in."""
-        launch = self._driver.launch
-        mode = setting_in(body, "mode", launch.mode_option)
+        keys = self._keys
+        mode = setting_in(body, "mode", keys.mode_option)
         if mode and not (self._mode and self._mode.offered_by_name):
             self._mode, self.mode, self.modes = mode, mode.current, mode.choices
-        if not self._model and (model := setting_in(body, "model", launch.model_option)):
+        if not self._model and (model := setting_in(body, "model", keys.model_option)):
             self._model, self.model = model, model.current
             self.other_models = [each for each in model.choices if each != model.current]
         others = set(uncategorised(body)) - {
@@ -116,20 +135,22 @@ class AcpSession(Session):
         }
         if self._mode and not (self._mode.is_a_guess and others):
             self.doubt_about_modes = ""
-        elif launch.mode_option not in ("", NONE):
-            self.doubt_about_modes = f"it offers no option {launch.mode_option!r}"
-        elif others and not launch.mode_option:
+        elif keys.mode_option not in ("", NONE):
+            self.doubt_about_modes = f"it offers no option {keys.mode_option!r}"
+        elif others and not keys.mode_option:
             self.doubt_about_modes = (
                 f"its options {one_line(', '.join(sorted(others)))} have no category, and were "
                 "left as they are. If one is its mode, name it with `mode_option:`"
             )
 
     def _deliver(self, delivery: Delivery, params: Json) -> None:
-        self._driver.begin("session/prompt", params, lambda call: self._answered(call, delivery))
+        self._connection.begin(
+            "session/prompt", params, lambda call: self._answered(call, delivery)
+        )
 
     def _answered(self, call: Request, delivery: Delivery) -> None:
         self._expose("stop_result", call.result, any_uuid=True)
-        end_by(delivery, call, dig(call.result, "stopReason"), self._driver.complaint(call))
+        end_by(delivery, call, dig(call.result, "stopReason"), self._connection.complaint(call))
 
     def _expose(self, place: str, value: Json, any_uuid: bool = False) -> None:
         for key, text in _leaves(value):
@@ -140,8 +161,8 @@ class AcpSession(Session):
 
     def _choose(self, setting: Setting | None, choice: str, then: Callable[[Json], None]) -> None:
         complaint = "it offers no such choice"
-        for method, params in setting.requests(choice, self._driver.version) if setting else ():
-            call = self._driver.request(method, {"sessionId": self.id, **params}, then)
+        for method, params in setting.requests(choice, self._connection.version) if setting else ():
+            call = self._connection.request(method, {"sessionId": self.id, **params}, then)
             if call.succeeded:
                 return
             complaint = call.complaint

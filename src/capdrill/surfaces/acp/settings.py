@@ -7,6 +7,9 @@ from typing import Literal, TypeAlias
 
 from capdrill.core.jsondata import Json, dig, objects
 
+# In a target file, in place of an id: there is no such thing.
+NONE = "none"
+
 Name: TypeAlias = Literal["mode", "model"]
 
 # A category is optional. Without one, an option is known by its name or by its values.

@@ -1,16 +1,49 @@
-"""The headless command line: one process for each turn, and flags to say which conversation."""
+"""The headless command line: one process for each turn, and flags to say which conversation.
 
-from collections.abc import Mapping
+A turn's end is read from the process's exit and its output.
+"""
+
+import glob
+import json
+import math
+import re
+import signal
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
-from capdrill.surfaces.kit import Can, Driver, Fields, LaunchContext, Surface, read_argv
+from capdrill.core.errors import Inconclusive
+from capdrill.core.history import Kind
+from capdrill.core.jsondata import Json
+from capdrill.core.turn import Ending
+from capdrill.core.untrusted import one_line
+from capdrill.sandbox.process import Process
+from capdrill.surfaces.cli import output
+from capdrill.surfaces.kit import Can, Fields, Surface, read_argv
 from capdrill.surfaces.kit.config import Argv
+from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.keys import IdSource, read_command, read_id_source
+from capdrill.surfaces.kit.session import (
+    Attachment,
+    Delivery,
+    Driver,
+    Image,
+    Listing,
+    McpServer,
+    RefusedSession,
+    Session,
+)
 from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
+from capdrill.surfaces.kit.template import fill, names_in
+from capdrill.surfaces.kit.usage_error import usage_complaint
+from capdrill.truth.vocabulary import DEFAULT_MODE
 
 _FLAGS = ("resume", "latest", "fork", "session_id_flag", "image", "other_model", "allow")
 _FOR_ONE_DRILL = ("attach", "stream", "list")
+OTHER_MODEL = "other"
+# Linux allows no more in one word of a command line.
+LONGEST_ARGUMENT = 2**17
 
 
 @dataclass(frozen=True)
@@ -70,7 +103,7 @@ class Cli(Surface):
         }
 
     def start(self, context: LaunchContext) -> Driver:
-        from capdrill.surfaces.cli.driver import CliDriver
+        from capdrill.surfaces.cli import CliDriver
 
         return CliDriver(context, self)
 
@@ -86,6 +119,180 @@ class Cli(Surface):
         comes_back = self.resume if self.for_live().session_id else self.latest
         by_flags = {Can.RESUME: comes_back, Can.RESUME_LATEST: self.latest, Can.PERMIT: self.allow}
         return given(by_flags) | {Can.CANCEL}
+
+
+class CliSession(Session):
+    def __init__(self, driver: "CliDriver", cwd: Path, opening: Argv, session_id: str = "") -> None:
+        super().__init__(None)
+        self._driver, self._launch, self._cwd = driver, driver.launch, cwd
+        # The flags of the first turn, and the id that they name. Later turns resume.
+        self._opening: Argv | None = opening
+        self._named = session_id
+        self._model: Argv = ()
+        self._cancelled = False
+        self.modes = tuple(dict.fromkeys([DEFAULT_MODE, *self._launch.modes]))
+        self.other_models = (OTHER_MODEL,) if self._launch.other_model else ()
+        self.exposed = {"session_id": []}
+
+    def send(self, text: str, image: Image | None = None) -> Delivery:
+        if not image:
+            return self._run(text, (), {})
+        path = self._driver.context.sandbox.inside(image.path)
+        return self._run(text, self._launch.image, {"image": path})
+
+    def send_file(self, text: str, file: Attachment) -> Delivery:
+        return self._run(text, self._launch.attach, {"attachment.path": str(file.path)})
+
+    def _run(self, text: str, flags: Argv, values: dict[str, str]) -> Delivery:
+        context, launch = self._driver.context, self._launch
+        if self._opening is None and not (self.id and launch.resume):
+            raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
+        which, self._opening = launch.resume if self._opening is None else self._opening, None
+        values |= {"id": self.id or self._named, "prompt": text}
+        options = [*context.config.args, *self._model, *launch.modes.get(self.mode, ())]
+        if self._driver.allowing and self.mode == DEFAULT_MODE:
+            options += launch.allow
+        options += (*flags, *(launch.stream if self._driver.streaming else ()))
+        for server in self._driver.mcp_servers:
+            options += launch.mcp[server.transport]
+            values |= _values_of(server)
+        words = self._driver.words
+        command = context.command(words, self._cwd, values, session=which, options=options)
+        delivery, lines, ids = Delivery(), list[str](), launch.session_id
+        before = ids.stamps(context.home) if ids else {}
+        self._cancelled = False
+        note = {"process": command.name, "session": values["id"], "prompt": text}
+
+        def on_line(line: str) -> None:
+            lines.append(line)
+            self.heard.append(line + "\n")
+            event = context.journal.add(Kind.STDOUT, process=command.name, text=line[:4000])
+            self._driver.printed.append((event.seq, line))
+            self._learn_id(line)
+
+        def on_exit(process: Process) -> None:
+            self._learn_id(process.stderr)
+            if ids:
+                self.id = next(ids.ids_in_files(context.home, since=before), self.id)
+            ending, error = self._ending(process, lines, values["id"])
+            ended = note | {"session": self.id or values["id"], "ending": ending}
+            event, delivery.exit_status = (
+                context.journal.add(Kind.TURN_END, **ended),
+                process.status,
+            )
+            succeeded = not (process.status or output.failure_in(lines))
+            delivery.end(ending, error, event.seq, "success" if succeeded else "")
+
+        context.journal.add(Kind.TURN, **note)
+        self._process = Process(context.sandbox, context.journal, command, on_line, on_exit)
+        self._driver.processes.append(self._process)
+        if self._driver.prompts_on_stdin:
+            self._process.write(text.encode())
+        self._process.close_input()
+        return delivery
+
+    def cancel(self) -> None:
+        """Ctrl-C, which a terminal sends to the whole foreground group."""
+        self._cancelled = True
+        self._process.signal(signal.SIGINT, group=True)
+
+    def set_mode(self, mode: str) -> None:
+        self.mode = mode
+
+    def set_model(self, model: str) -> None:
+        self._model = self._launch.other_model
+
+    def name_of(self, model: str) -> str:
+        """As in `--model NAME` and `-c model=NAME`."""
+        return str(fill(self._launch.other_model[-1], self._driver.context.values)).split("=")[-1]
+
+    def _ending(self, process: Process, lines: Sequence[str], named: str) -> tuple[Ending, str]:
+        assert process.status is not None
+        if self._cancelled:
+            return Ending.CANCELLED, process.last_words()
+        if process.crashed:
+            return Ending.CRASHED, process.last_words()
+        if complaint := usage_complaint("\n".join([process.stderr, *lines]), named):
+            return Ending.NOT_UNDERSTOOD, one_line(complaint)
+        last = next((line for line in reversed(lines) if line.strip()), "")
+        if (failure := output.failure_in(lines)) or process.status:
+            message = one_line(output.message_in(failure or last))
+            said = f"; its output ends: {message}" if last else ""
+            return Ending.ERROR, process.last_words() + said
+        return Ending.COMPLETED, ""
+
+    def _learn_id(self, text: str) -> None:
+        source = self._launch.session_id
+        if source and not source.files and (found := source.id_in(text)):
+            self.id, self.exposed["session_id"] = found, [found]
+
+
+class CliDriver(Driver):
+    stays_alive = False
+
+    def __init__(self, context: LaunchContext, launch: Cli) -> None:
+        super().__init__(context)
+        self.launch, self.words = launch, launch.command
+        # Each line whole, with its event. The journal cuts them short.
+        self.printed: list[tuple[int, str]] = []
+        self.mcp_transports = tuple(launch.mcp)
+        self.prompts_on_stdin = not any("prompt" in names_in(word) for word in self.words)
+        self.longest_prompt = math.inf if self.prompts_on_stdin else LONGEST_ARGUMENT
+        if launch.program:
+            patterns = (fill(pattern, context.values) for pattern in launch.program)
+            found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
+            if not found:
+                raise Inconclusive("this install has no vendor's CLI where the target file looks")
+            self.words = (found[0], *launch.command[1:])
+
+    def new_session(self, cwd: Path) -> Session:
+        return CliSession(self, cwd, ())
+
+    def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.resume, cwd, session_id)
+
+    def fork(self, session_id: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.fork, cwd, session_id)
+
+    def latest(self, cwd: Path) -> Session:
+        return self._opened_by(self.launch.latest, cwd)
+
+    def with_id(self, session_id: str, cwd: Path) -> Session:
+        return self._opened_by(self.launch.session_id_flag, cwd, session_id)
+
+    def sessions(self) -> Listing:
+        context, lines = self.context, list[str]()
+        words = self.launch.list
+        if words[0] == self.launch.command[0]:
+            words = (self.words[0], *words[1:])
+        command = context.command(words, context.workspace)
+        process = Process(context.sandbox, context.journal, command, lines.append)
+        self.processes.append(process)
+        process.close_input()
+        context.journal.wait(lambda: process.ended, context.patience)
+        if process.status != 0:
+            raise Inconclusive(f"`list:` failed: {process.last_words()}")
+        printed = "\n".join(lines)
+        event = context.journal.add(Kind.STDOUT, process=command.name, text=printed[:4000])
+        return Listing(re.findall(r"[\w-]+", printed), event.seq)
+
+    def messages(self) -> list[tuple[int, Json]]:
+        return output.messages_in(list(self.printed))
+
+    def stray_output(self) -> list[tuple[int, str]] | None:
+        return output.stray_lines(self.printed)
+
+    def _opened_by(self, flags: Argv, cwd: Path, session_id: str = "") -> Session:
+        if not flags:
+            return RefusedSession(Delivery().end(Ending.UNSUPPORTED, "the target file has no flag"))
+        return CliSession(self, cwd, flags, session_id)
+
+
+def _values_of(server: McpServer) -> dict[str, str]:
+    """The arguments are a list in JSON, which is one in TOML too."""
+    command, *args = server.argv or [""]
+    given = {"name": server.name, "url": server.url, "command": command, "args": json.dumps(args)}
+    return {f"mcp.{key}": value for key, value in given.items()}
 
 
 SURFACE = Cli

@@ -1,14 +1,41 @@
 """What a terminal's screen shows, by the patterns of a target file."""
 
 import re
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
 from capdrill.surfaces.kit.config import Argv
-from capdrill.surfaces.tui import Tui
+from capdrill.surfaces.kit.surface import Surface
 
 
-class State(Enum):
+@dataclass(frozen=True)
+class Dialog:
+    shows: str
+    press: Argv
+
+
+@dataclass(frozen=True)
+class Permission:
+    shows: str
+    allow: Argv
+    deny: Argv
+
+
+@dataclass(frozen=True)
+class Screens(Surface):
+    """The keys of a target file that describe what its terminal shows."""
+
+    # The input box, with one group around what is typed there.
+    ready: str
+    working: str
+    reply: str
+    failed: str = ""
+    dialogs: tuple[Dialog, ...] = ()
+    permission: Permission | None = None
+
+
+class ScreenState(Enum):
     ASKING = auto()
     WORKING = auto()
     # No input box, and nothing else that the target file describes.
@@ -25,37 +52,37 @@ class Prompt(NamedTuple):
     before: str = ""
 
 
-def dialog_on(screen: str, tui: Tui) -> Argv:
+def dialog_on(screen: str, tui: Screens) -> Argv:
     """The keys that answer the dialog on the screen, if there is one."""
     return next((dialog.press for dialog in tui.dialogs if _last(dialog.shows, screen)), ())
 
 
-def typed_on(screen: str, tui: Tui) -> str | None:
+def typed_on(screen: str, tui: Screens) -> str | None:
     """What the input box holds, or None if there is no box."""
     box = _last(tui.ready, screen)
     return box[1] if box else None
 
 
-def state_of(prompt: Prompt, screen: str, tui: Tui) -> State:
+def state_of(prompt: Prompt, screen: str, tui: Screens) -> ScreenState:
     if tui.permission and _last(tui.permission.shows, screen):
-        return State.ASKING
+        return ScreenState.ASKING
     if _last(tui.working, screen):
-        return State.WORKING
+        return ScreenState.WORKING
     if not _last(tui.ready, screen):
-        return State.COVERED
+        return ScreenState.COVERED
     turn = _since(prompt, screen, tui)
     reply, failure = _last(tui.reply, turn), _last(tui.failed, turn) if tui.failed else None
     if failure and not (reply and reply.start() > failure.start()):
-        return State.FAILED
-    return State.REPLIED if reply else State.WAITING
+        return ScreenState.FAILED
+    return ScreenState.REPLIED if reply else ScreenState.WAITING
 
 
-def replies_to(prompt: Prompt, screen: str, tui: Tui) -> list[str]:
+def replies_to(prompt: Prompt, screen: str, tui: Screens) -> list[str]:
     replies = re.finditer(tui.reply, _since(prompt, screen, tui), re.MULTILINE)
     return [reply[0] + "\n" for reply in replies]
 
 
-def _since(prompt: Prompt, screen: str, tui: Tui) -> str:
+def _since(prompt: Prompt, screen: str, tui: Screens) -> str:
     """The transcript after a prompt.
 
     It ends at the input box: titles and suggestions, which are the model's words too, come below.
