@@ -14,7 +14,7 @@ from capdrill.core.jsondata import Json
 from capdrill.core.untrusted import one_line, redact
 from capdrill.gateway.calls import Call, Child, Step
 from capdrill.gateway.findings import Finding, Verdict, worst
-from capdrill.matrix.waivers import Waiver, read_waivers, waiver_for
+from capdrill.matrix.gate.waivers import Waiver, read_waivers, waiver_for
 
 FORMAT_VERSION = 1
 POLICY_VERSION = 1

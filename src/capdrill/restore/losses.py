@@ -6,7 +6,7 @@ from capdrill.core.jsondata import Json
 from capdrill.matrix.matrix import Matrix
 from capdrill.restore.records import Connection
 from capdrill.targets.catalog import built_in, built_in_names
-from capdrill.truth.lookup import a_few
+from capdrill.truth.reasons import a_few
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import ACP_SURFACES

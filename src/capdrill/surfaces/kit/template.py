@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from capdrill.core.jsondata import Json
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 # A variable for each hook's program.
 HOOKS = {f"hook.{name}": name for name in ROWS["hooks"].words}
