@@ -1,9 +1,14 @@
 """Builds the history of a session, message by message."""
 
 from capdrill.core.history import Event, Kind
-from capdrill.restore.packet import restore_packet
+from capdrill.restore.ledger import Ledger
+from capdrill.restore.packet import packet_of
 
 NOW = {"repository": "/w/.git", "worktree": "/w", "revision": "abc", "dirty": {}}
+
+
+def restore_packet(events, now, session_id=None):
+    return packet_of(Ledger(events), now, session_id)
 
 
 class Story:

@@ -1,10 +1,9 @@
 """Writes that are easy to lose sight of, each beside the clean case that it resembles."""
 
 import pytest
-from restore.story import NOW, Story
+from restore.story import NOW, Story, restore_packet
 
 from capdrill.core.history import Kind
-from capdrill.restore.packet import restore_packet
 
 CUTS = [
     lambda story: story.send("session/cancel"),

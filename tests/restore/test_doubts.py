@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 from drilling import wait_for
 from restore.editor import Editor, tapped
-from restore.story import NOW, Story
+from restore.story import NOW, Story, restore_packet
 
 from capdrill.core.history import Kind
-from capdrill.restore.packet import restore_packet
 from capdrill.restore.session_log import read_log
 from capdrill.restore.workspace import workspace_line
 from capdrill.sandbox.git_state import workspace_state

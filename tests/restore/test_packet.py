@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from restore.story import NOW, Story
+from restore.story import NOW, Story, restore_packet
 from samples import target
 
 from capdrill.core.errors import InputError
@@ -16,7 +16,6 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.restore import session_log
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
-from capdrill.restore.packet import restore_packet
 from capdrill.restore.session_log import HEADER, read_log
 from capdrill.restore.text import packet_text
 

@@ -3,14 +3,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from restore.story import NOW
+from restore.story import NOW, restore_packet
 from samples import target
 
 from capdrill.core.history import Event, Kind
 from capdrill.matrix.matrix import Matrix
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
-from capdrill.restore.packet import restore_packet
 
 
 class Log:

@@ -6,13 +6,13 @@ import sys
 from dataclasses import replace
 
 import pytest
+from restore.story import restore_packet
 
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.rig import Rig
 from capdrill.install.agents import install_agent
 from capdrill.model.script import Step
-from capdrill.restore.packet import restore_packet
 from capdrill.sandbox.isolation import INSIDE, Level, choose
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import InstalledTarget

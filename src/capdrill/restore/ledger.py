@@ -15,12 +15,12 @@ from capdrill.core.jsondata import Json, dig, objects
 from capdrill.restore import messages
 from capdrill.restore.bounds import identity, keep, short
 from capdrill.restore.gaps import NO_MESSAGE
+from capdrill.restore.messages import Steered, steered
 from capdrill.restore.protocols import in_acp_words
 from capdrill.restore.protocols.acp_words import WITHDRAW, Trouble
 from capdrill.restore.records import Connection, Input
 from capdrill.restore.services import WRITING, Services
 from capdrill.restore.session import COMPLETED, Session
-from capdrill.restore.steering import Steered, steered
 
 _REOPENING = ("session/load", "session/resume")
 _HARMLESS_SIGNALS = ("SIGWINCH", "SIGCONT", "SIGSTOP")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from enum import Enum, auto
 from pathlib import PurePath
 from typing import TypeGuard
 from urllib.parse import urlsplit
@@ -80,3 +81,25 @@ def host_in(url: Json) -> str | None:
         return short(urlsplit(url).netloc.rpartition("@")[2]) if isinstance(url, str) else None
     except ValueError:
         return None
+
+
+class Steered(Enum):
+    TAKEN = auto()
+    NEW_TURN = auto()
+    REFUSED = auto()
+    UNCERTAIN = auto()
+
+
+def steered(result: Json) -> Steered:
+    """What the answer to a steering request says became of the input."""
+    match dig(result, "outcome"):
+        case "injected":
+            return Steered.TAKEN
+        case "startedNewTurn":
+            return Steered.NEW_TURN
+        case "failed" | "promptRequired":
+            return Steered.REFUSED
+        # An extension without outcomes refuses with an error, and else names what it made.
+        case None if result in (None, {}) or dig(result, "messageId") or dig(result, "runId"):
+            return Steered.TAKEN
+    return Steered.UNCERTAIN

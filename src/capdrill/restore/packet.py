@@ -1,10 +1,9 @@
 """The restore packet: five lines that say whether a session can safely go on after a break."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import PurePath
 
-from capdrill.core.history import Event
 from capdrill.core.jsondata import Json
 from capdrill.restore.bounds import listing
 from capdrill.restore.calls import UNKNOWN, Call
@@ -49,14 +48,8 @@ class Packet:
         }
 
 
-def restore_packet(
-    events: Iterable[Event], now: Mapping[str, Json] | None, session_id: str | None = None
-) -> Packet:
-    """The packet of one session, by default the last used. `now` is the workspace's state."""
-    return packet_of(Ledger(events), now, session_id)
-
-
 def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | None) -> Packet:
+    """The packet of one session, by default the last used. `now` is the workspace's state."""
     found = ledger.find(session_id)
     session = found or Session(None, Connection(""))
     others = [

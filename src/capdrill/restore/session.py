@@ -15,11 +15,10 @@ from capdrill.restore.calls import Calls, Key
 from capdrill.restore.compaction import Compaction
 from capdrill.restore.gaps import Gaps
 from capdrill.restore.holders import Holders
-from capdrill.restore.messages import as_call
+from capdrill.restore.messages import Steered, as_call
 from capdrill.restore.protocols.acp_words import Trouble
 from capdrill.restore.records import Connection, Input, Turn
 from capdrill.restore.settings import Settings
-from capdrill.restore.steering import Steered
 
 COMPLETED = "end_turn"
 KEPT_INPUTS = 50
