@@ -19,12 +19,12 @@ targets:
   - {target: opencode/serve, rows: [interrupt, fork.mode]}
   - {target: pi/rpc, rows: [interrupt]}
   - goose
-  - grok
+  - {target: grok, rows: [resume, interrupt, images]}
   - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run, restore.mode]}
   - {target: codex/cli, rows: *cli}
-  - grok/cli
-  - claude-code/tui
-  - codex/tui
+  - {target: grok/cli, rows: [resume]}
+  - {target: claude-code/tui, rows: [resume, interrupt]}
+  - {target: codex/tui, rows: [resume, interrupt]}
   - {target: gemini-cli, rows: &core [interrupt, images]}
   - {target: vibe, rows: *core}
   - {target: fast-agent, rows: *core}

@@ -18,7 +18,6 @@ EVERY_ROW = ""
 _BOTH_WAYS = "claude-code codex claude-code/stream-json codex/app-server"
 MAIN = {_BOTH_WAYS: " ".join(HEADLINE), "opencode pi": "interrupt images"}
 _REST = " ".join(row for row in ROWS if row not in HEADLINE and row != "restore.upgrade")
-_QUICK = "goose grok grok/cli claude-code/tui codex/tui"
 _MAIN_CLIS = "claude-code/cli codex/cli"
 # Each start of these costs seconds, and all their rows would take longer than the rest of CI.
 _SLOW = {
@@ -31,28 +30,30 @@ _SLOW = {
     "pi": "resume vendor_id second_prompt sessions.parallel",
     "opencode/serve pi/rpc": "interrupt second_prompt fork.mode resume.unknown_id resume.cwd",
 }
-# Each of these starts many sessions, which is slow behind an ACP adapter.
-_MANY_SESSIONS = (
-    *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "restore.approval"),
-    *("mcp", "restore.mcp", "instructions", "resources", "prompt.intact", "sessions.list"),
-    *("hooks", "hooks.deny", "model_choice", "provider_retry", "sessions.parallel"),
-)
+# Sessions are slow to start behind an ACP adapter, so CI drills only these topics there.
+_TOPICS = ("resume", "restore", "fork", "interrupt", "steering", "images")
+_BY_TOPIC = " ".join(row for row in _REST.split() if row.partition(".")[0] in _TOPICS)
+_OTHERS = "goose grok grok/cli claude-code/tui codex/tui"
 _LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
 if BRIEF:
     WIDE = {
-        _QUICK: EVERY_ROW,
+        "goose": EVERY_ROW,
+        "grok": "resume interrupt images second_prompt",
+        "grok/cli": "resume resume.latest_no_match",
+        "claude-code/tui codex/tui": "resume interrupt restore.effects",
         _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
         " resume.latest_no_match session_id_flag restore.mode provider_error.exit",
         "claude-code": "interrupt.tool exits_on_eof restore.mode restore.model resume.unknown_id",
-        "codex": " ".join(row for row in _REST.split() if row not in _MANY_SESSIONS),
+        "codex": f"{_BY_TOPIC} second_prompt usage provider_error exits_on_eof stdout_clean"
+        " leaves_processes",
         "claude-code/stream-json codex/app-server": _REST,
         **_SLOW,
         "fast-agent+terminal": "auto_run",
     }
 else:
     WIDE = {
-        " ".join([_QUICK, _MAIN_CLIS, *_SLOW, _LARGE]): EVERY_ROW,
+        " ".join([_OTHERS, _MAIN_CLIS, *_SLOW, _LARGE]): EVERY_ROW,
         _BOTH_WAYS: _REST,
         "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
         "vibe+no-logging": "resume",
