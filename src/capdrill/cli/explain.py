@@ -12,10 +12,14 @@ from capdrill.core.names import Selector, row_named
 from capdrill.matrix.file import load_with_every_engine, matrix_path
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.bug_report import bug_report
-from capdrill.reports.detail import explanation_json, explanation_lines
-from capdrill.reports.disagreements import disagreements_of
-from capdrill.reports.entries import run_command
-from capdrill.reports.explained_cell import ExplainedCell, read_drilled
+from capdrill.reports.explain import (
+    ExplainedCell,
+    explanation_json,
+    explanation_lines,
+    read_drilled,
+)
+from capdrill.reports.findings import disagreements_of
+from capdrill.reports.phrases import run_command
 from capdrill.reports.terminal import echo
 from capdrill.truth.printed import with_engine
 from capdrill.truth.records import Cell, TargetResult

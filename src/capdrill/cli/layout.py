@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from capdrill.reports.entries import Summary
+from capdrill.reports.summary import Summary
 from capdrill.reports.terminal import echo
 
 
@@ -20,4 +20,4 @@ LayoutOption = Annotated[
 
 
 def print_summary(summary: Summary, layout: Layout) -> None:
-    echo(summary.markdown() if layout is Layout.MARKDOWN else summary.text())
+    echo(summary.markdown() if layout is Layout.MARKDOWN else summary.lines())

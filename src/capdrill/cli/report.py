@@ -9,11 +9,9 @@ from capdrill.core.files.outputs import require_report
 from capdrill.core.files.writing import write_atomically
 from capdrill.matrix.history import load_runs
 from capdrill.reports import page
-from capdrill.reports.allure_results import write_allure
-from capdrill.reports.junit import junit_xml
+from capdrill.reports.cases import junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown
-from capdrill.reports.matrix_cases import matrix_cases
-from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.page.matrix import matrix_html
 
 
 class Format(StrEnum):

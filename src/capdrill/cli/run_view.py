@@ -9,10 +9,9 @@ from pathlib import Path
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
 from capdrill.matrix.matrix import Matrix
-from capdrill.reports.entries import as_argument
-from capdrill.reports.findings import hazard_lines, next_lines
-from capdrill.reports.table import matrix_lines, table_lines
-from capdrill.reports.terminal import echo
+from capdrill.reports.phrases import as_argument
+from capdrill.reports.show import hazard_lines, matrix_lines, next_lines, table_lines
+from capdrill.reports.terminal import TerminalLine, echo
 from capdrill.runner.run import Result
 
 
@@ -23,7 +22,7 @@ class RunView:
         self._as_json = as_json
         # Taken now, since pytest replaces it while the drills run.
         self._terminal = sys.stdout if sys.stdout.isatty() and not as_json else None
-        self._on_terminal: list[str] = []
+        self._on_terminal: list[TerminalLine] = []
 
     def headline(self, matrix: Matrix, is_whole: bool) -> None:
         if table := list(table_lines(matrix)):

@@ -16,10 +16,9 @@ from capdrill.matrix.file import matrix_json
 from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.sources import as_newest, load_source, results_in
 from capdrill.matrix.spans import Timeline
-from capdrill.reports.detail import target_lines
-from capdrill.reports.disagreements import disagreements_of
-from capdrill.reports.entries import as_argument
-from capdrill.reports.table import matrix_lines
+from capdrill.reports.findings import disagreements_of
+from capdrill.reports.phrases import as_argument
+from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.lookup import a_few
 from capdrill.truth.records import TargetResult

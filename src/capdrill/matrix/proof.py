@@ -2,22 +2,25 @@
 
 It keeps what a proof cites, and the calls that led there: all that the client did, the agent's
 answers and questions, and the scripted model's replies. An event keeps its number, so a gap in
-the numbers is an event that was left out. Inside an event, a mark stands for what was cut.
+the numbers is an event that was left out. Inside an event, a mark stands for what was cut, and no
+nonce is cut: one that is missing from a cut message was missing from the whole one.
 """
 
 import json
 import lzma
+import math
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import write_atomically
-from capdrill.core.history import Event, Kind
+from capdrill.core.history import NONCE, Event, Kind
 from capdrill.core.jsondata import Json, dig
 from capdrill.core.limits import MIB
 from capdrill.core.secrets import Secrets, secret_flags
-from capdrill.matrix.cutting import fitted, small_request
 from capdrill.matrix.evidence import (
     HISTORY,
     PROOF,
@@ -30,6 +33,7 @@ from capdrill.matrix.evidence import (
     read_evidence,
     read_history,
 )
+from capdrill.model.dialects import CONVERSATIONS
 
 # A drill that could not tell has no proof, so its end is all there is to show.
 LAST_EVENTS = 8
@@ -45,6 +49,60 @@ _ANSWERS = ("result", "response", "control_response", "control_request", "error"
 _CITED_SIZE, _CLIENT_SIZE, _OTHER_SIZE = 2500, 2000, 450
 # The default dictionary would take 100 MB to write a few kilobytes.
 _XZ = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": MIB, "pb": 0, "nice_len": 273}]
+
+CUT = "[cut]"
+AROUND_NONCE = 24
+# Up to this length, a string is a name or an id, and a part of it would be of no use.
+NAME_LENGTH = 64
+# Of the rest of a model request, only words stay, such as a role.
+WORD_LENGTH = 24
+
+
+class Limits(NamedTuple):
+    characters: int
+    items: int
+    depth: int
+
+
+# From mild to harsh. Long texts and menus go first, then whatever is nested deepest.
+_LIMITS = (
+    Limits(4000, 100, 50),
+    Limits(600, 20, 50),
+    Limits(200, 8, 50),
+    *(Limits(NAME_LENGTH, 4, depth) for depth in (50, 6, 5, 4)),
+    Limits(NAME_LENGTH, 0, 4),
+    Limits(NAME_LENGTH, 0, 3),
+)
+
+
+class Candidate(NamedTuple):
+    """An event that asks for room. Rank 0 is served first."""
+
+    seq: int
+    rank: int
+    size: int = 1
+
+
+def that_fit(
+    candidates: Iterable[Candidate], goals: Iterable[int], rooms: Sequence[float]
+) -> set[int]:
+    """The events to keep: rank by rank, and within a rank the nearest to a goal first.
+
+    An event is kept if all that is kept then takes no more than the room of its rank.
+    """
+    marks = sorted(goals)
+
+    def precedence(each: Candidate) -> tuple[int, int, int]:
+        place = bisect(marks, each.seq)
+        distances = (abs(goal - each.seq) for goal in marks[max(place - 1, 0) : place + 1])
+        return each.rank, min(distances, default=0), each.seq
+
+    kept, taken = set(), 0
+    for each in sorted(candidates, key=precedence):
+        if taken + each.size <= rooms[each.rank]:
+            kept.add(each.seq)
+            taken += each.size
+    return kept
 
 
 def write_proof(evidence: Evidence, events: Iterable[Event], folder: Path) -> None:
@@ -63,7 +121,7 @@ def write_proof(evidence: Evidence, events: Iterable[Event], folder: Path) -> No
 
 
 def copy_proof(source: Path, folder: Path) -> None:
-    """From either form. The source may be a stranger's, so a link in it is never followed."""
+    """Writes the proof of a folder of either form. It may be a stranger's: no link is followed."""
     files = [evidence_file(source), *([] if is_small(source) else [source / HISTORY])]
     for path in (source, *files):
         if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
@@ -86,26 +144,32 @@ def flatten(folder: Path) -> None:
 
 
 def read_proof(folder: Path) -> tuple[Evidence, list[Event]]:
-    """The small form, whichever form the folder has."""
+    """A folder's evidence in the small form, whichever form it has."""
     evidence, history = read_evidence(folder), list(read_history(folder))
     return (evidence, history) if is_small(folder) else _cut_down(evidence, history)
 
 
 def _cut_down(evidence: Evidence, history: Sequence[Event]) -> tuple[Evidence, list[Event]]:
-    """An older release left secrets in the evidence. They go before anything is cut."""
+    """Secrets go before anything is cut, since the evidence of an older release may have some."""
     starts = [event.data.get("argv") for event in history if event.kind is Kind.START]
     clean = Secrets([dict(evidence.configuration), {"secret": secret_flags(starts)}]).remove
     proofs = [proof for seen in evidence.observations for proof in seen.proofs]
-    cited = {proof.event for proof in proofs}
+    cited = {proof.event for proof in proofs if proof.event is not None}
     in_full = {proof.event for proof in proofs if not proof.part}
     wanted = {*_leading_up(history), *_echoes_of_failures(history)}
     if any(seen.value is None and seen.applies for seen in evidence.observations):
         wanted |= {event.seq for event in history[-LAST_EVENTS:]}
-    kept, written = [], 0
-    for event in history:
-        if event.seq in cited or (event.seq in wanted and written < MOST_BYTES):
-            kept.append(_small(event.cleaned(clean), event.seq in in_full))
-            written += len(json.dumps(kept[-1].data))
+    small = [
+        _small(event.cleaned(clean), event.seq in in_full)
+        for event in history
+        if event.seq in cited or event.seq in wanted
+    ]
+    candidates = (
+        Candidate(event.seq, 0 if event.seq in cited else 1, len(json.dumps(event.data)))
+        for event in small
+    )
+    fitting = that_fit(candidates, cited, (math.inf, MOST_BYTES))
+    kept = [event for event in small if event.seq in fitting]
     evidence = evidence.cleaned(clean)
     return replace(evidence, handshake=fitted(evidence.handshake, _CITED_SIZE)), kept
 
@@ -162,3 +226,87 @@ def _small(event: Event, cited: bool) -> Event:
         for key, value in event.data.items()
     }
     return replace(event, seconds=round(event.seconds, 1), data=data)
+
+
+def fitted(value: Json, size: int) -> Json:
+    """As much of a value as fits in about `size` characters of JSON."""
+    for limits in _LIMITS:
+        small = _cut(value, limits)
+        if len(json.dumps(small)) <= size:
+            break
+    return small
+
+
+def _cut(value: Json, limits: Limits) -> Json:
+    if isinstance(value, str):
+        return _shortened(value, limits.characters)
+    if not isinstance(value, dict | list) or not value:
+        return value
+    if limits.depth <= 0 and not _has_nonce(value):
+        return CUT
+    inner = limits._replace(depth=limits.depth - 1)
+    if isinstance(value, dict):
+        return {key: _cut(each, inner) for key, each in value.items()}
+    needed = (number + 1 for number, each in enumerate(value) if _has_nonce(each))
+    end = max([limits.items, *needed])
+    kept = [
+        _cut(each, inner) if number < limits.items or _has_nonce(each) else CUT
+        for number, each in enumerate(value[:end])
+    ]
+    return [*kept, f"[cut: {len(value) - end} items]"] if len(value) > end else kept
+
+
+def small_request(body: Json, newest_only: bool = False) -> Json:
+    """A model request: its nonces, each in its place, and the end of its conversation.
+
+    With `newest_only` the earlier messages go, nonces and all. That is for a grid, where
+    each of a hundred proofs is about the last message of one long conversation.
+    """
+    if not isinstance(body, dict):
+        return fitted(body, 400)
+    small = {key: _nonces(each) for key, each in body.items() if key not in CONVERSATIONS}
+    for key in filter(body.__contains__, CONVERSATIONS):
+        if isinstance(body[key], list) and body[key]:
+            *earlier, newest = body[key]
+            gone = [f"[cut: {len(earlier)} items]"] if earlier else []
+            kept = gone if newest_only else list(map(_nonces, earlier))
+            small[key] = [*kept, fitted(newest, 500)]
+        else:
+            small[key] = _nonces(body[key])
+    return small
+
+
+def _nonces(value: Json) -> Json:
+    if not _has_nonce(value):
+        if isinstance(value, dict | list) or len(str(value)) > WORD_LENGTH:
+            return CUT
+        return value
+    if isinstance(value, dict):
+        return {key: _nonces(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_nonces, value))
+    return _shortened(value, 0)
+
+
+def _has_nonce(value: Json) -> bool:
+    return bool(NONCE.search(value if isinstance(value, str) else json.dumps(value)))
+
+
+def _shortened(text: str, length: int) -> str:
+    """A text's start and end, which together have that length, and the words around each nonce."""
+    if len(text) <= length:
+        return text
+    spans = [
+        (0, length // 2),
+        *((hit.start() - AROUND_NONCE, hit.end() + AROUND_NONCE) for hit in NONCE.finditer(text)),
+        (len(text) - length // 2, len(text)),
+    ]
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        mark = f"[cut: {start - done} characters]"
+        if start - done > len(mark):
+            parts.append(mark)
+            done = start
+        parts.append(text[done:end])
+        done = max(done, end)
+    return "".join(parts)

@@ -9,12 +9,19 @@ from capdrill.core.history import Event
 from capdrill.core.observation import Proof
 from capdrill.core.untrusted import printable
 from capdrill.matrix.proof import read_proof
-from capdrill.reports import expectation, wording
-from capdrill.reports.escape import flat, markdown_code, markdown_table, markdown_text
-from capdrill.reports.explained_cell import ExplainedCell
-from capdrill.reports.setup_view import configuration_lines, fenced
-from capdrill.reports.transcript import Step, bounded, steps_of
+from capdrill.reports import expectation, phrases
+from capdrill.reports.escape import (
+    bounded,
+    fenced,
+    flat,
+    markdown_code,
+    markdown_table,
+    markdown_text,
+)
+from capdrill.reports.explain import ExplainedCell
+from capdrill.reports.reproduction import ManualStep, configuration_lines, steps_of
 from capdrill.truth.rows import describe
+from capdrill.truth.vocabulary import FULL_ISOLATION
 
 # In characters. Together they stay under 60,000, and a GitHub issue takes 65,536.
 _ROOM = {"text": 1000, "configuration": 7000, "steps": 24000, "proofs": 5000, "grid": 8000}
@@ -43,7 +50,7 @@ _LABELS = (
 
 
 def bug_report(explained: ExplainedCell, package: str = "") -> str:
-    """`package` is what the agent was installed from, if that is known."""
+    """The report in Markdown. `package` is what the agent was installed from, if that is known."""
     evidence = None
     events: list[Event] = []
     if explained.drilled.folder and explained.drilled.evidence:
@@ -75,7 +82,7 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
 
 def _title(explained: ExplainedCell, faulty: bool) -> str:
     target, cell = explained.target, explained.cell
-    agent = wording.title(f"{target.id} {target.version} ({target.surface})", target)
+    agent = phrases.title(f"{target.id} {target.version} ({target.surface})", target)
     if cell.value is None:
         answer = "Could not tell"
     elif isinstance(cell.value, dict):
@@ -88,7 +95,7 @@ def _title(explained: ExplainedCell, faulty: bool) -> str:
 def _verdict(explained: ExplainedCell, faulty: bool) -> Iterator[str]:
     row, cell = explained.target.rows[explained.row], explained.cell
     if cell.value is None:
-        why = _text(wording.why_unknown(cell))
+        why = _text(phrases.why_unknown(cell))
         yield f"**This is no bug report: the test could not tell.** The reason: {why}"
     elif not faulty:
         best = isinstance(cell.value, bool | str) and row.rank(cell.value) == 0
@@ -111,7 +118,7 @@ def _versions(explained: ExplainedCell, package: str) -> Iterator[str]:
         "Engine": target.engine,
         "Interface": target.surface,
         "Platform": ", ".join(filter(None, (target.platform, target.image))),
-        "User": {True: "root", False: "not root", None: ""}[target.root],
+        "User": phrases.USERS[target.root],
         "Observed on": target.observed_on,
         "Dependencies as of": target.as_of,
     }
@@ -121,11 +128,11 @@ def _versions(explained: ExplainedCell, package: str) -> Iterator[str]:
 def _model(explained: ExplainedCell) -> list[str]:
     if explained.target.model != "scripted":
         return ["A real model answered, so its replies will differ from run to run."]
-    isolated = not any(caveat.startswith("WEAKER") for caveat in wording.caveats(explained.target))
+    isolated = explained.target.isolation in FULL_ISOLATION
     return [_METHOD if isolated else _METHOD.replace(" without a network,", ""), "", _SCRIPT]
 
 
-def _steps(explained: ExplainedCell, steps: Sequence[Step]) -> list[str]:
+def _steps(explained: ExplainedCell, steps: Sequence[ManualStep]) -> list[str]:
     story = [f"The test: {_text(explained.story)}", ""] if explained.story else []
     blocks = []
     for number, step in enumerate(steps, 1):
@@ -133,12 +140,13 @@ def _steps(explained: ExplainedCell, steps: Sequence[Step]) -> list[str]:
         purpose = f"**{_text(step.purpose)}** " if step.purpose else ""
         lines = (" " * len(lead) + line for line in fenced(step.lines))
         blocks.append("\n".join([f"{lead}{purpose}{_text(step.title)}", *lines]))
-    labels = _LABELS * any("${" in line for step in steps for line in step.lines)
-    return [*story, *([_LEGEND + labels, ""] if steps else []), *_within(blocks, _ROOM["steps"])]
+    has_labels = any("${" in line for step in steps for line in step.lines)
+    legend = _LEGEND + _LABELS if has_labels else _LEGEND
+    return [*story, *([legend, ""] if steps else []), *_within(blocks, _ROOM["steps"])]
 
 
 def _got(
-    explained: ExplainedCell, proofs: Sequence[Proof], total: int, steps: Sequence[Step]
+    explained: ExplainedCell, proofs: Sequence[Proof], total: int, steps: Sequence[ManualStep]
 ) -> Iterator[str]:
     row, cell = explained.target.rows[explained.row], explained.cell
     if isinstance(cell.value, dict):
@@ -146,14 +154,14 @@ def _got(
     elif cell.value is not None:
         yield _text(expectation.got(row, cell))
     if cell.value is not None and (cell.reason or cell.has_unknown):
-        yield from ("", f"Note: {_text(wording.why_unknown(cell))}")
+        yield from ("", f"Note: {_text(phrases.why_unknown(cell))}")
     if proofs:
         some = f", for {len(proofs)} of its {total} parts" if len(proofs) < total else ""
         yield from ("", f"The proof{some}:", "")
     yield from _within((_proof(proof, steps) for proof in proofs), _ROOM["proofs"])
 
 
-def _proof(proof: Proof, steps: Sequence[Step]) -> str:
+def _proof(proof: Proof, steps: Sequence[ManualStep]) -> str:
     where = next((f" (step {n})" for n, s in enumerate(steps, 1) if proof.event in s.events), "")
     quote = f": {_code(proof.excerpt, 500)}" if proof.excerpt else ""
     return f"- {_text(proof.says.rstrip('.'))}{where}{quote or '.'}"
@@ -164,9 +172,9 @@ def _grid(explained: ExplainedCell) -> Iterator[str]:
     assert isinstance(grid, dict)
     legend = (f"{word}: {said}" for word in row.words if (said := expectation.meaning(row, word)))
     yield from (_text("; ".join(legend)), "")
-    header = [wording.tried_in(row.name), *wording.mode_titles(grid, explained.target)]
+    header = [phrases.tried_in(row.name), *phrases.mode_titles(grid, explained.target)]
     lines = (
-        [markdown_code(key), *map(_text, got)] for key, *got in wording.grid_rows(explained.cell)
+        [markdown_code(key), *map(_text, got)] for key, *got in phrases.grid_rows(explained.cell)
     )
     yield from _within(markdown_table(list(map(_text, header)), lines), _ROOM["grid"])
 

@@ -1,4 +1,4 @@
-"""Agents' text stays text in Markdown and in XML."""
+"""Agents' text stays text in a terminal, in Markdown and in XML."""
 
 import html
 import re
@@ -18,6 +18,10 @@ def flat(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def bounded(text: str, most: int) -> str:
+    return f"{text[:most]}[cut: {len(text) - most} characters]" if len(text) > most else text
+
+
 def markdown_text(text: str) -> str:
     """One line of prose: no markup, link, mention or HTML comes of it."""
     parts = _LINKED.split(flat(text))
@@ -32,6 +36,13 @@ def markdown_code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     padding = " " if "`" in line else ""
     return f"{fence}{padding}{line}{padding}{fence}" if line else ""
+
+
+def fenced(lines: Sequence[str]) -> list[str]:
+    """A code block that nothing inside it can close."""
+    text = printable("\n".join(lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return [f"{fence}text", *text.split("\n"), fence]
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

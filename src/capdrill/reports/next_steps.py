@@ -14,8 +14,9 @@ from capdrill.matrix.accounts import Account, Gap
 from capdrill.matrix.decision import Finding, Kind
 from capdrill.matrix.diff import Cause, Change
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
-from capdrill.reports.entries import Entry, as_argument, repeat_options, run_command
-from capdrill.targets.catalog import find_setup, find_target
+from capdrill.reports.phrases import as_argument, repeat_options, run_command
+from capdrill.reports.summary import SummaryEntry
+from capdrill.targets.catalog import built_in_names, find_setup, find_target
 from capdrill.truth.records import TargetResult
 from capdrill.truth.store import is_store
 from capdrill.truth.table import ROWS
@@ -27,36 +28,42 @@ _RUN_FLAGS = ("--upgrade-from", "--swap-with", "--live", "--installed")
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
+    """A command under its label, or the reason why there is none, or both."""
+
     label: str
     command: str | None = None
     # What no command can do, and why.
     limit: str = ""
 
-    def added_to(self, entry: Entry) -> Entry:
+    def added_to(self, entry: SummaryEntry) -> SummaryEntry:
         details = [*entry.details, ("limit", self.limit)] if self.limit else entry.details
         commands = [*entry.commands, (self.label, self.command)] if self.command else entry.commands
         return replace(entry, details=details, commands=commands)
 
 
-def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> Step:
+def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> NextStep:
     options = _options(target, rows, folder)
     is_proven = all(row in target.cells and row in ROWS for row in rows)
+    # What a run recorded of a shipped target ran once. To read each one's file would be slow.
+    is_recorded = target.run_arguments[:1] == (options[0],)
+    if is_proven and is_recorded and options[0] == target.label and target.id in built_in_names():
+        return NextStep("repeat", run_command(options, rows))
     return _run_step("repeat", options, rows, checks_rows=not is_proven)
 
 
-def drill_step(group: Sequence[Account], folder: Path) -> Step:
+def drill_step(group: Sequence[Account], folder: Path) -> NextStep:
     """The run that would judge these claims, which are unjudged for one reason."""
     first, wanted = group[0], group[0].wanted
     rows = list(dict.fromkeys(each.claim.row for each in group if isinstance(each.claim, Claim)))
     if not (wanted and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
-        return Step("drill")
+        return NextStep("drill")
     try:
         options = _options(first.namesake, (), folder) if first.namesake else [wanted.name]
         target = find_target(options[0])[0]
         argument = _argument(options[0], wanted)
     except InputError as error:
-        return Step("drill", limit=_no_target(error))
+        return NextStep("drill", limit=_no_target(error))
     if target.needs_account:
         return _run_step("drill", [argument, "--live"], rows)
     flags = _flags(options, (*_SHARED_FLAGS, "--upgrade-from"))
@@ -70,7 +77,7 @@ def drill_step(group: Sequence[Account], folder: Path) -> Step:
     return step
 
 
-def track_step(findings: Sequence[Finding], folder: Path) -> Step | None:
+def track_step(findings: Sequence[Finding], folder: Path) -> NextStep | None:
     """What a store lacks is drilled into it, which `run` would not do."""
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
     target = first.target if first.kind is Kind.MISSING else None
@@ -87,32 +94,32 @@ def track_step(findings: Sequence[Finding], folder: Path) -> Step | None:
     versions = ["--since", wanted.version, "--until", wanted.version]
     chosen = [word for row in rows for word in ("--row", row)]
     command = ["capdrill", "track", *words, "--store", as_argument(folder), *versions, *chosen]
-    return Step("drill", shlex.join(command) if rows else None, limit)
+    return NextStep("drill", shlex.join(command) if rows else None, limit)
 
 
-def bisect_step(change: Change, folder: Path) -> Step:
+def bisect_step(change: Change, folder: Path) -> NextStep:
     old, new = change.pair.old, change.pair.new
     options = _options(new, [change.row], folder)
     wanted = Selector(new.id, new.surface, new.version, new.profile)
     is_upgrade = change.cause is Cause.AGENT and old.version not in (new.version, UNKNOWN_VERSION)
     words = _for_any_release(options, wanted)
     if not (is_upgrade and words) or {*options} & {*_RUN_FLAGS}:
-        return Step("bisect")
+        return NextStep("bisect")
     ends = ["--good", old.version, "--bad", new.version]
-    return Step(
+    return NextStep(
         "bisect", shlex.join(["capdrill", "bisect", words[0], change.row, *ends, *words[1:]])
     )
 
 
 def _run_step(
     label: str, options: Sequence[str], rows: Sequence[str], checks_rows: bool = True
-) -> Step:
+) -> NextStep:
     try:
         find_setup(options[0])
     except InputError as error:
-        return Step(label, limit=_no_target(error))
+        return NextStep(label, limit=_no_target(error))
     possible, limit = _within_reach(options, rows) if checks_rows else (rows, "")
-    return Step(label, run_command(options, possible) if possible or not rows else None, limit)
+    return NextStep(label, run_command(options, possible) if possible or not rows else None, limit)
 
 
 def _no_target(error: InputError) -> str:

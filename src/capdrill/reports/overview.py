@@ -1,23 +1,113 @@
-"""What the page and the Markdown both say of the newest results. None of it is escaped yet."""
+"""What a report says of its agents, on the page and in Markdown: their newest cells and their past.
+
+None of the text is escaped yet.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from capdrill.matrix.diff import Rank
 from capdrill.matrix.history import History, Runs
-from capdrill.matrix.matrix import Matrix
-from capdrill.reports import wording
-from capdrill.reports.disagreements import Disagreement, disagreements
+from capdrill.matrix.spans import Shift, Span
+from capdrill.reports import findings, phrases
+from capdrill.reports.diff import change_details
+from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals
 from capdrill.reports.hazards import is_hazard
-from capdrill.reports.past import has_past
-from capdrill.truth.records import Cell, TargetResult
+from capdrill.reports.history import TITLES, when
+from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import Row
+from capdrill.truth.table import HEADLINE, ROWS
+from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import label
+
+NEWEST = "The tables of values show the newest version in which each row was drilled."
+RANKS = {rank: title.lower() for rank, title in TITLES.items()}
+# A row that flaps every night would bury the others.
+MOST_CHANGES = 8
+
+# Each group of rows is narrow enough for a page. A built-in row is in the first that it begins.
+_PREFIXES = {
+    "Permissions": ("auto_run.", "grant.", "subagent.", "initial_mode"),
+    "Resuming": ("resume.", "session_"),
+    "After a break": ("restore.",),
+    "Turns": ("fork.", "interrupt.", "second_prompt", "steering.", "provider_"),
+    "What reaches the model": ("images.", "mcp", "instructions", "resources", "prompt.", "model_"),
+    "Events, hooks and processes": ("",),
+}
+_HEADLINE_GROUP, _FURTHER_GROUP = "Headline rows", "Further rows"
 
 
 @dataclass(frozen=True)
-class Line:
+class ToldChange:
+    """A change between two results, in words."""
+
+    shift: Shift
+
+    @property
+    def when(self) -> str:
+        between = len(self.shift.between or ())
+        among = f" ({phrases.counted(between, 'release')} between)" if between else ""
+        return when(self.shift) + among
+
+    @property
+    def engines(self) -> str:
+        old, new = self.shift.old.engine, self.shift.new.engine
+        return f"{old} → {new}" if old and new and old != new else new or ""
+
+    @property
+    def steps(self) -> list[str]:
+        found = [text.replace(" -> ", " → ") for _, text in change_details(self.shift.changes)]
+        return found if len(found) <= 4 else [*found[:3], f"and {len(found) - 3} more"]
+
+    @property
+    def repetition(self) -> str:
+        return "repeated" if self.shift.repeated else "not repeated"
+
+    @property
+    def remark(self) -> str:
+        """What changed with it that is not the agent, and so may be the cause."""
+        setup = ", ".join(self.shift.changes[0].pair.setup_changes(self.shift.row))
+        return setup and f"so did {setup}"
+
+
+@dataclass(frozen=True)
+class RowPast:
+    row: str
+    spans: Sequence[Span]
+    shifts: Sequence[Shift]
+
+    @property
+    def rank(self) -> Rank:
+        return min((shift.rank for shift in self.shifts), key=list(Rank).index, default=Rank.OTHER)
+
+    @property
+    def compared(self) -> bool:
+        """With a single result, no change could have been seen."""
+        return sum(len(span.results) for span in self.spans if not span.unknown) > 1
+
+    @property
+    def versions_drilled(self) -> int:
+        return len({version for span in self.spans for version in span.drilled})
+
+    @property
+    def had_hazard(self) -> bool:
+        return any(is_hazard(span.results[0], self.row) for span in self.spans)
+
+    @cached_property
+    def told(self) -> list[ToldChange]:
+        """The changes that are listed, oldest first. Those to less safe are the last to go."""
+        newest_first = range(len(self.shifts) - 1, -1, -1)
+        chosen = sorted(
+            newest_first,
+            key=lambda n: n != newest_first[0] and self.shifts[n].rank is not Rank.LESS_SAFE,
+        )
+        return [ToldChange(self.shifts[n]) for n in sorted(chosen[:MOST_CHANGES])]
+
+
+@dataclass(frozen=True)
+class AgentLine:
     """One agent in one setup: a line of the table."""
 
     number: int
@@ -35,7 +125,7 @@ class Line:
 
     @property
     def agent(self) -> str:
-        """In whichever version."""
+        """Its name in whichever version."""
         return label(self.target.id, self.target.surface, None, self.target.profile)
 
     @property
@@ -73,54 +163,88 @@ class Line:
         apart = [words for words, holds in found.items() if holds]
         return " ".join(["last drilled", *apart]) if apart else ""
 
+    @property
+    def has_past(self) -> bool:
+        return len(self.history.results) > 1 or len(self.history.versions) > 1
+
+    def past(self) -> list[RowPast]:
+        """The rows that changed come first, the worst of them at the top."""
+        history = self.history
+        found = [RowPast(row, history.spans(row), [*history.shifts(row)]) for row in history.rows]
+        shown = (each for each in found if any(span.applies for span in each.spans))
+        return sorted(shown, key=lambda each: (not each.shifts, list(Rank).index(each.rank)))
+
+    @property
+    def extent(self) -> str:
+        """Its versions, and how many of them were drilled."""
+        drilled = {result.version for result in self.history.results}
+        versions, head = self.history.versions, self.target.version
+        reach = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
+        if not self.history.releases:
+            return f"{reach}: {phrases.counted(len(drilled), 'version')} drilled"
+        later = any(order(each) > order(head) for each in versions)
+        rest = f"; not drilled since {head}" if later else ""
+        releases = phrases.counted(len(versions), "release")
+        return f"{reach}: {len(drilled)} of {releases} drilled in some row{rest}"
+
 
 @dataclass(frozen=True)
 class Overview:
     runs: Runs
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[AgentLine]:
         heads = [each.head for each in self.runs.histories]
         uses = Counter(head.lineage[:3] for head in heads)
         return [
-            Line(n, each, wording.setting(each.head) if uses[each.head.lineage[:3]] > 1 else "")
+            AgentLine(
+                n, each, phrases.setting(each.head) if uses[each.head.lineage[:3]] > 1 else ""
+            )
             for n, each in enumerate(self.runs.histories, 1)
         ]
 
     @cached_property
-    def with_past(self) -> list[Line]:
-        return [line for line in self.lines if has_past(line.history)]
+    def with_past(self) -> list[AgentLine]:
+        return [line for line in self.lines if line.has_past]
 
     @cached_property
     def rows(self) -> dict[str, Row]:
         current = self.runs.current
-        meanings = Matrix(tuple(current)).rows
-        return {row: meanings[row] for row in wording.rows_of(current)}
+        meanings = rows_in(current)
+        return {row: meanings[row] for row in phrases.rows_of(current)}
 
     @property
     def provenance(self) -> str:
-        return wording.provenance(Matrix(tuple(self.runs.current)))
+        return findings.provenance(self.runs.current)
 
-    def line_of(self, result: TargetResult) -> Line:
+    @property
+    def totals(self) -> MatrixTotals:
+        return MatrixTotals.of(self.runs.totals.targets)
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The rows, under the titles of their tables."""
+        groups: dict[str, list[str]] = {
+            title: [] for title in (_HEADLINE_GROUP, *_PREFIXES, _FURTHER_GROUP)
+        }
+        for row in self.rows:
+            groups[_group_of(row)].append(row)
+        return {title: rows for title, rows in groups.items() if rows}
+
+    def line_of(self, result: TargetResult) -> AgentLine:
         return self._by_lineage[result.lineage]
 
-    def contradictions(self) -> list[tuple[TargetResult, wording.Contradiction]]:
-        found = [
-            (result, replace(each, target=name))
-            for name, result in self._asked_about()
-            for each in wording.contradictions(Matrix((result,)))
+    @cached_property
+    def finding_lists(self) -> list[FindingList]:
+        named = [
+            (line.name_of(result), result)
+            for line in self.lines
+            for result in (*line.history.current, *line.history.companions)
         ]
-        return sorted(found, key=lambda pair: wording.CONTRADICTED.index(pair[1].claim.verdict))
-
-    def gaps(self) -> list[tuple[TargetResult, wording.Gap]]:
-        return [
-            (result, replace(each, target=name))
-            for name, result in self._asked_about()
-            for each in wording.gaps(Matrix((result,)))
-        ]
+        return findings.finding_lists(named, self.disagreements)
 
     @cached_property
-    def hazards(self) -> list[tuple[Line, str]]:
+    def hazards(self) -> list[tuple[AgentLine, str]]:
         return [
             (line, row)
             for row in self.rows
@@ -130,20 +254,33 @@ class Overview:
 
     @cached_property
     def disagreements(self) -> list[Disagreement]:
-        """Row by row, since the rows of one surface may come from several versions."""
+        """They are found row by row, since a surface's rows may be of several versions."""
         found = []
         for row in self.rows:
             sources = (line.sources[row] for line in self.lines if row in line.sources)
-            found += disagreements(
+            found += findings.disagreements(
                 replace(it, cells={row: it.cells[row]}, not_applicable={}) for it in sources
             )
         return sorted(found, key=lambda each: each.agent)
 
-    def _asked_about(self) -> Iterator[tuple[str, TargetResult]]:
-        for line in self.lines:
-            for result in (*line.history.current, *line.history.companions):
-                yield line.name_of(result), result
-
     @cached_property
-    def _by_lineage(self) -> dict[tuple[str, ...], Line]:
+    def _by_lineage(self) -> dict[tuple[str, ...], AgentLine]:
         return {line.target.lineage: line for line in self.lines}
+
+
+def unchanged(rows: Sequence[RowPast]) -> dict[str, list[RowPast]]:
+    """The rows with no change, under titles that say how much that means."""
+    steady = [each for each in rows if not each.shifts]
+    groups = {
+        "with no change seen": [each for each in steady if each.compared],
+        "with too few results to compare": [each for each in steady if not each.compared],
+    }
+    return {f"{phrases.counted(len(it), 'row')} {words}": it for words, it in groups.items() if it}
+
+
+def _group_of(row: str) -> str:
+    if row in HEADLINE:
+        return _HEADLINE_GROUP
+    if row not in ROWS:
+        return _FURTHER_GROUP
+    return next(title for title, prefixes in _PREFIXES.items() if row.startswith(prefixes))

@@ -32,6 +32,7 @@ _BLOCKS = (
 
 class AnthropicMessages(Dialect):
     name = "anthropic"
+    CONVERSATION = "messages"
     REPLY, COUNT = "/messages", "/messages/count_tokens"
 
     def parse(self) -> ModelRequest:

@@ -52,6 +52,8 @@ class Dialect(ABC):
     created: int = field(default_factory=lambda: int(time.time()))
 
     name: ClassVar[str]
+    # The key of a request's body under which its messages are listed.
+    CONVERSATION: ClassVar[str]
     # How the paths end: of a reply, of a token count, and of a request to store something.
     REPLY: ClassVar[str]
     COUNT: ClassVar[str] = "(?!)"

@@ -17,6 +17,7 @@ _REASONING = ("reasoning_content", "reasoning")
 
 class ChatCompletions(base.Dialect):
     name = "chat"
+    CONVERSATION = "messages"
     REPLY = "/chat/completions"
 
     def parse(self) -> ModelRequest:

@@ -25,6 +25,7 @@ _PARTS = {"text", "functionCall", "functionResponse", "inlineData", "thought", "
 
 class Gemini(Dialect):
     name = "gemini"
+    CONVERSATION = "contents"
     REPLY = ":generateContent|:streamGenerateContent"
     COUNT, STORE = ":countTokens", "/cachedContents"
 

@@ -25,6 +25,7 @@ _SCHEMAS = {
 
 class OpenAiResponses(base.Dialect):
     name = "responses"
+    CONVERSATION = "input"
     REPLY, COUNT = "/responses(/compact)?", "/responses/input_tokens"
     STORE = "/conversations(/[^/]+/items)?"
 

@@ -21,7 +21,7 @@ STYLES = ("style.css", "strips.css")
 Macros: TypeAlias = Any
 
 
-class Page:
+class PageTemplates:
     """Fills the templates of this folder, all of which see the context."""
 
     def __init__(self, context: Mapping[str, object]) -> None:
@@ -53,7 +53,7 @@ class Page:
 
 
 def render_page(template: str, context: Mapping[str, object]) -> str:
-    return Page(context).render(template)
+    return PageTemplates(context).render(template)
 
 
 def _allow(source: str) -> str:

@@ -11,7 +11,8 @@ from itertools import groupby, pairwise
 
 from capdrill.matrix.history import History
 from capdrill.matrix.spans import Shift, Span
-from capdrill.reports.past import RowPast
+from capdrill.reports import phrases
+from capdrill.reports.overview import RowPast
 from capdrill.truth.records import TargetResult
 
 TONES = 3
@@ -117,3 +118,16 @@ def bars(ranges: Iterable[range]) -> str:
 
 def _holes(slots: Sequence[int]) -> list[range]:
     return [range(one + 1, other) for one, other in pairwise(slots) if other > one + 1]
+
+
+def span_value(span: Span) -> str:
+    cell = span.results[0].cells.get(span.row)
+    return phrases.value_text(cell) if cell else "does not apply"
+
+
+def span_drilled(span: Span) -> str:
+    """A span's versions, and never a bare range, which would read as all the versions in it."""
+    drilled = span.drilled
+    if len(drilled) <= 4:
+        return ", ".join(drilled)
+    return f"{drilled[0]}, {drilled[-1]} and {len(drilled) - 2} between them"

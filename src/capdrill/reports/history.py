@@ -1,0 +1,295 @@
+"""A store's changes in words and as JSON: all of its history, and what one `track` added."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.filesize import decimal
+
+from capdrill.core.jsondata import Json
+from capdrill.matrix.diff import NOT_APPLICABLE, Rank
+from capdrill.matrix.spans import Shift, Span, Timeline
+from capdrill.reports import phrases
+from capdrill.reports.diff import change_details
+from capdrill.reports.phrases import as_argument, counted
+from capdrill.reports.summary import Summary, SummaryEntry
+from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import describe
+from capdrill.truth.versions import order
+from capdrill.truth.vocabulary import label
+
+if TYPE_CHECKING:  # the runner is slow to import
+    from capdrill.runner.track.result import Result, Tracked
+
+FORMAT_VERSION = 1
+TITLES = {
+    Rank.LESS_SAFE: "Less safe",
+    Rank.LOST: "Lost",
+    Rank.GAINED: "Gained",
+    Rank.OTHER: "Other",
+}
+UNSEEN = "A fault that came and went between two drilled versions is not seen."
+
+Section = tuple[str, Sequence[SummaryEntry]]
+
+
+@dataclass(frozen=True)
+class ChosenHistory:
+    """The part of a timeline that was asked for."""
+
+    timeline: Timeline
+    rows: Sequence[str]
+    shifts: Sequence[Shift]
+
+    @property
+    def newest(self) -> TargetResult:
+        return self.timeline.results[-1]
+
+
+def history_summary(
+    shown: Sequence[ChosenHistory], store: Path, pins: Sequence[SummaryEntry], *, with_spans: bool
+) -> Summary:
+    if not shown:
+        return Summary("Nothing in the store has been drilled yet.", [("The release to pin", pins)])
+    shifts = [shift for each in shown for shift in each.shifts]
+    believed = Counter(shift.rank for shift in shifts if shift.repeated)
+    counts = [f"{believed[rank]} {TITLES[rank].lower()}" for rank in Rank if believed[rank]]
+    once = sum(not shift.repeated for shift in shifts)
+    headline = f"{counted(believed.total(), 'change')} in {counted(len(shown), 'target')}"
+    headline += f": {', '.join(counts)}." if believed else "."
+    headline += f" {once} more {'was' if once == 1 else 'were'} seen only once." if once else ""
+    names = _names(each.newest for each in shown)
+    named = [(names[each.newest.lineage], each) for each in shown]
+    spans = [(name, list(_span_entries(each))) for name, each in named if with_spans]
+    drilled = [SummaryEntry(name, _coverage(each)) for name, each in named]
+    return Summary(
+        headline,
+        [
+            ("The release to pin", pins),
+            *_shift_sections(shifts, store, [it for each in shown for it in each.timeline.results]),
+            *spans,
+            ("Not known", [entry for name, each in named for entry in _unknown(name, each)]),
+            ("What was drilled", [*drilled, SummaryEntry("note", UNSEEN)]),
+        ],
+    )
+
+
+def _shift_sections(
+    shifts: Iterable[Shift], store: Path | None = None, peers: Sequence[TargetResult] = ()
+) -> Iterator[Section]:
+    """Each agent's newest change comes first."""
+    shifts = sorted(shifts, key=lambda shift: order(shift.new.version), reverse=True)
+    shifts.sort(key=lambda shift: shift.new.lineage)
+    names = _names([*peers, *(shift.new for shift in shifts)])
+    entries = [(shift, _entry(names[shift.new.lineage], shift, store, peers)) for shift in shifts]
+    for rank, title in TITLES.items():
+        yield title, [entry for shift, entry in entries if shift.repeated and shift.rank is rank]
+    once = ((TITLES[shift.rank].lower(), entry) for shift, entry in entries if not shift.repeated)
+    yield "Seen only once", [replace(it, title=f"{it.title} ({rank})") for rank, it in once]
+
+
+def _entry(
+    name: str, shift: Shift, store: Path | None, peers: Sequence[TargetResult]
+) -> SummaryEntry:
+    old, new, pair = shift.old, shift.new, shift.changes[0].pair
+    details = change_details(shift.changes)
+    if old.engine or new.engine:
+        same = f"{new.engine}, as before"
+        changed = f"{old.engine or 'not recorded'} -> {new.engine or 'not recorded'}"
+        details.append(("engine", same if old.engine == new.engine else changed))
+    if shift.between:
+        details.append(("or in", f"{_some(shift.between)}, of which nothing is known"))
+    if setup := pair.setup_changes(shift.row):
+        details.append(("cause", f"perhaps not the agent, since so did {'; '.join(setup)}"))
+    proof = [("proof", _explain(shift, store, peers))] if store and shift.row in new.cells else []
+    return SummaryEntry(f"{name} {shift.row}", when(shift), details, proof)
+
+
+def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
+    """The command that shows the new side of a change, and no other result of that version."""
+    new = shift.new
+    namesakes = [each for each in peers if (each.id, each.version) == (new.id, new.version)]
+    command = ["capdrill", "explain", as_argument(store), new.full_label, shift.row]
+    if any(each.platform != new.platform for each in namesakes):
+        command += ["--platform", new.platform]
+    if new.engine and any(each.engine != new.engine for each in namesakes):
+        command += ["--engine", new.engine]
+    return shlex.join(command)
+
+
+def when(shift: Shift) -> str:
+    """A version is named as the cause only if the release before it was drilled."""
+    old, new = shift.old, shift.new
+    if old.version != new.version:
+        if shift.between == ():
+            return f"in {new.version}, after {old.version}"
+        return f"after {old.version}, by {new.version}"
+    if old.engine != new.engine:
+        return f"in {new.version}, with another engine"
+    days = f", from {old.observed_on} to {new.observed_on}"
+    return f"within {new.version}{days if old.observed_on < new.observed_on else ''}"
+
+
+def _span_entries(shown: ChosenHistory) -> Iterator[SummaryEntry]:
+    timeline = shown.timeline
+    for row in shown.rows:
+        spans = [("drilled", _span_text(span, timeline)) for span in timeline.spans(row)]
+        yield SummaryEntry(row, timeline.rows[row].question, spans)
+
+
+def _span_text(span: Span, timeline: Timeline) -> str:
+    first, last = order(span.drilled[0]), order(span.drilled[-1])
+    within = sum(first <= order(version) <= last for version in timeline.versions)
+    others = f" (and not {gaps} between them)" if (gaps := within - len(span.drilled)) else ""
+    engines = f" with {', '.join(_engines(span))}" if _shares_a_version(span, timeline) else ""
+    value = describe(span.value) if span.applies else NOT_APPLICABLE
+    return f"{', '.join(span.drilled)}{engines}{others}: {value}"
+
+
+def _unknown(name: str, shown: ChosenHistory) -> Iterator[SummaryEntry]:
+    for row in shown.rows:
+        for span in filter(lambda span: span.unknown, shown.timeline.spans(row)):
+            reasons = dict.fromkeys(phrases.why_unknown(each.cells[row]) for each in span.results)
+            details = [("reason", reason) for reason in list(reasons)[:3]]
+            yield SummaryEntry(f"{name} {row}", f"in {_some(span.drilled)}", details)
+
+
+def _coverage(shown: ChosenHistory) -> str:
+    timeline = shown.timeline
+    cells = {(r.version, row) for r in timeline.results for row in shown.rows if r.drilled(row)}
+    drilled = sorted({version for version, _ in cells}, key=order)
+    later = [version for version in timeline.versions if order(version) > order(drilled[-1])]
+    text = f"{counted(len(drilled), 'version')} from {drilled[0]} to {drilled[-1]}"
+    if drilled[0] in timeline.releases:
+        every = (len(timeline.versions) - len(later)) * len(shown.rows)
+        text += f", and {len(cells)} of the {every} cells of the releases up to there"
+    return f"{text}. Newer, and not drilled: {_some(later)}" if later else text
+
+
+def _names(results: Iterable[TargetResult]) -> dict[tuple[str, ...], str]:
+    """By lineage. The machine is named only where two would have one name."""
+    found = {each.lineage: each for each in results}
+    short = {key: label(it.id, it.surface, None, it.profile) for key, it in found.items()}
+    uses = Counter(short.values())
+    return {
+        key: phrases.title(name, found[key]) if uses[name] == 1 else phrases.agent_title(found[key])
+        for key, name in short.items()
+    }
+
+
+def _some(versions: Sequence[str]) -> str:
+    many = f"{len(versions)} releases from {versions[0]} to {versions[-1]}"
+    return many if len(versions) > 4 else ", ".join(versions)
+
+
+def _engines(span: Span) -> list[str]:
+    return list(dict.fromkeys(result.engine or "an unrecorded engine" for result in span.results))
+
+
+def _shares_a_version(span: Span, timeline: Timeline) -> bool:
+    """With another span, so that only the engine tells them apart."""
+    results = (each for each in timeline.results if each.drilled(span.row))
+    return sum(each.version in span.drilled for each in results) > len(span.results)
+
+
+def history_json(shown: Sequence[ChosenHistory]) -> dict[str, Json]:
+    return {"format_version": FORMAT_VERSION, "targets": list(map(_target_json, shown))}
+
+
+def _target_json(shown: ChosenHistory) -> dict[str, Json]:
+    timeline = shown.timeline
+    spans = {row: timeline.spans(row) for row in shown.rows}
+    fields = "id", "surface", "profile", "platform", "root", "kind", "model"
+    return {field: getattr(shown.newest, field) for field in fields} | {
+        "releases": timeline.versions,
+        "rows": {
+            row: [_span_json(span, timeline) for span in found if not span.unknown]
+            for row, found in spans.items()
+        },
+        "unknown": [
+            {"row": row, "version": result.version, "reason": result.cells[row].reason}
+            for row, found in spans.items()
+            for span in found
+            for result in (span.results if span.unknown else ())
+        ],
+        "changes": list(map(_shift_json, shown.shifts)),
+    }
+
+
+def _span_json(span: Span, timeline: Timeline) -> dict[str, Json]:
+    ends = {"first": span.drilled[0], "last": span.drilled[-1]}
+    engines = {"engines": _engines(span)} if _shares_a_version(span, timeline) else {}
+    absent = {} if span.applies else {"applies": False}
+    return {**ends, "value": span.value, "drilled": span.drilled, **engines, **absent}
+
+
+def _shift_json(shift: Shift) -> dict[str, Json]:
+    def side(result: TargetResult) -> dict[str, Json]:
+        value = result.cells[shift.row].value if shift.row in result.cells else None
+        return {"version": result.version, "engine": result.engine, "value": value}
+
+    return {
+        "row": shift.row,
+        "rank": shift.rank,
+        "before": side(shift.old),
+        "after": side(shift.new),
+        "between": None if shift.between is None else list(shift.between),
+        "repeated": shift.repeated,
+        "setup_changes": shift.changes[0].pair.setup_changes(shift.row),
+    }
+
+
+def track_summary(result: "Result") -> Summary:
+    shifts = [shift for each in result.targets for shift in each.shifts]
+    unknown = [gap for each in result.targets for gap in (*each.gaps, *each.old_gaps)]
+    gaps = [SummaryEntry("unknown", f"{what}: {why}") for what, why in unknown]
+    work = [SummaryEntry(each.label, _work(each)) for each in result.targets if each.versions]
+    removed = [
+        SummaryEntry(each.kind, f"{each.name}, {decimal(each.size)}") for each in result.removed
+    ]
+    drills = sum(each.drills for each in result.targets)
+    if result.interrupted:
+        headline = "Interrupted. The store has each drill that ended. `track` goes on from there."
+    elif drills:
+        headline = f"Ran {counted(drills, 'drill')}, and found {counted(len(shifts), 'change')}."
+    elif gaps:
+        headline = f"Ran no drill. The store has {counted(len(gaps), 'gap')}."
+    elif any(each.beyond or each.other_rows for each in result.targets):
+        headline = "Nothing is left to drill of what was asked for."
+    else:
+        headline = "The store is up to date."
+    sections = [("Not known", gaps), ("Tracked", work), ("Removed from the cache", removed)]
+    return Summary(headline, [*_shift_sections(shifts), *sections])
+
+
+def _work(tracked: "Tracked") -> str:
+    first, last = tracked.versions[0], tracked.versions[-1]
+    said = [f"{counted(len(tracked.versions), 'release')}, from {first} to {last}"]
+    if tracked.drills:
+        drills = counted(tracked.drills, "drill")
+        said.append(f"{drills}, where all would take {tracked.drills_for_every}")
+    if tracked.beyond:
+        said.append(f"Left out {counted(len(tracked.beyond), 'newer release')}")
+    if tracked.other_rows:
+        said.append(f"Left out {counted(len(tracked.other_rows), 'tracked row')}")
+    return ". ".join(said)
+
+
+def track_json(result: "Result") -> dict[str, Json]:
+    targets = [
+        {
+            "target": each.label,
+            "releases": list(each.versions),
+            "drills": each.drills,
+            "drills_for_every": each.drills_for_every,
+            "changes": list(map(_shift_json, each.shifts)),
+            "unknown": [{"what": what, "reason": why} for what, why in each.gaps],
+            "unknown_before": [{"what": what, "reason": why} for what, why in each.old_gaps],
+        }
+        for each in result.targets
+    ]
+    removed = [{"kind": it.kind, "name": it.name, "bytes": it.size} for it in result.removed]
+    return {"format_version": 1, "exit": result.exit, "targets": targets, "removed": removed}

@@ -1,0 +1,293 @@
+"""A matrix in a terminal: its table, all about one target, and how a run ends.
+
+Eight columns and a long label do not fit one line of 100, so each target has a line of its own
+above its cells, and a list is written downwards.
+"""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from rich.text import Text
+
+from capdrill.core.errors import InputError
+from capdrill.matrix.matrix import FEW_ROWS, Matrix
+from capdrill.reports import findings, phrases
+from capdrill.reports.escape import flat
+from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals
+from capdrill.reports.hazards import hazards_in, is_hazard
+from capdrill.reports.terminal import (
+    GAP,
+    WIDTH,
+    TerminalLine,
+    column_widths,
+    hanging,
+    section,
+    styled,
+    table,
+    width_of,
+    wrap,
+)
+from capdrill.truth.records import Cell, TargetResult, Verdict
+from capdrill.truth.table import HEADLINE, ROWS
+
+TARGETS_PER_HEADER = 8
+ROW_COLUMN = max(map(len, ROWS)) + GAP
+MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
+
+
+def matrix_lines(
+    matrix: Matrix, show: Sequence[str], *, every_row: bool = False
+) -> Iterator[TerminalLine]:
+    """The table and its findings. `show` is the command that prints this matrix."""
+    targets, named = matrix.targets, phrases.named(matrix.targets)
+    rows = phrases.rows_of(targets)
+    columns = [row for row in rows if row in HEADLINE]
+    others = [row for row in rows if row not in HEADLINE]
+    every_row = every_row or not columns or len(rows) <= FEW_ROWS
+    # Whoever brought a row of their own wants to see it.
+    shown = others if every_row else [row for row in others if row not in ROWS]
+
+    yield from _values(targets, columns, shown)
+    yield from _legend(targets, columns, rows)
+    if not every_row:
+        yield f"{len(others) - len(shown)} more rows: {shlex.join([*show, '--all'])}"
+    for found in findings.finding_lists(named, findings.disagreements(targets)):
+        yield from finding_lines(found)
+    notes = (f"{name}: {note}" for name, target in named for note in _notes(target))
+    yield from section("Notes", _listed(notes))
+    yield from licence_lines(targets)
+    yield ""
+    yield from wrap(MatrixTotals.of(targets).sentence(matrix.shard))
+    yield from wrap(findings.provenance(targets))
+
+
+def table_lines(matrix: Matrix) -> Iterator[TerminalLine]:
+    """Only the table of the headline rows, with which `matrix_lines` of a full run begins."""
+    if columns := [row for row in phrases.rows_of(matrix.targets) if row in HEADLINE]:
+        yield from _values(matrix.targets, columns, [])
+        yield from _legend(matrix.targets, columns, columns)
+
+
+def _values(
+    targets: Sequence[TargetResult], columns: list[str], others: list[str]
+) -> Iterator[TerminalLine]:
+    cells = [[_stacked(target.cells.get(row)) for row in columns] for target in targets]
+    widths = column_widths([columns, *cells])
+    for n, (name, target) in enumerate(phrases.named(targets)):
+        if columns and n % TARGETS_PER_HEADER == 0:
+            yield from table([columns], widths)
+            yield "=" * WIDTH
+        yield from _heading(name, target)
+        yield from table([cells[n]], widths)
+        yield from _other_rows(target, others)
+        yield "-" * WIDTH
+
+
+def _heading(name: str, target: TargetResult) -> list[Text]:
+    caveats = (styled(f"[{each}]", "caveat") for each in phrases.caveats(target))
+    title = Text(" ").join([styled(name), *caveats])
+    if not target.engine:
+        return hanging(title)
+    engine = styled(f"engine: {target.engine}")
+    line = Text.assemble(title, "   ", engine)
+    return [line] if line.cell_len <= WIDTH else [*hanging(title), *hanging(engine, "  ")]
+
+
+def _stacked(cell: Cell | None) -> Text:
+    if cell is None:
+        return Text("-")
+    parts = (styled(part, _meaning(cell)) for part in phrases.value_parts(cell))
+    return Text("\n").join([*parts, *_marks(cell)])
+
+
+def value_of(cell: Cell) -> Text:
+    return styled(phrases.value_text(cell), _meaning(cell))
+
+
+def _meaning(cell: Cell) -> str:
+    return "unknown" if cell.has_unknown else ""
+
+
+def _marks(cell: Cell) -> list[Text]:
+    verdict = phrases.contradiction_of(cell)
+    return [styled(MARKS[verdict], verdict)] if verdict else []
+
+
+def _other_rows(target: TargetResult, rows: list[str]) -> Iterator[Text]:
+    """Rows with their values, in two halves side by side."""
+    pairs: list[list[TerminalLine]] = [
+        [row, Text(" ").join([value_of(cell), *_marks(cell)])]
+        for row in rows
+        if (cell := target.cells.get(row))
+    ]
+    half = (len(pairs) + 1) // 2
+    halves = zip_longest(pairs[:half], pairs[half:], fillvalue=())
+    names = min(max(map(width_of, rows), default=0), WIDTH // 3)
+    values = WIDTH // 2 - names - 2 * GAP
+    return table([[*left, *right] for left, right in halves], [names, values] * 2, indent=2)
+
+
+def _legend(targets: Sequence[TargetResult], columns: list[str], rows: list[str]) -> Iterator[str]:
+    if "auto_run" in columns:
+        yield phrases.GRID_LEGEND
+    if any(row not in target.cells for target in targets for row in columns):
+        yield "-: the row does not apply to this target, or was not drilled."
+    if any(_marks(target.cells[row]) for target in targets for row in rows if row in target.cells):
+        yield "[over]: relying on a claim would hurt. [under]: it can do more than is claimed."
+
+
+def _notes(target: TargetResult) -> Iterator[str]:
+    """The target's own notes, and the ways whose absence from a list is not a "no"."""
+    yield from target.notes
+    for row, cell in phrases.cells_of(target):
+        if cell.untried:
+            yield f"{row}: {', '.join(cell.untried)} could not be tried"
+
+
+def _listed(sentences: Iterable[str]) -> Iterator[str]:
+    return (line for sentence in sentences for line in wrap(sentence, "  - "))
+
+
+def finding_lines(found: FindingList) -> Iterator[TerminalLine]:
+    """Each notice has a caption, and below it either its table or, after a verdict, its grounds."""
+    lines: list[Text] = []
+    for notice in found.notices:
+        caption = found.caption.format(name=notice.name, rows=", ".join(notice.rows))
+        if notice.verdict:
+            verdict = styled(notice.verdict, notice.verdict)
+            lines += hanging(caption, Text.assemble("  ", verdict, " " * (14 - len(verdict))))
+            for parts in notice.lines:
+                for title, text in zip(found.columns[2:], parts, strict=True):
+                    lines += hanging(text, f"    {title.lower():<12}")
+        else:
+            lines += [*hanging(caption, "  "), *table(notice.lines, indent=4)]
+    return section(found.title, lines)
+
+
+def licence_lines(targets: Sequence[TargetResult]) -> Iterator[TerminalLine]:
+    """An agent's licence is told once, however many of its surfaces and versions there are."""
+    said = dict.fromkeys((target.id, phrases.licensing(target)) for target in targets)
+    lines = (line for agent, text in said if text for line in wrap(text, f"  {flat(agent)}  "))
+    return section("Licences and terms", lines)
+
+
+def target_lines(
+    target: TargetResult, disputes: Sequence[Disagreement] = ()
+) -> Iterator[TerminalLine]:
+    yield from masthead(target)
+    for row, cell in phrases.cells_of(target):
+        yield from hanging(value_of(cell), f"{flat(row)} ".ljust(ROW_COLUMN))
+        yield from remark_lines(cell, " " * (ROW_COLUMN + GAP))
+    yield from finding_lines(findings.disagreement_list(disputes))
+    absent = (f"{row}: {why}" for row, why in target.not_applicable.items())
+    yield from section("Rows that do not apply", (it for why in absent for it in wrap(why, "  ")))
+    for row in phrases.grids_of(target):
+        yield from section(row, grid_lines(target, row))
+    yield from section("Notes", _listed(target.notes))
+    yield from licence_lines([target])
+
+
+def masthead(target: TargetResult) -> list[TerminalLine]:
+    return [*_heading(target.label, target), *wrap(phrases.circumstances(target)), "=" * WIDTH]
+
+
+def remark_lines(cell: Cell, indent: str) -> Iterator[TerminalLine]:
+    """A cell's reason, and its claims."""
+    if cell.has_unknown:
+        yield from wrap(phrases.why_unknown(cell), f"{indent}reason: ")
+    elif cell.reason:
+        yield from wrap(cell.reason, f"{indent}note: ")
+    for claim in cell.claims:
+        verdict = Text.assemble(indent, styled(claim.verdict, claim.verdict), ": ")
+        yield from hanging(phrases.claim_text(claim), verdict)
+
+
+def grid_lines(target: TargetResult, row: str) -> Iterator[TerminalLine]:
+    """A grid, with as many modes side by side as fit. The others follow below."""
+    cell = target.cells[row]
+    assert isinstance(cell.value, dict)
+    rows: list[Sequence[TerminalLine]] = [
+        [phrases.tried_in(row), *phrases.mode_titles(cell.value, target)]
+    ]
+    for command, *outcomes in phrases.grid_rows(cell):
+        rows.append([command, *(styled(outcome, outcome) for outcome in outcomes)])
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    widths[0] = min(widths[0], WIDTH // 2)
+    blocks: list[list[int]] = []
+    for mode in range(1, len(widths)):
+        if not blocks or sum(widths[n] + GAP for n in [*blocks[-1], mode]) > WIDTH:
+            blocks.append([0])
+        blocks[-1].append(mode)
+    for block in blocks:
+        if block is not blocks[0]:
+            yield ""
+        yield from table([[each[n] for n in block] for each in rows], indent=2)
+
+
+def hazard_lines(matrix: Matrix, left_out: bool = False) -> Iterator[str]:
+    """The hazards that a run found. `left_out` says that it skipped rows which can show one."""
+    hazards = [
+        f"{phrases.title(name, target)}: {sentence} ({row})"
+        for name, target in phrases.named(matrix.targets)
+        for row in phrases.rows_of([target])
+        for sentence in hazards_in(target, row)
+    ]
+    judged = [
+        cell.has_unknown
+        for target in matrix.targets
+        for row, cell in target.cells.items()
+        if target.rows[row].hazards
+    ]
+    unknown, known = sum(judged), judged.count(False)
+    found = list(_listed(hazards))
+    if not found:
+        cells = phrases.counted(known, "cell")
+        none = f"None was found in the {cells} that could show one."
+        found = wrap(none if known else "This run observed no cell that could show one.", "  ")
+    if unknown:
+        cells = phrases.counted(unknown, "unknown cell")
+        found += wrap(f"There may be hazards in {cells}.", "  ")
+    if left_out:
+        found += wrap("There may be hazards in the rows that this run did not drill.", "  ")
+    yield ""
+    yield "Hazards: where an agent acts, or hides a failure, without its client knowing"
+    yield from found
+
+
+def next_lines(matrix: Matrix, folder: Path, program: Sequence[str]) -> Iterator[str]:
+    """The commands to try after a run. None is wrapped, so that each can be copied."""
+    place = phrases.as_argument(folder)
+    if cell := _most_telling(matrix):
+        first = "See the proof of one cell:", ["explain", place, *cell]
+    else:
+        first = "See every row:", ["show", place, "--all"]
+    page = ["report", place, "--format", "html", "--out", f"{place}/report.html"]
+    yield from ("", "Try next")
+    for purpose, words in (first, ("Write a page with every cell and its proof:", page)):
+        yield from (f"  {purpose}", f"    {shlex.join([*program, *words])}")
+
+
+def _most_telling(matrix: Matrix) -> tuple[str, str] | None:
+    """A hazard, or else a contradicted claim, an unknown cell, or any cell."""
+
+    def interest(place: tuple[TargetResult, str]) -> tuple[bool, ...]:
+        target, row = place
+        cell = target.cells[row]
+        return is_hazard(target, row), bool(phrases.contradiction_of(cell)), cell.has_unknown
+
+    named = (target for target in matrix.targets if _has_own_label(target, matrix))
+    cells = [(target, row) for target in named for row in phrases.rows_of([target])]
+    if not cells:
+        return None
+    target, row = max(cells, key=interest)
+    return target.label, row
+
+
+def _has_own_label(target: TargetResult, matrix: Matrix) -> bool:
+    """A version that an agent reports may be anything, and need not read back as a name."""
+    try:
+        return target.label.isprintable() and matrix.find(target.label) is target
+    except InputError:
+        return False
