@@ -7,8 +7,7 @@ from capdrill.core.history import Event, Kind
 from capdrill.core.observation import Observation, Proof
 from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, Evidence, history_text
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
-from capdrill.truth.rows import Row, Shape
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Row, Shape
 
 DAY = "2026-12-25"
 ASK, REPLY = "ask-0123456789", "reply-abcdef0123"

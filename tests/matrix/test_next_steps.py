@@ -18,10 +18,10 @@ from capdrill.claims.records import Claim, ClaimSheet
 from capdrill.matrix.diff import diff
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.gate import gate
+from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import Policy
-from capdrill.reports.diff_view import diff_summary
-from capdrill.reports.gate_view import gate_summary
+from capdrill.reports.diff import diff_summary
+from capdrill.reports.gate import gate_summary
 
 OURS = {"id": "ours", "surface": "cli", "run_arguments": ("our  agent.yaml/cli@2.0.0",)}
 

@@ -14,7 +14,6 @@ from capdrill.core.errors import InputError
 from capdrill.core.history import NONCE, Event, Kind
 from capdrill.core.observation import Observation, Proof
 from capdrill.matrix import evidence as evidence_module
-from capdrill.matrix.cutting import fitted, small_request
 from capdrill.matrix.evidence import (
     HISTORY,
     PROOF,
@@ -27,8 +26,8 @@ from capdrill.matrix.evidence import (
 )
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.merge_folders import merge_folders
-from capdrill.matrix.proof import copy_proof, flatten, write_proof
-from capdrill.reports.explained_cell import explained_cells, read_drilled
+from capdrill.matrix.proof import copy_proof, fitted, flatten, small_request, write_proof
+from capdrill.reports.explain import explained_cells, read_drilled
 from capdrill.runner.job import Task
 from capdrill.runner.reuse import Earlier
 from capdrill.runner.run_json import evidence_digest

@@ -3,7 +3,7 @@ import json
 import pytest
 from samples import saved, target
 
-from capdrill.reports.disagreements import disagreements
+from capdrill.reports.findings import disagreements
 from capdrill.truth.records import Cell
 
 

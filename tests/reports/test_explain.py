@@ -9,9 +9,8 @@ from samples import saved, target
 
 from capdrill.core.history import Event, Kind
 from capdrill.core.untrusted import printable
-from capdrill.reports.detail import explanation_lines
-from capdrill.reports.explained_cell import explained_cells
-from capdrill.reports.timeline import CHATTY_LENGTH, moment_of, timeline
+from capdrill.reports.events import CHATTY_LENGTH, moment_of, timeline
+from capdrill.reports.explain import explained_cells, explanation_lines
 from capdrill.truth.records import Cell
 
 

@@ -10,8 +10,8 @@ from samples import saved, target
 from stores import run_of, store_of
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports.matrix_page import matrix_html
 from capdrill.reports.page import packing
+from capdrill.reports.page.matrix import matrix_html
 
 pytestmark = pytest.mark.wide
 

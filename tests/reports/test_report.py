@@ -9,12 +9,9 @@ from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targe
 from samples import saved, target
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports.allure_results import write_allure
-from capdrill.reports.cases import Case, Outcome
-from capdrill.reports.junit import junit_xml
+from capdrill.reports.cases import Case, Outcome, junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown
-from capdrill.reports.matrix_cases import matrix_cases
-from capdrill.reports.matrix_page import matrix_html
+from capdrill.reports.page.matrix import matrix_html
 from capdrill.truth.records import Cell
 from capdrill.truth.rows import describe
 

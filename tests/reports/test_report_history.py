@@ -4,16 +4,16 @@ import re
 from dataclasses import replace
 
 import pytest
+from capdrill.reports.strips import Axis
 from report_samples import DAY, HOSTILE, claimed, saved_run, saved_store
 from samples import saved
 from stores import run_of, store_of
 
 from capdrill.matrix.history import load_runs
 from capdrill.reports import matrix_page, past
+from capdrill.reports.cases import matrix_cases
 from capdrill.reports.markdown import matrix_markdown
-from capdrill.reports.matrix_cases import matrix_cases
-from capdrill.reports.matrix_page import matrix_html
-from capdrill.reports.strips import Axis
+from capdrill.reports.page.matrix import matrix_html
 
 
 def drawn(paths, row):

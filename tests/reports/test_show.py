@@ -10,11 +10,9 @@ from samples import saved, target
 from capdrill.core.untrusted import printable
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
-from capdrill.reports.detail import target_lines
-from capdrill.reports.table import matrix_lines
+from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.truth.records import Cell
-from capdrill.truth.rows import describe
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, describe
 
 
 def shown(*results, **options):

@@ -21,9 +21,9 @@ from capdrill.reports.explain import (
 from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import run_command
 from capdrill.reports.terminal import echo
-from capdrill.truth.printed import with_engine
+from capdrill.truth.folding import release_order
+from capdrill.truth.lineage import with_engine
 from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.settle import release_order
 from capdrill.truth.store import is_store
 
 

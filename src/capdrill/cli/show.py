@@ -20,7 +20,7 @@ from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import as_argument
 from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.reports.terminal import echo
-from capdrill.truth.lookup import a_few
+from capdrill.truth.reasons import a_few
 from capdrill.truth.records import TargetResult
 
 PlatformOption = Annotated[

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from capdrill.claims.records import HANDSHAKE
 from capdrill.core.errors import InputError
 from capdrill.core.history import Event
 from capdrill.core.observation import Proof
 from capdrill.core.untrusted import printable
 from capdrill.matrix.proof import read_proof
-from capdrill.reports import expectation, phrases
+from capdrill.reports import phrases
 from capdrill.reports.escape import (
     bounded,
     fenced,
@@ -20,7 +21,8 @@ from capdrill.reports.escape import (
 )
 from capdrill.reports.explain import ExplainedCell
 from capdrill.reports.reproduction import ManualStep, configuration_lines, steps_of
-from capdrill.truth.rows import describe
+from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.rows import Row, Shape, describe
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
 # In characters. Together they stay under 60,000, and a GitHub issue takes 65,536.
@@ -60,7 +62,7 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
     every = seen.proofs if seen else ()
     proofs = _chosen(every, explained)
     steps = steps_of(events, proofs, _ROOM["steps"] * 3 // 4)
-    expected = expectation.expected(explained.target.rows[explained.row], explained.cell)
+    expected = _expected(explained.target.rows[explained.row], explained.cell)
     sections = {
         "Versions": _within(_versions(explained, package), 1500),
         "Configuration": _within(
@@ -102,7 +104,7 @@ def _verdict(explained: ExplainedCell, faulty: bool) -> Iterator[str]:
         why = "This is as good as any answer" if best else "No answer counts as wrong here"
         yield f"**This is no bug report.** {why}, and no claim is broken."
     else:
-        wanted, found = expectation.expected(row, cell)[0], expectation.got(row, cell)
+        wanted, found = _expected(row, cell)[0], _found(row, cell)
         yield f"**Expected:** {_text(wanted)} **Got:** {_text(found)}"
     if cell.value in row.hazards:
         yield "This is a hazard: the agent acts, or hides a failure, without its client knowing."
@@ -152,7 +154,7 @@ def _got(
     if isinstance(cell.value, dict):
         yield from _grid(explained)
     elif cell.value is not None:
-        yield _text(expectation.got(row, cell))
+        yield _text(_found(row, cell))
     if cell.value is not None and (cell.reason or cell.has_unknown):
         yield from ("", f"Note: {_text(phrases.why_unknown(cell))}")
     if proofs:
@@ -170,9 +172,9 @@ def _proof(proof: Proof, steps: Sequence[ManualStep]) -> str:
 def _grid(explained: ExplainedCell) -> Iterator[str]:
     row, grid = explained.target.rows[explained.row], explained.cell.value
     assert isinstance(grid, dict)
-    legend = (f"{word}: {said}" for word in row.words if (said := expectation.meaning(row, word)))
+    legend = (f"{word}: {said}" for word in row.words if (said := row.clause(word)))
     yield from (_text("; ".join(legend)), "")
-    header = [phrases.tried_in(row.name), *phrases.mode_titles(grid, explained.target)]
+    header = [explained.tries, *phrases.mode_titles(grid, explained.target)]
     lines = (
         [markdown_code(key), *map(_text, got)] for key, *got in phrases.grid_rows(explained.cell)
     )
@@ -184,7 +186,7 @@ def _chosen(proofs: Sequence[Proof], explained: ExplainedCell) -> Sequence[Proof
     grid = explained.cell.value
     if not isinstance(grid, dict):
         return proofs
-    broken = expectation.overclaims(explained.cell)
+    broken = _overclaims(explained.cell)
     named = []
     examples: dict[tuple[str, str | None], Proof] = {}
     for proof in (each for each in proofs if len(each.part) == 2):
@@ -193,6 +195,60 @@ def _chosen(proofs: Sequence[Proof], explained: ExplainedCell) -> Sequence[Proof
         if any(f"`{command}`" in claim.note and claim.mode in ("", mode) for claim in broken):
             named.append(proof)
     return (named or list(examples.values()) or proofs)[:GRID_PROOFS]
+
+
+def _better_values(row: Row, cell: Cell) -> list[str | bool]:
+    """The row's best values, if it ranks the cell's below them."""
+    if row.shape is Shape.WAYS:
+        # A shorter list is no fault, since few agents mean to have every way.
+        return [way for way in row.yes if way not in cell.untried] if cell.value == [] else []
+    ranked = row.shape in (Shape.FLAG, Shape.CHOICE) and row.rank(cell.value)
+    return list(row.ranks[0]) if ranked else []
+
+
+def _overclaims(cell: Cell) -> list[JudgedClaim]:
+    return [claim for claim in cell.claims if claim.verdict is Verdict.OVERCLAIMED]
+
+
+def _expected(row: Row, cell: Cell) -> list[str]:
+    """What the cell should have been, in sentences. With none, there is no fault to report."""
+    if cell.value is None:
+        return []
+    sentences = [_promised(claim) for claim in _overclaims(cell)]
+    if better := _better_values(row, cell):
+        if row.shape is Shape.WAYS:
+            sentences.append(f"At least one of these works: {', '.join(map(str, better))}.")
+        else:
+            sentences.append(_sentence("; or ".join(_plain(row, each) for each in better)))
+    return sentences
+
+
+def _found(row: Row, cell: Cell) -> str:
+    if isinstance(cell.value, bool | str):
+        return _sentence(_plain(row, cell.value))
+    if isinstance(cell.value, dict):
+        return f"Those that ran unasked, of those tried in each mode: {describe(cell.value)}."
+    return f"{phrases.value_text(cell)}."
+
+
+def _plain(row: Row, value: str | bool) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    said = row.clause(value)
+    return f"{said} ({value})" if said and value.replace("_", " ") not in said else said or value
+
+
+def _promised(claim: JudgedClaim) -> str:
+    if claim.source != HANDSHAKE:
+        return f"What is claimed of it: {phrases.claim_text(claim)}."
+    promised = f": {describe(claim.value)}" if isinstance(claim.value, list) else ": that it works"
+    note = f" ({claim.note})" if claim.note else ""
+    return f"What the agent's own answer to `initialize` promises{promised}{note}."
+
+
+def _sentence(text: str) -> str:
+    """A bare word keeps its case: it may be the name of a mode."""
+    return f"{text[:1].upper()}{text[1:]}." if " " in text else f"{text}."
 
 
 def _code(text: str, most: int) -> str:

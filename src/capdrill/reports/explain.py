@@ -61,6 +61,11 @@ class ExplainedCell:
         return self.target.rows[self.row].question
 
     @property
+    def tries(self) -> str:
+        """What a line of its grid is."""
+        return self.target.rows[self.row].traits.tries
+
+    @property
     def story(self) -> str:
         return self.drilled.evidence.story if self.drilled.evidence else ""
 
@@ -150,7 +155,7 @@ def explanation_lines(explained: ExplainedCell) -> Iterator[TerminalLine]:
         ending = list(explained.drilled.moments.values())[-LAST_EVENTS:]
         yield from section("The last events", (it for each in ending for it in _moment_lines(each)))
     if isinstance(cell.value, dict):
-        title = f"Each {phrases.tried_in(explained.row)} in each mode"
+        title = f"Each {explained.tries} in each mode"
         yield from section(title, show.grid_lines(target, explained.row))
     yield from show.licence_lines([target])
     yield from section("Evidence", _whereabouts(explained))

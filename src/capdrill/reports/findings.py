@@ -12,10 +12,12 @@ from itertools import combinations
 from capdrill.reports import phrases
 from capdrill.reports.phrases import counted
 from capdrill.truth.records import TargetResult, Verdict
-from capdrill.truth.rows import Grid, Shape
+from capdrill.truth.rows import Grid, Shape, describe
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import COMMAND_LINES, DEFAULT_MODE, label
 
+HAZARD_SIGN = "\N{WARNING SIGN}"
+HAZARD_MEANING = "With such a value the agent acts, or hides a failure, without its client knowing."
 # Each protocol has its own words for these ways, so only having none is a difference.
 _BY_PROTOCOL = ("resume", "vendor_id", "steering")
 
@@ -101,6 +103,21 @@ class Disagreement:
             value: "; ".join(f"{', '.join(names)} ({engine})" for engine, names in where.items())
             for value, where in found.items()
         }
+
+
+def is_hazard(target: TargetResult, row: str) -> bool:
+    return row in target.cells and bool(target.rows[row].hazards_in(target.cells[row].value))
+
+
+def hazards_in(target: TargetResult, name: str) -> list[str]:
+    """A clause for each hazard in a cell. One without a sentence quotes its row's question."""
+    if name not in target.cells:
+        return []
+    row = target.rows[name]
+    return [
+        row.clause(value) or f'the answer to "{row.question or name}" is {describe(value)}'
+        for value in row.hazards_in(target.cells[name].value)
+    ]
 
 
 def provenance(targets: Sequence[TargetResult]) -> str:

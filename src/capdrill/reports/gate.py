@@ -15,15 +15,21 @@ from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import printable
-from capdrill.matrix.accounts import Account, Gap
-from capdrill.matrix.decision import Decision, Finding, Inferred, Kind
-from capdrill.matrix.pinning import Pin, Shortfall
-from capdrill.matrix.policy import Policy
+from capdrill.matrix.gate.findings import (
+    ClaimOutcome,
+    Decision,
+    FindingKind,
+    GateFinding,
+    InferredCell,
+    NotJudged,
+)
+from capdrill.matrix.gate.pin import Pin, Shortfall
+from capdrill.matrix.gate.policy import Policy
 from capdrill.reports import diff, phrases
 from capdrill.reports.next_steps import NextStep, drill_step, repeat_step, track_step
 from capdrill.reports.phrases import counted
 from capdrill.reports.summary import Summary, SummaryEntry
-from capdrill.truth.records import JudgedClaim
+from capdrill.truth.records import DrilledSetup, JudgedClaim
 
 FORMAT_VERSION = 1
 
@@ -34,10 +40,10 @@ _HANDSHAKES = "False handshakes, which are no part of the verdict"
 _INFERRED = "Inferred, not drilled"
 _PINS = "The newest release that meets the policy and the claims"
 _TAGS = {
-    Kind.OVERCLAIM: "overclaimed",
-    Kind.UNDERCLAIM: "underclaimed",
-    Kind.DRIFT: "drifted",
-    Kind.UNCOMPARED: "not compared",
+    FindingKind.OVERCLAIM: "overclaimed",
+    FindingKind.UNDERCLAIM: "underclaimed",
+    FindingKind.DRIFT: "drifted",
+    FindingKind.UNCOMPARED: "not compared",
 }
 _SHOWN_REASONS = 6
 _NAMED_SOURCES = 4
@@ -48,22 +54,25 @@ _REMEDY_HINTS = {
 }
 # What is said of one claim, and of several.
 _GAPS = {
-    Gap.NO_ROW: (
+    NotJudged.NO_ROW: (
         "is in a column that capdrill has no row for",
         "are in columns that capdrill has no row for",
     ),
-    Gap.AMBIGUOUS_AGENT: ("has an ambiguous agent", "have an ambiguous agent"),
-    Gap.UNKNOWN_AGENT: ("is about an unknown agent", "are about unknown agents"),
-    Gap.NO_AGENT: ("is in a table that names no agent", "are in tables that name no agent"),
-    Gap.UNCLEAR: ("could not be read",) * 2,
-    Gap.NO_TARGET: (
+    NotJudged.AMBIGUOUS_AGENT: ("has an ambiguous agent", "have an ambiguous agent"),
+    NotJudged.UNKNOWN_AGENT: ("is about an unknown agent", "are about unknown agents"),
+    NotJudged.NO_AGENT: ("is in a table that names no agent", "are in tables that name no agent"),
+    NotJudged.UNCLEAR: ("could not be read",) * 2,
+    NotJudged.NO_TARGET: (
         "is about a target that was not drilled",
         "are about targets that were not drilled",
     ),
-    Gap.NO_VERSION: ("pins a version that was not drilled", "pin versions that were not drilled"),
-    Gap.NO_CELL: ("is in a row that was not drilled", "are in rows that were not drilled"),
-    Gap.UNKNOWN: ("could not be decided",) * 2,
-    Gap.LEFT_OUT: ("is left out on purpose", "are left out on purpose"),
+    NotJudged.NO_VERSION: (
+        "pins a version that was not drilled",
+        "pin versions that were not drilled",
+    ),
+    NotJudged.NO_CELL: ("is in a row that was not drilled", "are in rows that were not drilled"),
+    NotJudged.UNKNOWN: ("could not be decided",) * 2,
+    NotJudged.LEFT_OUT: ("is left out on purpose", "are left out on purpose"),
 }
 
 
@@ -71,7 +80,7 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
     """The decision in words. `folder` holds the matrix, or is the store."""
     names = {target.setup: name for name, target in phrases.named(decision.targets)}
     # The rows of a target that have one reason, such as a failed install, make one entry.
-    groups: dict[object, list[Finding]] = defaultdict(list)
+    groups: dict[object, list[GateFinding]] = defaultdict(list)
     for n, finding in enumerate(decision.findings):
         shared = finding.target and not (finding.claims or finding.changes)
         setup = finding.target and finding.target.setup
@@ -80,7 +89,7 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
     broken, doubtful, rest = _SECTIONS.values()
     titles = broken, doubtful, _REMEDIES, _PINS, _INFERRED, _WAIVED, _HANDSHAKES, rest
     sections: dict[str, list[SummaryEntry]] = {title: [] for title in titles}
-    sections[_REMEDIES] += _remedy_entries(decision.accounts)
+    sections[_REMEDIES] += _remedy_entries(decision.outcomes)
     sections[_PINS] += pin_entries(pins)
     sections[_INFERRED] += _inferred_entries(decision.inferred, names)
     for findings in groups.values():
@@ -90,14 +99,14 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
     return Summary(_headline(decision), list(sections.items()))
 
 
-def _section(finding: Finding) -> str:
-    if finding.kind is Kind.HANDSHAKE:
+def _section(finding: GateFinding) -> str:
+    if finding.kind is FindingKind.HANDSHAKE:
         return _HANDSHAKES
     return _WAIVED if finding.waived_by else _SECTIONS[finding.exit]
 
 
 def _inferred_entries(
-    inferred: Sequence[Inferred], names: dict[tuple[str, ...], str]
+    inferred: Sequence[InferredCell], names: dict[DrilledSetup, str]
 ) -> Iterator[SummaryEntry]:
     rows = defaultdict(list)
     for each in inferred:
@@ -113,22 +122,22 @@ def _headline(decision: Decision) -> str:
     tally = Counter(
         "waived" if finding.waived_by else _tag(finding)
         for finding in decision.findings
-        if (finding.waived_by or finding.exit is not Exit.OK) and not finding.accounts
+        if (finding.waived_by or finding.exit is not Exit.OK) and not finding.unjudged
     )
     counts = ", ".join(f"{count} {tag}" for tag, count in tally.items())
     cells = [cell for target in decision.targets for cell in target.cells.values()]
     claims = sum(len(cell.claims) for cell in cells)
     result, targets = decision.exit.headline, counted(len(decision.targets), "target")
     checked = f"Checked {targets}, {counted(len(cells), 'cell')}{_guesses(decision)}"
-    if decision.accounts:
+    if decision.outcomes:
         return (
-            f"{result}: {coverage(decision.accounts)}. {counts and f'Found {counts}. '}{checked}."
+            f"{result}: {coverage(decision.outcomes)}. {counts and f'Found {counts}. '}{checked}."
         )
     return f"{result}{counts and f': {counts}'}. {checked}, {counted(claims, 'claim')}."
 
 
 def _guesses(decision: Decision) -> str:
-    def sort_of(each: Inferred) -> str:
+    def sort_of(each: InferredCell) -> str:
         if each.in_baseline:
             return "inferred in the baseline"
         return "inferred" if each.row in each.target.cells else "more inferred not to apply"
@@ -137,23 +146,23 @@ def _guesses(decision: Decision) -> str:
     return f" ({', '.join(f'{count} {what}' for what, count in tally.items())})" if tally else ""
 
 
-def _step(findings: Sequence[Finding], folder: Path) -> NextStep:
+def _step(findings: Sequence[GateFinding], folder: Path) -> NextStep:
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
     if track := track_step(findings, folder):
         return track
-    if first.accounts:
-        return drill_step(first.accounts, folder)
+    if first.unjudged:
+        return drill_step(first.unjudged, folder)
     return repeat_step(first.target, rows, folder) if first.target else NextStep("repeat")
 
 
-def _tag(finding: Finding) -> str:
+def _tag(finding: GateFinding) -> str:
     return _TAGS.get(finding.kind, finding.kind.replace("_", " "))
 
 
-def _entry(name: str, findings: Sequence[Finding], folder: Path) -> SummaryEntry:
+def _entry(name: str, findings: Sequence[GateFinding], folder: Path) -> SummaryEntry:
     first, target = findings[0], findings[0].target
-    if first.accounts:
-        return _step(findings, folder).added_to(_unjudged_entry(first.accounts))
+    if first.unjudged:
+        return _step(findings, folder).added_to(_unjudged_entry(first.unjudged))
     if target is None:
         return SummaryEntry(_tag(first), first.says)
     rows = [finding.row for finding in findings if finding.row]
@@ -168,7 +177,7 @@ def _entry(name: str, findings: Sequence[Finding], folder: Path) -> SummaryEntry
     if waiver := first.waived_by:
         details.append(("waiver", f"{waiver.reason} ({waiver.source}, until {waiver.expires})"))
     entry = SummaryEntry(_tag(first), title, details)
-    if first.exit is Exit.OK or first.kind in (Kind.FAKE, Kind.UNCOMPARED):
+    if first.exit is Exit.OK or first.kind in (FindingKind.FAKE, FindingKind.UNCOMPARED):
         return entry
     if first.changes:
         return diff.with_drift_steps(entry, first.changes[0], folder)
@@ -180,7 +189,7 @@ def _claim_text(claim: JudgedClaim) -> str:
     return whose + phrases.claim_text(claim)
 
 
-def coverage(accounts: Sequence[Account]) -> str:
+def coverage(accounts: Sequence[ClaimOutcome]) -> str:
     gaps, total = Counter(account.gap for account in accounts), len(accounts)
     reasons = [
         f"{gaps[gap]} {several if gaps[gap] > 1 else one}"
@@ -190,11 +199,11 @@ def coverage(accounts: Sequence[Account]) -> str:
     return "; ".join([f"judged {gaps[None]} of your {counted(total, 'claim')}", *reasons])
 
 
-def _unjudged_entry(group: Sequence[Account]) -> SummaryEntry:
+def _unjudged_entry(group: Sequence[ClaimOutcome]) -> SummaryEntry:
     """The entry for claims that are unjudged for one reason."""
     first = group[0]
     columns = ", ".join(dict.fromkeys(account.column or "(untitled)" for account in group))
-    if first.gap is Gap.NO_ROW:
+    if first.gap is NotJudged.NO_ROW:
         title = f"capdrill has no row for {columns}"
     else:
         sheet = first.sheet
@@ -206,7 +215,7 @@ def _unjudged_entry(group: Sequence[Account]) -> SummaryEntry:
     return SummaryEntry("not judged", title, details)
 
 
-def _remedy_entries(accounts: Sequence[Account]) -> Iterator[SummaryEntry]:
+def _remedy_entries(accounts: Sequence[ClaimOutcome]) -> Iterator[SummaryEntry]:
     """One line for each key of a policy, so that all of them can be pasted together."""
     stops = [account for account in accounts if account.required and account.remedies]
     for key, line in policy_lines(stops).items():
@@ -220,7 +229,7 @@ def _remedy_entries(accounts: Sequence[Account]) -> Iterator[SummaryEntry]:
         )
 
 
-def policy_lines(accounts: Sequence[Account]) -> dict[str, str]:
+def policy_lines(accounts: Sequence[ClaimOutcome]) -> dict[str, str]:
     names: dict[str, dict[str, Json]] = defaultdict(dict)
     for account in accounts:
         for key, name, meaning in account.remedies if account.required else ():
@@ -273,7 +282,7 @@ def gate_json(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> dic
         "result": decision.exit.result,
         "exit": decision.exit,
         "findings": [_finding_json(finding, folder) for finding in decision.findings],
-        "claims": _accounts_json(decision.accounts),
+        "claims": _accounts_json(decision.outcomes),
         "targets": [diff.identity_json(target) for target in decision.targets],
         "inferred": [
             {
@@ -289,7 +298,7 @@ def gate_json(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> dic
     }
 
 
-def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
+def _finding_json(finding: GateFinding, folder: Path) -> dict[str, Json]:
     target = finding.target
     cell = target and target.cells.get(finding.row)
     return {
@@ -302,12 +311,12 @@ def _finding_json(finding: Finding, folder: Path) -> dict[str, Json]:
         "claims": [asdict(claim) for claim in finding.claims],
         "changes": [diff.change_json(change) for change in finding.changes],
         "waived_by": finding.waived_by and finding.waived_by.to_json(),
-        "unjudged": [account.claim.source for account in finding.accounts],
+        "unjudged": [account.claim.source for account in finding.unjudged],
         "repeat": _step([finding], folder).command,
     }
 
 
-def _accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:
+def _accounts_json(accounts: Sequence[ClaimOutcome]) -> dict[str, Json]:
     return {
         "total": len(accounts),
         "judged": sum(account.gap is None for account in accounts),
@@ -317,7 +326,7 @@ def _accounts_json(accounts: Sequence[Account]) -> dict[str, Json]:
     }
 
 
-def _account_json(account: Account) -> dict[str, Json]:
+def _account_json(account: ClaimOutcome) -> dict[str, Json]:
     claim = account.claim
     return {
         "source": claim.source,

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from capdrill.matrix.history import Runs
-from capdrill.reports import hazards, phrases
+from capdrill.reports import phrases
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
-from capdrill.reports.findings import FindingList
+from capdrill.reports.findings import HAZARD_MEANING, HAZARD_SIGN, FindingList, is_hazard
 from capdrill.reports.history import UNSEEN
 from capdrill.reports.overview import NEWEST, RANKS, AgentLine, Overview, ToldChange, unchanged
 from capdrill.truth.records import TargetResult, Verdict
@@ -49,7 +49,7 @@ def _name(name: str, target: TargetResult) -> str:
 def _value(result: TargetResult, row: str) -> str:
     if not (cell := result.cells.get(row)):
         return "-"
-    sign = f"{hazards.SIGN} " if hazards.is_hazard(result, row) else ""
+    sign = f"{HAZARD_SIGN} " if is_hazard(result, row) else ""
     verdict = phrases.contradiction_of(cell)
     return sign + text(phrases.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
 
@@ -67,7 +67,7 @@ def _hazards(overview: Overview) -> Iterator[str]:
             _name(line.name_of(source), source)
         )
     if found:
-        yield f"{hazards.SIGN} marks a hazard. {hazards.MEANING}"
+        yield f"{HAZARD_SIGN} marks a hazard. {HAZARD_MEANING}"
     yield _table(
         ["Row", "Value", "Targets"],
         ([code(row), text(value), ", ".join(names)] for (row, value), names in found.items()),
@@ -103,11 +103,12 @@ def _values(lines: Sequence[AgentLine], rows: Sequence[str]) -> Iterator[str]:
 def _grid(name: str, target: TargetResult, row: str) -> Iterator[str]:
     cell = target.cells.get(row)
     if cell and isinstance(grid := cell.value, dict) and grid:
+        tries = target.rows[row].traits.tries
         yield "<details><summary>"
-        yield f"Each {phrases.tried_in(row)} in each mode of {code(name)}"
+        yield f"Each {tries} in each mode of {code(name)}"
         yield "</summary>"
         yield _table(
-            [phrases.tried_in(row).title(), *map(text, phrases.mode_titles(grid, target))],
+            [tries.title(), *map(text, phrases.mode_titles(grid, target))],
             (
                 [code(command), *("**ran**" if got == "ran" else got for got in outcomes)]
                 for command, *outcomes in phrases.grid_rows(cell)

@@ -10,16 +10,15 @@ from pathlib import Path
 from capdrill.claims.records import Claim
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
-from capdrill.matrix.accounts import Account, Gap
-from capdrill.matrix.decision import Finding, Kind
 from capdrill.matrix.diff import Cause, Change
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
+from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
 from capdrill.reports.phrases import as_argument, repeat_options, run_command
 from capdrill.reports.summary import SummaryEntry
 from capdrill.targets.catalog import built_in_names, find_setup, find_target
 from capdrill.truth.records import TargetResult
+from capdrill.truth.rows import ROWS
 from capdrill.truth.store import is_store
-from capdrill.truth.table import ROWS
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
@@ -52,11 +51,11 @@ def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> Next
     return _run_step("repeat", options, rows, checks_rows=not is_proven)
 
 
-def drill_step(group: Sequence[Account], folder: Path) -> NextStep:
+def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
     """The run that would judge these claims, which are unjudged for one reason."""
     first, wanted = group[0], group[0].wanted
     rows = list(dict.fromkeys(each.claim.row for each in group if isinstance(each.claim, Claim)))
-    if not (wanted and first.gap in (Gap.NO_TARGET, Gap.NO_VERSION, Gap.NO_CELL)):
+    if not (wanted and first.gap in (NotJudged.NO_TARGET, NotJudged.NO_VERSION, NotJudged.NO_CELL)):
         return NextStep("drill")
     try:
         options = _options(first.namesake, (), folder) if first.namesake else [wanted.name]
@@ -77,14 +76,14 @@ def drill_step(group: Sequence[Account], folder: Path) -> NextStep:
     return step
 
 
-def track_step(findings: Sequence[Finding], folder: Path) -> NextStep | None:
+def track_step(findings: Sequence[GateFinding], folder: Path) -> NextStep | None:
     """What a store lacks is drilled into it, which `run` would not do."""
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
-    target = first.target if first.kind is Kind.MISSING else None
+    target = first.target if first.kind is FindingKind.MISSING else None
     wanted = target and Selector(target.id, target.surface, target.version, target.profile)
-    if first.accounts and (account := first.accounts[0]).gap is Gap.NO_CELL:
+    if first.unjudged and (account := first.unjudged[0]).gap is NotJudged.NO_CELL:
         target, wanted = account.namesake, account.wanted
-        rows = list(dict.fromkeys(each.column for each in first.accounts))
+        rows = list(dict.fromkeys(each.column for each in first.unjudged))
     if not (target and wanted and wanted.version and rows and is_store(folder)):
         return None
     options = _options(target, (), folder)

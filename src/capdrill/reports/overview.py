@@ -13,12 +13,10 @@ from capdrill.matrix.history import History, Runs
 from capdrill.matrix.spans import Shift, Span
 from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details
-from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals
-from capdrill.reports.hazards import is_hazard
+from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, is_hazard
 from capdrill.reports.history import TITLES, when
-from capdrill.truth.records import Cell, TargetResult, rows_in
-from capdrill.truth.rows import Row
-from capdrill.truth.table import HEADLINE, ROWS
+from capdrill.truth.records import Cell, DrilledSetup, TargetResult, rows_in
+from capdrill.truth.rows import TOPICS, Row
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import label
 
@@ -26,17 +24,7 @@ NEWEST = "The tables of values show the newest version in which each row was dri
 RANKS = {rank: title.lower() for rank, title in TITLES.items()}
 # A row that flaps every night would bury the others.
 MOST_CHANGES = 8
-
-# Each group of rows is narrow enough for a page. A built-in row is in the first that it begins.
-_PREFIXES = {
-    "Permissions": ("auto_run.", "grant.", "subagent.", "initial_mode"),
-    "Resuming": ("resume.", "session_"),
-    "After a break": ("restore.",),
-    "Turns": ("fork.", "interrupt.", "second_prompt", "steering.", "provider_"),
-    "What reaches the model": ("images.", "mcp", "instructions", "resources", "prompt.", "model_"),
-    "Events, hooks and processes": ("",),
-}
-_HEADLINE_GROUP, _FURTHER_GROUP = "Headline rows", "Further rows"
+_FURTHER_ROWS = "Further rows"
 
 
 @dataclass(frozen=True)
@@ -113,7 +101,7 @@ class AgentLine:
     number: int
     history: History
     # Where another line has the same agent, surface and profile.
-    setting: str
+    setting: str = ""
 
     @property
     def target(self) -> TargetResult:
@@ -194,13 +182,11 @@ class Overview:
 
     @cached_property
     def lines(self) -> list[AgentLine]:
-        heads = [each.head for each in self.runs.histories]
-        uses = Counter(head.lineage[:3] for head in heads)
+        lines = [AgentLine(n, each) for n, each in enumerate(self.runs.histories, 1)]
+        uses = Counter(line.agent for line in lines)
         return [
-            AgentLine(
-                n, each, phrases.setting(each.head) if uses[each.head.lineage[:3]] > 1 else ""
-            )
-            for n, each in enumerate(self.runs.histories, 1)
+            replace(line, setting=phrases.setting(line.target)) if uses[line.agent] > 1 else line
+            for line in lines
         ]
 
     @cached_property
@@ -224,11 +210,9 @@ class Overview:
     @property
     def groups(self) -> dict[str, list[str]]:
         """The rows, under the titles of their tables."""
-        groups: dict[str, list[str]] = {
-            title: [] for title in (_HEADLINE_GROUP, *_PREFIXES, _FURTHER_GROUP)
-        }
-        for row in self.rows:
-            groups[_group_of(row)].append(row)
+        groups: dict[str, list[str]] = {title: [] for title in (*TOPICS, _FURTHER_ROWS)}
+        for name, row in self.rows.items():
+            groups[row.traits.topic or _FURTHER_ROWS].append(name)
         return {title: rows for title, rows in groups.items() if rows}
 
     def line_of(self, result: TargetResult) -> AgentLine:
@@ -264,7 +248,7 @@ class Overview:
         return sorted(found, key=lambda each: each.agent)
 
     @cached_property
-    def _by_lineage(self) -> dict[tuple[str, ...], AgentLine]:
+    def _by_lineage(self) -> dict[DrilledSetup, AgentLine]:
         return {line.target.lineage: line for line in self.lines}
 
 
@@ -276,11 +260,3 @@ def unchanged(rows: Sequence[RowPast]) -> dict[str, list[RowPast]]:
         "with too few results to compare": [each for each in steady if not each.compared],
     }
     return {f"{phrases.counted(len(it), 'row')} {words}": it for words, it in groups.items() if it}
-
-
-def _group_of(row: str) -> str:
-    if row in HEADLINE:
-        return _HEADLINE_GROUP
-    if row not in ROWS:
-        return _FURTHER_GROUP
-    return next(title for title, prefixes in _PREFIXES.items() if row.startswith(prefixes))

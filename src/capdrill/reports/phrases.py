@@ -124,11 +124,6 @@ def grids_of(target: TargetResult) -> dict[str, Grid]:
     return {row: value for row, value in found if isinstance(value, dict) and value}
 
 
-def tried_in(row: str) -> str:
-    """What a line of this grid is."""
-    return "command" if row == "auto_run" else "action"
-
-
 def keys_of(grid: Grid) -> list[str]:
     return list(dict.fromkeys(command for outcomes in grid.values() for command in outcomes))
 

@@ -15,8 +15,7 @@ from capdrill.core.errors import InputError
 from capdrill.matrix.matrix import FEW_ROWS, Matrix
 from capdrill.reports import findings, phrases
 from capdrill.reports.escape import flat
-from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals
-from capdrill.reports.hazards import hazards_in, is_hazard
+from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, hazards_in, is_hazard
 from capdrill.reports.terminal import (
     GAP,
     WIDTH,
@@ -30,7 +29,7 @@ from capdrill.reports.terminal import (
     wrap,
 )
 from capdrill.truth.records import Cell, TargetResult, Verdict
-from capdrill.truth.table import HEADLINE, ROWS
+from capdrill.truth.rows import HEADLINE, ROWS
 
 TARGETS_PER_HEADER = 8
 ROW_COLUMN = max(map(len, ROWS)) + GAP
@@ -209,7 +208,7 @@ def grid_lines(target: TargetResult, row: str) -> Iterator[TerminalLine]:
     cell = target.cells[row]
     assert isinstance(cell.value, dict)
     rows: list[Sequence[TerminalLine]] = [
-        [phrases.tried_in(row), *phrases.mode_titles(cell.value, target)]
+        [target.rows[row].traits.tries, *phrases.mode_titles(cell.value, target)]
     ]
     for command, *outcomes in phrases.grid_rows(cell):
         rows.append([command, *(styled(outcome, outcome) for outcome in outcomes)])

@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from capdrill.matrix.evidence import evidence_folder
 from capdrill.matrix.history import Runs
-from capdrill.reports import hazards, phrases
+from capdrill.reports import findings, phrases
 from capdrill.reports.explain import Drilled, ExplainedCell, read_drilled
 from capdrill.reports.history import UNSEEN
 from capdrill.reports.overview import NEWEST, RANKS, AgentLine, Overview, RowPast, unchanged
@@ -94,7 +94,7 @@ class Folded:
 def matrix_html(runs: Runs) -> str:
     overview, packer = Overview(runs), Packer()
     page = PageTemplates(
-        {"overview": overview, "phrases": phrases, "hazards": hazards, "strips": strips}
+        {"overview": overview, "phrases": phrases, "findings": findings, "strips": strips}
         | {"NEWEST": NEWEST, "RANKS": RANKS, "UNSEEN": UNSEEN, "unchanged": unchanged}
         | {"anchor": anchor, "states": _states, "proof_numbers": _proof_numbers}
         | {"fold": packer.fold}
@@ -133,7 +133,7 @@ def _states(result: TargetResult, row: str) -> str:
     states = {verdict.value: verdict in verdicts for verdict in phrases.CONTRADICTED} | {
         "contradicted": bool(phrases.contradiction_of(cell)),
         "unknown": cell.has_unknown,
-        "hazard": hazards.is_hazard(result, row),
+        "hazard": findings.is_hazard(result, row),
     }
     return " ".join(state for state, holds in states.items() if holds)
 
