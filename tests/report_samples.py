@@ -31,6 +31,10 @@ def every_cell():
     }
 
 
+def plain(lines):
+    return "\n".join(map(str, lines))
+
+
 def claimed(value, says, verdict, source="alpha.yaml:31", note="", **fields):
     return Cell(value, claims=(JudgedClaim(source, says, Verdict(verdict), note),), **fields)
 

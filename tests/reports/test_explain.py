@@ -4,7 +4,16 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from report_samples import ASK, HOSTILE, REPLY, request, saved_hostile_run, saved_run, targets
+from report_samples import (
+    ASK,
+    HOSTILE,
+    REPLY,
+    plain,
+    request,
+    saved_hostile_run,
+    saved_run,
+    targets,
+)
 from samples import saved, target
 
 from capdrill.core.history import Event, Kind
@@ -18,7 +27,7 @@ def explained(folder, row, result=None):
     explained = next(
         each for each in explained_cells(result or targets()[0], folder) if each.row == row
     )
-    return "\n".join(explanation_lines(explained)).replace(str(folder.resolve()), "OUT")
+    return plain(explanation_lines(explained)).replace(str(folder.resolve()), "OUT")
 
 
 @pytest.mark.parametrize("row", ["resume", "auto_run", "compaction"])

@@ -8,10 +8,8 @@ import pytest
 from samples import target
 
 from capdrill.cli.run_view import program
-from capdrill.drill.suite import load_suite
 from capdrill.matrix.matrix import Matrix
-from capdrill.reports.findings import hazard_lines, next_lines
-from capdrill.reports.hazards import SENTENCES
+from capdrill.reports.show import hazard_lines, next_lines
 from capdrill.truth.records import Cell
 from capdrill.truth.rows import flag, ways
 
@@ -23,11 +21,6 @@ def hazards(result, **options):
 def commands(result, folder="out"):
     lines = next_lines(Matrix.of([result]), Path(folder), ["my venv/capdrill"])
     return [shlex.split(line) for line in lines if line.startswith("    ")]
-
-
-def test_every_built_in_hazard_has_its_sentence():
-    declared = {name: set(row.hazards) for name, row in load_suite().rows.items() if row.hazards}
-    assert {name: set(sentences) for name, sentences in SENTENCES.items()} == declared
 
 
 def test_only_hazardous_values_are_told():

@@ -10,7 +10,7 @@ from samples import saved, target
 from stores import run_of, store_of
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports.page import packing
+from capdrill.reports.page import matrix as matrix_page
 from capdrill.reports.page.matrix import matrix_html
 
 pytestmark = pytest.mark.wide
@@ -111,7 +111,7 @@ def test_hazards_alone(visit, tmp_path):
 
 
 def test_a_packed_page_opens_its_strips_and_proofs(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(packing, "PLAIN_BYTES", 0)
+    monkeypatch.setattr(matrix_page, "PLAIN_BYTES", 0)
     page = visit(saved_store(tmp_path / "store"), saved_hostile_run(tmp_path), at="#3-initial_mode")
     expect(page.locator(".timeline")).to_contain_text("<img src=x")
     expect(page.locator("img")).to_have_count(0)

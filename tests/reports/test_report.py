@@ -9,7 +9,7 @@ from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targe
 from samples import saved, target
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports.cases import Case, Outcome, junit_xml, matrix_cases, write_allure
+from capdrill.reports.cases import CaseOutcome, ReportedCase, junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.page.matrix import matrix_html
 from capdrill.truth.records import Cell
@@ -87,7 +87,9 @@ def test_allure_among_a_users_broken_pytest_files(capdrill, tmp_path):
 
 
 def test_allure_follows_a_case_from_run_to_run(tmp_path):
-    first, second = (Case("rules", name, Outcome.PASSED, "holds") for name in ("a", "b"))
+    first, second = (
+        ReportedCase("rules", name, CaseOutcome.PASSED, "holds") for name in ("a", "b")
+    )
     write_allure([first, second], tmp_path / "1")
     write_allure([second], tmp_path / "2")
     before, after = allure_results(tmp_path / "1"), allure_results(tmp_path / "2")

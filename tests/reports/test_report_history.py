@@ -4,23 +4,24 @@ import re
 from dataclasses import replace
 
 import pytest
-from capdrill.reports.strips import Axis
 from report_samples import DAY, HOSTILE, claimed, saved_run, saved_store
 from samples import saved
 from stores import run_of, store_of
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports import matrix_page, past
+from capdrill.reports import overview
 from capdrill.reports.cases import matrix_cases
 from capdrill.reports.markdown import matrix_markdown
+from capdrill.reports.page import matrix as matrix_page
 from capdrill.reports.page.matrix import matrix_html
+from capdrill.reports.page.strips import Axis
 
 
 def drawn(paths, row):
     """A letter a slot: drilled, inferred, unknown, or a dot for not known."""
-    (history,) = load_runs(paths).histories
-    axis = Axis(history)
-    strip = axis.strip(next(each for each in past.rows_past(history) if each.row == row))
+    (line,) = overview.Overview(load_runs(paths)).lines
+    axis = Axis(line.history)
+    strip = axis.strip(next(each for each in line.past() if each.row == row))
     marks = [(slot, ".") for slots in strip.not_known for slot in slots]
     for each in strip.stretches:
         marks += [(slot, "U" if each.span.unknown else "D") for slot in each.drilled]
@@ -101,7 +102,7 @@ def test_a_change_of_the_target_file_is_told(tmp_path):
 def test_a_row_that_flaps_is_cut_short_and_keeps_its_newest_change(tmp_path):
     runs = [run_of(f"1.{n}", {"restore.mode": ("reset", "kept")[n % 2]}) for n in range(30)]
     text = matrix_markdown(load_runs([store_of(tmp_path, *runs)]))
-    assert text.count("**changed**") == past.MOST_CHANGES
+    assert text.count("**changed**") == overview.MOST_CHANGES
     assert "by 1.29 |" in text
     assert "`restore.mode` changed 29 times in all." in text
 
@@ -132,6 +133,6 @@ def test_the_command_takes_a_mix_and_spares_the_store(capdrill, tmp_path):
     store = saved_store(tmp_path / "store")
     done = capdrill("report", saved_run(tmp_path), store, "--format", "markdown")
     assert "`alpha@1.0.0`" in done.stdout
-    assert "| `images` | in 1.4.0 |" in done.stdout
+    assert "| `images` | in 1.4.0, after 1.3.0 |" in done.stdout
     over = capdrill("report", store, "--format", "html", "--out", store / "store.json")
     assert over.returncode == 2

@@ -4,7 +4,7 @@ import sys
 
 import pexpect
 import pytest
-from report_samples import every_cell, saved_hostile_run, saved_run, targets
+from report_samples import every_cell, plain, saved_hostile_run, saved_run, targets
 from samples import saved, target
 
 from capdrill.core.untrusted import printable
@@ -16,7 +16,7 @@ from capdrill.truth.rows import ROWS, describe
 
 
 def shown(*results, **options):
-    return "\n".join(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"], **options))
+    return plain(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"], **options))
 
 
 def test_the_table(snapshot):
@@ -29,7 +29,7 @@ def test_every_row(snapshot):
 
 @pytest.mark.parametrize("which", [0, 1])
 def test_one_target(which, snapshot):
-    assert "\n".join(target_lines(targets()[which])) == snapshot
+    assert plain(target_lines(targets()[which])) == snapshot
 
 
 def test_the_widest_values_fit_whole():
@@ -55,7 +55,7 @@ def test_a_mode_that_is_a_url_is_shortened_if_it_stays_distinct(other, shown_as)
 def test_a_value_wider_than_the_table_goes_on_below():
     grid = {"Z" * 150: {"Q" * 150: "ran"}} | {f"mode-number-{n}": {"ls": "asked"} for n in range(9)}
     result = target(cells=every_cell() | {"auto_run": grid})
-    table, detail = shown(result), "\n".join(target_lines(result))
+    table, detail = shown(result), plain(target_lines(result))
     assert max(map(len, f"{table}\n{detail}".splitlines())) <= 100
     assert table.count("Z") == 150
     assert detail.count("Q") % 150 == 0

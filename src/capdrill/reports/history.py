@@ -16,7 +16,7 @@ from capdrill.reports import phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.phrases import as_argument, counted
 from capdrill.reports.summary import Summary, SummaryEntry
-from capdrill.truth.records import DrilledSetup, TargetResult
+from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import describe
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import label
@@ -169,7 +169,7 @@ def _coverage(shown: ChosenHistory) -> str:
     return f"{text}. Newer, and not drilled: {_some(later)}" if later else text
 
 
-def _names(results: Iterable[TargetResult]) -> dict[DrilledSetup, str]:
+def _names(results: Iterable[TargetResult]) -> dict[tuple[str, ...], str]:
     """By lineage. The machine is named only where two would have one name."""
     found = {each.lineage: each for each in results}
     short = {key: label(it.id, it.surface, None, it.profile) for key, it in found.items()}

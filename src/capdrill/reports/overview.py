@@ -15,7 +15,7 @@ from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, is_hazard
 from capdrill.reports.history import TITLES, when
-from capdrill.truth.records import Cell, DrilledSetup, TargetResult, rows_in
+from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import TOPICS, Row
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import label
@@ -248,7 +248,7 @@ class Overview:
         return sorted(found, key=lambda each: each.agent)
 
     @cached_property
-    def _by_lineage(self) -> dict[DrilledSetup, AgentLine]:
+    def _by_lineage(self) -> dict[tuple[str, ...], AgentLine]:
         return {line.target.lineage: line for line in self.lines}
 
 
