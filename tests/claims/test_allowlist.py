@@ -3,12 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import target
 
-from capdrill.claims.expressions import alternatives
+from capdrill.claims.allowlists import MOST_COMMANDS, example_of, propose, suggested_by
+from capdrill.claims.claim import Claim
 from capdrill.claims.files import read_claims
-from capdrill.claims.patterns import covers, starts
-from capdrill.claims.proposal import propose
-from capdrill.claims.records import Claim
-from capdrill.claims.trials import MOST_COMMANDS, example_of, suggested_by
+from capdrill.claims.patterns import alternatives, covers, starts
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
 from capdrill.core.suggestions import STAND_INS

@@ -12,8 +12,7 @@ from matrix_strategies import values
 from capdrill.claims.files import read_claims
 from capdrill.claims.handshake import handshake_claims
 from capdrill.core.errors import InputError
-from capdrill.truth.rows import Shape
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Shape
 
 SPEC = """\
 id: alpha

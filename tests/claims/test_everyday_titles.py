@@ -7,8 +7,8 @@ import pytest
 from samples import target
 
 from capdrill.matrix.gate import gate
+from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import Policy
 
 SEEN = "| Agent | Vision |\n|-|-|\n| Codex | ✅ |\n\n"
 

@@ -1,13 +1,9 @@
-from pathlib import Path
-
 import pytest
 
-from capdrill.claims.table import table_sheets
 
-
-def surface_in(name, title="Notes", text="none"):
+def surface_in(read, name, title="Notes", text="none"):
     table = f"| Agent | {title} | Resume |\n|-|-|-|\n| {name} | {text} | yes |\n"
-    (sheet,) = table_sheets(table, Path("README.md"))
+    (sheet,) = read(table)
     return sheet.surface
 
 
@@ -26,11 +22,11 @@ def surface_in(name, title="Notes", text="none"):
         ("Pi", "RPC", "rpc"),
     ],
 )
-def test_a_surface_by_its_everyday_name(title, name, written, surface):
-    assert surface_in(name, title, written) == surface
-    assert surface_in(f"{name} ({written})") == surface
+def test_a_surface_by_its_everyday_name(read, title, name, written, surface):
+    assert surface_in(read, name, title, written) == surface
+    assert surface_in(read, f"{name} ({written})") == surface
 
 
-def test_an_sdk_that_could_be_several_things_is_not_guessed():
-    (sheet,) = table_sheets("Agent,Surface,Resume\nCodex,SDK,yes", Path("t.csv"))
+def test_an_sdk_that_could_be_several_things_is_not_guessed(read):
+    (sheet,) = read("Agent,Surface,Resume\nCodex,SDK,yes", "t.csv")
     assert sheet.fault.startswith("'SDK' does not say how codex is driven")

@@ -13,7 +13,7 @@ from agentspecs_files import harness_folder
 from samples import saved, target
 from truth_samples import mode
 
-from capdrill.claims.spec import spec_sheets
+from capdrill.claims.specs import spec_sheets
 from capdrill.claims.sync import plan_sync
 from capdrill.truth.document import read_document
 from capdrill.truth.lookup import Trust

@@ -2,8 +2,9 @@
 
 import pytest
 
-from capdrill.claims.naming import Naming
+from capdrill.claims.names import Naming
 from capdrill.core.errors import InputError
+from capdrill.truth.rows import ROWS, ways
 
 CLAIMS = {
     "claude-code": {"resume": True, "fork_history": "fork"},
@@ -307,3 +308,40 @@ def test_a_line_without_ticks_is_no_new_header(read):
 def test_a_feature_that_sounds_like_a_title_is_no_new_header(read, line):
     sheets = read(COLUMNS.replace("| Forking", f"| {line} |\n| Forking"))
     assert {each.agent: {c.row: c.value for c in each.claims} for each in sheets} == CLAIMS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "agent,skills\ncodex,yes\nWho,cancel\npi,yes",
+        "agent,skills,voice\ncodex,yes,no\nprovider,cancel\npi,yes",
+        "feature,codex\nskills,yes\nWhat,pi\ncancel,yes",
+    ],
+)
+def test_a_line_that_may_be_a_header_leaves_the_claims_below_it_unread(read, text):
+    unread = [(sheet.agent, each) for sheet in read(text, "t.csv") for each in sheet.unread]
+    ((agent, doubt),) = [(agent, each) for agent, each in unread if each.rows]
+    assert agent == "pi"
+    assert doubt.rows == ("interrupt",)
+    assert doubt.why.startswith("line 3 may be a header")
+
+
+def test_an_empty_line_or_a_policy_settles_whether_a_line_is_a_header(read):
+    text = "feature,codex,goose\nskills,yes,no\nModel,pi,own\ncancel,yes,"
+    apart = read(text.replace("Model", "\nModel"), "t.csv")
+    mapped = read(text, "t.csv", Naming(columns={"model": None}))
+    assert [sheet.agent for sheet in apart if sheet.claims] == ["pi"]
+    assert [sheet.agent for sheet in mapped] == ["codex", "goose"]
+    assert mapped[0].claims[0].row == "interrupt"
+
+
+def test_an_agent_whose_name_says_agent_starts_no_table(read):
+    sheets = read("agent,resume\ncodex,load\nAcme Agent,resume\npi,load", "t.csv")
+    assert [sheet.agent for sheet in sheets] == ["codex", "acme-agent", "pi"]
+
+
+def test_a_row_of_ones_own_may_have_titles_but_takes_none_away(read):
+    own = ways("acme.notes", "Which?", "short", titles=["Memos", "Cancel"])
+    naming = Naming(rows=ROWS | {own.name: own})
+    assert one(read, column="Memo", naming=naming).claims[0].row == "acme.notes"
+    assert one(read, column="Cancel", naming=naming).claims[0].row == "interrupt"

@@ -3,11 +3,10 @@ from itertools import product
 import pytest
 from samples import target
 
-from capdrill.claims.records import HANDSHAKE, Claim
+from capdrill.claims.claim import HANDSHAKE, Claim
 from capdrill.claims.verdicts import is_promise, judged_on
 from capdrill.truth.records import Cell, Verdict
-from capdrill.truth.rows import Shape
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS, Shape
 
 OK, OVER, UNDER, UNKNOWN = Verdict
 

@@ -1,16 +1,16 @@
-"""Which reader a file of claims goes to."""
+"""Reads the files and folders of claims, each with the reader that its ending calls for."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from capdrill.claims import words
+from capdrill.claims.claim import ClaimSheet
 from capdrill.claims.gateway import gateway_sheets
-from capdrill.claims.grids import PAGES
-from capdrill.claims.naming import Naming, agent_key
-from capdrill.claims.records import ClaimSheet
-from capdrill.claims.spec import spec_sheets
-from capdrill.claims.table import table_sheets
+from capdrill.claims.layouts import table_sheets
+from capdrill.claims.names import Naming, agent_key
+from capdrill.claims.specs import spec_sheets
+from capdrill.claims.tables import PAGES, tables_in
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text, refuse_endless_numbers
 from capdrill.core.files.time_limit import time_limit
@@ -25,6 +25,8 @@ _EXPECTED = (
     "or a table of agents and capabilities, such as `agent, resume, images`"
 )
 
+log = logging.getLogger(__name__)
+
 
 def read_claims(paths: Iterable[Path], naming: Naming | None = None) -> list[ClaimSheet]:
     """The sheets in these files and folders. A path that holds no claims is an error."""
@@ -35,7 +37,7 @@ def read_claims(paths: Iterable[Path], naming: Naming | None = None) -> list[Cla
         if not any(found.values()):
             raise InputError(f"{path}: no claims found. Expected {_EXPECTED}.")
         if empty := [file.name for file, sheets in found.items() if not sheets]:
-            words.log.warning(one_line(f"capdrill: {path}: no claims in {', '.join(empty)}"))
+            log.warning(one_line(f"capdrill: {path}: no claims in {', '.join(empty)}"))
         by_file |= {file.resolve(): sheets for file, sheets in found.items()}
     return [sheet for sheets in by_file.values() for sheet in sheets]
 
@@ -48,7 +50,8 @@ def _files_in(folder: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
     for inner in filter(Path.is_dir, paths):
-        words.warn(str(inner), "a folder is read only one level deep")
+        cause = "a folder is read only one level deep, so it is not judged"
+        log.warning("capdrill: %s: %s", one_line(str(inner)), cause)
     return [path for path in paths if path.suffix.lower() in _SUFFIXES and path.is_file()]
 
 
@@ -78,8 +81,7 @@ def _sheets_in(text: str, path: Path, naming: Naming) -> list[ClaimSheet]:
     suffix = path.suffix.lower()
     if suffix in _YAML:
         return spec_sheets(text, path, naming)
-    if suffix in _TABLES:
-        return table_sheets(text, path, naming)
-    if suffix == ".json" or text.lstrip().startswith(("{", "[")):
+    if suffix == ".json" or (not suffix and text.lstrip().startswith(("{", "["))):
         return gateway_sheets(text, path, naming) + spec_sheets(text, path, naming)
-    return table_sheets(text, path, naming) or spec_sheets(text, path, naming)
+    sheets = table_sheets(tables_in(text, path, naming), path, naming)
+    return sheets if sheets or suffix else spec_sheets(text, path, naming)

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from capdrill.claims import words
 from capdrill.claims.cells import read_cell
-from capdrill.claims.naming import Naming
-from capdrill.claims.records import Claim, ClaimSheet, Unread
+from capdrill.claims.claim import Claim, ClaimSheet, UnreadClaim
+from capdrill.claims.names import Naming, known_name, resembles
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import parse_json
 from capdrill.core.jsondata import Json, dig
@@ -59,47 +58,46 @@ def _providers(value: Json, trail: _Trail) -> Iterator[tuple[_Trail, dict[str, J
 
 
 def _features_key(value: Json) -> str | None:
-    """As it is written, which may be wrongly."""
+    """The key of a provider's features as it is written, which may be wrongly."""
     keys = value if isinstance(value, dict) else ()
     tables = [key for key in keys if isinstance(value[key], dict) or _is_names(value[key])]
     if "features" in tables:
         return "features"
-    return next((key for key in tables if words.resembles(key, ["features"])), None)
+    return next((key for key in tables if resembles(key, ["features"])), None)
 
 
 def _is_names(value: Json) -> bool:
-    """A list of the features that are supported."""
+    """Whether features are given as a list of those that are supported."""
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
 
 def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
     key, kind = str(_features_key(provider)), str(provider.get("providerKind") or "cli").lower()
-    words.known_name(key, ["features"], file.where((*trail, key)))
-    said: list[Claim | Unread] = []
+    known_name(key, ["features"], file.where((*trail, key)))
+    said: list[Claim | UnreadClaim] = []
     listed = isinstance(provider[key], list)
     for written, feature in (
         dict.fromkeys(provider[key], True) if listed else provider[key]
     ).items():
         at = (*trail, key) if listed else (*trail, key, written)
-        name = words.known_name(written, FEATURES, file.where(at))
+        name = known_name(written, FEATURES, file.where(at))
         if name and not isinstance(_supported(feature), bool):
             raise InputError(f"{file.where(at)}: {written}: 'supported' must be true or false")
         said += _read(written, feature, kind, at, file, naming)
     for name in CONTROLS:
         if (control := dig(provider, "controls", name)) is not None:
             said += _read(name, control, kind, (*trail, "controls", name), file, naming)
-    claims = tuple(each for each in said if isinstance(each, Claim))
-    unread = tuple(each for each in said if isinstance(each, Unread))
     at = (*trail, "cli") if "cli" in provider else trail
     written = provider.get("cli", trail[-1] if trail else None)
     if not isinstance(written, str):
+        claims = tuple(each for each in said if isinstance(each, Claim))
         if any(claim.row in FEATURES.values() for claim in claims):
             raise InputError(f"{file.where(at)}: 'cli' must name the provider")
         return ClaimSheet("", file.source(at), claims)
     agent = naming.agent_of_a_program(written, file.where(at)).name
     found = _VERSION.search(str(dig(provider, "acp", "targetVersion")))
     version = found[0] if found else None
-    return ClaimSheet(agent, file.source(at), claims, "cli", version, unread=unread)
+    return ClaimSheet(agent, file.source(at), surface="cli", version=version).saying(said)
 
 
 def _supported(feature: Json) -> Json:
@@ -108,10 +106,10 @@ def _supported(feature: Json) -> Json:
 
 def _read(
     name: str, feature: Json, kind: str, at: _Trail, file: _File, naming: Naming
-) -> list[Claim | Unread]:
+) -> list[Claim | UnreadClaim]:
     supported = _supported(feature)
     if kind != "cli":  # an API, which no drill is about
-        return [Unread(f"{name} ({kind})", json.dumps(supported), file.source(at))]
+        return [UnreadClaim(f"{name} ({kind})", json.dumps(supported), file.source(at))]
     stated = feature if supported is None else supported
     text = stated if isinstance(stated, str) else json.dumps(stated)
     return read_cell(name, text, naming, file.source(at))

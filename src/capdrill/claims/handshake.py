@@ -4,7 +4,7 @@ ACP advertises with `true` in some places and with an object in others. Anything
 "yes" or 1, advertises nothing.
 """
 
-from capdrill.claims.records import HANDSHAKE, Claim
+from capdrill.claims.claim import HANDSHAKE, Claim
 from capdrill.core.jsondata import Json, dig
 
 

@@ -1,16 +1,24 @@
-"""Tells whether a table holds claims, and turns it so that each of its lines is one agent's."""
+"""The claims in a table: which way round it is, whose each line is, and what its cells say.
+
+A table is only text in cells here, whatever file it came from. It is turned so that each line is
+one agent's. A fault in it leaves its claims unread, and refuses no other table.
+"""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from capdrill.claims import titles, words
-from capdrill.claims.cells import is_value
-from capdrill.claims.grids import Grid
-from capdrill.claims.naming import Naming
+from capdrill.claims import names
+from capdrill.claims.cells import is_blank, is_ticked, is_value, read_cell, rows_of, tick
+from capdrill.claims.claim import Claim, ClaimSheet, UnreadClaim
+from capdrill.claims.names import Naming
+from capdrill.claims.tables import Table
+from capdrill.core.errors import InputError
 
 # In place of an agent's name, where neither a table nor a heading above it has one.
-NOBODY = "(no agent)"
+_NOBODY = "(no agent)"
 
 _AROUND_A_NAME = re.compile(
     r"^[\d.)\s]+|:$|\b(agent|adapter|backend|capabilities|features|integration|provider|support)\b",
@@ -18,7 +26,9 @@ _AROUND_A_NAME = re.compile(
 )
 
 
-class Cell(NamedTuple):
+class _Entry(NamedTuple):
+    """A cell, which keeps its line when the table is turned."""
+
     text: str
     line: int
     # Why its line is broken, if it is.
@@ -26,112 +36,191 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
-    """One way to read a grid."""
+class _Layout:
+    """One way to read a table."""
 
-    header: list[Cell]
-    body: list[list[Cell]]
+    header: list[_Entry]
+    body: list[list[_Entry]]
     # Which column holds the agents, and whether the titles are those of a table of claims.
     agent: int
     titled: bool
 
-    def said_in(self, line: list[Cell], naming: Naming) -> list[tuple[str, Cell]]:
+    def said_in(self, line: list[_Entry], naming: Naming) -> list[tuple[str, _Entry]]:
         """Each title with its cell. A column of features holds titles itself."""
         pairs = [
             (t.text, c)
             for n, (t, c) in enumerate(zip(self.header, line, strict=True))
             if n != self.agent
         ]
-        listed = next((pair for pair in pairs if titles.is_features(pair[0])), None)
-        status = next((pair for pair in pairs if titles.is_status(pair[0])), None)
+        listed = next((pair for pair in pairs if names.is_features(pair[0])), None)
+        status = next((pair for pair in pairs if names.is_status(pair[0])), None)
         rest = [pair for pair in pairs if pair not in (listed, status)]
         if listed and status:
             return [*rest, (listed[1].text, status[1])]
-        names = [name.strip() for name in re.split(r"[,;·]", listed[1].text)] if listed else []
-        if listed and any(map(naming.column, names)):
-            return [*rest, *((name, listed[1]._replace(text="yes")) for name in names if name)]
+        items = [item.strip() for item in re.split(r"[,;·]", listed[1].text)] if listed else []
+        if listed and any(map(naming.column, items)):
+            return [*rest, *((item, listed[1]._replace(text="yes")) for item in items if item)]
         return pairs
 
 
-def layout_of(grid: Grid, naming: Naming) -> Layout | None:
-    """None for a table about something else."""
-    layouts = _agents_as_lines(grid, naming), _agents_as_columns(grid, naming)
+def table_sheets(tables: Iterable[Table], path: Path, naming: Naming) -> list[ClaimSheet]:
+    """A sheet for each agent of each table that holds claims."""
+    sheets: list[ClaimSheet] = []
+    for table in tables:
+        if layout := _layout_of(table, naming):
+            sheets += filter(None, (_sheet(layout, line, path, naming) for line in layout.body))
+    return sheets
+
+
+def _layout_of(table: Table, naming: Naming) -> _Layout | None:
+    """The reading that finds more agents and rows. A table about something else has none."""
+    layouts = _agents_as_lines(table, naming), _agents_as_columns(table, naming)
     evidence = [_evidence(layout, naming) for layout in layouts]
     return layouts[evidence.index(max(evidence))] if any(evidence) else None
 
 
-def _cells(grid: Grid) -> list[list[Cell]]:
-    width = len(grid.header.cells)
+def _cells(table: Table) -> list[list[_Entry]]:
+    width = len(table.header.cells)
     return [
-        [Cell(text, line.number, line.fault) for text in (line.cells + [""] * width)[:width]]
-        for line in (grid.header, *grid.body)
-        if line is grid.header or line.cells != grid.header.cells
+        [_Entry(text, line.number, line.fault) for text in (line.cells + [""] * width)[:width]]
+        for line in (table.header, *table.body)
+        if line is table.header or line.cells != table.header.cells
     ]
 
 
-def _agents_as_lines(grid: Grid, naming: Naming) -> Layout:
-    header, *body = _cells(grid)
-    titled = titles.agent_title(grid.header.cells)
-    heading = grid.context[0] if grid.context else ""  # "## Cancel" over Agent and Supported
-    if naming.column(heading) and not titles.is_chapter(heading):
-        header = [c._replace(text=heading) if titles.is_status(c.text) else c for c in header]
+def _agents_as_lines(table: Table, naming: Naming) -> _Layout:
+    header, *body = _cells(table)
+    titled = names.agent_title(table.header.cells)
+    heading = table.context[0] if table.context else ""  # "## Cancel" over Agent and Supported
+    if naming.column(heading) and not names.is_chapter(heading):
+        header = [c._replace(text=heading) if names.is_status(c.text) else c for c in header]
 
     def merit(at: int) -> tuple[bool, bool]:
         # A column of providers may say "Claude" too, so the title decides between such columns.
         known = any(naming.knows(line[at].text) for line in body)
-        is_claim = naming.column(header[at].text) or titles.is_remark(header[at].text)
+        is_claim = naming.column(header[at].text) or names.is_remark(header[at].text)
         return known and not (at and is_claim), at == titled
 
     agent = max(range(len(header)), key=merit, default=0)
     if header and not any(merit(agent)) and naming.column(header[0].text):
-        name = _agent_above(grid, naming)
-        lines = [[Cell(name, line[0].line), *line] for line in body]
-        return Layout([header[0]._replace(text=""), *header], lines, 0, True)
+        name = _agent_above(table, naming)
+        lines = [[_Entry(name, line[0].line), *line] for line in body]
+        return _Layout([header[0]._replace(text=""), *header], lines, 0, True)
     if header and not any(merit(agent)) and header[0].text:  # such as a table of price plans
-        body = [[line[0]._replace(text=NOBODY), *line[1:]] for line in body]
-    is_models = bool(header) and titles.is_models(header[agent].text)
-    return Layout(header, [] if is_models else body, agent, True)
+        body = [[line[0]._replace(text=_NOBODY), *line[1:]] for line in body]
+    if header and names.is_models(header[agent].text):
+        body = []
+    return _Layout(header, body, agent, True)
 
 
-def _agents_as_columns(grid: Grid, naming: Naming) -> Layout:
-    columns = [list(column) for column in zip(*_cells(grid), strict=True)] or [[Cell("", 0)]]
+def _agents_as_columns(table: Table, naming: Naming) -> _Layout:
+    columns = [list(column) for column in zip(*_cells(table), strict=True)] or [[_Entry("", 0)]]
 
     def merit(at: int) -> tuple[bool, bool, int]:
-        title, *names = (cell.text for cell in columns[at])
-        rows = sum(bool(naming.column(name)) for name in names)
-        return not naming.knows(title), titles.is_features(title), rows
+        title, *below = (cell.text for cell in columns[at])
+        rows = sum(bool(naming.column(name)) for name in below)
+        return not naming.knows(title), names.is_features(title), rows
 
     features = max(range(len(columns)), key=merit)
     body = []
     for at, (title, *cells) in enumerate(columns):
-        is_ticked = any(words.is_ticked(cell.text) for cell in cells)
-        if at == features or titles.is_remark(title.text):
+        has_ticks = any(is_ticked(cell.text) for cell in cells)
+        if at == features or names.is_remark(title.text):
             continue
-        if titles.is_status(title.text):
-            body.append([title._replace(text=_agent_above(grid, naming)), *cells])
-        elif naming.knows(title.text) or is_ticked or at > features:
+        if names.is_status(title.text):
+            body.append([title._replace(text=_agent_above(table, naming)), *cells])
+        elif naming.knows(title.text) or has_ticks or at > features:
             body.append([title, *cells])
     corner = columns[features][0].text
-    return Layout(columns[features], body, 0, titles.is_key(corner) or not corner)
+    return _Layout(columns[features], body, 0, names.is_key(corner) or not corner)
 
 
-def _agent_above(grid: Grid, naming: Naming) -> str:
+def _agent_above(table: Table, naming: Naming) -> str:
     """The nearest heading that mentions an agent. If it says more than a name, it is a stranger."""
-    for heading in grid.context:
+    for heading in table.context:
         name = heading if naming.knows(heading) else _AROUND_A_NAME.sub("", heading).strip()
         if naming.knows(name) or any(map(naming.knows, name.split())):
             return name
-    return NOBODY
+    return _NOBODY
 
 
-def _evidence(layout: Layout, naming: Naming) -> int:
+def _evidence(layout: _Layout, naming: Naming) -> int:
     """How many agents and rows this reading finds."""
     agents = sum(naming.knows(line[layout.agent].text) for line in layout.body)
     said = [(title, c.text) for line in layout.body for title, c in layout.said_in(line, naming)]
     rows = {title for title, _ in said if naming.column(title)}
     if agents:
-        is_ticked = any(words.tick(text) is not None for _, text in said)
-        return 2 * agents + len(rows) if rows or is_ticked else 0
-    if rows and not titles.is_agents(layout.header[layout.agent].text):
+        has_ticks = any(tick(text) is not None for _, text in said)
+        return 2 * agents + len(rows) if rows or has_ticks else 0
+    if rows and not names.is_agents(layout.header[layout.agent].text):
         rows &= {title for title, text in said if is_value(text, naming)}
     return len(rows) if layout.titled else 0
+
+
+def _sheet(layout: _Layout, line: list[_Entry], path: Path, naming: Naming) -> ClaimSheet | None:
+    """The sheet of one line. Subheadings, totals and empty lines have none."""
+    name, number, _ = line[layout.agent]
+    pairs = layout.said_in(line, naming)
+    said = [each for title, cell in pairs for each in _read(title, cell, path, naming)]
+    if not said or names.folded(name) in ("total", "sum"):
+        return None
+    sheet = ClaimSheet("", f"{path.name}:{number}", called=name).saying(said)
+    if name == _NOBODY:
+        return sheet
+    try:
+        return _about(sheet, _setup(pairs, naming), naming)
+    except InputError as error:
+        return replace(sheet, fault=str(error))
+
+
+def _read(title: str, cell: _Entry, path: Path, naming: Naming) -> Sequence[Claim | UnreadClaim]:
+    source = f"{path.name}:{cell.line}"
+    if cell.fault and (rows := rows_of(title, naming)):
+        return [UnreadClaim(title, cell.text, source, rows, cell.fault)]
+    if names.part_of_setup(title, cell.text, naming.surfaces) or _is_remark(title, cell, naming):
+        return []
+    return read_cell(title, cell.text, naming, source)
+
+
+def _is_remark(title: str, cell: _Entry, naming: Naming) -> bool:
+    """Whether a cell holds no claim. A tick is one under any title, such as CLI."""
+    if naming.column(title) or is_ticked(cell.text):
+        return False
+    return names.is_remark(title) or names.agent_title([title]) is not None
+
+
+def _setup(pairs: Sequence[tuple[str, _Entry]], naming: Naming) -> dict[str, str]:
+    setup: dict[str, str] = {}
+    for title, (text, _, fault) in pairs:
+        if fault or is_blank(text):
+            continue
+        if part := names.part_of_setup(title, text, naming.surfaces):
+            if setup.setdefault(part, text) != text:
+                raise InputError(f"the {part} is given twice")
+        elif names.column_key(title) not in naming.columns:
+            names.known_name(title, ("version", "surface", "profile"), "the header", 0.85)
+    return setup
+
+
+def _about(sheet: ClaimSheet, setup: dict[str, str], naming: Naming) -> ClaimSheet:
+    """The sheet with the target that its line names."""
+    name = sheet.called
+    if is_blank(name):
+        raise InputError("the line names no agent")
+    agents = naming.agents_called(name)
+    selector = agents[0] if agents else names.stranger(name, naming.surfaces)
+    surface = setup.get("surface") or selector.surface
+    surface = surface and names.surface_called(surface, selector.name, naming.surfaces)
+    least = setup.get("least version", "").strip(">=≥v+ ")
+    pinned = setup.get("version") or selector.version or (f">={least}" if least else None)
+    version, version_range = names.pin(pinned)
+    shared = tuple(agent.name for agent in agents) if len(agents) > 1 else ()
+    return replace(
+        sheet,
+        agent=name.lower() if shared else selector.name,
+        surface=surface or ("acp" if shared else names.usual_surface(selector.name)),
+        version=version,
+        version_range=version_range,
+        profile=setup.get("profile", "").lower() or selector.profile,
+        could_be=shared,
+    )

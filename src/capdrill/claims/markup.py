@@ -31,7 +31,9 @@ _LINK = re.compile(r"!?\[([^\[\]]+)\]\[[^\[\]]*\]")
 
 
 @dataclass(frozen=True)
-class Line:
+class TableLine:
+    """One line of a table, as the text of its cells."""
+
     number: int
     cells: list[str]
     # Why its cells cannot be put under their titles, if they cannot.
@@ -39,16 +41,18 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Page:
+class ShownPage:
+    """What a reader of a file sees."""
+
     # Without what is commented out.
     lines: list[str]
     # By line: a heading's level and text.
     headings: dict[int, tuple[int, str]]
     # By the line on which they start.
-    html_tables: dict[int, list[list[Line]]]
+    html_tables: dict[int, list[list[TableLine]]]
 
 
-def read_page(text: str, path: Path) -> Page:
+def read_page(text: str, path: Path) -> ShownPage:
     headings: dict[int, tuple[int, str]] = {}
     html: set[int] = set()
     tokens = _parser(inline=False).parse(text)
@@ -68,7 +72,7 @@ def read_page(text: str, path: Path) -> Page:
     for at in html:
         if found := _HTML_HEADING.search(lines[at]):
             headings[at + 1] = int(found[1]), plain(found[2])
-    return Page(lines, headings, _HtmlTables(path).read(shown))
+    return ShownPage(lines, headings, _HtmlTables(path).read(shown))
 
 
 def piped_cells(line: str) -> list[str]:
@@ -76,8 +80,10 @@ def piped_cells(line: str) -> list[str]:
 
     cells = escapedSplit(line.strip())
     # In ` | a | b`, the first pipe follows an empty corner, and frames nothing.
-    framed = cells[0] == "" and (cells[-1] == "" or line.startswith("|"))
-    return [plain(cell) for cell in cells[framed : len(cells) - (cells[-1] == "")]]
+    opens = cells[0] == "" and (cells[-1] == "" or line.startswith("|"))
+    if cells[-1] == "":
+        cells = cells[:-1]
+    return [plain(cell) for cell in (cells[1:] if opens else cells)]
 
 
 def plain(cell: str) -> str:
@@ -124,7 +130,7 @@ class _HtmlTable:
     rows: list[tuple[int, list[_HtmlCell]]] = field(default_factory=list)
     open_cell: _HtmlCell | None = None
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[TableLine]:
         """A cell that spans several places stands in each. One that spans a row is a subheading."""
         placed: list[dict[int, str]] = [{} for _ in self.rows]
         for at, (_, cells) in enumerate(self.rows):
@@ -137,7 +143,7 @@ class _HtmlTable:
                 for row in placed[at : at + cell.down]:
                     row.update(dict.fromkeys(across, text))
         return [
-            Line(number, [row.get(column, "") for column in range(max(row) + 1)])
+            TableLine(number, [row.get(column, "") for column in range(max(row) + 1)])
             for (number, _), row in zip(self.rows, placed, strict=True)
             if row
         ]
@@ -153,10 +159,10 @@ class _HtmlTables(HTMLParser):
         self._tables: list[_HtmlTable] = []
         self._open: list[_HtmlTable] = []
 
-    def read(self, text: str) -> dict[int, list[list[Line]]]:
+    def read(self, text: str) -> dict[int, list[list[TableLine]]]:
         self.feed(_NO_TABLE.sub(lambda found: found[0].replace("<", "&lt;"), text))
         self.close()
-        found: dict[int, list[list[Line]]] = {}
+        found: dict[int, list[list[TableLine]]] = {}
         for table in self._tables:
             if lines := table.lines():
                 found.setdefault(table.start, []).append(lines)

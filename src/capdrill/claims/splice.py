@@ -5,11 +5,10 @@ from pathlib import Path
 
 from ruamel.yaml.nodes import MappingNode
 
-from capdrill.claims.words import folded
+from capdrill.claims.names import folded
+from capdrill.claims.specs import TOP, pair_at
 from capdrill.core.files.yamldoc import Doc, parse_yaml
 
-# The section of a key that stands at the top of the file.
-TOP = ""
 _FLAG_PAIRS = (("false", "true"), ("no", "yes"), ("off", "on"))
 
 
@@ -22,18 +21,13 @@ def find(root: Doc, section: str, key: str) -> Doc | None:
     return child[1] if child else None
 
 
-def pair_at(root: Doc, section: str, key: str) -> tuple[Doc, Doc] | None:
-    parent = _section(root, section)
-    return parent and _pair(parent[1], key)
-
-
 def with_value(text: str, path: Path, section: str, key: str, value: str | bool) -> str:
     """The text with `section.key` set. Quotes, comments and line endings stay as they are."""
     root = parse_yaml(text, path)
-    parent = _section(root, section)
+    parent = (root, root) if section == TOP else pair_at(root, TOP, section)
     if parent is None or not parent[1].is_mapping:
         raise CannotSplice(f"there is no {section} block")
-    child = _pair(parent[1], key)
+    child = pair_at(root, section, key)
     changed = _replaced(text, child[1], value) if child else _added(text, *parent, key, value)
     before, after = _scalars(root), _scalars(parse_yaml(changed, path))
     # Through an anchor, one edit can reach values that were not observed.
@@ -41,14 +35,6 @@ def with_value(text: str, path: Path, section: str, key: str, value: str | bool)
     if [place for place in after if before.get(place) != after[place]] != [meant]:
         raise CannotSplice(f"{'.'.join(meant)} is shared through a YAML anchor")
     return changed
-
-
-def _section(root: Doc, name: str) -> tuple[Doc, Doc] | None:
-    return (root, root) if name == TOP else _pair(root, name)
-
-
-def _pair(mapping: Doc, name: str) -> tuple[Doc, Doc] | None:
-    return next((pair for pair in mapping.pairs() if folded(pair[0].text()) == name), None)
 
 
 def _replaced(text: str, old: Doc, value: str | bool) -> str:

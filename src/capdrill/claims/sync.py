@@ -10,11 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from capdrill.claims.allowlist import mode_of, patterns_of
-from capdrill.claims.modes import lists_modes
-from capdrill.claims.proposal import propose
-from capdrill.claims.records import Claim, ClaimSheet, PlacedClaim
-from capdrill.claims.spec import is_spec, placed_claims, spec_sheets
+from capdrill.claims.allowlists import mode_of, propose
+from capdrill.claims.claim import Claim, ClaimSheet
+from capdrill.claims.specs import PlacedClaim, is_spec, placed_claims, spec_sheets
 from capdrill.claims.splice import CannotSplice, find, with_value
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.errors import InputError
@@ -194,7 +192,7 @@ def _verdict(claim: Claim, result: TargetResult) -> JudgedClaim:
 
 def _correction(judged: JudgedClaim, claim: Claim, results: list[TargetResult]) -> str | bool:
     row = claim.row
-    if lists_modes(claim):
+    if claim.lists_modes:
         raise _Leave(f"a person decides which modes may be set; {judged.note}")
     if row == "auto_run":
         raise _Leave(f"a person decides what the allowlist holds; {judged.note}")
@@ -215,7 +213,7 @@ def _proposal(claim: Claim, results: list[TargetResult]) -> tuple[str, ...]:
         for command, got in fates(result.cells[claim.row], mode_of(claim, result) or "").items():
             if tried.get(command) not in RUNS:
                 tried[command] = got
-    return tuple(propose(patterns_of(claim), tried))
+    return tuple(propose(claim.patterns, tried))
 
 
 def _in_spec_words(row: str, cell: Cell) -> str | bool:

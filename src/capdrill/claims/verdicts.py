@@ -1,34 +1,24 @@
-"""The verdict on one claim, given what was observed."""
+"""The verdict on one claim, given what was observed.
 
-from capdrill.claims.allowlist import judge_allowlist, patterns_of
-from capdrill.claims.modes import judge_modes, lists_modes
-from capdrill.claims.records import HANDSHAKE, NOT, Claim, Ruling
-from capdrill.claims.words import ticked_words
+A row's ranks and traits decide it. A way that could not be tried is never taken for a no.
+"""
+
+from collections.abc import Sequence
+
+from capdrill.claims.allowlists import judge_allowlist
+from capdrill.claims.cells import ticked_words
+from capdrill.claims.claim import HANDSHAKE, MODES_ROW, NOT, Claim, Ruling
 from capdrill.truth.records import ClaimValue, JudgedClaim, TargetResult, Verdict
-from capdrill.truth.rows import Row, Shape, describe
-
-# The ways that a handshake speaks of. It lists all of them that the agent has, and no others.
-_ADVERTISABLE = {
-    "resume": {"load", "resume"},
-    "fork_history": {"fork"},
-    "steering": {"extension"},
-    "mcp": {"http", "stdio"},
-}
-# Why a word that sounds like a yes is none.
-_SHORT_OF_YES = {
-    ("usage", "last_request"): "only the last request of a turn is counted, so totals are too low",
-    ("usage", "wrong"): "the figures are not those that the model gave",
-    ("sessions.list", "partial"): "the list leaves sessions out",
-    ("sessions.parallel", "serial"): "a second session waits for the first one's turn",
-}
+from capdrill.truth.rows import Row, Shape, Tick, describe
+from capdrill.truth.vocabulary import ACP_SURFACES, DEFAULT_MODE
 
 
 def judged_on(claim: Claim, target: TargetResult) -> JudgedClaim:
     row, cell = target.rows[claim.row], target.cells[claim.row]
     if cell.value is None:
         ruling = Verdict.UNKNOWN, ""
-    elif lists_modes(claim):
-        ruling = judge_modes(patterns_of(claim), target)
+    elif claim.lists_modes:
+        ruling = _modes(claim.patterns, target)
     elif isinstance(cell.value, dict):
         ruling = judge_allowlist(claim, target)
     elif isinstance(cell.value, list):
@@ -69,19 +59,16 @@ def _ticked(row: Row, promised: bool, observed: str) -> Ruling:
         return Verdict.CONFIRMED, ""
     if not promised:
         return Verdict.UNDERCLAIMED, ""
-    expected = f"a yes promises {' or '.join(row.yes)}"
-    return Verdict.OVERCLAIMED, _SHORT_OF_YES.get((row.name, observed), expected)
+    if observed in row.traits.short_of_yes:
+        return Verdict.OVERCLAIMED, row.clause(observed)
+    return Verdict.OVERCLAIMED, f"a yes promises {' or '.join(row.yes)}"
 
 
 def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: str) -> Ruling:
-    if row.name == "prompt.intact" and isinstance(claim.value, bool):
+    if row.traits.tick is Tick.EVERY_WAY and isinstance(claim.value, bool):
         return _every_way(row, claim.value, works, untried)
-    if row.name == "instructions" and claim.value is True and not (works or untried):
-        return Verdict.UNKNOWN, "it reads none of the files that are tried, but may read another"
-    if row.name == "mcp" and claim.value is True and len(works) == 1:
-        return Verdict.CONFIRMED, f"only {_listed(works)} was seen to work"
     if claim.value is True:
-        return _any_way(works, untried)
+        return _any_way(row, works, untried)
     if isinstance(claim.value, str) and claim.value.startswith(NOT):
         return _denied(row, claim.value.removeprefix(NOT), works, untried)
     named = [claim.value] if not isinstance(claim.value, list) else claim.value
@@ -93,8 +80,8 @@ def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: s
     if surface == "acp2" and row.name == "resume":  # v2 folds session/load into session/resume
         claimed, works = _load_as_resume(claimed), _load_as_resume(works)
         untried = untried - {"load"}
-    exhaustive = claim.source == HANDSHAKE and row.name in _ADVERTISABLE
-    scope = _ADVERTISABLE[row.name] if exhaustive else set(row.words)
+    exhaustive = claim.source == HANDSHAKE and row.traits.advertised
+    scope = set(row.traits.advertised if exhaustive else row.words)
 
     if broken := claimed - works - untried:
         return Verdict.OVERCLAIMED, f"{_listed(broken)} did not work"
@@ -124,11 +111,15 @@ def _load_as_resume(ways: set[str]) -> set[str]:
     return {"resume" if way == "load" else way for way in ways}
 
 
-def _any_way(works: set[str], untried: set[str]) -> Ruling:
+def _any_way(row: Row, works: set[str], untried: set[str]) -> Ruling:
+    if len(works) == 1 and row.traits.tick is Tick.ANY_WAY_NAMED:
+        return Verdict.CONFIRMED, f"only {_listed(works)} was seen to work"
     if works:
         return Verdict.CONFIRMED, ""
     if untried:
         return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
+    if row.traits.other_ways:
+        return Verdict.UNKNOWN, row.traits.other_ways
     return Verdict.OVERCLAIMED, "no way worked"
 
 
@@ -149,6 +140,32 @@ def _needs(claimed: set[str], needed: set[str], untried: set[str]) -> Ruling:
         return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
     if less := claimed - needed:
         return Verdict.UNDERCLAIMED, f"it does not need {_listed(less)}"
+    return Verdict.CONFIRMED, ""
+
+
+def _modes(claimed: Sequence[str], target: TargetResult) -> Ruling:
+    """A list of modes is held against those in which `auto_run` was tried: all that are offered."""
+    if target.surface not in ACP_SURFACES:
+        return Verdict.UNKNOWN, f"on {target.surface}, the modes are those of the target file"
+    grid = cell.value if (cell := target.cells.get("auto_run")) else None
+    if not grid or not isinstance(grid, dict):
+        return Verdict.UNKNOWN, "a list of modes is judged by auto_run, which has no value"
+    # The grid has this one key also for an agent without modes.
+    offered = [] if list(grid) == [DEFAULT_MODE] else list(grid)
+    working = [mode for mode in offered if any(grid[mode].values())]
+    doubt = target.cells[MODES_ROW].reason
+    if (absent := [mode for mode in claimed if mode not in grid]) and not doubt:
+        who = "to root it" if target.root else "it"
+        has = ", ".join(offered) or "no mode to choose"
+        return Verdict.OVERCLAIMED, f"no mode {', '.join(absent)}: {who} offers {has}"
+    if absent:
+        return Verdict.UNKNOWN, f"no mode {', '.join(absent)} was seen, but {doubt}"
+    if unseen := [mode for mode in claimed if mode not in working]:
+        return Verdict.UNKNOWN, f"it was not seen to take the mode {', '.join(unseen)}"
+    if more := [mode for mode in working if mode not in claimed]:
+        return Verdict.UNDERCLAIMED, f"it also has the mode {', '.join(more)}"
+    if doubt and not claimed:
+        return Verdict.UNKNOWN, doubt
     return Verdict.CONFIRMED, ""
 
 

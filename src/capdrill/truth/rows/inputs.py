@@ -40,6 +40,7 @@ MCP = topic(
         titles=[*_MCP_TITLES, "model context protocol"],
         way_titles={"stdio": _mcp_titles("stdio"), "http": _mcp_titles("http", "streamable http")},
         tick=Tick.ANY_WAY_NAMED,
+        undrilled=r"(?i)sse|ws|websockets?",
         advertised=["stdio", "http"],
     ),
 )
@@ -55,6 +56,7 @@ PROMPTS = topic(
         titles=["instruction file", "instructions file", "project instructions"],
         way_titles={file: [file] for file in _INSTRUCTIONS},
         other_ways="it reads none of the files that are tried, but may read another",
+        undrilled=r"[\w./~-]*\.[a-z][\w/-]*",
     ),
     flag(
         "resources",

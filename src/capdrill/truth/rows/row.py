@@ -87,13 +87,12 @@ class Traits:
     tick: Tick = Tick.ANY_WAY
     # Why a tick is not refuted when no way works, if the agent may have others.
     other_ways: str = ""
+    # A pattern of the ways that agents have and no drill tries. Claims of those are only counted.
+    undrilled: str = ""
     # The ways that a handshake speaks of. It lists all of these that the agent has.
     advertised: Sequence[str] = ()
     # Words that sound like a yes and are none. A verdict quotes their sentences.
     short_of_yes: Sequence[str] = ()
-
-    def __eq__(self, other: object) -> bool:  # MOVED: until matrix/file.py uses description()
-        return other is None or other is self
 
 
 @dataclass(frozen=True)
