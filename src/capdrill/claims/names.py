@@ -17,7 +17,7 @@ from capdrill.claims.claim import NONE, Column
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.names import Selector
 from capdrill.surfaces import surface_names
-from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.targets.shipped import aliases_of, built_in_names, surfaces_of
 from capdrill.truth.records import TargetResult, rows_in, surfaces_in
 from capdrill.truth.rows import ROWS, Row
 from capdrill.truth.vocabulary import GATEWAY_NAMES
@@ -256,7 +256,7 @@ class Naming:
     def _agents_by_key(self) -> dict[str, set[str]]:
         """An id comes before the user's aliases, and those before the built-in ones."""
         ids = {agent: [agent] for agent in (*self.aliases, *built_in_names())}
-        shipped = {agent: built_in(agent).aliases for agent in built_in_names()}
+        shipped = {agent: aliases_of(agent) for agent in built_in_names()}
         found: dict[str, set[str]] = {}
         for aliases in (shipped, self.aliases, ids):
             of_this_rank = defaultdict(set)
@@ -280,8 +280,7 @@ def _as_id(written: str) -> str:
 
 def usual_surface(agent: str) -> str:
     """The surface that a name alone means: ACP, unless it is a built-in agent that has none."""
-    surfaces = built_in(agent).surfaces if agent in built_in_names() else {}
-    return next(iter(surfaces), "acp")
+    return next(iter(surfaces_of(agent)), "acp")
 
 
 def surface_called(written: str, agent: str, surfaces: Sequence[str]) -> str:
@@ -289,7 +288,7 @@ def surface_called(written: str, agent: str, surfaces: Sequence[str]) -> str:
         return found
     if _surface_key(written) not in _SDK:
         raise InputError(f"unknown surface {written.lower()!r}. {suggestion(written, surfaces)}")
-    own = built_in(agent).surfaces if agent in built_in_names() else _OF_AN_SDK
+    own = surfaces_of(agent) or _OF_AN_SDK
     if found := next((surface for surface in _OF_AN_SDK if surface in own), None):
         return found
     raise InputError(f"{written!r} does not say how {agent} is driven. {suggestion('', own)}")
