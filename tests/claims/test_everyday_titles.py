@@ -6,11 +6,22 @@ from datetime import date
 import pytest
 from samples import target
 
+from capdrill.claims.claim import Column
+from capdrill.claims.names import Naming
 from capdrill.matrix.gate import gate
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.matrix import Matrix
+from capdrill.truth.rows import ROWS
 
 SEEN = "| Agent | Vision |\n|-|-|\n| Codex | ✅ |\n\n"
+
+
+@pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
+def test_no_title_of_a_row_is_taken_by_another(row):
+    own = [row.name, *row.traits.aliases, *row.traits.titles]
+    for way, titles in {None: own, **row.traits.way_titles}.items():
+        for title in titles:
+            assert Naming().column(title) == Column(row.name, way), title
 
 
 def table(column, cell):

@@ -36,12 +36,16 @@ def command(having):
 
 
 @pytest.mark.sandbox
-def test_a_row_is_one_drill_and_one_fake(capdrill, checkout):
+def test_a_row_takes_three_files(capdrill, checkout):
+    topic = checkout / "src/capdrill/truth/rows/inputs.py"
+    row = example("developing.md", "python", "in PROMPTS").strip()
+    opening = "PROMPTS = topic(\n    _INPUTS,\n"
+    topic.write_text(topic.read_text().replace(opening, f"{opening}{row},\n"))
     add(checkout, "python", "conformance/test_first_line.py")
-    add(checkout, "python", "fakes/drops_first_line.py")
+    add(checkout, "python", "fakes/defects/drops_first_line.py")
     out = run(capdrill, checkout, *command("prompt.first_line"))
     found = {each["id"]: each["cells"]["prompt.first_line"]["value"] for each in entries(out)}
-    assert found == {"fake:honest": True, "fake:drops-first-line": False}
+    assert found == {"fake:honest": "kept", "fake:drops-first-line": "lost"}
 
 
 @pytest.mark.sandbox

@@ -1,12 +1,8 @@
 """The examples on the pages about claims, the gate and CI work as they are printed."""
 
-import re
-
 from doc_examples import example
 
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Naming
-from capdrill.core.places import DATA
 from capdrill.matrix.policy import read_policy
 
 
@@ -27,13 +23,3 @@ def test_the_policy(tmp_path):
     assert policy.waivers[0].spans("0.71.0")
     assert policy.naming.column("Clone").way == "fork"
     assert policy.naming.cells == {"built-in": "yes", "soon": "no"}
-
-
-def test_the_titles_in_the_table_of_columns():
-    section = (
-        (DATA / "docs/claims.md").read_text("utf-8").partition("### Columns")[2].partition("###")[0]
-    )
-    listed = re.findall(r"^\| ([^|]+) \| `(\w+)` \|", section, re.MULTILINE)
-    assert len(listed) == 18
-    for titles, row in listed:
-        assert {Naming().column(title).row for title in re.split("[,;] ", titles)} == {row}

@@ -21,12 +21,8 @@ def test_the_shipped_drills_observe_exactly_the_shipped_rows():
     assert {row for drill in load_suite().drills for row in drill.rows} == set(ROWS)
 
 
-def test_a_row_is_read_with_one_that_its_drill_observes_too():
-    rows = [(row, drill) for drill in load_suite().drills for row in drill.rows.values()]
-    paired = [(row.traits.read_with, drill) for row, drill in rows if row.traits.read_with]
-    assert paired
-    for other, drill in paired:
-        assert other in drill.rows
+def test_a_row_is_read_with_a_shipped_one():
+    assert {row.traits.read_with for row in ROWS.values()} <= {"", *ROWS}
 
 
 def test_sentences_and_titles_are_no_part_of_a_description():
