@@ -40,7 +40,8 @@ def claimed(value, says, verdict, source="alpha.yaml:31", note="", **fields):
 
 
 def targets():
-    alpha = every_cell() | {
+    """Their rows are fixed, so that a new row changes no snapshot."""
+    alpha = {
         "resume": claimed(["load", "native"], "none", "underclaimed", evidence="evidence/swap"),
         "fork_history": claimed(["replay"], "fork", "overclaimed", "initialize"),
         "images": claimed(True, True, "confirmed", "initialize"),
@@ -48,6 +49,8 @@ def targets():
             GRID, [], "overclaimed", note="ran unasked: cat a.txt", evidence="evidence/auto-run"
         ),
         "compaction": Cell(None, "3 repeats disagreed: own, own, none"),
+        "initial_mode": "default",
+        "restore.mode": "reset",
     }
     beta = {
         "resume": Cell([], untried=("native",)),

@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from drilling import wrapped_fake
@@ -22,6 +23,7 @@ from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.diff import diff_summary
 from capdrill.reports.gate import gate_summary
+from capdrill.reports.next_steps import repeat_step
 
 OURS = {"id": "ours", "surface": "cli", "run_arguments": ("our  agent.yaml/cli@2.0.0",)}
 
@@ -61,6 +63,14 @@ def test_a_target_file_is_named_by_its_path():
     assert commands_in(gate_text(new.targets[0], "images", version="1.5.0")) == [
         "capdrill run 'our  agent.yaml/cli@1.5.0' --row images"
     ]
+
+
+def test_what_a_run_recorded_of_a_shipped_target_is_offered_without_reading_its_file():
+    drilled = target("codex", cells={"images": False}, run_arguments=("codex@1.0.0",))
+    with mock.patch("capdrill.reports.next_steps.find_setup") as find_setup:
+        step = repeat_step(drilled, ["images"], Path())
+    assert step.command == "capdrill run codex@1.0.0 --row images"
+    find_setup.assert_not_called()
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ def test_what_was_cut_is_marked(tmp_path):
     mark, near = "[cut: 4977 characters]", "y" * 23
     assert body["messages"][1]["content"] == f"{mark}{near} {REPLY} {near}{mark}"
     assert body["messages"][2]["content"] == "the end"
-    assert (result["models"][-1], result["mode"]) == ("[cut: 56 items]", "plan")
+    assert result["models"][-1] == "[cut: 56 items]"
+    assert result["mode"] == "plan"
     shown = read_drilled(tmp_path.parent, tmp_path.name).timeline()
     assert [each for each in shown if isinstance(each, int)] == [1, 1, 1]
 
@@ -157,6 +158,14 @@ def test_a_key_that_only_the_command_line_has_goes_and_a_sessions_id_stays(tmp_p
     assert events[1]["argv"] == ["alpha", "--api-key", "[key]", *argv[3:]]
 
 
+def test_a_flood_keeps_what_is_cited_and_what_is_nearest_to_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("capdrill.matrix.proof.MOST_BYTES", 5 * len(json.dumps({"text": "x"})))
+    seen = Observation("images", True, proofs=(Proof("It saw it.", 50),))
+    events = [Event(n, 0, Kind.STEP, {"text": "x"}) for n in range(100)]
+    write_proof(Evidence("images", "", (seen,)), events, tmp_path)
+    assert [event.seq for event in read_history(tmp_path)] == [48, 49, 50, 51, 52]
+
+
 def test_a_full_disk_leaves_the_earlier_proof(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -165,7 +174,8 @@ def test_a_full_disk_leaves_the_earlier_proof(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space"):
         write_proof(replace(EVIDENCE, story="Another."), EVENTS, tmp_path)
-    assert (names_in(tmp_path), read_evidence(tmp_path)) == ([PROOF], EVIDENCE)
+    assert names_in(tmp_path) == [PROOF]
+    assert read_evidence(tmp_path) == EVIDENCE
 
 
 @pytest.mark.parametrize(
@@ -245,4 +255,5 @@ def test_the_first_format_still_opens():
     cells = {each.row: each for each in explained_cells(load_matrix(SAMPLE).targets[0], SAMPLE)}
     ((proof, moment),) = cells["resume.unknown_id"].proofs
     assert "No conversation found" in proof.excerpt
-    assert (moment.kind, cells["interrupt"].warning) == (Kind.TURN_END, "")
+    assert moment.kind is Kind.TURN_END
+    assert cells["interrupt"].warning == ""

@@ -18,7 +18,7 @@ from samples import saved, target
 
 from capdrill.core.history import Event, Kind
 from capdrill.core.untrusted import printable
-from capdrill.reports.events import CHATTY_LENGTH, moment_of, timeline
+from capdrill.reports.events import CHATTY_LENGTH, describe_event, moment_of, timeline
 from capdrill.reports.explain import explained_cells, explanation_lines
 from capdrill.truth.records import Cell
 
@@ -97,7 +97,8 @@ def test_evidence_outside_the_folder_is_not_read(tmp_path):
 )
 def test_bad_input(capdrill, tmp_path, arguments, message):
     done = capdrill("explain", saved(tmp_path, *targets()), *arguments)
-    assert (done.returncode, done.stdout) == (2, "")
+    assert done.returncode == 2
+    assert done.stdout == ""
     assert message in done.stderr
 
 
@@ -111,9 +112,11 @@ def test_an_agent_cannot_drive_the_terminal(capdrill, tmp_path):
 @pytest.mark.parametrize("junk", [None, 7, [HOSTILE], {"method": [], "messages": [None]}])
 def test_an_event_of_any_shape_has_a_title(kind, junk):
     data = dict.fromkeys(("text", "argv", "message", "body", "path", "prompt"), junk)
-    title = moment_of(Event(0, 0, kind, data)).title
+    event = Event(0, 0, kind, data)
+    title = moment_of(event).title
     assert title
     assert printable(title) == title
+    assert describe_event(event).exact()
 
 
 def test_a_request_is_quoted_around_its_nonces():

@@ -1,6 +1,3 @@
-import json
-import os
-from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +6,7 @@ from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targe
 from samples import saved, target
 
 from capdrill.matrix.history import load_runs
-from capdrill.reports.cases import CaseOutcome, ReportedCase, junit_xml, matrix_cases, write_allure
+from capdrill.reports.cases import junit_xml, matrix_cases
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.page.matrix import matrix_html
 from capdrill.truth.records import Cell
@@ -18,11 +15,6 @@ from capdrill.truth.rows import describe
 
 def runs_of(folder, *results):
     return load_runs([saved(folder / str(n), each) for n, each in enumerate(results)])
-
-
-def allure_results(folder):
-    results = [json.loads(path.read_text()) for path in folder.glob("*-result.json")]
-    return {result["name"]: result for result in results}
 
 
 def test_markdown(tmp_path, snapshot):
@@ -48,7 +40,7 @@ def test_an_overclaim_fails_and_an_unknown_is_an_error(capdrill, tmp_path):
     done = capdrill("report", saved_run(tmp_path), "--format", "junit")
     root = ElementTree.fromstring(done.stdout)
     assert done.returncode == 0
-    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["61", "2", "4"]
+    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["12", "2", "4"]
     assert [case.get("name") for case in root.findall(".//failure/..")] == [
         "fork_history",
         "auto_run",
@@ -66,42 +58,6 @@ def test_junit_keeps_an_agents_text_as_text(tmp_path):
     root = ElementTree.fromstring(xml.encode())
     assert "<img" in root.find(".//failure").text
     assert root.find(".//img") is None
-
-
-def test_allure_among_a_users_broken_pytest_files(capdrill, tmp_path):
-    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
-    (tmp_path / "conftest.py").write_text("raise SystemExit(9)")
-    env = os.environ | {"PYTEST_ADDOPTS": "-x", "PYTEST_PLUGINS": "absent", "TMPDIR": str(tmp_path)}
-    done = capdrill("report", saved_run(tmp_path), "--format", "allure", cwd=tmp_path, env=env)
-    assert done.returncode == 0, done.stderr
-
-    out = tmp_path / "allure-results"
-    results = allure_results(out)
-    statuses = Counter(result["status"] for result in results.values())
-    assert statuses == {"passed": 55, "failed": 2, "broken": 4}
-    resume = results["alpha: resume"]
-    assert resume["steps"][1]["name"].startswith("After session/load")
-    assert REPLY in (out / resume["attachments"][0]["source"]).read_text()
-    attached = [each["name"] for each in results["alpha: auto_run"]["attachments"]]
-    assert attached == ["timeline", "history.jsonl"]
-
-
-def test_allure_follows_a_case_from_run_to_run(tmp_path):
-    first, second = (
-        ReportedCase("rules", name, CaseOutcome.PASSED, "holds") for name in ("a", "b")
-    )
-    write_allure([first, second], tmp_path / "1")
-    write_allure([second], tmp_path / "2")
-    before, after = allure_results(tmp_path / "1"), allure_results(tmp_path / "2")
-    assert before["rules: b"]["historyId"] == after["rules: b"]["historyId"]
-    assert before["rules: b"]["historyId"] != before["rules: a"]["historyId"]
-
-
-def test_allure_keeps_an_agents_text_as_text(tmp_path):
-    write_allure(matrix_cases(load_runs([saved_hostile_run(tmp_path)])), tmp_path / "out")
-    descriptions = [each["descriptionHtml"] for each in allure_results(tmp_path / "out").values()]
-    assert len(descriptions) == 7
-    assert not any("<img" in each for each in descriptions)
 
 
 def test_the_page_holds_excerpts_and_no_local_path(tmp_path):
@@ -129,7 +85,8 @@ def test_a_bad_matrix_leaves_the_last_report(capdrill, tmp_path):
     (tmp_path / "matrix.json").write_text('{"format_version": 99}')
     (out := tmp_path / "report.md").write_text("good")
     done = capdrill("report", tmp_path, "--format", "markdown", "--out", out)
-    assert (done.returncode, out.read_text()) == (2, "good")
+    assert done.returncode == 2
+    assert out.read_text() == "good"
     assert "format 99 is newer" in done.stderr
 
 

@@ -113,7 +113,8 @@ def test_a_full_page_keeps_every_cells_proof_and_no_dead_link(tmp_path, monkeypa
     monkeypatch.setattr(matrix_page, "FOLDED_BYTES", 0)
     tight = matrix_html(runs)
     for dropped in ('class="timeline"', "It saw the picture."):
-        assert (dropped in roomy, dropped in tight) == (True, False)
+        assert dropped in roomy
+        assert dropped not in tight
     assert "the model was sent the earlier reply" in tight
     for page in (roomy, tight):
         linked = set(re.findall(r'href="#(\d[^"/]*)', page))

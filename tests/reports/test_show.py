@@ -1,8 +1,8 @@
+import io
 import json
 import os
-import sys
+import re
 
-import pexpect
 import pytest
 from report_samples import every_cell, plain, saved_hostile_run, saved_run, targets
 from samples import saved, target
@@ -11,8 +11,9 @@ from capdrill.core.untrusted import printable
 from capdrill.matrix.file import load_matrix
 from capdrill.matrix.matrix import Matrix
 from capdrill.reports.show import matrix_lines, target_lines
+from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell
-from capdrill.truth.rows import ROWS, describe
+from capdrill.truth.rows import HEADLINE, ROWS, describe
 
 
 def shown(*results, **options):
@@ -23,8 +24,10 @@ def test_the_table(snapshot):
     assert shown(*targets()) == snapshot
 
 
-def test_every_row(snapshot):
-    assert shown(targets()[0], every_row=True) == snapshot
+def test_a_run_of_many_rows_prints_the_headline_and_how_to_see_the_rest():
+    text = shown(target(cells=every_cell()))
+    assert f"{len(ROWS) - len(HEADLINE)} more rows: capdrill show out --all" in text
+    assert "restore.mode" not in text
 
 
 @pytest.mark.parametrize("which", [0, 1])
@@ -91,7 +94,8 @@ def test_platforms_are_told_apart(capdrill, tmp_path):
 
 
 def test_all_prints_each_row(capdrill, tmp_path):
-    assert set(ROWS) <= set(capdrill("show", saved_run(tmp_path), "--all").stdout.split())
+    path = saved(tmp_path, target(cells=every_cell()))
+    assert set(ROWS) <= set(capdrill("show", path, "--all").stdout.split())
 
 
 @pytest.mark.parametrize("arguments", [["--all"], ["evil"]])
@@ -103,16 +107,56 @@ def test_an_agent_cannot_drive_the_terminal(capdrill, tmp_path, arguments):
     assert printable(done.stdout) == done.stdout
 
 
-def test_colour_adds_nothing_to_the_words(tmp_path):
-    saved_run(tmp_path / "out")
-    command = ["-m", "capdrill", "show", "out"]
-    env = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
-    with pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8") as screen:
-        coloured = screen.read()
-    assert "\x1b[1;31m[over]" in coloured
-    for code in ("1;31", "36", "33", "0"):
-        coloured = coloured.replace(f"\x1b[{code}m", "")
-    assert coloured.splitlines() == shown(*targets()).splitlines()
+class Screen(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def on_screen(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    def printed(*results, stream=Screen):
+        echo(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"]), screen := stream())
+        return screen.getvalue()
+
+    return printed
+
+
+def test_colour_adds_nothing_to_the_words(on_screen):
+    coloured = on_screen(*targets())
+    assert "\x1b[1;31m[over]\x1b[0m" in coloured
+    assert re.sub("\x1b\\[[0-9;]+m", "", coloured) == shown(*targets()) + "\n"
+
+
+def test_colour_follows_the_meaning_and_not_the_word(on_screen):
+    assert "\x1b[33munknown\x1b[0m" in on_screen(target(cells={"images": None}))
+    notes = ("an unknown FAKE was overclaimed [over]",)
+    assert "\x1b" not in on_screen(target(cells={"initial_mode": "unknown"}, notes=notes))
+
+
+def test_a_pipe_and_no_color_stay_plain(on_screen, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert "\x1b" not in on_screen(*targets(), stream=io.StringIO)
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b" not in on_screen(*targets())
+
+
+@pytest.mark.parametrize(
+    "words", ["[bold]a[/bold]", "[/nothing]", ":smile:", "[link=x]a", "a\\[b]"]
+)
+def test_an_agents_words_are_not_markup(on_screen, words):
+    cells = {"initial_mode": words, "auto_run": {words: {words: "ran"}}}
+    result = target(cells=cells, engine=words, notes=(words,))
+    assert on_screen(result).count(words) == 4
+    assert plain(target_lines(result)).count(words) == 6
+
+
+def test_wide_characters_keep_the_columns_in_line():
+    grid = {"default": {"cat 日本語.txt": "ran", "cat abcdef.txt": "ran"}}
+    lines = plain(target_lines(target(cells={"auto_run": grid}))).splitlines()
+    assert lines[-2:] == ["  cat 日本語.txt  ran", "  cat abcdef.txt  ran"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from capdrill.claims.records import HANDSHAKE
+from capdrill.claims.claim import HANDSHAKE
 from capdrill.core.errors import InputError
 from capdrill.core.history import Event
 from capdrill.core.observation import Proof

@@ -8,9 +8,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from capdrill.claims.everyday import Column
-from capdrill.claims.records import HANDSHAKE, Claim
-from capdrill.claims.words import NONE
+from capdrill.claims.claim import HANDSHAKE, NONE, Claim, Column
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector

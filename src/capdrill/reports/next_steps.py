@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from capdrill.claims.records import Claim
+from capdrill.claims.claim import Claim
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
 from capdrill.matrix.diff import Cause, Change
@@ -42,11 +42,12 @@ class NextStep:
 
 
 def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> NextStep:
-    options = _options(target, rows, folder)
+    evidence = _evidence(target, rows[:1], folder)
+    options = evidence.repeat if evidence else _options(target, (), folder)
     is_proven = all(row in target.cells and row in ROWS for row in rows)
-    # What a run recorded of a shipped target ran once. To read each one's file would be slow.
-    is_recorded = target.run_arguments[:1] == (options[0],)
-    if is_proven and is_recorded and options[0] == target.label and target.id in built_in_names():
+    is_shipped = options[0] == target.label and target.id in built_in_names()
+    if is_proven and is_shipped and (evidence or target.run_arguments):
+        # A run recorded these very arguments, so the target's file need not be read to check them.
         return NextStep("repeat", run_command(options, rows))
     return _run_step("repeat", options, rows, checks_rows=not is_proven)
 

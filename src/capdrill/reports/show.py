@@ -32,7 +32,6 @@ from capdrill.truth.records import Cell, TargetResult, Verdict
 from capdrill.truth.rows import HEADLINE, ROWS
 
 TARGETS_PER_HEADER = 8
-ROW_COLUMN = max(map(len, ROWS)) + GAP
 MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
 
 
@@ -123,9 +122,13 @@ def _other_rows(target: TargetResult, rows: list[str]) -> Iterator[Text]:
     ]
     half = (len(pairs) + 1) // 2
     halves = zip_longest(pairs[:half], pairs[half:], fillvalue=())
-    names = min(max(map(width_of, rows), default=0), WIDTH // 3)
+    names = _name_width(rows)
     values = WIDTH // 2 - names - 2 * GAP
     return table([[*left, *right] for left, right in halves], [names, values] * 2, indent=2)
+
+
+def _name_width(rows: Iterable[str]) -> int:
+    return min(max(map(width_of, rows), default=0), WIDTH // 3)
 
 
 def _legend(targets: Sequence[TargetResult], columns: list[str], rows: list[str]) -> Iterator[str]:
@@ -176,9 +179,10 @@ def target_lines(
     target: TargetResult, disputes: Sequence[Disagreement] = ()
 ) -> Iterator[TerminalLine]:
     yield from masthead(target)
+    column = _name_width(target.cells) + GAP
     for row, cell in phrases.cells_of(target):
-        yield from hanging(value_of(cell), f"{flat(row)} ".ljust(ROW_COLUMN))
-        yield from remark_lines(cell, " " * (ROW_COLUMN + GAP))
+        yield from hanging(value_of(cell), f"{flat(row)} ".ljust(column))
+        yield from remark_lines(cell, " " * (column + GAP))
     yield from finding_lines(findings.disagreement_list(disputes))
     absent = (f"{row}: {why}" for row, why in target.not_applicable.items())
     yield from section("Rows that do not apply", (it for why in absent for it in wrap(why, "  ")))
