@@ -65,8 +65,8 @@ def test_a_target_file_is_named_by_its_path():
     ]
 
 
-def test_what_a_run_recorded_of_a_shipped_target_is_offered_without_reading_its_file():
-    drilled = target("codex", cells={"images": False}, run_arguments=("codex@1.0.0",))
+def test_a_shipped_target_is_offered_without_reading_its_file():
+    drilled = target("codex", cells={"images": False})
     with mock.patch("capdrill.reports.next_steps.find_setup") as find_setup:
         step = repeat_step(drilled, ["images"], Path())
     assert step.command == "capdrill run codex@1.0.0 --row images"
@@ -79,8 +79,9 @@ def test_what_a_run_recorded_of_a_shipped_target_is_offered_without_reading_its_
         (target("ours", cells={"images": False}), "images", "unknown target 'ours'"),
         (target(cells={"images": False}, **OURS), "images", "No such file"),
         (target("codex", cells={"images": True}), "restore.upgrade", "drill restore.upgrade"),
+        (target("codex", cells={"images": False}, profile="own"), "images", "no profile 'own'"),
     ],
-    ids=["file not recorded", "file not here", "row out of reach"],
+    ids=["file not recorded", "file not here", "row out of reach", "profile not shipped"],
 )
 def test_what_would_be_refused_is_not_offered(drilled, row, limit):
     text = gate_text(drilled, row, Policy(rows=(row,)))

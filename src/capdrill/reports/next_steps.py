@@ -16,10 +16,11 @@ from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding
 from capdrill.reports.phrases import as_argument, repeat_options, run_command
 from capdrill.reports.summary import SummaryEntry
 from capdrill.targets.catalog import built_in_names, find_setup, find_target
+from capdrill.targets.packages import VERSION
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
 from capdrill.truth.store import is_store
-from capdrill.truth.vocabulary import UNKNOWN_VERSION
+from capdrill.truth.vocabulary import DEFAULT_PROFILE, UNKNOWN_VERSION
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
 _SHARED_FLAGS = ("--drills", "--isolation", "--image")
@@ -42,14 +43,17 @@ class NextStep:
 
 
 def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> NextStep:
-    evidence = _evidence(target, rows[:1], folder)
-    options = evidence.repeat if evidence else _options(target, (), folder)
+    options = _options(target, rows, folder)
     is_proven = all(row in target.cells and row in ROWS for row in rows)
-    is_shipped = options[0] == target.label and target.id in built_in_names()
-    if is_proven and is_shipped and (evidence or target.run_arguments):
-        # A run recorded these very arguments, so the target's file need not be read to check them.
+    if is_proven and list(options) == [target.label] and _is_as_shipped(target):
         return NextStep("repeat", run_command(options, rows))
     return _run_step("repeat", options, rows, checks_rows=not is_proven)
+
+
+def _is_as_shipped(target: TargetResult) -> bool:
+    """Its label then needs no check, for which a gate would read a file for each agent."""
+    is_release = bool(VERSION.fullmatch(target.version))
+    return target.id in built_in_names() and target.profile == DEFAULT_PROFILE and is_release
 
 
 def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
