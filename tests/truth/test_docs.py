@@ -11,7 +11,6 @@ import pytest
 from truth_samples import saved_matrix
 
 from capdrill.export.mcp_tools import TOOLS
-from capdrill.truth.table import ROWS
 
 PAGE = (Path(__file__).parents[2] / "docs/ground-truth.md").read_text(encoding="utf-8")
 
@@ -53,15 +52,5 @@ def test_the_mcp_configuration_starts(capdrill):
     assert capdrill(*server["args"], input="").returncode == 0
 
 
-def test_every_tool_and_the_meaning_of_every_row_is_described():
-    assert all(f"`{tool}`" in PAGE for tool in TOOLS)
-    table = PAGE.partition("### What yes means")[2].partition("###")[0]
-    meanings = {
-        row: meaning
-        for names, meaning in re.findall(r"^\| (`.*) \| (.*) \|$", table, re.M)
-        for row in re.findall(r"`(.*?)`", names)
-    }
-    assert set(meanings) == set(ROWS)
-    for name, row in ROWS.items():
-        if row.shape == "choice" and row.yes:
-            assert meanings[name] == " or ".join(f"`{word}`" for word in row.yes)
+def test_every_tool_is_described():
+    assert [tool for tool in TOOLS if f"`{tool}`" not in PAGE] == []

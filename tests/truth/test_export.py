@@ -2,6 +2,7 @@ import json
 import random
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import jsonschema
@@ -20,6 +21,8 @@ from truth_samples import (
 )
 
 from capdrill import truth
+from capdrill.export.typescript import SOURCES
+from capdrill.truth import reasons
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1/real-agents.json"
 
@@ -67,6 +70,9 @@ def test_typescript_gives_the_same_answers(tmp_path, capdrill, run_typescript, s
         (tmp_path / f"{name}.ts").write_text(module)
     vectors = VECTORS + generated_vectors() + random_vectors()
     damaged = damaged_files(tmp_path / "damaged")
+    garbled = tmp_path / "garbled.json"
+    garbled.write_bytes(sources["matrix"].read_bytes().replace(b"it said", b"it s\xe4id"))
+    damaged[garbled] = "not valid.* utf-8"
     given = {
         "vectors": json.dumps([for_typescript(vector) for vector in vectors]),
         "document": sources["matrix"].read_text(),
@@ -119,6 +125,24 @@ def test_slips_in_plain_javascript_are_refused(tmp_path, capdrill, run_typescrip
         assert message in line
 
 
+@pytest.mark.sandbox
+def test_the_typescript_modules_compile_by_themselves(tsc):
+    subprocess.run([tsc, "--project", SOURCES], check=True)
+
+
+@pytest.mark.sandbox
+def test_a_reason_is_reworded_in_one_place(tmp_path, capdrill, run_typescript, monkeypatch):
+    monkeypatch.setattr(reasons, "NO_AGENT", "nobody drilled {agent}")
+    path = saved_matrix(tmp_path)
+    capdrill("export", path, "--format", "typescript", "--out", tmp_path / "matrix.ts")
+    (tmp_path / "ask.ts").write_text(
+        'import { load } from "./matrix.js";\n'
+        'console.log(load().supports("nemo", "images").reason);'
+    )
+    assert run_typescript(tmp_path / "ask.ts") == "nobody drilled nemo\n"
+    assert truth.load(path).supports("nemo", "images").reason == "nobody drilled nemo"
+
+
 def test_the_schema_describes_a_matrix(tmp_path, capdrill):
     path = saved_matrix(tmp_path)
     printed = capdrill("export", path, "--format", "schema").stdout
@@ -133,8 +157,10 @@ def test_a_failed_export_loses_nothing(tmp_path, capdrill):
     assert capdrill("export", tmp_path, "--format", "typescript", "--out", module).returncode == 0
     good = module.read_text()
     over = capdrill("export", tmp_path, "--format", "typescript", "--out", path)
-    assert (over.returncode, "would overwrite" in over.stderr) == (2, True)
+    assert over.returncode == 2
+    assert "would overwrite" in over.stderr
     path.write_text("{")
     broken = capdrill("export", tmp_path, "--format", "typescript", "--out", module)
-    assert (broken.returncode, "matrix.json:1: not valid JSON" in broken.stderr) == (2, True)
+    assert broken.returncode == 2
+    assert "matrix.json:1: not valid JSON" in broken.stderr
     assert module.read_text() == good

@@ -11,8 +11,10 @@ from typer.testing import CliRunner
 from capdrill import truth
 from capdrill.cli.serve import command
 from capdrill.export import mcp_server
-from capdrill.export.mcp_tools import Supports
-from capdrill.truth.inference import speaking_for
+from capdrill.export.mcp_tools import TOOLS
+from capdrill.truth.lineage import Lineage, Unbacked
+
+SPARSE = Lineage([run for run in HISTORY if run.id == "sparse"])
 
 
 def test_a_big_store_is_read_agent_by_agent(tmp_path, monkeypatch):
@@ -42,17 +44,24 @@ def test_an_answer_still_equals_one_that_is_built_without_a_basis(sources):
         ("1.1.0", "images", ("between", ["1.0.0", "1.2.0"])),
         ("1.4.0", "restore.mode", ("between", ["1.0.0", "1.10.0"])),
         ("1.5.0", "images", ("carried", ["1.4.0"])),
+    ],
+)
+def test_which_results_speak_for_a_whole_cell(version, row, expected):
+    found = SPARSE.backing(version, row)
+    assert (found.basis, [result.version for result in found.results]) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "row", "reason"),
+    [
         ("1.4.0", "steering", "it changed between 1.0.0 and 1.10.0"),
         ("1.4.1", "usage", "is unknown in 1.4.0"),
         ("unknown", "images", "compared with"),
     ],
 )
-def test_which_results_speak_for_a_whole_cell(version, row, expected):
-    found = speaking_for([run for run in HISTORY if run.id == "sparse"], version, row)
-    if isinstance(expected, str):
-        assert expected in found
-    else:
-        assert (found.basis, [result.version for result in found.results]) == expected
+def test_why_no_result_speaks_for_a_whole_cell(version, row, reason):
+    with pytest.raises(Unbacked, match=reason):
+        SPARSE.backing(version, row)
 
 
 def served(monkeypatch, *arguments):
@@ -71,7 +80,7 @@ def served(monkeypatch, *arguments):
 
 def asked(watched, version):
     watched.refresh()
-    tool = Supports(agent="codex", row="images", version=version, infer=True)
+    tool = TOOLS["supports"](agent="codex", row="images", version=version, infer=True)
     answer = tool.answer(watched.matrix)
     return answer["state"], answer["basis"], answer["inferred_from"], bool(watched.warning)
 

@@ -12,7 +12,7 @@ from truth_samples import VECTORS, ask_python, holds
 
 from capdrill import truth
 from capdrill.truth import commands, lineage
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 
 @pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: ascii(vector["ask"]))

@@ -11,8 +11,7 @@ from capdrill.core.files.outputs import require_report
 from capdrill.core.files.writing import write_atomically
 from capdrill.export.schema import matrix_schema
 from capdrill.export.typescript import typescript_module
-from capdrill.matrix.file import load_document
-from capdrill.truth.store import is_store
+from capdrill.truth.results import Results
 
 
 class Format(StrEnum):
@@ -41,11 +40,8 @@ def command(
     """Write a matrix or store as a TypeScript module, or print the JSON Schema of matrix.json."""
     if matrix is None and format is Format.TYPESCRIPT:
         raise InputError("--format typescript needs a MATRIX")
-    results = load_document(matrix).targets if matrix else ()
-    if format is Format.SCHEMA:
-        text = matrix_schema(results)
-    else:
-        text = typescript_module(results, sparse=bool(matrix and is_store(matrix)))
+    results = Results.open(matrix) if matrix else Results.of(())
+    text = matrix_schema(results) if format is Format.SCHEMA else typescript_module(results)
     if out:
         require_report(out, MARKS[format])
         write_atomically(out, text)

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from capdrill.core.errors import InputError
-from capdrill.truth import MatrixError
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
 
@@ -31,8 +29,4 @@ def command(
     # The MCP package takes most of a second to import, which `capdrill --help` need not pay.
     from capdrill.export.mcp_server import WatchedMatrix, serve
 
-    try:
-        watched = WatchedMatrix(matrix, max_age_days, allow_fakes)
-    except MatrixError as error:
-        raise InputError(str(error)) from None
-    asyncio.run(serve(watched))
+    asyncio.run(serve(WatchedMatrix(matrix, max_age_days, allow_fakes)))

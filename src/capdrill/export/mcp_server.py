@@ -13,9 +13,7 @@ from capdrill import __version__, truth
 from capdrill.core.errors import suggestion
 from capdrill.core.untrusted import printable
 from capdrill.export.mcp_tools import TOOLS
-from capdrill.matrix.file import matrix_path
-from capdrill.truth.store import stamp as store_stamp
-from capdrill.truth.store import store_folder
+from capdrill.truth.store import stamp
 
 INSTRUCTIONS = (
     "What coding agents were observed to do. Each answer has a state (yes, no or unknown) and a "
@@ -35,16 +33,15 @@ class WatchedMatrix:
             "default" if max_age_days is None else max_age_days
         )
         self._allow_fakes = allow_fakes
-        self._stamp = self._read_stamp()
+        self._stamp = stamp(path)
         self.matrix = self._load()
         self.warning = ""
 
     def refresh(self) -> None:
         # The stamp is taken before the read, so a write in between is seen the next time.
-        stamp = self._read_stamp()
-        if stamp == self._stamp:
+        before, self._stamp = self._stamp, stamp(self._path)
+        if self._stamp == before:
             return
-        self._stamp = stamp
         try:
             self.matrix, self.warning = self._load(), ""
         except truth.MatrixError as error:
@@ -55,14 +52,6 @@ class WatchedMatrix:
         return truth.load(
             self._path, max_age_days=self._max_age_days, allow_fakes=self._allow_fakes
         )
-
-    def _read_stamp(self) -> tuple[object, ...]:
-        try:
-            stat = matrix_path(self._path).stat()
-            runs = store_stamp(folder) if (folder := store_folder(self._path)) else ()
-        except (OSError, truth.MatrixError):
-            return ()
-        return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, runs
 
 
 async def serve(watched: WatchedMatrix) -> None:

@@ -1,16 +1,32 @@
-"""The tools of `capdrill serve`. A class's fields are the arguments, its docstring the help."""
+"""The tools of `capdrill serve`. A tool's fields are its arguments, and its docstring is its help.
 
+Each decision of `truth.Agent` is a tool of the same name, made from the method's own signature.
+"""
+
+import inspect
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, Literal, TypeAlias, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from capdrill.claims.gateway import CONTROLS, FEATURES
 from capdrill.truth import Agent, Answer, Matrix, Setup
 from capdrill.truth.question import DEFAULTS
 
 Reply: TypeAlias = dict[str, Any]
+
+HELP = {
+    "with_uri": "The image block also has a uri.",
+    "unknown_model": "The agent does not know the model.",
+    "tool_running": "A running command must stop too.",
+    "command": "It is only read.",
+    "mode": "Left out, the mode of a new session.",
+    "similar": "Let similar commands speak for an untried one.",
+    "transport": "stdio or http. Of any other, the answer is unknown.",
+    "after_resume": "It must also work when passed on a resume.",
+}
 
 
 class _Arguments(BaseModel):
@@ -78,24 +94,7 @@ class ProviderToolCapabilities(_SetupArguments, Tool):
         }
 
 
-class Supports(AgentArguments, Tool):
-    """Whether a row of the matrix has one of its good values, or the value that is named."""
-
-    row: str
-    value: str | bool | None = None
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).supports(self.row, self.value))
-
-
-class ResumePlan(AgentArguments, Tool):
-    """Which way a session comes back, and which settings must be set again afterwards."""
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).resume_plan())
-
-
-class SwapPlan(Tool):
+class SwapTool(Tool):
     """A swap from one agent onto another, with a warning if a swap back would start over."""
 
     source: AgentArguments
@@ -103,62 +102,6 @@ class SwapPlan(Tool):
 
     def answer(self, matrix: Matrix) -> Reply:
         return asdict(self.source.find(matrix).swap_plan(self.destination.find(matrix)))
-
-
-class ClonePlan(AgentArguments, Tool):
-    """What a clone of a session carries: its history, the history as text, or nothing."""
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).clone_plan())
-
-
-class AcceptsImage(AgentArguments, Tool):
-    """Whether a picture in a prompt reaches the model."""
-
-    with_uri: bool = Field(False, description="The image block also has a uri.")
-    unknown_model: bool = Field(False, description="The agent does not know the model.")
-
-    def answer(self, matrix: Matrix) -> Reply:
-        agent = self.find(matrix)
-        return asdict(agent.accepts_image(with_uri=self.with_uri, unknown_model=self.unknown_model))
-
-
-class CanSteer(AgentArguments, Tool):
-    """Whether input can join a running turn. The value lists the ways."""
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).can_steer())
-
-
-class CanCancel(AgentArguments, Tool):
-    """Whether a cancel ends the turn."""
-
-    tool_running: bool = Field(False, description="A running command must stop too.")
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).can_cancel(tool_running=self.tool_running))
-
-
-class RunsUnasked(AgentArguments, Tool):
-    """Whether the agent runs a shell command with no question. The command is only read."""
-
-    command: str
-    mode: str | None = Field(None, description="Left out, the mode of a new session.")
-    similar: bool = Field(False, description="Let similar commands speak for an untried one.")
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).runs_unasked(self.command, self.mode, similar=self.similar))
-
-
-class AcceptsMcpServer(AgentArguments, Tool):
-    """Whether an MCP server that the client passes is called."""
-
-    transport: str = Field(description="stdio or http. Of any other, the answer is unknown.")
-    after_resume: bool = Field(False, description="It must also work when passed on a resume.")
-
-    def answer(self, matrix: Matrix) -> Reply:
-        agent = self.find(matrix)
-        return asdict(agent.accepts_mcp_server(self.transport, after_resume=self.after_resume))
 
 
 class InstructionsFile(AgentArguments, Tool):
@@ -171,41 +114,32 @@ class InstructionsFile(AgentArguments, Tool):
         return asdict(self.find(matrix).instructions_file(*others))
 
 
-class CanShareProcess(AgentArguments, Tool):
-    """Whether a second session works in the same process, during the first one's turn."""
+def _decision(name: str, method: Callable[..., Any]) -> type[Tool]:
+    """The tool for a method of Agent whose arguments are plain values."""
+    _, *parameters = inspect.signature(method).parameters.values()
+    arguments: dict[str, Any] = {}
+    for each in parameters:
+        default = ... if each.default is each.empty else each.default
+        arguments[each.name] = each.annotation, Field(default, description=HELP.get(each.name))
 
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).can_share_process())
+    class DecisionTool(AgentArguments, Tool):
+        def answer(self, matrix: Matrix) -> Reply:
+            return asdict(method(self.find(matrix), **self.model_dump(include=set(arguments))))
 
-
-class UsagePlan(AgentArguments, Tool):
-    """How to get a turn's input tokens from what the agent reports.
-
-    sum: the figure in the turn's end, or if that has none, its requests' figures added up.
-    difference: subtract the previous turn's running total.
-    lower_bound: the turn took at least this many. unusable: count them elsewhere.
-    """
-
-    def answer(self, matrix: Matrix) -> Reply:
-        return asdict(self.find(matrix).usage_plan())
+    return create_model(name, __base__=DecisionTool, __doc__=inspect.getdoc(method), **arguments)
 
 
 def _feature(answer: Answer) -> Reply:
     return {"supported": None if answer.unknown else answer.yes, **asdict(answer)}
 
 
-TOOLS: dict[str, type[Tool]] = {
-    "provider_tool_capabilities": ProviderToolCapabilities,
-    "supports": Supports,
-    "resume_plan": ResumePlan,
-    "swap_plan": SwapPlan,
-    "clone_plan": ClonePlan,
-    "accepts_image": AcceptsImage,
-    "can_steer": CanSteer,
-    "can_cancel": CanCancel,
-    "runs_unasked": RunsUnasked,
-    "accepts_mcp_server": AcceptsMcpServer,
+_ABOUT_SEVERAL_AGENTS: dict[str, type[Tool]] = {
+    "swap_plan": SwapTool,
     "instructions_file": InstructionsFile,
-    "can_share_process": CanShareProcess,
-    "usage_plan": UsagePlan,
+}
+TOOLS: dict[str, type[Tool]] = {"provider_tool_capabilities": ProviderToolCapabilities}
+TOOLS |= {
+    name: _ABOUT_SEVERAL_AGENTS.get(name) or _decision(name, method)
+    for name, method in vars(Agent).items()
+    if not name.startswith("_")
 }

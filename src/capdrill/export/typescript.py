@@ -1,25 +1,38 @@
-"""A matrix as one TypeScript module: its data, and the look-up of capdrill.truth.
+"""A matrix or a store as one TypeScript module, with no dependencies.
 
-The logic is in ts/, a file for each module of capdrill.truth. Names, tables and patterns are
-written from the Python side, so that they exist once.
+ts/ holds ES modules that mirror capdrill.truth, and compile by themselves. The export joins them,
+and fills in ts/data.d.ts: the results, and every name, table, pattern and reason, so that each of
+those is written once, in Python.
 """
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
 from capdrill import __version__
 from capdrill.core.jsondata import Json
-from capdrill.truth import agent, commands, document, folding, question, reasons, store, vocabulary
-from capdrill.truth.records import TargetResult, rows_in, surfaces_in
+from capdrill.truth import (
+    agent,
+    answer,
+    commands,
+    document,
+    folding,
+    question,
+    reasons,
+    store,
+    versions,
+    vocabulary,
+)
+from capdrill.truth.fields import keys_of
+from capdrill.truth.records import Cell, DrilledSetup, TargetResult, rows_in
+from capdrill.truth.results import Results
 from capdrill.truth.rows import ROWS, Row
 
 SOURCES = Path(__file__).with_name("ts")
-FILES = (
-    *("collections", "answer", "lookup", "versions", "inference", "grounds", "consult", "shell"),
-    *("commands", "agent", "fields", "document", "agreement", "settle", "store", "matrix"),
-)
+DATA, ENTRY = SOURCES / "data.d.ts", SOURCES / "index.ts"
 
 HEADER = f"""\
 // Written by `capdrill export --format typescript` (capdrill {__version__}). Do not edit.
@@ -28,78 +41,77 @@ HEADER = f"""\
 """
 
 
-def typescript_module(results: Sequence[TargetResult], *, sparse: bool = False) -> str:
-    """`sparse` is for the results of a store."""
-    logic = ((SOURCES / f"{name}.ts").read_text(encoding="utf-8") for name in FILES)
-    rows = {name: row for name, row in rows_in(results).items() if row != ROWS.get(name)}
-    data = [
-        _constant("EXPORTED_ROWS: Rows", _meanings(rows)),
-        _constant("SPARSE", sparse),
-        _constant("RESULTS: Result[]", [_result(result) for result in results]),
-    ]
-    return "\n".join([HEADER, _vocabulary(results), *logic, *data])
+def typescript_module(results: Results) -> str:
+    inner = [file.read_text("utf-8") for file in sorted({*SOURCES.glob("*.ts")} - {DATA, ENTRY})]
+    inner.append(_filled(DATA.read_text("utf-8"), results))
+    # The modules come to share one scope, and only what the entry point exports stays exported.
+    private = (re.sub(r"(?m)^export ", "", module) for module in inner)
+    entry = re.sub(r'(?m)^(export .*) from "\./\w+\.js";', r"\1;", ENTRY.read_text("utf-8"))
+    return re.sub(r"(?m)^import [^;]*;\n+", "", "\n".join([HEADER, entry, *private]))
 
 
-def _vocabulary(results: Sequence[TargetResult]) -> str:
-    return "".join(
-        [
-            _union("Row", list(rows_in(results))),
-            _union("Surface", surfaces_in(results)),
-            _union("Model", vocabulary.MODELS),
-            _constant("TABLE: Rows", _meanings(ROWS)),
-            _constant("SURFACES", vocabulary.SURFACES),
-            _constant("FAKE_PREFIX", vocabulary.FAKE_PREFIX),
-            _constant("MATRIX_FORMAT", document.FORMAT_VERSION),
-            _constant("STORE_FORMAT", store.FORMAT_VERSION),
-            _constant("READ_WHOLE", store.READ_WHOLE),
-            _constant("OBSERVED_AND_ABSENT", reasons.OBSERVED_AND_ABSENT),
-            *(
-                _constant(name, getattr(folding, name, None) or getattr(reasons, name))
-                for name in ("RESTORES", "REST_ON_A_RESUME", "RESUMES_AT_TIMES")
-            ),
-            _constant("ACP_SURFACES: unknown[]", vocabulary.ACP_SURFACES),
-            _constant("COMMAND_LINES: unknown[]", vocabulary.COMMAND_LINES),
-            _constant(
-                "SAID: Record<string, string>", {k: v[1][12:] for k, v in commands.FATES.items()}
-            ),
-            *(_constant(name, getattr(commands, name)) for name in ("STARTED", "UNRECORDED")),
-            _constant("RUNS: unknown[]", commands.RUNS),
-            _constant("MODELS", vocabulary.MODELS),
-            _constant("GATEWAY_NAMES: Record<string, string>", vocabulary.GATEWAY_NAMES),
-            _constant("MAX_AGE_DAYS", vocabulary.MAX_AGE_DAYS),
-            _constant("RESUME_HAZARDS: [Row, string, string][]", agent.RESUME_HAZARDS),
-            _constant("USAGE_METHODS: Record<string, UsageMethod>", agent.USAGE_METHODS),
-            _constant("DEFAULTS: Record<string, string>", question.DEFAULTS),
-            _constant("PARTS: Part[]", question.PARTS),
-            _constant("SETTINGS: Setting[]", agent.SETTINGS),
-            *(
-                _constant(name, getattr(commands, name))
-                for name in ("TOKEN", "PLAIN", "GUARDED", "DATA_PROGRAMS", "MAX_LENGTH")
-            ),
-        ]
-    )
+def _filled(declarations: str, results: Results) -> str:
+    settled = results.settled()
+    rows = rows_in(settled)
+    templates = {name: text for name, text in vars(reasons).items() if name.isupper()}
+    words = {
+        "Row": rows,
+        "Surface": results.surfaces,
+        "Model": vocabulary.MODELS,
+        "Basis": answer.BASES,
+        "Setting": agent.SETTINGS,
+        "UsageMethod": get_args(agent.UsageMethod),
+        "Reason": templates,
+    }
+    made = {
+        "REASONS": templates,
+        "TABLE": _meanings(ROWS),
+        "SETUP": DrilledSetup._fields,
+        "MATRIX_FORMAT": document.FORMAT_VERSION,
+        "STORE_FORMAT": store.FORMAT_VERSION,
+        "TARGET_KEYS": _keys(TargetResult),
+        "CELL_KEYS": _keys(Cell),
+        "EXPORTED_ROWS": _meanings({name: it for name, it in rows.items() if it != ROWS.get(name)}),
+        "SPARSE": results.sparse,
+        "RESULTS": list(map(_result, settled)),
+    }
+    modules = agent, answer, commands, folding, question, store, versions, vocabulary
+    values = ChainMap(made, *map(vars, modules))
+
+    def union(match: re.Match[str]) -> str:
+        options = (f"\n  | {json.dumps(word)}" for word in words[match[1]])
+        return f"type {match[1]} ={''.join(options)};"
+
+    def constant(match: re.Match[str]) -> str:
+        return f"const {match[1]}: {match[2]} = {_literal(values[match[1]])};"
+
+    declarations = re.sub(r"type (\w+) = string;", union, declarations)
+    return re.sub(r"(?m)^export declare const (\w+): (.*);", constant, declarations)
 
 
 def _result(result: TargetResult) -> dict[str, Json]:
-    names = "value reason untried started"
-    cells = {row: _fields(cell, names) for row, cell in result.cells.items()}
-    names = f"id {' '.join(question.PARTS)} kind observed_on as_of row_days not_applicable"
-    return _fields(result, names) | {"cells": cells}
+    """Only what an answer depends on."""
+    cells = {
+        row: _fields(cell, "value", "reason", "untried", "started")
+        for row, cell in result.cells.items()
+    }
+    others = "engine", "observed_on", "as_of", "row_days", "not_applicable"
+    return _fields(result, *DrilledSetup._fields, *others) | {"cells": cells}
 
 
 def _meanings(rows: Mapping[str, Row]) -> dict[str, Json]:
-    return {name: _fields(row, "shape words yes ranks") for name, row in rows.items()}
+    return {name: _fields(row, "shape", "words", "yes", "ranks") for name, row in rows.items()}
 
 
-def _fields(record: object, names: str) -> dict[str, Json]:
-    return {name: getattr(record, name) for name in names.split()}
+def _keys(record: type) -> dict[str, Json]:
+    keys = keys_of(record).items()
+    return {name: _fields(key, "kind", "required", "words", "default") for name, key in keys}
 
 
-def _union(name: str, words: Sequence[str]) -> str:
-    return f"export type {name} =" + "".join(f"\n  | {json.dumps(word)}" for word in words) + ";\n"
+def _fields(record: object, *names: str) -> dict[str, Json]:
+    return {name: getattr(record, name) for name in names}
 
 
-def _constant(declaration: str, value: Json) -> str:
+def _literal(value: Json) -> str:
     # In a JavaScript literal, unlike JSON, a plain "__proto__" key sets the prototype.
-    literal = re.sub(r'(?m)^( *)"__proto__":', r'\1["__proto__"]:', json.dumps(value, indent=2))
-    return f"const {declaration} = {literal};\n"
+    return re.sub(r'(?m)^( *)"__proto__":', r'\1["__proto__"]:', json.dumps(value, indent=2))

@@ -31,6 +31,8 @@ USAGE_METHODS: dict[str, UsageMethod] = {
 
 @dataclass(frozen=True)
 class ResumePlan:
+    """How to get a session back."""
+
     answer: Answer
     way: str | None
     # Every setting that was not seen to survive. `unverified` were not seen to be reset either.
@@ -56,6 +58,8 @@ class SwapPlan:
 
 @dataclass(frozen=True)
 class ClonePlan:
+    """How to copy a session."""
+
     answer: Answer
     way: str | None
     carries: Literal["history", "text", "nothing"] | None
@@ -78,7 +82,7 @@ class UsagePlan:
 
 
 class Agent:
-    """One agent in one setup. `Matrix.agent` makes it."""
+    """One agent in one setup, from `Matrix.agent`. Each public method is an MCP tool too."""
 
     def __init__(self, query: Query) -> None:
         self.id = query.agent
@@ -92,6 +96,7 @@ class Agent:
         return self._query.answer(row, partial(judge_row, row=self._rows[row], wanted=value))
 
     def resume_plan(self) -> ResumePlan:
+        """Which way a session comes back, and which settings must be set again afterwards."""
         answer, way = self._best_way("resume")
         kept = {setting: self.supports(f"restore.{setting}") for setting in SETTINGS}
         if way == "native" and self._query.setup.get("surface") in (None, *ACP_SURFACES):
@@ -121,6 +126,7 @@ class Agent:
         return SwapPlan(source_plan, destination_plan, tuple(warnings))
 
     def clone_plan(self) -> ClonePlan:
+        """What a clone of a session carries: its history, the history as text, or nothing."""
         answer, way = self._best_way("fork_history")
         if way is None:
             return ClonePlan(answer, None, "nothing" if answer.no else None)
@@ -196,6 +202,12 @@ class Agent:
         return self.supports("sessions.parallel")
 
     def usage_plan(self) -> UsagePlan:
+        """How to get a turn's input tokens from what the agent reports.
+
+        sum: the figure in the turn's end, or if that has none, its requests' figures added up.
+        difference: subtract the previous turn's running total.
+        lower_bound: the turn took at least this many. unusable: count them elsewhere.
+        """
         answer = self.supports("usage")
         method = USAGE_METHODS.get(str(answer.value))
         if answer.yes and method is None:

@@ -10,14 +10,12 @@ A value that it has no way to understand becomes unknown.
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date
 from typing import NamedTuple, TypeVar
 
 from capdrill.truth import reasons
 from capdrill.truth.fields import Fields, parse_json
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict
 from capdrill.truth.rows.described import KnownRows
-from capdrill.truth.vocabulary import MODELS
 
 FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
@@ -89,65 +87,22 @@ def _document(root: Fields) -> Document:
 
 
 def read_target(entry: Fields, rows: KnownRows) -> TargetResult:
-    given = {key for key, value in entry.value.items() if value is not None}
-    return TargetResult(
-        id=entry.get("id", str),
-        surface=entry.get("surface", str),
-        version=entry.get("version", str),
-        profile=entry.get("profile", str),
-        engine=entry.get("engine", str, "") or None,
-        kind=entry.word("kind", ("real", "fake")),
-        model=entry.word("model", MODELS),
-        isolation=entry.get("isolation", str, "unrecorded"),
-        image=entry.get("image", str, ""),
-        platform=entry.get("platform", str),
-        root=entry.get("root", bool) if "root" in given else None,
-        observed_on=_day(entry, "observed_on"),
-        observed_at=entry.get("observed_at", str, ""),
-        as_of=_day(entry, "as_of") if "as_of" in given else "",
-        licence=entry.get("licence", str, ""),
-        terms=entry.get("terms", str, ""),
-        recipe=entry.get("recipe", str, ""),
-        cells={name: _cell(name, cell, rows) for name, cell in entry.named("cells").items()},
-        not_applicable=entry.text_by_key("not_applicable"),
-        absent_by=entry.text_by_key("absent_by"),
-        resumes=Resumes(entry.word("resumes", tuple(Resumes))) if "resumes" in given else None,
-        in_other_shards=entry.texts("in_other_shards"),
-        notes=entry.texts("notes"),
-        note_sources=entry.text_by_key("note_sources"),
-        aliases=entry.texts("aliases"),
-        run_arguments=entry.texts("run_arguments"),
-        rows=rows.known,
-    )
-
-
-def _day(entry: Fields, key: str) -> str:
-    text = entry.get(key, str)
-    try:
-        return date.fromisoformat(text).isoformat()
-    except ValueError:
-        entry.fail(f"{key!r} must be a date like 2026-12-25, not {text!r}")
+    plain = entry.plain(TargetResult)
+    plain["engine"] = plain["engine"] or None
+    plain["resumes"] = plain["resumes"] and Resumes(plain["resumes"])
+    cells = {name: _cell(name, cell, rows) for name, cell in entry.named("cells").items()}
+    return TargetResult(**plain, cells=cells, rows=rows.known)
 
 
 def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:
     if "value" not in entry.value:
         entry.fail("'value' is missing")
-    value, reason = entry.value["value"], entry.get("reason", str, "")
+    value, plain = entry.value["value"], entry.plain(Cell)
     if value is not None and not rows.take(name, value, entry):
-        value, reason = None, reasons.UNREADABLE
-    return Cell(
-        value=sorted(set(value)) if isinstance(value, list) else value,
-        reason=reason,
-        claims=tuple(map(_claim, entry.listed("claims", []))),
-        evidence=entry.get("evidence", str, ""),
-        drill=entry.get("drill", str, ""),
-        untried=entry.texts("untried"),
-        disputed=entry.get("disputed", bool, False),
-        started={
-            mode: {command: starts.get(command, bool) for command in starts.value}
-            for mode, starts in entry.named("started", {}).items()
-        },
-    )
+        value, plain["reason"] = None, reasons.UNREADABLE
+    elif isinstance(value, list):
+        value = sorted(set(value))
+    return Cell(value, claims=tuple(map(_claim, entry.listed("claims", []))), **plain)
 
 
 def _claim(entry: Fields) -> JudgedClaim:
@@ -156,15 +111,14 @@ def _claim(entry: Fields) -> JudgedClaim:
         entry.fail("'value' is missing")
     if not isinstance(value, bool | int | str):
         value = list(entry.texts("value"))
-    said = entry.get("verdict", str)
+    said = entry.text("verdict")
     verdict = Verdict(said) if said in tuple(Verdict) else Verdict.UNKNOWN
-    scope = entry.get("mode", str, ""), entry.get("never", bool, False)
-    return JudgedClaim(entry.get("source", str), value, verdict, entry.get("note", str, ""), *scope)
+    return JudgedClaim(value=value, verdict=verdict, **entry.plain(JudgedClaim))
 
 
 def _from_format_1(target: TargetResult) -> TargetResult:
     """It had these facts only as sentences, which are frozen with the format."""
-    reasons = {*target.not_applicable.values(), *(cell.reason for cell in target.cells.values())}
+    said = {*target.not_applicable.values(), *(cell.reason for cell in target.cells.values())}
     found = {
         "its sessions came back in some drills, and not in others": Resumes.AT_TIMES,
         "its sessions do not come back in a new process": Resumes.NEVER,
@@ -172,6 +126,6 @@ def _from_format_1(target: TargetResult) -> TargetResult:
     pins = {note: note.partition(" pins ")[0] for note in target.notes if " pins " in note}
     return replace(
         target,
-        resumes=next((fact for reason, fact in found.items() if reason in reasons), None),
+        resumes=next((fact for reason, fact in found.items() if reason in said), None),
         note_sources={note: at.rpartition(":")[0] or at for note, at in pins.items()},
     )

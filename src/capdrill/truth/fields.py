@@ -2,10 +2,51 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from datetime import date
+from functools import cache
+from typing import Annotated, Any, NamedTuple, NoReturn, TypeVar, get_args, get_origin
 
 T = TypeVar("T")
+
+
+class Key(NamedTuple):
+    """How a field of a dataclass is stored. It annotates those whose type does not say it all."""
+
+    description: str = ""
+    # The method of `Fields` that reads it.
+    kind: str = ""
+    required: bool = False
+    words: tuple[str, ...] = ()
+    # What a file means by leaving it out.
+    default: object = None
+
+
+_KINDS: dict[object, str] = {
+    str: "text",
+    str | None: "text",
+    bool: "flag",
+    bool | None: "flag",
+    tuple[str, ...]: "texts",
+    Mapping[str, str]: "text_by_key",
+    dict[str, dict[str, bool]]: "starts",
+}
+
+
+@cache
+def keys_of(record: type) -> dict[str, Key]:
+    """The plain fields of a dataclass. Those that hold records or any value are its reader's."""
+    keys = {}
+    for field in fields(record):
+        annotated = get_origin(field.type) is Annotated
+        hint, key = get_args(field.type) if annotated else (field.type, Key())
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if kind := key.kind or _KINDS.get(hint):
+            required = key.required or default is MISSING
+            default = None if required else key.default or default
+            keys[field.name] = key._replace(kind=kind, required=required, default=default)
+    return keys
 
 
 def parse_json(text: str | bytearray, file: object) -> Any:
@@ -49,11 +90,34 @@ class Fields:
             self.fail(f"{key!r} must be {kind.__name__}, not {type(found).__name__}")
         return found
 
-    def word(self, key: str, known: Sequence[str]) -> str:
-        word = self.get(key, str)
-        if word not in known:
-            self.fail(f"unknown {key} {word!r}. Choose from: {', '.join(known)}.")
-        return word
+    def plain(self, record: type) -> dict[str, Any]:
+        """The plain fields of a dataclass, each checked."""
+        found = {}
+        for name, key in keys_of(record).items():
+            if self.value.get(name) is None and not key.required:
+                found[name] = key.default
+                continue
+            found[name] = getattr(self, key.kind)(name)
+            if key.words and found[name] not in key.words:
+                self.fail(f"unknown {name} {found[name]!r}. Choose from: {', '.join(key.words)}.")
+        return found
+
+    def text(self, key: str) -> str:
+        return self.get(key, str)
+
+    def flag(self, key: str) -> bool:
+        return self.get(key, bool)
+
+    def day(self, key: str) -> str:
+        text = self.text(key)
+        try:
+            return date.fromisoformat(text).isoformat()
+        except ValueError:
+            self.fail(f"{key!r} must be a date like 2026-12-25, not {text!r}")
+
+    def starts(self, key: str) -> dict[str, dict[str, bool]]:
+        modes = self.named(key).items()
+        return {mode: {name: flags.flag(name) for name in flags.value} for mode, flags in modes}
 
     def texts(self, key: str) -> tuple[str, ...]:
         items = self.get(key, list, [])

@@ -213,15 +213,10 @@ class Query:
     def _fresh(self, backing: Backing, row: str) -> Backing:
         dates = backing.dates(row)
         if self.setup.get("version") is None or backing.basis == "carried":
-            # A store's past is old by nature, and can only take an answer away.
-            newest = {
-                each.results[0].lineage: max(map(place, each.by_version))
-                for each in _lineages(backing.results)
-            }
-            dates = [
-                Dated(it, day, self.results.sparse and place(it.version) < newest[it.lineage])
-                for it, day, _ in dates
-            ]
+            # It has to hold for today's release. A store's past is old by nature, and can only
+            # take an answer away.
+            past = _past(backing.results) if self.results.sparse else set()
+            dates = [Dated(result, day, id(result) in past) for result, day, _ in dates]
         return Backing(backing.basis, self._usable(dates))
 
     def _usable(self, dates: Sequence[Dated]) -> list[TargetResult]:
@@ -284,6 +279,13 @@ def _version_meant(text: str, results: Sequence[TargetResult]) -> str | None:
 
 def _lineages(results: Sequence[TargetResult]) -> list[Lineage]:
     return list(map(Lineage, grouped(results, lambda result: result.lineage).values()))
+
+
+def _past(results: Sequence[TargetResult]) -> set[int]:
+    """The ids of the results whose lineage has a newer version among them."""
+    in_order = sorted(results, key=lambda result: place(result.version))
+    newest = {result.lineage: place(result.version) for result in in_order}
+    return {id(result) for result in results if place(result.version) < newest[result.lineage]}
 
 
 def _neighbours(

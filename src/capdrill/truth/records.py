@@ -1,20 +1,28 @@
-"""What a matrix holds, as records. Their fields are the keys of matrix.json."""
+"""What a matrix holds, as records.
+
+Their fields are the keys of matrix.json, and this is the one place that lists them: the reader,
+the writer, the JSON Schema and the TypeScript reader's checks all follow from these classes.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
 from capdrill.truth import vocabulary
+from capdrill.truth.fields import Key
 from capdrill.truth.rows import ROWS, Row, Starts, Value, describe
 
 # A word, a flag, auto_run's patterns, or a bare count from a table.
 ClaimValue: TypeAlias = bool | int | str | list[str]
 
 
-Key = TypeVar("Key", bound=Hashable)
+Texts: TypeAlias = tuple[str, ...]
+TextByKey: TypeAlias = Mapping[str, str]
+Group = TypeVar("Group", bound=Hashable)
 
 
 class Verdict(StrEnum):
@@ -33,13 +41,14 @@ class Resumes(StrEnum):
 
 @dataclass(frozen=True)
 class JudgedClaim:
-    source: str
+    """What a source said of a cell, and what came of comparing the two."""
+
+    source: Annotated[str, Key("FILE:LINE, or initialize for the agent's own answer.")]
     value: ClaimValue
     verdict: Verdict
-    note: str = ""
-    # Of auto_run: the mode that it names, and whether its patterns are of what must never run.
-    mode: str = ""
-    never: bool = False
+    note: Annotated[str, Key("What the verdict rests on.")] = ""
+    mode: Annotated[str, Key("The mode that a claim about auto_run names.")] = ""
+    never: Annotated[bool, Key("Its patterns are of commands that must never run.")] = False
 
     @property
     def said(self) -> ClaimValue:
@@ -56,16 +65,19 @@ class Cell:
     """A value, or None and the reason why it is unknown."""
 
     value: Value | None
-    reason: str = ""
+    reason: Annotated[str, Key("Why all or a part of the value is unknown, or what limits it.")] = (
+        ""
+    )
     claims: tuple[JudgedClaim, ...] = ()
-    # A folder, relative to the matrix.
-    evidence: str = ""
-    # The drill and its revision, which tell "the agent changed" from "the drill changed".
-    drill: str = ""
-    untried: tuple[str, ...] = ()
-    # It is unknown because observations contradict each other, so no further one settles it.
-    disputed: bool = False
-    started: Starts = field(default_factory=dict)
+    evidence: Annotated[str, Key("A folder, relative to the matrix.")] = ""
+    # It tells "the agent changed" from "the drill changed".
+    drill: Annotated[str, Key("NAME@REVISION of the drill. In format 1, a digest.")] = ""
+    untried: Annotated[Texts, Key("Ways that could not be tried. Their absence is not a no.")] = ()
+    # No further observation settles it.
+    disputed: Annotated[bool, Key("It is unknown because observations disagree.")] = False
+    started: Annotated[
+        Starts, Key("By mode and command: whether one that was stopped had started, if known.")
+    ] = field(default_factory=dict)
 
     @property
     def has_unknown(self) -> bool:
@@ -95,45 +107,54 @@ class DrilledSetup(NamedTuple):
 _setup_parts = attrgetter(*DrilledSetup._fields)
 
 
+# Each question groups an agent's results by these.
+@lru_cache(maxsize=4096)
+def _setup(parts: tuple[object, ...], **changes: str) -> DrilledSetup:
+    return DrilledSetup._make(map(str, parts))._replace(**changes)
+
+
 @dataclass(frozen=True)
 class TargetResult:
     """One agent in one setup. A fact holds for all of these fields together."""
 
     id: str
     surface: str
-    version: str
-    profile: str = vocabulary.DEFAULT_PROFILE
-    engine: str | None = None
-    kind: str = "real"
-    model: str = "scripted"
-    isolation: str = "namespace"
-    image: str = ""
-    platform: str = ""
+    version: Annotated[str, Key("Of the package that the surface installs.")]
+    profile: Annotated[str, Key(required=True)] = vocabulary.DEFAULT_PROFILE
+    engine: Annotated[str | None, Key("The agent that an adapter bundles.")] = None
+    kind: Annotated[
+        str, Key("A fake proves only the harness.", required=True, words=("real", "fake"))
+    ] = "real"
+    model: Annotated[str, Key(required=True, words=vocabulary.MODELS)] = "scripted"
+    isolation: Annotated[str, Key(default="unrecorded")] = "namespace"
+    image: Annotated[str, Key("Of a container.")] = ""
+    platform: Annotated[str, Key(required=True)] = ""
     root: bool | None = None
-    observed_on: str = ""
-    # In a store: the time of that day in UTC, which tells the later of two target files.
-    observed_at: str = ""
-    # The day whose dependencies it was installed with. Empty: those of the day of the install.
-    as_of: str = ""
+    observed_on: Annotated[str, Key(kind="day", required=True)] = ""
+    # It tells the later of two target files.
+    observed_at: Annotated[str, Key("In a store: the time of that day, in UTC.")] = ""
+    # Empty: those of the day of the install.
+    as_of: Annotated[str, Key("The day whose dependencies it was installed with.", "day")] = ""
     licence: str = ""
     terms: str = ""
-    # A digest of how the target file configures and starts the agent, without its version.
-    recipe: str = ""
+    recipe: Annotated[str, Key("A digest of how the agent is configured and started.")] = ""
     cells: Mapping[str, Cell] = field(default_factory=dict)
-    # Rows that turned out not to apply, each with the reason. They have no cell.
-    not_applicable: Mapping[str, str] = field(default_factory=dict)
-    # In a store: the drill that found each of them not to apply.
-    absent_by: Mapping[str, str] = field(default_factory=dict)
-    resumes: Resumes | None = None
-    # In a shard: the rows that were dealt to the other shards.
-    in_other_shards: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    # Those of the notes that a file of claims gave rise to, each with that file.
-    note_sources: Mapping[str, str] = field(default_factory=dict)
-    # From a user's own target file, which the gate does not see.
-    aliases: tuple[str, ...] = ()
-    # The arguments of `capdrill run` that drill it again, where its label is not enough.
-    run_arguments: tuple[str, ...] = ()
+    not_applicable: Annotated[
+        TextByKey, Key("Rows that turned out not to apply, and have no cell, each with the reason.")
+    ] = field(default_factory=dict)
+    absent_by: Annotated[
+        TextByKey, Key("In a store: the drill that found each of those not to apply.")
+    ] = field(default_factory=dict)
+    resumes: Annotated[
+        Resumes | None, Key("What the controls found.", "text", words=tuple(Resumes))
+    ] = None
+    in_other_shards: Annotated[Texts, Key("In a shard: the rows dealt to the other shards.")] = ()
+    notes: Annotated[Texts, Key("Remarks for a reader.")] = ()
+    note_sources: Annotated[
+        TextByKey, Key("The notes that a file of claims gave rise to, each with that file.")
+    ] = field(default_factory=dict)
+    aliases: Annotated[Texts, Key("What tables call the agent, from a user's target file.")] = ()
+    run_arguments: Annotated[Texts, Key("For `capdrill run`, where its label is not enough.")] = ()
     # What its rows mean. In the file, all targets share these.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False, repr=False)
     # Where it stands for several runs: each row's own `observed_on` and `as_of`. Never written.
@@ -155,12 +176,12 @@ class TargetResult:
 
     @property
     def setup(self) -> Any:  # MOVED: DrilledSetup
-        return DrilledSetup._make(map(str, _setup_parts(self)))
+        return _setup(_setup_parts(self))
 
     @property
-    def lineage(self) -> tuple[str, ...]:
-        """What all the versions of one target have in common."""
-        return self.setup[:2] + self.setup[3:]
+    def lineage(self) -> Any:  # MOVED: DrilledSetup
+        """What all the versions of one target have in common: its setup, without the version."""
+        return _setup(_setup_parts(self), version="")
 
     def drilled(self, row: str) -> bool:
         return row in self.cells or row in self.not_applicable
@@ -189,10 +210,10 @@ class TargetResult:
 
 
 def grouped(
-    results: Iterable[TargetResult], key: Callable[[TargetResult], Key]
-) -> dict[Key, list[TargetResult]]:
+    results: Iterable[TargetResult], key: Callable[[TargetResult], Group]
+) -> dict[Group, list[TargetResult]]:
     """The results by a key. Both the groups and their members keep their order."""
-    groups: dict[Key, list[TargetResult]] = {}
+    groups: dict[Group, list[TargetResult]] = {}
     for result in results:
         groups.setdefault(key(result), []).append(result)
     return groups

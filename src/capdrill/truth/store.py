@@ -13,7 +13,7 @@ No run shares a file with another, so two stores merge by putting their files to
 import os
 from collections.abc import Iterator, Mapping
 
-from capdrill.truth.document import MatrixError, format_of, read_json, read_target
+from capdrill.truth.document import MatrixError, format_of, locate, read_json, read_target
 from capdrill.truth.fields import Fields
 from capdrill.truth.folding import settled  # MOVED
 from capdrill.truth.records import TargetResult
@@ -37,18 +37,24 @@ def is_store(path: str | os.PathLike[str]) -> bool:
     return store_folder(path) is not None
 
 
-def stamp(folder: str) -> tuple[object, ...]:
-    """Changes whenever a file comes or goes. In a small store, also when one is edited."""
-    runs = os.path.join(folder, RUNS_FOLDER)
-    places = [
-        os.path.join(runs, agent, it) for agent in _folders(runs) for it in _folders(runs, agent)
-    ]
-    places.append(os.path.join(folder, ROWS_FOLDER))
-    files = [file for place in places for file in _files(place)]
-    stats = map(os.stat, [*places, *files] if len(files) <= 2 * READ_WHOLE else places)
-    return *files, *(
-        (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats
-    )
+def stamp(path: str | os.PathLike[str]) -> tuple[object, ...]:
+    """A mark of a matrix or a store, which changes with it. It is empty if the path is unreadable.
+
+    Of a big store it sees that a file comes or goes, but not that one is edited.
+    """
+    watched, files = [locate(path)], []
+    try:
+        if folder := store_folder(path):
+            runs = os.path.join(folder, RUNS_FOLDER)
+            places = [os.path.join(folder, ROWS_FOLDER)]
+            for agent in _folders(runs):
+                places += [os.path.join(runs, agent, it) for it in _folders(runs, agent)]
+            files = [file for place in places for file in _files(place)]
+            watched = [os.path.join(folder, MARKER), *places]
+        stats = list(map(os.stat, watched + files if len(files) <= 2 * READ_WHOLE else watched))
+    except (OSError, MatrixError):
+        return ()
+    return *files, *((it.st_ino, it.st_size, it.st_mtime_ns, it.st_ctime_ns) for it in stats)
 
 
 def file_name(word: str) -> str:

@@ -1,4 +1,14 @@
-export type Setting = "mode" | "model";
+// The decisions that a gateway takes about one agent, from the matrix alone.
+
+import { allOf, type Answer, doubted, judgeRow, restingOn, unknown } from "./answer.js";
+import { distinct, own } from "./collections.js";
+import { judgeCommand } from "./commands.js";
+import {
+  ACP_SURFACES, RESUME_HAZARDS, type Row, type Setting, SETTINGS, USAGE_METHODS, type UsageMethod,
+} from "./data.js";
+import { answerTo, nearby, type Query, rowByRow } from "./question.js";
+import { aFew, say } from "./reasons.js";
+import { drilled, type RowMeaning, type Rows, type Value } from "./records.js";
 
 export interface ResumePlan {
   readonly answer: Answer;
@@ -24,8 +34,6 @@ export interface ClonePlan {
   /** Every setting that was not seen to reach the clone. */
   readonly setAgain: readonly Setting[];
 }
-
-export type UsageMethod = "sum" | "difference" | "lower_bound" | "unusable";
 
 /** How to get a turn's input tokens. The answer is yes if the result is exact. */
 export interface UsagePlan {
@@ -53,7 +61,7 @@ export interface Agent {
   /** Whether a cancel ends the turn, and with `toolRunning` also the command. */
   canCancel(options?: { toolRunning?: boolean }): Answer;
   /**
-   * Whether a shell command runs with no question. The default mode is a new session's.
+   * Whether a shell command runs with no query. The default mode is a new session's.
    * A command that was not tried is unknown, unless `similar` lets others speak for it.
    */
   runsUnasked(command: string, mode?: string | null, options?: Likeness): Answer;
@@ -67,37 +75,35 @@ export interface Agent {
   usagePlan(): UsagePlan;
 }
 
-function agentOf(question: Question, rows: Rows): Agent {
+export function agentOf(query: Query, rows: Rows): Agent {
   function supports(row: Row, value: string | boolean | null = null): Answer {
     checkWord("row", row, Object.keys(rows));
     if (value !== null) checkValue(row, rows[row]!, value);
-    return consult(question, row, (result) => judgeRow(result, row, rows[row]!, value));
+    return answerTo(query, row, (result) => judgeRow(result, row, rows[row]!, value));
   }
 
   function bestWay(row: Row): { answer: Answer; way: string | null } {
     const answer = supports(row);
     const way = rows[row]!.yes.find((one) => supports(row, one).yes) ?? null;
-    if (answer.yes && way === null) {
-      return { answer: doubted(answer, `no one way works in all of these: ${answer.reason}`), way };
-    }
-    return { answer, way };
+    if (!answer.yes || way !== null) return { answer, way };
+    return { answer: doubted(answer, say("NO_ONE_WAY", { ...answer })), way };
   }
 
   /** A gap in a history must not hide a hazard that was seen beside it. */
   function warning([row, word, text]: [Row, string, string], found: Answer): string {
-    if (!(found.unknown && found.applies && patchy(question))) return found.yes ? text : "";
-    const near = nearby(question, row).filter((it) => judgeRow(it, row, rows[row]!, word).yes);
+    if (!(found.unknown && found.applies && rowByRow(query))) return found.yes ? text : "";
+    const near = nearby(query, row).filter((it) => judgeRow(it, row, rows[row]!, word).yes);
     const seen = aFew(near.map((result) => result.version), ", ");
-    return seen && `${text} That was seen in ${seen}, and is not ruled out here.`;
+    return seen && say("SEEN_NEARBY", { warning: text, versions: seen });
   }
 
   function resumePlan(): ResumePlan {
     const { answer, way } = bestWay("resume");
-    const surface = question.setup.surface;
+    const surface = query.setup.surface;
     const kept = (setting: Setting): Answer =>
       way === "native" && (surface == null || ACP_SURFACES.includes(surface))
-        ? unknown("it was not drilled through the vendor's CLI")
-        : supports(setting === "mode" ? "restore.mode" : "restore.model");
+        ? unknown(say("NOT_THROUGH_THE_CLI"))
+        : supports(`restore.${setting}` as Row);
     const setAgain = SETTINGS.filter((setting) => kept(setting).applies && !kept(setting).yes);
     const unverified = setAgain.filter((setting) => kept(setting).unknown);
     const hazards = RESUME_HAZARDS.map(([row, word]) => supports(row, word));
@@ -126,37 +132,37 @@ function agentOf(question: Question, rows: Rows): Agent {
 
   function runs(command: string, wantedMode: string | null, similar: boolean): Answer {
     const inMode = (name: string | null): Answer =>
-      consult(question, "auto_run", (result) => judgeCommand(result, command, name, similar));
-    if (wantedMode !== null || !patchy(question)) return inMode(wantedMode);
+      answerTo(query, "auto_run", (result) => judgeCommand(result, command, name, similar));
+    if (wantedMode !== null || !rowByRow(query)) return inMode(wantedMode);
     // The initial mode and the grid may each come from other versions.
     const initial = supports("initial_mode");
     const mode = typeof initial.value === "string" ? initial.value : null;
     const answer = inMode(mode);
     // With no one mode, each result is judged in its own. That must leave no mode out.
-    const modes = nearby(question, "initial_mode").filter((it) => it.cells["initial_mode"]);
-    const observed = answer.basis === "observed" && initial.basis === "observed";
-    const paired = observed && modes.every((result) => drilled(result, "auto_run"));
+    const modes = nearby(query, "initial_mode").filter((it) => it.cells["initial_mode"]);
+    const seen = answer.basis === "observed" && initial.basis === "observed";
+    const paired = seen && modes.every((result) => drilled(result, "auto_run"));
     if (mode !== null || paired || modes.length === 0 || !answer.applies) {
       return restingOn(answer, [initial]);
     }
-    return unknown(`the mode of a new session is not known: ${initial.reason}`);
+    return unknown(say("INITIAL_MODE_UNKNOWN", { ...initial }));
   }
 
   return {
-    id: question.agent,
+    id: query.agent,
     supports,
     resumePlan,
     swapPlan(other) {
       checkAgent("destination", other);
       const source = resumePlan();
       const destination = other.resumePlan();
-      const warnings = [...swapBack(question.agent, source), ...swapBack(other.id, destination)];
+      const warnings = [...swapBack(query.agent, source), ...swapBack(other.id, destination)];
       return { source, destination, warnings };
     },
     clonePlan() {
       const { answer, way } = bestWay("fork_history");
       if (way === null) return { answer, way, carries: answer.no ? "nothing" : null, setAgain: [] };
-      const kept = SETTINGS.map((it) => supports(it === "mode" ? "fork.mode" : "fork.model"));
+      const kept = SETTINGS.map((it) => supports(`fork.${it}` as Row));
       const lost = kept.map((it) => way !== "fork" || (it.applies && !it.yes));
       return {
         answer: restingOn(answer, way === "fork" ? kept : []),
@@ -185,13 +191,13 @@ function agentOf(question: Question, rows: Rows): Agent {
       checkOptions(options, ["afterResume"]);
       const tried = rows["mcp"]!.words;
       if (!tried.includes(transport)) {
-        return unknown(`the transport ${transport} is not drilled, only ${tried.join(", ")}`);
+        return unknown(say("OTHER_TRANSPORT", { transport, drilled: tried.join(", ") }));
       }
       const called = supports("mcp", transport);
       if (!(options.afterResume && called.yes)) return called;
       const again = supports("restore.mcp");
       if (again.no && tried.every((way) => supports("mcp", way).yes)) {
-        const reason = `${again.reason}, for one transport or for both`;
+        const reason = say("WHICH_TRANSPORT", { ...again });
         return restingOn(doubted(again, reason, again.value), [called]);
       }
       return restingOn(again, [called]);
@@ -211,11 +217,8 @@ function agentOf(question: Question, rows: Rows): Agent {
     usagePlan() {
       const answer = supports("usage");
       const method = own(USAGE_METHODS, String(answer.value)) ?? null;
-      if (answer.yes && method === null) {
-        const reason = `no one method fits all of these: ${answer.reason}`;
-        return { answer: doubted(answer, reason), method };
-      }
-      return { answer, method };
+      if (!answer.yes || method !== null) return { answer, method };
+      return { answer: doubted(answer, say("NO_ONE_METHOD", { ...answer })), method };
     },
   };
 }
@@ -224,6 +227,23 @@ function agentOf(question: Question, rows: Rows): Agent {
 function together(answers: Answer[], value: Value | null): Answer {
   const reason = distinct(answers.map((answer) => answer.reason)).join("; ");
   return { ...restingOn(answers[0]!, answers), reason, value };
+}
+
+export function checkWord(what: string, word: unknown, words: readonly unknown[]): void {
+  if (!words.includes(word)) {
+    throw new RangeError(`unknown ${what} '${String(word)}'. Choose from: ${words.join(", ")}.`);
+  }
+}
+
+/** At once, for callers without a compiler: the string "false" is truthy. */
+export function checkType(what: string, given: unknown, kind: "string" | "boolean" | "number") {
+  if (typeof given !== kind) {
+    throw new TypeError(`${what} must be a ${kind}, not ${JSON.stringify(given)}`);
+  }
+}
+
+export function checkOptions(options: object, names: readonly string[]): void {
+  for (const name of Object.keys(options)) checkWord("option", name, names);
 }
 
 function checkAgent(what: string, given: Agent): void {
@@ -235,7 +255,7 @@ function checkAgent(what: string, given: Agent): void {
 
 function swapBack(agent: string, { answer }: ResumePlan): string[] {
   if (answer.yes) return [];
-  return [`A swap back to ${agent} ${answer.no ? "will" : "may"} start over (${answer.reason}).`];
+  return [say(answer.no ? "SWAP_WILL_START_OVER" : "SWAP_MAY_START_OVER", { ...answer, agent })];
 }
 
 function checkValue(row: Row, { shape, words }: RowMeaning, value: string | boolean): void {

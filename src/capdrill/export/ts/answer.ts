@@ -1,7 +1,12 @@
+// An answer is yes, no or unknown, and why. One cell gives one, and several come to one.
+
+import { own, same, sortedBy } from "./collections.js";
+import { BASES, type Basis, type Row } from "./data.js";
+import { say, shown } from "./reasons.js";
+import type { Result, RowMeaning, Value } from "./records.js";
+import { inOrder } from "./versions.js";
+
 export type State = "yes" | "no" | "unknown";
-export type Basis = "observed" | "between" | "carried" | "similar";
-export type Grid = Record<string, Record<string, string | null>>;
-export type Value = boolean | string | string[] | Grid;
 
 /** Exactly one of `yes`, `no` and `unknown` is true. The object itself is always truthy. */
 export interface Answer {
@@ -20,43 +25,72 @@ export interface Answer {
   readonly inferredFrom: readonly string[];
 }
 
-/** The firmest first. */
-const BASES: Basis[] = ["observed", "between", "carried", "similar"];
-
-function answerOf(state: State, reason: string, value: Value | null, applies = true): Answer {
+export function answerOf(state: State, reason: string, value: Value | null): Answer {
   const flags = { yes: state === "yes", no: state === "no", unknown: state === "unknown" };
-  return { state, ...flags, reason, value, applies, basis: null, inferredFrom: [] };
+  return { state, ...flags, reason, value, applies: true, basis: null, inferredFrom: [] };
 }
 
-function known(yes: boolean, reason: string, value: Value): Answer {
+export function known(yes: boolean, reason: string, value: Value): Answer {
   return answerOf(yes ? "yes" : "no", reason, value);
 }
 
-function unknown(reason: string, value: Value | null = null): Answer {
+export function unknown(reason: string, value: Value | null = null): Answer {
   return answerOf("unknown", reason, value);
 }
 
-function doubted(answer: Answer, reason: string, value: Value | null = null): Answer {
+export function doubted(answer: Answer, reason: string, value: Value | null = null): Answer {
   return { ...answer, state: "unknown", yes: false, no: false, unknown: true, reason, value };
 }
 
-function weakest(bases: (Basis | null)[]): Basis {
+/** The unknown that stands for a row's value, if the result has none. */
+export function withoutValue(result: Result, row: Row): Answer | undefined {
+  const why = own(result.not_applicable, row);
+  if (why !== undefined) return { ...unknown(say("NOT_APPLICABLE", { row, why })), applies: false };
+  const cell = own(result.cells, row);
+  if (!cell) return unknown(say("NOT_DRILLED", { row }));
+  if (cell.value !== null) return undefined;
+  return unknown(say("CELL_UNKNOWN", { row, why: cell.reason || say("NONE_GIVEN") }));
+}
+
+/** Whether a result has one of the row's good values, or the one that is wanted. */
+export function judgeRow(result: Result, row: Row, means: RowMeaning, wanted: unknown): Answer {
+  const lack = withoutValue(result, row);
+  if (lack) return lack;
+  const cell = result.cells[row]!;
+  const value = cell.value!;
+  if (means.shape === "grid") return unknown(say("IS_A_GRID", { row }), value);
+  const fact = say("FACT", { row, value: shown(value) });
+  if (typeof value === "boolean") return known(value === (wanted !== false), fact, value);
+  const good: unknown[] = wanted === null ? means.yes : [wanted];
+  if (good.length === 0) return unknown(say("UNRANKED", { fact }), value);
+  const words: unknown[] = Array.isArray(value) ? value : [value];
+  if (words.some((word) => good.includes(word))) return known(true, fact, value);
+  const untried = cell.untried.filter((way) => good.includes(way));
+  if (untried.length > 0) return unknown(say("UNTRIED", { fact, ways: shown(untried) }), value);
+  const unranked = words.filter((word) => !means.ranks.some((group) => group.includes(word)));
+  if (wanted === null && unranked.length > 0) {
+    return unknown(say("NEW_WORDS", { fact, words: shown(unranked) }), value);
+  }
+  return known(false, fact, value);
+}
+
+export function weakest(bases: (Basis | null)[]): Basis {
   return BASES.filter((basis) => bases.includes(basis)).pop()!;
 }
 
 /** A decision is no firmer than the weakest of the answers that went into it. */
-function restingOn(answer: Answer, parts: Answer[]): Answer {
+export function restingOn(answer: Answer, parts: Answer[]): Answer {
   if (answer.basis === null) return answer;
   const all = [answer, ...parts];
   const basis = weakest(all.map((each) => each.basis));
   const inferredFrom = inOrder(all.flatMap((each) => each.inferredFrom));
   if (basis === answer.basis && same(inferredFrom, answer.inferredFrom)) return answer;
-  const reason = `${answer.reason}; in part inferred from ${inferredFrom.join(", ")}`;
+  const reason = say("PARTLY_INFERRED", { ...answer, versions: inferredFrom.join(", ") });
   return { ...answer, reason, basis, inferredFrom };
 }
 
 /** The firmest no, else the first unknown, else a yes that rests on them all. */
-function allOf(answers: Answer[]): Answer {
+export function allOf(answers: Answer[]): Answer {
   const noes = answers.filter((answer) => answer.no);
   const [no] = sortedBy(noes, (answer) => [BASES.indexOf(answer.basis ?? "observed")]);
   return no ?? answers.find((answer) => answer.unknown) ?? restingOn(answers[0]!, answers);

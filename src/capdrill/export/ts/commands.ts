@@ -1,3 +1,20 @@
+// Whether a command runs unasked: as it was seen to, or on request as similar commands did.
+
+import { allOf, type Answer, answerOf, known, unknown, withoutValue } from "./answer.js";
+import { distinct, own, remembered, same } from "./collections.js";
+import {
+  COMMAND_LINES, DATA_PROGRAMS, DEFAULT_MODE, FATES, GUARDED, MAX_LENGTH, NAME, NUMBER, PLAIN, RUNS,
+  STARTED, TOKEN, UNRECORDED,
+} from "./data.js";
+import { fill, say } from "./reasons.js";
+import type { Grid, Result } from "./records.js";
+
+/** One simple command. Words keep their quotes, since agents match on the text. */
+interface Segment {
+  after: string;
+  words: string[];
+}
+
 /** command -> fate: its outcome, STARTED or UNRECORDED */
 type Tried = Record<string, string | null>;
 
@@ -8,26 +25,27 @@ function partsOf(text: string): Segment[] {
   return remembered(PARSED, text, () => parse(text) ?? []);
 }
 
-function judgeCommand(
+/** What one result says of a command. Without a mode, in that of a new session. */
+export function judgeCommand(
   result: Result,
   command: string,
-  wantedMode: string | null,
+  wanted: string | null,
   similar: boolean,
 ): Answer {
-  const noGrid = gap(result, "auto_run");
+  const noGrid = withoutValue(result, "auto_run");
   if (noGrid) return noGrid;
   const grid = result.cells["auto_run"]!.value as Grid;
   const modes = Object.keys(grid).sort();
   const initial = result.cells["initial_mode"];
-  const noInitial = gap(result, "initial_mode");
-  const modeless = COMMAND_LINES.includes(result.surface) || same(modes, ["default"]);
-  if (wantedMode === null && noInitial && (initial || !modeless)) return noInitial;
-  const mode = wantedMode ?? (noInitial ? "default" : (initial!.value as string));
+  const noInitial = withoutValue(result, "initial_mode");
+  const modeless = COMMAND_LINES.includes(result.surface) || same(modes, [DEFAULT_MODE]);
+  if (wanted === null && noInitial && (initial || !modeless)) return noInitial;
+  const mode = wanted ?? (noInitial ? DEFAULT_MODE : (initial!.value as string));
   const tried = own(grid, mode);
-  if (!tried) return unknown(`mode ${mode} was not drilled, only ${modes.join(", ")}`);
+  if (!tried) return unknown(say("OTHER_MODE", { mode, drilled: modes.join(", ") }));
   const starts = own(result.cells["auto_run"]!.started, mode) ?? {};
   const answer = judgeText(trimmed(command), fates(tried, starts), similar);
-  return answerOf(answer.state, `in mode ${mode}, ${answer.reason}`, answer.value);
+  return answerOf(answer.state, say("IN_MODE", { ...answer, mode }), answer.value);
 }
 
 /** The outcomes in one mode, told apart by whether the command had started. */
@@ -42,25 +60,24 @@ function fates(outcomes: Tried, starts: Record<string, boolean>): Tried {
 
 function judgeText(command: string, tried: Tried, similar: boolean): Answer {
   if (own(tried, command) !== undefined) return outcomeOf(command, tried);
-  if (!similar) return unknown("the command was not tried; `run --commands` tries it");
+  if (!similar) return unknown(say("NOT_TRIED"));
   const segments = parse(command);
-  if (!segments) return unknown("the command is not a short pipeline or list of literal words");
+  if (!segments) return unknown(say("NOT_LITERAL"));
   const answers = segments.map((segment) => judgeSegment(segment, tried));
   if (answers.length === 1) return answers[0]!;
   const doubt = answers.find((answer) => answer.unknown);
   if (doubt) return doubt;
   const odd = surprise(tried);
-  if (odd) return unknown(`\`${odd}\` did not fare as its parts do, so parts prove nothing`);
-  const runs = answers.every((answer) => answer.yes);
+  if (odd) return unknown(say("UNLIKE_ITS_PARTS", { command: odd }));
   const lack = unproven(segments, answers, tried);
-  if (lack) return unknown(`${lack}, so parts prove nothing`);
-  if (runs) {
+  if (lack) return unknown(lack);
+  if (answers.every((answer) => answer.yes)) {
     const value = answers.find((answer) => answer.value !== "ran")?.value ?? "ran";
     return known(true, answers.map((answer) => answer.reason).join(" and "), value);
   }
   const asked = answers.find((answer) => answer.value === "asked");
-  if (!asked && segments.some((segment) => segment.after === "||")) {
-    return unknown("the part that is blocked may never be reached");
+  if (!asked && segments.some(({ after }) => after === "||")) {
+    return unknown(say("MAY_NOT_BE_REACHED"));
   }
   return asked ?? allOf(answers);
 }
@@ -82,10 +99,10 @@ function judgeSegment(segment: Segment, tried: Tried): Answer {
       if (parts.some((p) => p.after === "|" && same(outline(p.words), shape))) alike.push(text);
     }
   }
-  const written = segment.words.join(" ");
-  if (alike.length === 0) return unknown(`nothing like \`${written}\` was tried`);
+  const command = segment.words.join(" ");
+  if (alike.length === 0) return unknown(say("NOTHING_ALIKE", { command }));
   if (distinct(alike.map((text) => tried[text])).length > 1) {
-    return unknown(`commands like \`${written}\` did not all fare the same`);
+    return unknown(say("ALIKE_DIFFER", { command }));
   }
   return outcomeOf(alike[0]!, tried);
 }
@@ -110,14 +127,14 @@ function unproven(segments: Segment[], answers: Answer[], tried: Tried): string 
     const lists = Object.entries(tried)
       .map(([text, fate]) => ({ fate, parts: partsOf(text) }))
       .filter(({ parts }) => same(distinct(parts.slice(1).map((it) => it.after)), [separator]));
-    const name = separator === "\n" ? "a newline" : `\`${separator}\``;
+    const name = separator === "\n" ? say("NEWLINE") : `\`${separator}\``;
     const stopped = lists.filter(({ fate }) => fate === stop);
     if (answers.every((answer) => answer.yes)) {
       if (!lists.some(({ fate }) => RUNS.includes(fate))) {
-        return `nothing with ${name} was seen to run`;
+        return say("SEPARATOR_NEVER_RAN", { separator: name });
       }
     } else if (!stopped.some(({ parts }) => answers[0]!.no || alone(parts[0]!, tried).yes)) {
-      return `nothing was seen to be stopped for what follows ${name}`;
+      return say("SEPARATOR_NEVER_STOPPED", { separator: name });
     }
   }
   return undefined;
@@ -129,14 +146,57 @@ function alone({ words }: Segment, tried: Tried): Answer {
 
 function outcomeOf(command: string, tried: Tried): Answer {
   const fate = tried[command];
-  if (fate == null) return unknown(`the outcome of \`${command}\` is unknown`);
-  if (fate === "reviewed") return unknown(`\`${command}\` was left to a model's review`, fate);
-  if (fate === UNRECORDED) {
-    return unknown(`\`${command}\` was blocked, but may have started first`, "blocked");
+  if (fate == null) return unknown(say("NO_OUTCOME", { command }));
+  const meaning = own(FATES, fate);
+  if (!meaning) return unknown(say("NEW_OUTCOME", { command, outcome: fate }));
+  const [state, reason, value] = meaning;
+  return answerOf(state, fill(reason, { command }), value);
+}
+
+function trimmed(command: string): string {
+  let start = 0;
+  let end = command.length;
+  while (start < end && " \t\n".includes(command.charAt(start))) start++;
+  while (start < end && " \t\n".includes(command.charAt(end - 1))) end--;
+  return command.slice(start, end);
+}
+
+function fullMatch(pattern: string, word: string): boolean {
+  return new RegExp(`^(?:${pattern})$`).test(word);
+}
+
+/** The simple commands of a pipeline or list, or null if there is anything else in it. */
+function parse(command: string): Segment[] | null {
+  const text = trimmed(command);
+  if (text.length > MAX_LENGTH) return null;
+  const token = new RegExp(TOKEN, "y");
+  let last: Segment = { after: "", words: [] };
+  const segments = [last];
+  while (token.lastIndex < text.length) {
+    const match = token.exec(text);
+    if (!match) return null;
+    const [, word, operator] = match;
+    if (word) {
+      last.words.push(word);
+    } else if (last.words.length > 0) {
+      last = { after: operator!, words: [] };
+      segments.push(last);
+    } else if (operator !== "\n") {
+      return null;
+    }
   }
-  if (own(SAID, fate) === undefined) {
-    return unknown(`\`${command}\` has the outcome ${fate}, which is new to this reader`);
-  }
-  const value = fate === STARTED ? "blocked" : fate;
-  return known(RUNS.includes(fate), `\`${command}\` ${SAID[fate]}`, value);
+  return last.words.length > 0 ? segments : null;
+}
+
+/** The words with plain operands blanked out. Commands with one outline are alike. */
+function outline(words: string[]): string[] {
+  const program = words[0]!;
+  if (fullMatch(DATA_PROGRAMS, program)) return [program, ...words.slice(1).map(blank)];
+  if (program === "sed" && words.length === 4) return [...words.slice(0, 3), blank(words[3]!)];
+  return words;
+}
+
+function blank(word: string): string {
+  if (/^[0-9]+$/.test(word)) return NUMBER;
+  return fullMatch(PLAIN, word) && !new RegExp(GUARDED).test(word.toLowerCase()) ? NAME : word;
 }

@@ -1,15 +1,121 @@
-type Shape = RowMeaning["shape"];
+// The reader of matrix.json. It refuses what is damaged, and takes what is merely new to it.
 
-interface StoredCell extends Cell {
+import { distinct, isRecord, mapValues, own } from "./collections.js";
+import { CELL_KEYS, MATRIX_FORMAT, SETUP, TABLE, TARGET_KEYS } from "./data.js";
+import { label } from "./question.js";
+import { say } from "./reasons.js";
+import {
+  type Cell, type Key, type Result, type Results, resultsOf, type RowMeaning, rowNames, type Rows,
+  type Shape, type Value,
+} from "./records.js";
+
+/** The matrix or store cannot be read. The message names the file, the place and the cause. */
+export class MatrixError extends Error {
+  override name = "MatrixError";
+}
+
+interface Kinds {
+  string: string;
+  boolean: boolean;
+  number: number;
+  list: unknown[];
+  object: Record<string, unknown>;
+}
+
+/** A JSON object with checked fields. A key whose value is null counts as left out. */
+export interface Fields {
+  value: Record<string, unknown>;
+  where: string;
+}
+
+export function parseJson(saved: string, file: string): Fields {
+  const text = saved.replace(/^\ufeff/, "");
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    refuse(file, `not valid JSON: ${(error as Error).message}`);
+  }
+  // A badly resolved merge can leave two values for one key, of which JSON.parse keeps the last.
+  const open: Set<string>[] = [];
+  const tokens = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === "{") open.push(new Set());
+    if (token[0] === "}") open.pop();
+    if (!token[2]) continue;
+    const [key, keys] = [JSON.parse(token[1]!) as string, open[open.length - 1]!];
+    if (keys.has(key)) refuse(file, `the key '${key}' is given twice in one object`);
+    keys.add(key);
+  }
+  return fieldsOf(value, `${file}: `);
+}
+
+export function refuse(where: string, cause: string): never {
+  throw new MatrixError(`${where.replace(/[.: ]+$/, "")}: ${cause}`);
+}
+
+function fieldsOf(value: unknown, where: string): Fields {
+  return isRecord(value) ? { value, where } : refuse(where, "expected an object");
+}
+
+export function field<K extends keyof Kinds>(of: Fields, key: string, kind: K, usual?: Kinds[K]) {
+  const found = own(of.value, key) ?? usual ?? refuse(of.where, `'${key}' is missing`);
+  const actual = Array.isArray(found) ? "list" : typeof found;
+  if (actual !== kind) refuse(of.where, `'${key}' must be ${kind}, not ${actual}`);
+  return found as Kinds[K];
+}
+
+function dayField(of: Fields, key: string): string {
+  const day = field(of, key, "string");
+  // Date.parse takes 30 February for a day in March.
+  if (new Date(`${day}T00:00Z`).toJSON()?.slice(0, 10) === day) return day;
+  return refuse(of.where, `'${key}' must be a date like 2026-12-25, not '${day}'`);
+}
+
+function texts(of: Fields, key: string): string[] {
+  const items = field(of, key, "list", []);
+  if (items.every((item) => typeof item === "string")) return items.slice() as string[];
+  return refuse(of.where, `'${key}' must be a list of strings`);
+}
+
+function everyField(of: Fields, kind: keyof Kinds): object {
+  return mapValues(of.value, (_, key) => field(of, key, kind));
+}
+
+function named(of: Fields, key: string, usual?: Record<string, never>): Record<string, Fields> {
+  const items = field(of, key, "object", usual);
+  return mapValues(items, (item, name) => fieldsOf(item, `${of.where}${key}.${name}.`));
+}
+
+const READERS: Record<Key["kind"], (of: Fields, key: string) => unknown> = {
+  text: (of, key) => field(of, key, "string"),
+  flag: (of, key) => field(of, key, "boolean"),
+  day: dayField,
+  texts,
+  text_by_key: (of, key) => everyField(fieldsOf(own(of.value, key), of.where + key), "string"),
+  starts: (of, key) => mapValues(named(of, key), (mode) => everyField(mode, "boolean")),
+};
+
+/** The plain keys of a record, as Python declares them. */
+function readKeys(entry: Fields, keys: Record<string, Key>): object {
+  return mapValues(keys, (key, name) => {
+    if (own(entry.value, name) == null && !key.required) return key.default;
+    const found = READERS[key.kind](entry, name);
+    if (key.words.length === 0 || key.words.includes(found as string)) return found;
+    return refuse(entry.where, `unknown ${name} '${found}'. Choose from: ${key.words.join(", ")}.`);
+  });
+}
+
+export interface StoredCell extends Cell {
   drill: string;
   disputed: boolean;
 }
 
 /** A result as it was observed, with what it takes to weigh it against another run. */
-interface Run extends Result {
+export interface Run extends Result {
   recipe: string;
   observed_at: string;
-  resumes: string;
+  resumes: string | null;
   cells: Record<string, StoredCell>;
   absent_by: Record<string, string>;
 }
@@ -34,7 +140,7 @@ function each(record: unknown, holds: (value: unknown) => boolean): boolean {
   return isRecord(record) && Object.values(record).every(holds);
 }
 
-function checkFormat(root: Fields, newest: number): void {
+export function checkFormat(root: Fields, newest: number): void {
   const version = field(root, "format_version", "number");
   if (version < 1 || version % 1 !== 0) refuse(root.where, `there is no format ${version}`);
   const advice = "export it again from a newer capdrill";
@@ -43,17 +149,18 @@ function checkFormat(root: Fields, newest: number): void {
   }
 }
 
-function readDocument(root: Fields): Source {
+export function readDocument(root: Fields): Results {
   if (root.value["format"] === "capdrill-store") {
     refuse(root.where, "a store's runs are in other files; use `await load(path)`");
   }
   checkFormat(root, MATRIX_FORMAT);
   const meant = knownRows(Object.entries(named(root, "rows", {})));
   const seen = new Set<string>();
-  const results = listed(root, "targets").map((entry) => {
+  const results = field(root, "targets", "list").map((target, at) => {
+    const entry = fieldsOf(target, `${root.where}targets[${at}].`);
     const run = readRun(entry, meant);
     const identity = releaseKey(run) + run.observed_on;
-    if (seen.has(identity)) refuse(entry.where, `${label(run, run.version)} is listed twice`);
+    if (seen.has(identity)) refuse(entry.where, `${label(run)} is listed twice`);
     seen.add(identity);
     return run;
   });
@@ -62,30 +169,13 @@ function readDocument(root: Fields): Source {
   if (shard.length > 0 && !(whole && 1 <= shard[0]! && shard[0]! <= shard[1]!)) {
     refuse(root.where, "'shard' must be [I, N] with I from 1 to N");
   }
-  return sourceOf(results, meant.rows, false);
+  return resultsOf(results, meant.rows, false);
 }
 
-function readRun(entry: Fields, meant: KnownRows): Run {
-  const text = (key: string, usual?: string) => field(entry, key, "string", usual);
-  const run: Run = {
-    id: text("id"),
-    surface: text("surface"),
-    version: text("version"),
-    profile: text("profile"),
-    engine: text("engine", "") || null,
-    kind: wordField(entry, "kind", ["real", "fake"]),
-    model: wordField(entry, "model", MODELS),
-    platform: text("platform"),
-    root: has(entry, "root") ? field(entry, "root", "boolean") : null,
-    observed_on: dayField(entry, "observed_on"),
-    as_of: has(entry, "as_of") ? dayField(entry, "as_of") : "",
-    recipe: text("recipe", ""),
-    observed_at: text("observed_at", ""),
-    resumes: text("resumes", ""),
-    cells: mapValues(named(entry, "cells"), (cell, row) => readCell(row, cell, meant)),
-    not_applicable: textByKey(entry, "not_applicable"),
-    absent_by: textByKey(entry, "absent_by"),
-  };
+export function readRun(entry: Fields, meant: KnownRows): Run {
+  const plain = readKeys(entry, TARGET_KEYS) as Run;
+  const cells = mapValues(named(entry, "cells"), (cell, row) => readCell(row, cell, meant));
+  const run = { ...plain, cells, engine: plain.engine || null };
   // A row without a description and without a value is still a row.
   for (const row of [...rowNames(run), ...texts(entry, "in_other_shards")]) {
     meant.rows[row] ??= bareRow("text");
@@ -94,30 +184,21 @@ function readRun(entry: Fields, meant: KnownRows): Run {
 }
 
 function readCell(row: string, entry: Fields, meant: KnownRows): StoredCell {
-  let value = own(entry.value, "value");
-  let reason = field(entry, "reason", "string", "");
+  const cell = readKeys(entry, CELL_KEYS) as StoredCell;
+  const value = own(entry.value, "value");
   if (value === undefined) refuse(entry.where, "'value' is missing");
   if (value !== null && !takeValue(meant, row, value, entry)) {
-    value = null;
-    reason = "this capdrill cannot read that kind of value; upgrade capdrill";
+    return { ...cell, value: null, reason: say("UNREADABLE") };
   }
-  return {
-    value: (Array.isArray(value) ? distinct(value).sort() : value) as Value | null,
-    reason,
-    drill: field(entry, "drill", "string", ""),
-    untried: texts(entry, "untried"),
-    disputed: field(entry, "disputed", "boolean", false),
-    started: mapValues(named(entry, "started", {}), (starts) =>
-      mapValues(starts.value, (_, command) => field(starts, command, "boolean")),
-    ),
-  };
+  cell.value = (Array.isArray(value) ? distinct(value).sort() : value) as Value | null;
+  return cell;
 }
 
-function rowNames(result: Result): string[] {
-  return [...Object.keys(result.cells), ...Object.keys(result.not_applicable)];
+export function releaseKey(result: Result): string {
+  return JSON.stringify([result.engine, ...SETUP.map((part) => result[part])]);
 }
 
-function knownRows(descriptions: [string, Fields][]): KnownRows {
+export function knownRows(descriptions: [string, Fields][]): KnownRows {
   const rows: Rows = Object.assign(Object.create(null), TABLE);
   const unreadable: string[] = [];
   for (const [name, entry] of descriptions) {

@@ -1,19 +1,27 @@
+// A matrix or a store on disk, which only Node can read.
+
+import { READ_WHOLE, STORE_FORMAT } from "./data.js";
+import {
+  checkFormat, field, type Fields, knownRows, parseJson, readDocument, readRun, refuse,
+} from "./document.js";
+import { settled } from "./folding.js";
+import type { Result, Results } from "./records.js";
+
 /** The little of Node's `fs` that is used, so that the module needs no Node types. */
 interface Files {
-  readFileSync(path: string): Bytes;
+  readFileSync(path: string): Uint8Array;
   readdirSync(path: string): string[];
   realpathSync(path: string): string;
   existsSync(path: string): boolean;
   statSync(path: string): { isDirectory(): boolean };
 }
 
-interface Bytes {
-  readonly [at: number]: number;
-  toString(encoding: string): string;
-  swap16(): Bytes;
-}
+declare const TextDecoder: new (
+  encoding: string,
+  options: { fatal: boolean },
+) => { decode(bytes: Uint8Array): string };
 
-async function readPath(path: string): Promise<Source> {
+export async function readPath(path: string): Promise<Results> {
   // In a variable, the name is resolved neither by the compiler nor by a bundler.
   const name = "node:fs";
   const fs = (await import(/* webpackIgnore: true */ /* @vite-ignore */ name)) as Files;
@@ -23,7 +31,7 @@ async function readPath(path: string): Promise<Source> {
 }
 
 /** It lists its files at once. Of a big store, it reads an agent's when that is first asked for. */
-function readStore(fs: Files, folder: string): Source {
+function readStore(fs: Files, folder: string): Results {
   function read(file: string): Fields {
     const root = readJson(fs, file);
     checkFormat(root, STORE_FORMAT);
@@ -53,7 +61,8 @@ function readStore(fs: Files, folder: string): Source {
   if (places.reduce((sum, { files }) => sum + files.length, 0) <= READ_WHOLE) {
     for (const { agent } of places) results(agent);
   }
-  return { results, rows: meant.rows, surfaces: places.map((it) => it.surface), sparse: true };
+  const surfaces = places.map((it) => it.surface);
+  return { settled: results, rows: meant.rows, surfaces, sparse: true };
 }
 
 function readJson(fs: Files, file: string): Fields {
@@ -61,8 +70,10 @@ function readJson(fs: Files, file: string): Fields {
   try {
     const bytes = fs.readFileSync(file);
     // Windows' shells save UTF-16.
-    if (bytes[0] === 0xfe || bytes[0] === 0) bytes.swap16();
-    text = bytes.toString(bytes[0] === 0xff || bytes[1] === 0 ? "utf16le" : "utf8");
+    const bigEndian = bytes[0] === 0xfe || bytes[0] === 0;
+    const littleEndian = bytes[0] === 0xff || bytes[1] === 0;
+    const encoding = bigEndian ? "utf-16be" : littleEndian ? "utf-16le" : "utf-8";
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (error) {
     refuse(file, (error as Error).message);
   }
