@@ -77,7 +77,7 @@ def cell_key(text: str) -> str:
 
 @cache
 def agent_key(name: str) -> str:
-    """The marks of a target stay, since "Codex CLI" is a name and codex/cli a surface."""
+    """An agent's name, folded. A target's marks stay: "Codex CLI" is no codex/cli."""
     return re.sub(r"[^\w/@+(]|_", "", normalize("NFKC", name).casefold())
 
 
@@ -216,6 +216,11 @@ class Naming:
     def is_named(self, written: str) -> bool:
         """Whether it is the name of an agent or of a row."""
         return self.knows(written) or self.column(written) is not None
+
+    def places(self, written: str) -> bool:
+        """Whether it is such a name, or a policy says that it is none."""
+        is_mapped = agent_key(written) in self.agents or column_key(written) in self.columns
+        return is_mapped or self.is_named(written)
 
     def agent_of_a_program(self, written: str, where: str) -> Selector:
         """The agent that a spec or a gateway names. There `gemini` is what gateways mean by it."""

@@ -14,20 +14,13 @@ doubt, and what the lines below would claim under those titles stops the gate.
 import csv
 import re
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 
 from capdrill.claims import markup
 from capdrill.claims.cells import is_blank, is_ticked, is_value
 from capdrill.claims.markup import TableLine
-from capdrill.claims.names import (
-    Naming,
-    agent_key,
-    column_key,
-    is_agents,
-    is_features,
-    is_key,
-    is_status,
-)
+from capdrill.claims.names import Naming, is_agents, is_features, is_key, is_status
 
 PAGES = (".md", ".markdown", ".mdx", ".html", ".htm", ".rst", ".adoc")
 MAX_LINES_IN_A_RECORD = 50
@@ -82,6 +75,56 @@ def tables_in(text: str, path: Path, naming: Naming) -> list[Table]:
     return _Scanner(text, path, naming).scan()
 
 
+class _Role(Enum):
+    HEADER = auto()
+    LINE = auto()
+    DOUBT = auto()
+
+
+def _role_of(cells: list[str], above: Table | None, is_apart: bool, naming: Naming) -> _Role:
+    """What a line is that no markup sets off, by the rule at the top of this module."""
+    if len(cells) < 2 or naming.knows(cells[0]) or _has_a_tick(cells):
+        return _Role.LINE
+    titles = _titles_in(cells, naming)
+    if above is None or (is_apart and not above.fits(cells)):
+        return _Role.HEADER if titles or any(map(is_key, cells)) else _Role.LINE
+    corner = above.corner_of(cells)
+    if naming.places(corner):
+        return _Role.LINE
+    if is_apart and is_key(corner):
+        return _Role.HEADER
+    if set(titles) <= _values_in(cells, above, naming):
+        return _Role.LINE
+    if is_key(corner) and not is_features(corner) and all(map(naming.knows, titles)):
+        return _Role.DOUBT  # it may be a setting, as in `--agent | codex`
+    is_wider = any(cells[len(above.header.cells) :])
+    # A header without lines may be only a band of groups, over the titles themselves.
+    is_under_a_band = not above.body and (is_key(corner) or not cells[0])
+    if is_apart or is_wider or is_under_a_band or _is_plain(corner):
+        return _Role.HEADER
+    return _Role.DOUBT
+
+
+def _has_a_tick(cells: list[str]) -> bool:
+    """Whether a cell says yes or no. Beside Feature, "Supported" is a title."""
+    has_features = any(map(is_features, cells))
+    return any(is_ticked(cell) and not (has_features and is_status(cell)) for cell in cells)
+
+
+def _titles_in(cells: list[str], naming: Naming) -> list[str]:
+    """The cells after the first that name a row, an agent or features."""
+    return [cell for cell in cells[1:] if naming.is_named(cell) or is_features(cell)]
+
+
+def _values_in(cells: list[str], table: Table, naming: Naming) -> set[str]:
+    """The cells that name a row and are values, as `resume` is under Resume."""
+    corner = table.corner_of(cells)
+    if not corner or _is_plain(corner) or len(cells) < len(table.header.cells):
+        return set()
+    pairs = zip(table.header.cells, cells, strict=False)
+    return {cell for title, cell in pairs if naming.is_named(title) and is_value(cell, naming)}
+
+
 def _is_plain(corner: str) -> bool:
     """Whether a cell can only be a title, unlike "Provider" or "Tools", which are features too."""
     return is_features(corner) or (is_key(corner) and is_agents(corner))
@@ -123,7 +166,7 @@ class _Scanner:
     def _take_html(self, header: TableLine, lines: list[TableLine], context: list[str]) -> None:
         self._tables.append(Table(header, context, is_marked=True))
         for line in lines:
-            if self._interrupts(self._tables[-1], line.cells, is_apart=False):
+            if _role_of(line.cells, self._tables[-1], False, self._naming) is _Role.HEADER:
                 self._tables.append(Table(line, context, is_marked=True))
             else:
                 self._tables[-1].add(line)
@@ -145,12 +188,17 @@ class _Scanner:
         found = [mark for mark in _DELIMITERS if mark in text.strip(" ")]
         for delimiter in [self._current] if self._current in found else found:
             line, used = self._record(number, delimiter)
-            if self._starts_a_table(line.cells, delimiter, is_ruled or self._current != delimiter):
+            above, is_apart = self._last.get(delimiter), is_ruled or self._current != delimiter
+            role = _role_of(line.cells, above, is_apart, self._naming)
+            if role is _Role.HEADER and not self._may_be_prose(line.cells, delimiter):
                 pads = delimiter != _SPACES
                 self._open(Table(line, self._context(number), pads, is_ruled), delimiter)
                 return used
-            if self._continues(line, delimiter):
-                self._add(line, self._last[delimiter])
+            if above and (delimiter == self._current or self._resumes(above, line, delimiter)):
+                above.add(line)
+                if role is not _Role.LINE and not above.is_marked:
+                    above.rival = Table(line, above.context)
+                    self._rivals.append(above.rival)
                 self._current = delimiter
                 return used
         self._take_stray(number)
@@ -175,80 +223,20 @@ class _Scanner:
                 cells = lines[0].split(delimiter)
         return TableLine(number, list(map(markup.plain, cells))), used
 
-    def _starts_a_table(self, cells: list[str], delimiter: str, is_apart: bool) -> bool:
-        may_be_prose = delimiter == _SPACES or (self._is_page and delimiter != _PIPE)
-        if may_be_prose and not (any(map(is_key, cells)) and self._titles_in(cells)):
+    def _may_be_prose(self, cells: list[str], delimiter: str) -> bool:
+        """Whether a line's delimiter may be mere punctuation. Then a header needs a key title."""
+        is_weak = delimiter == _SPACES or (self._is_page and delimiter != _PIPE)
+        return is_weak and not (any(map(is_key, cells)) and _titles_in(cells, self._naming))
+
+    def _resumes(self, table: Table, line: TableLine, delimiter: str) -> bool:
+        """Whether a line after a gap shows that it is the table's, and no prose."""
+        if delimiter == _SPACES or len(line.cells) < 2:
             return False
-        above = self._last.get(delimiter)
-        if above is None or (is_apart and not above.fits(cells)):
-            return self._has_no_claim(cells) and (
-                bool(self._titles_in(cells)) or any(map(is_key, cells))
-            )
-        return self._interrupts(above, cells, is_apart)
-
-    def _interrupts(self, table: Table, cells: list[str], is_apart: bool) -> bool:
-        """Whether what could be a line of this table is the header of another."""
-        corner = table.corner_of(cells)
-        if not self._has_no_claim(cells) or self._is_placed(corner):
-            return False
-        titles = self._titles_among(cells, table)
-        if is_apart:
-            return bool(titles) or is_key(corner)
-        # A header without lines may be only a band of groups, over the titles themselves.
-        is_second_header = not table.body and (is_key(corner) or not cells[0])
-        is_wider = any(cells[len(table.header.cells) :])
-        if is_key(corner) and not is_features(corner):
-            titles = [it for it in titles if not self._naming.knows(it)]  # `--agent | codex`
-        return bool(titles) and (_is_plain(corner) or is_second_header or is_wider)
-
-    def _has_no_claim(self, cells: list[str]) -> bool:
-        if len(cells) < 2 or self._naming.knows(cells[0]):
-            return False
-        # Beside Feature, "Supported" is a title and no yes.
-        has_features = any(map(is_features, cells))
-        return not any(is_ticked(c) and not (has_features and is_status(c)) for c in cells)
-
-    def _titles_in(self, cells: list[str]) -> list[str]:
-        """The cells after the first that name a row, an agent or features."""
-        return [cell for cell in cells[1:] if self._naming.is_named(cell) or is_features(cell)]
-
-    def _titles_among(self, cells: list[str], table: Table) -> list[str]:
-        """Those titles that are no values in this table, as `resume` is under Resume."""
-        naming, corner = self._naming, table.corner_of(cells)
-        if not corner or _is_plain(corner) or len(cells) < len(table.header.cells):
-            return self._titles_in(cells)
-        pairs = zip(table.header.cells, cells, strict=False)
-        values = [it for title, it in pairs if naming.is_named(title) and is_value(it, naming)]
-        return [title for title in self._titles_in(cells) if title not in values]
-
-    def _is_placed(self, name: str) -> bool:
-        """Whether it is an agent or a row, or a policy says that it is neither."""
-        naming = self._naming
-        is_mapped = agent_key(name) in naming.agents or column_key(name) in naming.columns
-        return is_mapped or naming.is_named(name)
-
-    def _add(self, line: TableLine, table: Table) -> None:
-        table.add(line)
-        cells = line.cells
-        if table.is_marked or not self._has_no_claim(cells):
-            return
-        if not self._is_placed(table.corner_of(cells)) and self._titles_among(cells, table):
-            table.rival = Table(line, table.context)
-            self._rivals.append(table.rival)
-
-    def _continues(self, line: TableLine, delimiter: str) -> bool:
-        """Whether a line is the last table's. After a gap it must show that it is no prose."""
-        if delimiter == self._current:
-            return True
-        if delimiter not in self._last or delimiter == _SPACES or len(line.cells) < 2:
-            return False
-        first, *rest = line.cells
-        is_claim = self._naming.is_named(first) or any(
-            is_value(cell, self._naming) for cell in rest
-        )
+        naming, (first, *rest) = self._naming, line.cells
+        is_claim = naming.is_named(first) or any(is_value(cell, naming) for cell in rest)
         if self._is_page:
             return is_claim and self._lines[line.number - 1].lstrip().startswith(_PIPE)
-        return is_claim or self._last[delimiter].fits(line.cells)
+        return is_claim or table.fits(line.cells)
 
     def _take_stray(self, number: int) -> None:
         """A name and values without the table's delimiter are a broken line of it."""
