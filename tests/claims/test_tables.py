@@ -316,6 +316,7 @@ def test_a_feature_that_sounds_like_a_title_is_no_new_header(read, line):
         "agent,skills\ncodex,yes\nWho,cancel\npi,yes",
         "agent,skills,voice\ncodex,yes,no\nprovider,cancel\npi,yes",
         "feature,codex,goose\nskills,yes,no\nAgent,pi\ncancel,yes",
+        "owner,agent\nus,codex\nFeature,pi\ncancel,yes",
         "feature,codex\nskills,yes\nWhat,pi\ncancel,yes",
     ],
 )

@@ -90,7 +90,8 @@ def _role_of(cells: list[str], above: Table | None, is_apart: bool, naming: Nami
         return _Role.HEADER if titles or any(map(is_key, cells)) else _Role.LINE
     corner = above.corner_of(cells)
     if naming.places(corner):
-        return _Role.LINE
+        is_titled = _is_plain(cells[0]) and not naming.places(cells[0])
+        return _Role.DOUBT if is_titled else _Role.LINE
     if is_apart and is_key(corner):
         return _Role.HEADER
     if set(titles) <= _values_in(cells, above, naming):
