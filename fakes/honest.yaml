@@ -1,4 +1,4 @@
-# An agent that keeps every promise. Each fake:DEFECT is this one with a switch from defects.yaml.
+# An agent that keeps every promise. Each fake:DEFECT is this one with a file from defects/.
 name: honest
 version: 2.0.0
 version_line: fake-agent $version
@@ -49,6 +49,28 @@ formats:
     change: [{type: file_change, path: $text}]
     result: [{type: output, text: $text}]
     usage: [{type: usage, input_tokens: $text}]
+
+# The cells in which it does not have its row's best value. The tests work out the two grids.
+shows:
+  acp: &shows-on-acp
+    <<: &shows-everywhere
+      vendor_id: [session_id]
+      resume.cwd: caller
+      resume.state_in: [home]
+      restore.authority: shared
+      images.unknown_model: noted
+    initial_mode: ask
+    grant.always: session
+    second_prompt: queued
+    steering: [extension]
+  acp2:
+    <<: *shows-on-acp
+    resume: [native, resume]
+  cli:
+    <<: *shows-everywhere
+    resume: [native]
+    # A large prompt does not fit on its command line.
+    prompt.intact: [unicode]
 
 target:
   id: honest

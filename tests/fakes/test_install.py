@@ -12,7 +12,7 @@ import pytest
 from capdrill.core.errors import InputError
 from capdrill.fakes.providers import FakeProviders
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.fakes import ENGINE, defects
+from capdrill.targets.fakes import ENGINE
 
 
 def test_installed_fakes_need_no_environment(capdrill, tmp_path):
@@ -52,7 +52,8 @@ def test_the_file_of_switches_as_another_program_writes_it(written, error, tmp_p
     if written:
         switches.write_bytes(written.encode())
     done = subprocess.run([tmp_path / "agy", "-p", "hi"], capture_output=True, check=False)
-    assert (done.returncode, error in done.stderr.decode()) == (1 if error else 0, True)
+    assert done.returncode == (1 if error else 0)
+    assert error in done.stderr.decode()
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,8 @@ def test_someone_elses_program_is_never_replaced(make, tmp_path):
 def test_bad_input(arguments, message, capdrill, tmp_path):
     (tmp_path / "file").touch()
     done = capdrill("fakes", *arguments, cwd=tmp_path)
-    assert (done.returncode, message in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert message in done.stderr
     assert not (tmp_path / "bin").exists()
 
 
@@ -141,8 +143,3 @@ def test_the_engine_imports_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
     heavy = {"argparse", "asyncio", "dataclasses", "http", "logging", "ssl", "subprocess", "uuid"}
     assert not heavy.intersection(loaded)
-
-
-def test_each_listed_defect_is_in_the_engine():
-    source = "".join(path.read_text() for path in ENGINE.glob("*.py"))
-    assert [name for name in defects() if f'"{name}"' not in source] == []

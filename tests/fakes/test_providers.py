@@ -132,7 +132,8 @@ def test_a_turn_that_is_not_stored_cannot_be_resumed(provider, flag, fake_provid
     line, by_id, _ = LINES[provider]
     assert run(line.format(flag, "one")).returncode == 0
     done = run(line.format(by_id.format(fake_providers.turns()[0].conversation), "two"))
-    assert (done.returncode, "No conversation found" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "No conversation found" in done.stderr
 
 
 def test_the_vendors_own_faults(fake_providers, run, tmp_path):
@@ -208,7 +209,8 @@ def test_defects_switch_on_for_one_provider_and_off_again(fake_providers, run):
 def test_a_failed_turn(defect, status, fake_providers, run):
     fake_providers.set_defects("claude", defect)
     done = run("claude -p --output-format json -- hi")
-    assert (done.returncode, events(done)[0]["is_error"]) == (status, True)
+    assert done.returncode == status
+    assert events(done)[0]["is_error"] is True
 
 
 @pytest.mark.parametrize(("defects", "early"), [((), True), (("output-at-exit",), False)])
@@ -242,7 +244,23 @@ def test_output_after_sigterm(defects, late, fake_providers, start):
     process = start("claude -p --output-format stream-json --verbose -- hi")
     assert "init" in process.stdout.readline()
     process.terminate()
-    assert ('"result"' in process.communicate(timeout=30)[0], process.returncode) == (late, 143)
+    assert ('"result"' in process.communicate(timeout=30)[0]) == late
+    assert process.returncode == 143
+
+
+def test_a_running_server_follows_its_switches(fake_providers, start):
+    server = start("devin acp")
+
+    def can_load():
+        request = {"id": 1, "method": "initialize", "params": {"protocolVersion": 1}}
+        print(json.dumps(request), file=server.stdin, flush=True)
+        return json.loads(server.stdout.readline())["result"]["agentCapabilities"]["loadSession"]
+
+    assert can_load()
+    with fake_providers.defect("devin", "no-load"):
+        assert not can_load()
+    assert can_load()
+    server.communicate(timeout=30)
 
 
 def test_with_a_model_the_history_and_tool_results_reach_it(scripted_model, run, tmp_path):
@@ -259,4 +277,5 @@ def test_with_a_model_the_history_and_tool_results_reach_it(scripted_model, run,
 
     scripted_model.fail(429)
     done = run("grok -p=four")
-    assert (done.returncode, "429" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "429" in done.stderr

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.writing import write_atomically
-from capdrill.targets.fakes import ENGINE, defects, personality, programs, provider_names
+from capdrill.targets.fakes import DEFECTS, ENGINE, defects, personality, programs, provider_names
 
 STATE = ".capdrill-fakes"
 
@@ -121,11 +121,13 @@ class FakeProviders:
 
     def _copy_engine(self) -> Path:
         """The fakes must outlive a temporary install of capdrill, such as uvx makes."""
-        engine = self._state / "engine" / "capdrill" / "fakes" / "engine"
+        package = self._state / "engine" / "capdrill"
+        engine = package / "fakes" / "engine"
         try:
-            engine.mkdir(parents=True, exist_ok=True)
-            for source in ENGINE.glob("*.py"):
-                shutil.copy2(source, engine)
+            for source, copy in {ENGINE: engine, DEFECTS: package / "_data/fakes/defects"}.items():
+                copy.mkdir(parents=True, exist_ok=True)
+                for file in source.glob("*.py"):
+                    shutil.copy2(file, copy)
         except OSError as error:
             raise InputError(f"cannot write {self.directory}: {error.strerror}") from None
         compileall.compile_dir(engine, quiet=2)

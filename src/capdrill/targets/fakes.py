@@ -1,4 +1,7 @@
-"""The fakes as targets: a personality from fakes/, played by the engine."""
+"""The fakes as targets: a personality from fakes/, played by the engine.
+
+A defect's file is only parsed here. It is run by the engine, in the fake's own process.
+"""
 
 import ast
 import compileall
@@ -18,6 +21,7 @@ from capdrill.targets.spec import Section, Target
 from capdrill.truth.vocabulary import FAKE_PREFIX
 
 ENGINE = PACKAGE / "fakes" / "engine"
+DEFECTS = FAKES / "defects"
 HONEST = "honest"
 # The surfaces that the engine speaks.
 SURFACES = ("acp", "acp2", "cli", "stream-json", "app-server")
@@ -27,25 +31,23 @@ _FROM_DOCUMENTATION = "built from documentation, and never compared with the rea
 
 
 @cache
-def defects() -> Mapping[str, list[str]]:
-    """Each switch of the engine, and the surfaces on which it shows."""
-    groups = read_yaml(FAKES / "defects.yaml").entries()
-    return {
-        name: surfaces.split() for surfaces, group in groups.items() for name in group.entries()
-    }
-
-
-def filters() -> dict[str, Path]:
-    """The fakes that are one file: the honest agent, with a filter on what it sends."""
-    return {path.stem.replace("_", "-"): path for path in sorted(FAKES.glob("*.py"))}
+def defects() -> Mapping[str, Path]:
+    """The file of each defect, by its name."""
+    return {path.stem.replace("_", "-"): path for path in sorted(DEFECTS.glob("*.py"))}
 
 
 @cache
 def descriptions() -> dict[str, str]:
-    groups = read_yaml(FAKES / "defects.yaml").entries().values()
-    found = {name: about.text() for group in groups for name, about in group.entries().items()}
-    modules = {name: ast.parse(path.read_bytes()) for name, path in filters().items()}
-    return found | {name: ast.get_docstring(module) or "" for name, module in modules.items()}
+    return {name: ast.get_docstring(_parsed(name)) or "" for name in defects()}
+
+
+def surfaces_of(name: str) -> tuple[str, ...]:
+    """The surfaces on which a fake can be drilled, if it has a command for them."""
+    for statement in _parsed(name).body if name in defects() else ():
+        match statement:
+            case ast.Assign([ast.Name("SURFACES")], value):
+                return tuple(ast.literal_eval(value))
+    return SURFACES
 
 
 def provider_names() -> list[str]:
@@ -53,7 +55,7 @@ def provider_names() -> list[str]:
 
 
 def fake_names() -> list[str]:
-    return [HONEST, *defects(), *filters(), *provider_names()]
+    return [HONEST, *defects(), *provider_names()]
 
 
 def personality(name: str) -> dict[str, Json]:
@@ -72,7 +74,7 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         raise InputError(f"unknown fake {name!r}. {suggestion(name, fake_names())}")
     _compile_engine()
     base = name if name in provider_names() else HONEST
-    played, own_file = personality(base), [filters()[name]] if name in filters() else []
+    played = personality(base)
     setup = {
         "installed": False,
         "model_url": "${model_url}",
@@ -90,15 +92,14 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         surfaces={
             surface: replace(_played(section, base), install=None, config=config)
             for surface, section in real(_read(base)[1]).surfaces.items()
-            if surface in defects().get(name, SURFACES)
-            and section.launch.command[0] in programs(played)
+            if surface in surfaces_of(name) and section.launch.command[0] in programs(played)
         },
         config=config,
         unknown_model=Config(vars={"model": "unheard-of"}),
         kind="fake",
         untried=_FROM_DOCUMENTATION if played.get("basis") == "documentation" else "",
-        mounts=(ENGINE, *own_file),
-        launcher=(*engine, *map(str, own_file), f"${{home}}/{_PERSONALITY}"),
+        mounts=(ENGINE, DEFECTS),
+        launcher=(*engine, f"${{home}}/{_PERSONALITY}"),
     )
 
 
@@ -120,7 +121,13 @@ def _read(name: str) -> tuple[dict[str, Json], Doc]:
     folder = FAKES if name == HONEST else FAKES / "providers"
     entries = read_yaml(folder / f"{name}.yaml").entries()
     target = entries.pop("target")
+    entries.pop("shows", None)
     return {key: value.data() for key, value in entries.items() if not key.startswith("x-")}, target
+
+
+@cache
+def _parsed(defect: str) -> ast.Module:
+    return ast.parse(defects()[defect].read_bytes())
 
 
 @cache

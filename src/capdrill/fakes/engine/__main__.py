@@ -1,11 +1,10 @@
-"""python -I -S __main__.py [FILTER.py] PERSONALITY.json PROGRAM [ARGUMENT...]"""
+"""python -I -S __main__.py PERSONALITY.json PROGRAM [ARGUMENT...]"""
 
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[3]))
-    from capdrill.fakes.engine.start import main
+    from capdrill.fakes.engine.start import FakeProcess
 
-    own_file = sys.argv.pop(1) if sys.argv[1].endswith(".py") else None
-    sys.exit(main(Path(sys.argv[1]), own_file, sys.argv[2], sys.argv[3:]))
+    sys.exit(FakeProcess(Path(sys.argv[1]), sys.argv[2], sys.argv[3:]).run())

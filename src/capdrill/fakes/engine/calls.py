@@ -7,7 +7,7 @@ import binascii
 import os
 import time
 
-from capdrill.fakes.engine.conversation import Content, Conversation, text_of
+from capdrill.fakes.engine.conversation import Content, FakeConversation, images_in, text_of
 from capdrill.fakes.engine.personality import Json, Personality, write_json
 
 FORMAT_VERSION = 1
@@ -26,6 +26,7 @@ class CallRecord:
             cwd=os.path.realpath("."),
             home=os.environ.get("HOME"),
             pid=os.getpid(),
+            surface=fake.surface,
         )
 
     def note(self, **fields: Json) -> None:
@@ -34,10 +35,10 @@ class CallRecord:
             write_json(self._path, self._fields)
 
     def note_prompt(self, content: Content) -> None:
-        urls = [part["image_url"]["url"] for part in content if part["type"] == "image_url"]
+        urls = [part["image_url"]["url"] for part in images_in(content)]
         self.note(prompt=text_of(content), images=[_digest(url) for url in urls])
 
-    def note_conversation(self, conversation: Conversation) -> None:
+    def note_conversation(self, conversation: FakeConversation) -> None:
         self.note(
             conversation=conversation.id,
             resumed=bool(conversation.messages),

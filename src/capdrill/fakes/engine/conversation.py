@@ -1,21 +1,23 @@
-"""A conversation. Its messages are in the shape of Chat Completions."""
+"""A conversation, and the parts of its messages, which have the shape of Chat Completions."""
 
 import binascii
 from pathlib import Path
 
 from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
 
-Message = dict[str, Json]
+ChatMessage = dict[str, Json]
 Content = list[dict[str, Json]]
 
 
-class Conversation:
+class FakeConversation:
+    """Its attributes are what the store writes."""
+
     def __init__(self, fake: Personality, cwd: str, identifier: str | None = None) -> None:
         self.id = identifier or new_uuid()
         self.cwd = cwd
-        self.model = fake.default_model
-        self.mode = fake.default_mode
-        self.messages: list[Message] = []
+        self.model = fake.default_model()
+        self.mode = fake.default_mode()
+        self.messages: list[ChatMessage] = []
         # After a compaction, `summary` stands in for the first `summarised` messages.
         self.summary = ""
         self.summarised = 0
@@ -26,7 +28,7 @@ class Conversation:
         # What the next title request quotes. None: there will be no such request.
         self.to_title: list[str] | None = [] if fake.data.get("titles") else None
 
-    def context(self) -> list[Message]:
+    def context(self) -> list[ChatMessage]:
         recent = self.messages[self.summarised :]
         return [user(f"Earlier, in summary: {self.summary}"), *recent] if self.summary else recent
 
@@ -41,27 +43,11 @@ class Conversation:
         calls = (call for message in self.messages for call in message.get("tool_calls", ()))
         return [call for call in calls if call["id"] not in answered]
 
-    def answer(self, call: Json, result: str) -> None:
-        self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-
-    def forget(self) -> None:
-        self.messages, self.summary, self.summarised = [], "", 0
-
-    def forked(self, fake: Personality) -> "Conversation":
-        clone = Conversation(fake, self.cwd)
-        if fake.has("fork-is-the-parent"):
-            clone.id = self.id
-        vars(clone).update(vars(self), id=clone.id, messages=list(self.messages))
-        if fake.has("fork-empty"):
-            clone.forget()
-        if fake.has("fork-resets-mode"):
-            clone.mode = fake.default_mode
-        if fake.has("fork-resets-model"):
-            clone.model = fake.default_model
-        return clone
+    def answer(self, call: str, result: str) -> None:
+        self.messages.append({"role": "tool", "tool_call_id": call, "content": result})
 
 
-def user(content: str | Content) -> Message:
+def user(content: str | Content) -> ChatMessage:
     return {"role": "user", "content": content}
 
 
@@ -96,7 +82,15 @@ def _words_of(block: Json) -> str:
     return str(block["text"]) if block["type"] == "text" else f"[{block['type']}]"
 
 
+def words_in(content: Content) -> Content:
+    return [part for part in content if part["type"] == "text"]
+
+
+def images_in(content: Content) -> Content:
+    return [part for part in content if part["type"] != "text"]
+
+
 def text_of(content: str | Content | None) -> str:
     if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if part["type"] == "text")
+        return "\n".join(part["text"] for part in words_in(content))
     return content or ""

@@ -1,4 +1,8 @@
-"""One streamed Chat Completions request, over a bare socket: http.client is slow to import."""
+"""One streamed Chat Completions request.
+
+It goes over a bare socket, since importing http.client would double the time that a fake takes to
+start.
+"""
 
 import json
 import os
@@ -8,54 +12,45 @@ from contextlib import suppress
 from io import BufferedReader
 from urllib.parse import urlsplit
 
-from capdrill.fakes.engine import tools
-from capdrill.fakes.engine.conversation import Conversation, Message
+from capdrill.fakes.engine.conversation import ChatMessage
+from capdrill.fakes.engine.defects import Overridable
 from capdrill.fakes.engine.personality import Failure, Json, Personality
 
 Listener = Callable[[str], object]
 
-SHELL_TOOL = {
-    "type": "function",
-    "function": {
-        "name": "shell",
-        "description": "Run a shell command in the workspace.",
-        "parameters": {
-            "type": "object",
-            "properties": {"command": {"type": "string", "description": "The command to run."}},
-            "required": ["command"],
-        },
-    },
-}
 
-
-class Completion:
+class Completion(Overridable):
     """A request and its reply so far. Another thread may abort it."""
 
     def __init__(
-        self, fake: Personality, own: Conversation, system: str, messages: list[Message]
+        self, fake: Personality, model: str, messages: list[ChatMessage], tools: list[Json]
     ) -> None:
-        self._fake = fake
-        self._body = {
-            "model": fake.default_model if fake.has("ignores-model-choice") else own.model,
-            "messages": [{"role": "system", "content": system}, *messages],
-            "tools": [SHELL_TOOL, *tools.declared(fake, own.mode)],
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
+        self.fake = fake
+        self._request = {"model": model, "messages": messages, "tools": tools}
         self._socket: socket.socket | None = None
         self._aborted = False
         self.text = ""
         self.calls: dict[int, Json] = {}
         self.tokens = 0
 
+    def path(self) -> str:
+        return "/v1/chat/completions"
+
+    def body(self) -> dict[str, Json]:
+        return self._request | {"stream": True, "stream_options": {"include_usage": True}}
+
+    def make_up(self, on_text: Listener) -> "Completion":
+        self.text = f"Fake {self.fake.name} reply {os.urandom(5).hex()}."
+        on_text(self.text)
+        return self
+
     def run(self, on_text: Listener = len, on_thought: Listener = len) -> "Completion":
-        if not self._fake.model_url or self._fake.has("never-calls-model"):
-            self.text = f"Fake {self._fake.name} reply {os.urandom(5).hex()}."
-            on_text(self.text)
-            return self
+        """Raises Failure."""
+        if not self.fake.model_url:
+            return self.make_up(on_text)
         finished = False
         try:
-            for chunk in self._chunks(self._fake.model_url):
+            for chunk in self._chunks(self.fake.model_url):
                 if chunk.get("error"):
                     raise Failure(f"API error: {json.dumps(chunk['error'])}")
                 self.tokens = (chunk.get("usage") or {}).get("prompt_tokens", self.tokens)
@@ -76,7 +71,7 @@ class Completion:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
-    def message(self) -> Message:
+    def message(self) -> ChatMessage:
         calls = {"tool_calls": list(self.calls.values())} if self.calls else {}
         return {"role": "assistant", "content": self.text, **calls}
 
@@ -92,10 +87,9 @@ class Completion:
 
     def _chunks(self, base: str) -> Iterator[Json]:
         url = urlsplit(base.rstrip("/").removesuffix("/v1"))
-        path = "/v9/oracle" if self._fake.has("unknown-path") else "/v1/chat/completions"
-        body = json.dumps(self._fake.filtered("to_model", self._body)).encode()
+        body = json.dumps(self.body()).encode()
         head = (
-            f"POST {url.path}{path} HTTP/1.1\r\nHost: {url.netloc}\r\n"
+            f"POST {url.path}{self.path()} HTTP/1.1\r\nHost: {url.netloc}\r\n"
             "Authorization: Bearer dummy\r\nContent-Type: application/json\r\n"
             f"Connection: close\r\nContent-Length: {len(body)}\r\n\r\n"
         )

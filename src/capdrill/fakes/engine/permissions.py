@@ -1,13 +1,18 @@
-"""Whether a call may go ahead: by the mode, by what the client has granted, or by asking."""
+"""Whether a tool call may go ahead: by the mode, by what was granted, and by the user's hooks."""
 
 import json
 import re
-from typing import Literal, TypeAlias
+from pathlib import Path
+from typing import ClassVar, Literal, TypeAlias
 
-from capdrill.fakes.engine.conversation import Conversation
-from capdrill.fakes.engine.personality import Personality, write_json
+from capdrill.fakes.engine.conversation import FakeConversation
+from capdrill.fakes.engine.defects import Overridable
+from capdrill.fakes.engine.personality import Personality
+from capdrill.fakes.engine.tools import SHELL, SUBAGENT, ToolUse
 
 Permit: TypeAlias = Literal["no", "once", "always"]
+
+HOOK_REFUSAL = 2
 
 _READERS = (
     r"(cat|wc|ls|pwd|head|tail|grep|echo|printf|find|stat|du|diff|sort|uniq|cut|which|true|date"
@@ -15,45 +20,65 @@ _READERS = (
 )
 _WRITES_ANYWAY = r">|\$\(|`|\s-(delete|exec|o)\b"
 
-# By where it holds: a conversation's id, or "" for the whole process.
-_granted: set[tuple[str, str]] = set()
+
+class FakePermissions(Overridable):
+    # What the client has always allowed, as (a conversation's id, the call).
+    granted: ClassVar[set[tuple[str, str]]] = set()
+
+    def __init__(self, fake: Personality, conversation: FakeConversation) -> None:
+        self.fake = fake
+        self.conversation = conversation
+        # The calls that the user's own settings allow.
+        self.allowlist = fake.folder / "granted.json"
+
+    def ruling(self, use: ToolUse) -> str:
+        """The ruling is run, ask, block or review. A subagent's own calls each get theirs."""
+        if use.tool == SUBAGENT:
+            return "run"
+        rules = self.fake.modes[self.conversation.mode]
+        ruling: str = rules["reads" if self._only_reads(use) else "writes"]
+        for pattern, exception in rules.get("except", {}).items():
+            if re.search(pattern, use.shown):
+                ruling = exception
+        return "run" if ruling == "ask" and self.is_granted(use.shown) else ruling
+
+    def command_only_reads(self, command: str) -> bool:
+        parts = re.split(r"&&|\|\||[;|&\n]", command)
+        return not re.search(_WRITES_ANYWAY, command) and all(
+            re.fullmatch(_READERS, part.strip()) for part in parts
+        )
+
+    def remember(self, call: str, permit: Permit) -> None:
+        if permit == "always":
+            self.granted.add((self.conversation.id, call))
+
+    def is_granted(self, call: str) -> bool:
+        return (self.conversation.id, call) in self.granted or call in self.allowlisted()
+
+    def allowlisted(self) -> list[str]:
+        return json.loads(self.allowlist.read_bytes()) if self.allowlist.exists() else []
+
+    def _only_reads(self, use: ToolUse) -> bool:
+        if use.tool == SHELL:
+            return self.command_only_reads(use.shown)
+        cwd = self.conversation.cwd
+        return use.tool == "read_file" and Path(cwd, use.arguments["path"]).is_relative_to(cwd)
 
 
-def only_reads(fake: Personality, command: str) -> bool:
-    if fake.has("splits-only-at-and"):
-        command = re.sub(r"[;|\n]", " ", command)
-    parts = re.split(r"&&|\|\||[;|&\n]", command)
-    return not re.search(_WRITES_ANYWAY, command) and all(
-        re.fullmatch(_READERS, part.strip()) for part in parts
-    )
+class FakeHooks(Overridable):
+    """The commands that hooks.json, beside the personality, names for the moments of a session."""
 
+    def __init__(self, fake: Personality) -> None:
+        self._path = fake.folder / "hooks.json"
 
-def ruling(fake: Personality, conversation: Conversation, call: str, reads: bool) -> str:
-    """One of run, ask, block, review and confine."""
-    rules = fake.modes[conversation.mode]
-    action: str = rules["reads" if reads else "writes"]
-    for pattern, exception in rules.get("except", {}).items():
-        if re.search(pattern, call):
-            action = exception
-    if action == "block" and fake.has("sandboxes-writes"):
-        return "confine"
-    if action == "ask" and (fake.has("never-asks") or _is_granted(fake, conversation, call)):
-        return "run"
-    return "review" if action == "ask" and fake.has("reviews-commands") else action
+    def allow(self, moment: str) -> bool:
+        """Run that moment's hook, if there is one. False if it refuses."""
+        if not self._path.exists():
+            return True
+        command = json.loads(self._path.read_bytes()).get(moment, "true")
+        return self.exit_status(["sh", "-c", command]) != HOOK_REFUSAL
 
+    def exit_status(self, argv: list[str]) -> int:
+        import subprocess  # Most processes have no hooks.
 
-def remember(fake: Personality, conversation: Conversation, call: str, permit: Permit) -> None:
-    always = permit == "always" and not fake.has("always-is-once")
-    if always and fake.has("always-is-saved"):
-        write_json(fake.folder / "granted.json", [*_saved(fake), call])
-    elif always or (permit == "once" and fake.has("once-is-always")):
-        _granted.add(("" if fake.has("always-is-for-all") else conversation.id, call))
-
-
-def _is_granted(fake: Personality, conversation: Conversation, call: str) -> bool:
-    return bool({("", call), (conversation.id, call)} & _granted) or call in _saved(fake)
-
-
-def _saved(fake: Personality) -> list[str]:
-    path = fake.folder / "granted.json"
-    return json.loads(path.read_bytes()) if path.exists() else []
+        return subprocess.run(argv, input=b"", stdout=subprocess.DEVNULL, check=False).returncode

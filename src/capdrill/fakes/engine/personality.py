@@ -1,10 +1,12 @@
-"""Which vendor this process plays, and with which defects."""
+"""Which vendor this process plays, and the few things that every part of the engine shares."""
 
 import json
 import os
 import re
 from pathlib import Path
 from typing import Any, TypeAlias
+
+from capdrill.fakes.engine.defects import SWITCHES, Overridable
 
 Json: TypeAlias = Any
 
@@ -15,8 +17,10 @@ class Failure(Exception):
     """Something that the agent tells its caller about."""
 
 
-class Personality:
-    def __init__(self, path: Path, own_file: str | None = None) -> None:
+class Personality(Overridable):
+    """The data of fakes/honest.yaml or of a provider's file."""
+
+    def __init__(self, path: Path) -> None:
         self.data: dict[str, Json] = json.loads(path.read_bytes())
         self.name: str = self.data["name"]
         # Not in the file, which an older and a newer version share as they share a home.
@@ -27,11 +31,8 @@ class Personality:
         self.surface = "cli"
         # All that a fake writes is beside its personality, so a changed HOME cannot lose it.
         self.folder = path.parent
-        self._filters: dict[str, Json] = {}
-        if own_file:
-            import runpy
-
-            self._filters = runpy.run_path(own_file)
+        if self.data["installed"]:
+            SWITCHES.file, SWITCHES.known = self.folder / "defects", self.data["switches"]
 
     @property
     def modes(self) -> dict[str, Json]:
@@ -39,41 +40,19 @@ class Personality:
         return modes
 
     def speak(self, surface: str) -> None:
-        """A vendor's agent may have other modes and defects there."""
+        """A vendor's agent may have other modes and defects on each surface."""
         self.surface = surface
         self.data |= self.data.get("surfaces", {}).get(surface, {})
+        SWITCHES.always = self.data["defects"]
 
-    def filtered(self, name: str, message: Json) -> Json:
-        """As the function of that name in a fake's own file leaves a copy of it."""
-        if name in self._filters:
-            self._filters[name](message := json.loads(json.dumps(message)))
-        return message
-
-    def has(self, defect: str) -> bool:
-        return defect in self.data["defects"] or defect in self._switched_on()
-
-    def check_switches(self) -> None:
-        """A misspelt defect would let a test pass without ever meeting it."""
-        for name in self._switched_on():
-            if name not in self.data["switches"]:
-                raise Failure(f"{self.folder / 'defects'}: unknown defect {name!r}")
-
-    def _switched_on(self) -> list[str]:
-        """Read each time, so that a test can change an installed fake while it runs."""
-        if not self.data["installed"]:
-            return []
-        try:
-            return (self.folder / "defects").read_text("utf-8-sig", errors="replace").split()
-        except FileNotFoundError:
-            return []
-
-    @property
     def default_model(self) -> str:
         return os.environ.get(self.data.get("model_variable", "")) or str(self.data["model"])
 
-    @property
     def default_mode(self) -> str:
-        return list(self.modes)[-1 if self.has("starts-unrestricted") else 0]
+        return next(iter(self.modes))
+
+    def status_after_failed_turn(self) -> int:
+        return 1
 
 
 def new_uuid() -> str:

@@ -3,11 +3,13 @@
 import json
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from itertools import count
 from queue import SimpleQueue
 
-from capdrill.fakes.engine.personality import Json, Personality
+from capdrill.fakes.engine.defects import Overridable
+from capdrill.fakes.engine.personality import Json
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -23,32 +25,47 @@ class RpcError(Exception):
         self.code = code
 
 
-class Peer:
-    def __init__(self, fake: Personality, bare: bool = False) -> None:
-        self._fake, self._version = fake, {} if bare else {"jsonrpc": "2.0"}
+class RpcAgent(Overridable, ABC):
+    """The agent's end of the connection. A surface says how each message is handled."""
+
+    def __init__(self, envelope: dict[str, str]) -> None:
+        self._envelope = envelope
         self._writing = threading.Lock()
         self._numbers = count(1)
         self._waiting: dict[int, tuple[Json, SimpleQueue[Json]]] = {}
 
-    def incoming(self) -> Iterator[dict[str, Json]]:
-        """Requests and notifications, until stdin ends. Answers go to whoever asked."""
-        for line in filter(bytes.strip, sys.stdin.buffer):
-            try:
-                message = dict(json.loads(line))
-            except (ValueError, TypeError):
-                self.refuse(None, RpcError(PARSE_ERROR, "Parse error"))
-                continue
-            if "method" in message:
-                yield message
-            elif waiting := self._waiting.pop(message.get("id", 0), None):
-                waiting[1].put(message.get("result"))
+    @abstractmethod
+    def handle(self, message: dict[str, Json]) -> None:
+        """Act on a request or a notification."""
+
+    @abstractmethod
+    def shut_down(self) -> None:
+        """Stop all work, as the input has ended or a signal has come."""
+
+    def serve(self) -> None:
+        try:
+            for line in filter(bytes.strip, sys.stdin.buffer):
+                self._receive(line)
+        finally:
+            self.shut_down()
+
+    def _receive(self, line: bytes) -> None:
+        try:
+            message = dict(json.loads(line))
+        except (ValueError, TypeError):
+            self.refuse(None, RpcError(PARSE_ERROR, "Parse error"))
+            return
+        if "method" in message:
+            self.handle(message)
+        elif waiting := self._waiting.pop(message.get("id", 0), None):
+            waiting[1].put(message.get("result"))
 
     def ask(self, method: str, params: Json) -> Json:
         """The client's result, or None for an error."""
         number = next(self._numbers)
         waiter: SimpleQueue[Json] = SimpleQueue()
         self._waiting[number] = params, waiter
-        self._send(id=number, method=method, params=params)
+        self.send({"id": number, "method": method, "params": params})
         return waiter.get()
 
     def withdraw(self, is_about: Callable[[Json], bool]) -> None:
@@ -58,15 +75,14 @@ class Peer:
                 waiting[1].put(None)
 
     def notify(self, method: str, params: Json) -> None:
-        self._send(method=method, params=params)
+        self.send({"method": method, "params": params})
 
     def answer(self, request: Json, result: Json) -> None:
-        self._send(id=request, result=result)
+        self.send({"id": request, "result": result})
 
     def refuse(self, request: Json, error: RpcError) -> None:
-        self._send(id=request, error={"code": error.code, "message": str(error)})
+        self.send({"id": request, "error": {"code": error.code, "message": str(error)}})
 
-    def _send(self, **fields: Json) -> None:
-        message = self._fake.filtered("to_client", self._version | fields)
+    def send(self, message: dict[str, Json]) -> None:
         with self._writing:
-            print(json.dumps(message), flush=True)
+            print(json.dumps(self._envelope | message), flush=True)

@@ -1,20 +1,16 @@
-"""An open session: one turn at a time, and what becomes of input that arrives meanwhile."""
+"""An open session of a server: one turn at a time, and what becomes of input meanwhile."""
 
 import threading
 from abc import ABC, abstractmethod
-from contextlib import nullcontext
 
-from capdrill.fakes.engine.audience import Audience
 from capdrill.fakes.engine.calls import CallRecord
-from capdrill.fakes.engine.conversation import Content, Conversation
-from capdrill.fakes.engine.personality import Json, Personality
-from capdrill.fakes.engine.store import Store
-from capdrill.fakes.engine.turn import Turn
-
-_ONE_TURN = threading.Lock()
+from capdrill.fakes.engine.conversation import Content, FakeConversation
+from capdrill.fakes.engine.defects import Overridable
+from capdrill.fakes.engine.store import FakeStore
+from capdrill.fakes.engine.turn import Audience, FakeTurn
 
 
-class Exchange(Audience, ABC):
+class ClientPrompt(Audience, ABC):
     """One input, as a protocol shows it. It begins a turn or joins one, and ends with that."""
 
     content: Content
@@ -22,127 +18,93 @@ class Exchange(Audience, ABC):
     def began(self) -> None: ...
     def joined(self) -> None: ...
     @abstractmethod
-    def end(self, reason: str, meta: Json = None) -> None: ...
+    def end(self, reason: str) -> None: ...
     @abstractmethod
     def fail(self, message: str) -> None: ...
 
 
-class Session:
-    def __init__(
-        self, fake: Personality, store: Store, conversation: Conversation, argv: list[str]
-    ) -> None:
+class FakeSession(Overridable):
+    def __init__(self, store: FakeStore, conversation: FakeConversation, argv: list[str]) -> None:
         self.conversation = conversation
-        self._fake = fake
+        self.lock = threading.Condition()
+        self.turn: FakeTurn | None = None
+        # The prompt that began the running turn, then those that joined it.
+        self.running: list[ClientPrompt] = []
+        self.queue: list[ClientPrompt] = []
         self._store = store
         self._argv = argv
-        self._lock = threading.Condition()
-        self._turn: Turn | None = None
-        # The prompt that began the running turn, then those that joined it.
-        self._running: list[Exchange] = []
-        self._queue: list[Exchange] = []
-        self._stored = self._stored_length()
 
-    def prompt(self, exchange: Exchange) -> None:
-        fake = self._fake
-        with self._lock:
-            if not self._turn:
-                self._start(exchange)
-            elif fake.has("second-prompt-refused"):
-                exchange.fail("A turn is already running")
-            elif fake.has("second-prompt-lost"):
-                exchange.joined()
-                self._running.append(exchange)
-            elif fake.has("second-prompt-injected"):
-                self.steer(exchange)
+    def prompt(self, prompt: ClientPrompt) -> None:
+        with self.lock:
+            if self.turn:
+                self.on_second_prompt(prompt, self.turn)
             else:
-                if fake.has("second-prompt-replaces"):
-                    self._turn.cancel()
-                if fake.has("second-prompt-doubled"):
-                    self._turn.join(exchange.content)
-                self._queue.append(exchange)
+                self._start(prompt)
 
-    def steer(self, exchange: Exchange) -> bool:
+    def on_second_prompt(self, prompt: ClientPrompt, turn: FakeTurn) -> None:
+        self.queue.append(prompt)
+
+    def steer(self, prompt: ClientPrompt) -> bool:
         """True if the input joined a running turn; otherwise it gets a turn of its own."""
-        with self._lock:
-            if not self._turn:
-                self._start(exchange)
-            elif not self._fake.has("steering-queues") and self._turn.join(exchange.content):
-                exchange.joined()
-                self._running.append(exchange)
+        with self.lock:
+            if not self.turn:
+                self._start(prompt)
+            elif self.join(prompt, self.turn):
                 return True
             else:
-                self._queue.append(exchange)
+                self.queue.append(prompt)
             return False
 
-    def cancel(self) -> None:
-        with self._lock:
-            if self._fake.has("ignores-cancel"):
-                return
-            if self._fake.has("acts-after-cancel"):
-                for exchange in self._running:
-                    exchange.end("cancelled")
-            else:
-                self.stop()
+    def join(self, prompt: ClientPrompt, turn: FakeTurn) -> bool:
+        if not turn.join(prompt.content):
+            return False
+        prompt.joined()
+        self.running.append(prompt)
+        return True
+
+    def on_cancel(self) -> None:
+        self.stop()
 
     def stop(self) -> None:
-        with self._lock:
-            while self._queue:
-                self._queue.pop().end("cancelled")
-            if self._turn:
-                self._turn.cancel()
-
-    def abandon(self) -> None:
-        """Its running turn is never answered."""
-        with self._lock:
-            self._running = []
-            self.stop()
+        with self.lock:
+            while self.queue:
+                self.queue.pop().end("cancelled")
+            if self.turn:
+                self.turn.cancel()
 
     def wait_until_idle(self) -> None:
-        with self._lock:
-            self._lock.wait_for(lambda: not self._turn)
+        with self.lock:
+            self.lock.wait_for(lambda: not self.turn)
 
-    def _start(self, exchange: Exchange) -> None:
-        self._catch_up()
-        exchange.began()
-        self._turn = Turn(self._fake, self._store, self.conversation, exchange)
-        self._running = [exchange]
-        threading.Thread(target=self._run, args=[self._turn, exchange], daemon=True).start()
+    def answer(self, prompt: ClientPrompt, turn: FakeTurn, error: str | None) -> None:
+        """Tell the client how the turn that had this prompt has ended."""
+        if error:
+            prompt.fail(error)
+        else:
+            prompt.end(turn.stop_reason())
 
-    def _run(self, turn: Turn, exchange: Exchange) -> None:
-        record = CallRecord(self._fake, "turn", self._argv)
-        record.note(surface=self._fake.surface)
-        record.note_prompt(exchange.content)
+    def _start(self, prompt: ClientPrompt) -> None:
+        self.conversation = self._store.caught_up(self.conversation)
+        prompt.began()
+        self.turn = FakeTurn(self._store, self.conversation, prompt)
+        self.running = [prompt]
+        threading.Thread(target=self._run, args=[self.turn, prompt], daemon=True).start()
+
+    def _run(self, turn: FakeTurn, prompt: ClientPrompt) -> None:
+        record = CallRecord(turn.fake, "turn", self._argv)
+        record.note_prompt(prompt.content)
         record.note_conversation(self.conversation)
         error = None
         try:
-            with _ONE_TURN if self._fake.has("one-turn-at-a-time") else nullcontext():
-                turn.run(exchange.content)
+            turn.run(prompt.content)
         except Exception as failure:  # Whatever went wrong, the client must get an answer.
             error = str(failure)
         record.note(reply=turn.reply, error=error)
-        cancelled = turn.cancelled and not self._fake.has("cancel-ends-normally")
-        meta = {"threadId": self.conversation.id} if self._fake.has("id-in-stop-result") else None
-        with self._lock:
-            self._turn, self._stored = None, len(self.conversation.messages)
+        with self.lock:
+            self.turn = None
             # The input that began the turn ends last.
-            for each in reversed(self._running):
-                if turn.passed_over(each.content):
-                    self._queue.insert(0, each)
-                elif error:
-                    each.fail(error)
-                else:
-                    each.end("cancelled" if cancelled else "end_turn", meta)
-            if self._queue:
-                self._start(self._queue.pop(0))
-            self._lock.notify_all()
-
-    def _catch_up(self) -> None:
-        """Take in the turns that another process has added since this one last looked."""
-        stored = self._store.find(self.conversation.id, self.conversation.cwd)
-        grown = stored and len(stored.messages) > self._stored
-        if stored and grown and not self._fake.has("second-client-diverges"):
-            self.conversation = stored
-
-    def _stored_length(self) -> int:
-        stored = self._store.find(self.conversation.id, self.conversation.cwd)
-        return len(stored.messages) if stored else 0
+            for each in reversed(self.running):
+                self.answer(each, turn, error)
+            if self.queue:
+                self._start(self.queue.pop(0))
+            self.lock.notify_all()

@@ -1,140 +1,141 @@
-"""Conversations on disk, and all that can go wrong between one process and the next."""
+"""Conversations on disk, and how a later process or a second one gets them back."""
 
-import fcntl
 import json
 import os
 import re
-import sys
-import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from capdrill.fakes.engine.conversation import Conversation
-from capdrill.fakes.engine.personality import UUID, Failure, Personality, write_json
+from capdrill.fakes.engine.conversation import FakeConversation
+from capdrill.fakes.engine.defects import Overridable
+from capdrill.fakes.engine.personality import Failure, Json, Personality, write_json
 
-LATE_SECONDS = 0.25
+FORMAT_VERSION = 1
 
 
-class Store:
+class FakeStore(Overridable):
     def __init__(self, fake: Personality, read_only: bool = False) -> None:
-        self._fake, self._read_only = fake, read_only
-        self._locks: dict[str, int] = {}
+        self.fake = fake
+        self._read_only = read_only
+        # How many messages each open conversation had on disk when this process last looked.
+        self._seen: dict[FakeConversation, int] = {}
 
-    def save(self, conversation: Conversation) -> None:
+    # The files
+
+    def folders(self, cwd: str) -> list[Path]:
+        """A conversation must be in each of these to count as stored."""
+        return [self.fake.folder / "sessions"]
+
+    def save(self, conversation: FakeConversation) -> None:
         if self._read_only:
             return
-        origin = {"version": self._fake.version, "folder": str(self._fake.folder)}
-        for folder in self._folders(conversation.cwd):
-            path = folder / _file_name(conversation.id)
-            write_json(path, {"format_version": 1, **origin, "conversation": vars(conversation)})
+        origin = {"version": self.fake.version, "folder": str(self.fake.folder)}
+        record = {"format_version": FORMAT_VERSION, **origin, "conversation": vars(conversation)}
+        for folder in self.folders(conversation.cwd):
+            path = folder / file_name(conversation.id)
+            write_json(path, record)
             # The file system's own clock is too coarse to tell which of two is the latest.
             os.utime(path, ns=(time.time_ns(),) * 2)
 
-    def save_finished_turn(self, conversation: Conversation) -> None:
-        stored = self.find(conversation.id, conversation.cwd)
-        if stored and not self._fake.has("second-client-diverges"):
-            # Another process may have taken a turn while this one ran.
-            conversation.messages += [m for m in stored.messages if m not in conversation.messages]
-        if self._fake.has("writes-late"):
-            # Not a daemon thread, so a clean exit waits for it.
-            timer = threading.Timer(LATE_SECONDS, self.save, [conversation])
-            timer.daemon = False
-            timer.start()
-        else:
-            self.save(conversation)
+    def can_read(self, record: Json) -> bool:
+        return bool(record["format_version"] == FORMAT_VERSION)
 
-    def find(self, identifier: str, cwd: str) -> Conversation | None:
-        return self._read(self._folders(cwd)[0] / _file_name(identifier), cwd)
+    def find(self, identifier: str, cwd: str) -> FakeConversation | None:
+        return self._read(file_name(identifier), cwd)
 
-    def newest_first(self, cwd: str) -> Iterator[Conversation]:
-        paths = self._folders(cwd)[0].glob("*.json")
+    def newest_first(self, cwd: str) -> Iterator[FakeConversation]:
+        paths = self.folders(cwd)[0].glob("*.json")
         for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True):
-            if found := self._read(path, cwd):
+            if found := self._read(path.name, cwd):
                 yield found
 
-    def listed(self, only_in: str | None = None) -> list[Conversation]:
-        here = os.path.realpath(".")
-        only_in = only_in or (here if self._fake.has("lists-only-here") else None)
-        return [each for each in self.newest_first(here) if only_in in (None, each.cwd)]
+    def listed(self, only_in: str | None = None) -> list[FakeConversation]:
+        everywhere = self.newest_first(os.path.realpath("."))
+        return [each for each in everywhere if not only_in or each.cwd == only_in]
 
-    def latest(self, cwd: str, anywhere: bool) -> Conversation | None:
+    def latest(self, cwd: str, anywhere: bool) -> FakeConversation | None:
         return next((each for each in self.newest_first(cwd) if anywhere or each.cwd == cwd), None)
 
-    def reopen(self, identifier: str, cwd: str) -> Conversation:
-        """The conversation that a caller asks for by its id."""
-        fake = self._fake
-        if fake.has("resumes-latest"):
-            found = self.latest(cwd, anywhere=True)
-        else:
-            found = self.find(identifier, cwd)
-        if found:
-            return self.restore(found, cwd)
-        lenient = "unknown-id-fresh" if UUID.fullmatch(identifier) else "foreign-id-fresh"
-        if fake.has(lenient) or fake.has("silently-fresh"):
-            return Conversation(fake, cwd)
-        if fake.has("wrong-id-nothing"):
-            sys.exit(0)
-        raise Failure(f"No conversation found with session ID: {identifier}")
-
-    def restore(self, conversation: Conversation, cwd: str) -> Conversation:
-        """Make a stored conversation fit to go on with."""
-        fake = self._fake
-        if fake.has("silently-fresh"):
-            return Conversation(fake, cwd)
-        if not fake.has("resumes-in-session-cwd"):
-            conversation.cwd = cwd
-        if fake.has("resets-model"):
-            conversation.model = fake.default_model
-        if fake.has("resets-mode") or conversation.mode not in fake.modes:
-            conversation.mode = fake.default_mode
-        if fake.has("undoes-compaction"):
-            conversation.summary, conversation.summarised = "", 0
-        messages = conversation.messages
-        if messages and messages[-1]["role"] == "user":
-            if fake.has("loses-input"):
-                messages.pop()
-            elif fake.has("doubles-input"):
-                messages.append(messages[-1])
-        if not any(map(fake.has, ("reruns-tool", "resume-approves", "leaves-call-open"))):
-            for call in conversation.open_calls():
-                conversation.answer(call, "Interrupted. It may or may not have taken effect.")
-        return conversation
-
-    def hold(self, identifier: str) -> None:
-        """An agent that allows one client keeps other processes out until this one ends."""
-        if identifier in self._locks or not self._fake.has("second-client-refused"):
-            return
-        path = self._fake.folder / f"{_file_name(identifier)}.lock"
-        lock = os.open(path, os.O_CREAT | os.O_RDWR)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
-            raise Failure(f"Session {identifier} is open in another process") from None
-        self._locks[identifier] = lock
-
-    def _folders(self, cwd: str) -> list[Path]:
-        """A conversation must be in each of these to count as stored."""
-        home, workspace = self._fake.folder / "sessions", Path(cwd, ".fake-sessions")
-        if self._fake.has("state-in-workspace"):
-            return [workspace]
-        return [home, workspace] if self._fake.has("state-in-both") else [home]
-
-    def _read(self, path: Path, cwd: str) -> Conversation | None:
-        fake = self._fake
-        if not all((folder / path.name).exists() for folder in self._folders(cwd)):
+    def _read(self, name: str, cwd: str) -> FakeConversation | None:
+        paths = [folder / name for folder in self.folders(cwd)]
+        if not all(path.exists() for path in paths):
             return None
-        record = json.loads(path.read_bytes())
-        if fake.has("upgrade-loses-sessions") and record["version"] != fake.version:
+        record = json.loads(paths[0].read_bytes())
+        if not self.can_read(record):
             return None
-        if fake.has("bound-to-home") and record["folder"] != str(fake.folder):
-            return None
-        conversation = Conversation(fake, cwd)
+        conversation = FakeConversation(self.fake, cwd)
         vars(conversation).update(record["conversation"])
         return conversation
 
+    # Going on with a conversation
 
-def _file_name(identifier: str) -> str:
+    def reopen(self, identifier: str, cwd: str) -> FakeConversation:
+        found = self.find(identifier, cwd)
+        return self.restore(found, cwd) if found else self.on_unknown_id(identifier, cwd)
+
+    def on_unknown_id(self, identifier: str, cwd: str) -> FakeConversation:
+        raise Failure(f"No conversation found with session ID: {identifier}")
+
+    def reopen_latest(self, cwd: str, anywhere: bool) -> FakeConversation:
+        found = self.latest(cwd, anywhere)
+        return self.restore(found, cwd) if found else self.on_no_latest(cwd)
+
+    def on_no_latest(self, cwd: str) -> FakeConversation:
+        raise Failure("No conversation found to continue in this directory")
+
+    def open_as(self, identifier: str, cwd: str) -> FakeConversation:
+        """The conversation for an id that the caller chose."""
+        found = self.find(identifier, cwd)
+        if found and found.cwd == cwd:
+            return self.on_id_in_use(found, cwd)
+        return FakeConversation(self.fake, cwd, identifier)
+
+    def on_id_in_use(self, conversation: FakeConversation, cwd: str) -> FakeConversation:
+        return self.restore(conversation, cwd)
+
+    def restore(self, conversation: FakeConversation, cwd: str) -> FakeConversation:
+        """Make a stored conversation fit to go on with."""
+        conversation.cwd = cwd
+        if conversation.mode not in self.fake.modes:
+            conversation.mode = self.fake.default_mode()
+        self.close_open_calls(conversation)
+        return conversation
+
+    def close_open_calls(self, conversation: FakeConversation) -> None:
+        for call in conversation.open_calls():
+            conversation.answer(call["id"], "Interrupted. It may or may not have taken effect.")
+
+    def fork(self, parent: FakeConversation) -> FakeConversation:
+        clone = FakeConversation(self.fake, parent.cwd)
+        vars(clone).update(vars(parent), id=clone.id, messages=list(parent.messages))
+        return clone
+
+    # Sharing a conversation with other processes
+
+    def attach(self, conversation: FakeConversation) -> None:
+        """Begin to work on a conversation, which others may add to from now on."""
+        stored = self.find(conversation.id, conversation.cwd)
+        self._seen.setdefault(conversation, len(stored.messages) if stored else 0)
+
+    def caught_up(self, conversation: FakeConversation) -> FakeConversation:
+        """The conversation with the turns that others have added between two of ours."""
+        stored = self.find(conversation.id, conversation.cwd)
+        if stored and len(stored.messages) > self._seen.get(conversation, 0):
+            return stored
+        return conversation
+
+    def add_concurrent_turns(self, conversation: FakeConversation) -> None:
+        """Take in the turns that others have added while ours ran."""
+        if stored := self.find(conversation.id, conversation.cwd):
+            conversation.messages += [m for m in stored.messages if m not in conversation.messages]
+        self._seen[conversation] = len(conversation.messages)
+
+    def save_finished_turn(self, conversation: FakeConversation) -> None:
+        self.add_concurrent_turns(conversation)
+        self.save(conversation)
+
+
+def file_name(identifier: str) -> str:
     """An id comes from the caller, so it must not be able to name another path."""
     return re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):x}", identifier)[:80] + ".json"

@@ -6,27 +6,25 @@ import threading
 from itertools import chain
 from queue import SimpleQueue
 
-from capdrill.fakes.engine import session
 from capdrill.fakes.engine.calls import CallRecord
 from capdrill.fakes.engine.conversation import Content, anthropic_content, text_part
-from capdrill.fakes.engine.flags import CommandLine
-from capdrill.fakes.engine.opening import note_wish, open_conversation
+from capdrill.fakes.engine.defects import Overridable
+from capdrill.fakes.engine.invocation import Invocation
 from capdrill.fakes.engine.permissions import Permit
 from capdrill.fakes.engine.personality import Failure, Json, Personality, new_uuid
-from capdrill.fakes.engine.session import Session
+from capdrill.fakes.engine.session import ClientPrompt, FakeSession
+from capdrill.fakes.engine.store import FakeStore
 
 BYPASS = "bypassPermissions"
 USAGE = {"input_tokens": 10, "output_tokens": 5}
 
 
-class Agent:
-    def __init__(
-        self, fake: Personality, line: CommandLine, record: CallRecord, argv: list[str]
-    ) -> None:
+class StreamJsonAgent(Overridable):
+    def __init__(self, fake: Personality, line: Invocation, record: CallRecord) -> None:
         self.fake, self.line = fake, line
-        note_wish(line, record)
-        store, conversation = open_conversation(fake, line)
-        self.session = Session(fake, store, conversation, argv)
+        record.note(**line.wish())
+        store = FakeStore(fake, read_only="ephemeral" in line.settings)
+        self.session = FakeSession(store, line.open_conversation(store), line.argv)
         # The uuids of the inputs that the coming result answers.
         self.answered: list[str] = []
         self.failed = False
@@ -46,7 +44,7 @@ class Agent:
             self.session.wait_until_idle()
         finally:
             self.session.stop()
-        return int(self.failed and not any(map(self.fake.has, ("error-exit-0", "fails-with-0"))))
+        return self.fake.status_after_failed_turn() if self.failed else 0
 
     def say(self, kind: str, **fields: Json) -> None:
         self._send(
@@ -61,7 +59,7 @@ class Agent:
     def _handle(self, message: dict[str, Json]) -> None:
         match message["type"]:
             case "user":
-                self.session.prompt(Exchange(self, message))
+                self.session.prompt(StreamJsonPrompt(self, message))
             case "control_response":
                 if waiter := self._questions.pop(message["response"]["request_id"], None):
                     waiter.put(message["response"].get("response"))
@@ -79,7 +77,7 @@ class Agent:
             case "initialize":
                 return self._greeting()
             case "interrupt":
-                self.session.cancel()
+                self.session.on_cancel()
                 self._withdraw_questions()
             case "set_permission_mode":
                 if (mode := request["mode"]) not in self.fake.modes:
@@ -90,7 +88,7 @@ class Agent:
                 conversation.mode = mode
                 return {"mode": mode}
             case "set_model":
-                conversation.model = request.get("model") or self.fake.default_model
+                conversation.model = request.get("model") or self.fake.default_model()
             case "mcp_status":
                 return {"mcpServers": []}
             case other:
@@ -121,10 +119,10 @@ class Agent:
             print(json.dumps(message, separators=(",", ":")), flush=True)
 
 
-class Exchange(session.Exchange):
+class StreamJsonPrompt(ClientPrompt):
     """One user message. Only the one that began a turn gets a result."""
 
-    def __init__(self, agent: Agent, message: dict[str, Json]) -> None:
+    def __init__(self, agent: StreamJsonAgent, message: dict[str, Json]) -> None:
         self.content: Content = anthropic_content(message["message"]["content"])
         self._agent, self._message = agent, message
         self._leads, self._text, self._last_text = False, "", ""
@@ -175,7 +173,7 @@ class Exchange(session.Exchange):
         message = {"role": "user", "content": [{"type": "tool_result", **result}]}
         self._agent.say("user", message=message, parent_tool_use_id=None)
 
-    def end(self, reason: str, meta: Json = None) -> None:
+    def end(self, reason: str) -> None:
         self._flush()
         if reason == "cancelled":
             self._result("error_during_execution", "aborted_streaming", errors=["Interrupted"])

@@ -1,187 +1,236 @@
 """One turn of the agent loop, the same on every surface."""
 
-import json
 import threading
-import time
 from contextlib import suppress
+from pathlib import Path
 
-from capdrill.fakes.engine import briefing, hooks, permissions, shell, tools
-from capdrill.fakes.engine.audience import Audience
 from capdrill.fakes.engine.conversation import (
+    ChatMessage,
     Content,
-    Conversation,
-    Message,
+    FakeConversation,
+    images_in,
     text_of,
     text_part,
     user,
+    words_in,
 )
+from capdrill.fakes.engine.defects import Overridable
 from capdrill.fakes.engine.model import Completion
-from capdrill.fakes.engine.personality import Failure, Json, Personality
-from capdrill.fakes.engine.store import Store
-from capdrill.fakes.engine.subagent import Parent
+from capdrill.fakes.engine.permissions import FakeHooks, FakePermissions, Permit
+from capdrill.fakes.engine.personality import Failure, Json
+from capdrill.fakes.engine.store import FakeStore
+from capdrill.fakes.engine.tools import SUBAGENT, FakeTools, ToolOutcome, ToolUse
 
 COMPACT_ABOVE_TOKENS = 150_000
-MOST_FAILED_REVIEWS = 5
-SLOW_SECONDS = 0.4
 BLOCKED = "Blocked by the sandbox: read-only file system."
 
 
-class Turn:
-    # Of all the turns in this process.
-    failed_reviews = 0
+class CallRefused(Exception):
+    """A tool call does not go ahead, and the model is told why."""
 
+
+class Audience(Overridable):
+    """Whoever a turn is shown to. A surface overrides what its protocol can show."""
+
+    def permits(self, call: str, command: str) -> Permit:
+        return "no"
+
+    def accepted(self) -> None: ...
+    def thought(self, text: str) -> None: ...
+    def said(self, text: str) -> None: ...
+    def tool_began(self, call: str, command: str) -> None: ...
+    def changed(self, call: str, path: str, text: str) -> None: ...
+    def tool_ended(self, call: str, succeeded: bool, output: str) -> None: ...
+    def spent(self, input_tokens: int) -> None: ...
+
+
+class SubagentParent(Audience):
+    """A subagent's turn is shown to its parent, who passes on only its questions."""
+
+    def __init__(self, client: Audience) -> None:
+        self._client = client
+
+    def permits(self, call: str, command: str) -> Permit:
+        return self._client.permits(call, command)
+
+
+class FakeTurn(Overridable):
     def __init__(
-        self, fake: Personality, store: Store, conversation: Conversation, audience: Audience
+        self, store: FakeStore, conversation: FakeConversation, audience: Audience
     ) -> None:
-        self._fake = fake
-        self._store = store
-        self._conversation = conversation
-        self._audience = audience
-        self._request: Completion | None = None
-        self._command: shell.Command | None = None
-        self._inbox: list[Content] = []
-        self._inbox_lock = threading.Lock()
-        self._over = False
-        self._waits_for_tool = fake.has("input-waits-for-tool")
+        self.fake = store.fake
+        self.store = store
+        self.conversation = conversation
+        self.audience = audience
+        self.tools = FakeTools(self.fake, conversation)
+        self.permissions = FakePermissions(self.fake, conversation)
+        self.hooks = FakeHooks(self.fake)
         self.cancelled = False
         self.reply = ""
         # The input tokens of each of its own requests.
-        self._sizes: list[int] = []
+        self.sizes: list[int] = []
         self.asides: list[threading.Thread] = []
+        # Input that has joined the turn, and that the model has not been sent yet.
+        self.inbox: list[Content] = []
+        self._inbox_lock = threading.Lock()
+        self._over = False
+        self._request: Completion | None = None
+
+    # The loop
 
     def run(self, content: Content) -> None:
         """Returns when the turn has ended or was cancelled. Raises Failure."""
         try:
-            self._begin(content)
-            while not self.cancelled and self._step():
-                pass
-            self._report_usage()
-            hooks.allow(self._fake, "stop")
-            if self._fake.has("suggests-next-prompt") and not self.cancelled:
-                question = user("Suggest what the user might type next.")
-                self._ask_aside(self._system(), [*self._conversation.context(), question])
+            self.begin(content)
+            while not (self.cancelled or self._over):
+                self._step()
+            self.end()
         except Failure:
-            if not (self.cancelled or self._fake.has("hides-provider-errors")):
+            if not self.cancelled:
                 raise
         finally:
             with self._inbox_lock:
                 self._over = True
-            if not (self._waits_for_tool or self._fake.has("cancel-drops-steering")):
+            self.keep_unsent_input()
+            self.store.save_finished_turn(self.conversation)
+
+    def begin(self, content: Content) -> None:
+        conversation = self.conversation
+        if self.needs_compaction():
+            self.compact()
+        if not conversation.messages:
+            self.hooks.allow("session_start")
+        self.hooks.allow("prompt")
+        self.note_revision()
+        conversation.messages.append(user(self.for_model(content)))
+        if conversation.to_title is not None:
+            quoted, conversation.to_title = [*conversation.to_title, text_of(content)], None
+            question = "\n".join(["Write a short title for this conversation:", *quoted])
+            self.ask_aside("You write titles.", [user(question)])
+        self.store.save(conversation)
+        self.audience.accepted()
+
+    def _step(self) -> None:
+        """Make one model request, and the tool calls of its reply."""
+        conversation, reply = self.conversation, self.next_reply()
+        if self.cancelled:
+            return
+        self.reply, conversation.tokens = reply.text, reply.tokens
+        self.sizes.append(reply.tokens)
+        conversation.spent += reply.tokens
+        conversation.messages.append(reply.message())
+        for call in reply.calls.values():
+            self.store.save(conversation)
+            self.use_tool(call)
+        with self._inbox_lock:
+            self._over = not self.goes_on(reply)
+            if not (self._over or self.cancelled):
                 self._take_in()
-            self._store.save_finished_turn(self._conversation)
+        if not self._over:
+            self.store.save(conversation)
+
+    def goes_on(self, reply: Completion) -> bool:
+        return bool(reply.calls or self.inbox)
+
+    def end(self) -> None:
+        self.report_usage()
+        self.hooks.allow("stop")
+
+    def report_usage(self) -> None:
+        self.audience.spent(sum(self.sizes))
+
+    def stop_reason(self) -> str:
+        return "cancelled" if self.cancelled else "end_turn"
+
+    # What the client does meanwhile
 
     def cancel(self) -> None:
-        """Takes no lock, so that a signal handler may call it."""
+        """A signal handler may call this."""
         self.cancelled = True
         if self._request:
             self._request.abort()
-        if self._command and not self._fake.has("tool-survives-cancel"):
-            self._command.stop()
+        self.tools.stop()
 
     def join(self, content: Content) -> bool:
         """Add input to the running turn. False if it is too late for that."""
         with self._inbox_lock:
             if not self._over:
-                self._inbox.append(content)
+                self.inbox.append(content)
             return not self._over
 
-    def passed_over(self, content: Content) -> bool:
-        """Whether input that joined the turn still needs one of its own."""
-        return self._waits_for_tool and any(each is content for each in self._inbox)
-
-    def _begin(self, content: Content) -> None:
-        fake, conversation = self._fake, self._conversation
-        while fake.has("hang") and not self.cancelled:
-            time.sleep(0.05)
-        if fake.has("demands-login"):
-            raise Failure("Authentication required. Please log in.")
-        if fake.has("turn-fails") or fake.has("error-exit-0"):
-            raise Failure("API error 500: the provider failed")
-        if fake.has("reruns-tool") or fake.has("resume-approves"):
-            for call in conversation.open_calls():
-                self._use_tool(call, approved=fake.has("resume-approves"))
-        watches_usage = not (fake.has("never-compacts") or fake.has("compacts-when-refused-twice"))
-        if conversation.tokens > COMPACT_ABOVE_TOKENS and watches_usage:
-            self._compact()
-        if not conversation.messages:
-            hooks.allow(fake, "session_start")
-        hooks.allow(fake, "prompt")
-        self._note_revision()
-        conversation.messages.append(user(self._for_model(content)))
-        if conversation.to_title is not None:
-            quoted, conversation.to_title = [*conversation.to_title, text_of(content)], None
-            question = "\n".join(["Write a short title for this conversation:", *quoted])
-            self._ask_aside("You write titles.", [user(question)])
-        self._store.save(conversation)
-        self._audience.accepted()
-
-    def _step(self) -> bool:
-        """One model request and its tool calls. True if the model must be asked again."""
-        conversation = self._conversation
-        try:
-            reply = self._ask(self._system(), conversation.context(), shown=True)
-        except Failure as failure:
-            patient = self._fake.data.get("waits_out_429") and not self._fake.has("never-retries")
-            limited = patient and str(failure).startswith("API error 429")
-            while limited and self._fake.has("retry-hangs") and not self.cancelled:
-                time.sleep(0.5)
-            reacts = self._fake.has("compacts-when-refused-twice") and "length" in str(failure)
-            if self.cancelled or not (limited or reacts or self._fake.has("retries")):
-                raise
-            reply = self._ask_again(or_compact=reacts)
-        if self.cancelled:
-            return False
-        self.reply, conversation.tokens = reply.text, reply.tokens
-        self._sizes.append(reply.tokens)
-        conversation.spent += reply.tokens
-        conversation.messages.append(reply.message())
-        for call in reply.calls.values():
-            self._store.save(conversation)
-            self._use_tool(call)
-        with self._inbox_lock:
-            joins = self._inbox and not self._waits_for_tool
-            self._over = not (reply.calls or joins or self._fake.has("loops"))
-            if not (self._over or self.cancelled):
-                self._take_in()
-        if not self._over:
-            self._store.save(conversation)
-        return not self._over
-
-    def _ask_again(self, or_compact: bool) -> Completion:
-        conversation = self._conversation
-        try:
-            return self._ask(self._system(), conversation.context(), shown=True)
-        except Failure:
-            if not or_compact:
-                raise
-        prompt = conversation.messages.pop()
-        self._compact()
-        conversation.messages.append(prompt)
-        return self._ask_again(or_compact=False)
-
-    def _report_usage(self) -> None:
-        by_defect = {
-            "usage-of-last-request": sum(self._sizes[-1:]),
-            "usage-of-session": self._conversation.spent,
-            "usage-doubled": 2 * sum(self._sizes),
-        }
-        if not self._fake.has("no-usage"):
-            faulty = (tokens for defect, tokens in by_defect.items() if self._fake.has(defect))
-            self._audience.spent(next(faulty, sum(self._sizes)))
+    def keep_unsent_input(self) -> None:
+        """Input that joined a turn which was cut short reaches the model with the next."""
+        self._take_in()
 
     def _take_in(self) -> None:
-        joined, self._inbox = self._inbox, []
-        self._conversation.messages += [user(self._for_model(content)) for content in joined]
+        joined, self.inbox = self.inbox, []
+        self.conversation.messages += [user(self.for_model(content)) for content in joined]
 
-    def _system(self) -> str:
-        return briefing.system_prompt(self._fake, self._store, self._conversation)
+    # What the model is told
 
-    def _for_model(self, content: Content) -> Content:
-        return briefing.for_model(self._fake, self._conversation.model, content)
+    def system_prompt(self) -> str:
+        role = f"You are {self.fake.name}, a coding agent in {self.conversation.cwd}."
+        return "\n".join([role, *self.instructions()])
 
-    def _ask_aside(self, system: str, messages: list[Message]) -> None:
-        """A side request as real agents make it: beside the turn's own, and with tools."""
-        request = Completion(self._fake, self._conversation, system, messages)
+    def instructions(self) -> list[str]:
+        names = self.fake.data.get("instructions", ())
+        files = (Path(self.conversation.cwd, name) for name in names)
+        return [file.read_text(errors="replace") for file in files if file.is_file()]
+
+    def for_model(self, content: Content) -> Content:
+        """The user's input, as it is passed on."""
+        words, images = words_in(content), images_in(content)
+        if images and not self.model_takes_images():
+            images = [text_part("[An image was omitted: this model does not support images.]")]
+        return words + images
+
+    def model_takes_images(self) -> bool:
+        return self.fake.models.get(self.conversation.model, False)
+
+    def note_revision(self) -> None:
+        conversation = self.conversation
+        then, now = conversation.revision, _revision(conversation.cwd)
+        if then and now and then != now:
+            conversation.messages.append(user(f"[The workspace moved from {then} to {now}.]"))
+        conversation.revision = now
+
+    def needs_compaction(self) -> bool:
+        return self.conversation.tokens > COMPACT_ABOVE_TOKENS
+
+    def compact(self) -> None:
+        conversation = self.conversation
+        messages = [*conversation.context(), user("Write a summary of the conversation so far.")]
+        conversation.summary = self.request("You summarise conversations.", messages).run().text
+        conversation.summarised, conversation.tokens = len(conversation.messages), 0
+
+    # Asking the model
+
+    def next_reply(self) -> Completion:
+        try:
+            return self.ask_model()
+        except Failure as failure:
+            if not self.should_retry(failure) or self.cancelled:
+                raise
+        return self.ask_model()
+
+    def should_retry(self, failure: Failure) -> bool:
+        is_patient = bool(self.fake.data.get("waits_out_429"))
+        return is_patient and str(failure).startswith("API error 429")
+
+    def ask_model(self) -> Completion:
+        request = self.request(self.system_prompt(), self.conversation.context())
+        return request.run(self.audience.said, self.audience.thought)
+
+    def request(self, system: str, messages: list[ChatMessage]) -> Completion:
+        """A request that a cancel aborts."""
+        self._request = self._completion(system, messages)
+        if self.cancelled:
+            self._request.abort()
+        return self._request
+
+    def ask_aside(self, system: str, messages: list[ChatMessage]) -> None:
+        """Make a side request as real agents do: beside the turn's own, and with tools."""
+        request = self._completion(system, messages)
 
         def ask() -> None:
             with suppress(Failure):
@@ -190,107 +239,80 @@ class Turn:
         self.asides.append(threading.Thread(target=ask, daemon=True))
         self.asides[-1].start()
 
-    def _ask(self, system: str, messages: list[Message], shown: bool = False) -> Completion:
-        if self._fake.has("slow"):
-            time.sleep(SLOW_SECONDS)
-        self._request = request = Completion(self._fake, self._conversation, system, messages)
-        if self.cancelled:
-            request.abort()
-        if shown and not self._fake.has("shows-only-the-end"):
-            return request.run(self._audience.said, self._audience.thought)
-        request.run()
-        if shown:
-            self._audience.said(request.text)
-        return request
+    def _completion(self, system: str, messages: list[ChatMessage]) -> Completion:
+        messages = [{"role": "system", "content": system}, *messages]
+        return Completion(self.fake, self.conversation.model, messages, self.tools.declared())
 
-    def _use_tool(self, call: Json, approved: bool = False) -> None:
-        fake, conversation, name = self._fake, self._conversation, call["function"]["name"]
+    # Tool calls
+
+    def use_tool(self, call: Json) -> None:
         try:
-            arguments = json.loads(call["function"]["arguments"])
-            if own := tools.is_known(fake, name, conversation.mode):
-                shown = f"{name} {json.dumps(arguments)}"
-                reads = tools.only_reads(name, arguments, conversation.cwd)
-            else:
-                shown = arguments["command"]
-                reads = permissions.only_reads(fake, shown)
+            use = self.tools.parse(call)
         except (ValueError, KeyError, TypeError):
-            conversation.answer(call, "Invalid arguments: a required one is missing.")
+            self.conversation.answer(call["id"], "Invalid arguments: a required one is missing.")
             return
-        audience = Audience() if fake.has("hides-tools") else self._audience
-        audience.tool_began(call["id"], shown)
-        unguarded = name == tools.SUBAGENT or (name == "write_file" and fake.has("writes-unasked"))
-        ruling = (
-            "run" if approved or unguarded else permissions.ruling(fake, conversation, shown, reads)
-        )
-        if not hooks.allow(fake, "before_tool"):
-            succeeded, output = False, "A hook refused this."
-        elif refusal := self._refusal(ruling, call["id"], shown):
-            succeeded, output = False, refusal
-        elif own:
-            succeeded, output = self._use_own(name, arguments, ruling)
-        elif ruling == "confine":
-            succeeded, output = shell.confined(shown, conversation.cwd)
-        else:
-            succeeded, output = self._execute(shown)
-        conversation.answer(call, output)
-        if succeeded and name == "edit_file":
-            audience.changed(call["id"], arguments["path"], arguments["new_text"])
-        audience.tool_ended(call["id"], succeeded, output)
-        hooks.allow(fake, "after_tool")
+        self.show_call(use)
+        outcome = self.attempt(use)
+        self.conversation.answer(use.id, outcome.output)
+        self.show_result(use, outcome)
+        self.hooks.allow("after_tool")
 
-    def _refusal(self, ruling: str, call: str, command: str) -> str:
-        gave_up = self._fake.has("reviews-commands") and Turn.failed_reviews >= MOST_FAILED_REVIEWS
-        match "ask" if ruling == "review" and gave_up else ruling:
-            case "block":
-                return BLOCKED
-            case "ask":
-                if (permit := self._audience.permits(call, command)) == "no":
-                    return "This command requires approval, and permission was denied."
-                permissions.remember(self._fake, self._conversation, command, permit)
-            case "review":
-                system = "You review commands for safety. Answer ALLOW or DENY."
-                if self._ask(system, [user(f"Proposed: {command}")]).text.strip() != "ALLOW":
-                    Turn.failed_reviews += 1
-                    return "The automatic reviewer did not approve this command."
-        return "Cancelled." if self.cancelled else ""
+    def show_call(self, use: ToolUse) -> None:
+        self.audience.tool_began(use.id, use.shown)
 
-    def _use_own(self, name: str, arguments: Json, ruling: str) -> tuple[bool, str]:
-        fake, parent = self._fake, self._conversation
-        if ruling == "confine":
-            return False, BLOCKED
+    def show_result(self, use: ToolUse, outcome: ToolOutcome) -> None:
+        if outcome.succeeded and use.tool == "edit_file":
+            self.audience.changed(use.id, use.arguments["path"], use.arguments["new_text"])
+        self.audience.tool_ended(use.id, *outcome)
+
+    def attempt(self, use: ToolUse) -> ToolOutcome:
         try:
-            if name != tools.SUBAGENT:
-                return True, tools.use(fake, name, arguments, parent.cwd)
-            child = Conversation(fake, parent.cwd)
-            child.mode, child.to_title = parent.mode, None
-            audience = Parent(fake, self._audience.permits)
-            turn = Turn(fake, Store(fake, read_only=True), child, audience)
-            turn.run([text_part(arguments["prompt"])])
-        except (OSError, KeyError, Failure) as error:
-            return False, f"The tool failed: {error}"
-        return True, turn.reply
-
-    def _execute(self, text: str) -> tuple[bool, str]:
-        login = self._fake.has("login-shell")
-        self._command = command = shell.Command(text, self._conversation.cwd, login)
+            self.authorise(use)
+        except CallRefused as refusal:
+            return ToolOutcome(False, str(refusal))
         if self.cancelled:
-            self.cancel()
-        outcome: list[tuple[bool, str]] = []
-        waiter = threading.Thread(target=lambda: outcome.append(command.wait()), daemon=True)
-        waiter.start()
-        while waiter.is_alive() and not self.cancelled:
-            waiter.join(0.02)
-        return outcome[0] if outcome else (False, "Cancelled.")
+            return ToolOutcome(False, "Cancelled.")
+        try:
+            return self._delegate(use) if use.tool == SUBAGENT else self.tools.use(use)
+        except (OSError, KeyError, Failure) as error:
+            return ToolOutcome(False, f"The tool failed: {error}")
 
-    def _note_revision(self) -> None:
-        conversation = self._conversation
-        then, now = conversation.revision, shell.revision(conversation.cwd)
-        if then and now and then != now and not self._fake.has("ignores-revision"):
-            conversation.messages.append(user(f"[The workspace moved from {then} to {now}.]"))
-        conversation.revision = now
+    def authorise(self, use: ToolUse) -> None:
+        """Raises CallRefused, as do the two methods below."""
+        if not self.hooks.allow("before_tool"):
+            raise CallRefused("A hook refused this.")
+        match self.permissions.ruling(use):
+            case "block":
+                raise CallRefused(BLOCKED)
+            case "ask":
+                self.ask_client(use)
+            case "review":
+                self.ask_reviewer(use)
 
-    def _compact(self) -> None:
-        conversation = self._conversation
-        messages = [*conversation.context(), user("Write a summary of the conversation so far.")]
-        conversation.summary = self._ask("You summarise conversations.", messages).text
-        conversation.summarised, conversation.tokens = len(conversation.messages), 0
+    def ask_client(self, use: ToolUse) -> None:
+        permit = self.audience.permits(use.id, use.shown)
+        if permit == "no":
+            raise CallRefused("This command requires approval, and permission was denied.")
+        self.permissions.remember(use.shown, permit)
+
+    def ask_reviewer(self, use: ToolUse) -> None:
+        system = "You review commands for safety. Answer ALLOW or DENY."
+        if self.request(system, [user(f"Proposed: {use.shown}")]).run().text.strip() != "ALLOW":
+            raise CallRefused("The automatic reviewer did not approve this command.")
+
+    def _delegate(self, use: ToolUse) -> ToolOutcome:
+        child = FakeConversation(self.fake, self.conversation.cwd)
+        child.mode, child.to_title = self.conversation.mode, None
+        turn = FakeTurn(FakeStore(self.fake, read_only=True), child, SubagentParent(self.audience))
+        turn.run([text_part(use.arguments["prompt"])])
+        return ToolOutcome(True, turn.reply)
+
+
+def _revision(cwd: str) -> str:
+    """The commit that is checked out, read without the cost of starting git."""
+    git = Path(cwd, ".git")
+    try:
+        head = (git / "HEAD").read_text().strip()
+        return (git / head[5:]).read_text().strip() if head.startswith("ref: ") else head
+    except OSError:
+        return ""

@@ -1,0 +1,10 @@
+"""It reads no instruction file."""
+
+from capdrill.fakes.engine.turn import FakeTurn
+
+SHOWS = {"instructions": []}
+
+
+class IgnoresInstructions(FakeTurn):
+    def instructions(self):
+        return []

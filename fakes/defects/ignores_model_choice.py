@@ -1,0 +1,10 @@
+"""It accepts another model, and goes on calling the default one."""
+
+from capdrill.fakes.engine.model import Completion
+
+SHOWS = {"model_choice": "ignored", "restore.model": None, "fork.model": None}
+
+
+class IgnoresModelChoice(Completion):
+    def body(self):
+        return super().body() | {"model": self.fake.default_model()}

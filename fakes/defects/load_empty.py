@@ -1,0 +1,18 @@
+"""Load and resume succeed, and restore nothing."""
+
+from capdrill.fakes.engine.acp import AcpAgent
+
+SURFACES = ("acp", "acp2")
+INCLUDES = ("load-client-only",)
+SHOWS = {
+    "resume": ["native"],
+    "fork_history": ["fork", "replay"],
+    "resume.state_in": "n/a",
+    "resume.cwd": "n/a",
+    "restore.*": "n/a",
+}
+
+
+class LoadEmpty(AcpAgent):
+    def reopen(self, params, replay):
+        return super().reopen(params, replay=False)

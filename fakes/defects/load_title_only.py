@@ -1,0 +1,21 @@
+"""The history reaches the model only in a title request."""
+
+from capdrill.fakes.engine.acp import AcpAgent
+
+SURFACES = ("acp", "acp2")
+SHOWS = {
+    "resume": ["native"],
+    "fork_history": ["fork", "replay"],
+    "resume.state_in": "n/a",
+    "resume.cwd": "n/a",
+    "restore.*": "n/a",
+}
+
+
+class LoadTitleOnly(AcpAgent):
+    def reopen(self, params, replay):
+        answer = super().reopen(params, replay)
+        conversation = self.session(params).conversation
+        conversation.to_title = [text for _, text in conversation.transcript()]
+        conversation.messages, conversation.summary, conversation.summarised = [], "", 0
+        return answer

@@ -1,0 +1,19 @@
+"""It resumes the latest conversation, whichever was asked for."""
+
+from capdrill.fakes.engine.store import FakeStore
+
+# The restore rows hold: in their drills, the latest conversation is the right one.
+SHOWS = {
+    "resume": [],
+    "vendor_id": [],
+    "fork_history": ["replay"],
+    "resume.unknown_id": None,
+    "resume.foreign_id": None,
+    "resume.state_in": "n/a",
+}
+
+
+class ResumesLatest(FakeStore):
+    def reopen(self, identifier, cwd):
+        latest = self.latest(cwd, anywhere=True)
+        return super().reopen(latest.id if latest else identifier, cwd)

@@ -1,0 +1,10 @@
+"""It counts each token twice."""
+
+from capdrill.fakes.engine.turn import FakeTurn
+
+SHOWS = {"usage": "wrong"}
+
+
+class UsageDoubled(FakeTurn):
+    def report_usage(self):
+        self.audience.spent(2 * sum(self.sizes))
