@@ -19,8 +19,7 @@ from capdrill.gateway.cases import Check, all_checks
 from capdrill.gateway.findings import Finding, worst
 from capdrill.gateway.report import FORMAT_VERSION, Report, Result, published, report_json
 from capdrill.reports import page
-from capdrill.reports.allure_results import write_allure
-from capdrill.reports.junit import junit_xml
+from capdrill.reports.cases import junit_xml, write_allure
 from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
 
 

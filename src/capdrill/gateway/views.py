@@ -9,21 +9,23 @@ from capdrill.gateway.calls import Call, Child, Step
 from capdrill.gateway.findings import Finding, Verdict, worst
 from capdrill.gateway.report import Report, Result
 from capdrill.reports import cases
-from capdrill.reports.entries import Entry, Summary
 from capdrill.reports.escape import markdown_table, markdown_text
 from capdrill.reports.page import render_page
+from capdrill.reports.summary import Summary, SummaryEntry
 
 _OUTCOMES = {
-    Verdict.HOLDS: cases.Outcome.PASSED,
-    Verdict.VIOLATED: cases.Outcome.FAILED,
-    Verdict.UNKNOWN: cases.Outcome.UNKNOWN,
+    Verdict.HOLDS: cases.CaseOutcome.PASSED,
+    Verdict.VIOLATED: cases.CaseOutcome.FAILED,
+    Verdict.UNKNOWN: cases.CaseOutcome.UNKNOWN,
 }
 
 
 def summary(report: Report) -> Summary:
     violated = [result for result in report.results if result.verdict is Verdict.VIOLATED]
     expired = [
-        Entry("expired waiver", f"{', '.join(w.names)} ({w.source}), on {w.expires}: {w.reason}")
+        SummaryEntry(
+            "expired waiver", f"{', '.join(w.names)} ({w.source}), on {w.expires}: {w.reason}"
+        )
         for w in report.expired_waivers
     ]
     holding = [result for result in report.results if result.verdict is Verdict.HOLDS]
@@ -31,7 +33,7 @@ def summary(report: Report) -> Summary:
         ("Broken", [*_violations(each for each in violated if not each.waiver), *expired]),
         ("Could not tell", [*_remarks(report.results, Verdict.UNKNOWN)]),
         ("Waived", [*_violations(each for each in violated if each.waiver)]),
-        ("Holds", [Entry(result.check, result.rule) for result in holding]),
+        ("Holds", [SummaryEntry(result.check, result.rule) for result in holding]),
         ("For information", [*_remarks(report.results, Verdict.HOLDS), *_asides(report)]),
     ]
     return Summary(_headline(report), sections)
@@ -50,23 +52,25 @@ def html(report: Report) -> str:
     return render_page("gateway.html", context | {"rows": rows})
 
 
-def reporter_cases(report: Report) -> Iterator[cases.Case]:
+def reporter_cases(report: Report) -> Iterator[cases.ReportedCase]:
     for result in report.results:
         for finding in result.findings:
             outcome, message = _OUTCOMES[finding.verdict], finding.reason or result.rule
             if result.waiver and finding.verdict is Verdict.VIOLATED:
                 outcome, message = (
-                    cases.Outcome.PASSED,
+                    cases.CaseOutcome.PASSED,
                     f"waived ({result.waiver.reason}): {message}",
                 )
             name = f"{finding.case} [{finding.provider}, {finding.mode}]"
-            steps = tuple(cases.Step(f"{label}: {text}") for label, text in _story(finding))
-            yield cases.Case(result.check, name, outcome, message, steps)
+            steps = tuple(cases.CaseStep(f"{label}: {text}") for label, text in _story(finding))
+            yield cases.ReportedCase(result.check, name, outcome, message, steps)
         if not result.findings:
-            yield cases.Case(result.check, "the whole check", cases.Outcome.UNKNOWN, "it was lost")
+            yield cases.ReportedCase(
+                result.check, "the whole check", cases.CaseOutcome.UNKNOWN, "it was lost"
+            )
     for waiver in report.expired_waivers:
         says = f"the waiver expired on {waiver.expires}"
-        yield cases.Case("waivers", waiver.source, cases.Outcome.FAILED, says)
+        yield cases.ReportedCase("waivers", waiver.source, cases.CaseOutcome.FAILED, says)
 
 
 def _headline(report: Report) -> str:
@@ -88,7 +92,7 @@ def _verdicts(report: Report, result: Result) -> list[str]:
     return [worst(findings).value if findings else "" for findings in own]
 
 
-def _violations(results: Iterable[Result]) -> Iterator[Entry]:
+def _violations(results: Iterable[Result]) -> Iterator[SummaryEntry]:
     """An entry for each case, with the shortest of its stories."""
     for result in results:
         violations = result.having(Verdict.VIOLATED)
@@ -98,27 +102,27 @@ def _violations(results: Iterable[Result]) -> Iterator[Entry]:
             details = [("case", f"{name}, for {_who(findings)}"), ("found", shortest.reason)]
             if waiver := result.waiver:
                 says = f"{waiver.reason} ({waiver.source}, until {waiver.expires})"
-                yield Entry(result.check, result.rule, [*details, ("waiver", says)])
+                yield SummaryEntry(result.check, result.rule, [*details, ("waiver", says)])
             else:
-                yield Entry(result.check, result.rule, details, [*_story(shortest)])
+                yield SummaryEntry(result.check, result.rule, details, [*_story(shortest)])
 
 
-def _remarks(results: Iterable[Result], verdict: Verdict) -> Iterator[Entry]:
+def _remarks(results: Iterable[Result], verdict: Verdict) -> Iterator[SummaryEntry]:
     for result in results:
         findings = [finding for finding in result.having(verdict) if finding.reason]
         for reason in dict.fromkeys(finding.reason for finding in findings):
             who = _who([finding for finding in findings if finding.reason == reason])
-            yield Entry(result.check, f"{who}: {reason}")
+            yield SummaryEntry(result.check, f"{who}: {reason}")
         if verdict is Verdict.UNKNOWN and not result.findings:
-            yield Entry(result.check, "it gave no result")
+            yield SummaryEntry(result.check, "it gave no result")
 
 
-def _asides(report: Report) -> Iterator[Entry]:
+def _asides(report: Report) -> Iterator[SummaryEntry]:
     for waiver in report.unused_waivers:
         says = f"{', '.join(waiver.names)} ({waiver.source}), for versions {waiver.versions}"
-        yield Entry("unused waiver", says)
+        yield SummaryEntry("unused waiver", says)
     if report.not_run:
-        yield Entry("not run", ", ".join(report.not_run))
+        yield SummaryEntry("not run", ", ".join(report.not_run))
 
 
 def _who(findings: Sequence[Finding]) -> str:
