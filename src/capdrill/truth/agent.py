@@ -168,7 +168,7 @@ class Agent:
         return replace(alike, basis="similar") if alike.basis and alike != seen else alike
 
     def accepts_mcp_server(self, transport: str, *, after_resume: bool = False) -> Answer:
-        """Whether a server that the client passes is called, and also when passed on a resume."""
+        """Whether an MCP server that the client passes is called, and if asked after a resume."""
         check_type("transport", transport, str, "a string")
         if transport not in (drilled := self._rows["mcp"].words):
             only = ", ".join(drilled)

@@ -1,4 +1,4 @@
-"""The entry point: a loaded matrix, which answers questions and never changes."""
+"""The library's entry point: a loaded matrix or store, which answers and never changes."""
 
 import os
 from datetime import date

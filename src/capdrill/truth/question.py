@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypedDict
 
 from capdrill.truth import reasons
@@ -100,26 +101,27 @@ class Query:
     def nearby(self, row: str) -> list[TargetResult]:
         """The results that come closest to the setup, whether or not they may answer for it."""
         try:
-            results = self._in_setup()
+            results = self._in_setup
         except Unbacked:
             return []
         text = self.setup.get("version")
         version = None if text is None else _version_meant(text, results)
         if version is None:
             return [result for result in results if result.drilled(row)]
-        sides = (side for lineage in _lineages(results) for side in lineage.nearest(version, row))
+        sides = (side for lineage in self._lineages for side in lineage.nearest(version, row))
         return [result for side in sides for result in side]
 
     def exact(self) -> Sequence[TargetResult]:
         """The fresh results of exactly this setup, whatever their rows. Raises Unbacked."""
-        results, version = self._in_setup(), self.setup.get("version")
+        results, version = self._in_setup, self.setup.get("version")
         if not self.setup.get("any_version") or any(r.version == version for r in results):
             results = self._narrowed(results, "version")
         results = self._narrowed(results, "engine")
         return self._usable([Dated(result, result.observed_on, False) for result in results])
 
+    @cached_property
     def _in_setup(self) -> list[TargetResult]:
-        """The results of the setup, in every version and with every engine."""
+        """The results of the setup, in every version and with every engine. Raises Unbacked."""
         results = self.results.settled(self.agent)
         results = [result for result in results if result.id.lower() == self.agent]
         if not results:
@@ -131,6 +133,11 @@ class Query:
             if part not in ("version", "engine"):
                 results = self._narrowed(results, part)
         return results
+
+    @cached_property
+    def _lineages(self) -> list[Lineage]:
+        """One for each platform and user that the setup leaves open."""
+        return list(map(Lineage, grouped(self._in_setup, lambda result: result.lineage).values()))
 
     def _narrowed(self, results: list[TargetResult], part: str) -> list[TargetResult]:
         wanted = DEFAULTS.get(part) if self.setup.get(part) is None else self.setup.get(part)
@@ -146,13 +153,13 @@ class Query:
 
     def _backings(self, row: str, judge: Judge) -> list[Backing]:
         """The results that all have to agree, whatever their age."""
-        results, text = self._in_setup(), self.setup.get("version")
+        results, text = self._in_setup, self.setup.get("version")
         if text is None:
             return [Backing("observed", self._every_version(results, row))]
         version = _version_meant(text, results)
         own = [] if version is None else at_version(results, version)
         if self.setup.get("infer") and version and not self._is_engines(text, version, results):
-            return self._inferred(results, version, row, judge)
+            return self._inferred(version, row, judge)
         gap = self.results.sparse and not any(result.drilled(row) for result in own)
         if self.setup.get("any_version") and (gap or not own):
             return [Backing("carried", self._every_version(results, row))]
@@ -176,39 +183,43 @@ class Query:
             results = [r for r in results if r.drilled(row) or r.lineage not in covered]
         return Backing("observed", results)
 
-    def _inferred(
-        self, results: Sequence[TargetResult], version: str, row: str, judge: Judge
-    ) -> list[Backing]:
+    def _inferred(self, version: str, row: str, judge: Judge) -> list[Backing]:
         """Each platform and user is inferred on its own, unless it drilled the row."""
-        lineages, in_version = _lineages(results), at_version(results, version)
+        in_version = at_version(self._in_setup, version)
         seen = {result.lineage for result in in_version if result.drilled(row)}
         own = [result for result in in_version if result.lineage in seen]
         found = [self._observed(own, row)] if own else []
         states = {judge(result).state for backing in found for result in backing.results}
-        for lineage in lineages:
+        for lineage in self._lineages:
             head = lineage.results[0]
             if head.lineage in seen:
                 continue
-            near = _neighbours(lineage, version, row, self.setup.get("engine"))
             if own and not at_version(lineage.results, version):
                 # As without `infer`, a setup that lacks the version is left out, unless it objects.
+                near = _neighbours(lineage, version, row, self.setup.get("engine"))
                 answers = map(judge, near.results if near else ())
                 if all(answer.unknown or answer.state in states for answer in answers):
                     continue
             try:
-                if near or not self.setup.get("any_version"):
-                    found.append(lineage.backing(version, row, self.setup.get("engine"), judge))
-                    continue
-                # Neighbours that disagree are not overruled by naming an engine that neither has.
-                if near := _neighbours(lineage, version, row):
-                    require_agreement(near, version, row, judge)
-                found.append(Backing("carried", self._every_version(lineage.results, row)))
+                found.append(self._from_other_versions(lineage, version, row, judge))
             except Unbacked as lack:
                 reason = f"{_located(head, versioned=False)}: {lack}"
-                if len(lineages) > 1:
+                if len(self._lineages) > 1:
                     reason = reasons.NAME_THE_SETUP.format(reason=reason)
                 raise Unbacked(reason) from None
         return found
+
+    def _from_other_versions(
+        self, lineage: Lineage, version: str, row: str, judge: Judge
+    ) -> Backing:
+        """The version's neighbours. Where it has none, `any_version` lets all versions speak."""
+        engine = self.setup.get("engine")
+        if not self.setup.get("any_version") or _neighbours(lineage, version, row, engine):
+            return lineage.backing(version, row, engine, judge)
+        # Neighbours that disagree are not overruled by naming an engine that neither has.
+        if near := _neighbours(lineage, version, row):
+            require_agreement(near, version, row, judge)
+        return Backing("carried", self._every_version(lineage.results, row))
 
     def _fresh(self, backing: Backing, row: str) -> Backing:
         dates = backing.dates(row)
@@ -275,10 +286,6 @@ def _version_meant(text: str, results: Sequence[TargetResult]) -> str | None:
         return text
     versions = versions_in(text)
     return versions[0] if len(versions) == 1 else None
-
-
-def _lineages(results: Sequence[TargetResult]) -> list[Lineage]:
-    return list(map(Lineage, grouped(results, lambda result: result.lineage).values()))
 
 
 def _past(results: Sequence[TargetResult]) -> set[int]:

@@ -66,7 +66,7 @@ export interface Agent {
    */
   runsUnasked(command: string, mode?: string | null, options?: Likeness): Answer;
   runsUnasked(command: string, options: Likeness): Answer;
-  /** Whether a server that the client passes is called, and also when passed on a resume. */
+  /** Whether an MCP server that the client passes is called, and if asked after a resume. */
   acceptsMcpServer(transport: string, options?: { afterResume?: boolean }): Answer;
   /** Whether one file reaches the model of this agent and of the others. It is the value. */
   instructionsFile(...others: Agent[]): Answer;
