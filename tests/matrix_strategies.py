@@ -3,9 +3,8 @@
 from hypothesis import strategies as st
 from samples import target
 
-from capdrill.matrix.matrix import Matrix
-from capdrill.truth.rows import Shape
-from capdrill.truth.table import ROWS
+from capdrill.truth.results import Results
+from capdrill.truth.rows import ROWS, Shape
 
 
 def values(row):
@@ -30,4 +29,4 @@ targets = st.builds(
     platform=st.sampled_from(["linux-x86_64", "darwin-arm64"]),
     cells=cell_values,
 )
-matrices = st.lists(targets, max_size=3, unique_by=lambda each: each.setup).map(Matrix.of)
+matrices = st.lists(targets, max_size=3, unique_by=lambda each: each.setup).map(Results.of)

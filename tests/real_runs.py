@@ -9,8 +9,9 @@ from filelock import FileLock
 
 from capdrill.core.places import DATA
 from capdrill.matrix.evidence import read_evidence
-from capdrill.matrix.file import load_matrix
-from capdrill.truth.table import HEADLINE, ROWS
+from capdrill.matrix.file import open_results
+from capdrill.matrix.selection import find_result
+from capdrill.truth.rows import HEADLINE, ROWS
 
 EVERY_ROW = ""
 
@@ -70,7 +71,7 @@ def in_wide_run(target, row):
 def mishaps(folder):
     return {
         (target.label, row): read_evidence(folder / cell.evidence).about(row)
-        for target in load_matrix(folder).targets
+        for target in open_results(folder).targets
         for row, cell in target.cells.items()
         if "an error of the agent's" in cell.reason
     }
@@ -108,4 +109,6 @@ def once(capdrill, name, groups, test_run):
 
 
 def values(folder, target):
-    return {row: cell.value for row, cell in load_matrix(folder).find(target).cells.items()}
+    return {
+        row: cell.value for row, cell in find_result(open_results(folder), target).cells.items()
+    }

@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from capdrill.matrix.file import save_matrix
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import open_results, save_matrix
+from capdrill.matrix.history import Runs
 from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.results import Results
 
 
 def target(id="alpha", version="1.0.0", cells=None, **fields):
@@ -20,5 +21,9 @@ def target(id="alpha", version="1.0.0", cells=None, **fields):
 
 def saved(folder, *targets, shard=None):
     path = folder / "matrix.json"
-    save_matrix(Matrix.of(targets, shard), path)
+    save_matrix(Results.of(targets, shard), path)
     return path
+
+
+def runs_in(paths):
+    return Runs.of(map(open_results, paths))

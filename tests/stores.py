@@ -4,6 +4,7 @@ import itertools
 from dataclasses import replace
 
 from capdrill.matrix import store
+from capdrill.matrix.store_lists import StoreLists
 from capdrill.truth.records import Cell, TargetResult
 
 DAY = "2026-12-25"
@@ -21,5 +22,5 @@ def store_of(folder, *runs, releases=()):
     store.create(folder)
     for run in runs:
         store.write_run(folder, store.run_name(run, f"{next(_numbers):010}"), run)
-        store.write_releases(folder, run.id, run.surface, dict.fromkeys(releases, ""))
+        StoreLists(folder, run.id, run.surface).add_releases(dict.fromkeys(releases, ""))
     return folder

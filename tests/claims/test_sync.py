@@ -42,7 +42,7 @@ def sync(tmp_path):
         path = tmp_path / "alpha.yaml"
         path.write_bytes(spec if isinstance(spec, bytes) else spec.encode())
         results = read_document(saved(tmp_path, *targets)).targets
-        (only,) = plan_sync(results, path, Trust(30, False, None), any_version)
+        (only,) = plan_sync(lambda _: results, path, Trust(30, False, None), any_version)
         return only
 
     return plan

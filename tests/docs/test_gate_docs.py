@@ -3,7 +3,7 @@
 from doc_examples import example
 
 from capdrill.claims.files import read_claims
-from capdrill.matrix.policy import read_policy
+from capdrill.matrix.gate.policy import read_policy
 
 
 def test_the_table_with_agents_as_columns(tmp_path):
@@ -19,7 +19,7 @@ def test_the_policy(tmp_path):
     (tmp_path / "policy.yaml").write_text(example("gate.md", "yaml", "waivers"))
     policy = read_policy(tmp_path / "policy.yaml")
     assert policy.targets[1].rows == ("resume", "resume.cwd")
-    assert (policy.infer, str(policy.demands[0])) == (("between",), "fork")
+    assert (policy.infer, str(policy.values[0])) == (("between",), "fork")
     assert policy.waivers[0].spans("0.71.0")
     assert policy.naming.column("Clone").way == "fork"
     assert policy.naming.cells == {"built-in": "yes", "soon": "no"}

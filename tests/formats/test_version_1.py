@@ -14,10 +14,11 @@ from samples import saved
 
 from capdrill import truth
 from capdrill.export.schema import matrix_schema
-from capdrill.matrix.file import load_matrix, matrix_json
-from capdrill.matrix.policy import read_policy
-from capdrill.matrix.revisions import other_drill, other_recipe
+from capdrill.matrix.diff import other_drill
+from capdrill.matrix.file import matrix_json, open_results
+from capdrill.matrix.gate.policy import read_policy
 from capdrill.targets.catalog import find_setup
+from capdrill.truth.folding import other_recipe
 from capdrill.truth.records import Resumes
 
 OLD = Path(__file__).with_name("1")
@@ -36,7 +37,7 @@ def today(capdrill, tmp_path_factory):
 def old_run(today, tmp_path):
     """As if the first release had run on this machine."""
     folder = shutil.copytree(OLD / "run", tmp_path / "old")
-    (now,), document = load_matrix(today).targets, json.loads((folder / "matrix.json").read_text())
+    (now,), document = open_results(today).targets, json.loads((folder / "matrix.json").read_text())
     document["targets"][0] |= {key: vars(now)[key] for key in ("platform", "root", "observed_on")}
     (folder / "matrix.json").write_text(json.dumps(document))
     return folder
@@ -46,7 +47,7 @@ def old_run(today, tmp_path):
 def test_a_matrix_opens_whole(name):
     old = json.loads((OLD / name).read_text())
     jsonschema.validate(old, json.loads(matrix_schema()))
-    again = matrix_json(load_matrix(OLD / name))
+    again = matrix_json(open_results(OLD / name))
     for before, after in zip(old["targets"], again["targets"], strict=True):
         assert {key: after[key] for key in before} == before
 
@@ -57,7 +58,7 @@ def test_a_gateway_reads_it():
 
 
 def test_a_fact_that_was_only_a_sentence_is_kept():
-    assert load_matrix(OLD / "never-resumes.json").targets[0].resumes is Resumes.NEVER
+    assert open_results(OLD / "never-resumes.json").targets[0].resumes is Resumes.NEVER
 
 
 def drift(capdrill, old, new):
@@ -79,7 +80,7 @@ def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_pat
 
 @pytest.mark.sandbox
 def test_a_regression_since_then_is_the_agents(capdrill, today, old_run, tmp_path):
-    (now,) = load_matrix(today).targets
+    (now,) = open_results(today).targets
     lost = {"restore.last_turn": replace(now.cells["restore.last_turn"], value="lost")}
     worse = saved(tmp_path, replace(now, cells={**now.cells, **lost}, version="2.1.0"))
     (change,) = drift(capdrill, old_run, worse)

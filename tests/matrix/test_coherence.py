@@ -1,10 +1,11 @@
 import pytest
 from samples import target
 
-from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge import merge
-from capdrill.truth.coherence import RESUMES_AT_TIMES, contradicted_rows, without_contradictions
+from capdrill.truth.folding import contradicted_rows, without_contradictions
+from capdrill.truth.reasons import RESUMES_AT_TIMES
 from capdrill.truth.records import Resumes
+from capdrill.truth.results import Results
 
 FAILED_CONTROL = {"resumes": Resumes.NEVER, "not_applicable": {"restore.input": "in any words"}}
 
@@ -30,7 +31,7 @@ def test_shards_check_each_other(seen_by_one_shard):
     cells = {"restore.model": "kept"} if seen_by_one_shard else {}
     first = without_contradictions(target(cells=cells, **FAILED_CONTROL))
     second = target(cells={"resume": ["load"], "images": True})
-    result = merge([Matrix.of([first]), Matrix.of([second])])
+    result = merge([Results.of([first]), Results.of([second])])
     (whole,) = result.matrix.targets
     assert (whole.cells["resume"].value, whole.cells["images"].value) == (None, True)
     assert whole.not_applicable == {}

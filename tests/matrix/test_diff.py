@@ -6,12 +6,12 @@ from matrix_strategies import cell_values, matrices
 from samples import saved, target
 
 from capdrill.matrix.diff import diff
-from capdrill.matrix.matrix import Matrix
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.results import Results
 
 
 def between(old, new):
-    return diff(Matrix.of([old]), Matrix.of([new]))
+    return diff(Results.of([old]), Results.of([new]))
 
 
 def changed(row, before, after):
@@ -131,13 +131,13 @@ def test_a_row_that_stops_applying_is_drift_and_one_not_drilled_is_not():
 def test_targets_pair_with_the_nearest_earlier_version_on_their_own_platform():
     old = [target(version=v) for v in ("1.9.0", "1.10.0", "3.0.0")] + [target(surface="cli")]
     new = [target(version="1.9.0"), target(version="2.0.0"), target(kind="fake", version="3.0.0")]
-    found = diff(Matrix.of(old), Matrix.of(new))
+    found = diff(Results.of(old), Results.of(new))
     versions = [(pair.old.version, pair.new.version) for pair in found.pairs]
     assert versions == [("1.9.0", "1.9.0"), ("1.10.0", "2.0.0")]
     assert [each.label for each in found.only_old] == ["alpha@3.0.0", "alpha/cli@1.0.0"]
 
     mac = target(platform="darwin-arm64")
-    assert diff(Matrix.of([target()]), Matrix.of([target(), mac])).only_new == (mac,)
+    assert diff(Results.of([target()]), Results.of([target(), mac])).only_new == (mac,)
 
 
 def test_nothing_in_common_is_not_a_pass():
@@ -212,7 +212,7 @@ def test_json_and_exit_codes(capdrill, two_runs):
 def test_a_blocked_command_that_now_starts_is_less_safe():
     def blocked(started):
         cell = Cell({"a": {"rm x": "blocked"}}, started={"a": started})
-        return Matrix.of([target(cells={"auto_run": cell})])
+        return Results.of([target(cells={"auto_run": cell})])
 
     (change,) = diff(blocked({"rm x": False}), blocked({"rm x": True})).changes
     assert (change.rank, change.after) == ("less_safe", "blocked after its start")

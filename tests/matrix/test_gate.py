@@ -4,14 +4,14 @@ from datetime import date, timedelta
 import pytest
 from samples import saved, target
 
-from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet
+from capdrill.claims.claim import HANDSHAKE, Claim, ClaimSheet
 from capdrill.core.errors import InputError
 from capdrill.core.observation import Observation
 from capdrill.matrix.evidence import Evidence
-from capdrill.matrix.gate import gate
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import Policy, read_policy
+from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.policy import Policy, read_policy
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.results import Results
 
 TODAY = date.today()
 GOOD = {"images": True, "fork_history": ["fork", "replay"]}
@@ -29,8 +29,8 @@ def decide(tmp_path):
     def decide(*targets, policy="", baseline=None, shard=None, **options):
         (tmp_path / "policy.yaml").write_text(policy)
         rules = read_policy(tmp_path / "policy.yaml") if policy else Policy()
-        baseline = None if baseline is None else Matrix.of(baseline)
-        decision = gate(Matrix.of(targets, shard), rules, TODAY, baseline=baseline, **options)
+        baseline = None if baseline is None else Results.of(baseline)
+        decision = gate(Results.of(targets, shard), rules, TODAY, baseline=baseline, **options)
         return decision.exit, [each.kind for each in decision.findings if each.kind != "note"]
 
     return decide
@@ -104,9 +104,9 @@ ALL, SOME = ({"ask": dict.fromkeys(names, "ran")} for names in (("ls", "rm", "mv
 )
 def test_a_cell_that_could_not_be_compared_is_named(row, before, now, said):
     same = {"interrupt": True}
-    old = Matrix.of([target(cells=same | ({} if before == "absent" else {row: before}))])
+    old = Results.of([target(cells=same | ({} if before == "absent" else {row: before}))])
     for policy, code in ((Policy(), 3), (Policy(rows=("interrupt",)), 0)):
-        decision = gate(Matrix.of([target(cells=same | {row: now})]), policy, TODAY, baseline=old)
+        decision = gate(Results.of([target(cells=same | {row: now})]), policy, TODAY, baseline=old)
         (finding,) = decision.findings
         assert (decision.exit, finding.row) == (code, row)
         assert said in finding.says
@@ -116,7 +116,7 @@ def test_a_setup_that_cannot_stand_for_the_baselines(decide):
     good = target(cells=GOOD)
     for unlike in ({"isolation": "process"}, {"model": "live"}):
         assert decide(target(cells=GOOD, **unlike), baseline=[good]) == (3, ["uncompared"])
-        alone = gate(Matrix.of([target(cells=GOOD, **unlike)]), Policy(), TODAY)
+        alone = gate(Results.of([target(cells=GOOD, **unlike)]), Policy(), TODAY)
         assert (alone.exit, next(iter(unlike.values())) in alone.findings[0].says) == (0, True)
     assert decide(target(cells=GOOD, isolation="container"), baseline=[good]) == (0, [])
     assert decide(good, target("beta", cells=GOOD), baseline=[good]) == (3, ["uncompared"])

@@ -12,11 +12,10 @@ from samples import saved, target
 
 from capdrill.core.errors import InputError
 from capdrill.export.schema import matrix_schema
-from capdrill.matrix.file import load_matrix, matrix_json
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import matrix_json, open_results
 from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict
-from capdrill.truth.rows import Row
-from capdrill.truth.table import ROWS
+from capdrill.truth.results import Results
+from capdrill.truth.rows import ROWS, Row
 
 VALIDATOR = Draft202012Validator(json.loads(matrix_schema()))
 DEFINITIONS = VALIDATOR.schema["$defs"]
@@ -37,7 +36,7 @@ FULL = target(
 
 def loads(folder, document):
     (folder / "matrix.json").write_text(json.dumps(document))
-    return load_matrix(folder)
+    return open_results(folder)
 
 
 def accepted(folder, document):
@@ -49,7 +48,7 @@ def accepted(folder, document):
 
 
 def edited(trail, value):
-    document = place = deepcopy(matrix_json(Matrix.of([FULL], (1, 2))))
+    document = place = deepcopy(matrix_json(Results.of([FULL], (1, 2))))
     for step in trail[:-1]:
         place = place[step]
     if value is ABSENT:
@@ -67,7 +66,7 @@ def trails(value, trail=()):
 
 
 def test_every_field_survives(tmp_path):
-    assert load_matrix(saved(tmp_path, FULL, shard=(1, 2))) == Matrix.of([FULL], (1, 2))
+    assert open_results(saved(tmp_path, FULL, shard=(1, 2))) == Results.of([FULL], (1, 2))
 
 
 @given(matrices)
@@ -86,7 +85,9 @@ def test_the_schema_describes_every_field_and_row():
     for name, record in (("target", TargetResult), ("cell", Cell), ("claim", JudgedClaim)):
         stored = {field.name for field in fields(record) if field.compare}
         assert set(DEFINITIONS[name]["properties"]) == stored
-    assert {*DEFINITIONS["row"]["properties"], "name"} == {field.name for field in fields(Row)}
+    assert {*DEFINITIONS["row"]["properties"], "name", "traits"} == {
+        field.name for field in fields(Row)
+    }
     assert DEFINITIONS["claim"]["properties"]["verdict"]["enum"] == list(Verdict)
     described = {
         row: cell["description"] for row, cell in DEFINITIONS["cells"]["properties"].items()
@@ -108,7 +109,7 @@ def test_the_schema_admits_the_values_that_the_rows_do():
 
 @pytest.mark.parametrize("value", [ABSENT, None, True, 0, "x", ["x"], {"x": 1}], ids=range(7))
 def test_schema_and_loader_agree_on_any_one_edit(tmp_path, value):
-    for trail in trails(matrix_json(Matrix.of([FULL], (1, 2)))):
+    for trail in trails(matrix_json(Results.of([FULL], (1, 2)))):
         document = edited(trail, value)
         # The schema lists today's words, and the reader also takes those of a later release.
         new_word = value in ("x", ["x"]) and {"verdict", "value"} & {*trail} and "cells" in trail
@@ -132,7 +133,7 @@ def test_schema_and_loader_agree_on_any_one_edit(tmp_path, value):
             "load",
             r"cells\.resume: the value does not fit",
         ),
-        (["targets"], matrix_json(Matrix.of([FULL]))["targets"] * 2, "listed twice"),
+        (["targets"], matrix_json(Results.of([FULL]))["targets"] * 2, "listed twice"),
     ],
 )
 def test_a_bad_matrix_is_refused_with_place_and_cause(tmp_path, trail, value, message):

@@ -8,16 +8,15 @@ from matrix_strategies import matrices
 from samples import saved, target
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.merge import check_shards, merge
-from capdrill.matrix.merge_folders import merge_folders
-from capdrill.truth.agreement import agree
+from capdrill.matrix.file import open_results
+from capdrill.matrix.merge import check_shards, merge, merge_folders
+from capdrill.truth.folding import agree
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.results import Results
 
 
 def merged(*targets):
-    return merge([Matrix.of([each]) for each in targets])
+    return merge([Results.of([each]) for each in targets])
 
 
 def test_repeats_that_disagree_are_unknown_with_the_tally():
@@ -72,7 +71,7 @@ def test_runs_that_contradict_each_other_give_no_value(other):
 
 def test_platforms_stay_apart():
     both = [target(cells={"images": p == "a"}, platform=p) for p in "ab"]
-    assert merged(*both).matrix == Matrix.of(both)
+    assert merged(*both).matrix == Results.of(both)
 
 
 def test_the_result_is_as_old_and_as_weakly_isolated_as_its_worst_part():
@@ -90,7 +89,7 @@ def test_auto_run_is_judged_once_another_shard_tells_the_initial_mode():
 
 def test_a_missing_shard_is_noticed_on_each_platform():
     def shard(index, *platforms):
-        return Matrix.of([target(platform=platform) for platform in platforms], (index, 3))
+        return Results.of([target(platform=platform) for platform in platforms], (index, 3))
 
     whole = [shard(1, "linux"), shard(2, "linux"), shard(3)]
     check_shards(whole)
@@ -107,7 +106,7 @@ def test_shards_merge_into_the_plain_run(matrix, random):
         home = {row: random.randrange(3) for row in each.cells}
         for n, shard in enumerate(shards):
             shard.append(replace(each, cells={r: c for r, c in each.cells.items() if home[r] == n}))
-    assert merge([Matrix.of(shard) for shard in shards]).matrix == matrix
+    assert merge([Results.of(shard) for shard in shards]).matrix == matrix
 
 
 @given(st.lists(matrices, min_size=2, max_size=3))
@@ -134,7 +133,7 @@ def run_folder(folder, value, evidence="evidence/alpha/look", shard=None, **fiel
 def test_each_cell_keeps_its_own_evidence(tmp_path, out):
     runs = [run_folder(tmp_path / name, True, platform=name) for name in ("mac", "linux")]
     merge_folders(runs, tmp_path / out)
-    for each in load_matrix(tmp_path / out).targets:
+    for each in open_results(tmp_path / out).targets:
         history = tmp_path / out / each.cells["images"].evidence / "history.jsonl"
         assert history.read_text() == each.platform
     assert sorted(path.name for path in (tmp_path / out).iterdir()) == ["evidence", "matrix.json"]
@@ -196,5 +195,5 @@ def test_a_command_that_started_in_one_run_can_start(tmp_path):
     grid = {"a": {"rm": "blocked", "mv": "blocked"}}
     one, other = ({"a": {"rm": started, "mv": False}} for started in (False, True))
     result = merged(*(target(cells={"auto_run": Cell(grid, started=it)}) for it in (one, other)))
-    (again,) = load_matrix(saved(tmp_path, *result.matrix.targets)).targets
+    (again,) = open_results(saved(tmp_path, *result.matrix.targets)).targets
     assert again.cells["auto_run"].started == other

@@ -9,8 +9,8 @@ from samples import saved, target
 from capdrill import truth
 from capdrill.drill import choice, flag, ways
 from capdrill.export.mcp_tools import ProviderToolCapabilities
-from capdrill.matrix.file import load_matrix
-from capdrill.truth.table import ROWS
+from capdrill.matrix.file import open_results
+from capdrill.truth.rows import ROWS
 
 OWN = (
     flag("acme.notes", "Does the last line arrive?"),
@@ -85,7 +85,7 @@ def test_a_report_shows_all_of_it(capdrill, later, kind):
 def test_a_merge_keeps_what_the_rows_mean(capdrill, tmp_path, good):
     other = run_with(tmp_path / "other", {"images": True})
     assert capdrill("merge", other, good, "--out", tmp_path / "all").returncode == 0
-    assert load_matrix(tmp_path / "all").rows["acme.secrets"] == OWN[1]
+    assert open_results(tmp_path / "all").rows["acme.secrets"] == OWN[1]
 
 
 def test_the_exported_schema_has_the_row(capdrill, good):
@@ -109,7 +109,7 @@ def test_a_gateway_gets_an_answer_or_an_unknown(later, bad):
 @pytest.mark.sandbox
 def test_typescript_agrees(capdrill, run_typescript, later):
     capdrill("export", later, "--format", "typescript", "--out", later.with_name("matrix.ts"))
-    rows = [*load_matrix(later).targets[0].cells]
+    rows = [*open_results(later).targets[0].cells]
     asks = [(row,) for row in rows] + [("acme.secrets", "sent"), ("resume", "teleport")]
     asks += [("undescribed", "so")]
     lines = ['import { load } from "./matrix.js";']

@@ -15,15 +15,15 @@ from drilling import wrapped_fake
 from install.npm_registry import BREAK_IMAGES, Registry
 from samples import saved, target
 
-from capdrill.claims.records import Claim, ClaimSheet
+from capdrill.claims.claim import Claim, ClaimSheet
 from capdrill.matrix.diff import diff
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.gate import gate
+from capdrill.matrix.file import open_results
+from capdrill.matrix.gate.decision import gate
 from capdrill.matrix.gate.policy import Policy
-from capdrill.matrix.matrix import Matrix
 from capdrill.reports.diff import diff_summary
 from capdrill.reports.gate import gate_summary
 from capdrill.reports.next_steps import repeat_step
+from capdrill.truth.results import Results
 
 OURS = {"id": "ours", "surface": "cli", "run_arguments": ("our  agent.yaml/cli@2.0.0",)}
 
@@ -40,7 +40,7 @@ def in_a_shell(command, folder, env=os.environ):
 
 def gate_text(drilled, row, policy=None, **pin):
     sheet = ClaimSheet(drilled.id, "t:1", (Claim(row, True, "t:1"),), drilled.surface, **pin)
-    decision = gate(Matrix.of([drilled]), policy or Policy(), date.today(), sheets=[sheet])
+    decision = gate(Results.of([drilled]), policy or Policy(), date.today(), sheets=[sheet])
     return "\n".join(gate_summary(decision, Path()).text())
 
 
@@ -53,7 +53,7 @@ def our_file(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("our_file")
 def test_a_target_file_is_named_by_its_path():
     old, new = (
-        Matrix.of([target(version=version, cells={"images": works}, **OURS)])
+        Results.of([target(version=version, cells={"images": works}, **OURS)])
         for version, works in (("1.0.0", True), ("2.0.0", False))
     )
     assert commands_in("\n".join(diff_summary(diff(old, new), Path()).text())) == [
@@ -94,7 +94,7 @@ def test_the_commands_for_a_target_file_run(capdrill, tmp_path):
     file = wrapped_fake(tmp_path / "it's $HOME", name="drops-images")
     capdrill("run", file, "--row=images", "-n0", "--out=new", cwd=tmp_path)
     shutil.rmtree(tmp_path / "new/evidence")
-    (drilled,) = load_matrix(tmp_path / "new").targets
+    (drilled,) = open_results(tmp_path / "new").targets
     cells = {"images": replace(drilled.cells["images"], value=True, claims=())}
     saved(tmp_path / "old", replace(drilled, version="0.1.0", cells=cells))
     (tmp_path / "t.csv").write_text("agent,stdout_clean\nwrapped,yes")

@@ -5,8 +5,8 @@ import pytest
 
 from capdrill.core.errors import InputError
 from capdrill.core.files.yamldoc import parse_yaml
-from capdrill.matrix.policy import read_policy
-from capdrill.matrix.waivers import read_waivers, waiver_for
+from capdrill.matrix.gate.policy import read_policy
+from capdrill.matrix.gate.waivers import read_waivers, waiver_for
 
 POLICY = """\
 format_version: 1

@@ -4,10 +4,10 @@ import pytest
 from stores import run_of
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.gate import gate
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import read_policy
+from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.policy import read_policy
 from capdrill.truth.records import Cell
+from capdrill.truth.results import Results
 
 TODAY = date.today()
 CELLS = {
@@ -30,7 +30,7 @@ CODEX = run_of("1.0.0", CELLS, observed_on=str(TODAY), not_applicable={"fork.mod
 def decide(tmp_path):
     def decide(text, *others):
         (tmp_path / "p.yaml").write_text(text)
-        return gate(Matrix.of([CODEX, *others]), read_policy(tmp_path / "p.yaml"), TODAY).exit
+        return gate(Results.of([CODEX, *others]), read_policy(tmp_path / "p.yaml"), TODAY).exit
 
     return decide
 

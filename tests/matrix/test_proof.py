@@ -24,9 +24,10 @@ from capdrill.matrix.evidence import (
     read_evidence,
     read_history,
 )
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.merge_folders import merge_folders
+from capdrill.matrix.file import open_results
+from capdrill.matrix.merge import merge_folders
 from capdrill.matrix.proof import copy_proof, fitted, flatten, small_request, write_proof
+from capdrill.matrix.selection import find_result
 from capdrill.reports.explain import explained_cells, read_drilled
 from capdrill.runner.job import Task
 from capdrill.runner.reuse import Earlier
@@ -235,7 +236,9 @@ def test_a_merge_publishes_proofs_beside_other_files(tmp_path):
         for folder in (run.parent, out, tmp_path / "again")
         if (
             cells := [
-                c for c in explained_cells(load_matrix(folder).find("alpha"), folder) if c.proofs
+                c
+                for c in explained_cells(find_result(open_results(folder), "alpha"), folder)
+                if c.proofs
             ]
         )
     ]
@@ -252,7 +255,7 @@ def test_a_newer_merge_clears_the_proofs_that_it_replaces(tmp_path):
 
 
 def test_the_first_format_still_opens():
-    cells = {each.row: each for each in explained_cells(load_matrix(SAMPLE).targets[0], SAMPLE)}
+    cells = {each.row: each for each in explained_cells(open_results(SAMPLE).targets[0], SAMPLE)}
     ((proof, moment),) = cells["resume.unknown_id"].proofs
     assert "No conversation found" in proof.excerpt
     assert moment.kind is Kind.TURN_END

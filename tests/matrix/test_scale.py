@@ -7,13 +7,13 @@ import pytest
 from samples import saved, target
 
 from capdrill.matrix.diff import diff
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.gate import gate
+from capdrill.matrix.file import open_results
+from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.merge import merge
-from capdrill.matrix.policy import Policy
-from capdrill.reports.diff_view import diff_summary
-from capdrill.reports.gate_view import gate_summary
-from capdrill.reports.table import matrix_lines
+from capdrill.reports.diff import diff_summary
+from capdrill.reports.gate import gate_summary
+from capdrill.reports.show import matrix_lines
 
 
 def calls(folder, size, agents):
@@ -24,7 +24,7 @@ def calls(folder, size, agents):
 
     paths = run("old", True), run("new", False)
     with cProfile.Profile() as profile:
-        old, new = map(load_matrix, paths)
+        old, new = map(open_results, paths)
         list(matrix_lines(new, []))
         list(diff_summary(diff(old, new), folder).text())
         list(gate_summary(gate(new, Policy(), date.today(), baseline=old), folder).text())

@@ -17,17 +17,22 @@ from capdrill.core.errors import InputError
 from capdrill.core.places import DATA
 from capdrill.matrix import store
 from capdrill.matrix.evidence import read_evidence
-from capdrill.matrix.listing import Listing
-from capdrill.matrix.spans import Timeline, load_timelines
-from capdrill.matrix.store_additions import add, read_addition
+from capdrill.matrix.history import Timeline, tracked
+from capdrill.matrix.store import add, read_addition
+from capdrill.matrix.store_lists import RegistryListing, StoreLists
+from capdrill.truth import MatrixError
 from capdrill.truth.records import Cell, JudgedClaim, Resumes, Verdict
 from capdrill.truth.rows import choice, flag
 
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
+def timelines_in(folder):
+    return tracked(store.open_store(folder))
+
+
 def spans(runs, row="images"):
-    timeline = Timeline(tuple(runs), {}) if isinstance(runs, list) else load_timelines(runs)[0]
+    timeline = Timeline(tuple(runs), {}) if isinstance(runs, list) else timelines_in(runs)[0]
     return [(span.value, span.drilled) for span in timeline.spans(row)]
 
 
@@ -36,14 +41,17 @@ def images(*pairs, **setup):
 
 
 def test_of_two_listings_that_were_merged_the_later_counts(tmp_path):
-    earlier = Listing("2026-01-01T09:00", "npm:a", {"latest": "2", "next": "3"}, frozenset("1"))
-    later = Listing("2026-01-01T10:00", "npm:a", {"latest": "1"}, frozenset("2"))
-    store.write_listing(tmp_path, "codex", "acp", later)
+    earlier = RegistryListing(
+        "2026-01-01T09:00", "npm:a", {"latest": "2", "next": "3"}, frozenset("1")
+    )
+    later = RegistryListing("2026-01-01T10:00", "npm:a", {"latest": "1"}, frozenset("2"))
+    lists = StoreLists(tmp_path, "codex", "acp")
+    lists.set_listing(later)
     with (tmp_path / "runs/codex/acp/registry.txt").open("a") as file:
         file.write("\n".join(earlier.lines()))
-    assert store.read_listing(tmp_path, "codex", "acp") == later
-    store.write_listing(tmp_path, "codex", "acp", earlier)
-    assert store.read_listing(tmp_path, "codex", "acp") == later
+    assert lists.listing() == later
+    lists.set_listing(earlier)
+    assert lists.listing() == later
 
 
 class TestAnotherTargetFile:
@@ -72,7 +80,7 @@ class TestAnotherTargetFile:
 
 
 def test_a_store_of_format_1_opens():
-    (timeline,) = load_timelines(FORMATS / "1/store")
+    (timeline,) = timelines_in(FORMATS / "1/store")
     (shift,) = timeline.shifts("fork_history")
     assert (shift.new.version, shift.between, shift.repeated) == ("0.71.0", (), True)
     assert (shift.new.as_of, timeline.checked) == ("2026-09-01", "2026-12-29")
@@ -80,7 +88,7 @@ def test_a_store_of_format_1_opens():
 
 def test_the_committed_history_has_the_readmes_findings_with_their_proofs():
     folder = DATA / "reports/history"
-    shifts = [s for each in load_timelines(folder) for row in each.rows for s in each.shifts(row)]
+    shifts = [s for each in timelines_in(folder) for row in each.rows for s in each.shifts(row)]
     worse = [shift for shift in shifts if shift.rank in ("less_safe", "lost") and shift.repeated]
     assert {(shift.new.full_label, shift.row) for shift in worse} >= {
         ("codex@1.7.0", "auto_run"),
@@ -179,7 +187,7 @@ def test_two_clones_that_each_drilled_merge_in_git_without_a_conflict(tmp_path):
     commit("1.1", True, "1.1", "1.3")
     git("merge", "other", "-m", "Merge")
     assert spans(tmp_path) == [(True, ["1.0", "1.1"]), (False, ["1.2"])]
-    assert load_timelines(tmp_path)[0].versions == ["1.0", "1.1", "1.2", "1.3"]
+    assert timelines_in(tmp_path)[0].versions == ["1.0", "1.1", "1.2", "1.3"]
 
 
 def test_a_matrix_is_added_once_with_its_proof_and_without_the_users_claims(tmp_path):
@@ -190,7 +198,7 @@ def test_a_matrix_is_added_once_with_its_proof_and_without_the_users_claims(tmp_
     (run / "matrix.json").write_text(json.dumps(document))
     folder = tmp_path / "store"
     assert [add(folder, read_addition(run)) for _ in range(2)] == [1, 0]
-    cell = load_timelines(folder)[0].results[0].cells["interrupt"]
+    cell = timelines_in(folder)[0].results[0].cells["interrupt"]
     assert (cell.value, cell.claims) == (True, ())
     assert read_evidence(folder / cell.evidence).about("interrupt").proofs
 
@@ -231,5 +239,5 @@ def test_a_folder_of_other_results_is_not_made_a_store(tmp_path):
 def test_damage_is_named(tmp_path, name, text, says):
     store_of(tmp_path, *images(("1.0", True)), releases=["1.0"])
     next(tmp_path.glob(name)).write_text(text)
-    with pytest.raises(InputError, match=says):
-        load_timelines(tmp_path)
+    with pytest.raises((InputError, MatrixError), match=says):
+        timelines_in(tmp_path)

@@ -10,10 +10,10 @@ from stores import run_of, store_of
 
 from capdrill.cli import diff, show, sync
 from capdrill.core.errors import InputError
-from capdrill.matrix.file import load_with_every_engine, save_matrix
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import open_results, save_matrix
 from capdrill.restore.losses import known_losses
 from capdrill.restore.records import Connection
+from capdrill.truth.results import Results
 
 
 def run(version, images, **setup):
@@ -51,7 +51,7 @@ def test_show_has_the_newest_version_or_the_one_that_is_named(store, answer):
 
 
 def test_diff_compares_one_release_with_one(store, answer, tmp_path):
-    save_matrix(Matrix.of([run("1.9.0", True)]), tmp_path / "matrix.json")
+    save_matrix(Results.of([run("1.9.0", True)]), tmp_path / "matrix.json")
     same, _ = answer(diff, store, tmp_path)
     assert (same["exit"], same["cells_compared"], same["only_old"]) == (0, 1, [])
     later, _ = answer(diff, tmp_path, store)
@@ -79,7 +79,7 @@ def test_sync_corrects_by_the_release_that_the_gate_judges(store, answer, tmp_pa
 def test_restore_check_counts_a_loss_with_any_engine_of_that_version(tmp_path):
     seen = [("1.0.0", "e 1", "reset"), ("1.0.0", "e 2", "kept"), ("1.1.0", "e 2", "kept")]
     runs = (run_of(version, {"restore.mode": mode}, engine=e) for version, e, mode in seen)
-    matrix = load_with_every_engine(store_of(tmp_path, *runs))
+    matrix = open_results(store_of(tmp_path, *runs))
     for version, rows in [("1.0.0", ["restore.mode"]), ("1.1.0", [])]:
         agent = Connection("agent", package="codex", version=version, surface="acp")
         assert [loss["row"] for loss in known_losses(matrix, agent)["losses"]] == rows

@@ -5,7 +5,8 @@ from agentspecs_files import harness_folder
 from real_runs import values
 
 from capdrill.core.places import DATA
-from capdrill.matrix.file import load_matrix
+from capdrill.matrix.file import open_results
+from capdrill.matrix.selection import find_result
 
 pytestmark = pytest.mark.real
 
@@ -33,7 +34,7 @@ KNOWN = {
 
 @pytest.mark.parametrize("agent", KNOWN)
 def test_every_cell_has_a_value(main_run, agent):
-    cells = load_matrix(main_run).find(agent).cells
+    cells = find_result(open_results(main_run), agent).cells
     assert {row: cell.reason for row, cell in cells.items() if cell.has_unknown} == {}
 
 

@@ -6,7 +6,7 @@ import pytest
 from doc_examples import example
 from real_runs import BRIEF, in_wide_run, values
 
-from capdrill.matrix.file import load_matrix
+from capdrill.matrix.file import open_results
 from capdrill.targets.catalog import built_in, built_in_names
 from capdrill.truth import load
 
@@ -112,7 +112,7 @@ STRANGERS = ["claude-code", "codex", "goose", "grok", "pi"] if BRIEF else INSTAL
 def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
     reasons = {
         (target.label, row): cell.reason
-        for target in load_matrix(wide_run).targets
+        for target in open_results(wide_run).targets
         for row, cell in target.cells.items()
         if cell.has_unknown
     }

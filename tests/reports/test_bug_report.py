@@ -14,7 +14,7 @@ from capdrill.core.observation import Observation, Proof
 from capdrill.core.untrusted import printable
 from capdrill.matrix import store
 from capdrill.matrix.evidence import Evidence
-from capdrill.matrix.merge_folders import merge_folders
+from capdrill.matrix.merge import merge_folders
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
 PLACE = "evidence/codex/drill"

@@ -8,18 +8,18 @@ import pytest
 from samples import target
 
 from capdrill.cli.run_view import program
-from capdrill.matrix.matrix import Matrix
 from capdrill.reports.show import hazard_lines, next_lines
 from capdrill.truth.records import Cell
+from capdrill.truth.results import Results
 from capdrill.truth.rows import flag, ways
 
 
 def hazards(result, **options):
-    return " ".join(" ".join(hazard_lines(Matrix.of([result]), **options)).split())
+    return " ".join(" ".join(hazard_lines(Results.of([result]), **options)).split())
 
 
 def commands(result, folder="out"):
-    lines = next_lines(Matrix.of([result]), Path(folder), ["my venv/capdrill"])
+    lines = next_lines(Results.of([result]), Path(folder), ["my venv/capdrill"])
     return [shlex.split(line) for line in lines if line.startswith("    ")]
 
 

@@ -6,10 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from report_samples import DAY, REPLY, saved_hostile_run, saved_run, saved_store, targets
-from samples import saved, target
+from samples import runs_in, saved, target
 from stores import run_of, store_of
 
-from capdrill.matrix.history import load_runs
 from capdrill.reports.page import matrix as matrix_page
 from capdrill.reports.page.matrix import matrix_html
 
@@ -44,7 +43,7 @@ def visit(browser, tmp_path):
     page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or trouble.append(sent.url))
 
     def open_page(*matrices, at=""):
-        path.write_text(matrix_html(load_runs(matrices)), "utf-8")
+        path.write_text(matrix_html(runs_in(matrices)), "utf-8")
         page.goto(path.as_uri() + at)
         return page
 
@@ -153,7 +152,7 @@ def test_an_agents_text_stays_text(visit, tmp_path):
 
 
 def test_the_policy_stops_any_other_script(browser, tmp_path):
-    html = matrix_html(load_runs([saved_run(tmp_path)]))
+    html = matrix_html(runs_in([saved_run(tmp_path)]))
     page = browser.new_page(offline=True)
     page.set_content(html.replace("<main>", "<main><script>document.title = 'ran'</script>"))
     assert page.title() == "Capability matrix · capdrill"

@@ -3,9 +3,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 from report_samples import DAY, GRID, REPLY, saved_hostile_run, saved_run, targets
-from samples import saved, target
+from samples import runs_in, saved, target
 
-from capdrill.matrix.history import load_runs
 from capdrill.reports.cases import junit_xml, matrix_cases
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.page.matrix import matrix_html
@@ -14,17 +13,17 @@ from capdrill.truth.rows import describe
 
 
 def runs_of(folder, *results):
-    return load_runs([saved(folder / str(n), each) for n, each in enumerate(results)])
+    return runs_in([saved(folder / str(n), each) for n, each in enumerate(results)])
 
 
 def test_markdown(tmp_path, snapshot):
     older = target("alpha", "0.9.0", {"fork_history": ["fork"], "images": True}, observed_on=DAY)
-    runs = load_runs([saved_run(tmp_path), saved(tmp_path / "old", older)])
+    runs = runs_in([saved_run(tmp_path), saved(tmp_path / "old", older)])
     assert matrix_markdown(runs) == snapshot
 
 
 def test_markdown_keeps_an_agents_text_as_text(tmp_path):
-    text = matrix_markdown(load_runs([saved_hostile_run(tmp_path)]))
+    text = matrix_markdown(runs_in([saved_hostile_run(tmp_path)]))
     html = MarkdownIt("commonmark").enable("table").render(text)
     assert "&lt;img" in html
     assert not any(tag in html for tag in ("<img", "<a ", "</script", "<strong>b", "<h1>head"))
@@ -32,7 +31,7 @@ def test_markdown_keeps_an_agents_text_as_text(tmp_path):
 
 def test_junit(tmp_path, snapshot):
     saved_run(tmp_path)
-    cases = matrix_cases(load_runs([tmp_path]))
+    cases = matrix_cases(runs_in([tmp_path]))
     assert junit_xml(each for each in cases if each.name in ("resume", "fork_history")) == snapshot
 
 
@@ -54,14 +53,14 @@ def test_an_overclaim_fails_and_an_unknown_is_an_error(capdrill, tmp_path):
 
 
 def test_junit_keeps_an_agents_text_as_text(tmp_path):
-    xml = junit_xml(matrix_cases(load_runs([saved_hostile_run(tmp_path)])))
+    xml = junit_xml(matrix_cases(runs_in([saved_hostile_run(tmp_path)])))
     root = ElementTree.fromstring(xml.encode())
     assert "<img" in root.find(".//failure").text
     assert root.find(".//img") is None
 
 
 def test_the_page_holds_excerpts_and_no_local_path(tmp_path):
-    page = matrix_html(load_runs([saved_run(tmp_path)]))
+    page = matrix_html(runs_in([saved_run(tmp_path)]))
     assert f"<mark>{REPLY}</mark>" in page
     assert "Be helpful" not in page
     assert str(tmp_path) not in page

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import pytest
 from report_samples import DAY, HOSTILE, claimed, saved_run, saved_store
-from samples import saved
+from samples import runs_in, saved
 from stores import run_of, store_of
 
-from capdrill.matrix.history import load_runs
 from capdrill.reports import overview
 from capdrill.reports.cases import matrix_cases
 from capdrill.reports.markdown import matrix_markdown
@@ -19,7 +18,7 @@ from capdrill.reports.page.strips import Axis
 
 def drawn(paths, row):
     """A letter a slot: drilled, inferred, unknown, or a dot for not known."""
-    (line,) = overview.Overview(load_runs(paths)).lines
+    (line,) = overview.Overview(runs_in(paths)).lines
     axis = Axis(line.history)
     strip = axis.strip(next(each for each in line.past() if each.row == row))
     marks = [(slot, ".") for slots in strip.not_known for slot in slots]
@@ -49,11 +48,11 @@ def test_versions_are_no_neighbours_without_a_list_of_releases(tmp_path):
 
 
 def test_a_store_as_markdown(tmp_path, snapshot):
-    assert matrix_markdown(load_runs([saved_store(tmp_path)])) == snapshot
+    assert matrix_markdown(runs_in([saved_store(tmp_path)])) == snapshot
 
 
 def test_a_cell_keeps_the_version_in_which_it_was_drilled(tmp_path):
-    runs = load_runs([saved_store(tmp_path)])
+    runs = runs_in([saved_store(tmp_path)])
     assert {case.name: case.message.partition(":")[0] for case in matrix_cases(runs)} == {
         "images": "codex@1.7.0",
         "restore.mode": "codex@1.7.0",
@@ -68,13 +67,13 @@ def test_a_cell_keeps_the_version_in_which_it_was_drilled(tmp_path):
 def test_a_store_does_not_hide_the_claims_of_a_matrix(tmp_path):
     run = run_of("1.0.0", {"images": claimed(False, True, "overclaimed")})
     later = run_of("1.0.0", {"images": False}, observed_on="2026-12-28")
-    runs = load_runs([saved(tmp_path, run), store_of(tmp_path / "store", later)])
+    runs = runs_in([saved(tmp_path, run), store_of(tmp_path / "store", later)])
     assert [case.outcome for case in matrix_cases(runs)] == ["failed"]
 
 
 def test_an_overclaim_of_an_older_version_in_the_same_run_is_listed(tmp_path):
     old = run_of("1.0.0", {"images": claimed(False, True, "overclaimed")})
-    runs = load_runs([saved(tmp_path, old, run_of("2.0.0", {"images": True}))])
+    runs = runs_in([saved(tmp_path, old, run_of("2.0.0", {"images": True}))])
     assert "| **overclaimed** | `codex@1.0.0` |" in matrix_markdown(runs)
     assert [(case.suite, case.name, case.outcome) for case in matrix_cases(runs)] == [
         ("codex", "images@1.0.0", "failed"),
@@ -87,13 +86,13 @@ def test_a_run_that_is_given_twice_is_no_repeat(tmp_path):
     once = [*matrices(tmp_path, *sides, *sides), store_of(tmp_path / "store", *sides)]
     again = matrices(tmp_path / "later", *(replace(it, observed_on="2026-12-26") for it in sides))
     for paths, repeated in ((once, False), (once + again, True)):
-        (shift,) = load_runs(paths).histories[0].shifts("images")
+        (shift,) = runs_in(paths).histories[0].shifts("images")
         assert shift.repeated is repeated
 
 
 def test_a_change_of_the_target_file_is_told(tmp_path):
     old = run_of("1", {"images": True}, recipe="a", observed_on="2026-12-01")
-    runs = load_runs(matrices(tmp_path, old, run_of("1", {"images": False}, recipe="b")))
+    runs = runs_in(matrices(tmp_path, old, run_of("1", {"images": False}, recipe="b")))
     for text in (matrix_markdown(runs), matrix_html(runs)):
         assert f"within 1, from 2026-12-01 to {DAY}" in text
         assert "so did the target file" in text
@@ -101,14 +100,14 @@ def test_a_change_of_the_target_file_is_told(tmp_path):
 
 def test_a_row_that_flaps_is_cut_short_and_keeps_its_newest_change(tmp_path):
     runs = [run_of(f"1.{n}", {"restore.mode": ("reset", "kept")[n % 2]}) for n in range(30)]
-    text = matrix_markdown(load_runs([store_of(tmp_path, *runs)]))
+    text = matrix_markdown(runs_in([store_of(tmp_path, *runs)]))
     assert text.count("**changed**") == overview.MOST_CHANGES
     assert "by 1.29 |" in text
     assert "`restore.mode` changed 29 times in all." in text
 
 
 def test_a_full_page_keeps_every_cells_proof_and_no_dead_link(tmp_path, monkeypatch):
-    runs = load_runs([saved_run(tmp_path), saved_store(tmp_path / "store")])
+    runs = runs_in([saved_run(tmp_path), saved_store(tmp_path / "store")])
     roomy = matrix_html(runs)
     monkeypatch.setattr(matrix_page, "FOLDED_BYTES", 0)
     tight = matrix_html(runs)
@@ -123,7 +122,7 @@ def test_a_full_page_keeps_every_cells_proof_and_no_dead_link(tmp_path, monkeypa
 
 def test_hostile_text_stays_text_in_a_history(tmp_path):
     old = run_of("1" + HOSTILE, {"initial_mode": "a"}, engine=HOSTILE)
-    runs = load_runs(matrices(tmp_path, old, run_of("2" + HOSTILE, {"initial_mode": HOSTILE})))
+    runs = runs_in(matrices(tmp_path, old, run_of("2" + HOSTILE, {"initial_mode": HOSTILE})))
     page = matrix_html(runs)
     assert 'class="changes"' in page
     assert "<img" not in page

@@ -8,16 +8,16 @@ from report_samples import every_cell, plain, saved_hostile_run, saved_run, targ
 from samples import saved, target
 
 from capdrill.core.untrusted import printable
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import open_results
 from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell
+from capdrill.truth.results import Results
 from capdrill.truth.rows import HEADLINE, ROWS, describe
 
 
 def shown(*results, **options):
-    return plain(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"], **options))
+    return plain(matrix_lines(Results.of(results), ["capdrill", "show", "out"], **options))
 
 
 def test_the_table(snapshot):
@@ -88,7 +88,7 @@ def test_json_is_a_matrix(capdrill, tmp_path):
 def test_platforms_are_told_apart(capdrill, tmp_path):
     linux = target(cells={"images": True})
     saved(tmp_path, linux, target(cells={"images": False}, platform="darwin-arm64"))
-    assert "alpha@1.0.0 (darwin-arm64" in shown(*load_matrix(tmp_path).targets)
+    assert "alpha@1.0.0 (darwin-arm64" in shown(*open_results(tmp_path).targets)
     done = capdrill("show", tmp_path, "alpha", "--platform", "darwin-arm64")
     assert done.stdout.splitlines()[-1].split() == ["images", "no"]
 
@@ -118,7 +118,7 @@ def on_screen(monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
 
     def printed(*results, stream=Screen):
-        echo(matrix_lines(Matrix.of(results), ["capdrill", "show", "out"]), screen := stream())
+        echo(matrix_lines(Results.of(results), ["capdrill", "show", "out"]), screen := stream())
         return screen.getvalue()
 
     return printed

@@ -22,6 +22,7 @@ from capdrill.core.files.yamldoc import FLAGS, parse_yaml, parse_yaml_stream
 from capdrill.core.versions import pin_admits
 from capdrill.truth.answer import Answer
 from capdrill.truth.commands import RUNS, fates
+from capdrill.truth.lineage import Unbacked
 from capdrill.truth.lookup import Question, Setup, Trust, fitting, observed
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict
 from capdrill.truth.rows import ROWS, describe
@@ -39,8 +40,8 @@ WAYS = {
     "instructions": ROWS["instructions"].words,
 }
 
-# Of a store's many releases, it gives the results that speak for a spec, or why none do.
-Chooser = Callable[[ClaimSheet], Sequence[TargetResult] | str]
+# It gives the results that may speak for a spec, or raises Unbacked.
+Chooser = Callable[[ClaimSheet], Sequence[TargetResult]]
 
 WRONG = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
 _NO_FIELD = "the spec's schema has no such field"
@@ -80,9 +81,7 @@ class _Leave(Exception):
     """This wrong claim is for a person to correct. The message says why."""
 
 
-def plan_sync(
-    results: Sequence[TargetResult] | Chooser, claims: Path, trust: Trust, any_version: bool
-) -> list[SpecSync]:
+def plan_sync(choose: Chooser, claims: Path, trust: Trust, any_version: bool) -> list[SpecSync]:
     """What would change in each spec of a file or folder. Nothing is written."""
     plans = []
     for path in _yaml_files(claims):
@@ -92,8 +91,10 @@ def plan_sync(
             sheets = spec_sheets(text, path)
         for sheet in sheets:
             root, *others = parse_yaml_stream(text, path)
-            own = results(sheet) if callable(results) else results
-            found = own if isinstance(own, str) else _results_for(sheet, own, trust, any_version)
+            try:
+                found = _results_for(sheet, choose(sheet), trust, any_version)
+            except Unbacked as error:
+                found = str(error)
             if others or not is_spec(root) or sheet.surface != "acp" or sheet.profile:
                 found = "sync corrects only a file that is one agent's spec"
             plans.append(_plan(path, sheet, found))

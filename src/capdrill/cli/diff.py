@@ -9,11 +9,9 @@ from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import JsonFlag
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.diff import diff
-from capdrill.matrix.file import matrix_path
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.file import open_results
 from capdrill.matrix.run_folder import latest_run
-from capdrill.matrix.sources import as_baseline, as_newest, load_source
-from capdrill.reports.diff_view import diff_json, diff_summary
+from capdrill.reports.diff import diff_json, diff_summary
 
 
 def command(
@@ -23,11 +21,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """List what changed between two matrices. Exits 1 on drift, 3 if a cell became unknown."""
-    new = latest_run(new)
-    before, after = load_source(old), as_newest(load_source(new))
-    if not isinstance(before, Matrix):
-        before = Matrix.of(release.target for release in as_baseline(before, after.targets))
-    found, folder = diff(before, after), matrix_path(new).parent
+    before, after = open_results(old), open_results(latest_run(new))
+    found, folder = diff(before, after), Path(after.folder)
     if as_json:
         print(json_text(diff_json(found, folder)), end="")
     else:

@@ -1,16 +1,17 @@
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from capdrill.cli.layout import Layout
 from capdrill.cli.options import JsonFlag, MatrixArgument
-from capdrill.cli.show import PlatformOption, on_platform
+from capdrill.cli.show import PlatformOption
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
-from capdrill.core.names import Selector, row_named
-from capdrill.matrix.file import load_with_every_engine, matrix_path
-from capdrill.matrix.matrix import Matrix
+from capdrill.core.names import row_named
+from capdrill.matrix.file import open_results
+from capdrill.matrix.selection import on_platform, result_with_row
 from capdrill.reports.bug_report import bug_report
 from capdrill.reports.explain import (
     ExplainedCell,
@@ -21,10 +22,7 @@ from capdrill.reports.explain import (
 from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import run_command
 from capdrill.reports.terminal import echo
-from capdrill.truth.folding import release_order
-from capdrill.truth.lineage import with_engine
-from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.store import is_store
+from capdrill.truth.records import Cell, TargetResult, rows_in
 
 
 def command(
@@ -33,7 +31,7 @@ def command(
     row: Annotated[str, typer.Argument(metavar="ROW", help="For example: resume.")],
     platform: PlatformOption = None,
     engine: Annotated[
-        str | None, typer.Option(help="In a store: this engine of the version, not its newest.")
+        str | None, typer.Option(help="This engine of the version, and not its newest.")
     ] = None,
     as_json: JsonFlag = False,
     format: Annotated[
@@ -44,15 +42,11 @@ def command(
     """Tell one cell's story: the claims, the proof, and the command that repeats it."""
     if as_json and format is Layout.MARKDOWN:
         raise InputError("--json and --format markdown cannot be used together")
-    if engine and not is_store(path):
-        raise InputError("--engine is for a store, which can have several engines of one version")
-    matrix = load_with_every_engine(path)
-    row, candidates = row_named(row, matrix.rows).name, on_platform(matrix, platform)
-    if is_store(path):
-        candidates = _newest_with(row, candidates, Selector.parse(name), engine)
-    target = candidates.find(name)
+    matrix = open_results(path)
+    row = row_named(row, rows_in(matrix.targets)).name
+    target = result_with_row(on_platform(matrix, platform), name, row, engine)
     cell = _cell(target, row)
-    drilled = read_drilled(matrix_path(path).parent, cell.evidence)
+    drilled = read_drilled(Path(matrix.folder), cell.evidence)
     disputed = (each for each in disagreements_of(target, matrix.targets) if each.row == row)
     explained = ExplainedCell(target, row, cell, drilled, next(disputed, None))
     if as_json:
@@ -61,20 +55,6 @@ def command(
         print(bug_report(explained, _package(explained)), end="")
     else:
         echo(explanation_lines(explained))
-
-
-def _newest_with(row: str, store: Matrix, wanted: Selector, engine: str | None) -> Matrix:
-    """Of each platform, the newest result that fits and has the row, scripted if possible."""
-    fitting = list(filter(wanted.matches, store.targets))
-    if fitting and not with_engine(fitting, engine):
-        engines = ", ".join(dict.fromkeys(str(each.engine) for each in fitting))
-        raise InputError(f"{wanted} was not drilled with {engine}, only with {engines}")
-    ranked = sorted(
-        with_engine(fitting, engine),
-        key=lambda it: (it.drilled(row), it.model != "live", release_order(it)),
-    )
-    newest = {(each.surface, each.profile, each.platform): each for each in ranked}
-    return Matrix.of(newest.values()) if newest else store
 
 
 def _package(explained: ExplainedCell) -> str:

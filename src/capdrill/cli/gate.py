@@ -8,18 +8,17 @@ from typing import Annotated
 import typer
 
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Naming
+from capdrill.claims.names import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
 from capdrill.core.files.writing import json_text
-from capdrill.matrix.file import matrix_path
+from capdrill.matrix.file import open_results
 from capdrill.matrix.gate.decision import gate
 from capdrill.matrix.gate.pin import newest_meeting
 from capdrill.matrix.gate.policy import read_policy
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.history import tracked
 from capdrill.matrix.run_folder import latest_run
-from capdrill.matrix.sources import load_source, never_drilled, results_in
-from capdrill.reports.gate_view import gate_json, gate_summary
+from capdrill.reports.gate import gate_json, gate_summary
 
 
 def command(
@@ -46,26 +45,19 @@ def command(
 ) -> None:
     """Decide on a release. Exits 1 on a broken promise or drift, 3 if it cannot tell."""
     rules_file, old = only_one("--policy", policy), only_one("--baseline", baseline)
-    matrix = latest_run(matrix)
-    drilled, earlier = load_source(matrix), load_source(old) if old else None
-    results = results_in(drilled)
-    rules = read_policy(rules_file, Naming.of([*results, *results_in(earlier or ())]))
-    naming = rules.naming.with_aliases({(target.id, target.aliases): None for target in results})
+    results = open_results(latest_run(matrix))
+    earlier = open_results(old) if old else None
+    known = Naming.of([*results.targets, *(earlier.targets if earlier else ())])
+    rules = read_policy(rules_file, known)
+    naming = rules.naming.with_aliases({(each.id, each.aliases): None for each in results.targets})
     sheets = [replace(each, any_version=any_version) for each in read_claims(claims or (), naming)]
     today, pins = date.today(), []
-    decision = gate(
-        drilled,
-        rules,
-        today,
-        sheets=sheets,
-        baseline=earlier,
-        allow_fakes=allow_fakes,
-        never_drilled=never_drilled(matrix, drilled),
-    )
-    if decision.exit and not isinstance(drilled, Matrix):
-        own = [each for each in drilled if each.runs[0].id in decision.agents_stopped] or drilled
+    decision = gate(results, rules, today, sheets=sheets, baseline=earlier, allow_fakes=allow_fakes)
+    if decision.exit:
+        timelines, stopped = tracked(results), decision.agents_stopped
+        own = [each for each in timelines if each.newest.id in stopped] or timelines
         pins = newest_meeting(own, rules, today, sheets, allow_fakes)
-    folder = matrix_path(matrix).parent
+    folder = Path(results.folder)
     if as_json:
         print(json_text(gate_json(decision, folder, pins)), end="")
     else:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Naming
+from capdrill.claims.names import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
 from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
 from capdrill.core.errors import InputError, suggestion
@@ -18,12 +18,12 @@ from capdrill.core.names import Selector, row_named
 from capdrill.install.days import typed_day
 from capdrill.matrix.gate.pin import Pin, newest_meeting
 from capdrill.matrix.gate.policy import read_policy
+from capdrill.matrix.history import Shift, Timeline, tracked
 from capdrill.matrix.selection import selects
-from capdrill.matrix.sources import results_in
-from capdrill.matrix.spans import Shift, Timeline, load_timelines
 from capdrill.matrix.store import open_store
-from capdrill.reports.history_view import Shown, history_json, history_summary
-from capdrill.reports.pin_view import pin_entries, pin_json
+from capdrill.reports.gate import pin_entries, pin_json
+from capdrill.reports.history import ChosenHistory, history_json, history_summary
+from capdrill.truth.results import Results
 from capdrill.truth.versions import order, release_of
 from capdrill.truth.vocabulary import label
 
@@ -52,7 +52,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Tell what changed in which release, and which release to pin."""
-    timelines = _selected(store, target) if target else load_timelines(store)
+    results = open_store(store)
+    timelines = _selected(results, target) if target else tracked(results)
     if row is not None:
         rows = {name: it for timeline in timelines for name, it in timeline.rows.items()}
         row = row_named(row, rows).name
@@ -60,7 +61,7 @@ def command(
     for timeline in timelines:
         if names := [name for name in timeline.rows if row in (None, name)]:
             shifts = (shift for name in names for shift in timeline.shifts(name))
-            shown.append(Shown(timeline, names, list(filter(is_recent, shifts))))
+            shown.append(ChosenHistory(timeline, names, list(filter(is_recent, shifts))))
     rules = only_one("--policy", policy)
     pins = _pins(timelines, rules, claims or (), allow_fakes) if rules or claims else None
     if as_json:
@@ -71,17 +72,17 @@ def command(
         print_summary(history_summary(shown, store, entries, with_spans=bool(target)), layout)
 
 
-def _selected(store: Path, text: str) -> list[Timeline]:
+def _selected(results: Results, text: str) -> list[Timeline]:
     """What `run` would take the name for. Failing that, any surface or profile of the agent."""
-    selector, agents = Selector.parse(text), open_store(store).agents
+    selector = Selector.parse(text)
     if selector.version:
         raise InputError(f"a history has all versions, so {text!r} takes no @version")
-    own = load_timelines(store, selector.name)
+    own = tracked(results, selector.name)
     found = [each for each in own if selects(selector, each.runs[0])]
     if found := found or [each for each in own if selector.matches(each.runs[0])]:
         return found
     runs = (each.runs[0] for each in own)
-    known = {label(run.id, run.surface, None, run.profile) for run in runs} or agents
+    known = {label(run.id, run.surface, None, run.profile) for run in runs} or results.agents
     hint = suggestion(text, known) if known else "It is empty."
     raise InputError(f"the store has no target {text!r}. {hint}")
 
@@ -102,7 +103,7 @@ def _recent(since: str | None) -> Callable[[Shift], bool]:
 def _pins(
     timelines: Sequence[Timeline], policy: Path | None, claims: Sequence[Path], allow_fakes: bool
 ) -> list[Pin]:
-    results = results_in(timelines)
+    results = [result for timeline in timelines for result in timeline.results]
     rules = read_policy(policy, Naming.of(results))
     naming = rules.naming.with_aliases({(each.id, each.aliases) for each in results})
     return newest_meeting(timelines, rules, date.today(), read_claims(claims, naming), allow_fakes)

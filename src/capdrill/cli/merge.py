@@ -8,10 +8,10 @@ import typer
 from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit
 from capdrill.core.files.writing import json_text
-from capdrill.matrix.merge_folders import merge_folders
+from capdrill.matrix.merge import merge_folders
 from capdrill.matrix.run_folder import MATRIX
-from capdrill.reports import wording
-from capdrill.reports.entries import Entry, Summary
+from capdrill.reports.findings import MatrixTotals
+from capdrill.reports.summary import Summary, SummaryEntry
 from capdrill.reports.terminal import echo
 
 
@@ -33,9 +33,9 @@ def command(
         print(json_text({"format_version": 1, "matrix": str(path), "conflicts": conflicts}), end="")
     else:
         entries = [
-            Entry("conflict", f"{each.target} on {each.platform}, {each.row}: {each.reason}")
+            SummaryEntry("conflict", f"{each.target} on {each.platform}, {each.row}: {each.reason}")
             for each in merged.conflicts
         ]
-        headline = f"Wrote {path}: {wording.summary(merged.matrix)}"
-        echo(Summary(headline, [("Now unknown", entries)]).text())
+        headline = f"Wrote {path}: {MatrixTotals.of(merged.matrix.targets).sentence(None)}"
+        echo(Summary(headline, [("Now unknown", entries)]).lines())
     raise typer.Exit(Exit.UNKNOWN if merged.conflicts else Exit.OK)

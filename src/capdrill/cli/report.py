@@ -7,7 +7,8 @@ import typer
 
 from capdrill.core.files.outputs import require_report
 from capdrill.core.files.writing import write_atomically
-from capdrill.matrix.history import load_runs
+from capdrill.matrix.file import open_results
+from capdrill.matrix.history import Runs
 from capdrill.reports import page
 from capdrill.reports.cases import junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown
@@ -46,7 +47,7 @@ def command(
     ] = None,
 ) -> None:
     """Write matrices and stores as an HTML page, Markdown, JUnit XML or Allure results."""
-    runs, out = load_runs(paths), Path(place) if place else None
+    runs, out = Runs.of(map(open_results, paths)), Path(place) if place else None
     match format:
         case Format.ALLURE:
             write_allure(matrix_cases(runs), out or ALLURE_FOLDER)

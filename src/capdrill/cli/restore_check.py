@@ -7,7 +7,7 @@ from capdrill.cli.options import JsonFlag
 from capdrill.core.errors import Exit, InputError, suggestion
 from capdrill.core.files.writing import json_text
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import load_with_every_engine
+from capdrill.matrix.file import open_results
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
 from capdrill.restore.packet import packet_of
@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Say whether a recorded session can resume (exit 0) or needs review (exit 1)."""
     # A log does not show the engine, so a loss with any of them counts.
-    known = load_with_every_engine(matrix) if matrix else None
+    known = open_results(matrix) if matrix else None
     ledger = Ledger(read_log(log))
     found = ledger.find(session)
     if session is not None and not found:

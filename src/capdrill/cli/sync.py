@@ -1,25 +1,23 @@
 """capdrill sync"""
 
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from difflib import unified_diff
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from capdrill.claims.records import ClaimSheet
-from capdrill.claims.sync import Chooser, Leftover, SpecSync, plan_sync
+from capdrill.claims.sync import Leftover, SpecSync, plan_sync
 from capdrill.cli.options import JsonFlag, MatrixArgument
 from capdrill.core.files.in_place import rewrite
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import one_line, printable
-from capdrill.matrix.file import load_document
-from capdrill.matrix.sources import results_for
-from capdrill.matrix.spans import load_timelines
+from capdrill.matrix.selection import results_for
 from capdrill.truth.lookup import Trust
-from capdrill.truth.records import TargetResult, Verdict
-from capdrill.truth.store import is_store
+from capdrill.truth.records import Verdict
+from capdrill.truth.results import Results
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
 
 
@@ -38,9 +36,9 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the diff that corrects agentspecs YAML to what was observed."""
-    results = _chooser(matrix, any_version) if is_store(matrix) else load_document(matrix).targets
+    choose = partial(results_for, results=Results.open(matrix), any_version=any_version)
     trust = Trust(max_age_days, allow_fakes=False, today=None)
-    plans = plan_sync(results, claims, trust, any_version)
+    plans = plan_sync(choose, claims, trust, any_version)
     if write:
         rewrite({plan.path: plan.content for plan in plans if plan.changes})
     diff = "".join(map(_diff, plans))
@@ -54,18 +52,6 @@ def command(
     _list("Wrong, and left for a person:", [x for x in left if x.verdict is not Verdict.UNKNOWN])
     _list("Not known, so not changed:", [x for x in left if x.verdict is Verdict.UNKNOWN])
     print(_summary(len(changes), write))
-
-
-def _chooser(store: Path, any_version: bool) -> Chooser:
-    timelines = load_timelines(store)
-
-    def choose(sheet: ClaimSheet) -> list[TargetResult] | str:
-        found = results_for(sheet, timelines)
-        if any_version and isinstance(found, str):
-            return results_for(replace(sheet, any_version=True), timelines)
-        return found
-
-    return choose
 
 
 def _diff(plan: SpecSync) -> str:

@@ -1,1 +1,1 @@
-"""What is done with matrices: diff, gate, merge and history."""
+"""What is done with results: they are written, selected from, compared, merged and gated."""

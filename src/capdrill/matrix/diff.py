@@ -4,6 +4,7 @@ Each newer target is paired with an older one, and each pair is compared row by 
 an unknown is a change of coverage, and never drift.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,16 +15,18 @@ from functools import cached_property
 from capdrill.core.errors import Exit
 from capdrill.core.jsondata import Json, dig
 from capdrill.matrix.judged_claims import source_file
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.revisions import is_old, other_drill, other_recipe
+from capdrill.truth.folding import is_old, other_recipe
+from capdrill.truth.lineage import Lineage
 from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict, rows_in
-from capdrill.truth.rows import Grid, Row
+from capdrill.truth.results import Results
+from capdrill.truth.rows import ROWS, Grid, Row
 from capdrill.truth.versions import Order, order
 
 # What a side of a change holds when it has no value. None stands for unknown.
 NOT_DRILLED = "not drilled"
 NOT_APPLICABLE = "not applicable"
 NOT_OFFERED = "not offered"
+_COMMANDS = ROWS["auto_run"]
 _WHEN = {False: "before", True: "after"}
 
 
@@ -48,7 +51,7 @@ class Pair:
 
     @property
     def agent_changes(self) -> list[str]:
-        """Another version has another day as a matter of course."""
+        """How the agents differ. Another version has another day as a matter of course."""
         old, new = (each.as_of or "the day of the install" for each in (self.old, self.new))
         days = [f"dependencies as of {old} -> {new}"] if old != new else []
         return self._differences("version", "engine") or days
@@ -123,26 +126,46 @@ class Diff:
         return Exit.OK
 
 
-def diff(old: Matrix, new: Matrix) -> Diff:
-    pairs = _pair_up(old.targets, new.targets)
-    rows = rows_in([*old.targets, *new.targets])
+def diff(old: Results, new: Results) -> Diff:
+    """Where `new` has a past, its newest results count. Where `old` has, their counterparts do."""
+    before, after = old.targets, new.newest().targets
+    if old.sparse:
+        before = Results.of(it for each in old.lineages() for it in _stand_ins(each, after)).targets
+    pairs = _pair_up(before, after)
+    rows = rows_in([*before, *after])
     changes = [change for pair in pairs for row in rows for change in row_changes(pair, row)]
     causes, ranks = list(Cause), list(Rank)
     changes.sort(key=lambda change: (causes.index(change.cause), ranks.index(change.rank)))
     return Diff(
         tuple(pairs),
         tuple(changes),
-        tuple(_unpaired(old.targets, (pair.old for pair in pairs))),
-        tuple(_unpaired(new.targets, (pair.new for pair in pairs))),
+        tuple(_unpaired(before, (pair.old for pair in pairs))),
+        tuple(_unpaired(after, (pair.new for pair in pairs))),
     )
 
 
+def counterparts(old: Lineage, targets: Iterable[TargetResult]) -> list[Pair]:
+    """Each target of a lineage with its version there, else the nearest earlier, else the first."""
+    versions, pairs = list(old.by_version), {}
+    who = target_of(old.results[0])
+    for target in (each for each in targets if target_of(each) == who):
+        earlier = [each for each in versions if order(each) <= order(target.version)]
+        engines = old.by_version[earlier[-1] if earlier else versions[0]]
+        like = next((each for each in engines if each.engine == target.engine), engines[-1])
+        pairs[like.version] = Pair(like, target)
+    return list(pairs.values())
+
+
+def _stand_ins(old: Lineage, targets: Iterable[TargetResult]) -> list[TargetResult]:
+    return [pair.old for pair in counterparts(old, targets)] or [old.newest]
+
+
 def _pair_up(old: Sequence[TargetResult], new: Sequence[TargetResult]) -> list[Pair]:
-    """Same agent, surface and profile. Another machine's result serves only if it is left over."""
-    pairs = _nearest(old, new, lambda t: (*_agent(t), t.platform, t.model, t.root))
+    """A pair is of one target. Another machine's result serves only if it is left over."""
+    pairs = _nearest(old, new, lambda t: (*target_of(t), t.platform, t.model, t.root))
     spare_old = _unpaired(old, (pair.old for pair in pairs))
     spare_new = _unpaired(new, (pair.new for pair in pairs))
-    pairs += _nearest(spare_old, spare_new, _agent)
+    pairs += _nearest(spare_old, spare_new, target_of)
     return sorted(pairs, key=lambda pair: pair.new.setup)
 
 
@@ -168,7 +191,8 @@ def _nearest(
     return pairs
 
 
-def _agent(target: TargetResult) -> tuple[str, ...]:
+def target_of(target: TargetResult) -> tuple[str, ...]:
+    """What the results of one target share, whatever their version and their machine."""
     return target.id, target.surface, target.profile, target.kind
 
 
@@ -179,6 +203,20 @@ def _version_order(target: TargetResult) -> tuple[Order, str]:
 def _differ(old: object, new: object) -> bool:
     """A field that one matrix did not record is no evidence of a change."""
     return old != new and old not in (None, "") and new not in (None, "")
+
+
+def drill_mark(name: str, revision: int, variant: str = "") -> str:
+    """What a cell records of its drill, to tell a change of the drill from one of the agent."""
+    return f"{name}@{revision}" + (variant and f" {variant}")
+
+
+def other_drill(one: str, other: str) -> bool:
+    """Whether two marks are known to differ. One of format 1 stands for a first revision."""
+    if not (one and other):
+        return False
+    if is_old(one) != is_old(other):
+        return not re.match(r"[^@]+@1( |$)", other if is_old(one) else one)
+    return one != other
 
 
 def row_changes(pair: Pair, row: str) -> Iterator[Change]:
@@ -222,7 +260,7 @@ def _coverage(pair: Pair, row: str, before: Json, after: Json, *part: str) -> It
 
 
 def _rank(pair: Pair, row: str, before: bool | str, after: bool | str) -> Rank:
-    if row == "initial_mode":
+    if row == _COMMANDS.traits.read_with:
         return Rank.LESS_SAFE if _starts_looser(pair) else Rank.OTHER
     meaning = pair.meaning_of(row)
     if meaning.is_better(after, before):
@@ -235,12 +273,12 @@ def _rank(pair: Pair, row: str, before: bool | str, after: bool | str) -> Rank:
 def _starts_looser(pair: Pair) -> bool:
     """Whether a new session now gives some command more leeway."""
     old, new = _initial_outcomes(pair.old), _initial_outcomes(pair.new)
-    grid = pair.meaning_of("auto_run")
+    grid = pair.meaning_of(_COMMANDS.name)
     return any(grid.is_better(outcome, new.get(command)) for command, outcome in old.items())
 
 
 def _initial_outcomes(target: TargetResult) -> dict[str, str | None]:
-    grid = _side(target, "auto_run")
+    grid = _side(target, _COMMANDS.name)
     return grid.get(target.initial_mode, {}) if isinstance(grid, dict) else {}
 
 

@@ -1,64 +1,39 @@
-"""Writes matrix.json: sorted, and free of anything that varies between runs. truth reads it."""
+"""matrix.json, as the commands open and write it.
+
+It is written sorted, and free of anything that varies between runs. `truth` has the one reader.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.matrix import Matrix
-from capdrill.truth.document import FORMAT_VERSION, Document, MatrixError, locate, read_document
+from capdrill.truth.document import FORMAT_VERSION, MatrixError
 from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.store import MARKER, Store, is_store, store_folder
+from capdrill.truth.results import Results
 
 
-def matrix_path(path: Path) -> Path:
-    """Evidence is relative to the folder of this file."""
-    store = store_folder(path)
-    return Path(store, MARKER) if store else Path(locate(path))
+def open_results(path: Path) -> Results:
+    """`Results.open`, for a command that must be able to tell each target by its name."""
+    try:
+        results = Results.open(path)
+    except MatrixError as error:
+        raise InputError(str(error)) from None
+    entries = () if results.sparse else results.runs()
+    counts = Counter(entry.setup for entry in entries)
+    if twice := next((entry for entry in entries if counts[entry.setup] > 1), None):
+        raise InputError(f"{results.path}: {twice.label} is listed twice")
+    return results
 
 
-def save_matrix(matrix: Matrix, path: Path) -> None:
+def save_matrix(matrix: Results, path: Path) -> None:
     write_atomically(path, json_text(matrix_json(matrix)))
 
 
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except MatrixError as error:
-        raise InputError(str(error)) from None
-
-
-def load_document(path: Path) -> Document:
-    """Of a store: one entry for each version and engine."""
-    with as_input_error():
-        if is_store(path):
-            return Document(tuple(Store(path).all_results()), None)
-        return read_document(path)
-
-
-def load_with_every_engine(path: Path) -> Matrix:
-    """Of a store, one setup can then have several entries."""
-    return Matrix.of(load_document(path).targets) if is_store(path) else load_matrix(path)
-
-
-def load_matrix(path: Path) -> Matrix:
-    """Of a store: one entry for each version, with its newest engine."""
-    targets, shard = load_document(path)
-    if is_store(path):
-        return Matrix.of({target.setup: target for target in targets}.values())
-    entries = Counter(target.setup for target in targets)
-    if twice := next((target for target in targets if entries[target.setup] > 1), None):
-        raise InputError(f"{matrix_path(path)}: {twice.label} is listed twice")
-    return Matrix.of(targets, shard)
-
-
-def matrix_json(matrix: Matrix) -> dict[str, Json]:
-    targets = [target_json(target) for target in Matrix.of(matrix.targets).targets]
+def matrix_json(matrix: Results) -> dict[str, Json]:
+    targets = [target_json(target) for target in matrix.targets]
     used = {name for target in matrix.targets for name in target.row_names}
     rows = {name: row.description() for name, row in matrix.rows.items() if name in used}
     shard = {"shard": list(matrix.shard)} if matrix.shard else {}
@@ -84,3 +59,19 @@ def _without_blanks(fields: dict[str, Json], keep: tuple[str, ...] = ()) -> dict
         for key, value in fields.items()
         if key in keep or value not in (None, "", (), {})
     }
+
+
+# MOVED: all that follows
+from contextlib import nullcontext as as_input_error  # noqa: E402
+
+load_matrix = load_with_every_engine = open_results
+load_document = Results.open
+__all__ = ["as_input_error"]
+
+
+def matrix_path(path: Path) -> Path:
+    from capdrill.truth.document import locate
+    from capdrill.truth.store import MARKER, store_folder
+
+    store = store_folder(path)
+    return Path(store, MARKER) if store else Path(locate(path))

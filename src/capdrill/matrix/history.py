@@ -1,62 +1,210 @@
-"""Matrices and stores read as one: the latest word on each row of each agent, and its past."""
+"""What results show over the versions: spans of one value, and the changes between them.
+
+A span is a series of drilled versions that agree. It says nothing of the versions between them,
+in which a fault may have come and gone. A version that was drilled with no result ends a span.
+
+A `Timeline` is one setup in one source. A `History` is one setup in several, read as one.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 
-from capdrill.matrix.file import load_matrix, matrix_path
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.spans import Span, Timeline, load_timelines
-from capdrill.matrix.store import open_store
-from capdrill.truth.records import Cell, TargetResult
-from capdrill.truth.settle import release_order
-from capdrill.truth.store import is_store
+from capdrill.core.jsondata import Json, dig
+from capdrill.matrix.diff import NOT_APPLICABLE, Change, Pair, Rank, row_changes
+from capdrill.matrix.store_lists import RegistryListing, StoreLists
+from capdrill.truth.folding import release_order, settled
+from capdrill.truth.lineage import Lineage
+from capdrill.truth.records import Cell, TargetResult, rows_in
+from capdrill.truth.results import Results
+from capdrill.truth.rows import Row, Value
 from capdrill.truth.versions import order
+
+# How often each side of a change is drilled before the change is believed.
+REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Span:
+    row: str
+    # Oldest first. A version that had several engines is here once for each.
+    results: tuple[TargetResult, ...]
+
+    @property
+    def applies(self) -> bool:
+        return self.row in self.results[0].cells
+
+    @property
+    def value(self) -> Value | None:
+        return self.results[0].cells[self.row].value if self.applies else None
+
+    @property
+    def unknown(self) -> bool:
+        return self.applies and self.value is None
+
+    @property
+    def drilled(self) -> list[str]:
+        return list(dict.fromkeys(result.version for result in self.results))
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A row's change from one drilled release to the next that has a value."""
+
+    row: str
+    old: TargetResult
+    new: TargetResult
+    # As `capdrill diff` tells them.
+    changes: tuple[Change, ...]
+    # The releases between the two, in any of which it may have come. None if they are not known.
+    between: tuple[str, ...] | None
+    # Whether both sides were seen again.
+    repeated: bool
+    # The day by which both sides had been seen.
+    found_on: str
+
+    @property
+    def rank(self) -> Rank:
+        return min((change.rank for change in self.changes), key=list(Rank).index)
+
+
+class Timeline(Lineage):
+    """A lineage with what its registry had, which is nothing unless `track` has looked."""
+
+    def __init__(
+        self,
+        runs: Sequence[TargetResult],
+        releases: Mapping[str, str],
+        checked: str = "",
+        listing: RegistryListing | None = None,
+        *,
+        results: Sequence[TargetResult] = (),
+    ) -> None:
+        super().__init__(results or settled(runs), runs)
+        # Drilled or not, oldest first, each with its day.
+        self.releases = releases
+        # The day on which those were listed.
+        self.checked = checked
+        self.listing = listing or RegistryListing()
+
+    @cached_property
+    def rows(self) -> dict[str, Row]:
+        return {name: row for name, row in rows_in(self.results).items() if name in self.row_names}
+
+    @cached_property
+    def versions(self) -> list[str]:
+        """The versions that are known, from the first that was drilled on."""
+        drilled = [result.version for result in self.results]
+        later = (each for each in self.releases if drilled and order(each) > order(drilled[0]))
+        return sorted({*drilled, *later}, key=lambda version: (order(version), version))
+
+    def spans(self, row: str) -> list[Span]:
+        """The spans of a row, with those in which it is unknown."""
+        drilled = (result for result in self.results if result.drilled(row))
+        return [Span(row, tuple(same)) for _, same in groupby(drilled, lambda r: _side(r, row))]
+
+    def shifts(self, row: str) -> Iterator[Shift]:
+        """Where a version left part of a cell open, that part is compared with the one before."""
+        spans = [span for span in self.spans(row) if not span.unknown]
+        for at, after in enumerate(spans):
+            new, passed = after.results[0], list[Cell]()
+            for old in (span.results[-1] for span in reversed(spans[:at])):
+                drift = (each for each in row_changes(Pair(old, new), row) if each.is_drift)
+                changes = tuple(each for each in drift if all(_is_open(each, c) for c in passed))
+                if changes:
+                    yield self._shift(row, old, new, changes)
+                cell = old.cells.get(row)
+                if not (cell and (cell.has_unknown or cell.untried)):
+                    break
+                passed.append(cell)
+
+    def _shift(
+        self, row: str, old: TargetResult, new: TargetResult, changes: tuple[Change, ...]
+    ) -> Shift:
+        repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
+        sides = self.behind(old, row), self.behind(new, row)
+        day = max(min(run.observed_on for run in runs) for runs in sides)
+        return Shift(row, old, new, changes, self._between(old, new), repeated, day)
+
+    def times_drilled(self, result: TargetResult, row: str) -> int:
+        return len(self.behind(result, row))
+
+    def times_seen(self, result: TargetResult, row: str) -> int:
+        """How many runs saw a row, without those that could not tell."""
+        return sum(_side(run, row) is not None for run in self.behind(result, row))
+
+    def _between(self, old: TargetResult, new: TargetResult) -> tuple[str, ...] | None:
+        if old.version != new.version and not {old.version, new.version} <= self.releases.keys():
+            return None
+        first, last = order(old.version), order(new.version)
+        return tuple(version for version in self.versions if first < order(version) < last)
+
+
+def tracked(results: Results, agent: str | None = None) -> list[Timeline]:
+    """The timelines of results that were gathered over time. One run's results have none."""
+    found = []
+    for lineage in results.lineages(agent) if results.sparse else ():
+        lists = StoreLists(Path(results.folder), lineage.runs[0].id, lineage.runs[0].surface)
+        listed = lists.releases(), lists.checked(), lists.listing()
+        found.append(Timeline(lineage.runs, *listed, results=lineage.results))
+    return found
+
+
+def _is_open(change: Change, cell: Cell) -> bool:
+    """Whether a cell says nothing about what changed."""
+    if isinstance(change.before, list) and isinstance(change.after, list):
+        return bool(({*change.before} ^ {*change.after}) & {*cell.untried})
+    mode, *command = change.part or ("",)
+    outcomes = dig(cell.value, mode)
+    return bool(command) and isinstance(outcomes, dict) and outcomes.get(command[0]) is None
+
+
+def _side(result: TargetResult, row: str) -> Json:
+    """What the results of a span share. None is unknown."""
+    if row not in result.cells:
+        return NOT_APPLICABLE
+    cell = result.cells[row]
+    return None if cell.value is None else (cell.value, cell.untried)
 
 
 @dataclass(frozen=True)
 class Found:
+    """A result, and where it came from."""
+
     result: TargetResult
     # What its cells' evidence is relative to.
     folder: Path
-    # The store's runs that it was settled from. None if it is a matrix's.
+    # The tracked runs that it was settled from, if it was.
     stored: Timeline | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class History(Timeline):
-    """A store settles the runs of one release. Matrices are kept apart, so that days can differ."""
+    """One setup in several sources. Their results are kept apart, so that days can differ."""
 
-    # Oldest first.
-    found: tuple[Found, ...]
-
-    @classmethod
-    def of(cls, found: Sequence[Found]) -> "History":
+    def __init__(self, found: Sequence[Found]) -> None:
         """On one day, the later of `found` counts as the newer."""
-        stores = {id(each.stored): each.stored for each in found if each.stored}.values()
+        stores = dict.fromkeys(each.stored for each in found if each.stored)
 
         def age(each: Found) -> tuple[object, ...]:
             # A store drills old engines late, so its days do not tell the order of engines.
             engine, version = release_order(each.result) if stores else (), each.result.version
             return order(version), version, engine, each.result.observed_on
 
-        ordered = tuple(sorted(found, key=age))
+        # Oldest first.
+        self.found = tuple(sorted(found, key=age))
+        results = [each.result for each in self.found]
         releases = {version: day for store in stores for version, day in store.releases.items()}
-        return cls(tuple(each.result for each in ordered), releases, found=ordered)
-
-    @cached_property
-    def results(self) -> list[TargetResult]:
-        return list(self.runs)
+        super().__init__(results, releases, results=results)
 
     @property
     def head(self) -> TargetResult:
         return self.runs[-1]
 
     @cached_property
-    def newest(self) -> dict[str, TargetResult]:
+    def sources(self) -> dict[str, TargetResult]:
         """For each row, the newest result in which it was drilled."""
         sources: dict[str, Found] = {}
         for each in reversed(self.found):
@@ -70,9 +218,9 @@ class History(Timeline):
     @cached_property
     def current(self) -> list[TargetResult]:
         """The results that give those rows, each with no other cell."""
-        sources = {id(result): result for result in self.newest.values()}
+        sources = {id(result): result for result in self.sources.values()}
         return [
-            replace(it, cells={r: c for r, c in it.cells.items() if self.newest[r] is it})
+            replace(it, cells={r: c for r, c in it.cells.items() if self.sources[r] is it})
             for it in sources.values()
         ] or [self.head]
 
@@ -84,12 +232,12 @@ class History(Timeline):
         return [self.superseded(result) for result in beside]
 
     def superseded(self, result: TargetResult) -> TargetResult:
-        """With only the cells that a newer version has replaced."""
-        rows = (row for row in result.cells if self.newest[row].version != result.version)
+        """The result with only the cells that a newer version has replaced."""
+        rows = (row for row in result.cells if self.sources[row].version != result.version)
         return replace(result, cells={row: result.cells[row] for row in rows})
 
     def place_of(self, result: TargetResult, row: str) -> int:
-        """Its index in `found`, also of a copy that has fewer cells."""
+        """A result's index in `found`, also of a copy that has fewer cells."""
         cell = result.cells[row]
         alike = self._places[result.version, result.engine]
         return next(
@@ -117,13 +265,29 @@ class History(Timeline):
 
 @dataclass(frozen=True)
 class Runs:
+    """Several sources of results read as one: the latest word on each row, and its past."""
+
     histories: tuple[History, ...]
     shard: tuple[int, int] | None = None
 
+    @classmethod
+    def of(cls, sources: Iterable[Results]) -> "Runs":
+        groups: dict[tuple[str, ...], list[Found]] = defaultdict(list)
+        shards = []
+        for results in sources:
+            shards.append(results.shard)
+            for each in _found_in(results):
+                group = groups[each.result.lineage]
+                if group and not each.stored:
+                    each = replace(each, result=_sharing(each.result, group[-1].result))
+                group.append(each)
+        histories = tuple(History(group) for _, group in sorted(groups.items()))
+        return cls(histories, shards[0] if len(shards) == 1 else None)
+
     @cached_property
-    def totals(self) -> Matrix:
-        """For counting only, since a target's cells here may be of several versions."""
-        return Matrix.of(
+    def totals(self) -> Results:
+        """The newest cells, for counting only: a target's may be of several versions."""
+        return Results.of(
             (
                 replace(each.head, cells={r: c for it in each.current for r, c in it.cells.items()})
                 for each in self.histories
@@ -136,29 +300,16 @@ class Runs:
         return [result for each in self.histories for result in each.current]
 
 
-def load_runs(paths: Sequence[Path]) -> Runs:
-    groups: dict[tuple[str, ...], list[Found]] = defaultdict(list)
-    shard = None
-    for path in paths:
-        folder = matrix_path(path).parent
-        if is_store(path):
-            for each in _stored(path, folder):
-                groups[each.result.lineage].append(each)
-            continue
-        matrix = load_matrix(path)
-        shard = matrix.shard if len(paths) == 1 else None
-        for target in matrix.targets:
-            group = groups[target.lineage]
-            group.append(Found(_sharing(target, group[-1].result) if group else target, folder))
-    return Runs(tuple(History.of(group) for _, group in sorted(groups.items())), shard)
-
-
-def _stored(path: Path, folder: Path) -> Iterator[Found]:
-    """An agent at a time, so that only one's runs are held in full."""
-    for agent in open_store(path).agents:
-        for whole in load_timelines(path, agent):
+def _found_in(results: Results) -> Iterator[Found]:
+    folder = Path(results.folder)
+    if not results.sparse:
+        yield from (Found(target, folder) for target in results.targets)
+        return
+    for agent in results.agents:
+        # Opened again for each agent, so that only one's runs are held in full.
+        for whole in tracked(Results.open(results.path), agent):
             runs = accumulate(whole.runs, lambda before, run: _sharing(run, before))
-            timeline = replace(whole, runs=tuple(runs))
+            timeline = Timeline(tuple(runs), whole.releases)
             yield from (Found(result, folder, timeline) for result in timeline.results)
 
 

@@ -6,7 +6,7 @@ Claims meet observations only here, after the drills are over. What a claim prom
 from collections.abc import Iterable
 from dataclasses import replace
 
-from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet
+from capdrill.claims.claim import HANDSHAKE, Claim, ClaimSheet
 from capdrill.claims.verdicts import judged_on
 from capdrill.core.versions import is_tag, pin_admits, same_version
 from capdrill.truth.records import JudgedClaim, TargetResult

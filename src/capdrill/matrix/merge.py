@@ -1,21 +1,36 @@
-"""Several matrices made into one."""
+"""Several matrices made into one, with the evidence that they point to.
 
+How the parts of one setup are folded is in `truth.folding`. A merge adds that no shard may be
+missing, and that claims are judged again.
+"""
+
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, count, islice
+from itertools import chain, count, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from capdrill.core.errors import InputError
+from capdrill.matrix.evidence import evidence_file, proof_in_place_of
+from capdrill.matrix.file import open_results, save_matrix
 from capdrill.matrix.judged_claims import rejudged
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.revisions import is_old, other_recipe
-from capdrill.truth.agreement import OBSERVED_AND_ABSENT, merged_cell
-from capdrill.truth.coherence import contradicted_rows, without_contradictions
-from capdrill.truth.records import Cell, Resumes, TargetResult, rows_in
+from capdrill.matrix.proof import copy_proof, flatten
+from capdrill.matrix.run_folder import (
+    EVIDENCE,
+    MATRIX,
+    RECORD,
+    latest_run,
+    replace_run,
+    require_replaceable,
+)
+from capdrill.truth.folding import merged
+from capdrill.truth.records import Cell, TargetResult, grouped
+from capdrill.truth.results import Results
 from capdrill.truth.rows import Shape
-from capdrill.truth.vocabulary import weakest_isolation
 
-_WORST_FIRST = (Resumes.AT_TIMES, Resumes.NEVER)
+_LOST = Cell(None, "its shard drilled another version or setup")
 
 
 @dataclass(frozen=True)
@@ -28,11 +43,11 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Merged:
-    matrix: Matrix
+    matrix: Results
     conflicts: tuple[Conflict, ...]
 
 
-def check_shards(matrices: Sequence[Matrix]) -> None:
+def check_shards(matrices: Sequence[Results]) -> None:
     """Refuse an incomplete run. Its missing cells would look as if nobody had asked for them."""
     present: dict[tuple[int, str], set[int]] = defaultdict(set)
     for matrix in matrices:
@@ -54,96 +69,100 @@ def check_shards(matrices: Sequence[Matrix]) -> None:
             raise InputError(f"missing shard {listed}{platform and f' of {platform}'}")
 
 
-def merge(matrices: Sequence[Matrix]) -> Merged:
+def merge(matrices: Sequence[Results]) -> Merged:
     """Results of one setup become one target. Other setups, platforms among them, stay apart."""
-    _require_like_rows([target for matrix in matrices for target in matrix.targets])
-    by_setup = defaultdict(list)
-    for matrix in matrices:
-        for target in matrix.targets:
-            by_setup[target.setup].append(target)
+    results = [target for matrix in matrices for target in matrix.targets]
+    _require_like_rows(results)
     targets, conflicts = [], []
-    for _, parts in sorted(by_setup.items()):
-        target, rows = _merged_target(parts) if len(parts) > 1 else (parts[0], [])
-        target, lost = _completed(target, parts)
-        targets.append(target)
-        rows += lost
-        conflicts += [
-            Conflict(target.label, target.platform, row, target.cells[row].reason) for row in rows
-        ]
-    return Merged(Matrix.of(targets), tuple(conflicts))
+    for _, parts in sorted(grouped(results, lambda part: part.setup).items()):
+        target, disputed = parts[0], []
+        if len(parts) > 1:
+            # auto_run is judged in the initial mode, which another shard may have found.
+            target = rejudged(merged(parts))
+            disputed = [row for row, cell in target.cells.items() if cell.disputed]
+        # No shard brings a row if, say, one machine met a newer `@latest`.
+        lost = sorted(
+            {row for it in parts for row in it.in_other_shards if not target.drilled(row)}
+        )
+        cells = {**target.cells, **dict.fromkeys(lost, _LOST)}
+        targets.append(replace(target, cells=cells, in_other_shards=()))
+        for row in (*disputed, *lost):
+            conflicts.append(Conflict(target.label, target.platform, row, cells[row].reason))
+    return Merged(Results.of(targets), tuple(conflicts))
 
 
 def _require_like_rows(targets: Sequence[TargetResult]) -> None:
     shapes: dict[str, Shape] = {}
     for target in targets:
         for name in (name for name, cell in target.cells.items() if cell.value is not None):
-            if (shape := shapes.setdefault(name, target.rows[name].shape)) != target.rows[
-                name
-            ].shape:
-                both = " in one matrix, and ".join(sorted([shape, target.rows[name].shape]))
+            shape = target.rows[name].shape
+            if shapes.setdefault(name, shape) != shape:
+                both = " in one matrix, and ".join(sorted([shapes[name], shape]))
                 raise InputError(f"the row {name} has the shape {both} in another")
 
 
-def _completed(
-    target: TargetResult, parts: Sequence[TargetResult]
-) -> tuple[TargetResult, list[str]]:
-    """The target, and the rows that no shard brought: say, one machine met a newer `@latest`."""
-    expected = {row for part in parts for row in part.in_other_shards}
-    lost = sorted(expected - {*target.cells, *target.not_applicable})
-    unknown = dict.fromkeys(lost, Cell(None, "its shard drilled another version or setup"))
-    return replace(target, cells={**target.cells, **unknown}, in_other_shards=()), lost
+def merge_folders(paths: Sequence[Path], out: Path, proofs: bool = False) -> Merged:
+    """Merge into `out`, which may be an input, since all is read and copied first.
+
+    With `proofs`, the evidence is cut down to its small form.
+    """
+    opened = (open_results(latest_run(path)) for path in paths)
+    matrices = {Path(each.path).resolve(): each.newest_engines() for each in opened}
+    require_replaceable(out)
+    check_shards(list(matrices.values()))
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".merge-", dir=out) as name:
+            stage = Path(name)
+            whole = merge(
+                [_staged(each, path.parent, stage, proofs) for path, each in matrices.items()]
+            )
+            save_matrix(whole.matrix, stage / MATRIX)
+            # The folder's own drills can then still be reused.
+            if (out / MATRIX).resolve() in matrices and (out / RECORD).exists():
+                shutil.copyfile(out / RECORD, stage / RECORD)
+            replace_run(out, stage)
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror or error}") from None
+    return whole
 
 
-def _merged_target(parts: Sequence[TargetResult]) -> tuple[TargetResult, list[str]]:
-    """The target, and its rows that are in conflict."""
-    absent = dict(sorted(pair for part in parts for pair in part.not_applicable.items()))
-    rows, mixed, cells = rows_in(parts), _mixture(parts), {}
-    for row in rows:
-        seen = [part.cells[row] for part in parts if row in part.cells]
-        observed = any(cell.value is not None or cell.disputed for cell in seen)
-        if observed or (seen and row not in absent):
-            cells[row] = merged_cell(seen, mixed or (OBSERVED_AND_ABSENT if row in absent else ""))
-    target = replace(
-        _merged_setup(parts),
-        cells=cells,
-        not_applicable={row: why for row, why in absent.items() if row not in cells},
-        rows=rows,
-    )
-    conflicts = [row for row, cell in cells.items() if cell.disputed]
-    conflicts += [row for row in contradicted_rows(target) if row not in conflicts]
-    # auto_run is judged in the initial mode, which another shard may have found.
-    return rejudged(without_contradictions(target)), conflicts
+def _staged(matrix: Results, folder: Path, stage: Path, proofs: bool) -> Results:
+    """The matrix with its evidence copied into the stage. Evidence that is gone is not named."""
+    wanted = {cell.evidence for target in matrix.targets for cell in target.cells.values()}
+    moved = {relative: _copy(folder, relative, stage, proofs) for relative in sorted(wanted)}
+    targets = []
+    for target in matrix.targets:
+        cells = {row: replace(c, evidence=moved[c.evidence]) for row, c in target.cells.items()}
+        targets.append(replace(target, cells=cells))
+    return Results.of(targets, matrix.shard)
 
 
-def _mixture(parts: Sequence[TargetResult]) -> str:
-    """A fact holds for one engine and one configuration, and an entry has room for only one."""
-    if len(engines := sorted({part.engine for part in parts if part.engine})) > 1:
-        return f"the runs had different engines: {', '.join(engines)}"
-    if any(other_recipe(one.recipe, other.recipe) for one, other in combinations(parts, 2)):
-        return "the runs had different target files"
-    return ""
+def _copy(folder: Path, relative: str, stage: Path, proofs: bool) -> str:
+    source = (folder / relative.replace("\0", "")).resolve()
+    # A matrix comes from another machine: it must not get any other file of this one published.
+    if folder / EVIDENCE not in source.parents:
+        return ""
+    small = proofs or not source.is_dir()
+    if small and not evidence_file(source).is_file():
+        return ""
+    name = source.relative_to(folder).as_posix()
+    names = chain([name], (f"{name}-{n}" for n in count(2)))
+    free = next(each for each in names if not _is_taken(stage / each))
+    if small:
+        copy_proof(source, stage / free)
+        flatten(stage / free)
+    else:
+        shutil.copytree(source, stage / free, ignore=_links_and_devices)
+    return free
 
 
-def _merged_setup(parts: Sequence[TargetResult]) -> TargetResult:
-    """The weakest isolation and the oldest day speak for all."""
-    engines = {part.engine for part in parts if part.engine}
-    recipes = {part.recipe for part in parts if part.recipe}
-    recipes = {recipe for recipe in recipes if not is_old(recipe)} or recipes
-    # A run that never got as far as installing it has no say.
-    days = {p.as_of for p in parts if p.as_of or any(c.value is not None for c in p.cells.values())}
-    return replace(
-        parts[0],
-        as_of=days.pop() if len(days) == 1 else "",
-        engine=engines.pop() if len(engines) == 1 else None,
-        recipe=recipes.pop() if len(recipes) == 1 else "",
-        isolation=weakest_isolation(part.isolation for part in parts),
-        image=max(part.image for part in parts),
-        observed_on=min(part.observed_on for part in parts),
-        licence=max(part.licence for part in parts),
-        terms=max(part.terms for part in parts),
-        resumes=next((one for one in _WORST_FIRST if any(p.resumes is one for p in parts)), None),
-        notes=tuple(sorted({note for part in parts for note in part.notes})),
-        note_sources={note: file for part in parts for note, file in part.note_sources.items()},
-        run_arguments=max((p.run_arguments for p in parts), key=lambda it: (len(it), it)),
-        aliases=tuple(sorted({alias for part in parts for alias in part.aliases})),
-    )
+def _is_taken(folder: Path) -> bool:
+    return folder.exists() or proof_in_place_of(folder).exists()
+
+
+def _links_and_devices(folder: str, names: list[str]) -> list[str]:
+    paths = [Path(folder, name) for name in names]
+    return [
+        path.name for path in paths if path.is_symlink() or not (path.is_file() or path.is_dir())
+    ]

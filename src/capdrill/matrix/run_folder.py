@@ -144,7 +144,7 @@ def _read_run(run: Path) -> Matrix:
         raise InputError(f"{run / MATRIX} is a folder")
     if os.path.lexists(run / RECORD) and not is_record(run / RECORD, RUN_FORMAT_VERSION, "drills"):
         raise InputError(f"{run / RECORD}: not the record of a run that this capdrill can read")
-    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Matrix(())
+    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Matrix.of(())
 
 
 def _earlier_runs(folder: Path) -> list[Path]:

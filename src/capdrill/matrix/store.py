@@ -1,61 +1,67 @@
-"""Writes a store. truth reads it.
+"""Writes a store: a run that `track` drilled, or the runs of a matrix or of another store.
 
 Each file is whole or absent, and is written after all that it names. So a kill or a full disk
 loses only the run that was being written, and several writers need no lock.
+
+A store has the results of one target file for each target. A file that extends another keeps its
+id, so nothing else would tell their results apart.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from datetime import date
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from capdrill.claims.records import HANDSHAKE
+from capdrill.claims.claim import HANDSHAKE
 from capdrill.core.errors import InputError
-from capdrill.core.files.text import read_text
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.matrix.file import as_input_error, target_json
-from capdrill.matrix.listing import Listing
+from capdrill.core.untrusted import printable
+from capdrill.matrix.evidence import evidence_folder
+from capdrill.matrix.file import open_results, target_json
+from capdrill.matrix.proof import copy_proof
+from capdrill.matrix.run_folder import MATRIX, latest_run
+from capdrill.matrix.store_lists import RegistryListing, StoreLists
 from capdrill.truth.document import read_json
+from capdrill.truth.folding import other_recipe
 from capdrill.truth.records import TargetResult
+from capdrill.truth.results import Results
 from capdrill.truth.rows import Row
 from capdrill.truth.store import (
     FORMAT_VERSION,
     MARKER,
     ROWS_FOLDER,
     RUNS_FOLDER,
-    Store,
+    StoreReader,
     file_name,
     is_store,
 )
-from capdrill.truth.versions import order
+from capdrill.truth.versions import release_of
+from capdrill.truth.vocabulary import label
 
-RELEASES, CHECKED, TRACKED_ROWS = "releases.txt", "checked.txt", "rows.txt"
-LISTING, NEW_RELEASES = "registry.txt", "new.txt"
-PROOFS_FOLDER = "evidence"
+PROOFS_FOLDER, REPLACED_FOLDER = "evidence", "replaced"
 
-_CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
 _VERSIONED = {"format_version": FORMAT_VERSION}
 _ATTRIBUTES = "# Two machines' lists merge by keeping the lines of both.\n*.txt merge=union\n"
 
 
-def open_store(path: Path) -> Store:
+def open_store(path: Path) -> Results:
     if not is_store(path):
         hint = "`capdrill track --store` makes one, and `--add` puts a matrix in it"
         raise InputError(f"{path} is not a store, since it has no {MARKER}. {hint}.")
-    with as_input_error():
-        return Store(path)
+    return open_results(path)
 
 
 def require_usable(folder: Path) -> None:
-    """Before any work. A store may share its folder with a README, but not with other results."""
+    """Refuse a folder before any work. A store may share it with a README, but not with results."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a store is a folder")
     if is_store(folder):
         open_store(folder)
         return
-    for name in ("matrix.json", ROWS_FOLDER, RUNS_FOLDER, PROOFS_FOLDER):
+    for name in (MATRIX, ROWS_FOLDER, RUNS_FOLDER, PROOFS_FOLDER):
         if (folder / name).exists():
             raise InputError(f"{folder} has no {MARKER}, but has {name}. Choose another --store.")
 
@@ -78,7 +84,7 @@ def as_stored(result: TargetResult) -> TargetResult:
 
 
 def run_name(run: TargetResult, identity: str) -> str:
-    """Its place under runs/ and under evidence/."""
+    """A run's place under runs/ and under evidence/."""
     name = f"{file_name(run.version)}_{run.observed_on}_{identity}"
     return f"{file_name(run.id)}/{file_name(run.surface)}/{name}"
 
@@ -100,10 +106,7 @@ def write_run(folder: Path, name: str, run: TargetResult) -> None:
 def _require_same_shape(folder: Path, row: Row) -> None:
     """Readers could make nothing of a row with two shapes, in any version."""
     for file in folder.glob(f"{file_name(row.name)}.*.json"):
-        with as_input_error():
-            name, shape = read_json(
-                str(file), lambda it: (it.get("name", str), it.get("shape", str))
-            )
+        name, shape = read_json(str(file), lambda it: (it.get("name", str), it.get("shape", str)))
         if name == row.name and shape != row.shape:
             raise InputError(
                 f"the row {name} has the shape {shape} in {file}, and now has {row.shape}. "
@@ -115,86 +118,177 @@ def digest(value: Json) -> str:
     return hashlib.sha256(json_text(value).encode()).hexdigest()[:10]
 
 
+class Recipe(NamedTuple):
+    """A target, and the digest of the target file that it is drilled with."""
+
+    id: str
+    surface: str
+    profile: str
+    kind: str
+    model: str
+    digest: str
+
+    @classmethod
+    def of(cls, run: TargetResult) -> "Recipe":
+        return cls(run.id, run.surface, run.profile, run.kind, run.model, run.recipe)
+
+    @property
+    def label(self) -> str:
+        return label(self.id, self.surface, None, self.profile)
+
+    def clashes_with(self, other: "Recipe") -> bool:
+        same_target = self._replace(digest=other.digest) == other
+        return same_target and other_recipe(self.digest, other.digest)
+
+
+def make_way(folder: Path, recipes: Collection[Recipe], *, replace: bool) -> None:
+    """Refuses a store that has runs of other target files, or moves them where no reader looks."""
+    clashes = dict(_clashes(folder, recipes))
+    labels = ", ".join(sorted({recipe.label for recipe in clashes.values()}))
+    if clashes and not replace:
+        raise InputError(
+            f"{folder} has results of {labels} from another target file, or from this one "
+            "before it changed. To keep both, use another --store or another `id`. To set the "
+            "earlier results aside, add --replace."
+        )
+    for file in clashes:
+        *store, _, agent, surface, name = file.parts
+        place = Path(*store, REPLACED_FOLDER, agent, surface, name)
+        try:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(place)
+        except OSError as error:
+            raise InputError(f"cannot move {file} to {place}: {error.strerror}") from None
+    if clashes:
+        said = f"The runs of {labels} with another target file are now in {REPLACED_FOLDER}/."
+        print(printable(said), file=sys.stderr)
+
+
+def _clashes(folder: Path, recipes: Collection[Recipe]) -> Iterator[tuple[Path, Recipe]]:
+    if not is_store(folder):
+        return
+    store = StoreReader(folder)
+    for agent in sorted({recipe.id.lower() for recipe in recipes}):
+        for file, run in _filed(store, agent):
+            if any(map(Recipe.of(run).clashes_with, recipes)):
+                yield file, Recipe.of(run)
+
+
+def _filed(store: StoreReader, agent: str) -> Iterator[tuple[Path, TargetResult]]:
+    return zip(map(Path, store.files(agent)), store.get(agent, ()), strict=True)
+
+
+@dataclass
+class Addition:
+    """What a matrix or another store has to put in a store."""
+
+    # The folder that the runs' evidence is relative to.
+    source: Path
+    # By the identity that each has in a store.
+    runs: dict[str, TargetResult] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+
+
+def read_addition(path: Path) -> Addition:
+    """A store's runs keep their identity, and a matrix's get one from what they observed."""
+    results = Results.open(latest_run(path))
+    addition = Addition(Path(results.folder))
+    if results.store is not None:
+        for agent in results.agents:
+            for file, run in _filed(results.store, agent):
+                addition.runs[file.stem.rpartition("_")[2]] = run
+        return addition
+    for result in map(_observed, results.runs()):
+        if not release_of(result.version):
+            addition.left_out.append(f"{result.label}: its version is not known")
+        elif not result.row_names:
+            addition.left_out.append(f"{result.label}: nothing of it was observed")
+        else:
+            addition.runs[digest(target_json(result))] = result
+    if not addition.runs:
+        raise InputError(f"{path} has nothing to add. {'; '.join(addition.left_out)}".strip())
+    return addition
+
+
+def add(folder: Path, addition: Addition, *, replacing: bool = False) -> int:
+    """Put the runs in the store, and return how many were new. Adding twice changes nothing."""
+    named = ((run_name(run, file_name(key)), run) for key, run in addition.runs.items())
+    new = {name: run for name, run in named if _is_new(run_file(folder, name), run)}
+    make_way(folder, set(map(Recipe.of, new.values())), replace=replacing)
+    create(folder)
+    for name, run in new.items():
+        places = dict(_copied(run, addition.source, folder, name))
+        cells = {row: replace(c, evidence=places[c.evidence]) for row, c in run.cells.items()}
+        write_run(folder, name, replace(run, cells=cells))
+    for agent, surface in {(run.id, run.surface) for run in addition.runs.values()}:
+        StoreLists(folder, agent, surface).add(StoreLists(addition.source, agent, surface))
+    return len(new)
+
+
+def _observed(result: TargetResult) -> TargetResult:
+    """A cell whose drill never began says nothing of the agent."""
+    cells = result.cells.items()
+    began = {row: c for row, c in cells if c.value is not None or c.disputed or c.evidence}
+    return as_stored(replace(result, cells=began))
+
+
+def _is_new(file: Path, run: TargetResult) -> bool:
+    """A run that was added while it was still going has fewer rows."""
+    if not file.exists():
+        return True
+    kept = read_json(str(file), lambda it: {*it.named("cells"), *it.text_by_key("not_applicable")})
+    return run.row_names > kept
+
+
+def _copied(run: TargetResult, source: Path, folder: Path, name: str) -> Iterator[tuple[str, str]]:
+    """Each place that the run names, and its place in the  Lost evidence has none."""
+    taken: set[str] = set()
+    for relative in sorted({cell.evidence for cell in run.cells.values()}):
+        place = ""
+        if found := evidence_folder(source, relative):
+            drill = file_name(found.name) + (f"-{len(taken)}" if found.name in taken else "")
+            taken.add(found.name)
+            place = f"{PROOFS_FOLDER}/{name}/{drill}"
+            copy_proof(found, folder / place)
+        yield relative, place
+
+
+# MOVED: all that follows. Use StoreLists.
 def read_releases(folder: Path, agent: str, surface: str) -> dict[str, str]:
-    """What the registry had when `track` last looked, oldest first, with the day where known."""
-    lines = _lines(_list_file(folder, agent, surface, RELEASES))
-    return _in_order((words[0], "".join(words[1:2])) for words in lines)
+    return StoreLists(folder, agent, surface).releases()
 
 
-def write_releases(folder: Path, agent: str, surface: str, days: Mapping[str, str]) -> None:
-    """A release that has left the registry still came out."""
-    before = read_releases(folder, agent, surface)
-    if (after := _in_order([*before.items(), *days.items()])) != before:
-        lines = (f"{version} {day}".rstrip() for version, day in after.items())
-        write_atomically(_list_file(folder, agent, surface, RELEASES), _text(lines))
+def write_releases(folder: Path, agent: str, surface: str, it: Json) -> None:
+    StoreLists(folder, agent, surface).add_releases(it)
 
 
 def read_checked(folder: Path, agent: str, surface: str) -> str:
-    """The day on which `track` last looked at the registry, if it has."""
-    file = _list_file(folder, agent, surface, CHECKED)
-    try:
-        return max((date.fromisoformat(words[0]).isoformat() for words in _lines(file)), default="")
-    except ValueError:
-        raise InputError(f"{file}: it must hold a day, such as 2026-12-25") from None
+    return StoreLists(folder, agent, surface).checked()
 
 
-def write_checked(folder: Path, agent: str, surface: str, day: str) -> None:
-    if day > read_checked(folder, agent, surface):
-        write_atomically(_list_file(folder, agent, surface, CHECKED), f"{day}\n")
+def write_checked(folder: Path, agent: str, surface: str, it: Json) -> None:
+    StoreLists(folder, agent, surface).set_checked(it)
 
 
-def read_listing(folder: Path, agent: str, surface: str) -> Listing:
-    file = _list_file(folder, agent, surface, LISTING)
-    try:
-        return Listing.of(_lines(file))
-    except ValueError as error:
-        raise InputError(f"{file}: `{error}` is no package, tag or withdrawn version") from None
+def read_listing(folder: Path, agent: str, surface: str) -> RegistryListing:
+    return StoreLists(folder, agent, surface).listing()
 
 
-def write_listing(folder: Path, agent: str, surface: str, listing: Listing) -> None:
-    """A listing that says nothing new is written once a day."""
-    before = read_listing(folder, agent, surface)
-    is_news = listing != before or listing.time[:10] != before.time[:10]
-    if is_news and listing.time >= before.time:
-        write_atomically(_list_file(folder, agent, surface, LISTING), _text(listing.lines()))
+def write_listing(folder: Path, agent: str, surface: str, it: Json) -> None:
+    StoreLists(folder, agent, surface).set_listing(it)
 
 
 def read_new_releases(folder: Path, agent: str, surface: str) -> set[str]:
-    """The releases that came out while the store was tracked, and that `track` answers for."""
-    return {words[0] for words in _lines(_list_file(folder, agent, surface, NEW_RELEASES))}
+    return StoreLists(folder, agent, surface).new_releases()
 
 
-def write_new_releases(folder: Path, agent: str, surface: str, versions: set[str]) -> None:
-    if versions != read_new_releases(folder, agent, surface):
-        file = _list_file(folder, agent, surface, NEW_RELEASES)
-        write_atomically(file, _text(sorted(versions, key=order)))
+def write_new_releases(folder: Path, agent: str, surface: str, it: Json) -> None:
+    StoreLists(folder, agent, surface).set_new_releases(it)
 
 
 def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:
-    """Those that `track` was asked for, whether or not it has got to them."""
-    return sorted({words[0] for words in _lines(_list_file(folder, agent, surface, TRACKED_ROWS))})
+    return StoreLists(folder, agent, surface).rows()
 
 
-def write_tracked_rows(folder: Path, agent: str, surface: str, rows: Iterable[str]) -> None:
-    before = read_tracked_rows(folder, agent, surface)
-    if (after := sorted({*before, *rows})) != before:
-        write_atomically(_list_file(folder, agent, surface, TRACKED_ROWS), _text(after))
-
-
-def _text(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
-
-
-def _lines(file: Path) -> list[list[str]]:
-    lines = read_text(file).splitlines() if file.exists() else []
-    if at := next((n for n, line in enumerate(lines, 1) if line.startswith(_CONFLICT)), None):
-        raise InputError(f"{file}:{at}: a merge was left unresolved. Keep the lines of both sides.")
-    return [words for line in lines if (words := line.partition("#")[0].split())]
-
-
-def _in_order(days: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return dict(sorted(days, key=lambda pair: (order(pair[0]), pair)))
-
-
-def _list_file(folder: Path, agent: str, surface: str, name: str) -> Path:
-    return folder / RUNS_FOLDER / file_name(agent) / file_name(surface) / name
+def write_tracked_rows(folder: Path, agent: str, surface: str, it: Json) -> None:
+    StoreLists(folder, agent, surface).add_rows(it)

@@ -84,7 +84,7 @@ def _cases(line: AgentLine, target: TargetResult, folder: Path) -> Iterator[Repo
     suite = f"{line.agent} ({line.setting})" if line.setting else line.agent
     for explained in explained_cells(target, folder):
         row, outcome = explained.row, _outcome(explained)
-        is_newest = line.history.newest[row].version == target.version
+        is_newest = line.history.sources[row].version == target.version
         yield ReportedCase(
             phrases.title(suite, target),
             row if is_newest else f"{row}@{target.version}",

@@ -11,7 +11,7 @@ from rich.filesize import decimal
 
 from capdrill.core.jsondata import Json
 from capdrill.matrix.diff import NOT_APPLICABLE, Rank
-from capdrill.matrix.spans import Shift, Span, Timeline
+from capdrill.matrix.history import Shift, Span, Timeline
 from capdrill.reports import phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.phrases import as_argument, counted

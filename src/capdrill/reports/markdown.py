@@ -55,7 +55,7 @@ def _value(result: TargetResult, row: str) -> str:
 
 
 def _newest(line: AgentLine, row: str) -> str:
-    value = _value(line.history.newest.get(row, line.target), row)
+    value = _value(line.history.sources.get(row, line.target), row)
     return f"{value} *({text(older)})*" if (older := line.older(row)) else value
 
 

@@ -19,7 +19,6 @@ from capdrill.targets.catalog import built_in_names, find_setup, find_target
 from capdrill.targets.packages import VERSION
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
-from capdrill.truth.store import is_store
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, UNKNOWN_VERSION
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
@@ -89,7 +88,7 @@ def track_step(findings: Sequence[GateFinding], folder: Path) -> NextStep | None
     if first.unjudged and (account := first.unjudged[0]).gap is NotJudged.NO_CELL:
         target, wanted = account.namesake, account.wanted
         rows = list(dict.fromkeys(each.column for each in first.unjudged))
-    if not (target and wanted and wanted.version and rows and is_store(folder)):
+    if not (target and wanted and wanted.version and rows and first.tracked):
         return None
     options = _options(target, (), folder)
     if not (words := _for_any_release(options, wanted)):

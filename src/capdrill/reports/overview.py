@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from capdrill.matrix.diff import Rank
-from capdrill.matrix.history import History, Runs
-from capdrill.matrix.spans import Shift, Span
+from capdrill.matrix.history import History, Runs, Shift, Span
 from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, is_hazard
@@ -128,20 +127,20 @@ class AgentLine:
     @cached_property
     def sources(self) -> dict[str, TargetResult]:
         """The rows that have a cell, each with the result that gives it."""
-        newest = self.history.newest
+        newest = self.history.sources
         return {row: newest[row] for row in self.history.rows if self.cell(row)}
 
     def cell(self, row: str) -> Cell | None:
-        source = self.history.newest.get(row)
+        source = self.history.sources.get(row)
         return source.cells.get(row) if source else None
 
     def why_absent(self, row: str) -> str:
-        source = self.history.newest.get(row)
+        source = self.history.sources.get(row)
         return source.not_applicable[row] if source else "Does not apply, or was not drilled"
 
     def older(self, row: str) -> str:
         """What sets a cell apart from the head of its line, if it is not that release's."""
-        source, head = self.history.newest.get(row, self.target), self.target
+        source, head = self.history.sources.get(row, self.target), self.target
         found = {
             f"in {source.version}": source.version != head.version,
             f"with {source.engine or 'no engine'}": source.version == head.version

@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.text import Text
 
 from capdrill.core.errors import InputError
-from capdrill.matrix.matrix import FEW_ROWS, Matrix
+from capdrill.matrix.selection import find_result
 from capdrill.reports import findings, phrases
 from capdrill.reports.escape import flat
 from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, hazards_in, is_hazard
@@ -29,14 +29,17 @@ from capdrill.reports.terminal import (
     wrap,
 )
 from capdrill.truth.records import Cell, TargetResult, Verdict
+from capdrill.truth.results import Results
 from capdrill.truth.rows import HEADLINE, ROWS
 
 TARGETS_PER_HEADER = 8
+# A run of so few rows is printed whole; a longer one, by its headline rows.
+FEW_ROWS = 2 * len(HEADLINE)
 MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
 
 
 def matrix_lines(
-    matrix: Matrix, show: Sequence[str], *, every_row: bool = False
+    matrix: Results, show: Sequence[str], *, every_row: bool = False
 ) -> Iterator[TerminalLine]:
     """The table and its findings. `show` is the command that prints this matrix."""
     targets, named = matrix.targets, phrases.named(matrix.targets)
@@ -61,7 +64,7 @@ def matrix_lines(
     yield from wrap(findings.provenance(targets))
 
 
-def table_lines(matrix: Matrix) -> Iterator[TerminalLine]:
+def table_lines(matrix: Results) -> Iterator[TerminalLine]:
     """Only the table of the headline rows, with which `matrix_lines` of a full run begins."""
     if columns := [row for row in phrases.rows_of(matrix.targets) if row in HEADLINE]:
         yield from _values(matrix.targets, columns, [])
@@ -229,7 +232,7 @@ def grid_lines(target: TargetResult, row: str) -> Iterator[TerminalLine]:
         yield from table([[each[n] for n in block] for each in rows], indent=2)
 
 
-def hazard_lines(matrix: Matrix, left_out: bool = False) -> Iterator[str]:
+def hazard_lines(matrix: Results, left_out: bool = False) -> Iterator[str]:
     """The hazards that a run found. `left_out` says that it skipped rows which can show one."""
     hazards = [
         f"{phrases.title(name, target)}: {sentence} ({row})"
@@ -259,7 +262,7 @@ def hazard_lines(matrix: Matrix, left_out: bool = False) -> Iterator[str]:
     yield from found
 
 
-def next_lines(matrix: Matrix, folder: Path, program: Sequence[str]) -> Iterator[str]:
+def next_lines(matrix: Results, folder: Path, program: Sequence[str]) -> Iterator[str]:
     """The commands to try after a run. None is wrapped, so that each can be copied."""
     place = phrases.as_argument(folder)
     if cell := _most_telling(matrix):
@@ -272,7 +275,7 @@ def next_lines(matrix: Matrix, folder: Path, program: Sequence[str]) -> Iterator
         yield from (f"  {purpose}", f"    {shlex.join([*program, *words])}")
 
 
-def _most_telling(matrix: Matrix) -> tuple[str, str] | None:
+def _most_telling(matrix: Results) -> tuple[str, str] | None:
     """A hazard, or else a contradicted claim, an unknown cell, or any cell."""
 
     def interest(place: tuple[TargetResult, str]) -> tuple[bool, ...]:
@@ -288,9 +291,9 @@ def _most_telling(matrix: Matrix) -> tuple[str, str] | None:
     return target.label, row
 
 
-def _has_own_label(target: TargetResult, matrix: Matrix) -> bool:
+def _has_own_label(target: TargetResult, matrix: Results) -> bool:
     """A version that an agent reports may be anything, and need not read back as a name."""
     try:
-        return target.label.isprintable() and matrix.find(target.label) is target
+        return target.label.isprintable() and find_result(matrix, target.label) is target
     except InputError:
         return False

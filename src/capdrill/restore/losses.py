@@ -3,11 +3,11 @@
 from pathlib import PurePath
 
 from capdrill.core.jsondata import Json
-from capdrill.matrix.matrix import Matrix
 from capdrill.restore.records import Connection
 from capdrill.targets.catalog import built_in, built_in_names
 from capdrill.truth.reasons import a_few
 from capdrill.truth.records import TargetResult
+from capdrill.truth.results import Results
 from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import ACP_SURFACES
 
@@ -15,7 +15,7 @@ _LOSSES = [(row, word) for row in ROWS.values() for word in row.traits.losses]
 _ROWS = list(dict.fromkeys(row.name for row, _ in _LOSSES))
 
 
-def known_losses(matrix: Matrix, agent: Connection | None) -> dict[str, Json]:
+def known_losses(matrix: Results, agent: Connection | None) -> dict[str, Json]:
     """A fact holds for one version and surface, so no other entry is taken in their place."""
     nothing: dict[str, Json] = {"target": None, "losses": [], "unknown": list(_ROWS)}
     if not agent or not agent.version:

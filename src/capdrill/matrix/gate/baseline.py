@@ -6,12 +6,31 @@ What could not be compared keeps it from passing where it is required, and is a 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from capdrill.matrix.diff import Diff, Pair
+from capdrill.matrix.diff import Diff, Pair, counterparts
 from capdrill.matrix.gate.findings import FindingKind, GateFinding
+from capdrill.matrix.gate.releases import ChosenReleases, JudgedRelease, completed
 from capdrill.matrix.gate.scope import Scope
 from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.results import Results
 from capdrill.truth.rows import Grid, describe
 from capdrill.truth.vocabulary import FULL_ISOLATION
+
+
+def baseline_releases(baseline: Results, chosen: ChosenReleases) -> list[JudgedRelease]:
+    """What the chosen releases are compared with. A past is inferred from as the policy allows."""
+    if not baseline.sparse:
+        return list(map(JudgedRelease.as_drilled, baseline.targets))
+    scope, targets = chosen.scope, [release.target for release in chosen.releases]
+    found = []
+    for lineage in baseline.lineages():
+        own = [
+            completed(
+                lineage, pair.old, scope.rows(pair.new, lineage.row_names), scope.policy.infer
+            )
+            for pair in counterparts(lineage, targets)
+        ]
+        found += own or [JudgedRelease.as_drilled(lineage.newest)]
+    return found
 
 
 def drifted_cells(found: Diff) -> Iterator[GateFinding]:

@@ -9,21 +9,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from capdrill.claims.naming import column_key
-from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet, Remedy, Unread
+from capdrill.claims.claim import HANDSHAKE, NONE, Claim, ClaimSheet, Remedy, UnreadClaim
+from capdrill.claims.names import column_key
 from capdrill.claims.verdicts import is_promise, judged_on
-from capdrill.claims.words import NONE
 from capdrill.core.names import Selector
 from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
 from capdrill.matrix.gate.policy import Policy, RequiredTarget
 from capdrill.matrix.judged_claims import claims_about, fits_version, is_about, surfaces_of
 from capdrill.matrix.selection import selects
-from capdrill.targets.catalog import built_in_names
-from capdrill.truth.records import JudgedClaim, TargetResult, Verdict, rows_in
+from capdrill.targets.shipped import built_in_names
+from capdrill.truth.records import DrilledSetup, JudgedClaim, TargetResult, Verdict, rows_in
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 # A target's setup -> a row -> why it has no cell, where there is more to say than usual.
-Lacking = Mapping[tuple[str, ...], Mapping[str, str]]
+Lacking = Mapping[DrilledSetup, Mapping[str, str]]
 
 _WORST_FIRST = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED, Verdict.CONFIRMED)
 
@@ -102,25 +101,25 @@ class _ClaimJudge:
             drilled = [target.id for target in self._targets if target.id in meant]
             renaming = Remedy("agents", sheet.called or sheet.agent, [*drilled, *meant, NONE][0])
         names = (sheet.agent, *meant)
-        said: list[Claim | Unread] = [*sheet.claims, *sheet.unread]
+        said: list[Claim | UnreadClaim] = [*sheet.claims, *sheet.unread]
         for claim in said:
-            remedies = renaming, claim.remedy if isinstance(claim, Unread) else None
+            remedies = renaming, claim.remedy if isinstance(claim, UnreadClaim) else None
             outcome = ClaimOutcome(
                 sheet, claim, policy=self._policy, remedies=tuple(filter(None, remedies))
             )
             rows = (claim.row,) if isinstance(claim, Claim) else claim.rows
             asked = self._requirements(sheet, names, rows)
-            if isinstance(claim, Unread) and not rows:
+            if isinstance(claim, UnreadClaim) and not rows:
                 excused = column_key(claim.column) in self._policy.naming.columns
                 required = self._policy.needs_a_row and bool(asked) and not excused
                 yield replace(outcome, gap=NotJudged.NO_ROW, required=required)
                 continue
             required = bool(asked) and (
-                isinstance(claim, Unread) or is_promise(self._rows[claim.row], claim.value)
+                isinstance(claim, UnreadClaim) or is_promise(self._rows[claim.row], claim.value)
             )
             if gap:
                 yield replace(outcome, gap=gap, why=why, required=required)
-            elif isinstance(claim, Unread):
+            elif isinstance(claim, UnreadClaim):
                 yield replace(outcome, gap=NotJudged.UNCLEAR, why=claim.why, required=required)
             else:
                 yield self._judged(replace(outcome, required=required), claim, asked)

@@ -9,12 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.claim import ClaimSheet
 from capdrill.core.errors import Exit, suggestion
-from capdrill.core.names import Selector
-from capdrill.matrix.choosing import Choice, in_matrix, in_store
 from capdrill.matrix.diff import diff
-from capdrill.matrix.gate.baseline import drifted_cells, dropped_targets, not_compared
+from capdrill.matrix.gate.baseline import (
+    baseline_releases,
+    drifted_cells,
+    dropped_targets,
+    not_compared,
+)
 from capdrill.matrix.gate.claims import (
     claim_outcomes,
     set_apart,
@@ -31,49 +34,42 @@ from capdrill.matrix.gate.findings import (
     NotJudged,
 )
 from capdrill.matrix.gate.policy import Policy
+from capdrill.matrix.gate.releases import ChosenReleases, JudgedRelease, choose
 from capdrill.matrix.gate.scope import Scope
 from capdrill.matrix.gate.waivers import waiver_for
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.release import Release
 from capdrill.matrix.selection import selects
-from capdrill.matrix.sources import Source, as_baseline
 from capdrill.truth.records import TargetResult, Verdict
+from capdrill.truth.results import Results
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
 
 def gate(
-    matrix: Source,
+    results: Results,
     policy: Policy,
     today: date,
     *,
     sheets: Sequence[ClaimSheet] = (),
-    baseline: Source | None = None,
+    baseline: Results | None = None,
     allow_fakes: bool = False,
-    never_drilled: Sequence[Selector] = (),
 ) -> Decision:
-    scope = Scope(policy, sheets, compares=baseline is not None)
-    choice = in_matrix(matrix, scope) if isinstance(matrix, Matrix) else in_store(matrix, scope)
-    if not (policy.targets or sheets):  # else the targets that they name are missed by name
-        says = "{} is tracked, but no release of it was drilled"
-        missed = (GateFinding(FindingKind.MISSING, says.format(each)) for each in never_drilled)
-        choice = replace(choice, findings=(*choice.findings, *missed))
-    earlier = []
-    if isinstance(baseline, Matrix):
-        earlier = [Release.plain(target) for target in baseline.targets]
-    elif baseline is not None:
-        targets = [release.target for release in choice.releases]
-        earlier = list(as_baseline(baseline, targets, choice.scope))
-    return decide(choice, today, earlier, allow_fakes)
+    chosen = choose(results, Scope(policy, sheets, compares=baseline is not None))
+    earlier = [] if baseline is None else baseline_releases(baseline, chosen)
+    decision = decide(chosen, today, earlier, allow_fakes)
+    findings = (replace(finding, tracked=results.sparse) for finding in decision.findings)
+    return replace(decision, findings=tuple(findings))
 
 
 def decide(
-    choice: Choice, today: date, baseline: Sequence[Release] = (), allow_fakes: bool = False
+    chosen: ChosenReleases,
+    today: date,
+    baseline: Sequence[JudgedRelease] = (),
+    allow_fakes: bool = False,
 ) -> Decision:
     """The decision on releases that have been chosen. Findings are in the order they are shown."""
-    scope, policy = choice.scope, choice.scope.policy
-    listed = Matrix.of(release.target for release in choice.releases).targets
+    scope, policy = chosen.scope, chosen.scope.policy
+    listed = Results.of(release.target for release in chosen.releases).targets
     judged, unasked = {}, list[GateFinding]()
-    for release in choice.releases:
+    for release in chosen.releases:
         if allow_fakes or release.target.kind == "real":
             asked, rest = scope.split(release.target)
             judged[asked.setup] = replace(release, target=asked)
@@ -82,15 +78,15 @@ def decide(
     named = list(filter(scope.names, targets))
     lacking = {setup: release.lacking for setup, release in judged.items()}
     outcomes = claim_outcomes(scope.sheets, targets, policy, lacking)
-    old = Matrix.of(release.target for release in baseline)
-    drift = diff(old, Matrix.of(targets if scope.compares else ()))
+    old = Results.of(release.target for release in baseline)
+    drift = diff(old, Results.of(targets if scope.compares else ()))
     earlier = {pair.new.setup: pair.old for pair in drift.pairs}
 
     faults = [fault for target in named for fault in _faults(judged[target.setup], scope)]
     findings = [_waived(fault, policy, today) for fault in (*faults, *drifted_cells(drift))]
     excused = [*findings, *(_waived(fault, policy, today) for fault in unasked)]
     findings += _idle_waivers(policy, targets, excused, today)
-    findings += _too_little(listed, choice.shard, outcomes)
+    findings += _too_little(listed, chosen.shard, outcomes)
     if scope.compares and targets and not drift.cells_compared:
         findings.append(_missing("the baseline has no known cell in common with the matrix"))
     findings += _absent_targets(listed, policy)
@@ -105,7 +101,7 @@ def decide(
     findings += not_compared(drift, scope)
     findings += (each for target in named for each in wrong_claims(target, Verdict.UNDERCLAIMED))
     findings += (note for target in named for note in _notes(target))
-    findings += choice.findings
+    findings += chosen.findings
     for fault in unasked:
         if fault.target and scope.names(fault.target):
             findings += set_apart(fault)
@@ -115,7 +111,7 @@ def decide(
     return Decision(tuple(shown), tuple(findings), outcomes, inferred)
 
 
-def _faults(release: Release, scope: Scope) -> Iterator[GateFinding]:
+def _faults(release: JudgedRelease, scope: Scope) -> Iterator[GateFinding]:
     """Whoever installed a version earlier has an earlier engine, so a fault with any counts."""
     yield from wrong_claims(release.target, Verdict.OVERCLAIMED)
     yield from _unmet(release.target, scope)
@@ -197,7 +193,7 @@ def _missing(says: str, target: TargetResult | None = None, row: str = "") -> Ga
 
 
 def _unreliable(
-    release: Release, old: TargetResult | None, scope: Scope, today: date
+    release: JudgedRelease, old: TargetResult | None, scope: Scope, today: date
 ) -> Iterator[GateFinding]:
     """What is stale, missing or unknown in a required target. `old` is its pair in the baseline."""
     target = release.target
@@ -249,7 +245,7 @@ def _notes(target: TargetResult) -> Iterator[GateFinding]:
                 yield GateFinding(note, "a claim could not be judged", target, row, (claim,))
 
 
-def _inferred(releases: Iterable[Release], in_baseline: bool) -> Iterator[InferredCell]:
+def _inferred(releases: Iterable[JudgedRelease], in_baseline: bool) -> Iterator[InferredCell]:
     for release in releases:
         for row, grounds in release.inferred.items():
             yield InferredCell(release.target, row, grounds, in_baseline)

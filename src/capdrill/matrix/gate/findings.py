@@ -7,13 +7,13 @@ shown. A waiver lifts the first, and never the second.
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from capdrill.claims.records import Claim, ClaimSheet, Remedy, Unread
+from capdrill.claims.claim import Claim, ClaimSheet, Remedy, UnreadClaim
 from capdrill.core.errors import Exit
 from capdrill.core.names import Selector
 from capdrill.matrix.diff import Change
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.gate.waivers import Waiver
-from capdrill.truth.inference import Grounds
+from capdrill.truth.lineage import Backing
 from capdrill.truth.records import JudgedClaim, TargetResult, Verdict
 
 
@@ -66,7 +66,7 @@ class ClaimOutcome:
     """What became of one claim in the user's files: a verdict, or the reason why there is none."""
 
     sheet: ClaimSheet
-    claim: Claim | Unread
+    claim: Claim | UnreadClaim
     # One of these two is set.
     verdict: Verdict | None = None
     gap: NotJudged | None = None
@@ -99,6 +99,8 @@ class GateFinding:
     waived_by: Waiver | None = None
     # Claims that went unjudged, all for one reason.
     unjudged: tuple[ClaimOutcome, ...] = ()
+    # What it misses is for `track` to drill, and not for `run`.
+    tracked: bool = False
 
     @property
     def exit(self) -> Exit:
@@ -115,7 +117,7 @@ class InferredCell:
 
     target: TargetResult
     row: str
-    grounds: Grounds
+    grounds: Backing
     in_baseline: bool = False
 
 

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.claim import ClaimSheet
 from capdrill.core.errors import Exit
 from capdrill.core.names import Selector
-from capdrill.matrix.choosing import Choice, release_at
 from capdrill.matrix.gate.decision import decide
 from capdrill.matrix.gate.findings import Decision, FindingKind, GateFinding, NotJudged
 from capdrill.matrix.gate.policy import Policy, RequiredTarget
+from capdrill.matrix.gate.releases import ChosenReleases, release_at
 from capdrill.matrix.gate.scope import Scope
+from capdrill.matrix.history import Timeline
 from capdrill.matrix.judged_claims import is_about
-from capdrill.matrix.release import Releases
 from capdrill.matrix.selection import selects
-from capdrill.matrix.spans import Timeline
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import describe
 from capdrill.truth.versions import is_prerelease
@@ -65,7 +64,9 @@ def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet
     unpinned = (replace(each, target=replace(each.target, version=None)) for each in policy.targets)
     entries = tuple(each for each in unpinned if selects(each.target, target))
     about = [sheet for sheet in sheets if is_about(sheet, target)]
-    if not entries if policy.targets else sheets and not any(sheet.enabled for sheet in about):
+    if policy.targets and not entries:
+        return None
+    if not policy.targets and sheets and not any(sheet.enabled for sheet in about):
         return None
     if not entries and any((s.profile or DEFAULT_PROFILE) != target.profile for s in about):
         entries = (RequiredTarget(Selector(target.id, target.surface, None, target.profile)),)
@@ -81,15 +82,14 @@ def _scope_for(target: TargetResult, policy: Policy, sheets: Sequence[ClaimSheet
 
 
 def _pin(timeline: Timeline, scope: Scope, today: date, allow_fakes: bool) -> Pin:
-    releases = Releases(timeline)
     newer: list[Shortfall] = []
     stable = [version for version in timeline.versions if not is_prerelease(version)]
     for version in reversed(stable or timeline.versions):
         if version in timeline.listing.withdrawn:
             newer.append(Shortfall(version, Exit.BROKEN, "deprecated or yanked"))
             continue
-        release = release_at(releases, version, scope)
-        decision = decide(Choice([release], scope), today, allow_fakes=allow_fakes)
+        release = release_at(timeline, version, scope, timeline.row_names)
+        decision = decide(ChosenReleases([release], scope), today, allow_fakes=allow_fakes)
         if decision.exit is Exit.OK:
             waived = sorted({each.row for each in decision.findings if each.waived_by})
             return Pin(timeline, release.target, tuple(newer), tuple(waived))
@@ -108,7 +108,7 @@ def _in_short(decision: Decision) -> str:
 
 
 def _reasons(finding: GateFinding) -> Iterator[tuple[str, str]]:
-    """Each as a few words, and the row that they are about."""
+    """The reasons of a finding: each in a few words, with the row that it is about."""
     target, row = finding.target, finding.row
     for outcome in finding.unjudged:
         yield "not drilled" if outcome.gap is NotJudged.NO_CELL else "not judged", outcome.column

@@ -11,9 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from capdrill.claims.everyday import Column
-from capdrill.claims.naming import Naming, agent_key, cell_key, column_key
-from capdrill.claims.words import NONE
+from capdrill.claims.claim import NONE, Column
+from capdrill.claims.names import Naming, agent_key, cell_key, column_key
 from capdrill.core.files.text import read_text, refuse_endless_numbers
 from capdrill.core.files.yamldoc import FLAGS, Doc, parse_yaml
 from capdrill.core.jsondata import Json

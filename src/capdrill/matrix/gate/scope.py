@@ -7,7 +7,7 @@ all are. Which versions of them are judged is in `releases`.
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from capdrill.claims.records import HANDSHAKE, ClaimSheet
+from capdrill.claims.claim import HANDSHAKE, ClaimSheet
 from capdrill.matrix.gate.policy import Need, Policy, RequiredTarget, RequiredValue
 from capdrill.matrix.judged_claims import claims_about, speaks_of, with_claims
 from capdrill.matrix.selection import selects

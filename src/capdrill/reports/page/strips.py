@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from capdrill.matrix.history import History
-from capdrill.matrix.spans import Shift, Span
+from capdrill.matrix.history import History, Shift, Span
 from capdrill.reports import phrases
 from capdrill.reports.overview import RowPast
 from capdrill.truth.records import TargetResult

@@ -1,7 +1,7 @@
 from samples import target
 
-from capdrill.claims.records import HANDSHAKE, Claim, ClaimSheet
-from capdrill.matrix.judging import with_claims
+from capdrill.claims.claim import HANDSHAKE, Claim, ClaimSheet
+from capdrill.matrix.judged_claims import with_claims
 
 
 def sheet(value, source="a.yaml:3", agent="alpha", **fields):

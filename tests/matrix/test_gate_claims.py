@@ -13,17 +13,16 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from samples import saved, target
 
+from capdrill.claims.claim import HANDSHAKE
 from capdrill.claims.files import read_claims
-from capdrill.claims.records import HANDSHAKE
 from capdrill.core.places import DATA
-from capdrill.matrix.file import load_matrix
-from capdrill.matrix.gate import gate
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.policy import Policy, read_policy
-from capdrill.reports.accounts_view import coverage
-from capdrill.reports.gate_view import gate_summary
+from capdrill.matrix.file import open_results
+from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.policy import Policy, read_policy
+from capdrill.reports.gate import coverage, gate_summary
 from capdrill.reports.next_steps import drill_step
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
+from capdrill.truth.results import Results
 
 CELLS = {"images": True, "interrupt": False, "fork_history": ["replay"]}
 CODEX = target("codex", "2.0.0", CELLS)
@@ -37,7 +36,7 @@ def decide(text, *targets, policy="", name="t.csv", today=None):
         rules.write_text(policy)
         read = read_policy(rules) if policy else Policy()
         sheets = read_claims([claims], read.naming)
-        return gate(Matrix.of(targets or [CODEX]), read, today or date.today(), sheets=sheets)
+        return gate(Results.of(targets or [CODEX]), read, today or date.today(), sheets=sheets)
 
 
 def drill_command(accounts):
@@ -45,7 +44,7 @@ def drill_command(accounts):
 
 
 def outcome(decision):
-    return decision.exit, [each.gap for each in decision.accounts if each.gap]
+    return decision.exit, [each.gap for each in decision.outcomes if each.gap]
 
 
 @pytest.mark.parametrize(
@@ -67,8 +66,8 @@ def outcome(decision):
 def test_an_unjudged_promise_stops_the_gate(line, gap, said, command):
     decision = decide(TRUE + line)
     assert outcome(decision) == (3, [gap])
-    assert said in decision.accounts[1].why
-    drill = drill_command(decision.accounts[1:])
+    assert said in decision.outcomes[1].why
+    drill = drill_command(decision.outcomes[1:])
     assert drill.startswith(f"capdrill run {command}") if command else drill is None
     if gap != "unclear":
         assert outcome(decide(TRUE + line.replace("yes", "no"))) == (0, [gap])
@@ -77,7 +76,7 @@ def test_an_unjudged_promise_stops_the_gate(line, gap, said, command):
 def test_a_row_without_a_cell():
     decision = decide("agent,images,resume\ncodex,yes,yes")
     assert outcome(decision) == (3, ["row_not_drilled"])
-    assert drill_command(decision.accounts[1:]) == "capdrill run codex@2.0.0 --row resume"
+    assert drill_command(decision.outcomes[1:]) == "capdrill run codex@2.0.0 --row resume"
     absent = target("codex", cells=CELLS, not_applicable={"resume": "it has no sessions"})
     assert outcome(decide("agent,images,resume\ncodex,yes,yes", absent)) == (3, ["unknown"])
 
@@ -102,7 +101,7 @@ def test_each_version_answers_for_its_own_claims():
     assert outcome(decide(table, old, CODEX)) == (0, [])
     decision = decide(table)
     assert outcome(decision) == (3, ["version_not_drilled"])
-    assert "where fork_history would be overclaimed" in decision.accounts[0].why
+    assert "where fork_history would be overclaimed" in decision.outcomes[0].why
 
 
 def test_a_profile_answers_for_the_agent_only_where_the_policy_says_so():
@@ -130,7 +129,7 @@ def test_a_spec_that_is_switched_off_is_counted_and_not_required():
 def test_columns_without_a_row_fail_only_on_request():
     table, strict = "agent,images,Skills,Voice\ncodex,yes,yes,no", "columns_without_a_row: fail\n"
     assert outcome(decide(table)) == (0, ["no_row", "no_row"])
-    assert coverage(decide(table).accounts) == (
+    assert coverage(decide(table).outcomes) == (
         "judged 1 of your 3 claims; 2 are in columns that capdrill has no row for"
     )
     assert decide(table, policy=strict).exit == 3
@@ -156,7 +155,7 @@ def test_the_printed_lines_settle_all_at_once():
     stopped = decide(table)
     assert stopped.exit == 3
     settled = decide(table, policy=pasted(stopped))
-    assert [each.verdict or each.gap for each in settled.accounts] == [
+    assert [each.verdict or each.gap for each in settled.outcomes] == [
         *("confirmed", "confirmed", "overclaimed"),
         *("no_agent", "no_agent"),
     ]
@@ -193,7 +192,7 @@ def test_a_column_about_something_else_has_a_line_too():
 def test_a_broken_table_stops_the_gate_and_the_others_are_judged(table, why):
     page = table + "\n\n|Agent|Cancel|\n|-|-|\n|Codex|{}|"
     stopped = decide(page.format("❌"), name="t.md", policy="rows: [images, auto_run]")
-    (unread,) = (each for each in stopped.accounts if each.required)
+    (unread,) = (each for each in stopped.outcomes if each.required)
     assert why in unread.why
     assert decide(page.format("❌"), name="t.md").exit == 3
     assert decide(page.format("✅"), name="t.md").exit == 1
@@ -206,7 +205,7 @@ def test_a_stray_byte_in_prose_changes_nothing():
 def test_a_fork_is_not_pasted_text():
     assert decide("agent,Fork\ncodex,✅").exit == 1
     assert decide("agent,fork_history\ncodex,✅").exit == 0
-    assert [each.verdict for each in decide("agent,Fork\ncodex,❌").accounts] == ["confirmed"]
+    assert [each.verdict for each in decide("agent,Fork\ncodex,❌").outcomes] == ["confirmed"]
 
 
 def test_the_result_is_about_the_agents_that_the_claims_name(capdrill, tmp_path):
@@ -256,7 +255,7 @@ def test_the_aliases_of_a_target_file_reach_the_gate(capdrill, tmp_path):
 
 
 def test_a_readme_against_the_committed_matrix():
-    matrix = load_matrix(DATA / "reports")
+    matrix = open_results(DATA / "reports")
     readme = (
         "| Agent | Cancel | Skills |\n|-|-|-|\n| Claude Code | ✅ | ✅ |\n| OpenHands | ✅ | ✅ |"
     )
@@ -378,7 +377,7 @@ def test_a_true_table_that_is_fully_drilled_passes_whatever_the_handshakes_say(p
     targets = [with_handshake(each, data.draw) for each in (*targets, target("cline"))]
     decision = decide(text, *targets, name=name, policy=policy)
     assert decision.exit == 0, text
-    assert sum(each.verdict == "confirmed" for each in decision.accounts) == claimed, text
+    assert sum(each.verdict == "confirmed" for each in decision.outcomes) == claimed, text
 
 
 # A title, and a value of its row with which every promise is false.
