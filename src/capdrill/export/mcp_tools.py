@@ -58,12 +58,12 @@ class AgentArguments(_SetupArguments):
         return matrix.agent(self.agent, **self.setup())
 
 
-class Tool(_Arguments):
+class McpTool(_Arguments):
     @abstractmethod
     def answer(self, matrix: Matrix) -> Reply: ...
 
 
-class ProviderToolCapabilities(_SetupArguments, Tool):
+class ProviderToolCapabilities(_SetupArguments, McpTool):
     """Everything that was observed of a provider. `supported` is null where it is unknown."""
 
     cli: str = Field(description="A gateway's name for the provider, like claude or mistral.")
@@ -94,7 +94,7 @@ class ProviderToolCapabilities(_SetupArguments, Tool):
         }
 
 
-class SwapTool(Tool):
+class SwapTool(McpTool):
     """A swap from one agent onto another, with a warning if a swap back would start over."""
 
     source: AgentArguments
@@ -104,7 +104,7 @@ class SwapTool(Tool):
         return asdict(self.source.find(matrix).swap_plan(self.destination.find(matrix)))
 
 
-class InstructionsFile(AgentArguments, Tool):
+class InstructionsFile(AgentArguments, McpTool):
     """Which instructions file to write into the workspace. On a yes, the value is its name."""
 
     others: list[AgentArguments] = Field([], description="Agents that must read the same file.")
@@ -114,7 +114,7 @@ class InstructionsFile(AgentArguments, Tool):
         return asdict(self.find(matrix).instructions_file(*others))
 
 
-def _decision(name: str, method: Callable[..., Any]) -> type[Tool]:
+def _decision(name: str, method: Callable[..., Any]) -> type[McpTool]:
     """The tool for a method of Agent whose arguments are plain values."""
     _, *parameters = inspect.signature(method).parameters.values()
     arguments: dict[str, Any] = {}
@@ -122,7 +122,7 @@ def _decision(name: str, method: Callable[..., Any]) -> type[Tool]:
         default = ... if each.default is each.empty else each.default
         arguments[each.name] = each.annotation, Field(default, description=HELP.get(each.name))
 
-    class DecisionTool(AgentArguments, Tool):
+    class DecisionTool(AgentArguments, McpTool):
         def answer(self, matrix: Matrix) -> Reply:
             return asdict(method(self.find(matrix), **self.model_dump(include=set(arguments))))
 
@@ -133,11 +133,11 @@ def _feature(answer: Answer) -> Reply:
     return {"supported": None if answer.unknown else answer.yes, **asdict(answer)}
 
 
-_ABOUT_SEVERAL_AGENTS: dict[str, type[Tool]] = {
+_ABOUT_SEVERAL_AGENTS: dict[str, type[McpTool]] = {
     "swap_plan": SwapTool,
     "instructions_file": InstructionsFile,
 }
-TOOLS: dict[str, type[Tool]] = {"provider_tool_capabilities": ProviderToolCapabilities}
+TOOLS: dict[str, type[McpTool]] = {"provider_tool_capabilities": ProviderToolCapabilities}
 TOOLS |= {
     name: _ABOUT_SEVERAL_AGENTS.get(name) or _decision(name, method)
     for name, method in vars(Agent).items()

@@ -4,7 +4,7 @@ import json
 
 from capdrill.core.jsondata import Json
 from capdrill.truth.document import FORMAT_VERSION
-from capdrill.truth.fields import Key, keys_of
+from capdrill.truth.fields import Stored, keys_of
 from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict, rows_in
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row, Shape
@@ -66,7 +66,7 @@ def _record_of(record: type, required: dict[str, Json], optional: dict[str, Json
     )
 
 
-def _key(key: Key) -> Json:
+def _key(key: Stored) -> Json:
     """A key that is not required may also be null."""
     schema = dict(_BY_KIND[key.kind])
     if key.words:

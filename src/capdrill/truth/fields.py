@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, NoReturn, TypeVar, get_args, get_
 T = TypeVar("T")
 
 
-class Key(NamedTuple):
+class Stored(NamedTuple):
     """How a field of a dataclass is stored. It annotates those whose type does not say it all."""
 
     description: str = ""
@@ -35,12 +35,12 @@ _KINDS: dict[object, str] = {
 
 
 @cache
-def keys_of(record: type) -> dict[str, Key]:
+def keys_of(record: type) -> dict[str, Stored]:
     """The plain fields of a dataclass. Those that hold records or any value are its reader's."""
     keys = {}
     for field in fields(record):
         annotated = get_origin(field.type) is Annotated
-        hint, key = get_args(field.type) if annotated else (field.type, Key())
+        hint, key = get_args(field.type) if annotated else (field.type, Stored())
         default = field.default if field.default_factory is MISSING else field.default_factory()
         if kind := key.kind or _KINDS.get(hint):
             required = key.required or default is MISSING

@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
 from capdrill.truth import vocabulary
-from capdrill.truth.fields import Key
+from capdrill.truth.fields import Stored
 from capdrill.truth.rows import ROWS, Row, Starts, Value, describe
 
 # A word, a flag, auto_run's patterns, or a bare count from a table.
@@ -43,12 +43,12 @@ class Resumes(StrEnum):
 class JudgedClaim:
     """What a source said of a cell, and what came of comparing the two."""
 
-    source: Annotated[str, Key("FILE:LINE, or initialize for the agent's own answer.")]
+    source: Annotated[str, Stored("FILE:LINE, or initialize for the agent's own answer.")]
     value: ClaimValue
     verdict: Verdict
-    note: Annotated[str, Key("What the verdict rests on.")] = ""
-    mode: Annotated[str, Key("The mode that a claim about auto_run names.")] = ""
-    never: Annotated[bool, Key("Its patterns are of commands that must never run.")] = False
+    note: Annotated[str, Stored("What the verdict rests on.")] = ""
+    mode: Annotated[str, Stored("The mode that a claim about auto_run names.")] = ""
+    never: Annotated[bool, Stored("Its patterns are of commands that must never run.")] = False
 
     @property
     def said(self) -> ClaimValue:
@@ -65,18 +65,20 @@ class Cell:
     """A value, or None and the reason why it is unknown."""
 
     value: Value | None
-    reason: Annotated[str, Key("Why all or a part of the value is unknown, or what limits it.")] = (
-        ""
-    )
+    reason: Annotated[
+        str, Stored("Why all or a part of the value is unknown, or what limits it.")
+    ] = ""
     claims: tuple[JudgedClaim, ...] = ()
-    evidence: Annotated[str, Key("A folder, relative to the matrix.")] = ""
+    evidence: Annotated[str, Stored("A folder, relative to the matrix.")] = ""
     # It tells "the agent changed" from "the drill changed".
-    drill: Annotated[str, Key("NAME@REVISION of the drill. In format 1, a digest.")] = ""
-    untried: Annotated[Texts, Key("Ways that could not be tried. Their absence is not a no.")] = ()
+    drill: Annotated[str, Stored("NAME@REVISION of the drill. In format 1, a digest.")] = ""
+    untried: Annotated[
+        Texts, Stored("Ways that could not be tried. Their absence is not a no.")
+    ] = ()
     # No further observation settles it.
-    disputed: Annotated[bool, Key("It is unknown because observations disagree.")] = False
+    disputed: Annotated[bool, Stored("It is unknown because observations disagree.")] = False
     started: Annotated[
-        Starts, Key("By mode and command: whether one that was stopped had started, if known.")
+        Starts, Stored("By mode and command: whether one that was stopped had started, if known.")
     ] = field(default_factory=dict)
 
     @property
@@ -119,42 +121,47 @@ class TargetResult:
 
     id: str
     surface: str
-    version: Annotated[str, Key("Of the package that the surface installs.")]
-    profile: Annotated[str, Key(required=True)] = vocabulary.DEFAULT_PROFILE
-    engine: Annotated[str | None, Key("The agent that an adapter bundles.")] = None
+    version: Annotated[str, Stored("Of the package that the surface installs.")]
+    profile: Annotated[str, Stored(required=True)] = vocabulary.DEFAULT_PROFILE
+    engine: Annotated[str | None, Stored("The agent that an adapter bundles.")] = None
     kind: Annotated[
-        str, Key("A fake proves only the harness.", required=True, words=("real", "fake"))
+        str, Stored("A fake proves only the harness.", required=True, words=("real", "fake"))
     ] = "real"
-    model: Annotated[str, Key(required=True, words=vocabulary.MODELS)] = "scripted"
-    isolation: Annotated[str, Key(default="unrecorded")] = "namespace"
-    image: Annotated[str, Key("Of a container.")] = ""
-    platform: Annotated[str, Key(required=True)] = ""
+    model: Annotated[str, Stored(required=True, words=vocabulary.MODELS)] = "scripted"
+    isolation: Annotated[str, Stored(default="unrecorded")] = "namespace"
+    image: Annotated[str, Stored("Of a container.")] = ""
+    platform: Annotated[str, Stored(required=True)] = ""
     root: bool | None = None
-    observed_on: Annotated[str, Key(kind="day", required=True)] = ""
+    observed_on: Annotated[str, Stored(kind="day", required=True)] = ""
     # It tells the later of two target files.
-    observed_at: Annotated[str, Key("In a store: the time of that day, in UTC.")] = ""
+    observed_at: Annotated[str, Stored("In a store: the time of that day, in UTC.")] = ""
     # Empty: those of the day of the install.
-    as_of: Annotated[str, Key("The day whose dependencies it was installed with.", "day")] = ""
+    as_of: Annotated[str, Stored("The day whose dependencies it was installed with.", "day")] = ""
     licence: str = ""
     terms: str = ""
-    recipe: Annotated[str, Key("A digest of how the agent is configured and started.")] = ""
+    recipe: Annotated[str, Stored("A digest of how the agent is configured and started.")] = ""
     cells: Mapping[str, Cell] = field(default_factory=dict)
     not_applicable: Annotated[
-        TextByKey, Key("Rows that turned out not to apply, and have no cell, each with the reason.")
+        TextByKey,
+        Stored("Rows that turned out not to apply, and have no cell, each with the reason."),
     ] = field(default_factory=dict)
     absent_by: Annotated[
-        TextByKey, Key("In a store: the drill that found each of those not to apply.")
+        TextByKey, Stored("In a store: the drill that found each of those not to apply.")
     ] = field(default_factory=dict)
     resumes: Annotated[
-        Resumes | None, Key("What the controls found.", "text", words=tuple(Resumes))
+        Resumes | None, Stored("What the controls found.", "text", words=tuple(Resumes))
     ] = None
-    in_other_shards: Annotated[Texts, Key("In a shard: the rows dealt to the other shards.")] = ()
-    notes: Annotated[Texts, Key("Remarks for a reader.")] = ()
+    in_other_shards: Annotated[
+        Texts, Stored("In a shard: the rows dealt to the other shards.")
+    ] = ()
+    notes: Annotated[Texts, Stored("Remarks for a reader.")] = ()
     note_sources: Annotated[
-        TextByKey, Key("The notes that a file of claims gave rise to, each with that file.")
+        TextByKey, Stored("The notes that a file of claims gave rise to, each with that file.")
     ] = field(default_factory=dict)
-    aliases: Annotated[Texts, Key("What tables call the agent, from a user's target file.")] = ()
-    run_arguments: Annotated[Texts, Key("For `capdrill run`, where its label is not enough.")] = ()
+    aliases: Annotated[Texts, Stored("What tables call the agent, from a user's target file.")] = ()
+    run_arguments: Annotated[
+        Texts, Stored("For `capdrill run`, where its label is not enough.")
+    ] = ()
     # What its rows mean. In the file, all targets share these.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False, repr=False)
     # Where it stands for several runs: each row's own `observed_on` and `as_of`. Never written.
