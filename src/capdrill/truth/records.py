@@ -5,12 +5,11 @@ the writer, the JSON Schema and the TypeScript reader's checks all follow from t
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from datetime import date
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from operator import attrgetter
-from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, NamedTuple, TypeAlias, TypeVar
 
 from capdrill.truth import vocabulary
 from capdrill.truth.fields import Stored
@@ -182,20 +181,16 @@ class TargetResult:
         return self.kind == "fake" or self.id.startswith(vocabulary.FAKE_PREFIX)
 
     @property
-    def setup(self) -> Any:  # MOVED: DrilledSetup
+    def setup(self) -> DrilledSetup:
         return _setup(_setup_parts(self))
 
     @property
-    def lineage(self) -> Any:  # MOVED: DrilledSetup
+    def lineage(self) -> DrilledSetup:
         """What all the versions of one target have in common: its setup, without the version."""
         return _setup(_setup_parts(self), version="")
 
     def drilled(self, row: str) -> bool:
         return row in self.cells or row in self.not_applicable
-
-    def dated_for(self, row: str) -> "TargetResult":
-        days = self.row_days.get(row)
-        return replace(self, observed_on=days[0], as_of=days[1]) if days else self
 
     @property
     def initial_mode(self) -> str | None:
@@ -207,13 +202,6 @@ class TargetResult:
     @property
     def row_names(self) -> set[str]:
         return {*self.cells, *self.not_applicable, *self.in_other_shards}
-
-    def outdated(self, today: date, max_age_days: int) -> str:
-        """Why it is too old or too new to rely on, if it is."""
-        age = (today - date.fromisoformat(self.observed_on)).days
-        if age < -1:  # one day ahead is another time zone
-            return "which is in the future"
-        return f"which is stale after {max_age_days} days" if age > max_age_days else ""
 
 
 def grouped(

@@ -15,7 +15,6 @@ from collections.abc import Iterator, Mapping
 
 from capdrill.truth.document import MatrixError, format_of, locate, read_json, read_target
 from capdrill.truth.fields import Fields
-from capdrill.truth.folding import settled  # MOVED
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows.described import KnownRows
 
@@ -87,7 +86,6 @@ class StoreReader(Mapping[str, list[TargetResult]]):
                 files += _files(runs, agent, surface)
         self.rows = self._rows.known
         self.surfaces = tuple(sorted(surfaces))
-        self.agents = tuple(self._files)
         self.file_count = sum(map(len, self._files.values()))
 
     def files(self, agent: str) -> list[str]:
@@ -110,17 +108,6 @@ class StoreReader(Mapping[str, list[TargetResult]]):
         run = read_target(root, self._rows)
         self._rows.complete(run.row_names)
         return run
-
-
-class Store(StoreReader):  # MOVED: use Results.open
-    def __bool__(self) -> bool:
-        return True
-
-    def runs(self, agent: str) -> list[TargetResult]:
-        return self.get(agent, [])
-
-    def all_results(self) -> list[TargetResult]:
-        return [result for agent in self for result in settled(self[agent])]
 
 
 def _word(name: str) -> str:
