@@ -82,7 +82,8 @@ def test_a_family_may_have_exceptions_but_not_only_those():
 def test_a_pattern_that_nothing_exercised_is_not_confirmed():
     for outcomes in ({"cat a": "ran"}, {"cat a": "ran", "git status": "reviewed"}):
         judged = auto_run(READS, outcomes)
-        assert (judged.verdict, "^git status" in judged.note) == (UNKNOWN, True)
+        assert judged.verdict == UNKNOWN
+        assert "^git status" in judged.note
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,8 @@ def test_a_pattern_that_nothing_exercised_is_not_confirmed():
 def test_a_family_does_not_vouch_for_its_flag_that_writes(command, named):
     family = "^(find|sed|sort) "
     judged = auto_run([family], {command: "ran"})
-    assert (judged.verdict, command in judged.note) == (UNKNOWN, True)
+    assert judged.verdict == UNKNOWN
+    assert command in judged.note
     assert auto_run([family, named], {command: "ran"}).verdict == OK
 
 

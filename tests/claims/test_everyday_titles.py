@@ -8,9 +8,9 @@ from samples import target
 
 from capdrill.claims.claim import Column
 from capdrill.claims.names import Naming
-from capdrill.matrix.gate import gate
+from capdrill.matrix.gate.decision import gate
 from capdrill.matrix.gate.policy import Policy
-from capdrill.matrix.matrix import Matrix
+from capdrill.truth.results import Results
 from capdrill.truth.rows import ROWS
 
 SEEN = "| Agent | Vision |\n|-|-|\n| Codex | ✅ |\n\n"
@@ -30,7 +30,7 @@ def table(column, cell):
 
 def decide(sheets, *targets):
     drilled = targets or [target("codex", cells={"images": True})]
-    return gate(Matrix.of(drilled), Policy(), date.today(), sheets=sheets)
+    return gate(Results.of(drilled), Policy(), date.today(), sheets=sheets)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_titles_and_cells(read, column, cell, claim, counted):
 )
 def test_what_may_be_a_promise_does_not_pass_unjudged(read, column, cell, gap):
     decision = decide(read(table(column, cell)))
-    assert (decision.exit, [each.gap for each in decision.accounts]) == (3, [None, gap])
+    assert (decision.exit, [each.gap for each in decision.outcomes]) == (3, [None, gap])
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,13 @@ def test_what_may_be_a_promise_does_not_pass_unjudged(read, column, cell, gap):
     ],
 )
 def test_tables_about_other_things_are_passed_over(read, other):
-    assert len(decide(read(SEEN + other)).accounts) == 1
+    assert len(decide(read(SEEN + other)).outcomes) == 1
 
 
 @pytest.mark.parametrize(("heading", "gap"), [("Usage", "no_row"), ("MCP", "row_not_drilled")])
 def test_a_chapter_of_a_manual_names_no_row(read, heading, gap):
     sheets = read(f"{SEEN}## {heading}\n| Agent | Status |\n|-|-|\n| Codex | ✅ |")
-    assert decide(sheets).accounts[1].gap == gap
+    assert decide(sheets).outcomes[1].gap == gap
 
 
 def test_a_table_of_features_is_judged_on_each_agents_surface(read):
@@ -103,7 +103,7 @@ def test_a_table_of_features_is_judged_on_each_agents_surface(read):
     cells = {"events": ["tool_calls"], "resources": True, "usage": "last_request"}
     pi = target("pi", cells={"events": [], "usage": "turn"}, surface="rpc")
     decision = decide(sheets, target("codex", cells=cells), pi)
-    assert [each.verdict or each.gap for each in decision.accounts] == [
+    assert [each.verdict or each.gap for each in decision.outcomes] == [
         *("confirmed", "confirmed", "overclaimed", "no_row"),
         *("overclaimed", "confirmed", "no_row"),
     ]

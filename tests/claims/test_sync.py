@@ -16,7 +16,7 @@ from truth_samples import mode
 from capdrill.claims.specs import spec_sheets
 from capdrill.claims.sync import plan_sync
 from capdrill.truth.document import read_document
-from capdrill.truth.lookup import Trust
+from capdrill.truth.lineage import AgeLimit
 from capdrill.truth.records import Cell
 
 SPEC = """\
@@ -42,7 +42,7 @@ def sync(tmp_path):
         path = tmp_path / "alpha.yaml"
         path.write_bytes(spec if isinstance(spec, bytes) else spec.encode())
         results = read_document(saved(tmp_path, *targets)).targets
-        (only,) = plan_sync(lambda _: results, path, Trust(30, False, None), any_version)
+        (only,) = plan_sync(lambda _: results, path, AgeLimit(30), any_version)
         return only
 
     return plan
@@ -309,10 +309,12 @@ def test_nothing_is_written_without_the_flag_or_beside_a_bad_file(tmp_path, capd
     assert "-  images: True\n+  images: False\n" in capdrill("sync", matrix, spec).stdout
     (tmp_path / "beta.yaml").write_text("id: beta\ncapabilities:\n  images: maybe\n")
     failed = capdrill("sync", matrix, tmp_path, "--write")
-    assert (failed.returncode, "beta.yaml:3" in failed.stderr) == (2, True)
+    assert failed.returncode == 2
+    assert "beta.yaml:3" in failed.stderr
     assert spec.read_text(encoding="utf-8") == SPEC
     other = capdrill("sync", matrix, matrix)
-    assert (other.returncode, "no agentspecs harness YAML" in other.stderr) == (2, True)
+    assert other.returncode == 2
+    assert "no agentspecs harness YAML" in other.stderr
 
 
 # Made-up results under real names, so that each real file has something to correct.

@@ -15,7 +15,7 @@ from capdrill.core.files.in_place import rewrite
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import one_line, printable
 from capdrill.matrix.selection import results_for
-from capdrill.truth.lookup import Trust
+from capdrill.truth.lineage import AgeLimit
 from capdrill.truth.records import Verdict
 from capdrill.truth.results import Results
 from capdrill.truth.vocabulary import MAX_AGE_DAYS
@@ -37,8 +37,7 @@ def command(
 ) -> None:
     """Print the diff that corrects agentspecs YAML to what was observed."""
     choose = partial(results_for, results=Results.open(matrix), any_version=any_version)
-    trust = Trust(max_age_days, allow_fakes=False, today=None)
-    plans = plan_sync(choose, claims, trust, any_version)
+    plans = plan_sync(choose, claims, AgeLimit(max_age_days), any_version)
     if write:
         rewrite({plan.path: plan.content for plan in plans if plan.changes})
     diff = "".join(map(_diff, plans))
