@@ -67,7 +67,7 @@ def test_a_target_file_is_named_by_its_path():
 
 def test_a_shipped_target_is_offered_without_reading_its_file():
     drilled = target("codex", cells={"images": False})
-    with mock.patch("capdrill.reports.next_steps.find_setup") as find_setup:
+    with mock.patch("capdrill.targets.catalog.find_setup") as find_setup:
         step = repeat_step(drilled, ["images"], Path())
     assert step.command == "capdrill run codex@1.0.0 --row images"
     find_setup.assert_not_called()

@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 
 import pytest
 from drilling import entries, environment, values, wrapped_fake
-from report_samples import saved_run
+from report_samples import every_cell
+from samples import saved, target
 
 
 def in_shell(command, folder):
@@ -76,6 +77,6 @@ def test_the_command_for_a_row_that_was_not_drilled_runs(drilled, capdrill):
 
 
 def test_the_command_for_the_other_rows_runs(capdrill, tmp_path):
-    saved_run(tmp_path / "my run")
+    saved(tmp_path / "my run", target(cells=every_cell()))
     (command,) = commands_in(capdrill("show", "my run", cwd=tmp_path).stdout)
     assert "provider_error" in in_shell(command, tmp_path).stdout

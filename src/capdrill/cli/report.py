@@ -15,18 +15,22 @@ from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.page.matrix import matrix_html
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     HTML = "html"
     MARKDOWN = "markdown"
     JUNIT = "junit"
     ALLURE = "allure"
 
 
-FILE_NAMES = {Format.HTML: "report.html", Format.MARKDOWN: "report.md", Format.JUNIT: "junit.xml"}
+FILE_NAMES = {
+    ReportFormat.HTML: "report.html",
+    ReportFormat.MARKDOWN: "report.md",
+    ReportFormat.JUNIT: "junit.xml",
+}
 MARKS = {
-    Format.HTML: [page.MARK],
-    Format.MARKDOWN: ["# Capability matrix\n", " cell"],
-    Format.JUNIT: ['<testsuites name="capdrill"'],
+    ReportFormat.HTML: [page.MARK],
+    ReportFormat.MARKDOWN: ["# Capability matrix\n", " cell"],
+    ReportFormat.JUNIT: ['<testsuites name="capdrill"'],
 }
 ALLURE_FOLDER = Path("allure-results")
 
@@ -36,7 +40,7 @@ def command(
         list[Path],
         typer.Argument(metavar="MATRIX...", help="Matrices, their folders, or stores, in any mix."),
     ],
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="The kind of report.")],
+    format: Annotated[ReportFormat, typer.Option(case_sensitive=False, help="The kind of report.")],
     place: Annotated[
         str | None,
         typer.Option(
@@ -49,15 +53,15 @@ def command(
     """Write matrices and stores as an HTML page, Markdown, JUnit XML or Allure results."""
     runs, out = Runs.of(map(open_results, paths)), Path(place) if place else None
     match format:
-        case Format.ALLURE:
+        case ReportFormat.ALLURE:
             write_allure(matrix_cases(runs), out or ALLURE_FOLDER)
             print(f"Wrote {out or ALLURE_FOLDER}", file=sys.stderr)
             return
-        case Format.HTML:
+        case ReportFormat.HTML:
             text = matrix_html(runs)
-        case Format.MARKDOWN:
+        case ReportFormat.MARKDOWN:
             text = matrix_markdown(runs)
-        case Format.JUNIT:
+        case ReportFormat.JUNIT:
             text = junit_xml(matrix_cases(runs))
     if out is None:
         sys.stdout.buffer.write(text.encode())

@@ -231,6 +231,12 @@ class History(Timeline):
         beside = (each.result for each in given[:-1] if each.folder is given[-1].folder)
         return [self.superseded(result) for result in beside]
 
+    @property
+    def earlier(self) -> list[TargetResult]:
+        """Each version that a matrix gave, with the cells that a newer version has replaced."""
+        given = {each.result.version: each.result for each in self.found if not each.stored}
+        return list(map(self.superseded, given.values()))
+
     def superseded(self, result: TargetResult) -> TargetResult:
         """The result with only the cells that a newer version has replaced."""
         rows = (row for row in result.cells if self.sources[row].version != result.version)

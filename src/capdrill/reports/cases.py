@@ -23,7 +23,7 @@ from allure_commons.utils import md5, now, uuid4
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET
-from capdrill.matrix.history import History, Runs
+from capdrill.matrix.history import Runs
 from capdrill.reports import phrases
 from capdrill.reports.escape import flat, xml_text
 from capdrill.reports.events import Moment
@@ -67,16 +67,10 @@ class ReportedCase:
 
 def matrix_cases(runs: Runs) -> Iterator[ReportedCase]:
     for line in Overview(runs).lines:
-        for result, folder in _tested(line.history):
-            yield from _cases(line, result, folder)
-
-
-def _tested(history: History) -> Iterator[tuple[TargetResult, Path]]:
-    """Each version that a matrix has. Of a store, only the newest word on each row."""
-    given = {each.result.version: each.result for each in history.found if not each.stored}
-    for result in (*map(history.superseded, given.values()), *history.current):
-        if row := next(iter(result.cells), None):
-            yield result, history.found[history.place_of(result, row)].folder
+        for result in (*line.history.earlier, *line.history.current):
+            if row := next(iter(result.cells), None):
+                folder = line.history.found[line.history.place_of(result, row)].folder
+                yield from _cases(line, result, folder)
 
 
 def _cases(line: AgentLine, target: TargetResult, folder: Path) -> Iterator[ReportedCase]:
@@ -224,8 +218,3 @@ def _allure_result(case: ReportedCase, files: AllureFileLogger) -> allure.TestRe
         attachments=list(attached(case.attachments)),
         **times,
     )
-
-
-Case = ReportedCase  # MOVED
-Outcome = CaseOutcome  # MOVED
-Step = CaseStep  # MOVED

@@ -1,25 +1,29 @@
 """The commands that `gate` and `diff` offer. One is offered only if it would run as printed."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from capdrill.claims.claim import Claim
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
+from capdrill.core.places import PACKAGE
 from capdrill.matrix.diff import Cause, Change
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
 from capdrill.reports.phrases import as_argument, repeat_options, run_command
 from capdrill.reports.summary import SummaryEntry
-from capdrill.targets.catalog import built_in_names, find_setup, find_target
-from capdrill.targets.packages import VERSION
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, UNKNOWN_VERSION
+
+if TYPE_CHECKING:
+    from capdrill.targets.spec import Setup, Target
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
 _SHARED_FLAGS = ("--drills", "--isolation", "--image")
@@ -51,8 +55,9 @@ def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> Next
 
 def _is_as_shipped(target: TargetResult) -> bool:
     """Its label then needs no check, for which a gate would read a file for each agent."""
-    is_release = bool(VERSION.fullmatch(target.version))
-    return target.id in built_in_names() and target.profile == DEFAULT_PROFILE and is_release
+    shipped = {file.stem for file in PACKAGE.glob("targets/agents/*.yaml")}
+    is_release = bool(re.fullmatch(r"[0-9]+(\.[0-9]+)*", target.version))
+    return target.id in shipped and target.profile == DEFAULT_PROFILE and is_release
 
 
 def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
@@ -63,7 +68,7 @@ def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
         return NextStep("drill")
     try:
         options = _options(first.namesake, (), folder) if first.namesake else [wanted.name]
-        target = find_target(options[0])[0]
+        target = _target(options[0])[0]
         argument = _argument(options[0], wanted)
     except InputError as error:
         return NextStep("drill", limit=_no_target(error))
@@ -118,7 +123,7 @@ def _run_step(
     label: str, options: Sequence[str], rows: Sequence[str], checks_rows: bool = True
 ) -> NextStep:
     try:
-        find_setup(options[0])
+        _setup(options[0])
     except InputError as error:
         return NextStep(label, limit=_no_target(error))
     possible, limit = _within_reach(options, rows) if checks_rows else (rows, "")
@@ -151,10 +156,10 @@ def _evidence(target: TargetResult, rows: Sequence[str], folder: Path) -> Eviden
 
 def _argument(typed: str, wanted: Selector) -> str:
     """The wanted setup, with the name or the file by which a setup of its agent was typed."""
-    target, selector = find_target(typed)
+    target, selector = _target(typed)
     name = typed.removesuffix(str(replace(selector, name="")))
     with suppress(InputError):
-        find_setup(argument := str(replace(wanted, name=name)))
+        _setup(argument := str(replace(wanted, name=name)))
         if not target.needs_account:
             return argument
     return str(replace(wanted, name=name, version=None))  # it is not installed from a registry
@@ -163,7 +168,7 @@ def _argument(typed: str, wanted: Selector) -> str:
 def _for_any_release(options: Sequence[str], wanted: Selector) -> list[str]:
     """The target and flags for `bisect` or `track`. There are none if it has no releases."""
     with suppress(InputError):
-        if wanted.version != UNKNOWN_VERSION and find_setup(_argument(options[0], wanted)).version:
+        if wanted.version != UNKNOWN_VERSION and _setup(_argument(options[0], wanted)).version:
             unpinned = _argument(options[0], replace(wanted, version=None))
             return [unpinned, *_flags(options, _SHARED_FLAGS)]
     return []
@@ -178,7 +183,7 @@ def _within_reach(options: Sequence[str], rows: Sequence[str]) -> tuple[list[str
     from capdrill.drill.suite import load_suite  # slow to import
 
     suite, live = load_suite(), "--live" in options
-    features = find_setup(options[0]).features(upgrades="--upgrade-from" in options, live=live)
+    features = _setup(options[0]).features(upgrades="--upgrade-from" in options, live=live)
     obstacles = {}
     for row in rows:
         if row in suite.rows:
@@ -188,3 +193,15 @@ def _within_reach(options: Sequence[str], rows: Sequence[str]) -> tuple[list[str
     said = [f"cannot drill {row}: {why}" for row, why in obstacles.items() if why]
     limit = f"`{run_command(options, ())}` {'; '.join(said)}. A policy's `rows` can leave that out"
     return [row for row in rows if not obstacles.get(row)], limit if said else ""
+
+
+def _target(typed: str) -> tuple["Target", Selector]:
+    from capdrill.targets.catalog import find_target  # slow to import
+
+    return find_target(typed)
+
+
+def _setup(typed: str) -> "Setup":
+    from capdrill.targets.catalog import find_setup  # slow to import
+
+    return find_setup(typed)
