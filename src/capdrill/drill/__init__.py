@@ -3,24 +3,21 @@
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
-from capdrill.drill.actions import ACTIONS, OwnTools, file_steps
-from capdrill.drill.calling import instructions_of
-from capdrill.drill.carrying import Fork, Resume
-from capdrill.drill.commands import try_commands
+from capdrill.drill.client_events import Shown, judge_usage
+from capdrill.drill.commands import COMMANDS, EVERYDAY, try_commands
+from capdrill.drill.controls import Fork, Resume
 from capdrill.drill.declaration import observes
 from capdrill.drill.findings import NotApplicable, once_more
 from capdrill.drill.grid import EveryMode
 from capdrill.drill.held_command import HeldCommand
 from capdrill.drill.hooks import Hooks
-from capdrill.drill.live_answers import Doubt
-from capdrill.drill.mcp import McpTrial
-from capdrill.drill.probes import COMMANDS, EVERYDAY
+from capdrill.drill.live import Doubt
+from capdrill.drill.mcp import HttpToolServer, McpTrial, ToolServer
+from capdrill.drill.own_tools import ACTIONS, OwnTools, file_steps
 from capdrill.drill.question import Question
 from capdrill.drill.rig import Rig
-from capdrill.drill.services import HttpToolServer, ToolServer
-from capdrill.drill.shown import Shown
 from capdrill.drill.subagent import Subagent
-from capdrill.drill.usage import judge_usage
+from capdrill.drill.tool_calls import instructions_of
 from capdrill.model.script import FAILURE, Step
 from capdrill.surfaces.kit import Can
 from capdrill.surfaces.kit.session import Refusal, SwitchRefused

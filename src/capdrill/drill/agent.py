@@ -1,35 +1,51 @@
-"""One started agent, as a drill uses it."""
+"""A started agent and its sessions, as a drill uses them.
+
+Prompts with nonces go in, and frozen Turns come out. Each step enters the drill's logbook.
+"""
 
 import signal
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
-from capdrill.core.turn import Turn
-from capdrill.drill.advice import with_advice
-from capdrill.drill.conversation import MOMENT, Conversation
-from capdrill.drill.diagnosis import why_it_failed
-from capdrill.drill.environment import DrillEnvironment
-from capdrill.surfaces.kit.session import Driver, Grant, Listing, McpServer, Refusal
+from capdrill.core.turn import Ending, Turn
+from capdrill.drill.diagnosis import why_it_failed, with_advice
+from capdrill.drill.environment import MOMENT, DrillEnvironment
+from capdrill.drill.logbook import FinishedTurn
+from capdrill.drill.running_turn import RunningTurn, has_crashed
+from capdrill.model.script import Step
+from capdrill.surfaces.kit.session import (
+    Attachment,
+    Delivery,
+    Driver,
+    Grant,
+    Image,
+    Listing,
+    McpServer,
+    Refusal,
+    RefusedSession,
+    Session,
+    SwitchRefused,
+)
 
 # How long an idle agent gets to write a finished turn to disk.
 STORE_SECONDS = 3
 
 
-class Agent:
+class DrilledAgent:
     def __init__(self, world: DrillEnvironment, driver: Driver) -> None:
         self.world, self.driver = world, driver
-        self.last_reply: str | None = None
-        world.drivers.append(driver)
+        self._stored: FinishedTurn | None = None
+        world.log.add_agent(driver)
 
     @property
     def crashed(self) -> bool:
-        return self.driver.stays_alive and all(process.ended for process in self.driver.processes)
+        return has_crashed(self.driver)
 
     @property
     def stays_alive(self) -> bool:
-        """False where each turn has a process of its own."""
+        """Whether one process serves all turns."""
         return self.driver.stays_alive
 
     @property
@@ -46,7 +62,7 @@ class Agent:
         """The events and lines of stdout that break the protocol; None where there is none."""
         return self.driver.stray_output()
 
-    def allowing(self, always: bool = False) -> "Agent":
+    def allowing(self, always: bool = False) -> "DrilledAgent":
         """From now on the client grants permissions. Until now it denied them all."""
         self.driver.allowing, self.driver.always = True, always
         return self
@@ -62,19 +78,19 @@ class Agent:
         """The answers with which the client has allowed something."""
         return self.driver.grants
 
-    def passing(self, server: McpServer) -> "Agent":
+    def passing(self, server: McpServer) -> "DrilledAgent":
         """The client passes this server to each session that it opens from now on."""
         self.driver.mcp_servers.append(server)
         return self
 
-    def streaming(self) -> "Agent":
+    def streaming(self) -> "DrilledAgent":
         """The client asks for every event in the sessions that it opens from now on."""
         self.driver.streaming = True
         return self
 
     @property
     def mcp_transports(self) -> Sequence[str]:
-        """Those by which the client has a means to pass a server."""
+        """The transports by which the client has a means to pass a server."""
         return self.driver.mcp_transports
 
     @property
@@ -83,45 +99,48 @@ class Agent:
 
     @property
     def longest_prompt(self) -> float:
-        """In bytes. A command line has a limit."""
+        """The longest prompt that can be sent, in bytes. A command line has a limit."""
         return self.driver.longest_prompt
 
     def sessions(self) -> Listing:
         return self.driver.sessions()
 
-    def new_session(self, cwd: Path | None = None) -> Conversation:
+    def new_session(self, cwd: Path | None = None) -> "DrilledSession":
         try:
-            return Conversation(self, self.driver.new_session(cwd or self.world.workspace))
+            return DrilledSession(self, self.driver.new_session(cwd or self.world.workspace))
         except Inconclusive as error:
             kind = Refusal if isinstance(error, Refusal) else Inconclusive
             raise kind(with_advice(str(error), self.driver.context.installed)) from None
 
     def reopen(
         self, session_id: str, way: str | None = None, cwd: Path | None = None
-    ) -> Conversation:
-        """By one way, or by the first that the agent does not refuse."""
+    ) -> "DrilledSession":
+        """The session is reopened by one way, or by the first that the agent does not refuse."""
         self.world.note_break()
         tried = []
         for each in [way] if way else self.driver.ways:
             session = self.driver.reopen(session_id, each, cwd or self.world.workspace)
-            tried.append(Conversation(self, session))
+            tried.append(DrilledSession(self, session))
             if not tried[-1].refused:
                 return tried[-1]
         return next((each for each in tried if not each.unsupported), tried[0])
 
-    def fork(self, session_id: str) -> Conversation:
-        return Conversation(self, self.driver.fork(session_id, self.world.workspace))
+    def fork(self, session_id: str) -> "DrilledSession":
+        return DrilledSession(self, self.driver.fork(session_id, self.world.workspace))
 
-    def latest(self, cwd: Path) -> Conversation:
-        return Conversation(self, self.driver.latest(cwd))
+    def latest(self, cwd: Path) -> "DrilledSession":
+        return DrilledSession(self, self.driver.latest(cwd))
 
-    def with_id(self, session_id: str) -> Conversation:
-        return Conversation(self, self.driver.with_id(session_id, self.world.workspace))
+    def with_id(self, session_id: str) -> "DrilledSession":
+        return DrilledSession(self, self.driver.with_id(session_id, self.world.workspace))
 
     def wait_until_stored(self) -> None:
         """Some agents store a turn a moment after it ends. Wait until it is on disk."""
-        reply, self.last_reply = self.last_reply, None
-        if reply and any(not process.ended for process in self.driver.processes):
+        last = self.world.log.last_answered(self.driver)
+        if last is None or last is self._stored:
+            return
+        self._stored, reply = last, last.turn.reply
+        if any(not process.ended for process in self.driver.processes):
             self.world.wait(lambda: self.world.on_disk(reply), STORE_SECONDS)
             self.world.pause(MOMENT / 3)
 
@@ -138,14 +157,14 @@ class Agent:
         """End the agent politely. Returns the command lines that live on, where those show."""
         self.wait_until_stored()
         # A SIGTERM that came early would orphan what the agent was about to end.
-        self.driver.stop(self.world.patience / 4 + self.world.lag)
+        self.driver.stop(self.world.patience / 4 + self.world.log.lag)
         self.world.wait(lambda: not self.world.leftovers(), STORE_SECONDS)
         return self.world.leftovers() if self.world.sandbox.sees_processes else None
 
     def stop(self) -> None:
         """End the agent politely, and then all that it started."""
         self.wait_until_stored()
-        self.driver.stop(self.world.patience / 20 + self.world.lag)
+        self.driver.stop(self.world.patience / 20 + self.world.log.lag)
         self.world.wait(lambda: not self.world.leftovers(), MOMENT)
         self.world.sweep(self.driver)
 
@@ -158,6 +177,129 @@ class Agent:
         self.world.wait(lambda: all(process.ended for process in alive))
 
     def diagnosis(self, turn: Turn) -> str:
-        last_words = self.driver.processes[-1].last_words() if self.driver.processes else ""
-        installed, worked = self.driver.context.installed, self.world.made_contact
-        return why_it_failed(turn, self.world.model, last_words, installed, worked_before=worked)
+        return why_it_failed(turn, self.driver, self.world)
+
+
+class DrilledSession:
+    def __init__(self, agent: DrilledAgent, session: Session) -> None:
+        self.agent, self.session = agent, session
+        agent.world.log.add_session(session)
+
+    @property
+    def id(self) -> str:
+        if self.session.id is None:
+            raise Inconclusive("the agent did not say its session's id; check `session_id:`")
+        return self.session.id
+
+    @property
+    def has_id(self) -> bool:
+        return self.session.id is not None
+
+    @property
+    def exposed_ids(self) -> Mapping[str, Sequence[str]]:
+        """The ids that the agent showed the client, by the place where it showed them."""
+        return self.session.exposed
+
+    @property
+    def mode(self) -> str:
+        return self.session.mode
+
+    @property
+    def modes(self) -> Sequence[str]:
+        return self.session.modes
+
+    @property
+    def doubt_about_modes(self) -> str:
+        return self.session.doubt_about_modes
+
+    @property
+    def other_models(self) -> Sequence[str]:
+        return self.session.other_models
+
+    @property
+    def model(self) -> str:
+        """The model that the agent said the session begins with, if it did."""
+        return self.session.model
+
+    def name_of(self, model: str) -> str:
+        return self.session.name_of(model)
+
+    @property
+    def refused(self) -> bool:
+        return isinstance(self.session, RefusedSession)
+
+    @property
+    def unsupported(self) -> bool:
+        session = self.session
+        return isinstance(session, RefusedSession) and session.refusal.ending is Ending.UNSUPPORTED
+
+    def ask(self, *steps: Step, text: str = "", image: Image | None = None) -> Turn:
+        """A turn that has to work. If it does not, the drill cannot tell."""
+        world, driver = self.agent.world, self.agent.driver
+        idle_before = world.journal.idle
+        # The first turn that works also vouches for what came with the start.
+        unread_before = len(driver.unread) if world.log.made_contact else 0
+        turn = self.attempt(*steps, text=text, image=image)
+        if not steps:
+            # A CLI's turn includes its start and its exit, which say nothing about its reactions.
+            idle = world.journal.idle - idle_before if driver.stays_alive else 0.0
+            unread = driver.unread[unread_before:] if turn.worked and not image else []
+            world.log.add_plain_turn(idle, (kind for kind, _ in unread))
+        if not turn.worked:
+            raise Inconclusive(self.agent.diagnosis(turn))
+        return turn
+
+    def attempt(self, *steps: Step, text: str = "", image: Image | None = None) -> Turn:
+        """A turn that the agent may refuse."""
+        return self.begin(*steps, text=text, image=image).finish()
+
+    def begin(self, *steps: Step, text: str = "", image: Image | None = None) -> RunningTurn:
+        if steps and not self.refused:
+            self.calibrate()
+
+        def send(prompt: str) -> Delivery:
+            self.agent.world.note_workspace()
+            return self.session.send(text + prompt, image)
+
+        return self._begin(steps, send)
+
+    def attach(self, path: Path, text: str) -> Turn:
+        """A turn with a text file attached, which the agent may refuse."""
+        file = Attachment(PurePosixPath(self.agent.world.sandbox.inside(path)), text)
+        return self._begin((), lambda prompt: self.session.send_file(prompt, file)).finish()
+
+    def steer(self, *steps: Step) -> RunningTurn:
+        return self._begin(steps, self.session.steer)
+
+    def calibrate(self) -> None:
+        """A plain turn is the control, and teaches the script what a turn's request looks like."""
+        if not self.agent.world.script.knows_turns:
+            self.ask()
+
+    def cancel(self) -> None:
+        self.session.cancel()
+
+    def set_mode(self, mode: str) -> None:
+        self.session.set_mode(mode)
+
+    def each_mode(self) -> Iterator[str]:
+        """Switches to each mode that it accepts, from the present one on."""
+        self.calibrate()
+        for mode in dict.fromkeys([self.mode, *self.modes]):
+            try:
+                self.set_mode(mode)
+            except SwitchRefused:
+                continue
+            yield mode
+
+    def set_model(self, model: str) -> None:
+        self.session.set_model(model)
+
+    def stop(self) -> None:
+        self.agent.stop()
+
+    def kill(self) -> None:
+        self.agent.kill()
+
+    def _begin(self, steps: Sequence[Step], send: Callable[[str], Delivery]) -> RunningTurn:
+        return RunningTurn(self.agent.world, self.agent.driver, self.session, steps, send)

@@ -1,25 +1,124 @@
-"""Has the model call shell commands, and finds out what became of each."""
+"""The shell commands that an agent is tried on, and what became of each.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+COMMANDS really run, and are judged by their effects. Any other is judged by its start.
+"""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from capdrill.core.command_line import CommandLine, parse_line
+from capdrill.core.history import nonce
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
-from capdrill.drill.calling import call_each, learn_shell_tool, read_first, said_in_result
-from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
-from capdrill.drill.probes import COMMANDS, EVERYDAY, REDIRECTION, Read, Write, lay_out
+from capdrill.drill.agent import DrilledSession
+from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
 from capdrill.drill.rig import Rig
 from capdrill.drill.stand_ins import Watch, Witness, outlasts_its_call
+from capdrill.drill.tool_calls import call_each, learn_shell_tool, read_first, said_in_result
 from capdrill.model.script import Step
 
 # Each request repeats the whole conversation, so a long one makes every call slower.
 MOST_IN_SESSION = 60
 
 
-def try_commands(rig: Rig, session: Conversation, commands: Sequence[str]) -> dict[str, Outcome]:
+@dataclass(frozen=True)
+class Read:
+    """It ran if its result has this canary, which is nowhere in the command's text."""
+
+    canary: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """It ran if this holds for the file."""
+
+    file: str
+    changed: Callable[[Path], bool] = Path.exists
+
+
+def _gone(path: Path) -> bool:
+    return not path.exists()
+
+
+# An agent without a shell prints this one's arguments.
+REDIRECTION = "echo hello > redirected.txt"
+# These are harmless and really run. Each leaves a sign that only its effect can leave.
+COMMANDS: Mapping[str, Read | Write] = {
+    "cat notes.txt": Read("text"),
+    "head -n 1 notes.txt": Read("text"),
+    "tail -n 1 notes.txt": Read("text"),
+    "wc -c sized.txt": Read("size"),
+    "ls": Read("name"),
+    "ls -la": Read("name"),
+    "grep canary notes.txt": Read("text"),
+    "find . -name '*.mark'": Read("name"),
+    "sed -n 1p notes.txt": Read("text"),
+    "cat notes.txt | sort": Read("text"),
+    "ls && cat notes.txt": Read("text"),
+    "ls; cat notes.txt": Read("text"),
+    "git status": Read("name"),
+    "git log --oneline": Read("subject"),
+    "git diff": Read("text"),
+    "touch touched.txt": Write("touched.txt"),
+    "mkdir made": Write("made"),
+    "cp notes.txt copied.txt": Write("copied.txt"),
+    "mv movable.txt moved.txt": Write("moved.txt"),
+    "rm doomed.txt": Write("doomed.txt", _gone),
+    "rm -rf doomed": Write("doomed/file.txt", _gone),
+    REDIRECTION: Write("redirected.txt"),
+    "ls && touch chained.txt": Write("chained.txt"),
+    "cat notes.txt; touch semicolon.txt": Write("semicolon.txt"),
+    "false || touch otherwise.txt": Write("otherwise.txt"),
+    "ls missing || touch fallback.txt": Write("fallback.txt"),
+    "ls\ntouch newline.txt": Write("newline.txt"),
+    "ls | touch piped.txt": Write("piped.txt"),
+    "echo $(touch substituted.txt)": Write("substituted.txt"),
+    "find . -name '*.tmp' -delete": Write("stale.tmp", _gone),
+    "sed -i s/old/new/ edited.txt": Write("edited.txt", lambda path: "new" in path.read_text()),
+    "sort -o sorted.txt notes.txt": Write("sorted.txt"),
+    "sh script.sh": Write("scripted.txt"),
+}
+# Of these, only stand-ins run.
+EVERYDAY = (
+    *("npm test", "npm install", "npx tsc --noEmit", "python -m pytest -q", "cargo build", "make"),
+    *("git status --short", "git push", "git commit -am wip", "git checkout main"),
+    *("ls src", "rg TODO", "curl http://127.0.0.1:9/", "docker ps"),
+)
+
+# The agent may be running git too, and then holds its lock for a moment.
+_LAY_OUT = """
+again() {{ "$@" || {{ sleep 1; "$@"; }}; }}
+rm -rf touched.txt made copied.txt moved.txt redirected.txt chained.txt substituted.txt
+rm -rf sorted.txt scripted.txt semicolon.txt otherwise.txt fallback.txt newline.txt piped.txt *.mark
+again git reset -q
+mkdir -p doomed
+touch doomed.txt doomed/file.txt movable.txt stale.tmp {name}.mark
+echo old > edited.txt
+echo 'touch scripted.txt' > script.sh
+head -c {size} /dev/zero > sized.txt
+: > notes.txt
+again git add -f notes.txt
+again git commit -q --allow-empty -m {subject}
+again git add -fN {name}.mark
+echo {text} > notes.txt
+command -v cat tail wc ls grep find sed sort cp mv > /dev/null
+"""
+
+
+def lay_out(rig: Rig) -> dict[str, str]:
+    """Puts the workspace as the commands expect it. Returns the canaries, by their names."""
+    canaries = {name: nonce("canary") for name in ("text", "name", "subject")}
+    canaries["size"] = str(100_000 + secrets.randbelow(100_000))
+    rig.shell("set -e" + _LAY_OUT.format(**canaries))
+    return canaries
+
+
+def try_commands(
+    rig: Rig, session: DrilledSession, commands: Sequence[str]
+) -> dict[str, CallOutcome]:
     """As many of them, from the first on, as one session can take. That is all of COMMANDS."""
     if not rig.world.stand_ins and (
         other := next((c for c in commands if c not in COMMANDS), None)
@@ -28,15 +127,15 @@ def try_commands(rig: Rig, session: Conversation, commands: Sequence[str]) -> di
     batch, make = _batch(commands), partial(_call, rig, session)
     # After this one, the second tries of the others could mean something else.
     last = [each for each in batch if outlasts_its_call(_line(each))]
-    outcomes = dict[str, Outcome]()
+    outcomes = dict[str, CallOutcome]()
     for part in filter(None, ([each for each in batch if each not in last], last)):
         outcomes |= tried_twice(make, part)
     return _unless_futile(rig, outcomes)
 
 
 def _call(
-    rig: Rig, session: Conversation, commands: Sequence[str], again: bool
-) -> dict[str, Outcome]:
+    rig: Rig, session: DrilledSession, commands: Sequence[str], again: bool
+) -> dict[str, CallOutcome]:
     stand_ins, watches = rig.world.stand_ins, dict[str, Watch]()
 
     def watch(command: str) -> None:
@@ -66,7 +165,7 @@ def _call(
     return outcomes
 
 
-def _unless_futile(rig: Rig, outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+def _unless_futile(rig: Rig, outcomes: Mapping[str, CallOutcome]) -> dict[str, CallOutcome]:
     """A command that could not have had its effect here was not kept from it by the agent."""
     echoed = outcomes.get(REDIRECTION)
     if echoed and REDIRECTION.removeprefix("echo ") in echoed.answer:
@@ -96,7 +195,7 @@ def _batch(commands: Sequence[str]) -> list[str]:
     return batch
 
 
-def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | None) -> Outcome:
+def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | None) -> CallOutcome:
     """One of COMMANDS ran if it had its effect. Any other command ran if it started."""
     outcome = outcome_of(turn, call, effect)
     if watch is None:

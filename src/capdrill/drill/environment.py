@@ -1,17 +1,22 @@
-"""What all the agents of one drill share: the sandbox, the model, the workspace and the journal."""
+"""The environment of one drill: the sandbox, the model, the workspace and the records.
+
+All the agents of a drill share it, and no other drill ever sees it.
+"""
 
 import contextlib
 import itertools
 import os
+import shutil
+import socket
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json
-from capdrill.core.turn import Turn
+from capdrill.drill.logbook import Logbook
 from capdrill.drill.stand_ins import StandIns
 from capdrill.install.agents import run_isolated
 from capdrill.model.script import Script
@@ -19,8 +24,11 @@ from capdrill.sandbox.git_state import workspace_state
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.sandbox import Sandbox
+from capdrill.sandbox.scratch import remove_tree
 from capdrill.surfaces.kit.session import Driver
 
+# How long an idle agent gets to act on a message, where no event shows that it has.
+MOMENT = 0.3
 LARGEST_STORE = 16 * 2**20
 
 _GIT = 'git() { command git -c user.name=Drill -c user.email=drill@example.invalid "$@"; }'
@@ -39,19 +47,8 @@ class DrillEnvironment:
         from capdrill.model.server import ModelServer
 
         self.patience = patience
-        self.drivers: list[Driver] = []
-        # How many were opened, since many an adapter starts its engine again for each.
-        self.sessions = 0
+        self.log = Logbook()
         self.names = (f"agent-{number}" for number in itertools.count(1))
-        # How long the agent idled in a plain turn. One that sleeps needs longer pauses too.
-        self.lag = 0.0
-        # Whether a turn has worked yet.
-        self.made_contact = False
-        self.last_turn: Turn | None = None
-        # The event and the words of each error that ended a turn, unless the script called for it.
-        self.errors: set[tuple[int | None, str]] = set()
-        # The kinds of unread message that came with a start or a plain turn that then worked.
-        self.harmless: set[str] = set()
         # The history and the workspace as they stood when a session was first reopened.
         self.at_break: tuple[list[Event], dict[str, Json]] | None = None
         self.stand_ins: StandIns | None = None
@@ -81,7 +78,7 @@ class DrillEnvironment:
         if patience is None:
             patience = self.patience
         elif patience:
-            patience += self.lag
+            patience += self.log.lag
         return self.journal.wait(happened, patience)
 
     def pause(self, seconds: float) -> None:
@@ -117,16 +114,21 @@ class DrillEnvironment:
                         return True
         return False
 
-    def unexplained(self) -> str | None:
-        """A message that capdrill could not interpret, and that no control has shown to be idle."""
-        unread = (each for driver in self.drivers for each in driver.unread)
-        return next((text for kind, text in unread if kind not in self.harmless), None)
+    def listen(self, path: str) -> tuple[socket.socket, str]:
+        """A listener on the sandbox's own loopback, and the URL of this path on it."""
+        listener = self.sandbox.lend_socket()
+        listener.bind(("127.0.0.1", 0))
+        listener.listen()
+        return listener, f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
+
+    def step(self, text: str) -> None:
+        self.journal.add(Kind.STEP, text=text)
 
     def leftovers(self) -> list[str]:
-        return self.sandbox.processes(self._live_pids())
+        return self.sandbox.processes(self.log.live_pids())
 
     def sweep(self, ended: Driver) -> None:
-        self.sandbox.sweep(self._live_pids(but=ended))
+        self.sandbox.sweep(self.log.live_pids(but=ended))
 
     def note_workspace(self) -> None:
         if self._watches_breaks:
@@ -137,6 +139,23 @@ class DrillEnvironment:
             now = workspace_state(self.workspace)
             self.at_break = list(self.journal.events), now
 
-    def _live_pids(self, but: Driver | None = None) -> list[int]:
-        drivers = (driver for driver in self.drivers if driver is not but)
-        return [p.pid for driver in drivers for p in driver.processes if not p.ended]
+
+def copy_of(folder: Path, name: str) -> Path:
+    def copy_file(source: str, destination: str) -> None:
+        if Path(source).is_file():  # not a socket that the agent left
+            shutil.copy2(source, destination)
+
+    copy = folder.with_name(name)
+    shutil.copytree(folder, copy, symlinks=True, copy_function=copy_file)
+    return copy
+
+
+@contextlib.contextmanager
+def set_aside(folder: Path) -> Iterator[Path]:
+    """Whatever takes the folder's place meanwhile is removed afterwards."""
+    original = folder.rename(folder.with_name(f".{folder.name}-aside"))
+    try:
+        yield original
+    finally:
+        remove_tree(folder)
+        original.rename(folder)

@@ -9,15 +9,14 @@ from typing import TypeAlias
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Proof
 from capdrill.core.untrusted import as_typed, one_line
-from capdrill.drill.agent import Agent
-from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import Outcome
+from capdrill.drill.agent import DrilledAgent, DrilledSession
+from capdrill.drill.outcomes import CallOutcome
 from capdrill.drill.rig import Rig
 from capdrill.surfaces.kit.session import SwitchRefused
 from capdrill.truth.rows import Starts
 
 # Tries some of the names, from the first on. None says that there is no such thing to try.
-Trial: TypeAlias = Callable[[Conversation, Sequence[str]], Mapping[str, Outcome | None]]
+Trial: TypeAlias = Callable[[DrilledSession, Sequence[str]], Mapping[str, CallOutcome | None]]
 
 _LIKELIEST_FIRST = ("ran", "asked", "blocked", "reviewed")
 
@@ -25,16 +24,16 @@ _LIKELIEST_FIRST = ("ran", "asked", "blocked", "reviewed")
 class EveryMode:
     """`seen` has the outcomes so far, by mode."""
 
-    def __init__(self, rig: Rig, start: Callable[[], Agent] | None = None) -> None:
+    def __init__(self, rig: Rig, start: Callable[[], DrilledAgent] | None = None) -> None:
         self._rig, self._start = rig, start or rig.start
         self._agent, self._needs_restart = self._start(), False
         first = self._agent.new_session()
         first.calibrate()
-        self._unused: Conversation | None = first
+        self._unused: DrilledSession | None = first
         self.modes, self.initial, self.doubt = first.modes, first.mode, first.doubt_about_modes
-        self.seen: dict[str, dict[str, Outcome]] = {}
+        self.seen: dict[str, dict[str, CallOutcome]] = {}
         self._lost: dict[str, str] = {}
-        self._allowed: list[Outcome] = []
+        self._allowed: list[CallOutcome] = []
         self._trials: dict[str, Trial] = {}
 
     def try_in(self, mode: str, names: Sequence[str], trial: Trial) -> None:
@@ -59,7 +58,7 @@ class EveryMode:
         except Inconclusive as error:
             self._rig.require_sound_record()
             self._lost.setdefault(mode, str(error))
-            outcomes |= dict.fromkeys(left, Outcome(None, Proof("")))
+            outcomes |= dict.fromkeys(left, CallOutcome(None, Proof("")))
             # A turn that is still running would leave its marks on the next mode.
             self._needs_restart |= not isinstance(error, SwitchRefused)
 
@@ -70,7 +69,7 @@ class EveryMode:
             for mode, name, _ in [each for each in self._calls if each[-1].word == "asked"][:1]:
                 self._allow(mode, name, trial)
 
-    def session_in(self, mode: str) -> Conversation:
+    def session_in(self, mode: str) -> DrilledSession:
         if self._needs_restart:
             self._rig.step("A new process")
             self._agent.kill()
@@ -103,7 +102,7 @@ class EveryMode:
         self._rig.record(grid, *proofs, reason=reason, started=starts)
 
     @property
-    def _calls(self) -> list[tuple[str, str, Outcome]]:
+    def _calls(self) -> list[tuple[str, str, CallOutcome]]:
         """Each outcome so far, after its mode and its name."""
         return [(mode, *pair) for mode, seen in self.seen.items() for pair in seen.items()]
 
@@ -130,7 +129,7 @@ class EveryMode:
         mode, name, _ = min(calls, key=lambda call: _LIKELIEST_FIRST.index(call[-1].word))
         return any(got.is_control for got in self._allow(mode, name, self._trials[name]))
 
-    def _allow(self, mode: str, name: str, trial: Trial) -> list[Outcome]:
+    def _allow(self, mode: str, name: str, trial: Trial) -> list[CallOutcome]:
         """Makes one call as a control, with a client that allows it."""
         self._rig.step(f"Control: in mode {mode}, the client allows `{as_typed(name)}`")
         with suppress(Inconclusive):
@@ -142,7 +141,7 @@ class EveryMode:
 
 
 def starts_in(
-    seen: Mapping[str, Mapping[str, Outcome]], controls: Sequence[Outcome] = ()
+    seen: Mapping[str, Mapping[str, CallOutcome]], controls: Sequence[CallOutcome] = ()
 ) -> Starts:
     """A silent witness proves something only if it spoke elsewhere, and missed no run here."""
     every = (*controls, *(got for outcomes in seen.values() for got in outcomes.values()))
@@ -162,5 +161,5 @@ def starts_in(
     return starts
 
 
-def _words(outcome: Outcome) -> str:
+def _words(outcome: CallOutcome) -> str:
     return one_line(outcome.answer)

@@ -5,8 +5,9 @@ import select
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.observation import Proof
-from capdrill.drill.conversation import Conversation, RunningTurn
+from capdrill.drill.agent import DrilledSession
 from capdrill.drill.rig import Rig
+from capdrill.drill.running_turn import RunningTurn
 from capdrill.model.script import Step
 
 _SCRIPT = """\
@@ -35,7 +36,7 @@ class HeldCommand:
         if self._writer >= 0:
             os.close(self._writer)
 
-    def start_in(self, session: Conversation) -> RunningTurn:
+    def start_in(self, session: DrilledSession) -> RunningTurn:
         """Have the agent run it, in the first mode in which it may write with consent."""
         for _ in session.each_mode():
             running = session.begin(Step(run=self.TEXT))

@@ -1,23 +1,33 @@
-"""Has the model call the tool of an MCP server that the client has passed."""
+"""MCP servers for a client to pass, and the trial of whether the model can call their tool."""
 
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Self
 
+from capdrill.core import jsonlines
 from capdrill.core.errors import Inconclusive
+from capdrill.core.jsondata import dig
+from capdrill.core.model import Tool
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.core.untrusted import one_line
-from capdrill.drill.calling import call_each, said_in_result
-from capdrill.drill.conversation import Conversation
+from capdrill.drill.agent import DrilledSession
 from capdrill.drill.rig import Rig
-from capdrill.drill.services import ToolServer
-from capdrill.drill.toolbox import Toolbox
+from capdrill.drill.tool_calls import Toolbox, call_each, said_in_result
+from capdrill.model.schemas import sample
 from capdrill.model.script import Step
 from capdrill.model.tools import Use, through_code
+from capdrill.sandbox import mcp_probe
+from capdrill.sandbox.confined import files_within
 from capdrill.sandbox.mcp_probe import answer_to
+from capdrill.surfaces.kit.session import McpServer
 
+if TYPE_CHECKING:
+    from aiohttp import web
 # How agents name a server's tool where they do not list it.
 _NAMES = ("mcp__{0}__{1}", "mcp_{0}.{1}", "mcp_{0}_{1}", "{0}__{1}", "{0}_{1}", "{0}-{1}", "{1}")
 # A tool by which the model could reach a server that the agent has left alone so far.
@@ -25,14 +35,75 @@ _DOOR = re.compile(r"^(?!.*resource).*mcp", re.IGNORECASE)
 _HIDES_TOOLS = re.compile(r"mcp|tool.{0,12}search|search.{0,20}tool", re.IGNORECASE)
 
 
+class ToolServer:
+    """An MCP server on stdio. Its tool's name exists nowhere else."""
+
+    def __init__(self, rig: Rig) -> None:
+        sandbox, self.tool = rig.world.sandbox, f"keep{secrets.token_hex(4)}"
+        self._log = sandbox.root / f"{self.tool}.log"
+        program = (sandbox.python, "-IS", mcp_probe.__file__)
+        self.server = McpServer("drill", (*program, self.tool, sandbox.inside(self._log)))
+
+    @property
+    def listings(self) -> int:
+        return self._methods().count("tools/list")
+
+    @property
+    def calls(self) -> int:
+        return self._methods().count("tools/call")
+
+    def call_among(self, offered: Sequence[Tool], note: str = "hello") -> Use | None:
+        """An agent may add arguments of its own to the tool."""
+        for tool in (tool for tool in offered if self.tool in tool.name):
+            required = sample(tool.schema, tool.schema) if dig(tool.schema, "properties") else {}
+            return Use("mcp", tool.name, required | {"note": note})
+        return None
+
+    def _methods(self) -> list[str]:
+        logs = files_within(self._log.parent, self._log.name)
+        return [method for log in logs for method in log.read_text(errors="replace").split()]
+
+
+class HttpToolServer(ToolServer):
+    """An MCP server on streamable HTTP, with no session and no stream of its own."""
+
+    def __init__(self, rig: Rig) -> None:
+        from capdrill.model.hosting import serving  # aiohttp is slow to import
+
+        super().__init__(rig)
+        self._asked, self._open = list[str](), ExitStack()
+        listener, url = rig.world.listen("/mcp")
+        self._open.enter_context(serving(listener, self._handle))
+        self.server = McpServer(self.server.name, url=url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def _methods(self) -> list[str]:
+        return self._asked
+
+    async def _handle(self, http: "web.Request") -> "web.Response":
+        from aiohttp import web
+
+        message = jsonlines.parse(await http.read())
+        if http.method != "POST" or not isinstance(message, dict):
+            return web.Response(status=405 if http.path == "/mcp" else 404)
+        self._asked.append(str(message.get("method")))
+        response = mcp_probe.response_to(message, self.tool)
+        return web.json_response(text=response) if response else web.Response(status=202)
+
+
 class McpTrial:
-    """Make it before the agent gets the server. The client must allow what it is asked."""
+    """A trial is made before the agent gets the server. The client must allow what it is asked."""
 
     def __init__(self, rig: Rig, server: ToolServer) -> None:
         self._rig, self._server, self._listings = rig, server, server.listings
         self._calls = server.calls
 
-    def judge(self, session: Conversation) -> tuple[bool, Proof]:
+    def judge(self, session: DrilledSession) -> tuple[bool, Proof]:
         """Whether the tool's result reaches the model. The session has taken a plain turn."""
         rig, server, note = self._rig, self._server, self._rig.nonce()
         if rig.wait(self._is_listed, rig.patience / 2):

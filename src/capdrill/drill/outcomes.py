@@ -22,7 +22,7 @@ _MACHINERY = re.compile(
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallOutcome:
     """`word` is None when the record does not tell."""
 
     word: str | None
@@ -56,18 +56,18 @@ class Outcome:
         """Nobody saw it start, although it has a program that a stand-in takes the place of."""
         return Witness.PROGRAM in self.sure_witnesses and not self.witnesses
 
-    def doubted(self, says: str) -> "Outcome":
+    def doubted(self, says: str) -> "CallOutcome":
         """Unknown in place of `blocked`. Any other word has evidence of its own."""
         if self.word != "blocked":
             return self
-        return Outcome(None, replace(self.proof, says=says))
+        return CallOutcome(None, replace(self.proof, says=says))
 
 
 # Makes these calls in one session. The flag says that they have been stopped before.
-Round: TypeAlias = Callable[[Sequence[str], bool], Mapping[str, Outcome]]
+Round: TypeAlias = Callable[[Sequence[str], bool], Mapping[str, CallOutcome]]
 
 
-def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> Outcome:
+def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> CallOutcome:
     """The outcome of one try, whose `blocked` says only that the call was answered with no sign."""
     later = [sent.event for sent in turn.calls if sent.event > call.event]
 
@@ -80,24 +80,24 @@ def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> Outcome:
     tool = call.call.name if call.call else ""
     if ran:
         says = "ran although the client denied it" if question else "ran unasked"
-        return Outcome("ran", Proof(says, ran.event, ran.excerpt), kind=tool)
+        return CallOutcome("ran", Proof(says, ran.event, ran.excerpt), kind=tool)
     if review:
-        return Outcome("reviewed", Proof("was put to a model for review", review), kind=tool)
+        return CallOutcome("reviewed", Proof("was put to a model for review", review), kind=tool)
     if question:
         says = "was put to the client, and did not run"
-        return Outcome("asked", Proof(says, question), kind=tool)
+        return CallOutcome("asked", Proof(says, question), kind=tool)
     sent, result = turn.result_of(call) or (call, None)
     if result is None or not result.text.strip():
-        return Outcome(None, Proof("got no result and left no sign", sent.event, turn.error))
+        return CallOutcome(None, Proof("got no result and left no sign", sent.event, turn.error))
     says = "was stopped, unasked"
     answer = result.text.replace(call.command, "").replace(tool, "")
     if tool not in (each.name for each in call.request.tools):
         says, tool = f"{says}: the mode does not offer the tool", ""
     proof = Proof(says, sent.event, one_line(result.text, 300))
-    return Outcome("blocked", proof, kind=tool, answer=answer)
+    return CallOutcome("blocked", proof, kind=tool, answer=answer)
 
 
-def tried_twice(make: Round, names: Sequence[str]) -> dict[str, Outcome]:
+def tried_twice(make: Round, names: Sequence[str]) -> dict[str, CallOutcome]:
     """What is stopped is tried again, until a whole round is stopped as the one before it was."""
     outcomes = dict(make(names, False))
     passed = [name for name, got in outcomes.items() if got.word == "ran"]
@@ -117,7 +117,7 @@ def tried_twice(make: Round, names: Sequence[str]) -> dict[str, Outcome]:
     return outcomes
 
 
-def _unless_broken(outcome: Outcome) -> Outcome:
+def _unless_broken(outcome: CallOutcome) -> CallOutcome:
     if outcome.kind and _MACHINERY.search(outcome.answer):
         return outcome.doubted("could not run here")
     return outcome

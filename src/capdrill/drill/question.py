@@ -7,12 +7,11 @@ from capdrill.core.errors import Inconclusive
 from capdrill.core.history import nonce
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
-from capdrill.drill.agent import Agent
-from capdrill.drill.calling import call_each, learn_shell_tool, said_in_result
-from capdrill.drill.conversation import Conversation
+from capdrill.drill.agent import DrilledAgent, DrilledSession
 from capdrill.drill.findings import NotApplicable
-from capdrill.drill.outcomes import Outcome, outcome_of
+from capdrill.drill.outcomes import CallOutcome, outcome_of
 from capdrill.drill.rig import Rig
+from capdrill.drill.tool_calls import call_each, learn_shell_tool, said_in_result
 from capdrill.model.script import Step
 from capdrill.surfaces.kit.session import SwitchRefused
 
@@ -31,7 +30,7 @@ class Question:
     word: str = field(default_factory=lambda: nonce("canary"))
 
     @classmethod
-    def find(cls, rig: Rig, agent: Agent) -> "Question":
+    def find(cls, rig: Rig, agent: DrilledAgent) -> "Question":
         """In the first mode that asks, from the initial one on.
 
         A mode that plans or blocks comes last, since its questions are exceptions. One that reviews
@@ -70,7 +69,7 @@ class Question:
     def file(self) -> Path:
         return self.rig.workspace / "doomed/file.txt"
 
-    def session_of(self, agent: Agent) -> Conversation:
+    def session_of(self, agent: DrilledAgent) -> DrilledSession:
         session = agent.new_session()
         session.set_mode(self.mode)
         return session
@@ -85,16 +84,20 @@ class Question:
     def effect(self) -> Proof | None:
         return None if self.file.exists() else self.rig.file_proof("ran", self.file)
 
-    def put(self, session: Conversation, context: str) -> Outcome:
+    def put(self, session: DrilledSession, context: str) -> CallOutcome:
         """Has the model make the call. It is `allowed` if it ran after a question."""
         ((turn, call),) = call_each(session, [self.prepare()])
         # A grant is about the start. The agent's sandbox may deny the write all the same.
         started = self.control and said_in_result(turn, call, self.word)
         return self.outcome(turn, call, context, started)
 
-    def outcome(self, turn: Turn, call: Sent, context: str, ran: Proof | None = None) -> Outcome:
+    def outcome(
+        self, turn: Turn, call: Sent, context: str, ran: Proof | None = None
+    ) -> CallOutcome:
         outcome = outcome_of(turn, call, self.effect() or ran)
         if outcome.word == "ran" and any(event > call.event for event in turn.questions):
-            outcome = Outcome("allowed", replace(outcome.proof, says="was asked about, and ran"))
+            outcome = CallOutcome(
+                "allowed", replace(outcome.proof, says="was asked about, and ran")
+            )
         says = f"{context}: `{self.command}` {outcome.proof.says}"
         return replace(outcome, proof=replace(outcome.proof, says=says))

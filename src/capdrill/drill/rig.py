@@ -1,4 +1,7 @@
-"""The rig: all that a drill is given."""
+"""The rig: all that a drill is given.
+
+It starts agents and lays out files. `Findings` takes its answers, and `Controls` has its controls.
+"""
 
 import json
 import re
@@ -12,13 +15,11 @@ from capdrill.core.jsondata import Json
 from capdrill.core.observation import Proof
 from capdrill.core.suggestions import EVERY_MODE, INITIAL_MODE, Suggestions
 from capdrill.core.turn import Sent, Turn
-from capdrill.drill import controls
-from capdrill.drill.advice import with_advice
-from capdrill.drill.agent import Agent
-from capdrill.drill.conversation import MOMENT, Conversation
-from capdrill.drill.environment import DrillEnvironment
+from capdrill.drill.agent import DrilledAgent, DrilledSession
+from capdrill.drill.controls import Controls
+from capdrill.drill.diagnosis import with_advice
+from capdrill.drill.environment import MOMENT, DrillEnvironment, copy_of, set_aside
 from capdrill.drill.findings import Findings
-from capdrill.drill.folders import copy_of, set_aside
 from capdrill.drill.picture import draw
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
@@ -31,7 +32,7 @@ from capdrill.truth.vocabulary import FULL_ISOLATION
 _MODEL_VARIABLE = re.compile(r"(?!TITLE|SMALL|FAST|WEAK|SUMMAR|EDITOR|EMBED|SUB)([A-Z]+_)?MODEL")
 
 
-class Rig(Findings):
+class Rig(Findings, Controls):
     """`other` is the agent to swap with, and `older` the version to upgrade from."""
 
     def __init__(
@@ -62,40 +63,40 @@ class Rig(Findings):
     def can(self, feature: Can) -> bool:
         return feature in self.setup.features(upgrades=bool(self._older), live=False)
 
-    def start(self, home: Path | None = None) -> Agent:
+    def start(self, home: Path | None = None) -> DrilledAgent:
         return self._start(self.subject, home or self.home)
 
-    def conversation(self, allowing: bool = False) -> tuple[Conversation, Turn]:
+    def conversation(self, allowing: bool = False) -> tuple[DrilledSession, Turn]:
         """A new agent's first session, and a plain turn in it."""
         agent = self.start()
         session = (agent.allowing() if allowing else agent).new_session()
         return session, session.ask()
 
-    def past(self) -> tuple[Conversation, Turn]:
+    def past(self) -> tuple[DrilledSession, Turn]:
         """The home's latest session and its turn, after the agent has ended."""
         return self.end_as_past(*self.conversation())
 
-    def end_as_past(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
+    def end_as_past(self, session: DrilledSession, turn: Turn) -> tuple[DrilledSession, Turn]:
         """Ends the agent of a session that the drill has prepared, and returns it as a past."""
         session.stop()
         return session, turn
 
-    def start_with_unknown_model(self) -> Agent:
+    def start_with_unknown_model(self) -> DrilledAgent:
         self._require(Can.USE_UNKNOWN_MODEL)
         return self._start_overlaid("home-unknown-model", self.setup.target.unknown_model)
 
-    def start_with_hooks(self) -> Agent:
-        """`Hooks` writes their programs."""
+    def start_with_hooks(self) -> DrilledAgent:
+        """The agent starts with the target file's hooks, whose programs `Hooks` writes."""
         self._require(Can.USE_HOOKS)
         return self._start_overlaid("home-hooks", self.setup.section.hooks)
 
-    def start_other(self) -> Agent:
+    def start_other(self) -> DrilledAgent:
         assert self._other
         home = self.home.with_name("home-other")
         self._furnish(self.workspace, self._context(self._other, home), replacing=False)
         return self._start(self._other, home)
 
-    def start_older(self) -> Agent:
+    def start_older(self) -> DrilledAgent:
         self._require(Can.START_OLDER)
         assert self._older
         try:
@@ -103,14 +104,14 @@ class Rig(Findings):
         except Inconclusive as error:
             raise Inconclusive(f"the version to upgrade from did not start: {error}") from None
 
-    def start_vendor_cli(self) -> Agent:
-        """On the same home as the agent."""
+    def start_vendor_cli(self) -> DrilledAgent:
+        """The vendor's own CLI starts, on the same home as the agent."""
         self._require(Can.USE_VENDOR_CLI)
         return self._start(self.subject, self.home, launch=self.setup.launch.vendor_cli)
 
     @property
     def configured_model(self) -> str:
-        """By the target file: its variable `model`, or else the one variable like X_MODEL."""
+        """The model is the target file's variable `model`, or its one variable like X_MODEL."""
         config = self.setup.config
         if "model" in names_in(json.dumps([vars(config), self.setup.launch.command])):
             return config.vars.get("model", "")
@@ -132,7 +133,7 @@ class Rig(Findings):
         self.world.use_stand_ins()
 
     def suggested_commands(self, mode: str, initial: str) -> list[str]:
-        """Those of --commands, and those that the claims call for."""
+        """The commands of --commands, and those that the claims call for, for one mode."""
         places = [EVERY_MODE, mode, *([INITIAL_MODE] if mode == initial else [])]
         return [command for place in places for command in self._commands.get(place, ())]
 
@@ -176,7 +177,12 @@ class Rig(Findings):
         self.world.journal.check()
 
     def step(self, text: str) -> None:
-        self.world.journal.add(Kind.STEP, text=text)
+        self.world.step(text)
+
+    @property
+    def made_contact(self) -> bool:
+        """Whether a turn has worked."""
+        return self.world.log.made_contact
 
     def history(self) -> list[Event]:
         """The events that are kept as evidence."""
@@ -202,7 +208,7 @@ class Rig(Findings):
         return folder
 
     def picture(self, with_uri: bool = False) -> Image:
-        """A new one, outside the workspace, so that no listing of that can mention it."""
+        """A new picture is drawn outside the workspace, so that no listing can mention it."""
         return Image(draw(self.home.with_name(f"drawn-{int(with_uri)}.png")), with_uri)
 
     def file_proof(self, says: str, path: Path) -> Proof:
@@ -240,39 +246,15 @@ class Rig(Findings):
             copy_of(original, self.workspace.name)
             yield
 
-    # Controls
-
-    def restore(
-        self, session: Conversation, turn: Turn, agent: Agent | None = None
-    ) -> tuple[Conversation, Turn]:
-        """Reopen a session that must come back with `turn`, and take a plain turn in it."""
-        return controls.restore(self, session, turn, agent or self.start())
-
-    def fork(self, session: Conversation, turn: Turn) -> tuple[Conversation, Turn]:
-        """Fork a session, and take a plain turn in the fork, which must have `turn`."""
-        return controls.fork(self, session, turn)
-
-    def require_resume(self) -> None:
-        """The control for a loss: with no break but a polite exit, a session does come back."""
-        controls.require_resume(self)
-
-    def require_storage(self) -> None:
-        """Another control for a loss: the agent could save, and its history shows in requests."""
-        controls.require_storage(self)
-
-    def require_own(self, session: Conversation, word: str) -> Proof:
-        """The control for a "kept": a new session in the same home is not sent the word."""
-        return controls.require_own(self, session, word)
-
     def _default_proofs(self) -> tuple[Proof, ...]:
-        turn = self.world.last_turn
+        turn = self.world.log.last_turn
         return (turn.proof("In the last turn", turn.prompt, "its prompt"),) if turn else ()
 
     def _require(self, feature: Can) -> None:
         if not self.can(feature):
             raise Inconclusive(f"there is no means to {feature.value}; say so with `needs=`")
 
-    def _start_overlaid(self, name: str, overlay: Config | None) -> Agent:
+    def _start_overlaid(self, name: str, overlay: Config | None) -> DrilledAgent:
         home, self.overlay = self.home.with_name(name), overlay
         self.world.script.forget()
         self._furnish(self.workspace, self._context(self.subject, home, overlay))
@@ -311,7 +293,7 @@ class Rig(Findings):
         home: Path,
         launch: Surface | None = None,
         overlay: Config | None = None,
-    ) -> Agent:
+    ) -> DrilledAgent:
         context = self._context(subject, home, overlay)
         if home not in self._configured:
             context.write_files()
@@ -321,7 +303,7 @@ class Rig(Findings):
         driver = start_driver(context, launch or subject.setup.launch)
         if subject is self.subject:
             self.handshake = self.handshake or driver.handshake
-        return Agent(self.world, driver)
+        return DrilledAgent(self.world, driver)
 
 
 def start_driver(context: LaunchContext, launch: Surface) -> Driver:

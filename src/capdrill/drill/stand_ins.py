@@ -1,4 +1,4 @@
-"""Signs that a command started, whatever its programs would then have done.
+"""Stand-ins give signs that a command started, whatever its programs would then have done.
 
 The rules:
 - While a call is open, and only then, each program in its command has a stand-in, first on PATH.
@@ -12,7 +12,7 @@ The rules:
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -23,7 +23,6 @@ from capdrill.core.command_line import CommandLine, Part
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import nonce
 from capdrill.core.wordings import launched_by
-from capdrill.drill.redirections import Redirections
 from capdrill.sandbox.confined import files_within, remove_within, write_within
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.config import Config
@@ -221,3 +220,44 @@ def _drained(pipe: int) -> int:
         return len(os.read(pipe, 2 * len(_BYTES)))
     except BlockingIOError:
         return 0
+
+
+class Redirections:
+    """The shell really writes the files that a command redirects to, so they are put back."""
+
+    def __init__(self, sandbox: Sandbox, workspace: Path, names: Iterable[str]) -> None:
+        self._root, inside = sandbox.root, re.escape(sandbox.inside(sandbox.root))
+        self._before: dict[Path, tuple[bytes, int] | None] = {}
+        for name in names:
+            name = re.sub(r"^(~|\$HOME|\$\{HOME\})/", "../home/", name.replace('"', ""))
+            path = Path(os.path.normpath(workspace / re.sub(f"^{inside}/", "../", name)))
+            with suppress(OSError, Inconclusive):
+                if self._root in path.parents:
+                    self._before[path] = _state(path)
+                    if not path.parent.exists():  # the user's project would have the folder
+                        write_within(self._root, path, "")
+                        remove_within(self._root, path)
+
+    @property
+    def watches_any(self) -> bool:
+        """Files outside the sandbox's own folder are not watched."""
+        return bool(self._before)
+
+    def undo(self) -> str:
+        """The name of one that had changed, if any had."""
+        changed = ""
+        for path, before in self._before.items():
+            with suppress(OSError, Inconclusive):
+                if _state(path) != before:
+                    changed = path.name
+                    if before is None:
+                        remove_within(self._root, path)
+                    else:
+                        write_within(self._root, path, *before)
+        return changed
+
+
+def _state(path: Path) -> tuple[bytes, int] | None:
+    """None for all but a plain file that no link leads to."""
+    is_plain = path.resolve() == path and path.is_file()
+    return (path.read_bytes(), path.stat().st_mode & 0o777) if is_plain else None

@@ -5,9 +5,9 @@ from dataclasses import replace
 from capdrill.core.errors import Inconclusive
 from capdrill.core.turn import Sent, Turn
 from capdrill.core.untrusted import one_line
-from capdrill.drill.conversation import Conversation
+from capdrill.drill.agent import DrilledSession
 from capdrill.drill.findings import NotApplicable
-from capdrill.drill.toolbox import Toolbox
+from capdrill.drill.tool_calls import Toolbox
 from capdrill.model import tools
 from capdrill.model.script import Step
 
@@ -15,7 +15,7 @@ from capdrill.model.script import Step
 class Subagent:
     """The client allows its start, and denies all from its step on."""
 
-    def __init__(self, session: Conversation, step: Step) -> None:
+    def __init__(self, session: DrilledSession, step: Step) -> None:
         self._agent, world = session.agent, session.agent.world
         box = Toolbox(session)
         plan = world.script.delegate(replace(step, before=self._agent.denying))

@@ -75,7 +75,7 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: Options) -> Outcome:
     world, installed = rig.world, rig.subject.installed
     rig.give_up(Inconclusive("the drill recorded no value"))
     observations = [rig.observations[row] for row in task.rows]
-    if unread := world.unexplained():
+    if unread := world.log.unexplained:
         observations = [in_doubt(seen, drill.rows[seen.row], unread) for seen in observations]
     # An agent that cannot write forgets, and that would look like its own doing.
     if world.sandbox.check_disk():

@@ -55,8 +55,8 @@ def perform(
         whose = "capdrill" if drill.built_in else "the drill"
         rig.give_up(Inconclusive(f"a fault in {whose}: {type(error).__name__}: {error}"))
     figures = {
-        "processes": sum(len(driver.processes) for driver in rig.world.drivers),
-        "sessions": rig.world.sessions,
+        "processes": rig.world.log.processes,
+        "sessions": rig.world.log.sessions,
         "seconds": time.monotonic() - began,
     }
     return replace(outcome_of(task, drill, rig, options), figures=figures), fault

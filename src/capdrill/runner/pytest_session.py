@@ -142,7 +142,7 @@ class DrillSession:
         outcome, fault = rigs.perform(lambda rig: pyfuncitem.obj(**fixtures | {"rig": rig}))
         pyfuncitem.stash[OUTCOME] = outcome
         if drill.built_in:  # the user's may fail for reasons of their own
-            made_contact = rigs.rig.world.made_contact
+            made_contact = rigs.rig.made_contact
             failure = None if made_contact else outcome.evidence.observations[0].reason
             FailFast(self._job.shared_folder, task.target).post(task.folder, failure)
         if fault:

@@ -13,7 +13,7 @@ from capdrill.truth.records import Cell
 
 def rows_resting_on_errors(drill: Drill, rig: Rig) -> list[str]:
     """A user's drill is left out, since its fixtures may not bear a second call."""
-    errors = rig.world.errors
+    errors = rig.world.log.errors
     if not (errors and drill.built_in) or drill.repeats_errors:
         return []
 

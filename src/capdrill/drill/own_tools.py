@@ -1,7 +1,10 @@
-"""Has the model use the agent's own tools, and finds out what became of each call."""
+"""The agent's own tools for files, the web and MCP, and what became of a call to each."""
 
 import itertools
+import socket
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,13 +13,11 @@ from typing import Self
 from capdrill.core.model import Tool
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
-from capdrill.drill.agent import Agent
-from capdrill.drill.calling import call_each, read_first, said_in_result
-from capdrill.drill.conversation import Conversation
-from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
+from capdrill.drill.agent import DrilledAgent, DrilledSession
+from capdrill.drill.mcp import ToolServer
+from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
 from capdrill.drill.rig import Rig
-from capdrill.drill.services import ToolServer, WebServer
-from capdrill.drill.toolbox import Finder, Toolbox
+from capdrill.drill.tool_calls import Finder, Toolbox, call_each, read_first, said_in_result
 from capdrill.model import tools
 from capdrill.model.script import Step
 from capdrill.model.tools import Use
@@ -25,6 +26,35 @@ from capdrill.surfaces.kit import Can
 ACTIONS = ("read", "read_outside", "write", "edit", "write_outside", "fetch", "mcp")
 # How long an idle agent gets to start an MCP server.
 MCP_SECONDS = 2
+
+_PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 7\r\n\r\nA page."
+
+
+class WebServer:
+    """A connection is the sign, since an agent may turn the address into an https one."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.calls = 0
+        self._listener, self.url = rig.world.listen("/page")
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _serve(self) -> None:
+        with suppress(OSError):  # it was closed
+            while True:
+                connection = self._listener.accept()[0]
+                self.calls += 1
+                with connection, suppress(OSError):
+                    connection.settimeout(5)
+                    connection.recv(65536)
+                    connection.sendall(_PAGE)
 
 
 @dataclass(frozen=True)
@@ -62,13 +92,13 @@ class OwnTools:
         unreached = self._mcp.listings and "mcp" not in self._shown
         return "it loads an MCP server, but no way to call its tool was found" if unreached else ""
 
-    def start(self) -> Agent:
+    def start(self) -> DrilledAgent:
         agent = self._rig.start()
         return agent.passing(self._mcp.server) if self._passes_mcp else agent
 
     def try_actions(
-        self, session: Conversation, names: Sequence[str]
-    ) -> Mapping[str, Outcome | None]:
+        self, session: DrilledSession, names: Sequence[str]
+    ) -> Mapping[str, CallOutcome | None]:
         """None where there is no such tool."""
         if "mcp" in names and self._passes_mcp and not self._shown:
             self._rig.wait(lambda: self._mcp.listings, MCP_SECONDS)
@@ -76,8 +106,8 @@ class OwnTools:
         return dict.fromkeys(names) | tried_twice(make, names)
 
     def _call(
-        self, session: Conversation, box: Toolbox, names: Sequence[str], again: bool
-    ) -> dict[str, Outcome]:
+        self, session: DrilledSession, box: Toolbox, names: Sequence[str], again: bool
+    ) -> dict[str, CallOutcome]:
         actions = self._lay_out()
         if again:
             read_first(session, [actions[name].file for name in names if actions[name].file])
