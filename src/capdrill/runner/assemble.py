@@ -11,14 +11,13 @@ from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
-from capdrill.matrix.judging import with_claims
+from capdrill.matrix.judged_claims import with_claims
 from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, Options
 from capdrill.runner.outcome import Outcome, run_arguments
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
-from capdrill.truth.agreement import agree
-from capdrill.truth.coherence import without_contradictions
+from capdrill.truth.folding import agree, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 

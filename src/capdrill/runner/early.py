@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from capdrill.matrix.matrix import FEW_ROWS
 from capdrill.runner.job import Task
-from capdrill.truth.table import HEADLINE
+from capdrill.truth.rows import HEADLINE
 
 # auto_run takes as long as the other headline rows together.
 _QUICK = frozenset(HEADLINE) - {"auto_run"}

@@ -10,7 +10,7 @@ from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose, namespace_problem
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
-from capdrill.truth.table import HEADLINE
+from capdrill.truth.rows import HEADLINE
 
 DEFAULT_TARGETS = ("claude-code", "codex")
 DEFAULT_SWAP = "fake:honest"

@@ -7,7 +7,7 @@ from capdrill.core.observation import Observation, Proof
 from capdrill.drill.declaration import Drill
 from capdrill.drill.rig import Rig
 from capdrill.runner.outcome import Outcome, tidy
-from capdrill.truth.agreement import agree
+from capdrill.truth.folding import agree
 from capdrill.truth.records import Cell
 
 

@@ -9,7 +9,7 @@ from capdrill.claims.records import Claim, ClaimSheet
 from capdrill.claims.trials import suggested_by
 from capdrill.core.errors import InputError
 from capdrill.core.suggestions import EVERY_MODE, Suggestions
-from capdrill.matrix.judging import surfaces_of
+from capdrill.matrix.judged_claims import surfaces_of
 from capdrill.runner.plan import Plan
 from capdrill.targets.spec import Setup
 from capdrill.truth.vocabulary import FULL_ISOLATION

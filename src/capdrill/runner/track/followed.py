@@ -13,8 +13,8 @@ from capdrill.runner.assemble import mark_of
 from capdrill.runner.job import Options, Task
 from capdrill.runner.track.choice import ATTEMPTS, Release, again, next_releases
 from capdrill.targets.spec import Setup
+from capdrill.truth.folding import drill_of
 from capdrill.truth.records import TargetResult
-from capdrill.truth.settle import drill_of
 from capdrill.truth.versions import order
 
 MOST_FAILURES = 3
