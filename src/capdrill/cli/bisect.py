@@ -17,7 +17,7 @@ from capdrill.core.untrusted import printable
 from capdrill.drill.suite import load_suite
 from capdrill.reports.entries import as_argument
 from capdrill.reports.terminal import echo, wrap
-from capdrill.runner.bisect import Finding, Trial, bisect
+from capdrill.runner.versions.bisect import Bisection, VersionTrial, bisect
 from capdrill.sandbox.isolation import Level
 from capdrill.targets.catalog import find_setup
 from capdrill.truth.rows import describe
@@ -68,7 +68,7 @@ def command(
     raise typer.Exit(Exit.UNKNOWN if boundary.undecided else Exit.OK)
 
 
-def _lines(found: Finding, out: Path) -> Iterator[str]:
+def _lines(found: Bisection, out: Path) -> Iterator[str]:
     boundary, trials = found.boundary, found.trials
     yield from wrap(_story(trials[boundary.last_good]), "  last good  ")
     yield from wrap(_story(trials[boundary.first_bad]), "  first bad  ")
@@ -81,6 +81,6 @@ def _lines(found: Finding, out: Path) -> Iterator[str]:
     yield f"Compare them: {shlex.join(['capdrill', 'diff', *folders])}"
 
 
-def _story(trial: Trial) -> str:
+def _story(trial: VersionTrial) -> str:
     engine = f" ({trial.engine})" if trial.engine else ""
     return f"{trial.version}{engine}: {describe(trial.value)}"

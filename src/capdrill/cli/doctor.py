@@ -1,21 +1,33 @@
 """capdrill doctor"""
 
+import os
 import platform
+import shutil
 import sys
+from dataclasses import dataclass
 
 from capdrill import __version__
 from capdrill.cli.options import JsonFlag
 from capdrill.core.files.writing import json_text
 from capdrill.reports.terminal import echo, wrap
-from capdrill.runner.doctor import examine
-from capdrill.runner.workers import default_workers
-from capdrill.sandbox.isolation import default_level, remedy
+from capdrill.runner.hosts import default_workers
+from capdrill.sandbox import container, runtimes
+from capdrill.sandbox.cache import cache_dir
+from capdrill.sandbox.isolation import UNPROTECTED, default_level, namespace_problem, remedy
 from capdrill.sandbox.machine import cores, memory
+from capdrill.sandbox.sandbox import SYSTEM_PATH
+
+
+@dataclass(frozen=True)
+class Facility:
+    name: str
+    ok: bool
+    detail: str
 
 
 def command(as_json: JsonFlag = False) -> None:
     """Show what this machine offers: isolation, runtimes and the cache. Starts no agent."""
-    checks = examine()
+    checks = _examine()
     machine = {
         "capdrill": __version__,
         "platform": f"{sys.platform}-{platform.machine()}",
@@ -38,3 +50,50 @@ def command(as_json: JsonFlag = False) -> None:
     else:
         lines.append(f"A run will not start, for lack of isolation. {remedy()}")
     echo(lines)
+
+
+def _examine() -> list[Facility]:
+    return [
+        _namespaces(),
+        _containers(),
+        Facility("process", True, f"only if you name it: {UNPROTECTED}"),
+        _runtime("node", runtimes.own_node(), f"Node {runtimes.OLDEST_NODE} or later"),
+        _runtime("python", runtimes.own_python(runtimes.PROVIDED_PYTHON), "Python 3.12"),
+        _git(),
+        _cache(),
+    ]
+
+
+def _namespaces() -> Facility:
+    if problem := namespace_problem():
+        return Facility("namespace", False, problem)
+    return Facility("namespace", True, f"full isolation, with {runtimes.bubblewrap()}")
+
+
+def _containers() -> Facility:
+    if problem := container.engine_problem():
+        return Facility("container", False, problem)
+    return Facility("container", True, f"full isolation, with {container.engine().name}")
+
+
+def _runtime(name: str, own: object, needed: str) -> Facility:
+    fetched = f"{needed} is not on PATH, so agents that need it get conda-forge's"
+    return Facility(name, True, str(own or fetched))
+
+
+def _git() -> Facility:
+    found = shutil.which("git", path=":".join(SYSTEM_PATH))
+    missing = f"every drill needs it, in one of {', '.join(SYSTEM_PATH)}"
+    return Facility("git", bool(found), found or missing)
+
+
+def _cache() -> Facility:
+    folder = cache_dir()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Facility(
+            "cache", False, f"cannot write {folder}. Set CAPDRILL_CACHE to another folder"
+        )
+    installs = sum(path.is_symlink() for path in folder.glob("agents/*"))
+    free = shutil.disk_usage(nearest).free / 2**30
+    return Facility("cache", True, f"{folder}, agents installed: {installs}, free: {free:.1f} GiB")

@@ -24,11 +24,10 @@ from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.accounts import accounts
 from capdrill.matrix.policy import read_policy
 from capdrill.reports.accounts_view import coverage
-from capdrill.runner.hosts import remote_workers
-from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, Options
-from capdrill.runner.plan import Request
+from capdrill.runner.hosts import default_workers, remote_workers
+from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, RunOptions
+from capdrill.runner.plan import RunRequest
 from capdrill.runner.run import run
-from capdrill.runner.workers import default_workers
 from capdrill.sandbox.isolation import Level
 
 
@@ -108,25 +107,33 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Drill agents, and write matrix.json, run.json and the evidence."""
-    level, remote = isolation and isolation.value, remote_workers(tx or ())
     if math.isnan(patience):
         raise InputError("--patience takes a number of seconds")
-    folders, day = folders_of(drills), _day(as_released, as_of)
-    options = Options(
-        level,
-        installed,
-        swap_with,
-        upgrade_from,
-        patience,
-        image,
-        live,
-        folders,
-        day,
-        not no_sharing,
+    options = RunOptions(
+        isolation=isolation and isolation.value,
+        installed=installed,
+        swap_with=swap_with,
+        upgrade_from=upgrade_from,
+        patience=patience,
+        image=image,
+        live=live,
+        drills=folders_of(drills),
+        as_of=_day(as_released, as_of),
+        sharing=not no_sharing,
     )
     rules = read_policy(only_one("--policy", policy), Naming(rows=options.suite.rows))
-    asked = targets or (), claims or (), row or (), repeat, shard_of(shard)
-    request = Request(*asked, options, reuse, remote, rules.naming, commands or ())
+    request = RunRequest(
+        targets=targets or (),
+        claims=claims or (),
+        rows=row or (),
+        repeat=repeat,
+        shard=shard_of(shard),
+        options=options,
+        reuse=reuse,
+        remote=remote_workers(tx or ()),
+        naming=rules.naming,
+        commands=commands or (),
+    )
     view = RunView(as_json)
     result = run(request, out, default_workers() if workers is None else workers, view.headline)
     view.matrix(result.matrix, out)

@@ -12,7 +12,7 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.reports.phrases import as_argument
 from capdrill.reports.show import hazard_lines, matrix_lines, next_lines, table_lines
 from capdrill.reports.terminal import TerminalLine, echo
-from capdrill.runner.run import Result
+from capdrill.runner.run import RunResult
 
 
 class RunView:
@@ -41,7 +41,7 @@ class RunView:
         lines, shown = list(matrix_lines(matrix, show)), len(self._on_terminal)
         echo(lines[shown:] if lines[:shown] == self._on_terminal else lines)
 
-    def ending(self, result: Result) -> None:
+    def ending(self, result: RunResult) -> None:
         lines = [
             *hazard_lines(result.matrix, result.left_out_hazards),
             *next_lines(result.matrix, result.folder, program()),
@@ -49,7 +49,7 @@ class RunView:
         echo(lines, sys.stderr if self._as_json else sys.stdout)
 
 
-def gate_command(result: Result, claims: Sequence[Path], policies: Sequence[Path]) -> str:
+def gate_command(result: RunResult, claims: Sequence[Path], policies: Sequence[Path]) -> str:
     """This command judges the run by the files that the run was given."""
     words = [*program(), "gate", as_argument(result.folder)]
     for flag, paths in (("--claims", claims), ("--policy", policies)):

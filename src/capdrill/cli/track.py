@@ -17,11 +17,10 @@ from capdrill.matrix.store_additions import add, read_addition
 from capdrill.reports.terminal import echo
 from capdrill.reports.track_view import track_json, track_summary
 from capdrill.reports.wording import counted
-from capdrill.runner.hosts import remote_workers
-from capdrill.runner.job import Options
-from capdrill.runner.track.plan import Request
-from capdrill.runner.track.result import track
-from capdrill.runner.workers import default_workers
+from capdrill.runner.hosts import default_workers, remote_workers
+from capdrill.runner.job import RunOptions
+from capdrill.runner.versions.track import track
+from capdrill.runner.versions.track_plan import TrackRequest
 from capdrill.sandbox.isolation import Level
 
 
@@ -76,10 +75,12 @@ def command(
         raise InputError("name a target to track, or a matrix to --add")
     if row and all_rows:
         raise InputError("--row and --all-rows exclude each other")
-    options = Options(isolation and isolation.value, image=image, drills=folders_of(drills))
-    request = Request(
-        targets or (),
-        store,
+    options = RunOptions(
+        isolation=isolation and isolation.value, image=image, drills=folders_of(drills)
+    )
+    request = TrackRequest(
+        targets=targets or (),
+        store=store,
         since=since,
         until=until,
         rows=row or (),

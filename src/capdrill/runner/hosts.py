@@ -1,21 +1,29 @@
-"""Where the drills run: on this machine, or on others that pytest-xdist reaches by ssh."""
+"""The hosts of a run: this machine, or others that pytest-xdist reaches by ssh."""
 
 import json
+import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.core.jsondata import Json
 from capdrill.core.untrusted import one_line, printable
 from capdrill.runner.fingerprint import digest, of_capdrill
-from capdrill.runner.job import Options
+from capdrill.runner.job import RunOptions
 from capdrill.runner.outcome import this_machine
 from capdrill.sandbox.isolation import UNPROTECTED, Level
-from capdrill.sandbox.machine import cores
+from capdrill.sandbox.machine import cores, memory
+from capdrill.sandbox.scratch import scratch_folder
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.local import find_local
+
+# A worker, and the several agent processes that one drill can have at once.
+BYTES_PER_WORKER = 1200 * 2**20
 
 _SPEC = re.compile(r"(?:(?P<count>[1-9]\d{0,2})\*)?(?P<address>ssh=[^/\s].*)")
 _ASK = """
@@ -34,14 +42,19 @@ class Hosts:
     warning: str = ""
 
 
-def hosts_for(remote: Sequence[str], options: Options, targets: Sequence[str]) -> Hosts:
+def default_workers() -> int:
+    """There are more workers than cores, because a drill spends much of its time waiting."""
+    return max(1, min(2 * cores(), memory() // BYTES_PER_WORKER, 32))
+
+
+def hosts_for(remote: Sequence[str], options: RunOptions, targets: Sequence[str]) -> Hosts:
     hosts = remote_hosts(remote, options, targets) if remote else this_host(options)
     if hosts.warning:
         print(printable(hosts.warning), file=sys.stderr)
     return hosts
 
 
-def this_host(options: Options) -> Hosts:
+def this_host(options: RunOptions) -> Hosts:
     isolation, warning = options.isolated(), ""
     if isolation.level is Level.PROCESS:
         warning = f"Weaker isolation (as asked): {UNPROTECTED}."
@@ -58,8 +71,8 @@ def remote_workers(specs: Sequence[str]) -> list[str]:
     return addresses
 
 
-def remote_hosts(addresses: Sequence[str], options: Options, targets: Sequence[str]) -> Hosts:
-    """They share out one target's drills, so they must be alike in all that a fact depends on."""
+def remote_hosts(addresses: Sequence[str], options: RunOptions, targets: Sequence[str]) -> Hosts:
+    """Hosts share out a target's drills, so they must be alike in all that a cell rests on."""
     question = json.dumps({"options": asdict(options), "targets": targets})
     ours = _identity(targets, options)
     answers = {address: _ask(address, question, ours) for address in dict.fromkeys(addresses)}
@@ -74,10 +87,10 @@ def remote_hosts(addresses: Sequence[str], options: Options, targets: Sequence[s
 
 
 def answer(question: str) -> str:
-    """Runs on the other machine."""
+    """This runs on the other machine."""
     fields = json.loads(question)
     try:
-        options = Options(**fields["options"])
+        options = RunOptions.from_json(fields["options"])
         hosts = this_host(options)
         for setup in map(find_setup, fields["targets"]):
             if (options.installed or not setup.install) and hosts.isolation != Level.CONTAINER:
@@ -111,10 +124,24 @@ def _ask(address: str, question: str, identity: Mapping[str, str]) -> Hosts:
     return Hosts(**said["hosts"])
 
 
-def _identity(targets: Sequence[str], options: Options) -> dict[str, str]:
+def _identity(targets: Sequence[str], options: RunOptions) -> dict[str, str]:
     drills = digest([drill.file.read_bytes() for drill in options.suite.drills])
     recipes = {
         f"target file of {s.label}": digest(s.full_recipe, s.install)
         for s in map(find_setup, targets)
     }
     return {"capdrill": of_capdrill(), "suite of drills": drills, **recipes}
+
+
+@contextmanager
+def sandboxes_folder() -> Iterator[Path]:
+    """All sandboxes here are in one folder, which goes even if their workers were killed."""
+    with ExitStack() as stack:
+        try:
+            parent = Path(tempfile.gettempdir())
+            folder = stack.enter_context(scratch_folder(parent, "capdrill-run-"))
+        except OSError as error:
+            raise InputError(f"cannot make a temporary folder: {error}") from None
+        os.environ["CAPDRILL_SCRATCH"] = str(folder)
+        stack.callback(os.environ.pop, "CAPDRILL_SCRATCH")
+        yield folder

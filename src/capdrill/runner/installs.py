@@ -1,6 +1,8 @@
-"""Installs several agents side by side, each in a process of its own.
+"""The installs of a run. Workers on this machine install nothing, so each happens once.
 
-A thread cannot be interrupted. A process ends its children on SIGTERM, and clears up.
+Several go side by side while drills run, each in a process of its own: a thread cannot be
+interrupted, while a process ends its children on SIGTERM and clears up. However an install ends,
+`collect` reports it once, in the main thread.
 """
 
 import json
@@ -13,13 +15,16 @@ from dataclasses import asdict
 from typing import Self
 
 from capdrill.core.errors import Exit, Inconclusive, InputError
+from capdrill.core.untrusted import printable
 from capdrill.install.agents import install_archive
 from capdrill.runner.interrupts import orderly_interrupts
-from capdrill.runner.job import Options
-from capdrill.runner.prepare import subjects_of
+from capdrill.runner.job import RunOptions
+from capdrill.runner.outcome import without_secrets
+from capdrill.runner.subjects import Subjects, locate_subjects, needs_install
 from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import Setup
 
 AT_ONCE = 4
 CLEAR_UP_SECONDS = 8
@@ -28,12 +33,20 @@ _FAILED = "capdrill-install-failed "
 
 
 class Installs:
-    """Leaving it ends the installs that are still going."""
+    """`on_ready` is given each target that is there. Leaving ends the installs that still go."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(
+        self, options: RunOptions, on_ready: Callable[[str, Subjects], None] = lambda *_: None
+    ) -> None:
+        # The targets whose installs are going, and why each of those that failed did.
+        self.going: dict[str, Setup] = {}
+        self.obstacles: dict[str, str] = {}
+        self.were_needed = False
+        # It is called in another thread when there is something to collect.
+        self.on_end: Callable[[], None] = lambda: None
+        self._options, self._on_ready = options, on_ready
         self._threads = ThreadPoolExecutor(AT_ONCE)
-        self._started: list[Future[None]] = []
+        self._failures: dict[str, Future[str]] = {}
         self._processes: list[subprocess.Popen[str]] = []
         self._lock, self._stopped = threading.Lock(), False
 
@@ -45,40 +58,58 @@ class Installs:
             self._stopped = True
         for process in self._processes:
             process.terminate()
-        wait(self._started, CLEAR_UP_SECONDS)
+        wait(self._failures.values(), CLEAR_UP_SECONDS)
         for process in self._processes:
             process.kill()
         self._threads.shutdown()
 
-    def start(self, target: str, then: Callable[[str, str], None]) -> None:
-        """Calls `then`, maybe in another thread, with the target and why it failed, if it did."""
-        install = find_setup(target).install
-        if not (install and install.archives):
-            self._started.append(self._threads.submit(self._install, target, then))
+    def start(self, setup: Setup) -> None:
+        if not (setup.install and needs_install(setup, self._options)):
+            self._settle(setup)
             return
-        # Here and now, so that an archive past the limit ends the run before anything is drilled.
+        self.were_needed = True
+        if setup.install.archives:
+            # Here and now, so that an archive past the limit ends the run before any drill.
+            try:
+                install_archive(setup.install)
+            except InstallFailed as error:
+                self._settle(setup, str(error))
+            else:
+                self._settle(setup)
+            return
+        target = setup.argument
+        self.going[target] = setup
+        self._failures[target] = self._threads.submit(self._install, target)
+        self._failures[target].add_done_callback(lambda _: self.on_end())
+
+    def wait(self) -> None:
+        """Returns once there is something to collect, or no install is going."""
+        wait(self._failures.values(), return_when=FIRST_COMPLETED)
+
+    def collect(self) -> list[tuple[str, str]]:
+        """The targets whose installs have ended since the last call, each with any obstacle."""
+        ended = [target for target, failure in self._failures.items() if failure.done()]
+        for target in ended:
+            self._settle(self.going.pop(target), self._failures.pop(target).result())
+        return [(target, self.obstacles.get(target, "")) for target in ended]
+
+    def _settle(self, setup: Setup, obstacle: str = "") -> None:
+        target = setup.argument
+        if not obstacle:
+            try:
+                self._on_ready(target, locate_subjects(setup, self._options, exact=True))
+            except (Inconclusive, InputError) as error:
+                obstacle = str(error)
+        if obstacle:
+            self.obstacles[target] = obstacle
+            print(printable(without_secrets(obstacle, target, self._options)), file=sys.stderr)
+
+    def _install(self, target: str) -> str:
+        """Returns why it failed, if it did."""
         try:
-            install_archive(install)
-        except InstallFailed as error:
-            then(target, str(error))
-        else:
-            then(target, "")
-
-    def wait_for_one(self) -> None:
-        for install in wait(self._started, return_when=FIRST_COMPLETED).done:
-            install.result()
-
-    def wait_for_all(self) -> None:
-        for install in self._started:
-            install.result()
-
-    def _install(self, target: str, then: Callable[[str, str], None]) -> None:
-        try:
-            failure = self._failure_of(target)
+            return self._failure_of(target)
         except OSError as error:
-            failure = f"its install could not be started: {error.strerror}"
-        if not self._stopped:
-            then(target, failure)
+            return f"its install could not be started: {error.strerror}"
 
     def _failure_of(self, target: str) -> str:
         with self._lock:
@@ -110,7 +141,9 @@ def _main(target: str, options: str) -> Exit:
     die_with_parent()
     try:
         with orderly_interrupts():
-            subjects_of(find_setup(target), Options(**json.loads(options)))
+            locate_subjects(
+                find_setup(target), RunOptions.from_json(json.loads(options)), exact=True
+            )
     except (Inconclusive, InputError) as error:
         print(_FAILED + json.dumps(str(error)))
         return Exit.UNKNOWN

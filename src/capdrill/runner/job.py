@@ -1,25 +1,29 @@
-"""What a run asks for, and the tasks that come of it. Both travel to workers as JSON."""
+"""A job is a run's options and its tasks. It travels to the workers as JSON."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
+from capdrill.core.jsondata import Json
 from capdrill.core.suggestions import Suggestions
 from capdrill.drill.suite import Suite, load_suite
 from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose, namespace_problem
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
-from capdrill.truth.rows import HEADLINE
 
 DEFAULT_TARGETS = ("claude-code", "codex")
 DEFAULT_SWAP = "fake:honest"
 DEFAULT_PATIENCE = 20.0
 
 
-@dataclass(frozen=True)
-class Options:
-    """What changes how a drill goes."""
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """These options change how a drill goes. The others of a run only choose the drills."""
 
     isolation: str | None = None
     installed: bool = False
@@ -29,11 +33,15 @@ class Options:
     image: str | None = None
     live: bool = False
     # The user's folders of drills.
-    drills: Sequence[str] = ()
+    drills: tuple[str, ...] = ()
     # The day whose dependencies are installed: YYYY-MM-DD or AS_RELEASED. None: today's.
     as_of: str | None = None
     # Whether a target's drills share what Node compiles.
     sharing: bool = True
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Json]) -> "RunOptions":
+        return cls(**{**fields, "drills": tuple(fields["drills"])})
 
     @property
     def suite(self) -> Suite:
@@ -49,7 +57,7 @@ class Options:
         return choose(Level(self.isolation) if self.isolation else None, self.image)
 
     def flags(self) -> list[str]:
-        """As `capdrill run` takes them, without --drills."""
+        """The options as `capdrill run` takes them, without --drills."""
         given = {
             "--isolation": self.isolation not in (None, "namespace") and self.isolation,
             "--image": self.image,
@@ -65,30 +73,19 @@ class Options:
 
 @dataclass(frozen=True)
 class Task:
-    """One drill, once, on one target."""
+    """A task is one drill, once, on one target. Two are equal if their keys are."""
 
     target: str
     drill: str
-    rows: Sequence[str]
+    rows: Sequence[str] = field(compare=False)
     repeat: int = 1
-    commands: Suggestions = field(default_factory=dict)
+    commands: Suggestions = field(default_factory=dict, compare=False)
     # The options of `capdrill run` that gave rise to those.
-    flags: Sequence[str] = ()
-    # Whether the first table of a first run waits for it.
-    rushed: bool = False
+    flags: Sequence[str] = field(default=(), compare=False)
 
     @property
     def key(self) -> tuple[str, str, int]:
         return self.target, self.drill, self.repeat
-
-    @property
-    def is_headline(self) -> bool:
-        return any(row in HEADLINE for row in self.rows)
-
-    @property
-    def stage(self) -> int:
-        """Lower ones are drilled first."""
-        return 0 if self.rushed else 1 if self.is_headline else 2
 
     @property
     def folder(self) -> str:
@@ -97,10 +94,10 @@ class Task:
 
 @dataclass(frozen=True)
 class Job:
-    options: Options
+    options: RunOptions
     tasks: Sequence[Task]
-    # Where the workers on this machine take turns, post failures and keep compile caches.
-    shared_folder: str | None = None
+    # Where the workers on this machine keep their compile caches.
+    scratch: str | None = None
 
     def text(self) -> str:
         return json.dumps(asdict(self))
@@ -109,14 +106,43 @@ class Job:
     def parse(cls, text: str) -> "Job":
         fields = json.loads(text)
         tasks = [Task(**task) for task in fields["tasks"]]
-        return cls(Options(**fields["options"]), tasks, fields["shared_folder"])
+        return cls(RunOptions.from_json(fields["options"]), tasks, fields["scratch"])
+
+    def compile_cache(self, target: str) -> Path | None:
+        """The folder for what Node compiles. It lasts for this run, and is this target's own."""
+        if self.options.sharing and self.scratch:
+            number = [task.target for task in self.tasks].index(target)
+            folder = Path(self.scratch, f"{number}.compiled")
+            with suppress(OSError):  # another machine does not have the run's folder
+                folder.mkdir(exist_ok=True)
+                return folder.resolve()
+        return None
+
+
+@dataclass
+class JobReport:
+    """A report says how a job went, beyond the outcomes of its tasks."""
+
+    workers: int = 0
+    # What each worker process has used.
+    usage: list[dict[str, float]] = field(default_factory=list)
+    interrupted: bool = False
+    # What went wrong with a worker or with pytest itself.
+    trouble: str = ""
+
+    @property
+    def why_missing(self) -> str:
+        """The reason for a task that has no outcome."""
+        if self.interrupted:
+            return "the run was interrupted"
+        return self.trouble or "its drill never reported"
 
 
 def tasks_for(
-    setup: Setup, options: Options, suite: Suite, rows: Sequence[str] = (), repeat: int = 1
+    setup: Setup, options: RunOptions, suite: Suite, rows: Sequence[str] = (), repeat: int = 1
 ) -> list[Task]:
-    # A claim about auto_run is a claim about the initial mode.
-    wanted = {*(rows or suite.rows), *(["initial_mode"] if "auto_run" in rows else [])}
+    wanted = set(rows or suite.rows)
+    wanted |= {suite.rows[row].traits.read_with for row in rows}
     features = options.features_of(setup)
     tasks = []
     for drill in suite.drills:
@@ -124,3 +150,21 @@ def tasks_for(
         if possible := [row for row in asked if not drill.obstacle(row, features, options.live)]:
             tasks += [Task(setup.argument, drill.name, possible, n + 1) for n in range(repeat)]
     return tasks
+
+
+def run_arguments(setup: Setup, options: RunOptions, drills: Iterable[Path]) -> tuple[str, ...]:
+    """These arguments of `capdrill run` drill the setup again, from the current folder."""
+    target, swap_with = setup.argument, options.swap_with
+    if file := setup.target.path:
+        target = target.replace(str(file), as_given(file), 1)
+    if Path(swap_with).is_absolute():
+        swap_with = as_given(Path(swap_with))
+    own = (word for path in drills for word in ("--drills", as_given(path)))
+    return target, *own, *replace(options, swap_with=swap_with).flags()
+
+
+def as_given(file: Path) -> str:
+    """A file's path from the current folder. Without `./`, some would read as a name or a flag."""
+    path = os.path.relpath(file)
+    is_plain = re.fullmatch(r"\.\./.*|\w.*\.(ya?ml|py|txt|md)", path)
+    return path if is_plain else f"./{path}"

@@ -1,5 +1,6 @@
-"""Checks a request and plans its cells, so that bad input is refused before any work."""
+"""The plan of a run: its setups and its tasks. Bad input is refused here, before any work."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,12 +18,12 @@ from capdrill.drill.suite import Suite
 from capdrill.install.dating import NotYetReleased
 from capdrill.install.registries import published, withdrawn
 from capdrill.install.spec import AS_RELEASED
-from capdrill.runner.job import DEFAULT_TARGETS, Options, Task, tasks_for
-from capdrill.runner.live import check_live
-from capdrill.runner.prepare import older_setup, with_exact_version
+from capdrill.runner.job import DEFAULT_SWAP, DEFAULT_TARGETS, RunOptions, Task, tasks_for
+from capdrill.runner.subjects import older_setup, with_exact_version
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.sandbox.isolation import Level
 from capdrill.surfaces.kit import Can
+from capdrill.surfaces.kit.template import fill
 from capdrill.targets.catalog import built_in_names, find_setup
 from capdrill.targets.local import find_local
 from capdrill.targets.spec import Setup
@@ -31,14 +32,14 @@ NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with -
 LOOKUPS_AT_ONCE = 4
 
 
-@dataclass(frozen=True)
-class Request:
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
     targets: Sequence[str] = ()
     claims: Sequence[Path] = ()
     rows: Sequence[str] = ()
     repeat: int = 1
     shard: tuple[int, int] | None = None
-    options: Options = field(default_factory=Options)
+    options: RunOptions = field(default_factory=RunOptions)
     # The folder of an earlier run.
     reuse: Path | None = None
     # An ssh address for each worker, if they are on other machines.
@@ -52,8 +53,8 @@ class Request:
         return not (self.remote or self.options.image or self.options.isolation == Level.CONTAINER)
 
 
-@dataclass(frozen=True)
-class Plan:
+@dataclass(frozen=True, kw_only=True)
+class RunPlan:
     # By the argument that names each.
     setups: Mapping[str, Setup]
     tasks: Sequence[Task]
@@ -68,9 +69,9 @@ class Plan:
     left_out_hazards: bool = False
 
 
-def plan(request: Request) -> Plan:
+def plan(request: RunRequest) -> RunPlan:
     options, suite = request.options, request.options.suite
-    rows = [row_named(row, suite.rows).name for text in request.rows for row in text.split(",")]
+    rows = rows_named(request.rows, suite)
     if options.as_of and (options.installed or options.live):
         flag = "--as-released" if options.as_of == AS_RELEASED else "--as-of"
         other = "--installed" if options.installed else "--live"
@@ -78,9 +79,9 @@ def plan(request: Request) -> Plan:
     named = [checked_setup(text, options) for text in request.targets]
     sheets = read_claims(request.claims, naming_for(named, request.naming))
     if options.live:
-        check_live(named, options, reuses=bool(request.reuse), remote=bool(request.remote))
+        _check_live(named, request)
     wanted = named or _claimed(sheets, options) or list(map(find_setup, DEFAULT_TARGETS))
-    swap = checked_setup(options.swap_with, Options())
+    swap = checked_setup(options.swap_with, RunOptions())
     if request.reuse and request.remote:
         raise InputError("--reuse compares the files on this machine, so it does not go with --tx")
     if request.uses_local_programs:
@@ -112,7 +113,20 @@ def plan(request: Request) -> Plan:
     elsewhere = [task for task in tasks if task.key not in taken]
     possible = (task for setup in setups.values() for task in tasks_for(setup, options, suite))
     left_out = any(suite.rows[row].hazards for _, row in _cells(possible) - _cells(mine))
-    return Plan(setups, mine, sheets, obstacles, elsewhere, out_of_reach, left_out)
+    return RunPlan(
+        setups=setups,
+        tasks=mine,
+        sheets=sheets,
+        obstacles=obstacles,
+        elsewhere=elsewhere,
+        out_of_reach=out_of_reach,
+        left_out_hazards=left_out,
+    )
+
+
+def rows_named(given: Iterable[str], suite: Suite) -> list[str]:
+    """Each --row may name several, with commas between them."""
+    return [row_named(row, suite.rows).name for text in given for row in text.split(",")]
 
 
 def _cells(tasks: Iterable[Task]) -> set[tuple[str, str]]:
@@ -120,7 +134,7 @@ def _cells(tasks: Iterable[Task]) -> set[tuple[str, str]]:
 
 
 def rows_out_of_reach(
-    setups: Mapping[str, Setup], rows: Sequence[str], options: Options, tasks: Sequence[Task]
+    setups: Mapping[str, Setup], rows: Sequence[str], options: RunOptions, tasks: Sequence[Task]
 ) -> dict[str, dict[str, str]]:
     """A row is asked for by --row or by --drills. It is an error if that comes to nothing."""
     suite = options.suite
@@ -151,7 +165,7 @@ def naming_for(setups: Iterable[Setup], naming: Naming) -> Naming:
     return naming.with_aliases((each.id, each.aliases if each.path else ()) for each in targets)
 
 
-def checked_setup(text: str, options: Options) -> Setup:
+def checked_setup(text: str, options: RunOptions) -> Setup:
     setup = find_setup(text)
     if setup.target.needs_account and not options.live:
         meant = [name for name in built_in_names() if name.startswith(f"{text.lower()}-")]
@@ -162,7 +176,7 @@ def checked_setup(text: str, options: Options) -> Setup:
     return setup
 
 
-def _claimed(sheets: Sequence[ClaimSheet], options: Options) -> list[Setup]:
+def _claimed(sheets: Sequence[ClaimSheet], options: RunOptions) -> list[Setup]:
     setups = []
     for sheet in (sheet for sheet in sheets if sheet.claims):
         try:
@@ -185,7 +199,7 @@ def _claimed(sheets: Sequence[ClaimSheet], options: Options) -> list[Setup]:
 
 
 def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
-    """For a range, the version that an installer would take today."""
+    """The version that the claims pin. Of a range, it is what an installer takes today."""
     if setup.install is None or setup.install.archives:
         return None
     if sheet.version_range and not is_tag(sheet.version_range):
@@ -195,7 +209,7 @@ def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
     return sheet.version or (sheet.version_range and sheet.version_range.lower())
 
 
-def _looked_up(setup: Setup, typed: bool, options: Options) -> tuple[Setup, str]:
+def _looked_up(setup: Setup, typed: bool, options: RunOptions) -> tuple[Setup, str]:
     if options.upgrade_from:
         _existing(older_setup(setup, options.upgrade_from), typed=True, as_of=options.as_of)
     return (setup, "") if options.installed else _existing(setup, typed, options.as_of)
@@ -222,7 +236,7 @@ def refuse_namesakes(setups: Sequence[Setup]) -> None:
 
 
 def dealt(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:
-    """Dealt out longest first, so that shards take equally long. Repeats stay together."""
+    """A shard's tasks are dealt longest first, to even out shards. Repeats stay together."""
     if shard is None:
         return tasks
     index, count = shard
@@ -230,3 +244,39 @@ def dealt(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) ->
     pairs = dict.fromkeys((task.drill, task.target) for task in tasks)
     mine = set(sorted(pairs, key=lambda pair: rank[pair[0]])[index - 1 :: count])
     return [task for task in tasks if (task.drill, task.target) in mine]
+
+
+def _check_live(setups: Sequence[Setup], request: RunRequest) -> None:
+    options = request.options
+    conflicts = {
+        f"--isolation {options.isolation}": options.isolation not in (None, "process"),
+        "--image": options.image,
+        "--swap-with": options.swap_with != DEFAULT_SWAP,
+        "--upgrade-from": options.upgrade_from,
+        "--reuse": request.reuse,
+        "--tx": request.remote,
+    }
+    if flag := next((flag for flag, given in conflicts.items() if given), None):
+        raise InputError(f"--live does not go with {flag}")
+    if not setups:
+        raise InputError("--live spends your account, so name each target that it may drill")
+    for setup in setups:
+        if problem := _live_problem(setup):
+            raise InputError(f"{setup.label} cannot be drilled with --live: {problem}")
+
+
+def _live_problem(setup: Setup) -> str | None:
+    profile = setup.target.profiles.get(setup.profile)
+    values = setup.config.values({"model_url": "\0"})
+    if setup.target.kind == "fake":
+        return "a fake has only the scripted model"
+    if setup.launch.NOT_LIVE:
+        return setup.launch.NOT_LIVE
+    given = profile and profile.config
+    if given and (given.env or given.files or given.vars or given.setup):
+        return "your own configuration is used, so the profile would not apply"
+    if any("\0" in word for word in fill([*setup.launch.command, *setup.config.args], values)):
+        return "its command line points at the scripted model"
+    if "\\u0000" in json.dumps(fill(dict(setup.config.workspace), values)):
+        return "its `workspace` files point at the scripted model"
+    return None

@@ -1,7 +1,6 @@
-"""The pytest plugin. It gives each drill its rig, in isolation, under any pytest.
+"""The pytest plugin: its options, and the fixture `rig`.
 
-pytest loads it wherever capdrill is installed, so it imports the rest only once it meets a drill.
-An overclaim fails its test. An unknown is an error, and so is a drill that did not run.
+pytest loads it wherever capdrill is installed, so it imports a `session` only for a drill.
 """
 
 from collections.abc import Generator, Iterator
@@ -11,43 +10,33 @@ import pytest
 
 if TYPE_CHECKING:
     from capdrill.drill import Rig
-    from capdrill.runner.pytest_session import DrillSession
+    from capdrill.runner.session import DrillSession
 
 _SESSION = pytest.StashKey["DrillSession"]()
-_OPTIONS = {
-    "target": "A target to drill. May be repeated.",
-    "claims": "A file or folder of claims to judge. May be repeated.",
-}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("capdrill")
-    for name, help in _OPTIONS.items():
-        group.addoption(f"--capdrill-{name}", action="append", help=f"Or --{name}. {help}")
+    group.addoption("--capdrill-target", action="append", help="A target. May be repeated.")
+    group.addoption(
+        "--capdrill-claims",
+        action="append",
+        help="A file or folder of claims to judge. May be repeated.",
+    )
     levels = ("namespace", "container", "process")
     group.addoption("--capdrill-isolation", choices=levels, help="As for `capdrill run`.")
     group.addoption("--capdrill-job", help="The whole job as JSON, as `capdrill run` passes it.")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(
-    parser: pytest.Parser, args: list[str]
-) -> Generator[None, None, None]:
-    """The short names are taken only where they are used, and the project has none of its own."""
-    yield
-    unknown = {word.partition("=")[0] for word in parser.parse_known_and_unknown_args(args)[1]}
-    for name in (name for name in _OPTIONS if f"--{name}" in unknown):
-        parser.getgroup("capdrill").addoption(f"--{name}", action="append", dest=f"capdrill_{name}")
-
-
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("capdrill_job"):
+    is_controller = config.getoption("dist", "no") != "no"
+    if config.getoption("capdrill_job") and not is_controller:
         _session(config)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if hasattr(metafunc.function, "capdrill_drill"):
-        _session(metafunc.config).parametrize(metafunc)
+    if drill := getattr(metafunc.function, "capdrill_drill", None):
+        _session(metafunc.config).parametrize(metafunc, drill)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -80,8 +69,13 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None
 
 def _session(config: pytest.Config) -> "DrillSession":
     if _SESSION not in config.stash:
-        from capdrill.runner.pytest_session import DrillSession
+        if config.getoption("capdrill_job"):
+            from capdrill.runner.session import WorkerSession
 
-        config.stash[_SESSION] = DrillSession(config)
+            config.stash[_SESSION] = WorkerSession(config)
+        else:
+            from capdrill.runner.own_pytest import OwnSession
+
+            config.stash[_SESSION] = OwnSession(config)
         config.pluginmanager.register(config.stash[_SESSION])
     return config.stash[_SESSION]

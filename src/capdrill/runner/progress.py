@@ -1,4 +1,4 @@
-"""What a run shows on stderr while it works: a bar on a terminal, and lines in a log."""
+"""The progress that a run shows on stderr: a bar on a terminal, and lines in a log."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,8 @@ from rich.console import Console
 
 from capdrill.drill.suite import Suite
 from capdrill.runner.job import Task
-from capdrill.runner.outcome import Outcome
+from capdrill.runner.outcome import TaskOutcome
+from capdrill.targets.catalog import find_setup
 
 
 class TimeLeft:
@@ -20,7 +21,7 @@ class TimeLeft:
         self._workers = workers
         self._seconds = self._paid = 0.0
 
-    def note(self, outcome: Outcome) -> None:
+    def note(self, outcome: TaskOutcome) -> None:
         cost = self._costs.pop(outcome.task.key, 0)
         if seconds := outcome.figures.get("seconds"):  # one that never began says nothing
             self._seconds += seconds
@@ -40,6 +41,7 @@ class Progress:
     def __init__(self, tasks: Sequence[Task], suite: Suite, workers: int) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._done, self._total = 0, len(tasks)
+        self._labels = {it: find_setup(it).label for it in {task.target for task in tasks}}
         self._left = TimeLeft(tasks, suite, workers)
         self._bar = progress.Progress(
             progress.TextColumn("Drilling"),
@@ -65,15 +67,15 @@ class Progress:
 
     @contextmanager
     def hidden(self) -> Iterator[None]:
-        """While something else is printed on the same terminal."""
+        """The bar makes way while something else is printed on the same terminal."""
         self.__exit__()
         yield
         self.__enter__()
 
-    def advance(self, label: str, outcome: Outcome) -> None:
+    def advance(self, outcome: TaskOutcome) -> None:
         self._done += 1
         self._left.note(outcome)
-        what, left = f"{label} {outcome.task.drill}", str(self._left)
+        what, left = f"{self._labels[outcome.task.target]} {outcome.task.drill}", str(self._left)
         self._bar.update(self._task, advance=1, description=f"{left}  {what}".lstrip())
         if not self._console.is_terminal:
             took = f"{what} {outcome.figures.get('seconds', 0):.1f} s"

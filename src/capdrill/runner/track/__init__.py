@@ -1,1 +1,1 @@
-"""Brings a store up to date from the registry."""
+# MOVED

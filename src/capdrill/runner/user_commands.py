@@ -1,14 +1,28 @@
-"""The user's own commands for `auto_run`: one a line, or a YAML list."""
+"""The commands that a user adds to `auto_run`: those of --commands, and those of the claims.
+
+A file of commands has one a line, or a YAML list.
+"""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from capdrill.claims.allowlist import patterns_of
+from capdrill.claims.records import Claim, ClaimSheet
+from capdrill.claims.trials import suggested_by
 from capdrill.core.command_line import parse_line
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.files.yamldoc import parse_yaml
+from capdrill.core.suggestions import EVERY_MODE, Suggestions
 from capdrill.core.untrusted import one_line
+from capdrill.matrix.judged_claims import surfaces_of
+from capdrill.runner.job import as_given
+from capdrill.runner.plan import RunPlan, RunRequest
+from capdrill.targets.spec import Setup
+from capdrill.truth.vocabulary import FULL_ISOLATION
 
 MOST_COMMANDS = 500
 LONGEST_COMMAND = 4000
@@ -24,6 +38,7 @@ _BEGINNING = re.compile(
 )
 # What a word processor makes of quotes and of `--`.
 _TYPESET = re.compile("[\u2013\u2014\u2018\u201c]")
+ROW = "auto_run"
 
 
 def read_commands(paths: Sequence[Path]) -> tuple[str, ...]:
@@ -67,3 +82,54 @@ def _fault(command: str) -> str:
     if any(_TYPESET.match(word.text) for part in line.parts for word in part.arguments):
         return "a word begins with a typeset quote or dash. Write it as in a terminal"
     return "" if line.parts or line.writes else "this starts no command"
+
+
+def with_commands(
+    planned: RunPlan, request: RunRequest, commands: Sequence[str], isolation: str
+) -> RunPlan:
+    """Only full isolation can hold a command that capdrill did not choose."""
+    tasks = [task for task in planned.tasks if ROW in task.rows]
+    if commands and not any(ROW in task.rows for task in (*tasks, *planned.elsewhere)):
+        raise InputError(f"--commands is for the row {ROW}, which this run does not drill")
+    claims = {task.target: _claims(planned.setups[task.target], planned.sheets) for task in tasks}
+    if isolation not in FULL_ISOLATION:
+        if commands:
+            raise InputError(
+                f"--commands needs --isolation namespace or container; this run has {isolation}"
+            )
+        if any(claims.values()):
+            print("Under weaker isolation, the claims add no commands to try.", file=sys.stderr)
+        return planned
+    suggested = {target: _suggested(each, commands) for target, each in claims.items()}
+    return replace(
+        planned,
+        tasks=[
+            replace(task, commands=suggested[task.target], flags=_origin(request))
+            if ROW in task.rows and suggested[task.target]
+            else task
+            for task in planned.tasks
+        ],
+    )
+
+
+def _claims(setup: Setup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
+    """The claims count whichever version they pin, since a gate may take them for this one."""
+    return [
+        claim
+        for sheet in sheets
+        if sheet.agent == setup.target.id and setup.surface in surfaces_of(sheet)
+        if sheet.profile in (None, setup.profile)
+        for claim in sheet.claims
+        if claim.row == ROW and patterns_of(claim)
+    ]
+
+
+def _suggested(claims: Sequence[Claim], commands: Sequence[str]) -> Suggestions:
+    found = dict(suggested_by(claims, commands))
+    return found | ({EVERY_MODE: [*commands, *found.get(EVERY_MODE, ())]} if commands else {})
+
+
+def _origin(request: RunRequest) -> list[str]:
+    files = {"--commands": request.commands, "--claims": request.claims}
+    named = ((flag, as_given(path.resolve())) for flag, paths in files.items() for path in paths)
+    return [word for pair in named for word in pair]

@@ -1,4 +1,4 @@
-"""Checks what `track` is asked for, and looks up each target's releases."""
+"""The plan of a `track`: what it is asked for, and the releases that each target has."""
 
 import re
 import sys
@@ -10,24 +10,28 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.names import row_named
 from capdrill.core.untrusted import printable
 from capdrill.install.registries import Published, newer_engine_day, published, withdrawn
 from capdrill.matrix import store
 from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import load_timelines
 from capdrill.matrix.store_recipes import Recipe, make_way
-from capdrill.runner.job import Options, Task, tasks_for
-from capdrill.runner.plan import checked_setup, dealt, refuse_namesakes, rows_out_of_reach
-from capdrill.runner.track.choice import LONGEST_BACKLOG, Release
-from capdrill.runner.track.followed import Followed
+from capdrill.runner.job import RunOptions, Task, tasks_for
+from capdrill.runner.plan import (
+    checked_setup,
+    dealt,
+    refuse_namesakes,
+    rows_named,
+    rows_out_of_reach,
+)
+from capdrill.runner.versions.choice import LONGEST_BACKLOG, DatedRelease, Followed
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.targets.spec import Setup
 from capdrill.truth.versions import order, release_of
 
 
-@dataclass(frozen=True)
-class Request:
+@dataclass(frozen=True, kw_only=True)
+class TrackRequest:
     targets: Sequence[str]
     store: Path
     since: str | None = None
@@ -43,18 +47,18 @@ class Request:
     # The size to bring the whole cache under. None: only this run's own installs may go.
     cache_bytes: int | None = None
     shard: tuple[int, int] | None = None
-    options: Options = field(default_factory=Options)
+    options: RunOptions = field(default_factory=RunOptions)
     remote: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrackPlan:
     followed: Sequence[Followed]
     # By label: why a target's releases could not be listed.
     unreached: dict[str, str]
 
 
-def plan(request: Request) -> Plan:
+def plan(request: TrackRequest) -> TrackPlan:
     """Bad input is refused before the store is touched. Then it notes what is being tracked."""
     setups = list({each.argument: each for each in map(_trackable, request.targets)}.values())
     setups.sort(key=lambda setup: setup.label)  # so that every machine deals shards alike
@@ -88,11 +92,11 @@ def plan(request: Request) -> Plan:
         store.write_tracked_rows(*place, rows)
         own_rows = {row for task in followed.tasks for row in task.rows}
         followed.other_rows = {*store.read_tracked_rows(*place)} - own_rows
-    return Plan([followed for followed, _ in found], unreached)
+    return TrackPlan([followed for followed, _ in found], unreached)
 
 
 def _trackable(text: str) -> Setup:
-    setup = checked_setup(text, Options())
+    setup = checked_setup(text, RunOptions())
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --since and --until")
     if setup.install is None or setup.install.archives:
@@ -108,9 +112,9 @@ def _recipe(setup: Setup) -> Recipe:
     return Recipe(target.id, setup.surface, setup.profile, target.kind, "scripted", setup.recipe)
 
 
-def _tasks(request: Request, setups: Sequence[Setup]) -> list[Task]:
+def _tasks(request: TrackRequest, setups: Sequence[Setup]) -> list[Task]:
     options, suite = request.options, request.options.suite
-    asked = [row_named(row, suite.rows).name for text in request.rows for row in text.split(",")]
+    asked = rows_named(request.rows, suite)
     own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
     tasks = []
     for setup in setups:
@@ -124,8 +128,8 @@ def _tasks(request: Request, setups: Sequence[Setup]) -> list[Task]:
     return tasks
 
 
-def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
-    """Also the day of each release from the first that is tracked, if the registry states it."""
+def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, str]]:
+    """Returns the target, and the day of each release from the first tracked, where it has one."""
     assert setup.install
     found = published(setup.install)
     known = store.read_releases(request.store, setup.target.id, setup.surface)
@@ -149,14 +153,14 @@ def _look_up(request: Request, setup: Setup) -> tuple[Followed, dict[str, str]]:
     followed.beyond = later[len(versions) :]
     with suppress(NoDates):
         if versions[-1] == later[-1] and (day := newer_engine_day(setup.install, found, later[-1])):
-            followed.with_new_engine = Release(later[-1], day)
+            followed.with_new_engine = DatedRelease(later[-1], day)
     # With no gap, or two releases could pass for neighbours.
     first = min([later[0], *known], key=order)
     listed = (each for each in found.versions if each in wanted and order(each) >= order(first))
     return followed, {version: found.days.get(version, "") for version in listed}
 
 
-def _listing(request: Request, setup: Setup, found: Published) -> Listing:
+def _listing(request: TrackRequest, setup: Setup, found: Published) -> Listing:
     assert setup.install
     package = f"{setup.install.registry}:{found.name.partition('[')[0]}"
     stored = store.read_listing(request.store, setup.target.id, setup.surface).package
@@ -171,7 +175,7 @@ def _listing(request: Request, setup: Setup, found: Published) -> Listing:
 
 
 def _new_releases(
-    request: Request, setup: Setup, found: Published, known: Mapping[str, str]
+    request: TrackRequest, setup: Setup, found: Published, known: Mapping[str, str]
 ) -> set[str]:
     """The releases that came out last, and those before them that have no run yet.
 

@@ -1,4 +1,7 @@
-"""Builds a target's entry from the planned tasks, so a task that never came back is unknown."""
+"""The results of a target: its outcomes become the cells of its entry in the matrix.
+
+Every planned task has an outcome, if only an unknown one. Repeats that disagree are unknown.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,29 +16,45 @@ from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
 from capdrill.matrix.judged_claims import with_claims
 from capdrill.matrix.revisions import drill_mark
-from capdrill.runner.job import DEFAULT_SWAP, Options
-from capdrill.runner.outcome import Outcome, run_arguments
+from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
+from capdrill.runner.outcome import TaskOutcome
+from capdrill.runner.plan import RunPlan
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import Setup
 from capdrill.truth.folding import agree, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
-# By row, the key of a target file that only its drill uses, and that is in no recipe.
-_OWN_KEYS = {
-    "hooks": "hooks",
-    "resources": "attach",
-    "events": "stream",
-    "mcp": "mcp",
-    "sessions.list": "list",
-}
+
+def planned_entry(
+    planned: RunPlan,
+    outcomes: Sequence[TaskOutcome],
+    machine: Mapping[str, Json],
+    options: RunOptions,
+) -> TargetResult:
+    """The entry of one target of `capdrill run`, with notes on what the plan left out."""
+    target = outcomes[0].task.target
+    entry = assemble(
+        planned.setups[target], outcomes, machine, options, planned.sheets, options.suite
+    )
+    if options.live:
+        entry = replace(entry, model="live", isolation="none")
+    notes = list(entry.notes)
+    if entry.image:
+        notes.append(f"drilled in the image {entry.image}")
+    if "restore.upgrade" in entry.cells:
+        notes.append(f"restore.upgrade is from version {options.upgrade_from}")
+    for row, why in planned.out_of_reach[target].items():
+        notes.append(f"{row} was asked for, and not drilled: {why}")
+    elsewhere = {row for task in planned.elsewhere if task.target == target for row in task.rows}
+    return replace(entry, notes=tuple(notes), in_other_shards=tuple(sorted(elsewhere)))
 
 
 def assemble(
     setup: Setup,
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[TaskOutcome],
     machine: Mapping[str, Json],
-    options: Options,
+    options: RunOptions,
     sheets: Sequence[ClaimSheet],
     suite: Suite,
 ) -> TargetResult:
@@ -77,18 +96,18 @@ def assemble(
     return with_claims(entry, sheets, claims)
 
 
-def mark_of(drill: Drill, options: Options, setup: Setup) -> str:
+def mark_of(drill: Drill, options: RunOptions, setup: Setup) -> str:
     """With another second agent, or other keys of the user's for it, it is another drill."""
     swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
     others = {Can.START_OTHER: swap_with, Can.START_OLDER: options.upgrade_from}
     names = [Path(agent).name for can, agent in others.items() if agent and drill.uses(can)]
     if setup.target.path:
-        names += (setup.digest_of(key) for row, key in _OWN_KEYS.items() if row in drill.rows)
+        names += map(setup.digest_of, drill.target_keys)
     return drill_mark(drill.name, drill.revision, " ".join(f"with {it}" for it in names if it))
 
 
 def _cells(
-    outcomes: Sequence[Outcome], setup: Setup, version: str, options: Options, suite: Suite
+    outcomes: Sequence[TaskOutcome], setup: Setup, version: str, options: RunOptions, suite: Suite
 ) -> tuple[dict[str, Cell], dict[str, str]]:
     repeats: dict[str, list[Cell]] = defaultdict(list)
     applies, folder = set[str](), f"evidence/{setup.slug(version)}"
@@ -97,7 +116,12 @@ def _cells(
         drill = mark_of(suite[outcome.task.drill], options, setup)
         for seen in outcome.evidence.observations:
             cell = Cell(
-                seen.value, seen.reason, (), evidence, drill, seen.untried, started=seen.started
+                seen.value,
+                seen.reason,
+                evidence=evidence,
+                drill=drill,
+                untried=seen.untried,
+                started=seen.started,
             )
             repeats[seen.row].append(cell)
             if seen.applies:

@@ -1,4 +1,4 @@
-"""Runs some drills, and puts each outcome in the store as it comes."""
+"""A batch of `track`: it runs some drills, and puts each outcome in the store as it comes."""
 
 import multiprocessing
 import secrets
@@ -14,10 +14,12 @@ from capdrill.core.errors import InputError
 from capdrill.matrix.evidence import HISTORY, events_in
 from capdrill.matrix.proof import write_proof
 from capdrill.matrix.store import PROOFS_FOLDER, run_name, write_run
-from capdrill.runner.assemble import assemble, mark_of
+from capdrill.runner.installs import Installs
 from capdrill.runner.interrupts import orderly_interrupts
-from capdrill.runner.job import Job, Options
-from capdrill.runner.outcome import DISK_FULL, Outcome
+from capdrill.runner.job import Job, RunOptions
+from capdrill.runner.outcome import DISK_FULL, TaskOutcome
+from capdrill.runner.results import assemble, mark_of
+from capdrill.runner.schedule import Schedule
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
 
@@ -34,7 +36,7 @@ class Batch:
     remote: Sequence[str]
 
     def run(self) -> Failures:
-        """In a process of its own, because pytest can run only once in each."""
+        """The drills get a process of their own, because pytest can run only once in each."""
         pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"), die_with_parent)
         try:
             return pool.submit(self._run_here).result()
@@ -47,40 +49,45 @@ class Batch:
             pool.shutdown()
 
     def _run_here(self) -> Failures:
-        # Slow to import, and a store that is up to date needs neither.
-        from capdrill.runner.progress import Progress
-        from capdrill.runner.pytest_run import run_job, workers_for
+        # Slow to import, and a store that is up to date does not need it.
+        from capdrill.runner.workers import run_job
 
-        tasks, writer = self.job.tasks, _Writer(self.store, self.job.options)
-        failures = {(task.target, task.drill): "" for task in tasks}
-        workers = workers_for(self.job, len(self.remote) or self.workers)
-        with orderly_interrupts(), Progress(tasks, self.job.options.suite, workers) as progress:
+        job, writer = self.job, _Writer(self.store, self.job.options)
+        failures = {(task.target, task.drill): "" for task in job.tasks}
 
-            def arrived(outcome: Outcome) -> None:
-                key = outcome.task.target, outcome.task.drill
-                if outcome.facts:
-                    writer.keep(outcome)
-                    del failures[key]
-                else:  # no agent was started, so nothing was observed
-                    failures[key] = outcome.evidence.observations[0].reason
-                progress.advance(find_setup(outcome.task.target).label, outcome)
+        def arrived(outcome: TaskOutcome) -> None:
+            key = outcome.task.target, outcome.task.drill
+            if outcome.facts:
+                writer.keep(outcome)
+                del failures[key]
+            else:  # no agent was started, so nothing was observed
+                failures[key] = outcome.reason
 
-            ended = run_job(self.job, workers, self.remote[:workers], arrived)
-        if ended.interrupted:
+        # A store is to have every cell of a broken release too, and nobody waits for a table.
+        schedule = Schedule(job.tasks, job.options.suite, cores=len(job.tasks), fails_fast=False)
+        with orderly_interrupts(), Installs(job.options) as none:
+            report = run_job(
+                job,
+                schedule,
+                workers=self.workers,
+                remote=self.remote,
+                installs=none,
+                on_outcome=arrived,
+            )
+        if report.interrupted:
             raise KeyboardInterrupt
-        silent = ended.trouble or "its drill never reported"
-        return {key: why or silent for key, why in failures.items()}
+        return {key: why or report.why_missing for key, why in failures.items()}
 
 
 class _Writer:
     """A version's drills share one file, which grows as they end."""
 
-    def __init__(self, store: Path, options: Options) -> None:
+    def __init__(self, store: Path, options: RunOptions) -> None:
         self._store, self._options = store, options
-        self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
+        self._outcomes: dict[str, list[TaskOutcome]] = defaultdict(list)
         self._names: dict[str, str] = {}
 
-    def keep(self, outcome: Outcome) -> None:
+    def keep(self, outcome: TaskOutcome) -> None:
         if any(seen.reason == DISK_FULL for seen in outcome.evidence.observations):
             raise InputError(f"{DISK_FULL}. Make room, and `track` goes on where it was.")
         target, suite = outcome.task.target, self._options.suite

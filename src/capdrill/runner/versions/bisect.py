@@ -1,16 +1,15 @@
-"""Drills one row across a target's published versions, to find where it changed."""
+"""A bisection drills one row across a target's published versions, to find where it changed."""
 
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import one_line, printable
 from capdrill.install.registries import published
-from capdrill.runner.search import Boundary, search
 from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
@@ -22,7 +21,7 @@ NOT_APPLICABLE = "not applicable"
 
 
 @dataclass(frozen=True)
-class Trial:
+class VersionTrial:
     version: str
     engine: str | None
     # None if the version could not be installed, or its cell is unknown.
@@ -30,8 +29,8 @@ class Trial:
     reason: str = ""
     untried: tuple[str, ...] = ()
 
-    def agrees_with(self, other: "Trial") -> bool | None:
-        """None if they differ only in a way that one of them gave no means to try."""
+    def agrees_with(self, other: "VersionTrial") -> bool | None:
+        """It is None if they differ only in a way that one of them gave no means to try."""
         if not (isinstance(self.value, list) and isinstance(other.value, list)):
             return self.value == other.value
         differences = set(self.value) ^ set(other.value)
@@ -41,15 +40,25 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Boundary:
+    last_good: str
+    first_bad: str
+    # Versions between the two that could not be judged. The change may be in any of them.
+    undecided: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Bisection:
     boundary: Boundary
-    trials: dict[str, Trial]
+    trials: dict[str, VersionTrial]
 
 
-def bisect(setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]) -> Finding:
+def bisect(
+    setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
+) -> Bisection:
     """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
     versions = _versions_between(setup, good, bad)
-    trials: dict[str, Trial] = {}
+    trials: dict[str, VersionTrial] = {}
 
     def value_at(version: str) -> Value | None:
         trial = _try(replace(setup, version=version), row, out / version, flags)
@@ -72,11 +81,11 @@ def bisect(setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequen
         value = value_at(version)
         return None if value is None else value == expected
 
-    return Finding(search(versions, is_good), trials)
+    return Bisection(search(versions, is_good), trials)
 
 
 def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
-    """From good to bad, which may be backwards in time. Only an end may be no release."""
+    """The versions go from good to bad, maybe backwards in time. Only an end may be no release."""
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --good and --bad")
     if setup.install is None:
@@ -98,8 +107,8 @@ def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
     return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
-def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> Trial:
-    """In a process of its own, because pytest can run only once in each."""
+def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
+    """The run has a process of its own, because pytest can run only once in each."""
     assert setup.version
     options = ["--row", row, f"--out={out}", "--json", *flags]
     done = subprocess.run(
@@ -114,9 +123,24 @@ def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> Trial:
         said = one_line("".join(done.stderr.splitlines()[-1:]).removeprefix("capdrill: "), 400)
         if done.returncode == Exit.BAD_INPUT:
             raise InputError(said)
-        return Trial(setup.version, None, None, said or "its run was killed")
+        return VersionTrial(setup.version, None, None, said or "its run was killed")
     (entry,) = json.loads(done.stdout)["targets"]
     cell = entry["cells"].get(row, {"value": NOT_APPLICABLE})
     value = None if Cell(cell["value"]).has_unknown else cell["value"]
     untried = tuple(cell.get("untried", ()))
-    return Trial(setup.version, entry.get("engine"), value, cell.get("reason", ""), untried)
+    return VersionTrial(setup.version, entry.get("engine"), value, cell.get("reason", ""), untried)
+
+
+def search(versions: Sequence[str], is_good: Callable[[str], bool | None]) -> Boundary:
+    """The first version is good and the last is bad. `is_good` gives None where it cannot tell."""
+    good, bad, skipped = 0, len(versions) - 1, set[int]()
+    while untried := [at for at in range(good + 1, bad) if at not in skipped]:
+        at = untried[len(untried) // 2]
+        match is_good(versions[at]):
+            case None:
+                skipped.add(at)
+            case True:
+                good = at
+            case False:
+                bad = at
+    return Boundary(versions[good], versions[bad], tuple(versions[good + 1 : bad]))
