@@ -1,6 +1,6 @@
 import pytest
 
-from capdrill.drill.advice import with_advice
+from capdrill.drill.diagnosis import with_advice
 from capdrill.install.agents import Installed
 
 

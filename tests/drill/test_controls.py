@@ -7,15 +7,21 @@ import pytest
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind
-from capdrill.drill.controls import require_resume
+from capdrill.drill.controls import Controls
 from capdrill.drill.findings import NeverResumes
 from capdrill.sandbox.journal import Journal
 
 
-def forgetful_rig():
-    rig = MagicMock(world=SimpleNamespace(journal=Journal(), model=SimpleNamespace(unserved=[])))
-    rig.start().reopen().attempt().remembers.return_value = False
-    return rig
+class Forgetful(Controls):
+    """No session of its agent comes back."""
+
+    def __init__(self):
+        self.world = MagicMock(journal=Journal(), model=SimpleNamespace(unserved=[]))
+
+    def start(self):
+        agent = MagicMock()
+        agent.reopen().attempt().remembers.return_value = False
+        return agent
 
 
 def complain(rig):
@@ -23,13 +29,13 @@ def complain(rig):
 
 
 def test_a_command_that_a_mode_blocked_earlier_is_no_fault_of_the_storage():
-    complain(rig := forgetful_rig())
+    complain(rig := Forgetful())
     with pytest.raises(NeverResumes):
-        require_resume(rig)
+        rig.require_resume()
 
 
 def test_a_complaint_during_the_control_leaves_it_unknown():
-    rig = forgetful_rig()
-    rig.pause.side_effect = lambda _: complain(rig)
+    rig = Forgetful()
+    rig.world.pause.side_effect = lambda _: complain(rig)
     with pytest.raises(Inconclusive, match="where the sandbox is read-only"):
-        require_resume(rig)
+        rig.require_resume()

@@ -3,18 +3,23 @@
 import asyncio
 import socket
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from capdrill.drill import HttpToolServer, ToolServer
+from capdrill.drill.environment import DrillEnvironment
 
 
 def rig(folder):
-    sandbox = SimpleNamespace(
-        root=folder, python=sys.executable, inside=str, lend_socket=socket.socket
+    world = SimpleNamespace(
+        sandbox=SimpleNamespace(
+            root=folder, python=sys.executable, inside=str, lend_socket=socket.socket
+        )
     )
-    return SimpleNamespace(world=SimpleNamespace(sandbox=sandbox))
+    world.listen = partial(DrillEnvironment.listen, world)
+    return SimpleNamespace(world=world)
 
 
 # With a handshake, without one, and whichever the server offers.

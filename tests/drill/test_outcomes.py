@@ -5,7 +5,7 @@ import pytest
 from capdrill.core.model import Message, ModelRequest, Tool, ToolCall
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Sent, Turn
-from capdrill.drill.outcomes import Outcome, outcome_of, tried_twice
+from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
 
 PROMPT = Message("user", "ask-0123456789")
 CALL = ToolCall("c00000001", "bash", {"command": "touch x"})
@@ -63,7 +63,7 @@ def outcomes_after(*rounds, answer="no"):
         assert again == (len(left) < len(rounds))
         words = left.pop(0)
         assert list(names) == list(words)
-        return {n: Outcome(words[n], Proof(""), kind="bash", answer=answer) for n in names}
+        return {n: CallOutcome(words[n], Proof(""), kind="bash", answer=answer) for n in names}
 
     outcomes = tried_twice(make, list(rounds[0]))
     assert left == []

@@ -80,7 +80,7 @@ def test_a_drill_that_cannot_run_leaves_an_unknown_with_the_cause(drilled, name)
 
 @pytest.mark.sandbox
 def test_the_users_pytest_runs_the_example_and_skips_nothing(project):
-    done = own_pytest(project, "--target", "fake:honest")
+    done = own_pytest(project, "--capdrill-target", "fake:honest")
     assert done.returncode == 1
     assert "fake:honest acme.notes: yes" in done.stdout
     errors = [line for line in done.stdout.splitlines() if line.startswith("ERROR ")]
@@ -106,7 +106,7 @@ def test_needs_that_no_target_meets_are_an_error(capdrill, tmp_path):
     folder_with(tmp_path, IMPORTS + drill("latest", more=", needs=Can.RESUME_LATEST"))
     done = capdrill("run", "fake:honest", "--drills", ".", cwd=tmp_path)
     assert (done.returncode, "acme.latest" in done.stderr) == (2, True)
-    done = own_pytest(tmp_path, "--target", "fake:honest")
+    done = own_pytest(tmp_path, "--capdrill-target", "fake:honest")
     assert (done.returncode, "cannot have the row acme.latest" in done.stdout) == (1, True)
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from capdrill.drill import Shown
-from capdrill.surfaces.acp.driver import AcpDriver
+from capdrill.surfaces.acp import AcpDriver
 
 
 def shown(*messages, questions=(), acp=False, client=()):

@@ -3,7 +3,7 @@
 import pytest
 from offline import offline
 
-from capdrill.runner.prepare import subject_for
+from capdrill.runner.subjects import subject_for
 from capdrill.sandbox.isolation import choose
 
 

@@ -13,14 +13,13 @@ from capdrill.claims.handshake import handshake_claims
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.core.model import Reply, ToolCall
 from capdrill.drill.environment import DrillEnvironment
-from capdrill.drill.live import LiveRig
-from capdrill.drill.live_answers import Doubt, answer_in, bare_handshake, question
+from capdrill.drill.live import Doubt, LiveRig, answer_in, bare_handshake, question
 from capdrill.drill.suite import load_suite
 from capdrill.model.server import ModelServer
 from capdrill.model.shell_tool import find_shell_tool
-from capdrill.runner.job import Options
-from capdrill.runner.plan import Request, plan
-from capdrill.runner.prepare import subject_for
+from capdrill.runner.job import RunOptions
+from capdrill.runner.plan import RunRequest, plan
+from capdrill.runner.subjects import subject_for
 from capdrill.sandbox.isolation import choose
 from capdrill.surfaces.kit.template import fill
 from capdrill.targets.catalog import find_setup
@@ -194,7 +193,7 @@ def test_a_handshake_keeps_its_claims_and_none_of_its_words():
 )
 def test_what_cannot_be_live_is_refused_before_any_work(targets, options, cause):
     with pytest.raises(InputError, match=cause):
-        plan(Request(targets, options=Options(**{"live": True} | options)))
+        plan(RunRequest(targets, options=RunOptions(**{"live": True} | options)))
 
 
 @pytest.mark.wide

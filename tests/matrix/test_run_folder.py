@@ -23,8 +23,8 @@ from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.merge_folders import merge_folders
 from capdrill.matrix.run_folder import latest_run, require_replaceable
 from capdrill.runner.job import Task
-from capdrill.runner.outcome import Outcome
-from capdrill.runner.output import Output
+from capdrill.runner.outcome import TaskOutcome
+from capdrill.runner.output import OutputFolder
 from capdrill.truth.records import Cell
 
 # As the release with `failed-run` and `previous-N` wrote it.
@@ -34,10 +34,10 @@ OLD_FOLDER = Path(__file__).parents[1] / "formats/2/rescued-runs"
 def run(folder, name="alpha", engine="e 1", **values):
     """Publishes these values as `capdrill run` does."""
     cells = {row: Cell(it, evidence=f"evidence/{name}/{row}") for row, it in values.items()}
-    with Output(folder) as output:
+    with OutputFolder(folder) as output:
         for row, value in values.items():
             evidence = Evidence(row, "", (Observation(row, value),))
-            output.keep(Outcome(Task(name, row, [row]), evidence))
+            output.keep(TaskOutcome(Task(name, row, [row]), evidence))
         matrix = Matrix.of([target(name, cells=cells, engine=engine)])
         output.publish(matrix, {name: name}, {"format_version": 1, "drills": []})
     return folder

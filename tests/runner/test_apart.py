@@ -1,39 +1,9 @@
 """Each drill has a sandbox and a worker to itself, so no value depends on another drill."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 from drilling import record, values, wrapped_fake
-
-from capdrill.runner.scheduling import OneAtATime
-
-
-class Worker:
-    shutting_down = False
-
-    def __init__(self):
-        self.sent = []
-        self.send_runtest_some = self.sent.append
-
-    def shutdown(self):
-        self.shutting_down = True
-
-
-def test_a_worker_is_sent_one_drill_when_it_is_free():
-    config = SimpleNamespace(getvalue={"tx": ["2*popen"]}.get, getoption=lambda _: None)
-    scheduler, slow, quick, pause = OneAtATime(config, None), Worker(), Worker(), 3
-    for worker in (slow, quick):
-        worker.gateway = SimpleNamespace(id="worker")
-        scheduler.add_node(worker)
-        scheduler.add_node_collection(worker, ["x", "y", "z", "pause"])
-    scheduler.schedule()
-    for done in (1, pause, 2):
-        scheduler.mark_test_complete(quick, done)
-    assert slow.sent == [[0, pause]]
-    assert quick.sent == [[1, pause], [2, pause]]
-    assert quick.shutting_down
-    assert not slow.shutting_down
 
 
 @pytest.mark.sandbox

@@ -8,7 +8,7 @@ from fakes.expected import HONEST
 
 from capdrill.core.errors import InputError
 from capdrill.core.suggestions import STAND_INS
-from capdrill.runner.commands_file import read_commands
+from capdrill.runner.user_commands import read_commands
 
 # Each would hang, do damage, print nothing or not be found, if it really ran.
 PROGRAMS = [

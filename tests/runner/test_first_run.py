@@ -14,107 +14,26 @@ from drilling import RUN, environment
 from samples import target
 
 from capdrill.cli.run_view import RunView
-from capdrill.core.errors import Inconclusive
 from capdrill.core.threads import map_at_once
 from capdrill.drill.suite import load_suite
 from capdrill.matrix.matrix import Matrix
-from capdrill.runner.admission import Admission, admitted
-from capdrill.runner.early import EarlyTables, is_long, rushed
-from capdrill.runner.job import Options, Task, tasks_for
-from capdrill.runner.order import in_order
+from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.outcome import unknown_outcome
 from capdrill.runner.progress import TimeLeft
-from capdrill.targets.catalog import find_setup
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 SUITE = load_suite()
-HEADLINE, OTHER = Task("a", "images", ["images"]), Task("a", "hooks", ["hooks"])
-
-
-def tasks_of(*targets):
-    tasks = tasks_for(find_setup("fake:honest"), Options(), SUITE)
-    return [replace(task, target=name) for name in targets for task in tasks]
-
-
-@pytest.mark.parametrize("installing", [(), ("a",)])
-def test_every_headline_drill_is_dealt_before_the_others(installing):
-    tasks = tasks_of("a", "b")
-    order = in_order(tasks, SUITE, installing)
-    assert sorted(task.key for task in order) == sorted(task.key for task in tasks)
-    kinds = [task.is_headline for task in order]
-    assert kinds == sorted(kinds, reverse=True)
-    assert order[0].key == ("b" if installing else "a", "auto-run", 1)
-
-
-def test_a_first_run_deals_nothing_before_the_quick_headline_drills():
-    order = in_order(rushed(tasks_of("a", "b")), SUITE, ("a",))
-    assert [task.stage for task in order] == sorted(task.stage for task in order)
-    assert {task.drill for task in order if task.stage == 1} == {"auto-run"}
-    assert order[0].target == "b"
-
-
-@pytest.mark.parametrize(
-    ("has_rush", "backwards", "tables"),
-    [(True, False, [False, True]), (False, False, [True]), (True, True, [])],
-)
-def test_each_early_table_comes_once(has_rush, backwards, tables):
-    """A table is True if it has auto_run. None is due once the run is over."""
-    planned = tasks_of("a")
-    early = EarlyTables(planned, has_rush)
-    left = sorted(rushed(planned), key=lambda task: task.stage, reverse=backwards)
-    shown = [table for done in range(len(left) + 1) for table in early.due(left[done:])]
-    assert ["auto-run" in {task.drill for task in table} for table in shown] == tables
-
-
-def test_a_run_of_few_rows_has_no_early_table():
-    assert is_long(tasks_of("a"))
-    assert not is_long([task for task in tasks_of(*"abc") if task.is_headline])
 
 
 def test_the_time_left_follows_the_drills_that_have_ended():
     names = ("swap-back", "images", "auto-run", "fork")
     swap, images, *rest = tasks = [Task("a", name, ()) for name in names]
     left = TimeLeft(tasks, SUITE, workers=2)
-    left.note(unknown_outcome(images, "it never began"))
+    left.note(unknown_outcome(images, "it never began", RunOptions()))
     assert str(left) == ""
     seconds = 60 * 2 * SUITE["swap-back"].cost
-    left.note(replace(unknown_outcome(swap, ""), figures={"seconds": seconds}))
+    left.note(replace(unknown_outcome(swap, "", RunOptions()), figures={"seconds": seconds}))
     assert str(left) == f"about {sum(SUITE[task.drill].cost for task in rest):.0f} min left"
-
-
-def begins(folder, task):
-    """An event that is set once the task is admitted."""
-    event = threading.Event()
-
-    def ask():
-        with admitted(str(folder), task):
-            event.set()
-
-    threading.Thread(target=ask, daemon=True).start()
-    return event
-
-
-def test_a_drill_waits_for_its_own_install_only(tmp_path):
-    admission = Admission(tmp_path)
-    admission.close("a")
-    waiting = begins(tmp_path, HEADLINE)
-    assert begins(tmp_path, replace(HEADLINE, target="b")).wait(30)
-    assert not waiting.wait(0.2)
-    admission.open("a")
-    assert waiting.wait(30)
-
-    admission.open("a", "no disk")
-    with pytest.raises(Inconclusive, match="no disk"), admitted(str(tmp_path), HEADLINE):
-        pass
-
-
-def test_other_drills_leave_the_headline_its_cores(tmp_path, monkeypatch):
-    monkeypatch.setattr("capdrill.runner.admission.cores", lambda: 2)
-    with admitted(str(tmp_path), HEADLINE), admitted(str(tmp_path), OTHER):
-        third = begins(tmp_path, OTHER)
-        assert begins(tmp_path, HEADLINE).wait(30)
-        assert not third.wait(0.2)
-    assert third.wait(30)
 
 
 def test_look_ups_overlap_and_keep_their_order():

@@ -12,7 +12,7 @@ import pytest
 from drilling import entries, record, wait_for, wrapped_fake
 
 from capdrill.core.places import DATA, PACKAGE
-from capdrill.runner.plan import Request, plan
+from capdrill.runner.plan import RunRequest, plan
 from capdrill.sandbox.cache import cache_dir
 
 JOB = ["fake:honest", "--row", "images", "--row", "interrupt", "--row", "restore.last_turn"]
@@ -51,7 +51,7 @@ def test_merged_shards_are_the_plain_run(plain, capdrill, tmp_path):
 
 def test_shards_are_dealt_alike_whatever_the_paths_and_the_order(tmp_path):
     def deal(targets, shard):
-        planned = plan(Request(list(map(str, targets)), shard=shard))
+        planned = plan(RunRequest(list(map(str, targets)), shard=shard))
         return sorted((planned.setups[task.target].label, task.drill) for task in planned.tasks)
 
     here = [wrapped_fake(tmp_path / "a", id="one"), wrapped_fake(tmp_path / "b", id="two")]

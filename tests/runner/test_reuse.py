@@ -3,15 +3,16 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from doc_examples import example
 from drilling import contents, entries, record, wrapped_fake
 
 from capdrill.runner import reuse
-from capdrill.runner.job import Options, Task
-from capdrill.runner.prepare import locate
-from capdrill.sandbox.isolation import Isolation, Level
+from capdrill.runner.fingerprint import Fingerprints, drill_digests
+from capdrill.runner.job import RunOptions, Task
+from capdrill.runner.subjects import locate_subjects
 from capdrill.targets.catalog import find_setup
 
 IMAGES = Task("fake:honest", "images", ["images"])
@@ -68,51 +69,53 @@ def test_evidence_that_falls_short_is_not_taken_over(harm, copy):
     assert found.outcome(task, fingerprint) is None
 
 
+def fingerprint_of(target, out, task=IMAGES, isolation="namespace", **more):
+    options = RunOptions(isolation=isolation, **more)
+    fingerprints = Fingerprints(options, out)
+    fingerprints.add(task.target, locate_subjects(find_setup(str(target)), options))
+    return fingerprints.of(task)
+
+
+@pytest.mark.sandbox
 def test_every_ingredient_changes_the_fingerprint(tmp_path, monkeypatch):
     target = wrapped_fake(tmp_path / "agent")
     out = target.with_name("out")
-
-    def fingerprint(task=IMAGES, level=Level.NAMESPACE, drill="a drill", **options):
-        subject = locate(find_setup(str(target)), Isolation(level))
-        digest = reuse.setup_digest([subject], Options(level, **options), Isolation(level), out)
-        return reuse.fingerprint(task, digest, drill)
-
+    fingerprint = partial(fingerprint_of, target, out)
     seen = [fingerprint()]
     out.mkdir()
     (out / "matrix.json").write_text("{}")
     assert fingerprint() == seen[0], "a run's own results are not part of the agent"
-    seen += [fingerprint(level=Level.PROCESS), fingerprint(patience=1)]
+    seen += [fingerprint(isolation="process"), fingerprint(patience=1)]
     seen += [fingerprint(replace(IMAGES, repeat=2))]
     for file in (target, target.with_name("agent.sh"), target.with_name("helper.py")):
         with file.open("a") as text:
             text.write("\n")
         seen.append(fingerprint())
     for part in ("of_capdrill", "of_tools"):
-        monkeypatch.setattr(reuse, part, lambda: "changed")
+        monkeypatch.setattr(f"capdrill.runner.fingerprint.{part}", lambda: "changed")
         seen.append(fingerprint())
-    seen.append(fingerprint(drill="edited"))
+    monkeypatch.setattr(
+        "capdrill.runner.fingerprint.drill_digests", lambda *_: {"images": "edited"}
+    )
+    seen.append(fingerprint())
     assert len(set(filter(None, seen))) == len(seen)
 
 
+@pytest.mark.sandbox
 def test_the_file_that_a_target_extends_is_an_ingredient(tmp_path):
-    base, isolation = wrapped_fake(tmp_path / "base"), Isolation(Level.NAMESPACE)
+    base = wrapped_fake(tmp_path / "base")
     (tmp_path / "team").mkdir()
     (target := tmp_path / "team/agent.yaml").write_text("extends: ../base/agent.yaml")
-
-    def digest():
-        subject = locate(find_setup(str(target)), isolation)
-        return reuse.setup_digest([subject], Options(), isolation, tmp_path / "out")
-
-    before = digest()
+    before = fingerprint_of(target, tmp_path / "out")
     base.write_text(base.read_text() + "\n")
-    assert digest() not in (before, None)
+    assert fingerprint_of(target, tmp_path / "out") not in (before, None)
 
 
 @pytest.mark.parametrize("out", ["out", ".", ".."])
 def test_a_users_drill_depends_on_all_in_its_folder(tmp_path, out):
     (tmp_path / "test_notes.py").write_text(example("drills.md", "python"))
-    options = Options(drills=(str(tmp_path),))
-    before = reuse.drill_digests(options, tmp_path / out)
+    options = RunOptions(drills=(str(tmp_path),))
+    before = drill_digests(options, tmp_path / out)
     (tmp_path / "prompt.txt").write_text("What the drill may read")
-    after = reuse.drill_digests(options, tmp_path / out)
+    after = drill_digests(options, tmp_path / out)
     assert [name for name in before if before[name] != after[name]] == ["own-acme.notes"]

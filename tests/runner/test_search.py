@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capdrill.runner import bisect
-from capdrill.runner.search import Boundary, search
+from capdrill.runner.versions import bisect
+from capdrill.runner.versions.bisect import Boundary, search
 from capdrill.targets.catalog import find_setup
 
 

@@ -2,15 +2,14 @@
 
 import runpy
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
 from capdrill.drill import NotApplicable, Step
 from capdrill.drill.suite import load_suite
-from capdrill.runner.job import Job, Options, Task
-from capdrill.runner.perform import assemble_rig
-from capdrill.runner.rigs import Rigs
+from capdrill.runner.attempts import Attempts
+from capdrill.runner.job import Job, RunOptions, Task
+from capdrill.runner.subjects import subjects_for
 
 pytestmark = pytest.mark.sandbox
 
@@ -25,12 +24,14 @@ def drilled(monkeypatch):
         left = [f"fake:{name}" for name in fakes]
         task = Task(left[0], drill.name, [row])
         monkeypatch.setattr(
-            "capdrill.runner.rigs.assemble_rig",
-            lambda task, *rest: assemble_rig(replace(task, target=left.pop(0)), *rest),
+            "capdrill.runner.attempts.subjects_for",
+            lambda _, options, with_older: subjects_for(
+                left.pop(0), options, with_older=with_older
+            ),
         )
         built_in = runpy.run_path(str(drill.file))[f"test_{drill.name.replace('-', '_')}"]
-        with closing(Rigs(Job(Options(), [task]), task, drill)) as rigs:
-            outcome, fault = rigs.perform(function or built_in)
+        with closing(Attempts(Job(RunOptions(), [task]), task, drill)) as attempts:
+            outcome, fault = attempts.perform(function or built_in)
         assert (fault, left) == (None, [])
         return outcome.evidence.about(row)
 

@@ -10,10 +10,9 @@ from stores import run_of
 
 from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import Timeline
-from capdrill.runner.assemble import mark_of
-from capdrill.runner.job import Options, tasks_for
-from capdrill.runner.track.choice import Release, next_releases
-from capdrill.runner.track.followed import Followed
+from capdrill.runner.job import RunOptions, tasks_for
+from capdrill.runner.results import mark_of
+from capdrill.runner.versions.choice import DatedRelease, Followed, next_releases
 from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import Cell
 
@@ -112,7 +111,7 @@ def test_a_change_behind_releases_that_cannot_be_judged_says_so():
 
 
 class TestWhichRunsCount:
-    setup, options = find_setup("codex"), Options()
+    setup, options = find_setup("codex"), RunOptions()
     machine = {"platform": "linux-x86_64", "root": False}  # noqa: RUF012
     drill = options.suite["images"]
     own = Cell(True, drill=f"images@{drill.revision}")
@@ -146,7 +145,7 @@ class TestWhichRunsCount:
         ids=str,
     )
     def test_a_run_of_another_setup_or_drill_does_not_count(self, other):
-        assert self.lacking(self.run(**other)) == [Release("1.0.0", "2026-01-01")]
+        assert self.lacking(self.run(**other)) == [DatedRelease("1.0.0", "2026-01-01")]
 
     def test_an_unknown_that_was_tried_twice_waits_for_retry(self):
         unknown = self.run(replace(self.own, value=None))
@@ -177,7 +176,9 @@ class TestWhichRunsCount:
     def test_a_release_that_may_be_installed_is_not_passed_over(self, reason):
         ends, versions = (self.run(), self.run(version="1.2.0")), ["1.0.0", "1.1.0", "1.2.0"]
         assert self.lacking(*ends, versions=versions) == []
-        assert self.lacking(*ends, versions=versions, **reason) == [Release("1.1.0", "2026-01-01")]
+        assert self.lacking(*ends, versions=versions, **reason) == [
+            DatedRelease("1.1.0", "2026-01-01")
+        ]
 
     def test_the_last_release_before_a_loss_gets_every_row(self):
         def run(version, interrupt, **cells):

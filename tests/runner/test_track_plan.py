@@ -7,8 +7,8 @@ from stores import run_of, store_of
 from capdrill.core.errors import InputError
 from capdrill.install.registries import Published
 from capdrill.matrix.store import read_listing
-from capdrill.runner.track import plan as planning
-from capdrill.runner.track.plan import Request, plan
+from capdrill.runner.versions import track_plan as planning
+from capdrill.runner.versions.track_plan import TrackRequest, plan
 
 
 @pytest.fixture
@@ -21,7 +21,9 @@ def followed(tmp_path, monkeypatch):
         monkeypatch.setattr(planning, "published", lambda _: found)
         monkeypatch.setattr(planning, "withdrawn", lambda *_: frozenset(releases[-1:]))
         monkeypatch.setattr(planning, "newer_engine_day", lambda *_: None)
-        return plan(Request(["codex"], tmp_path, rows=["images"], **asked)).followed[0]
+        return plan(
+            TrackRequest(targets=["codex"], store=tmp_path, rows=["images"], **asked)
+        ).followed[0]
 
     return followed
 

@@ -6,20 +6,20 @@ from stores import run_of
 from capdrill.core.errors import Exit
 from capdrill.matrix.spans import Timeline
 from capdrill.reports.track_view import track_summary
-from capdrill.runner.job import Options, tasks_for
-from capdrill.runner.track.followed import Followed
-from capdrill.runner.track.result import Result, tracked_in
+from capdrill.runner.job import RunOptions, tasks_for
+from capdrill.runner.versions.choice import Followed
+from capdrill.runner.versions.track import TrackResult, tracked_in
 from capdrill.targets.catalog import find_setup
 
 UP_TO_DATE = "The store is up to date."
 
 
 def result_of(values, **more):
-    setup, options = find_setup("codex"), Options()
+    setup, options = find_setup("codex"), RunOptions()
     runs = [run_of(f"1.{minor}.0", {"images": value}) for minor, value in enumerate(values)]
     tasks = tasks_for(setup, options, options.suite, ["images"])
     followed = Followed(setup, tasks, [run.version for run in runs], {}, **more)
-    return Result([tracked_in(followed, Timeline(tuple(runs), {}))])
+    return TrackResult([tracked_in(followed, Timeline(tuple(runs), {}))])
 
 
 def test_with_every_cell_known_it_is_up_to_date():

@@ -21,8 +21,8 @@ from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.install.days import typed_day
 from capdrill.install.spec import AS_RELEASED
-from capdrill.matrix.accounts import accounts
-from capdrill.matrix.policy import read_policy
+from capdrill.matrix.gate.claims import claim_outcomes
+from capdrill.matrix.gate.policy import read_policy
 from capdrill.reports.accounts_view import coverage
 from capdrill.runner.hosts import default_workers, remote_workers
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, RunOptions
@@ -140,7 +140,7 @@ def command(
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
-    if books := accounts(result.sheets, result.matrix.targets, rules):
+    if books := claim_outcomes(result.sheets, result.matrix.targets, rules):
         gate = gate_command(result, claims or (), policy or ())
         print(printable(f"This run {coverage(books)}. To list them:\n  {gate}"), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)

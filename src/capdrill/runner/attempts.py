@@ -24,7 +24,7 @@ from capdrill.runner.subjects import subjects_for
 from capdrill.sandbox.isolation import Isolation, Level
 from capdrill.sandbox.machine import cpu_seconds
 from capdrill.surfaces.kit import Can
-from capdrill.truth.agreement import agree
+from capdrill.truth.folding import agree
 from capdrill.truth.records import Cell
 
 

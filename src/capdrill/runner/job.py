@@ -168,3 +168,6 @@ def as_given(file: Path) -> str:
     path = os.path.relpath(file)
     is_plain = re.fullmatch(r"\.\./.*|\w.*\.(ya?ml|py|txt|md)", path)
     return path if is_plain else f"./{path}"
+
+
+Options = RunOptions  # MOVED

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 from capdrill.claims.files import read_claims
@@ -32,9 +32,10 @@ NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with -
 LOOKUPS_AT_ONCE = 4
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class RunRequest:
     targets: Sequence[str] = ()
+    _: KW_ONLY
     claims: Sequence[Path] = ()
     rows: Sequence[str] = ()
     repeat: int = 1
@@ -280,3 +281,6 @@ def _live_problem(setup: Setup) -> str | None:
     if "\\u0000" in json.dumps(fill(dict(setup.config.workspace), values)):
         return "its `workspace` files point at the scripted model"
     return None
+
+
+Request = RunRequest  # MOVED
