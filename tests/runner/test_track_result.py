@@ -5,7 +5,7 @@ from stores import run_of
 
 from capdrill.core.errors import Exit
 from capdrill.matrix.spans import Timeline
-from capdrill.reports.track_view import track_summary
+from capdrill.reports.history import track_summary
 from capdrill.runner.job import RunOptions, tasks_for
 from capdrill.runner.versions.choice import Followed
 from capdrill.runner.versions.track import TrackResult, tracked_in

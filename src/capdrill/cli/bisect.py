@@ -15,7 +15,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.core.names import row_named
 from capdrill.core.untrusted import printable
 from capdrill.drill.suite import load_suite
-from capdrill.reports.entries import as_argument
+from capdrill.reports.phrases import as_argument
 from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.versions.bisect import Bisection, VersionTrial, bisect
 from capdrill.sandbox.isolation import Level

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from capdrill.claims.naming import Naming
+from capdrill.claims.names import Naming
 from capdrill.cli.options import (
     ClaimsOption,
     DrillsOption,
@@ -23,7 +23,7 @@ from capdrill.install.days import typed_day
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.gate.claims import claim_outcomes
 from capdrill.matrix.gate.policy import read_policy
-from capdrill.reports.accounts_view import coverage
+from capdrill.reports.gate import coverage
 from capdrill.runner.hosts import default_workers, remote_workers
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, RunOptions
 from capdrill.runner.plan import RunRequest

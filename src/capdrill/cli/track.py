@@ -14,9 +14,9 @@ from capdrill.core.untrusted import printable
 from capdrill.install.pruning import parse_size
 from capdrill.matrix.store import require_usable
 from capdrill.matrix.store_additions import add, read_addition
+from capdrill.reports.history import track_json, track_summary
+from capdrill.reports.phrases import counted
 from capdrill.reports.terminal import echo
-from capdrill.reports.track_view import track_json, track_summary
-from capdrill.reports.wording import counted
 from capdrill.runner.hosts import default_workers, remote_workers
 from capdrill.runner.job import RunOptions
 from capdrill.runner.versions.track import track
@@ -99,7 +99,7 @@ def command(
     if as_json:
         print(json_text(track_json(result)), end="")
     elif targets:
-        echo(track_summary(result).text())
+        echo(track_summary(result).lines())
     raise typer.Exit(result.exit)
 
 

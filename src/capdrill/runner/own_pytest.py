@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from capdrill.claims.claim import ClaimSheet
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Naming
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.names import Naming
 from capdrill.core.untrusted import one_line, printable
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
@@ -70,6 +70,10 @@ class OwnSession(DrillSession):
     def conclude(
         self, item: pytest.Function, outcome: TaskOutcome, fault: BaseException | None
     ) -> None:
+        if item.config.getoption("allure_report_dir", None):
+            from capdrill.runner.allure_steps import tell_allure  # slow to import
+
+            tell_allure(outcome.evidence, outcome.files)
         if fault:
             raise fault
         attempts = item.stash[ATTEMPTS]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
+from capdrill.claims.claim import ClaimSheet
 from capdrill.claims.files import read_claims
-from capdrill.claims.naming import Naming
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.names import Naming
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector, row_named
 from capdrill.core.threads import map_at_once

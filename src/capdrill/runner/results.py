@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from capdrill.claims.claim import ClaimSheet
 from capdrill.claims.handshake import handshake_claims
-from capdrill.claims.records import ClaimSheet
 from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill

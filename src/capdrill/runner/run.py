@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from capdrill.claims.records import ClaimSheet
+from capdrill.claims.claim import ClaimSheet
 from capdrill.core.errors import Exit, InputError
 from capdrill.drill.suite import Suite
 from capdrill.install.archive import asking_once

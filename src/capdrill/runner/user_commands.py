@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from capdrill.claims.allowlist import patterns_of
-from capdrill.claims.records import Claim, ClaimSheet
-from capdrill.claims.trials import suggested_by
+from capdrill.claims.allowlists import suggested_by
+from capdrill.claims.claim import Claim, ClaimSheet
 from capdrill.core.command_line import parse_line
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
@@ -120,7 +119,7 @@ def _claims(setup: Setup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
         if sheet.agent == setup.target.id and setup.surface in surfaces_of(sheet)
         if sheet.profile in (None, setup.profile)
         for claim in sheet.claims
-        if claim.row == ROW and patterns_of(claim)
+        if claim.row == ROW and claim.patterns
     ]
 
 
