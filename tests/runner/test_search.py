@@ -36,12 +36,12 @@ def test_it_finds_a_single_change_by_halving(goods, bads):
 
 def test_a_way_that_could_not_be_tried_makes_no_version_bad(monkeypatch, tmp_path):
     trials = {
-        "1": bisect.Trial("1", None, ["load", "native"]),
-        "2": bisect.Trial("2", None, ["load"], untried=("native",)),
-        "3": bisect.Trial("3", None, ["load", "native"]),
-        "4": bisect.Trial("4", None, ["load"], untried=("native",)),
-        "5": bisect.Trial("5", None, [], untried=("native",)),
-        "6": bisect.Trial("6", None, ["native"]),
+        "1": bisect.VersionTrial("1", None, ["load", "native"]),
+        "2": bisect.VersionTrial("2", None, ["load"], untried=("native",)),
+        "3": bisect.VersionTrial("3", None, ["load", "native"]),
+        "4": bisect.VersionTrial("4", None, ["load"], untried=("native",)),
+        "5": bisect.VersionTrial("5", None, [], untried=("native",)),
+        "6": bisect.VersionTrial("6", None, ["native"]),
     }
     monkeypatch.setattr(bisect, "_versions_between", lambda *_: list(trials))
     monkeypatch.setattr(bisect, "_try", lambda setup, *_: trials[setup.version])
