@@ -97,6 +97,7 @@ def wrapped_fake(folder, before="", name="honest", around="exec {}", **fields):
     script.chmod(0o755)
     target = {
         "id": "wrapped",
+        "mounts": [str(mount) for mount in setup.mounts],
         setup.surface: {"command": ["./agent.sh"]},
         **{key: dict(getattr(setup.config, key)) for key in ("vars", "env", "files")},
     }

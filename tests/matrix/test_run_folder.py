@@ -19,13 +19,13 @@ from capdrill.core.errors import InputError
 from capdrill.core.observation import Observation
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.matrix.file import load_matrix
-from capdrill.matrix.matrix import Matrix
-from capdrill.matrix.merge_folders import merge_folders
+from capdrill.matrix.merge import merge_folders
 from capdrill.matrix.run_folder import latest_run, require_replaceable
 from capdrill.runner.job import Task
 from capdrill.runner.outcome import TaskOutcome
 from capdrill.runner.output import OutputFolder
 from capdrill.truth.records import Cell
+from capdrill.truth.results import Results
 
 # As the release with `failed-run` and `previous-N` wrote it.
 OLD_FOLDER = Path(__file__).parents[1] / "formats/2/rescued-runs"
@@ -38,7 +38,7 @@ def run(folder, name="alpha", engine="e 1", **values):
         for row, value in values.items():
             evidence = Evidence(row, "", (Observation(row, value),))
             output.keep(TaskOutcome(Task(name, row, [row]), evidence))
-        matrix = Matrix.of([target(name, cells=cells, engine=engine)])
+        matrix = Results.of([target(name, cells=cells, engine=engine)])
         output.publish(matrix, {name: name}, {"format_version": 1, "drills": []})
     return folder
 

@@ -16,10 +16,10 @@ from samples import target
 from capdrill.cli.run_view import RunView
 from capdrill.core.threads import map_at_once
 from capdrill.drill.suite import load_suite
-from capdrill.matrix.matrix import Matrix
 from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.outcome import unknown_outcome
 from capdrill.runner.progress import TimeLeft
+from capdrill.truth.results import Results
 from capdrill.truth.rows import ROWS
 
 SUITE = load_suite()
@@ -50,8 +50,8 @@ def viewed(capsys, monkeypatch, *, terminal, as_json=False, images=True):
     others |= {name: row.words[0] for name, row in ROWS.items() if row.shape == "choice"}
     headline = {name: others[name] for name in ("interrupt", "images", "compaction")}
     view = RunView(as_json)
-    view.headline(Matrix.of([target(cells=headline)]), True)
-    view.matrix(Matrix.of([target(cells=others | {"images": images})]), Path("out"))
+    view.headline(Results.of([target(cells=headline)]), True)
+    view.matrix(Results.of([target(cells=others | {"images": images})]), Path("out"))
     return capsys.readouterr()
 
 

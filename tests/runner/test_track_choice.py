@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stores import run_of
 
-from capdrill.matrix.listing import Listing
-from capdrill.matrix.spans import Timeline
+from capdrill.matrix.history import Timeline
+from capdrill.matrix.store_lists import RegistryListing
 from capdrill.runner.job import RunOptions, tasks_for
 from capdrill.runner.results import mark_of
 from capdrill.runner.versions.choice import DatedRelease, Followed, next_releases
@@ -168,8 +168,8 @@ class TestWhichRunsCount:
         "reason",
         [
             {"new": {"1.1.0"}},
-            {"listing": Listing(tags={"latest": "1.1.0"})},
-            {"listing": Listing(withdrawn=frozenset(["1.2.0"]))},
+            {"listing": RegistryListing(tags={"latest": "1.1.0"})},
+            {"listing": RegistryListing(withdrawn=frozenset(["1.2.0"]))},
         ],
         ids=["a backport", "latest", "the newest that is offered"],
     )

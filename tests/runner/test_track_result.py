@@ -4,7 +4,7 @@ import pytest
 from stores import run_of
 
 from capdrill.core.errors import Exit
-from capdrill.matrix.spans import Timeline
+from capdrill.matrix.history import Timeline
 from capdrill.reports.history import track_summary
 from capdrill.runner.job import RunOptions, tasks_for
 from capdrill.runner.versions.choice import Followed

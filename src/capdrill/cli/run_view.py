@@ -8,11 +8,11 @@ from pathlib import Path
 
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
-from capdrill.matrix.matrix import Matrix
 from capdrill.reports.phrases import as_argument
 from capdrill.reports.show import hazard_lines, matrix_lines, next_lines, table_lines
 from capdrill.reports.terminal import TerminalLine, echo
 from capdrill.runner.run import RunResult
+from capdrill.truth.results import Results
 
 
 class RunView:
@@ -24,7 +24,7 @@ class RunView:
         self._terminal = sys.stdout if sys.stdout.isatty() and not as_json else None
         self._on_terminal: list[TerminalLine] = []
 
-    def headline(self, matrix: Matrix, is_whole: bool) -> None:
+    def headline(self, matrix: Results, is_whole: bool) -> None:
         if table := list(table_lines(matrix)):
             rows = (
                 "The headline rows are in" if is_whole else "The headline is in, but for auto_run"
@@ -33,7 +33,7 @@ class RunView:
             echo(table, self._terminal or sys.stderr)
             self._on_terminal = table if self._terminal else []
 
-    def matrix(self, matrix: Matrix, folder: Path) -> None:
+    def matrix(self, matrix: Results, folder: Path) -> None:
         if self._as_json:
             print(json_text(matrix_json(matrix)), end="", flush=True)
             return

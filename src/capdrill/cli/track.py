@@ -12,8 +12,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import printable
 from capdrill.install.pruning import parse_size
-from capdrill.matrix.store import require_usable
-from capdrill.matrix.store_additions import add, read_addition
+from capdrill.matrix.store import add, read_addition, require_usable
 from capdrill.reports.history import track_json, track_summary
 from capdrill.reports.phrases import counted
 from capdrill.reports.terminal import echo

@@ -17,8 +17,8 @@ from capdrill.core.files.outputs import is_record, left_alone
 from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import OBSERVATIONS, PROOF, evidence_folder
 from capdrill.matrix.file import load_matrix
-from capdrill.matrix.matrix import Matrix
 from capdrill.truth.records import Cell
+from capdrill.truth.results import Results
 from capdrill.truth.store import is_store
 
 MATRIX, RECORD, EVIDENCE, EARLIER = "matrix.json", "run.json", "evidence", "earlier"
@@ -115,7 +115,7 @@ def _prune(folder: Path) -> None:
     _remove_if_empty(folder / EARLIER)
 
 
-def _known(run: Path, matrix: Matrix) -> set[tuple[object, ...]]:
+def _known(run: Path, matrix: Results) -> set[tuple[object, ...]]:
     """Each value counts with its whole setup, and once more if its evidence is there."""
     known: set[tuple[object, ...]] = set()
     for target in matrix.targets:
@@ -138,20 +138,20 @@ def _values(cell: Cell) -> Iterator[object]:
         yield repr(cell.value)
 
 
-def _read_run(run: Path) -> Matrix:
+def _read_run(run: Path) -> Results:
     """A folder without a matrix has an empty one. Files of another kind raise InputError."""
     if (run / MATRIX).is_dir():
         raise InputError(f"{run / MATRIX} is a folder")
     if os.path.lexists(run / RECORD) and not is_record(run / RECORD, RUN_FORMAT_VERSION, "drills"):
         raise InputError(f"{run / RECORD}: not the record of a run that this capdrill can read")
-    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Matrix.of(())
+    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Results.of(())
 
 
 def _earlier_runs(folder: Path) -> list[Path]:
     return [path for path in folder.glob(f"{EARLIER}/*") if path.name.isdecimal()]
 
 
-def _evidence_names(matrix: Matrix) -> set[str]:
+def _evidence_names(matrix: Results) -> set[str]:
     places = (cell.evidence.split("/") for each in matrix.targets for cell in each.cells.values())
     return {place[1] for place in places if len(place) > 1 and place[0] == EVIDENCE}
 

@@ -18,12 +18,12 @@ from capdrill.core.jsondata import Json
 from capdrill.core.limits import MIB
 from capdrill.matrix.evidence import OBSERVATIONS
 from capdrill.matrix.file import save_matrix
-from capdrill.matrix.matrix import Matrix
 from capdrill.matrix.run_folder import EVIDENCE, MATRIX, RECORD, RUN_FORMAT_VERSION, replace_run
 from capdrill.runner.job import JobReport
 from capdrill.runner.outcome import TaskOutcome
 from capdrill.sandbox.machine import cpu_seconds, peak_memory
 from capdrill.sandbox.scratch import scratch_folder
+from capdrill.truth.results import Results
 
 
 class OutputFolder:
@@ -56,7 +56,7 @@ class OutputFolder:
         except OSError as error:
             raise InputError(f"cannot write evidence to {self.folder}: {error.strerror}") from None
 
-    def publish(self, matrix: Matrix, slugs: Mapping[str, str], record: Json) -> None:
+    def publish(self, matrix: Results, slugs: Mapping[str, str], record: Json) -> None:
         """`slugs` names each target's evidence folder."""
         save_matrix(matrix, self._draft / MATRIX)
         write_atomically(self._draft / RECORD, json_text(record))

@@ -14,8 +14,8 @@ from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
+from capdrill.matrix.diff import drill_mark
 from capdrill.matrix.judged_claims import with_claims
-from capdrill.matrix.revisions import drill_mark
 from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
 from capdrill.runner.outcome import TaskOutcome
 from capdrill.runner.plan import RunPlan

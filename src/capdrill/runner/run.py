@@ -10,7 +10,7 @@ from capdrill.claims.claim import ClaimSheet
 from capdrill.core.errors import Exit, InputError
 from capdrill.drill.suite import Suite
 from capdrill.install.archive import asking_once
-from capdrill.matrix.matrix import FEW_ROWS, Matrix
+from capdrill.matrix.matrix import FEW_ROWS
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.fingerprint import Fingerprints
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
@@ -25,14 +25,15 @@ from capdrill.runner.reuse import Earlier, drill_entry, read_earlier
 from capdrill.runner.schedule import Schedule, Stage
 from capdrill.runner.user_commands import read_commands, with_commands
 from capdrill.truth.records import TargetResult
+from capdrill.truth.results import Results
 
 # Is given headline rows, and whether they are all that the run has.
-OnHeadline = Callable[[Matrix, bool], None]
+OnHeadline = Callable[[Results, bool], None]
 
 
 @dataclass(frozen=True)
 class RunResult:
-    matrix: Matrix
+    matrix: Results
     folder: Path
     interrupted: bool
     sheets: Sequence[ClaimSheet] = ()
@@ -126,7 +127,7 @@ class _Run:
         def show_table(stage: Stage) -> None:
             shown = [task for task in self._planned.tasks if schedule.stage_of(task) <= stage]
             if on_headline and shown:
-                on_headline(Matrix.of(self._entries(shown).values()), stage is Stage.HEADLINE)
+                on_headline(Results.of(self._entries(shown).values()), stage is Stage.HEADLINE)
 
         self.report = run_job(
             Job(self._options, tasks, str(scratch)),
@@ -144,7 +145,7 @@ class _Run:
             drill_entry(planned.setups[target], entries[target], it, self._fingerprints.of(it.task))
             for (target, _, _), it in self._outcomes.items()
         ]
-        matrix = Matrix.of(entries.values(), self._request.shard)
+        matrix = Results.of(entries.values(), self._request.shard)
         slugs = {target: planned.setups[target].slug(it.version) for target, it in entries.items()}
         self._output.publish(
             matrix, slugs, run_record(clock, drills, self.report, self._hosts.cores)

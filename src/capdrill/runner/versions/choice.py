@@ -18,8 +18,8 @@ from itertools import pairwise
 
 from capdrill.core.jsondata import Json
 from capdrill.matrix.diff import Rank
-from capdrill.matrix.listing import Listing
-from capdrill.matrix.spans import REPEATS, Timeline
+from capdrill.matrix.history import REPEATS, Timeline
+from capdrill.matrix.store_lists import RegistryListing
 from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.results import mark_of
 from capdrill.targets.spec import Setup
@@ -144,7 +144,7 @@ class Followed:
     versions: Sequence[str]
     # The day of each release that is to be installed as it was.
     days: Mapping[str, str]
-    listing: Listing = field(default_factory=Listing)
+    listing: RegistryListing = field(default_factory=RegistryListing)
     # Releases that came out while the store was tracked. None of them may be passed over.
     new: set[str] = field(default_factory=set)
     # The releases after --until, and the tracked rows that --row or --shard leaves out.

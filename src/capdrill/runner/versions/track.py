@@ -11,7 +11,8 @@ from capdrill.install import inventory, pruning
 from capdrill.install.inventory import Entry
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.file import as_input_error
-from capdrill.matrix.spans import Shift, Timeline, load_timelines
+from capdrill.matrix.history import Shift, Timeline
+from capdrill.matrix.spans import load_timelines
 from capdrill.matrix.store import open_store
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
 from capdrill.runner.interrupts import orderly_interrupts

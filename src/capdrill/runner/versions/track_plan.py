@@ -13,9 +13,9 @@ from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.install.registries import Published, newer_engine_day, published, withdrawn
 from capdrill.matrix import store
-from capdrill.matrix.listing import Listing
 from capdrill.matrix.spans import load_timelines
-from capdrill.matrix.store_recipes import Recipe, make_way
+from capdrill.matrix.store import Recipe, make_way
+from capdrill.matrix.store_lists import RegistryListing
 from capdrill.runner.job import RunOptions, Task, tasks_for
 from capdrill.runner.plan import (
     checked_setup,
@@ -160,7 +160,7 @@ def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, s
     return followed, {version: found.days.get(version, "") for version in listed}
 
 
-def _listing(request: TrackRequest, setup: Setup, found: Published) -> Listing:
+def _listing(request: TrackRequest, setup: Setup, found: Published) -> RegistryListing:
     assert setup.install
     package = f"{setup.install.registry}:{found.name.partition('[')[0]}"
     stored = store.read_listing(request.store, setup.target.id, setup.surface).package
@@ -171,7 +171,7 @@ def _listing(request: TrackRequest, setup: Setup, found: Published) -> Listing:
         )
     words = {tag: it for tag, it in found.tags.items() if not re.search(r"[\s#]", tag + it)}
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    return Listing(now, package, words, withdrawn(setup.install, found))
+    return RegistryListing(now, package, words, withdrawn(setup.install, found))
 
 
 def _new_releases(
