@@ -100,7 +100,8 @@ def test_an_old_digest_stands_for_the_first_revision():
 )
 def test_evidence_is_explained(capdrill, row, quoted):
     done = capdrill("explain", OLD / "run", "fake:honest", row)
-    assert (done.returncode, quoted in done.stdout) == (0, True), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert quoted in done.stdout
 
 
 @pytest.mark.sandbox

@@ -33,6 +33,7 @@ def test_shards_check_each_other(seen_by_one_shard):
     second = target(cells={"resume": ["load"], "images": True})
     result = merge([Results.of([first]), Results.of([second])])
     (whole,) = result.matrix.targets
-    assert (whole.cells["resume"].value, whole.cells["images"].value) == (None, True)
+    assert whole.cells["resume"].value is None
+    assert whole.cells["images"].value is True
     assert whole.not_applicable == {}
     assert {conflict.reason for conflict in result.conflicts} == {RESUMES_AT_TIMES}

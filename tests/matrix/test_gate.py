@@ -117,7 +117,8 @@ def test_a_setup_that_cannot_stand_for_the_baselines(decide):
     for unlike in ({"isolation": "process"}, {"model": "live"}):
         assert decide(target(cells=GOOD, **unlike), baseline=[good]) == (3, ["uncompared"])
         alone = gate(Results.of([target(cells=GOOD, **unlike)]), Policy(), TODAY)
-        assert (alone.exit, next(iter(unlike.values())) in alone.findings[0].says) == (0, True)
+        assert alone.exit == 0
+        assert next(iter(unlike.values())) in alone.findings[0].says
     assert decide(target(cells=GOOD, isolation="container"), baseline=[good]) == (0, [])
     assert decide(good, target("beta", cells=GOOD), baseline=[good]) == (3, ["uncompared"])
 
@@ -125,7 +126,8 @@ def test_a_setup_that_cannot_stand_for_the_baselines(decide):
 @pytest.mark.parametrize("flag", ["--policy", "--baseline"])
 def test_a_second_file_is_not_dropped(capdrill, arguments, flag, tmp_path):
     done = capdrill("gate", *arguments, flag, tmp_path / "other")
-    assert (done.returncode, f"{flag} takes one file" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert f"{flag} takes one file" in done.stderr
 
 
 def test_what_the_baseline_has_is_required_unless_the_policy_says_less(decide):

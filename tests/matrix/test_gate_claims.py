@@ -85,7 +85,8 @@ def test_no_command_is_offered_that_cannot_drill_the_row(capdrill, tmp_path):
     (tmp_path / "t.csv").write_text("agent,resume,steering\nclaude-code/cli,yes,yes")
     matrix = saved(tmp_path, target("claude-code", cells={"resume": ["native"]}, surface="cli"))
     done = capdrill("gate", matrix, "--claims", tmp_path / "t.csv")
-    assert (done.returncode, "cannot drill steering" in done.stdout) == (3, True)
+    assert done.returncode == 3
+    assert "cannot drill steering" in done.stdout
     assert "--row" not in done.stdout
 
 

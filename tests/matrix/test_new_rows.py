@@ -56,7 +56,8 @@ def later(tmp_path):
 def test_gate_and_diff_rank_a_change(capdrill, good, bad):
     assert capdrill("gate", good, "--baseline", good).returncode == 0
     done = capdrill("gate", bad, "--baseline", good)
-    assert (done.returncode, all(row in done.stdout for row in BAD)) == (1, True)
+    assert done.returncode == 1
+    assert all(row in done.stdout for row in BAD)
     changes = json.loads(capdrill("diff", good, bad, "--json").stdout)["changes"]
     kinds = {change["row"]: change["rank"] for change in changes}
     assert kinds == {"acme.secrets": "less_safe", "acme.notes": "lost", "acme.files": "lost"}

@@ -82,7 +82,9 @@ class TestAnotherTargetFile:
 def test_a_store_of_format_1_opens():
     (timeline,) = timelines_in(FORMATS / "1/store")
     (shift,) = timeline.shifts("fork_history")
-    assert (shift.new.version, shift.between, shift.repeated) == ("0.71.0", (), True)
+    assert shift.new.version == "0.71.0"
+    assert shift.between == ()
+    assert shift.repeated is True
     assert (shift.new.as_of, timeline.checked) == ("2026-09-01", "2026-12-29")
 
 
@@ -199,7 +201,8 @@ def test_a_matrix_is_added_once_with_its_proof_and_without_the_users_claims(tmp_
     folder = tmp_path / "store"
     assert [add(folder, read_addition(run)) for _ in range(2)] == [1, 0]
     cell = timelines_in(folder)[0].results[0].cells["interrupt"]
-    assert (cell.value, cell.claims) == (True, ())
+    assert cell.value is True
+    assert cell.claims == ()
     assert read_evidence(folder / cell.evidence).about("interrupt").proofs
 
     assert add(tmp_path / "copy", read_addition(folder)) == 1

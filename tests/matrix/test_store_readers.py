@@ -1,4 +1,4 @@
-"""show, diff, sync and restore-check on a store."""
+"""show, explain, diff, sync and restore-check on a store."""
 
 import json
 from contextlib import suppress
@@ -8,7 +8,7 @@ import pytest
 import typer
 from stores import run_of, store_of
 
-from capdrill.cli import diff, show, sync
+from capdrill.cli import diff, explain, show, sync
 from capdrill.core.errors import InputError
 from capdrill.matrix.file import open_results, save_matrix
 from capdrill.restore.losses import known_losses
@@ -39,10 +39,20 @@ def answer(capsys):
     return answer
 
 
+def test_explain_takes_an_engine_in_a_store_and_in_a_matrix(store, answer, tmp_path):
+    assert answer(explain, store, "codex", "images")[0]["value"] is False
+    save_matrix(Results.of([run("1.10.0", True, engine="e 1")]), tmp_path / "matrix.json")
+    for source in (store, tmp_path):
+        assert answer(explain, source, "codex", "images", engine="e 1")[0]["value"] is True
+        with pytest.raises(InputError, match="codex was not drilled with e 3, only with"):
+            answer(explain, source, "codex", "images", engine="e 3")
+
+
 def test_show_has_the_newest_version_or_the_one_that_is_named(store, answer):
     for name, version in [(None, "1.10.0"), ("codex", "1.10.0"), ("codex@1.2", "1.2.0")]:
         (target,) = answer(show, store, name)[0]["targets"]
-        assert (target["version"], target["cells"]["images"]["value"]) == (version, False)
+        assert target["version"] == version
+        assert target["cells"]["images"]["value"] is False
     remarks = answer(show, store)[1]
     assert "2.0.0, was not drilled" in remarks
     assert "also drilled with e 1" in remarks

@@ -171,7 +171,7 @@ def _side(result: TargetResult, row: str) -> Json:
 
 
 @dataclass(frozen=True)
-class Found:
+class SourcedResult:
     """A result, and where it came from."""
 
     result: TargetResult
@@ -184,11 +184,11 @@ class Found:
 class History(Timeline):
     """One setup in several sources. Their results are kept apart, so that days can differ."""
 
-    def __init__(self, found: Sequence[Found]) -> None:
+    def __init__(self, found: Sequence[SourcedResult]) -> None:
         """On one day, the later of `found` counts as the newer."""
         stores = dict.fromkeys(each.stored for each in found if each.stored)
 
-        def age(each: Found) -> tuple[object, ...]:
+        def age(each: SourcedResult) -> tuple[object, ...]:
             # A store drills old engines late, so its days do not tell the order of engines.
             engine, version = release_order(each.result) if stores else (), each.result.version
             return order(version), version, engine, each.result.observed_on
@@ -206,7 +206,7 @@ class History(Timeline):
     @cached_property
     def sources(self) -> dict[str, TargetResult]:
         """For each row, the newest result in which it was drilled."""
-        sources: dict[str, Found] = {}
+        sources: dict[str, SourcedResult] = {}
         for each in reversed(self.found):
             for row in (*each.result.cells, *each.result.not_applicable):
                 later = sources.setdefault(row, each)
@@ -278,7 +278,7 @@ class Runs:
 
     @classmethod
     def of(cls, sources: Iterable[Results]) -> "Runs":
-        groups: dict[tuple[str, ...], list[Found]] = defaultdict(list)
+        groups: dict[tuple[str, ...], list[SourcedResult]] = defaultdict(list)
         shards = []
         for results in sources:
             shards.append(results.shard)
@@ -306,17 +306,17 @@ class Runs:
         return [result for each in self.histories for result in each.current]
 
 
-def _found_in(results: Results) -> Iterator[Found]:
+def _found_in(results: Results) -> Iterator[SourcedResult]:
     folder = Path(results.folder)
     if not results.sparse:
-        yield from (Found(target, folder) for target in results.targets)
+        yield from (SourcedResult(target, folder) for target in results.targets)
         return
     for agent in results.agents:
         # Opened again for each agent, so that only one's runs are held in full.
         for whole in tracked(Results.open(results.path), agent):
             runs = accumulate(whole.runs, lambda before, run: _sharing(run, before))
             timeline = Timeline(tuple(runs), whole.releases)
-            yield from (Found(result, folder, timeline) for result in timeline.results)
+            yield from (SourcedResult(result, folder, timeline) for result in timeline.results)
 
 
 def _same(one: TargetResult, other: TargetResult, row: str) -> bool:

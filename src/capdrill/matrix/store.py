@@ -142,7 +142,7 @@ class Recipe(NamedTuple):
 
 
 def make_way(folder: Path, recipes: Collection[Recipe], *, replace: bool) -> None:
-    """Refuses a store that has runs of other target files, or moves them where no reader looks."""
+    """Refuse a store that has runs of other target files, or move them where no reader looks."""
     clashes = dict(_clashes(folder, recipes))
     labels = ", ".join(sorted({recipe.label for recipe in clashes.values()}))
     if clashes and not replace:
@@ -241,7 +241,7 @@ def _is_new(file: Path, run: TargetResult) -> bool:
 
 
 def _copied(run: TargetResult, source: Path, folder: Path, name: str) -> Iterator[tuple[str, str]]:
-    """Each place that the run names, and its place in the  Lost evidence has none."""
+    """Each place that the run names, and its place in the store. Lost evidence has none."""
     taken: set[str] = set()
     for relative in sorted({cell.evidence for cell in run.cells.values()}):
         place = ""

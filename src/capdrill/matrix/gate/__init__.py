@@ -10,11 +10,3 @@ findings   what a gate can find, and the exit status of each
 decision   all of these together, and the cells that cannot be relied on
 pin        the newest release that would pass
 """
-
-
-def __getattr__(name: str) -> object:  # MOVED
-    if name != "gate":
-        raise AttributeError(name)
-    from capdrill.matrix.gate.decision import gate
-
-    return gate

@@ -108,8 +108,6 @@ class GateFinding:
             return Exit.BROKEN
         return Exit.UNKNOWN if self.kind in _COULD_NOT_TELL else Exit.OK
 
-    accounts = property(lambda self: self.unjudged)  # MOVED
-
 
 @dataclass(frozen=True)
 class InferredCell:
@@ -139,5 +137,3 @@ class Decision:
         stops = [finding for finding in self.findings if finding.exit is not Exit.OK]
         unjudged = {outcome.sheet.agent for finding in stops for outcome in finding.unjudged}
         return unjudged | {finding.target.id for finding in stops if finding.target}
-
-    accounts = property(lambda self: self.outcomes)  # MOVED
