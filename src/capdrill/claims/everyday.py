@@ -1,5 +1,0 @@
-# MOVED
-# ruff: noqa
-from capdrill.claims.claim import Column as Column
-
-__all__ = ["Column"]
