@@ -84,7 +84,7 @@ class Evidence:
 
 
 def _from_format_1(seen: Json) -> Json:
-    """It named a proof's place in the grid only in its sentence."""
+    """Format 1 named a proof's place in the grid only in its sentence."""
 
     def with_part(proof: Json) -> Json:
         place = re.match(r"(.+?): `(.+)` ", proof["says"]) if seen["row"] == "auto_run" else None
@@ -116,12 +116,12 @@ def evidence_folder(matrix_folder: Path, relative: str) -> Path | None:
 
 
 def is_small(folder: Path) -> bool:
-    """Whether it holds only a proof, from which much was cut."""
+    """Whether a folder holds only a proof, from which much was cut."""
     return evidence_file(folder).name != OBSERVATIONS
 
 
 def evidence_file(folder: Path) -> Path:
-    """The file with its observations. The full evidence counts before a proof."""
+    """The file with a folder's observations. The full evidence counts before a proof."""
     files = (folder / OBSERVATIONS, folder / PROOF, proof_in_place_of(folder))
     return next(filter(Path.is_file, files), files[0])
 

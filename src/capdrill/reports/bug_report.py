@@ -182,7 +182,7 @@ def _grid(explained: ExplainedCell) -> Iterator[str]:
 
 
 def _chosen(proofs: Sequence[Proof], explained: ExplainedCell) -> Sequence[Proof]:
-    """Of a grid's many: those that a broken claim names, or one for each outcome of each mode."""
+    """A grid shows the proofs that a broken claim names, or one for each outcome of each mode."""
     grid = explained.cell.value
     if not isinstance(grid, dict):
         return proofs

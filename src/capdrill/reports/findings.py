@@ -1,7 +1,7 @@
 """What there is to say of a matrix beside its values, for the terminal, Markdown and the page.
 
-Each kind of finding is a `FindingList`, and each view lays out whatever `finding_lists` gives.
-None of the text is escaped yet.
+Contradicted claims, disagreements between surfaces and unknown cells are each a `FindingList`, and
+every view lays out whatever `finding_lists` gives. None of the text is escaped yet.
 """
 
 from collections import Counter, defaultdict

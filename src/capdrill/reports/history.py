@@ -190,7 +190,7 @@ def _engines(span: Span) -> list[str]:
 
 
 def _shares_a_version(span: Span, timeline: Timeline) -> bool:
-    """With another span, so that only the engine tells them apart."""
+    """Whether another span has one of its versions, so that only the engine tells them apart."""
     results = (each for each in timeline.results if each.drilled(span.row))
     return sum(each.version in span.drilled for each in results) > len(span.results)
 

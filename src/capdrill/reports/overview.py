@@ -61,6 +61,8 @@ class ToldChange:
 
 @dataclass(frozen=True)
 class RowPast:
+    """One row of one agent, across its versions."""
+
     row: str
     spans: Sequence[Span]
     shifts: Sequence[Shift]
@@ -177,6 +179,8 @@ class AgentLine:
 
 @dataclass(frozen=True)
 class Overview:
+    """All that a report lays out."""
+
     runs: Runs
 
     @cached_property
@@ -237,7 +241,7 @@ class Overview:
 
     @cached_property
     def disagreements(self) -> list[Disagreement]:
-        """They are found row by row, since a surface's rows may be of several versions."""
+        """Surfaces are compared row by row, since their rows may be of several versions."""
         found = []
         for row in self.rows:
             sources = (line.sources[row] for line in self.lines if row in line.sources)

@@ -95,7 +95,7 @@ def _telling(events: Sequence[Event], proofs: Sequence[Proof]) -> list[Event]:
 
 
 def _calls_behind(events: Sequence[Event], proofs: Sequence[Proof]) -> set[int]:
-    """In a grid: the model's call of each proof's command, and what followed at once."""
+    """A proof in a grid needs the model's call of its command, and what followed at once."""
     found = set()
     for proof in (each for each in proofs if each.part and each.event is not None):
         calling = False
