@@ -30,8 +30,7 @@ from capdrill.matrix.proof import copy_proof, fitted, flatten, small_request, wr
 from capdrill.matrix.selection import find_result
 from capdrill.reports.explain import explained_cells, read_drilled
 from capdrill.runner.job import Task
-from capdrill.runner.reuse import Earlier
-from capdrill.runner.run_json import evidence_digest
+from capdrill.runner.reuse import Earlier, evidence_digest
 
 SAMPLE = Path(__file__).parents[1] / "formats/1/proofs"
 

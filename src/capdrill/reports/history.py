@@ -22,7 +22,7 @@ from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import label
 
 if TYPE_CHECKING:  # the runner is slow to import
-    from capdrill.runner.track.result import Result, Tracked
+    from capdrill.runner.versions.track import Tracked, TrackResult
 
 FORMAT_VERSION = 1
 TITLES = {
@@ -242,7 +242,7 @@ def _shift_json(shift: Shift) -> dict[str, Json]:
     }
 
 
-def track_summary(result: "Result") -> Summary:
+def track_summary(result: "TrackResult") -> Summary:
     shifts = [shift for each in result.targets for shift in each.shifts]
     unknown = [gap for each in result.targets for gap in (*each.gaps, *each.old_gaps)]
     gaps = [SummaryEntry("unknown", f"{what}: {why}") for what, why in unknown]
@@ -278,7 +278,7 @@ def _work(tracked: "Tracked") -> str:
     return ". ".join(said)
 
 
-def track_json(result: "Result") -> dict[str, Json]:
+def track_json(result: "TrackResult") -> dict[str, Json]:
     targets = [
         {
             "target": each.label,
