@@ -18,7 +18,7 @@ from samples import saved, target
 from capdrill.core.errors import InputError
 from capdrill.core.observation import Observation
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
-from capdrill.matrix.file import load_matrix
+from capdrill.matrix.file import open_results
 from capdrill.matrix.merge import merge_folders
 from capdrill.matrix.run_folder import latest_run, require_replaceable
 from capdrill.runner.job import Task
@@ -52,7 +52,7 @@ def proven(folder):
     """Each value on the disk whose evidence shows that value."""
     found = set()
     for place in (folder / name for name in runs_in(folder)):
-        for each in load_matrix(place).targets:
+        for each in open_results(place).targets:
             for row, cell in each.cells.items():
                 if evidence := evidence_folder(place, cell.evidence):
                     shown = parts_of(read_evidence(evidence).about(row).value)
@@ -105,7 +105,7 @@ def known(folder):
     return {
         (each.id, each.engine, row, part)
         for name in runs_in(folder)
-        for each in load_matrix(folder / name).targets
+        for each in open_results(folder / name).targets
         for row, cell in each.cells.items()
         for part in parts_of(cell.value)
     }
@@ -144,8 +144,8 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
 def test_the_folder_holds_the_latest_run_even_if_that_failed(capdrill, tmp_path):
     run(run(tmp_path, images=True), images=None)
     assert capdrill("gate", tmp_path).returncode == 3
-    assert load_matrix(tmp_path).targets[0].cells["images"].value is None
-    assert load_matrix(tmp_path / "earlier/1").targets[0].cells["images"].value is True
+    assert open_results(tmp_path).targets[0].cells["images"].value is None
+    assert open_results(tmp_path / "earlier/1").targets[0].cells["images"].value is True
 
 
 def test_runs_that_hold_nothing_new_do_not_pile_up(tmp_path):
@@ -175,8 +175,8 @@ def test_a_value_without_evidence_does_not_stand_in_for_one_with_it(tmp_path):
 
 def test_an_old_folder_opens_as_it_did():
     assert latest_run(OLD_FOLDER) == OLD_FOLDER / "failed-run"
-    assert load_matrix(OLD_FOLDER).targets[0].cells["images"].value is True
-    assert [load_matrix(OLD_FOLDER / n).targets[0].id for n in ("previous", "previous-2")] == [
+    assert open_results(OLD_FOLDER).targets[0].cells["images"].value is True
+    assert [open_results(OLD_FOLDER / n).targets[0].id for n in ("previous", "previous-2")] == [
         "beta",
         "gamma",
     ]
@@ -230,5 +230,5 @@ USERS_OWN = ["notes.md", "evidence/notes.md", "evidence/beta/notes.md", "earlier
 def test_what_turns_up_during_a_run_is_kept_too(name, text, tmp_path):
     put(run(tmp_path, images=True) / name, text)
     run(run(tmp_path, "beta", images=True), images=True)
-    assert load_matrix(tmp_path).targets[0].id == "alpha"
+    assert open_results(tmp_path).targets[0].id == "alpha"
     assert text.encode() in contents(tmp_path).values()

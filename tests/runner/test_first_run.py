@@ -20,9 +20,15 @@ from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.outcome import unknown_outcome
 from capdrill.runner.progress import TimeLeft
 from capdrill.truth.results import Results
-from capdrill.truth.rows import ROWS
+from capdrill.truth.rows import HEADLINE, ROWS
 
 SUITE = load_suite()
+
+
+def test_a_run_of_few_rows_has_no_early_table():
+    view = RunView(as_json=False)
+    assert view.wants_headline(len(SUITE.rows))
+    assert not view.wants_headline(len(HEADLINE))
 
 
 def test_the_time_left_follows_the_drills_that_have_ended():

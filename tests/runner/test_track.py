@@ -10,7 +10,8 @@ from drilling import contents, started, wait_for
 from install.npm_registry import BREAK_IMAGES, Registry
 
 from capdrill.matrix.evidence import read_evidence
-from capdrill.matrix.spans import load_timelines
+from capdrill.matrix.history import tracked
+from capdrill.matrix.store import open_store
 
 CAPDRILL = [sys.executable, "-m", "capdrill"]
 RELEASES = {"1.0.0": "", "1.1.0": "", "1.2.0-beta.1": "", "1.2.0": BREAK_IMAGES}
@@ -31,7 +32,7 @@ def track(registry, *more, expect=0):
 
 
 def spans(registry):
-    (timeline,) = load_timelines(registry.folder / "store")
+    (timeline,) = tracked(open_store(registry.folder / "store"))
     return [(span.value, span.drilled) for span in timeline.spans("images")]
 
 
@@ -49,7 +50,7 @@ def test_it_finds_a_change_survives_a_kill_and_follows_new_releases(tmp_path):
         assert (change["after"]["version"], change["between"]) == ("1.2.0", [])
         assert change["repeated"]
         assert not list(registry.cache.glob("agents/*/package.json"))
-        (timeline,) = load_timelines(tmp_path / "store")
+        (timeline,) = tracked(open_store(tmp_path / "store"))
         assert timeline.checked >= timeline.runs[0].observed_on
         assert {run.as_of == DAYS[run.version] for run in timeline.runs} == {True}
         for run in timeline.runs:
@@ -73,7 +74,7 @@ def test_it_records_the_registrys_word_and_passes_over_no_new_release(tmp_path):
     with Registry(tmp_path, dict.fromkeys(days, ""), days) as registry:
         registry.publish("1.2.0", "", "2026-01-01", deprecated="do not use it")
         track(registry, "--row", "images")
-        (timeline,) = load_timelines(tmp_path / "store")
+        (timeline,) = tracked(open_store(tmp_path / "store"))
         assert timeline.listing.tags == {"latest": "1.2.0"}
         assert timeline.listing.withdrawn == {"1.2.0"}
         assert spans(registry) == [(True, ["1.0.0", "1.1.0", "1.2.0"])]

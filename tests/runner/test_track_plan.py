@@ -6,7 +6,7 @@ from stores import run_of, store_of
 
 from capdrill.core.errors import InputError
 from capdrill.install.registries import Published
-from capdrill.matrix.store import read_listing
+from capdrill.matrix.store_lists import StoreLists
 from capdrill.runner.versions import track_plan as planning
 from capdrill.runner.versions.track_plan import TrackRequest, plan
 
@@ -30,7 +30,7 @@ def followed(tmp_path, monkeypatch):
 
 def test_the_store_gets_the_tags_and_what_is_withdrawn(followed, tmp_path):
     followed(["1.0.0", "1.1.0"])
-    listing = read_listing(tmp_path, "codex", "acp")
+    listing = StoreLists(tmp_path, "codex", "acp").listing()
     assert listing.tags == {"latest": "1.0.0"}
     assert listing.withdrawn == {"1.1.0"}
 

@@ -135,7 +135,7 @@ def command(
         commands=commands or (),
     )
     view = RunView(as_json)
-    result = run(request, out, default_workers() if workers is None else workers, view.headline)
+    result = run(request, out, default_workers() if workers is None else workers, view)
     view.matrix(result.matrix, out)
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():

@@ -9,7 +9,7 @@ from pathlib import Path
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
 from capdrill.reports.phrases import as_argument
-from capdrill.reports.show import hazard_lines, matrix_lines, next_lines, table_lines
+from capdrill.reports.show import FEW_ROWS, hazard_lines, matrix_lines, next_lines, table_lines
 from capdrill.reports.terminal import TerminalLine, echo
 from capdrill.runner.run import RunResult
 from capdrill.truth.results import Results
@@ -23,6 +23,10 @@ class RunView:
         # Taken now, since pytest replaces it while the drills run.
         self._terminal = sys.stdout if sys.stdout.isatty() and not as_json else None
         self._on_terminal: list[TerminalLine] = []
+
+    def wants_headline(self, rows: int) -> bool:
+        """A final table of few rows has them all, so an early one would be another table."""
+        return rows > FEW_ROWS
 
     def headline(self, matrix: Results, is_whole: bool) -> None:
         if table := list(table_lines(matrix)):

@@ -4,7 +4,6 @@ It holds the latest run, and the run that this replaced moves to `earlier/N`. An
 removed only once later ones in the folder hold every value that it knows.
 """
 
-import fcntl
 import logging
 import os
 import shutil
@@ -16,7 +15,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.outputs import is_record, left_alone
 from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import OBSERVATIONS, PROOF, evidence_folder
-from capdrill.matrix.file import load_matrix
+from capdrill.matrix.file import open_results
 from capdrill.truth.records import Cell
 from capdrill.truth.results import Results
 from capdrill.truth.store import is_store
@@ -85,7 +84,7 @@ def _retire(run: Path, folder: Path, draft: Path, arriving: Iterable[str] = ()) 
     """A run moves to the next place in `earlier`, with whatever is in the new evidence's way."""
     names = list(arriving)
     with suppress(InputError):  # what has turned up during the run moves without being understood
-        names += _evidence_names(load_matrix(run / MATRIX))
+        names += _evidence_names(open_results(run / MATRIX))
     parts = _parts(run, names)
     copy = draft / EARLIER
     (copy / EVIDENCE).mkdir(parents=True)
@@ -102,7 +101,7 @@ def _retire(run: Path, folder: Path, draft: Path, arriving: Iterable[str] = ()) 
 
 
 def _prune(folder: Path) -> None:
-    known = _known(folder, load_matrix(folder))
+    known = _known(folder, open_results(folder))
     for run in sorted(_earlier_runs(folder), key=lambda each: -int(each.name)):
         with suppress(InputError, OSError):  # what cannot be read, or removed, stays
             matrix = _read_run(run)
@@ -144,7 +143,7 @@ def _read_run(run: Path) -> Results:
         raise InputError(f"{run / MATRIX} is a folder")
     if os.path.lexists(run / RECORD) and not is_record(run / RECORD, RUN_FORMAT_VERSION, "drills"):
         raise InputError(f"{run / RECORD}: not the record of a run that this capdrill can read")
-    return load_matrix(run / MATRIX) if os.path.lexists(run / MATRIX) else Results.of(())
+    return open_results(run / MATRIX) if os.path.lexists(run / MATRIX) else Results.of(())
 
 
 def _earlier_runs(folder: Path) -> list[Path]:
@@ -191,11 +190,13 @@ def _remove_if_empty(run: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Two runs may end at the same moment."""
+    """Two runs may end at the same moment. The folder itself is locked, so no file is left."""
+    from filelock import lock_descriptor  # slow to import
+
     handle = os.open(folder, os.O_RDONLY)
     try:
         with suppress(OSError):  # a file system without locks
-            fcntl.flock(handle, fcntl.LOCK_EX)
+            lock_descriptor(handle)
         yield
     finally:
         os.close(handle)

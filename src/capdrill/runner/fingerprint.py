@@ -133,7 +133,8 @@ def of_tools() -> str:
 
 
 def of_contents(top: Path, files: Iterable[str | Path]) -> str:
-    return digest([(os.path.relpath(file, top.resolve()), _content(str(file))) for file in files])
+    inside = f"{top.resolve()}/"
+    return digest([(file.removeprefix(inside), _content(file)) for file in map(str, files)])
 
 
 def of_install(folder: Path) -> str:

@@ -2,15 +2,15 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from capdrill.claims.claim import ClaimSheet
 from capdrill.core.errors import Exit, InputError
 from capdrill.drill.suite import Suite
 from capdrill.install.archive import asking_once
-from capdrill.matrix.matrix import FEW_ROWS
 from capdrill.matrix.run_folder import require_replaceable
 from capdrill.runner.fingerprint import Fingerprints
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
@@ -27,8 +27,14 @@ from capdrill.runner.user_commands import read_commands, with_commands
 from capdrill.truth.records import TargetResult
 from capdrill.truth.results import Results
 
-# Is given headline rows, and whether they are all that the run has.
-OnHeadline = Callable[[Results, bool], None]
+
+class EarlyView(Protocol):
+    """A view is shown the headline rows while many others are still to come."""
+
+    def wants_headline(self, rows: int) -> bool:
+        """Whether a run of so many rows is long enough."""
+
+    def headline(self, matrix: Results, is_whole: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,7 @@ class RunResult:
         return Exit.UNKNOWN if any(cell.has_unknown for cell in cells) else Exit.OK
 
 
-def run(
-    request: RunRequest, out: Path, workers: int, on_headline: OnHeadline | None = None
-) -> RunResult:
-    """`on_headline` is called when headline rows are in while many others are still to come."""
+def run(request: RunRequest, out: Path, workers: int, view: EarlyView) -> RunResult:
     require_replaceable(out)
     if request.commands and request.options.live:
         raise InputError("--live is not isolated, so it does not go with --commands")
@@ -71,7 +74,7 @@ def run(
             with asking_once(), work.installs:
                 if not request.remote:
                     work.install(earlier)
-                work.drill(workers, scratch, on_headline)
+                work.drill(workers, scratch, view)
         except KeyboardInterrupt:
             work.report.interrupted = True
         interrupts.hold()
@@ -107,27 +110,26 @@ class _Run:
             reused, planned = len(self._outcomes), len(self._planned.tasks)
             print(f"Reusing {reused} of {planned} drills", file=sys.stderr)
 
-    def drill(self, workers: int, scratch: Path, on_headline: OnHeadline | None) -> None:
+    def drill(self, workers: int, scratch: Path, view: EarlyView) -> None:
         if not (tasks := self._remaining()):
             return
         # Slow to import, and a run that reuses everything does not need it.
         from capdrill.runner.workers import run_job
 
-        if len({row for task in self._planned.tasks for row in task.rows}) <= FEW_ROWS:
-            on_headline = None
+        is_long = view.wants_headline(len({row for it in self._planned.tasks for row in it.rows}))
         schedule = Schedule(
             tasks,
             self._options.suite,
             cores=self._hosts.cores,
             installing=self.installs.going,
             # Whoever has waited for installs gets a first table sooner.
-            hurries=bool(on_headline) and self.installs.were_needed,
+            hurries=is_long and self.installs.were_needed,
         )
 
         def show_table(stage: Stage) -> None:
             shown = [task for task in self._planned.tasks if schedule.stage_of(task) <= stage]
-            if on_headline and shown:
-                on_headline(Results.of(self._entries(shown).values()), stage is Stage.HEADLINE)
+            if shown:
+                view.headline(Results.of(self._entries(shown).values()), stage is Stage.HEADLINE)
 
         self.report = run_job(
             Job(self._options, tasks, str(scratch)),
@@ -136,7 +138,7 @@ class _Run:
             remote=self._request.remote,
             installs=self.installs,
             on_outcome=self._keep,
-            on_table=show_table,
+            on_table=show_table if is_long else None,
         )
 
     def publish(self, clock: Clock) -> RunResult:

@@ -10,9 +10,7 @@ from capdrill.core.untrusted import printable
 from capdrill.install import inventory, pruning
 from capdrill.install.inventory import Entry
 from capdrill.install.spec import AS_RELEASED
-from capdrill.matrix.file import as_input_error
-from capdrill.matrix.history import Shift, Timeline
-from capdrill.matrix.spans import load_timelines
+from capdrill.matrix.history import Shift, Timeline, tracked
 from capdrill.matrix.store import open_store
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
 from capdrill.runner.interrupts import orderly_interrupts
@@ -78,7 +76,7 @@ def track(request: TrackRequest, workers: int) -> TrackResult:
             interrupted = True
     found = []
     for followed in planned.followed:
-        timelines = load_timelines(request.store, followed.setup.target.id.lower())
+        timelines = tracked(open_store(request.store), followed.setup.target.id.lower())
         own = (each for each in timelines if followed.timeline(each.runs, hosts.machine).runs)
         found.append(tracked_in(followed, next(own, Timeline((), {}))))
     return TrackResult([*found, *unreached], interrupted, tracker.removed)
@@ -171,8 +169,7 @@ class Tracker:
     def _lacks(self, targets: Sequence[Followed]) -> Iterator[_Lack]:
         store, asked = open_store(self._request.store), self._request
         for followed in targets:
-            with as_input_error():
-                runs = store.runs(followed.setup.target.id.lower())
+            runs = store.runs(followed.setup.target.id.lower())
             whole = followed.timeline(runs, self._hosts.machine)
             lacking = followed.lacking(whole, self._options, every=asked.every, retry=asked.retry)
             yield from (_Lack(followed, release, tasks) for release, tasks in lacking.items())

@@ -12,10 +12,9 @@ from pathlib import Path
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.install.registries import Published, newer_engine_day, published, withdrawn
-from capdrill.matrix import store
-from capdrill.matrix.spans import load_timelines
-from capdrill.matrix.store import Recipe, make_way
-from capdrill.matrix.store_lists import RegistryListing
+from capdrill.matrix.history import tracked
+from capdrill.matrix.store import Recipe, create, make_way, open_store, require_usable
+from capdrill.matrix.store_lists import RegistryListing, StoreLists
 from capdrill.runner.job import RunOptions, Task, tasks_for
 from capdrill.runner.plan import (
     checked_setup,
@@ -63,7 +62,7 @@ def plan(request: TrackRequest) -> TrackPlan:
     setups = list({each.argument: each for each in map(_trackable, request.targets)}.values())
     setups.sort(key=lambda setup: setup.label)  # so that every machine deals shards alike
     refuse_namesakes(setups)
-    store.require_usable(request.store)
+    require_usable(request.store)
     tasks = _tasks(request, setups)
     mine = dealt(tasks, request.shard, request.options.suite)
     require_cache()
@@ -79,19 +78,19 @@ def plan(request: TrackRequest) -> TrackPlan:
             unreached[setup.label] = f"its releases could not be listed: {error}"
     make_way(request.store, [_recipe(each.setup) for each, _ in found], replace=request.replace)
     if found:
-        store.create(request.store)
+        create(request.store)
     for followed, releases in found:
         setup = followed.setup
         followed.tasks = [task for task in mine if task.target == setup.argument]
         rows = {row for task in tasks if task.target == setup.argument for row in task.rows}
-        place = request.store, setup.target.id, setup.surface
-        store.write_new_releases(*place, followed.new)
-        store.write_releases(*place, releases)
-        store.write_listing(*place, followed.listing)
-        store.write_checked(*place, datetime.now(UTC).date().isoformat())
-        store.write_tracked_rows(*place, rows)
+        lists = _lists(request, setup)
+        lists.set_new_releases(followed.new)
+        lists.add_releases(releases)
+        lists.set_listing(followed.listing)
+        lists.set_checked(datetime.now(UTC).date().isoformat())
+        lists.add_rows(rows)
         own_rows = {row for task in followed.tasks for row in task.rows}
-        followed.other_rows = {*store.read_tracked_rows(*place)} - own_rows
+        followed.other_rows = {*lists.rows()} - own_rows
     return TrackPlan([followed for followed, _ in found], unreached)
 
 
@@ -107,6 +106,10 @@ def _trackable(text: str) -> Setup:
     return setup
 
 
+def _lists(request: TrackRequest, setup: Setup) -> StoreLists:
+    return StoreLists(request.store, setup.target.id, setup.surface)
+
+
 def _recipe(setup: Setup) -> Recipe:
     target = setup.target
     return Recipe(target.id, setup.surface, setup.profile, target.kind, "scripted", setup.recipe)
@@ -118,8 +121,8 @@ def _tasks(request: TrackRequest, setups: Sequence[Setup]) -> list[Task]:
     own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
     tasks = []
     for setup in setups:
-        tracked = store.read_tracked_rows(request.store, setup.target.id, setup.surface)
-        rows = [] if request.all_rows else asked or (tracked and [*tracked, *own])
+        stored = _lists(request, setup).rows()
+        rows = [] if request.all_rows else asked or (stored and [*stored, *own])
         if lost := [row for row in rows if row not in suite.rows]:
             hint = "Give their --drills again, or name the rows with --row"
             raise InputError(f"{setup.label}: no drill observes {', '.join(lost)}. {hint}.")
@@ -132,7 +135,7 @@ def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, s
     """Returns the target, and the day of each release from the first tracked, where it has one."""
     assert setup.install
     found = published(setup.install)
-    known = store.read_releases(request.store, setup.target.id, setup.surface)
+    known = _lists(request, setup).releases()
     since = _bound("--since", request.since, found) or next(iter(known), None)
     until = _bound("--until", request.until, found)
     # A pre-release or a yanked one is tracked only if it is asked for, or is `latest`.
@@ -163,7 +166,7 @@ def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, s
 def _listing(request: TrackRequest, setup: Setup, found: Published) -> RegistryListing:
     assert setup.install
     package = f"{setup.install.registry}:{found.name.partition('[')[0]}"
-    stored = store.read_listing(request.store, setup.target.id, setup.surface).package
+    stored = _lists(request, setup).listing().package
     if stored and stored != package:
         raise InputError(
             f"{request.store} has the releases of {stored} as {setup.target.id}, and this target "
@@ -181,14 +184,14 @@ def _new_releases(
 
     Neither a first look nor a long backlog counts: of those, a sample is drilled.
     """
-    earlier = store.read_new_releases(request.store, setup.target.id, setup.surface)
+    earlier = _lists(request, setup).new_releases()
     if not known:
         return earlier
     first = order(next(iter(known)))
     fresh = {each for each in found.releases if each not in known and order(each) > first}
     if not fresh:
         return earlier
-    timelines = load_timelines(request.store, setup.target.id.lower())
+    timelines = tracked(open_store(request.store), setup.target.id.lower())
     drilled = {run.version for it in timelines for run in it.runs if run.surface == setup.surface}
     return earlier - drilled | (fresh if len(fresh) <= LONGEST_BACKLOG else set())
 
