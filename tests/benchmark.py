@@ -17,8 +17,8 @@ from pathlib import Path
 from bare_agent import bare_starts, bare_swap_back
 
 from capdrill.matrix import store
-from capdrill.matrix.file import load_document
-from capdrill.truth.table import HEADLINE
+from capdrill.truth.results import Results
+from capdrill.truth.rows import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
 
@@ -118,9 +118,7 @@ print(json.dumps(marks))
 
 def big_store(folder):
     """50 agents of 500 versions. Each run has the usual rows of the published claude-code."""
-    real = next(
-        it for it in load_document(PUBLISHED).targets if it.label.startswith("claude-code@")
-    )
+    real = next(it for it in Results.open(PUBLISHED).targets if it.label.startswith("claude-code@"))
     cells = {row: real.cells[row] for row in (*HEADLINE, "restore.mode")}
     run = store.as_stored(replace(real, cells=cells, not_applicable={}))
     store.create(folder)

@@ -59,19 +59,3 @@ def _without_blanks(fields: dict[str, Json], keep: tuple[str, ...] = ()) -> dict
         for key, value in fields.items()
         if key in keep or value not in (None, "", (), {})
     }
-
-
-# MOVED: all that follows
-from contextlib import nullcontext as as_input_error  # noqa: E402
-
-load_matrix = load_with_every_engine = open_results
-load_document = Results.open
-__all__ = ["as_input_error"]
-
-
-def matrix_path(path: Path) -> Path:
-    from capdrill.truth.document import locate
-    from capdrill.truth.store import MARKER, store_folder
-
-    store = store_folder(path)
-    return Path(store, MARKER) if store else Path(locate(path))

@@ -23,7 +23,7 @@ from capdrill.matrix.evidence import evidence_folder
 from capdrill.matrix.file import open_results, target_json
 from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import MATRIX, latest_run
-from capdrill.matrix.store_lists import RegistryListing, StoreLists
+from capdrill.matrix.store_lists import StoreLists
 from capdrill.truth.document import read_json
 from capdrill.truth.folding import other_recipe
 from capdrill.truth.records import TargetResult
@@ -251,44 +251,3 @@ def _copied(run: TargetResult, source: Path, folder: Path, name: str) -> Iterato
             place = f"{PROOFS_FOLDER}/{name}/{drill}"
             copy_proof(found, folder / place)
         yield relative, place
-
-
-# MOVED: all that follows. Use StoreLists.
-def read_releases(folder: Path, agent: str, surface: str) -> dict[str, str]:
-    return StoreLists(folder, agent, surface).releases()
-
-
-def write_releases(folder: Path, agent: str, surface: str, it: Json) -> None:
-    StoreLists(folder, agent, surface).add_releases(it)
-
-
-def read_checked(folder: Path, agent: str, surface: str) -> str:
-    return StoreLists(folder, agent, surface).checked()
-
-
-def write_checked(folder: Path, agent: str, surface: str, it: Json) -> None:
-    StoreLists(folder, agent, surface).set_checked(it)
-
-
-def read_listing(folder: Path, agent: str, surface: str) -> RegistryListing:
-    return StoreLists(folder, agent, surface).listing()
-
-
-def write_listing(folder: Path, agent: str, surface: str, it: Json) -> None:
-    StoreLists(folder, agent, surface).set_listing(it)
-
-
-def read_new_releases(folder: Path, agent: str, surface: str) -> set[str]:
-    return StoreLists(folder, agent, surface).new_releases()
-
-
-def write_new_releases(folder: Path, agent: str, surface: str, it: Json) -> None:
-    StoreLists(folder, agent, surface).set_new_releases(it)
-
-
-def read_tracked_rows(folder: Path, agent: str, surface: str) -> list[str]:
-    return StoreLists(folder, agent, surface).rows()
-
-
-def write_tracked_rows(folder: Path, agent: str, surface: str, it: Json) -> None:
-    StoreLists(folder, agent, surface).add_rows(it)
