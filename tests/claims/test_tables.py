@@ -322,10 +322,23 @@ def test_a_feature_that_sounds_like_a_title_is_no_new_header(read, line):
 )
 def test_a_line_that_may_be_a_header_leaves_the_claims_below_it_unread(read, text):
     unread = [(sheet.agent, each) for sheet in read(text, "t.csv") for each in sheet.unread]
-    ((agent, doubt),) = [(agent, each) for agent, each in unread if each.rows]
-    assert agent == "pi"
+    (doubt,) = [each for agent, each in unread if each.rows and agent == "pi"]
     assert doubt.rows == ("interrupt",)
     assert doubt.why.startswith("line 3 may be a header")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (",codex\ncancel,yes\nAgent,Notes\npi,yes\ngoose,no", "t.csv"),
+        ("|Feature|codex|\n|-|-|\n|cancel|yes|\n|Who|Tools|\n|-|-|\n|pi|no|\n|goose|yes|", "t.md"),
+    ],
+)
+def test_a_table_that_reads_both_ways_round_loses_no_promise(read, text, name):
+    unread = [(sheet.agent, each) for sheet in read(text, name) for each in sheet.unread]
+    (doubt,) = [each for agent, each in unread if each.rows and agent == "codex"]
+    assert doubt.rows == ("interrupt",)
+    assert "both ways round" in doubt.why
 
 
 def test_an_empty_line_or_a_policy_settles_whether_a_line_is_a_header(read):

@@ -67,16 +67,39 @@ def table_sheets(tables: Iterable[Table], path: Path, naming: Naming) -> list[Cl
     """A sheet for each agent of each table that holds claims."""
     sheets: list[ClaimSheet] = []
     for table in tables:
-        if layout := _layout_of(table, naming):
+        for layout in _layouts_of(table, naming):
             sheets += filter(None, (_sheet(layout, line, path, naming) for line in layout.body))
     return sheets
 
 
-def _layout_of(table: Table, naming: Naming) -> _Layout | None:
-    """The reading that finds more agents and rows. A table about something else has none."""
-    layouts = _agents_as_lines(table, naming), _agents_as_columns(table, naming)
-    evidence = [_evidence(layout, naming) for layout in layouts]
-    return layouts[evidence.index(max(evidence))] if any(evidence) else None
+def _layouts_of(table: Table, naming: Naming) -> list[_Layout]:
+    """The reading that finds more agents and rows, then what only the other one finds.
+
+    A table about something else has none.
+    """
+    layouts = [_agents_as_lines(table, naming), _agents_as_columns(table, naming)]
+    best, other = sorted(layouts, key=lambda layout: _evidence(layout, naming), reverse=True)
+    if not _evidence(best, naming):
+        return []
+    read = _lines_with_claims(best, best.body, naming)
+    fault = "the table can be read both ways round. If it is two, put an empty line between them"
+    missed = [
+        [cell._replace(fault=fault) for cell in line]
+        for line in other.body
+        if _lines_with_claims(other, [line], naming) - read
+    ]
+    return [best, replace(other, body=missed)]
+
+
+def _lines_with_claims(layout: _Layout, body: list[list[_Entry]], naming: Naming) -> set[int]:
+    """The numbers of the file's lines in which a known agent meets a known row."""
+    return {
+        cell.line
+        for line in body
+        if naming.knows(line[layout.agent].text)
+        for title, cell in layout.said_in(line, naming)
+        if naming.column(title) and is_value(cell.text, naming)
+    }
 
 
 def _cells(table: Table) -> list[list[_Entry]]:
