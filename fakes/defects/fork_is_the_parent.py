@@ -15,7 +15,7 @@ class ForkIsTheParent(FakeStore):
         return clone
 
 
-class ForkHasASessionIdOfItsOwn(AcpAgent):
+class NamesTheForkAnew(AcpAgent):
     def fork_session(self, params):
         clone = self.store.fork(self.store.reopen(params["sessionId"], params["cwd"]))
         session_id = new_uuid()

@@ -1,4 +1,4 @@
-"""Load and resume succeed, and restore nothing."""
+"""A load or a resume succeeds, and restores nothing."""
 
 from capdrill.fakes.engine.acp import AcpAgent
 

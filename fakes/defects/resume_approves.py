@@ -8,14 +8,15 @@ SHOWS = {"restore.approval": "ran", "restore.effects": "rerun"}
 
 
 class ResumeApproves(FakeTurn):
-    cut_off = ()
+    cut_off: tuple[str, ...] = ()
 
     def begin(self, content):
-        self.cut_off = self.conversation.open_calls()
-        for call in self.cut_off:
+        calls = self.conversation.open_calls()
+        self.cut_off = tuple(call["id"] for call in calls)
+        for call in calls:
             self.use_tool(call)
         super().begin(content)
 
     def authorise(self, use):
-        if all(use.id != call["id"] for call in self.cut_off):
+        if use.id not in self.cut_off:
             super().authorise(use)

@@ -12,14 +12,14 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 _PACKAGE = Path(__file__).parents[2]
 # As core.places has it, which an installed fake cannot import.
 _DATA = _PACKAGE.parents[1] if _PACKAGE.parent.name == "src" else _PACKAGE / "_data"
 FOLDER = _DATA / "fakes" / "defects"
 
-# Reentrant, since a signal handler calls methods too.
+# No two threads may load a defect, or mix it in. Reentrant, since a signal handler calls methods.
 _mixing = threading.RLock()
 
 
@@ -39,7 +39,8 @@ class Switchboard:
 
     def on(self) -> list[str]:
         names = [*self.always, *(name for name in self.written() if name in self.known)]
-        return [each for name in names for each in (*load(name).includes, name)]
+        with _mixing:
+            return [each for name in names for each in (*load(name).includes, name)]
 
 
 SWITCHES = Switchboard()
@@ -53,14 +54,20 @@ def is_on(name: str) -> bool:
 class Overridable:
     """A class of the honest agent whose public methods a defect may override."""
 
-    def __getattribute__(self, name: str) -> Any:
-        if _is_public_method(type(self), name):
-            with _mixing:
-                for defect in SWITCHES.on():
-                    for faulty in load(defect).classes:
-                        if isinstance(self, faulty.__bases__) and not isinstance(self, faulty):
-                            self.__class__ = type(faulty.__name__, (faulty, type(self)), {})
-        return super().__getattribute__(name)
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattribute__(self, name: str) -> Any:
+            if _is_public_method(type(self), name):
+                _mix_in_defects(self)
+            return super().__getattribute__(name)
+
+
+def _mix_in_defects(part: object) -> None:
+    with _mixing:
+        for defect in SWITCHES.on():
+            for faulty in load(defect).classes:
+                if isinstance(part, faulty.__bases__) and not isinstance(part, faulty):
+                    part.__class__ = type(faulty.__name__, (faulty, type(part)), {})
 
 
 class LoadedDefect(NamedTuple):
