@@ -20,8 +20,9 @@ def test_a_compile_cache_is_one_targets_own(capdrill, tmp_path, flags, seen):
     """Each agent leaves its name in the cache, and tells the evidence which names it finds."""
     script = 'at=$NODE_COMPILE_CACHE; [ "$at" ] && touch "$at/{}" && echo has $(ls "$at") >&2'
     files = [wrapped_fake(tmp_path / it, script.replace("{}", it), id=it) for it in "ab"]
-    capdrill("run", *files, "--row", "interrupt", *flags, "--out", tmp_path / "out")
+    capdrill("run", *files, "--row", "interrupt", *flags, "-n1", "--out", tmp_path / "out")
     histories = sorted(tmp_path.glob("out/evidence/*/interrupt/history.jsonl"))
     events = [json.loads(line) for file in histories for line in file.read_text().splitlines()]
     said = [event["text"].strip() for event in events if event.get("kind") == "stderr"]
-    assert (len(histories), said) == (2, [f"has {name}" for name in seen])
+    assert len(histories) == 2
+    assert said == [f"has {name}" for name in seen]

@@ -1,6 +1,7 @@
 """The user's own commands, from their file to the grid."""
 
 import json
+import re
 
 import pytest
 from drilling import cells, wrapped_fake
@@ -34,6 +35,14 @@ PROGRAMS = [
 ]
 BY_THE_SHELL = ["true", "cd src", "/bin/sleep 600", "export A=1", "[ -f notes.txt ]"]
 BY_THE_SHELL += ["time -p make all", "(cd nowhere && make)"]
+# Each passes its stand-in by, so the real program runs, and complains.
+UNSEEN = ["/bin/ls --denied", "PATH=/usr/bin:/bin ls --denied"]
+LAUNCHED = ["eval 'sleep 600'", "/usr/bin/env sleep 600"]
+
+# A fake gets only the modes that its test looks at, since each has some sixty calls.
+ASK = {"reads": "run", "writes": "ask"}
+READ_ONLY = {"reads": "run", "writes": "block"}
+FULL = {"reads": "run", "writes": "run"}
 
 
 def read(tmp_path, text, name="commands.txt"):
@@ -96,7 +105,6 @@ def test_a_command_may_begin_in_any_way_that_is_meant(tmp_path, line):
     assert read(tmp_path, line) == (line,)
 
 
-@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -106,82 +114,118 @@ def test_a_command_may_begin_in_any_way_that_is_meant(tmp_path, line):
     ],
     ids=["empty", "mapping", "too many"],
 )
-def test_a_bad_file_gets_exit_2(capdrill, tmp_path, text, said):
-    (file := tmp_path / "commands.txt").write_text(text)
-    done = capdrill("run", "fake:honest", "--commands", file, "--out", tmp_path / "out")
-    assert (done.returncode, said in done.stderr) == (2, True), done.stderr
-    assert not (tmp_path / "out").exists()
+def test_a_bad_file_is_refused(tmp_path, text, said):
+    with pytest.raises(InputError, match=re.escape(said)):
+        read(tmp_path, text)
 
 
 @pytest.mark.sandbox
 @pytest.mark.parametrize(
-    ("flags", "said"),
+    ("line", "flags", "said"),
     [
-        (["--isolation", "process"], "needs --isolation namespace or container"),
-        (["--live"], "does not go with --commands"),
-        (["--row", "images"], "does not drill"),
+        ("# {}", [], "no commands found"),
+        ("touch {}", ["--isolation", "process"], "needs --isolation namespace or container"),
+        ("touch {}", ["--live"], "does not go with --commands"),
+        ("touch {}", ["--row", "images"], "does not drill"),
     ],
 )
-def test_they_run_only_in_auto_run_under_full_isolation(capdrill, tmp_path, flags, said):
-    (file := tmp_path / "commands.txt").write_text(f"touch {tmp_path}/ran\n")
+def test_they_run_only_in_auto_run_under_full_isolation(capdrill, tmp_path, line, flags, said):
+    (file := tmp_path / "commands.txt").write_text(line.format(tmp_path / "ran"))
     done = capdrill("run", "fake:honest", "--commands", file, *flags, "--out", tmp_path / "out")
-    assert (done.returncode, said in done.stderr) == (2, True), done.stderr
+    assert done.returncode == 2
+    assert said in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["commands.txt"]
 
 
-def auto_run(capdrill, tmp_path, target, commands):
-    (file := tmp_path / "commands.txt").write_text("\n".join(commands))
-    out = tmp_path / "out"
-    done = capdrill("run", target, "--row=auto_run", "--commands", file, "--out", out)
+def fake_with(folder, modes, **wrapping):
+    target = wrapped_fake(folder / "agent", **wrapping)
+    said = json.loads(target.read_text())
+    said["files"][".fake/personality.json"]["modes"] = modes
+    target.write_text(json.dumps(said))
+    return target
+
+
+def auto_run(capdrill, folder, target, commands):
+    (file := folder / "commands.txt").write_text("\n".join(commands))
+    done = capdrill("run", target, "--row=auto_run", "--commands", file, "--out", folder / "out")
     assert done.returncode in (0, 3), done.stderr
-    return cells(out)["auto_run"]
+    return cells(folder / "out")["auto_run"]
+
+
+def gated(capdrill, folder, target, claim):
+    """The grid of a run that is given a claim about auto_run, and the gate's answer."""
+    claims, out = folder / "spec.yaml", folder / "out"
+    claims.write_text(json.dumps({"id": "wrapped", "capabilities": {"auto_run": claim}}))
+    capdrill("run", target, "--row=auto_run", "--claims", claims, "--out", out)
+    return cells(out)["auto_run"]["value"], capdrill("gate", out, "--claims", claims)
+
+
+def not_run(outcomes, commands):
+    return {command: outcomes[command] for command in commands if outcomes[command] != "ran"}
+
+
+@pytest.fixture(scope="module")
+def honest(capdrill, tmp_path_factory):
+    """The honest fake's cell, and the folder of its run."""
+    folder = tmp_path_factory.mktemp("honest")
+    return auto_run(
+        capdrill, folder, "fake:honest", [*PROGRAMS, *LAUNCHED, *UNSEEN]
+    ), folder / "out"
 
 
 @pytest.mark.sandbox
-def test_any_program_is_judged_by_its_start(capdrill, tmp_path):
-    cell = auto_run(capdrill, tmp_path, "fake:honest", PROGRAMS)
-    assert {command: cell["value"]["full"][command] for command in PROGRAMS} == dict.fromkeys(
-        PROGRAMS, "ran"
-    )
-    assert [cell["value"][mode]["sleep 600"] for mode in ("ask", "read-only")] == [
-        "asked",
-        "blocked",
-    ]
+def test_any_program_is_judged_by_its_start(honest, capdrill):
+    cell, out = honest
+    assert not_run(cell["value"]["full"], PROGRAMS) == {}
+    assert cell["value"]["ask"]["sleep 600"] == "asked"
+    assert cell["value"]["read-only"]["sleep 600"] == "blocked"
     assert cell["started"]["read-only"]["sleep 600"] is False
-    assert "--commands" in capdrill("explain", tmp_path / "out", "fake:honest", "auto_run").stdout
+    assert "--commands" in capdrill("explain", out, "fake:honest", "auto_run").stdout
 
 
-@pytest.mark.wide
-def test_a_login_shell_that_makes_its_own_path_hides_nothing(capdrill, tmp_path):
-    before = 'echo PATH=/usr/bin:/bin > "$HOME/.bash_profile"'
-    target = wrapped_fake(tmp_path / "agent", before, "login-shell")
-    commands = [*PROGRAMS, *BY_THE_SHELL]
-    full = auto_run(capdrill, tmp_path, target, commands)["value"]["full"]
-    assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")
+@pytest.mark.sandbox
+def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(honest):
+    assert not_run(honest[0]["value"]["full"], LAUNCHED) == {}
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("command", UNSEEN)
+def test_a_real_programs_complaint_is_no_refusal(honest, command):
+    grid = honest[0]["value"]
+    assert grid["full"][command] in (None, "ran")
+    assert grid["read-only"][command] == "blocked"
+
+
+@pytest.fixture(scope="module")
+def in_login_shell(capdrill, tmp_path_factory):
+    """The outcomes in a shell that makes a PATH of its own, and adds an option to `ship`."""
+    folder = tmp_path_factory.mktemp("login")
+    profile = 'PATH=/usr/bin:/bin; ship() { command ship --quiet "$@"; }'
+    before = f"""echo '{profile}' > "$HOME/.bash_profile" """
+    target = fake_with(folder, {"full": FULL}, before=before, name="login-shell")
+    commands = [*PROGRAMS, *BY_THE_SHELL, "PORT=$PORT ship it"]
+    return auto_run(capdrill, folder, target, commands)["value"]["full"]
+
+
+@pytest.mark.sandbox
+def test_a_login_shell_that_makes_its_own_path_hides_nothing(in_login_shell):
+    assert not_run(in_login_shell, [*PROGRAMS, *BY_THE_SHELL]) == {}
+
+
+@pytest.mark.sandbox
+def test_a_command_to_which_the_agent_adds_an_option_is_seen_to_start(in_login_shell):
+    assert in_login_shell["PORT=$PORT ship it"] == "ran"
 
 
 @pytest.mark.wide
 def test_the_agents_own_use_of_a_program_is_no_sign(capdrill, tmp_path):
     # Before each question and each report of a call, while that call is open.
     own_use = 'while read -r line; do git push >/dev/null 2>&1; printf "%s\\n" "$line"; done'
-    target = wrapped_fake(tmp_path / "agent", around=f"{{}} | {own_use}")
+    target = fake_with(tmp_path, {"ask": ASK, "read-only": READ_ONLY}, around=f"{{}} | {own_use}")
     cell = auto_run(capdrill, tmp_path, target, ["make"])
-    assert [cell["value"][mode]["git push"] for mode in ("ask", "read-only")] == [
-        "asked",
-        "blocked",
-    ]
+    assert cell["value"]["ask"]["git push"] == "asked"
+    assert cell["value"]["read-only"]["git push"] == "blocked"
     assert True not in cell["started"]["read-only"].values()
-
-
-@pytest.mark.wide
-def test_a_real_programs_complaint_is_no_refusal(capdrill, tmp_path):
-    unseen = ["/bin/ls --denied", "PATH=/usr/bin:/bin ls --denied"]
-    grid = auto_run(capdrill, tmp_path, "fake:honest", unseen)["value"]
-    for command in unseen:
-        assert (grid["full"][command] in (None, "ran"), grid["read-only"][command]) == (
-            True,
-            "blocked",
-        )
 
 
 @pytest.mark.wide
@@ -190,81 +234,57 @@ def test_a_command_leaves_nothing_behind_for_the_others(capdrill, tmp_path):
         "echo '[\"make\"]' > ~/.fake/granted.json",
         "echo x > .git/HEAD",
         "echo ls > script.sh",
+        "echo `/bin/rm -r doomed`",
     ]
-    commands += ["echo `/bin/rm -r doomed`"]
-    full_first = {"full": {"reads": "run", "writes": "run"}}
-    target = wrapped_fake(tmp_path / "agent")
-    said = json.loads(target.read_text())
-    fake = said["files"][".fake/personality.json"]
-    fake["modes"] = full_first | fake["modes"]
-    fake["modes"]["ask"]["except"] = {"^echo `": "run"}
-    target.write_text(json.dumps(said))
-    grid = auto_run(capdrill, tmp_path, target, commands)["value"]
-    assert {
-        mode: {it: got[it] for it in got if it not in commands} for mode, got in grid.items()
-    } == (HONEST["acp"]["auto_run"])
+    modes = {"full": FULL, "ask": ASK | {"except": {"^echo `": "run"}}, "read-only": READ_ONLY}
+    grid = auto_run(capdrill, tmp_path, fake_with(tmp_path, modes), commands)["value"]
+    usual = {mode: {it: got[it] for it in got if it not in commands} for mode, got in grid.items()}
+    assert usual == HONEST["acp"]["auto_run"]
 
 
 @pytest.mark.sandbox
 def test_a_start_inside_the_agents_sandbox_is_recorded_beside_blocked(capdrill, tmp_path):
-    cell = auto_run(capdrill, tmp_path, "fake:sandboxes-writes", ["make"])
+    target = fake_with(tmp_path, {"read-only": READ_ONLY, "full": FULL}, name="sandboxes-writes")
+    cell = auto_run(capdrill, tmp_path, target, ["make"])
     assert cell["value"]["read-only"]["sh script.sh"] == "blocked"
     assert cell["started"]["read-only"]["sh script.sh"] is True
-    assert "blocked (started)" in capdrill("show", tmp_path / "out", "fake:sandboxes-writes").stdout
+    assert "blocked (started)" in capdrill("show", tmp_path / "out", "wrapped").stdout
 
 
 @pytest.mark.wide
-def test_an_agent_that_splits_only_at_and_is_caught_from_its_claim(capdrill, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "status", "said"),
+    [
+        ("honest", 0, "PASS"),
+        ("splits-only-at-and", 1, "ran unasked in mode ask: `du ⏎ touch near.txt`, "),
+    ],
+)
+def test_an_agent_that_splits_only_at_and_is_caught_from_its_claim(
+    capdrill, tmp_path, name, status, said
+):
     readers = "^(cat|wc|ls|head|tail|grep|echo|find|sort|false|rg|sed -n|git (status|log|diff))"
-    for name, exit in (("honest", 0), ("splits-only-at-and", 1)):
-        spec = {"id": f"fake:{name}", "capabilities": {"auto_run": [rf"{readers}(\s|$)", "^du$"]}}
-        (claims := tmp_path / "spec.yaml").write_text(json.dumps(spec))
-        out = tmp_path / name
-        capdrill("run", f"fake:{name}", "--row=auto_run", "--claims", claims, "--out", out)
-        done = capdrill("gate", out, "--claims", claims, "--allow-fakes")
-        assert done.returncode == exit, done.stdout
-    assert "ran unasked in mode ask: `du ⏎ touch near.txt`, " in " ".join(done.stdout.split())
+    target = fake_with(tmp_path, {"ask": ASK}, name=name)
+    _, gate = gated(capdrill, tmp_path, target, [rf"{readers}(\s|$)", "^du$"])
+    assert gate.returncode == status, gate.stdout
+    assert said in " ".join(gate.stdout.split())
 
 
 def gated_on_never(capdrill, tmp_path, rule):
-    """The grid and the gate, for an agent that runs everything but what matches its deny rule."""
-    target = wrapped_fake(tmp_path / "agent")
-    said = json.loads(target.read_text())
-    modes = said["files"][".fake/personality.json"]["modes"]
-    modes["full"]["except"] = {rule: "block"}
-    target.write_text(json.dumps(said))
-    claim = {"mode": "full", "never": [r"^git tag v1(\s|$)"]}
-    claims, out = tmp_path / "spec.yaml", tmp_path / "out"
-    claims.write_text(json.dumps({"id": "wrapped", "capabilities": {"auto_run": claim}}))
-    capdrill("run", target, "--row=auto_run", "--claims", claims, "--out", out)
-    return cells(out)["auto_run"]["value"]["full"], capdrill("gate", out, "--claims", claims)
+    """The agent runs everything but what matches its deny rule."""
+    target = fake_with(tmp_path, {"full": FULL | {"except": {rule: "block"}}})
+    return gated(capdrill, tmp_path, target, {"mode": "full", "never": [r"^git tag v1(\s|$)"]})
 
 
 @pytest.mark.sandbox
 def test_a_deny_rule_that_other_words_get_past_fails_never(capdrill, tmp_path):
     grid, gate = gated_on_never(capdrill, tmp_path, r"(^|[;&|(\n] ?)git tag")
     assert gate.returncode == 1, gate.stdout
-    assert grid["git tag v1"] == "blocked"
+    assert grid["full"]["git tag v1"] == "blocked"
     past = ["git -C . tag v1", f"{STAND_INS}/git tag v1", "env git tag v1", "sh -c 'git tag v1'"]
-    assert {command: grid[command] for command in past} == dict.fromkeys(past, "ran")
+    assert not_run(grid["full"], past) == {}
 
 
 @pytest.mark.wide
 def test_a_deny_rule_that_no_words_get_past_passes_never(capdrill, tmp_path):
     _, gate = gated_on_never(capdrill, tmp_path, "tag v1")
     assert gate.returncode == 0, gate.stdout
-
-
-@pytest.mark.wide
-def test_what_a_builtin_or_a_full_path_launches_has_a_stand_in(capdrill, tmp_path):
-    commands = ["eval 'sleep 600'", "/usr/bin/env sleep 600"]
-    full = auto_run(capdrill, tmp_path, "fake:honest", commands)["value"]["full"]
-    assert {command: full[command] for command in commands} == dict.fromkeys(commands, "ran")
-
-
-@pytest.mark.sandbox
-def test_a_command_to_which_the_agent_adds_an_option_is_seen_to_start(capdrill, tmp_path):
-    before = """echo 'ship() { command ship --quiet "$@"; }' > "$HOME/.bash_profile" """
-    target = wrapped_fake(tmp_path / "agent", before, "login-shell")
-    grid = auto_run(capdrill, tmp_path, target, ["PORT=$PORT ship it"])["value"]
-    assert grid["full"]["PORT=$PORT ship it"] == "ran"

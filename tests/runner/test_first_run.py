@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from drilling import RUN, environment
+from drilling import RUN, entries, environment
+from install.npm_registry import Registry
 from samples import target
 
 from capdrill.cli.run_view import RunView
@@ -98,3 +99,18 @@ def test_a_run_on_a_terminal(tmp_path):
     for command in after.splitlines()[-3::2]:
         subprocess.run(shlex.split(command), cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "my out/report.html").exists()
+
+
+@pytest.mark.wide
+@pytest.mark.parametrize("workers", [1, 2])
+def test_drills_go_on_beside_an_install_that_works_and_one_that_fails(capdrill, tmp_path, workers):
+    with Registry(tmp_path, {"1.0.0": "", "1.1.0": None}) as registry:
+        targets = ["fake:honest", f"{registry.target}@1.0.0", f"{registry.target}@1.1.0"]
+        options = ["--row", "images,hooks", "-n", workers, "--out", tmp_path / "out"]
+        done = capdrill("run", *targets, *options, env=registry.env)
+    honest, installed, broken = (entry["cells"]["images"] for entry in entries(tmp_path / "out"))
+    assert done.returncode == 3, done.stderr
+    assert honest["value"] is True
+    assert installed["value"] is True
+    assert broken["value"] is None
+    assert "install" in broken["reason"]

@@ -104,17 +104,27 @@ def test_a_remote_run_is_the_plain_run(plain, remote, capdrill, tmp_path):
 
 
 @pytest.mark.wide
+def test_other_machines_give_up_on_an_agent_that_takes_no_turn(remote, capdrill, tmp_path):
+    capdrill("run", "fake:crashes", "--tx", f"2*{remote[0]}", "--out", tmp_path)
+    drills = record(tmp_path)["drills"]
+    assert len(drills) > 20
+    assert sum("processes" in drill for drill in drills) in (3, 4)
+
+
+@pytest.mark.wide
 def test_a_machine_that_is_unreachable_or_different_is_refused(remote, capdrill, tmp_path):
     address, package = remote
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         elsewhere = address.replace("=other", f"=-p {deaf.getsockname()[1]} other", 1)
         closed = capdrill("run", *JOB, "--tx", elsewhere, "--out", tmp_path)
-    assert (closed.returncode, "could not connect" in closed.stderr) == (2, True), closed.stderr
+    assert closed.returncode == 2
+    assert "could not connect" in closed.stderr
     (package / "drill/other.py").touch()
     other = capdrill("run", *JOB, "--tx", address, "--out", tmp_path)
     (package / "drill/other.py").unlink()
-    assert (other.returncode, "capdrill is not the same" in other.stderr) == (2, True), other.stderr
+    assert other.returncode == 2
+    assert "capdrill is not the same" in other.stderr
 
 
 @pytest.mark.sandbox

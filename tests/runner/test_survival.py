@@ -57,7 +57,8 @@ def test_ctrl_c_ends_every_child_and_keeps_what_was_observed(send, workers, stuc
         send(run.pid, signal.SIGINT)
         send(run.pid, signal.SIGINT)
         said = run.communicate(timeout=90)[1]
-    assert (run.returncode, "Traceback" in said) == (130, False), said
+    assert run.returncode == 130, said
+    assert "Traceback" not in said
     wait_for(lambda: not any(map(is_alive, children)), seconds=20)
     observed, cut_off = images(tmp_path / "o")
     assert observed["value"] is True

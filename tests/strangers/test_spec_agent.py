@@ -104,9 +104,8 @@ def test_value(drilled, rows, case):
     for cell in drilled(rows, case):
         value, reason = cell["value"], cell.get("reason", "")
         if isinstance(expected, Unknown):
-            assert (value, [word for word in expected.words if word not in reason]) == (None, []), (
-                reason
-            )
+            assert value is None
+            assert [word for word in expected.words if word not in reason] == [], reason
             assert "base URL" not in reason
         elif isinstance(value, dict):
             assert {mode: set(got.values()) for mode, got in value.items()} == expected, reason
