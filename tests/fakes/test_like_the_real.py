@@ -5,7 +5,7 @@ from real_runs import values
 
 from capdrill.drill import EVERYDAY
 from capdrill.targets.fakes import personality, provider_names
-from capdrill.truth.table import ROWS
+from capdrill.truth.rows import ROWS
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4

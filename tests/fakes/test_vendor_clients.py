@@ -13,7 +13,7 @@ from capdrill.core.places import DATA
 from capdrill.install.agents import run_isolated
 from capdrill.model.server import ModelServer
 from capdrill.model.shell_tool import find_shell_tool
-from capdrill.runner.prepare import subject_for
+from capdrill.runner.subjects import subject_for
 from capdrill.sandbox.isolation import Level, choose
 from capdrill.sandbox.sandbox import Sandbox
 
