@@ -98,16 +98,19 @@ def test_the_users_pytest_fails_on_a_broken_claim_and_keeps_its_own_options(tmp_
     )
     options = ["--target=staging", "--capdrill-target=fake:honest", "--capdrill-claims=table.csv"]
     done = own_pytest(tmp_path, *options)
-    assert (done.returncode, "acme.works is overclaimed" in done.stdout) == (1, True), done.stdout
+    assert done.returncode == 1
+    assert "acme.works is overclaimed" in done.stdout
 
 
 @pytest.mark.sandbox
 def test_needs_that_no_target_meets_are_an_error(capdrill, tmp_path):
     folder_with(tmp_path, IMPORTS + drill("latest", more=", needs=Can.RESUME_LATEST"))
     done = capdrill("run", "fake:honest", "--drills", ".", cwd=tmp_path)
-    assert (done.returncode, "acme.latest" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "acme.latest" in done.stderr
     done = own_pytest(tmp_path, "--capdrill-target", "fake:honest")
-    assert (done.returncode, "cannot have the row acme.latest" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert "cannot have the row acme.latest" in done.stdout
 
 
 @pytest.mark.sandbox

@@ -40,7 +40,7 @@ def test_the_headline_comes_first_and_the_longest_drill_leads():
     schedule = Schedule(tasks_of("ab"), SUITE, cores=2)
     order = list(one_by_one(schedule))
     stages = list(map(schedule.stage_of, order))
-    assert order[0].key == ("a", "auto-run", 1)
+    assert [order[0]] == tasks_of("a", "auto-run")
     assert stages == sorted(stages)
     assert set(stages) == {Stage.HEADLINE, Stage.REST}
 
@@ -61,12 +61,12 @@ def test_a_drill_waits_for_its_own_install_only():
 
 def test_a_failed_install_gives_its_drills_up_and_lets_later_stages_go_on():
     schedule = Schedule(tasks_of("ab", "images", "hooks"), SUITE, cores=2, installing="a")
-    assert [task.key for task in one_by_one(schedule)] == [("b", "images", 1)]
+    assert list(one_by_one(schedule)) == tasks_of("b", "images")
     schedule.install_ended("a", "no disk")
     assert schedule.give_up_hopeless() == [
         (task, "no disk") for drill in ("images", "hooks") for task in tasks_of("a", drill)
     ]
-    assert [task.key for task in one_by_one(schedule)] == [("b", "hooks", 1)]
+    assert list(one_by_one(schedule)) == tasks_of("b", "hooks")
     assert schedule.is_over
 
 

@@ -137,13 +137,13 @@ class Installs:
         return (failure or ended) if process.returncode else ""
 
 
-def _main(target: str, options: str) -> Exit:
+def _main(target: str, options_json: str) -> Exit:
+    """This is the process of one install."""
     die_with_parent()
+    options = RunOptions.from_json(json.loads(options_json))
     try:
         with orderly_interrupts():
-            locate_subjects(
-                find_setup(target), RunOptions.from_json(json.loads(options)), exact=True
-            )
+            locate_subjects(find_setup(target), options, exact=True)
     except (Inconclusive, InputError) as error:
         print(_FAILED + json.dumps(str(error)))
         return Exit.UNKNOWN

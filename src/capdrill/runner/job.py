@@ -73,7 +73,7 @@ class RunOptions:
 
 @dataclass(frozen=True)
 class Task:
-    """A task is one drill, once, on one target. Two are equal if their keys are."""
+    """A task is one drill, once, on one target. Its other fields do not tell it apart."""
 
     target: str
     drill: str
@@ -82,10 +82,6 @@ class Task:
     commands: Suggestions = field(default_factory=dict, compare=False)
     # The options of `capdrill run` that gave rise to those.
     flags: Sequence[str] = field(default=(), compare=False)
-
-    @property
-    def key(self) -> tuple[str, str, int]:
-        return self.target, self.drill, self.repeat
 
     @property
     def folder(self) -> str:

@@ -110,8 +110,8 @@ def plan(request: RunRequest) -> RunPlan:
     ]
     out_of_reach = rows_out_of_reach(setups, rows, options, tasks)
     mine = dealt(tasks, request.shard, suite)
-    taken = {task.key for task in mine}
-    elsewhere = [task for task in tasks if task.key not in taken]
+    taken = set(mine)
+    elsewhere = [task for task in tasks if task not in taken]
     possible = (task for setup in setups.values() for task in tasks_for(setup, options, suite))
     left_out = any(suite.rows[row].hazards for _, row in _cells(possible) - _cells(mine))
     return RunPlan(

@@ -18,11 +18,7 @@ _SESSION = pytest.StashKey["DrillSession"]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("capdrill")
     group.addoption("--capdrill-target", action="append", help="A target. May be repeated.")
-    group.addoption(
-        "--capdrill-claims",
-        action="append",
-        help="A file or folder of claims to judge. May be repeated.",
-    )
+    group.addoption("--capdrill-claims", action="append", help="Claims to judge. May be repeated.")
     levels = ("namespace", "container", "process")
     group.addoption("--capdrill-isolation", choices=levels, help="As for `capdrill run`.")
     group.addoption("--capdrill-job", help="The whole job as JSON, as `capdrill run` passes it.")

@@ -17,12 +17,12 @@ class TimeLeft:
     """The drills that have ended say how many seconds a unit of cost takes on this machine."""
 
     def __init__(self, tasks: Sequence[Task], suite: Suite, workers: int) -> None:
-        self._costs = {task.key: suite[task.drill].cost for task in tasks}
+        self._costs = {task: suite[task.drill].cost for task in tasks}
         self._workers = workers
         self._seconds = self._paid = 0.0
 
     def note(self, outcome: TaskOutcome) -> None:
-        cost = self._costs.pop(outcome.task.key, 0)
+        cost = self._costs.pop(outcome.task, 0)
         if seconds := outcome.figures.get("seconds"):  # one that never began says nothing
             self._seconds += seconds
             self._paid += cost

@@ -90,7 +90,7 @@ class _Run:
         self._request, self._planned, self._hosts, self._output = request, planned, hosts, output
         self._options = replace(request.options, isolation=hosts.isolation)
         self._fingerprints = Fingerprints(self._options, output.folder)
-        self._outcomes: dict[tuple[str, str, int], TaskOutcome] = {}
+        self._outcomes: dict[Task, TaskOutcome] = {}
         self.installs = Installs(self._options, on_ready=self._fingerprints.add)
         self.report = JobReport()
 
@@ -143,15 +143,15 @@ class _Run:
 
     def publish(self, clock: Clock) -> RunResult:
         planned, entries = self._planned, self._entries(self._planned.tasks)
+        setups, fingerprint = planned.setups, self._fingerprints.of
         drills = [
-            drill_entry(planned.setups[target], entries[target], it, self._fingerprints.of(it.task))
-            for (target, _, _), it in self._outcomes.items()
+            drill_entry(setups[task.target], entries[task.target], outcome, fingerprint(task))
+            for task, outcome in self._outcomes.items()
         ]
+        record = run_record(clock, drills, self.report, self._hosts.cores)
         matrix = Results.of(entries.values(), self._request.shard)
-        slugs = {target: planned.setups[target].slug(it.version) for target, it in entries.items()}
-        self._output.publish(
-            matrix, slugs, run_record(clock, drills, self.report, self._hosts.cores)
-        )
+        slugs = {target: setups[target].slug(entry.version) for target, entry in entries.items()}
+        self._output.publish(matrix, slugs, record)
         return RunResult(
             matrix,
             self._output.folder,
@@ -164,7 +164,7 @@ class _Run:
         outcomes = defaultdict(list)
         for task in tasks:
             reason = self._obstacle(task.target) or self.report.why_missing
-            outcome = self._outcomes.get(task.key) or unknown_outcome(task, reason, self._options)
+            outcome = self._outcomes.get(task) or unknown_outcome(task, reason, self._options)
             outcomes[task.target].append(outcome)
         return {
             target: planned_entry(self._planned, own, self._hosts.machine, self._options)
@@ -176,7 +176,7 @@ class _Run:
 
     def _remaining(self) -> list[Task]:
         possible = (task for task in self._planned.tasks if not self._obstacle(task.target))
-        return [task for task in possible if task.key not in self._outcomes]
+        return [task for task in possible if task not in self._outcomes]
 
     def _has_ready_target(self) -> bool:
         return any(task.target not in self.installs.going for task in self._remaining())
@@ -185,7 +185,7 @@ class _Run:
         if outcome.facts:
             self._output.keep(outcome)
         if not self._obstacle(outcome.task.target):
-            self._outcomes[outcome.task.key] = replace(outcome, files={})
+            self._outcomes[outcome.task] = replace(outcome, files={})
 
 
 def _live_notice(tasks: Sequence[Task], suite: Suite) -> str:

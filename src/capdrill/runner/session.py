@@ -126,7 +126,7 @@ class WorkerSession(DrillSession):
 
     def parametrize(self, metafunc: pytest.Metafunc, drill: Drill) -> None:
         tasks = [task for task in self.job.tasks if task.drill == drill.name]
-        names = [" ".join(map(str, task.key)) for task in tasks]
+        names = [f"{task.target} {task.folder}" for task in tasks]
         metafunc.parametrize("rig", tasks, ids=names, indirect=True)
 
     def conclude(
@@ -143,8 +143,8 @@ class WorkerSession(DrillSession):
     ) -> None:
         """The pause also stands in for a drill that this worker could not collect."""
         pause = Pause.from_parent(session, name="pause")
-        found = {task.key: item for item in items if (task := task_in(item))}
-        items[:] = [*(found.get(task.key, pause) for task in self.job.tasks), pause]
+        found = {task: item for item in items if (task := task_in(item))}
+        items[:] = [*(found.get(task, pause) for task in self.job.tasks), pause]
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(session.config, "workeroutput"):
