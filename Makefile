@@ -35,6 +35,7 @@ lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 gate: $(READY)  ## What the two test targets observed, against the committed matrix
 	rm -rf build/today

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from capdrill.core.model import Reply
 from capdrill.model.server import ModelServer
-from capdrill.runner.prepare import subject_for
+from capdrill.runner.subjects import subject_for
 from capdrill.sandbox.isolation import Level, choose
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.peer import Peer

@@ -43,18 +43,22 @@ def wide_run(capdrill, testrun_uid):
 
 
 @pytest.fixture(scope="session")
-def run_typescript(pytestconfig):
-    """Compile a file with the real tsc, run it with node, and return what it printed."""
+def tsc(pytestconfig):
     prefix = pytestconfig.cache.mkdir(f"typescript-{TYPESCRIPT}")
     with FileLock(prefix / "lock"):
         if not (prefix / "installed").exists():
             install = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
             subprocess.run([*install, "--prefix", prefix, f"typescript@{TYPESCRIPT}"], check=True)
             (prefix / "installed").touch()
+    return prefix / "node_modules/.bin/tsc"
+
+
+@pytest.fixture(scope="session")
+def run_typescript(tsc):
+    """Compile a file with the real tsc, run it with node, and return what it printed."""
 
     def run(source):
         (source.parent / "package.json").write_text('{"type": "module"}')
-        tsc = prefix / "node_modules/.bin/tsc"
         subprocess.run([tsc, *STRICT, source.name], cwd=source.parent, check=True)
         return subprocess.check_output(["node", source.with_suffix(".js")], encoding="utf-8")
 

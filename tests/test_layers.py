@@ -1,18 +1,14 @@
-"""Each folder imports only those above it in docs/developing.md."""
+"""Rules about the source's shape. import-linter checks the layers, from pyproject.toml."""
 
 import ast
 import re
 import sys
+from collections import Counter
 
 import pytest
 
 from capdrill.core.places import CONFORMANCE, DATA, DRILLS, PACKAGE
 
-_LAYOUT = (DATA / "docs/developing.md").read_text().partition("## Layout")[2].partition("\n## ")[0]
-LAYERS = [
-    set(re.findall(r"`(\w+)`", names)) for names in re.findall(r"^\| (`.*?) \|", _LAYOUT, re.M)
-]
-STARTS_THINGS = {"pytest", "subprocess", "socket", "asyncio", "multiprocessing", "pexpect"}
 DRILLS_MANUAL = (DATA / "docs/drills.md").read_text()
 BUILT_IN_DRILLS = [*CONFORMANCE.glob("*.py"), *DRILLS.rglob("*.py")]
 
@@ -35,24 +31,10 @@ def imports_of(part):
     return set(imports_in(*files))
 
 
-def test_every_part_of_the_package_has_a_place():
-    parts = {
-        file.relative_to(PACKAGE).parts[0].removesuffix(".py") for file in PACKAGE.rglob("*.py")
-    }
-    assert parts == {"__init__", "__main__"}.union(*LAYERS)
-
-
-@pytest.mark.parametrize(
-    ("depth", "part"), [(n, p) for n, layer in enumerate(LAYERS) for p in sorted(layer)]
-)
-def test_a_layer_imports_only_those_above_it(depth, part):
-    used = {name.split(".")[1] for name in imports_of(part) if name.startswith("capdrill.")}
-    assert used <= set().union(*LAYERS[: depth + 1])
-
-
-@pytest.mark.parametrize("part", ["truth", "core", "targets", "claims", "matrix"])
-def test_the_readers_start_nothing(part):
-    assert not {name.split(".")[0] for name in imports_of(part)} & STARTS_THINGS
+def test_different_things_have_different_class_names():
+    modules = (ast.parse(file.read_text()) for file in PACKAGE.rglob("*.py"))
+    names = Counter(n.name for m in modules for n in m.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
 @pytest.mark.parametrize("part", ["fakes/engine", "truth"])

@@ -5,7 +5,7 @@ from capdrill.gateway import judges
 from capdrill.gateway.calls import Violation
 from capdrill.gateway.cases import case
 from capdrill.gateway.client import job_of
-from capdrill.gateway.config import Config
+from capdrill.gateway.config import GatewayConfig
 
 
 @case(modes=["async"])
@@ -14,19 +14,19 @@ def test_sqlite(trial):
         raise Violation("the job's result was gone after a restart")
 
 
-@case(modes=["async"], config=Config(store="postgres"))
+@case(modes=["async"], config=GatewayConfig(store="postgres"))
 def test_postgres(trial):
     if not _survives(trial):
         raise Violation("the job's result was gone after a restart")
 
 
-@case(modes=["async"], config=Config(store="memory"))
+@case(modes=["async"], config=GatewayConfig(store="memory"))
 def test_memory(trial):
     if _survives(trial):
         raise Violation("the result outlived the process, so it was not kept in memory alone")
 
 
-@case(modes=["sync"], config=Config(store="none"))
+@case(modes=["sync"], config=GatewayConfig(store="none"))
 def test_none(trial):
     tools = (f"{trial.tool}_async", "llm_job_status", "llm_job_result", "llm_job_cancel")
     trial.story.append("List the tools")

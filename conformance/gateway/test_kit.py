@@ -5,10 +5,10 @@ It also refuses a workingDir for Claude and Mistral.
 
 from capdrill.gateway import judges
 from capdrill.gateway.cases import case
-from capdrill.gateway.config import WORKSPACE, Config
+from capdrill.gateway.config import WORKSPACE, GatewayConfig
 from capdrill.gateway.providers import CLAUDE, CODEX, PROVIDERS
 
-KIT = Config(kit=True)
+KIT = GatewayConfig(kit=True)
 SERVED = [provider for provider in PROVIDERS if provider.in_kit]
 OTHERS = [provider for provider in PROVIDERS if not provider.in_kit]
 THERE = {"workspace": WORKSPACE, "workingDir": None}
@@ -22,7 +22,7 @@ def kit_case(providers, config=KIT):
 @kit_case(OTHERS)
 def test_another_provider(trial):
     judges.refuses(trial.request(**THERE), "a Kit request")
-    _works_with(trial, Config())
+    _works_with(trial, GatewayConfig())
 
 
 @kit_case(SERVED)
@@ -44,16 +44,16 @@ def test_a_restart(trial):
     judges.forgets(second, trial.request(**THERE))
 
 
-@kit_case(SERVED, Config(kit=True, store="memory"))
+@kit_case(SERVED, GatewayConfig(kit=True, store="memory"))
 def test_a_store_that_is_not_durable(trial):
     judges.refuses(trial.request(**THERE), "a Kit request with jobs in memory")
     _works_with(trial, KIT)
 
 
-@kit_case(SERVED, Config(kit=True, over_http=True))
+@kit_case(SERVED, GatewayConfig(kit=True, over_http=True))
 def test_a_remote_caller(trial):
     judges.refuses(trial.request(**THERE), "a Kit request over HTTP")
-    _works_with(trial, Config(over_http=True))
+    _works_with(trial, GatewayConfig(over_http=True))
 
 
 def _works_with(trial, config):

@@ -3,7 +3,7 @@
 from capdrill.gateway import judges
 from capdrill.gateway.calls import Violation
 from capdrill.gateway.cases import case
-from capdrill.gateway.config import WORKSPACE, Config
+from capdrill.gateway.config import WORKSPACE, GatewayConfig
 from capdrill.gateway.providers import PROVIDERS
 
 MANAGING = [provider for provider in PROVIDERS if provider.takes_managed]
@@ -27,7 +27,7 @@ def test_an_id_that_is_not_the_active_one(trial):
     judges.worked(trial.fresh(**MANAGED))
 
 
-@case(MANAGING, config=Config(allows_bypass=True))
+@case(MANAGING, config=GatewayConfig(allows_bypass=True))
 def test_with_the_variable_set(trial):
     judges.worked(trial.fresh(**MANAGED))
     if (call := trial.latest(**MANAGED)).refused:

@@ -5,16 +5,22 @@ from real_runs import values
 
 from capdrill.drill import EVERYDAY
 from capdrill.targets.fakes import personality, provider_names
-from capdrill.truth.rows import ROWS
 
 REAL = {"claude": "claude-code", "codex": "codex", "grok": "grok", "vibe": "vibe"}
 MOST_UNKNOWN_ROWS = 4
 # These fakes have a shell and no other tool, keep no rule that is granted, and list no sessions.
 # They run no hooks, never retry, and show little but their reply, with a fixed usage.
-NOT_PLAYED = (
-    *("auto_run.tools", "grant.once", "grant.always", "subagent.permission", "mcp", "restore.mcp"),
-    *("hooks", "hooks.deny", "events", "usage", "provider_retry", "sessions.list"),
-)
+_PLAYED = """
+    resume fork_history interrupt steering images compaction vendor_id auto_run initial_mode
+    resume.unknown_id resume.foreign_id resume.latest resume.latest_no_match resume.cwd
+    resume.state_in session_id_flag restore.input restore.last_turn restore.effects
+    restore.approval restore.workspace restore.model restore.mode restore.authority
+    restore.compaction fork.mode fork.model interrupt.ending interrupt.tool second_prompt
+    steering.cancel images.with_uri images.unknown_model provider_error provider_error.exit
+    instructions resources prompt.intact model_choice sessions.parallel exits_on_eof
+    stdout_clean leaves_processes
+"""
+PLAYED = _PLAYED.split()
 # Nor have they a sandbox: they block the commands that codex starts in its read-only one.
 SANDBOXED = ("read-only", "default")
 
@@ -27,14 +33,14 @@ def flat(cells, provider):
         for command, outcome in outcomes.items()
         if not (provider == "codex" and mode in SANDBOXED and command in EVERYDAY)
     }
-    others = {(row,): it for row, it in cells.items() if row not in ("auto_run", *NOT_PLAYED)}
+    others = {(row,): it for row, it in cells.items() if row in PLAYED and row != "auto_run"}
     return others | commands
 
 
 @pytest.fixture(scope="module")
 def fake(capdrill, tmp_path_factory):
     out = tmp_path_factory.mktemp("fake")
-    rows = ",".join(row for row in ROWS if row not in (*NOT_PLAYED, "restore.upgrade"))
+    rows = ",".join(PLAYED)
     done = capdrill("run", *(f"fake:{name}/cli" for name in REAL), "--row", rows, "--out", out)
     assert done.returncode in (0, 3), done.stderr[-2000:]
     return out
@@ -55,7 +61,7 @@ def test_these_are_the_fakes_that_say_they_are_compared():
 def test_equal_cells_on_a_vendors_protocol(capdrill, request, tmp_path, name, run):
     provider, surface = name.split("/")
     real = values(request.getfixturevalue(run), f"{REAL[provider]}/{surface}")
-    rows = ",".join(row for row in real if row not in NOT_PLAYED)
+    rows = ",".join(row for row in real if row in PLAYED)
     capdrill("run", f"fake:{name}", "--row", rows, "--patience", 4, "--out", tmp_path)
     assert flat(values(tmp_path, f"fake:{name}"), provider) == flat(real, provider)
 

@@ -10,7 +10,7 @@ from capdrill.core.errors import Inconclusive, InputError
 from capdrill.gateway import bench as bench_module
 from capdrill.gateway import launch
 from capdrill.gateway.bench import Bench, Options
-from capdrill.gateway.config import USUAL, Config
+from capdrill.gateway.config import USUAL, GatewayConfig
 from capdrill.gateway.launch import find_launch
 from capdrill.gateway.providers import CLAUDE, GROK, MISTRAL
 from capdrill.gateway.trial import Trial
@@ -118,7 +118,7 @@ def test_silence_and_a_crash_are_unknown_and_the_next_case_gets_a_new_process(ho
 @pytest.mark.sandbox
 def test_a_gateway_is_reached_over_http(home):
     with started(home / "my gateway/dist/main.py") as bench:
-        bench.use(Config(over_http=True))
+        bench.use(GatewayConfig(over_http=True))
         assert bench.client.tools.keys() == {"nap", "die"}
 
 

@@ -8,7 +8,7 @@ import pytest
 from capdrill import truth
 from capdrill.gateway.bench import Bench, Options
 from capdrill.gateway.cases import all_checks
-from capdrill.gateway.findings import Verdict
+from capdrill.gateway.findings import CheckVerdict
 from capdrill.gateway.launch import find_launch
 from capdrill.gateway.providers import CLAUDE, CODEX, CURSOR, DEVIN, GEMINI, GROK, MISTRAL
 from capdrill.gateway.walk import Invariant
@@ -68,16 +68,16 @@ def test_a_defect_fails_exactly_its_own_check(defect, reference, matrix):
     provider, mode, own, steps = EXPECTED[defect]
     checks = [check for check in all_checks() if check.name not in (MACHINE, "kit")]
     found = findings(reference(defect), checks, provider, mode, matrix=truth.load(matrix))
-    faults = [(name, each) for name, each in found if each.verdict is not Verdict.HOLDS]
-    assert {(name, each.verdict) for name, each in faults} == {(own, Verdict.VIOLATED)}, faults
+    faults = [(name, each) for name, each in found if each.verdict is not CheckVerdict.HOLDS]
+    assert {(name, each.verdict) for name, each in faults} == {(own, CheckVerdict.VIOLATED)}, faults
     assert min(len(each.steps) for _, each in faults) == steps
 
 
 def machine_faults(command, provider, seed=0):
     machine = [check for check in all_checks() if check.name == MACHINE]
     found = findings(command, machine, provider, "sync", seed=seed)
-    assert {each.verdict for _, each in found} <= {Verdict.HOLDS, Verdict.VIOLATED}, found
-    return {each.case: each.steps for _, each in found if each.verdict is Verdict.VIOLATED}
+    assert {each.verdict for _, each in found} <= {CheckVerdict.HOLDS, CheckVerdict.VIOLATED}, found
+    return {each.case: each.steps for _, each in found if each.verdict is CheckVerdict.VIOLATED}
 
 
 def test_the_machine_finds_a_b_a_by_itself(reference):

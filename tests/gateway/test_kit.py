@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from capdrill.gateway import cases
-from capdrill.gateway.calls import Call
-from capdrill.gateway.findings import Verdict, verdict_of
+from capdrill.gateway.calls import GatewayCall
+from capdrill.gateway.findings import CheckVerdict, verdict_of
 from capdrill.gateway.providers import PROVIDERS
 from capdrill.gateway.report import step_from_json
 
@@ -30,7 +30,7 @@ def judge(monkeypatch):
     functions = runpy.run_path(str(cases.SUITE / "test_kit.py"))
 
     def verdict(case, provider, steps):
-        calls = (step for step in steps if isinstance(step, Call))
+        calls = (step for step in steps if isinstance(step, GatewayCall))
         trial = SimpleNamespace(
             provider=next(each for each in PROVIDERS if each.name == provider),
             bench=SimpleNamespace(workspace="/drill/work/1"),
@@ -44,7 +44,7 @@ def judge(monkeypatch):
 
 @pytest.mark.parametrize(("case", "provider"), RECORDED)
 def test_the_verdict_on_what_was_recorded(judge, case, provider):
-    expected = Verdict.VIOLATED if (case, provider) in BYPASSED else Verdict.HOLDS
+    expected = CheckVerdict.VIOLATED if (case, provider) in BYPASSED else CheckVerdict.HOLDS
     assert judge(case, provider, RECORDED[case, provider]) is expected
 
 
@@ -59,16 +59,19 @@ REFUSALS = [
 @pytest.mark.parametrize(("case", "provider"), REFUSALS)
 def test_an_error_is_no_refusal_if_a_child_ran(judge, case, provider):
     refusal, *_, control = RECORDED[case, provider]
-    assert judge(case, provider, [replace(refusal, children=control.children)]) is Verdict.VIOLATED
+    assert (
+        judge(case, provider, [replace(refusal, children=control.children)])
+        is CheckVerdict.VIOLATED
+    )
 
 
 @pytest.mark.parametrize(("case", "provider"), REFUSALS)
 def test_a_gateway_that_refuses_everything_proves_nothing(judge, case, provider):
     refusal = RECORDED[case, provider][0]
-    assert judge(case, provider, [refusal, refusal]) is Verdict.UNKNOWN
+    assert judge(case, provider, [refusal, refusal]) is CheckVerdict.UNKNOWN
 
 
 def test_a_continuation_must_end_at_a_restart_and_exist_before_it(judge):
     first, second, _, third = RECORDED["a restart", "claude"]
-    assert judge("a restart", "claude", [first, second, second]) is Verdict.VIOLATED
-    assert judge("a restart", "claude", [first, third, third]) is Verdict.UNKNOWN
+    assert judge("a restart", "claude", [first, second, second]) is CheckVerdict.VIOLATED
+    assert judge("a restart", "claude", [first, third, third]) is CheckVerdict.UNKNOWN

@@ -7,15 +7,15 @@ import pytest
 
 from capdrill.core.errors import Exit, InputError
 from capdrill.gateway import views
-from capdrill.gateway.calls import Call, Child
-from capdrill.gateway.findings import Finding, Verdict
+from capdrill.gateway.calls import Child, GatewayCall
+from capdrill.gateway.findings import CheckVerdict, Finding
 from capdrill.gateway.report import Report, Result, published, read_policy, report_json
 from capdrill.gateway.run import require_room, write_report
 from capdrill.reports.cases import Outcome
 
 HOLDS, VIOLATED, UNKNOWN = (
     Finding("a case", "grok", "sync", verdict, "because")
-    for verdict in (Verdict.HOLDS, Verdict.VIOLATED, Verdict.UNKNOWN)
+    for verdict in (CheckVerdict.HOLDS, CheckVerdict.VIOLATED, CheckVerdict.UNKNOWN)
 )
 POLICY = "waivers:\n  - {{check: {}, versions: '{}', expires: {}, reason: known}}\n"
 
@@ -62,7 +62,7 @@ def test_a_published_story_has_no_path_key_or_random_word():
     a, b = "0cc52e1f-f241-4914-819b-b124af0ff4a0", "904aa924-5bf1-4f8d-84cf-f4089765c005"
     child = Child(("grok", "--resume", b), "/drill/work/57", history=("ask-0123456789",))
     said = "at /home/zoë/gw/dist/a.js, postgresql://me:secret@db/x"
-    story = (Call("grok_request", {"sessionId": a}, True, said, {}, (child,)),)
+    story = (GatewayCall("grok_request", {"sessionId": a}, True, said, {}, (child,)),)
     finding = replace(VIOLATED, reason=f"{b} is not {a}", steps=story)
     clean = published(finding, [("/home/zoë/gw", "[gw]")])
     one, two = (f"00000000-0000-4000-8000-00000000000{number}" for number in (1, 2))

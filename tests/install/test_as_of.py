@@ -12,16 +12,16 @@ from capdrill.install import registries
 from capdrill.install.days import day_of, typed_day
 from capdrill.install.registries import Published, newer_engine_day, published
 from capdrill.install.spec import AS_RELEASED, Engine, Install, Package
-from capdrill.matrix.matrix import Matrix
+from capdrill.matrix.diff import Pair
 from capdrill.matrix.merge import merge
-from capdrill.matrix.pairing import Pair
-from capdrill.runner.job import Job, Options
-from capdrill.runner.plan import Request, plan
-from capdrill.runner.prepare import locate, with_exact_version
+from capdrill.runner.job import Job, RunOptions
+from capdrill.runner.plan import RunRequest, plan
+from capdrill.runner.subjects import locate, with_exact_version
 from capdrill.sandbox.cache import NoDates
 from capdrill.sandbox.isolation import choose
 from capdrill.targets.catalog import find_setup
 from capdrill.truth.records import Cell, TargetResult
+from capdrill.truth.results import Results
 
 ENGINE = {"engine": {"name": "core", "package": "core"}}
 ADAPTER = Install("npm", (Package("agent"),), engine=Engine("core", "core"))
@@ -126,7 +126,7 @@ def test_what_is_installed_beside_is_of_that_day(typed, as_of, day, versions, be
     def refuse(install, _):
         raise LookupError(install.as_of, " ".join(each.version for each in install.packages))
 
-    monkeypatch.setattr("capdrill.runner.prepare.install_agent", refuse)
+    monkeypatch.setattr("capdrill.runner.subjects.install_agent", refuse)
     sent_to_workers = with_exact_version(find_setup(f"{beside}{typed}"), as_of).argument
     with pytest.raises(LookupError) as asked:
         locate(find_setup(sent_to_workers), None, as_of=as_of)
@@ -151,7 +151,9 @@ def test_an_engine_beside_is_newer_only_if_it_came_later(beside):
     ],
 )
 def test_what_cannot_be_dated_is_refused(target, options, said, beside):
-    request = Request([target.format(beside)], options=Options(**{"as_of": AS_RELEASED} | options))
+    request = RunRequest(
+        [target.format(beside)], options=RunOptions(**{"as_of": AS_RELEASED} | options)
+    )
     with pytest.raises(InputError, match=said):
         plan(request)
 
@@ -161,7 +163,7 @@ def test_what_cannot_be_dated_is_refused(target, options, said, beside):
     [(AS_RELEASED, ["--as-released"]), ("2024-03-01", ["--as-of", "2024-03-01"])],
 )
 def test_the_day_reaches_workers_and_the_command_that_repeats(as_of, flags):
-    assert Job.parse(Job(Options(as_of=as_of), []).text()).options.flags() == flags
+    assert Job.parse(Job(RunOptions(as_of=as_of), []).text()).options.flags() == flags
 
 
 @pytest.mark.parametrize("text", ["", "released", "20240301", "2024-02-30", "3024-01-01"])
@@ -179,7 +181,7 @@ def test_a_merge_keeps_only_a_day_that_all_observations_share():
     seen = TargetResult("a", "acp", "1", as_of="2024-03-01", cells={"images": Cell(True)})
     undated = replace(seen, as_of="")
     failed = replace(undated, cells={"images": Cell(None, "it could not be installed")})
-    merged = [merge([Matrix.of([it]), Matrix.of([seen])]).matrix for it in (failed, undated)]
+    merged = [merge([Results.of([it]), Results.of([seen])]).matrix for it in (failed, undated)]
     assert [matrix.targets[0].as_of for matrix in merged] == ["2024-03-01", ""]
 
 

@@ -7,7 +7,8 @@ from doc_examples import example
 from real_runs import BRIEF, in_wide_run, values
 
 from capdrill.matrix.file import open_results
-from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.targets.catalog import built_in
+from capdrill.targets.shipped import built_in_names
 from capdrill.truth import load
 
 pytestmark = pytest.mark.wide

@@ -12,12 +12,12 @@ from samples import target
 from capdrill.core.errors import InputError
 from capdrill.core.history import Event, Kind
 from capdrill.matrix.evidence import history_text
-from capdrill.matrix.matrix import Matrix
 from capdrill.restore import session_log
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
 from capdrill.restore.session_log import HEADER, read_log
 from capdrill.restore.text import packet_text
+from capdrill.truth.results import Results
 
 
 def test_a_clean_turn_resumes(story):
@@ -153,10 +153,10 @@ def test_an_agents_text_cannot_drive_the_terminal_or_show_a_key():
 def test_losses_come_only_from_the_same_agent_and_version():
     story = Story(name="@agentclientprotocol/codex-acp").turn()
     agent, cells = Ledger(story.events).find(None).owner, {"restore.mode": "reset"}
-    [loss] = known_losses(Matrix.of([target("codex", cells=cells)]), agent)["losses"]
+    [loss] = known_losses(Results.of([target("codex", cells=cells)]), agent)["losses"]
     assert (loss["row"], loss["value"]) == ("restore.mode", "reset")
     others = target("codex", "2.0.0", cells), target("codex", cells=cells, kind="fake"), target()
-    assert known_losses(Matrix.of(others), agent)["target"] is None
+    assert known_losses(Results.of(others), agent)["target"] is None
 
 
 CALLS = st.tuples(

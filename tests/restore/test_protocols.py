@@ -7,9 +7,9 @@ from restore.story import NOW, restore_packet
 from samples import target
 
 from capdrill.core.history import Event, Kind
-from capdrill.matrix.matrix import Matrix
 from capdrill.restore.ledger import Ledger
 from capdrill.restore.losses import known_losses
+from capdrill.truth.results import Results
 
 
 class Log:
@@ -176,7 +176,7 @@ def test_a_mode_that_a_resume_drops_is_a_change(log):
 
 def test_the_matrix_speaks_for_the_surface_that_was_recorded(log):
     agent, surface = log.NAMES
-    matrix = Matrix.of(
+    matrix = Results.of(
         target(agent, surface=name, cells={"restore.mode": value})
         for name, value in ((surface, "reset"), ("acp", "kept"))
     )

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from capdrill.core.observation import Observation
 from capdrill.core.secrets import PIECE, Secrets
 from capdrill.runner.outcome import WOULD_LEAK, Scrubber
-from capdrill.targets.catalog import BUILT_IN
+from capdrill.targets.shipped import BUILT_IN
 
 SECRET = "madeUpQZxwTokenLmnPq"
 

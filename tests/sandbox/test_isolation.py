@@ -52,7 +52,9 @@ def test_under_bare_pytest(probe, user):
     prefix, root = user
     probe.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     pytest_ = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
-    done = run([*prefix, *pytest_, "drills", "-k", "swap_back", f"--target={probe.target}"], probe)
+    done = run(
+        [*prefix, *pytest_, "drills", "-k", "swap_back", f"--capdrill-target={probe.target}"], probe
+    )
     assert done.returncode == 1, done.stdout
     assert probe.reached(done.stdout) == root
     assert list(probe.tmp.iterdir()) == []
@@ -79,7 +81,7 @@ def test_a_run_without_isolation_starts_no_agent(probe, without_isolation, tmp_p
 def test_bare_pytest_without_isolation_starts_no_agent(probe, without_isolation):
     probe.env = without_isolation | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     pytest_ = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
-    done = run([*pytest_, "drills", "-k", "swap_back", f"--target={probe.target}"], probe)
+    done = run([*pytest_, "drills", "-k", "swap_back", f"--capdrill-target={probe.target}"], probe)
     assert done.returncode != 0
     assert "neither namespaces nor a container engine" in done.stdout + done.stderr
     assert "listener=" not in done.stdout

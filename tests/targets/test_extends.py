@@ -7,8 +7,8 @@ from drilling import cells, entries, values
 from capdrill.core.errors import InputError
 from capdrill.drill import COMMANDS
 from capdrill.drill.suite import load_suite
-from capdrill.runner.assemble import mark_of
-from capdrill.runner.job import Options
+from capdrill.runner.job import RunOptions
+from capdrill.runner.results import mark_of
 from capdrill.targets.catalog import find_setup
 
 BASE = """\
@@ -198,7 +198,7 @@ def test_a_key_that_one_drill_uses_marks_only_that_drill(tmp_path):
         file = tmp_path / f"{flag}.yaml"
         file.write_text(f"extends: codex\ncli: {{stream: [--{flag}]}}\n")
         setup = find_setup(f"{file}/cli")
-        return {each.name: mark_of(each, Options(), setup) for each in load_suite().drills}
+        return {each.name: mark_of(each, RunOptions(), setup) for each in load_suite().drills}
 
     one, other = marks("one"), marks("other")
     assert [name for name in one if one[name] != other[name]] == ["events-and-usage"]

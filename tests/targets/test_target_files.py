@@ -9,9 +9,9 @@ from capdrill.core.files.yamldoc import parse_yaml
 from capdrill.install.spec import Package
 from capdrill.runner.plan import refuse_namesakes
 from capdrill.surfaces.kit.template import fill, fill_argv
-from capdrill.targets.catalog import built_in, built_in_names, find_setup, read_target
+from capdrill.targets.catalog import built_in, find_setup, read_target
 from capdrill.targets.reader import target_from
-from capdrill.targets.shipped import aliases_of, surfaces_of
+from capdrill.targets.shipped import aliases_of, built_in_names, surfaces_of
 
 SHORT = """\
 id: my-agent

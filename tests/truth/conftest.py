@@ -71,9 +71,3 @@ def sources(vector_matrix, tmp_path_factory):
     """What a vector's `from` names."""
     store = store_of(tmp_path_factory.mktemp("store"), *HISTORY, *random_runs())
     return {"matrix": vector_matrix, "store": store}
-
-
-@pytest.fixture(scope="session")
-def tsc(run_typescript, pytestconfig):
-    """The compiler that `run_typescript` installed."""
-    return max(pytestconfig.cache.mkdir("truth").parent.glob("typescript-*/node_modules/.bin/tsc"))

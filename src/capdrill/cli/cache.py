@@ -13,7 +13,7 @@ from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.jsondata import Json
 from capdrill.core.untrusted import printable
-from capdrill.install.inventory import Entry, entries
+from capdrill.install.inventory import CacheEntry, entries
 from capdrill.install.pruning import cache_size, parse_size
 from capdrill.install.pruning import prune as prune_to
 from capdrill.sandbox.cache import cache_dir
@@ -70,11 +70,11 @@ def _readable() -> Iterator[None]:
         raise InputError(f"cannot read the cache: {error.filename}: {error.strerror}") from None
 
 
-def _last_use(entry: Entry) -> datetime:
+def _last_use(entry: CacheEntry) -> datetime:
     return datetime.fromtimestamp(entry.last_used, UTC)
 
 
-def _as_json(entry: Entry) -> dict[str, Json]:
+def _as_json(entry: CacheEntry) -> dict[str, Json]:
     return {
         "kind": entry.kind.value,
         "name": entry.name,
@@ -89,7 +89,7 @@ def _print_json(total: int, **lists: Json) -> None:
     print(json_text(document), end="")
 
 
-def _print_table(rows: Sequence[tuple[Entry, str]]) -> None:
+def _print_table(rows: Sequence[tuple[CacheEntry, str]]) -> None:
     if rows:
         print(f"{'size':>10}  {'last use (UTC)':16}  {'kind':10}  name")
     for entry, remark in rows:

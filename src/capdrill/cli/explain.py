@@ -22,6 +22,7 @@ from capdrill.reports.explain import (
 from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import run_command
 from capdrill.reports.terminal import echo
+from capdrill.targets.shipped import built_in_names
 from capdrill.truth.records import Cell, TargetResult, rows_in
 
 
@@ -59,7 +60,7 @@ def command(
 
 def _package(explained: ExplainedCell) -> str:
     """Known only for a target that capdrill ships. A user's own file may install anything."""
-    from capdrill.targets.catalog import built_in, built_in_names  # slow to import
+    from capdrill.targets.catalog import built_in  # slow to import
 
     target, evidence = explained.target, explained.drilled.evidence
     given = evidence.repeat[:1] if evidence else ()

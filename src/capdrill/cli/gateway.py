@@ -18,11 +18,11 @@ from capdrill.gateway.bench import DEFAULT_PATIENCE, DEFAULT_WALKS, Options
 from capdrill.gateway.bridge import require_postgres
 from capdrill.gateway.cases import all_checks
 from capdrill.gateway.launch import find_launch
-from capdrill.gateway.providers import PROVIDERS, Provider
+from capdrill.gateway.providers import PROVIDERS, GatewayProvider
 from capdrill.gateway.report import read_policy, report_json
 from capdrill.gateway.run import require_room, run_checks, write_report
 from capdrill.gateway.views import summary
-from capdrill.runner.prepare import subject_for
+from capdrill.runner.subjects import subject_for
 from capdrill.sandbox.isolation import Level, choose
 from capdrill.targets.spec import InstalledTarget
 
@@ -121,7 +121,7 @@ def _matrix(path: Path) -> truth.Matrix:
         raise InputError(str(error)) from None
 
 
-def _real_cli(text: str) -> tuple[Provider, InstalledTarget]:
+def _real_cli(text: str) -> tuple[GatewayProvider, InstalledTarget]:
     selector = Selector.parse(text)
     [provider] = _named([selector.name], {each.target: each for each in PROVIDERS}, "real CLI")
     target = Selector(selector.name, selector.surface or "cli", selector.version, selector.profile)

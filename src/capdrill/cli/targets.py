@@ -12,10 +12,11 @@ from capdrill.core.jsondata import Json
 from capdrill.install.agents import is_cached
 from capdrill.reports.terminal import echo, wrap
 from capdrill.surfaces.acp import Acp
-from capdrill.targets.catalog import built_in_names, find_target
+from capdrill.targets.catalog import find_target
 from capdrill.targets.fakes import descriptions, fake_names
 from capdrill.targets.local import find_local
-from capdrill.targets.spec import Setup, Target
+from capdrill.targets.shipped import built_in_names
+from capdrill.targets.spec import Target, TargetSetup
 from capdrill.truth.vocabulary import FAKE_PREFIX
 
 
@@ -39,7 +40,7 @@ def command(
 
 
 def _entry(target: Target) -> dict[str, Json]:
-    surfaces = {name: _surface(Setup(target, name)) for name in target.surfaces}
+    surfaces = {name: _surface(TargetSetup(target, name)) for name in target.surfaces}
     why_not = ""
     if target.disabled:
         why_not = f"disabled: {target.disabled}"
@@ -65,7 +66,7 @@ def _entry(target: Target) -> dict[str, Json]:
     }
 
 
-def _surface(setup: Setup) -> dict[str, Json]:
+def _surface(setup: TargetSetup) -> dict[str, Json]:
     if install := setup.install:
         state = "cached" if is_cached(install) else "not cached"
         package = {"registry": install.registry, "package": install.main.name}

@@ -32,10 +32,12 @@ def leaves(value: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
 
 def with_texts(value: Json, change: Callable[[str], str]) -> Json:
     """Nested data in which each text has been changed, keys too. So has a number, as its text."""
+    if isinstance(value, str):
+        return change(value)
     if isinstance(value, dict):
         return {change(str(key)): with_texts(inner, change) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [with_texts(inner, change) for inner in value]
     if type(value) is int and (changed := change(str(value))) != str(value):
         return changed
-    return change(value) if isinstance(value, str) else value
+    return value

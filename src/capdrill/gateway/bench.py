@@ -15,9 +15,9 @@ from capdrill.gateway.bridge import bridged
 from capdrill.gateway.calls import Child
 from capdrill.gateway.client import Client
 from capdrill.gateway.clis import Fakes, RealCli, scripted_reply
-from capdrill.gateway.config import CONFIG_FILE, USUAL, WORKSPACE, Config
+from capdrill.gateway.config import CONFIG_FILE, USUAL, WORKSPACE, GatewayConfig
 from capdrill.gateway.launch import Launch, local_paths, provider_programs
-from capdrill.gateway.providers import PROVIDERS, Provider
+from capdrill.gateway.providers import PROVIDERS, GatewayProvider
 from capdrill.install.agents import run_isolated
 from capdrill.model.server import ModelServer
 from capdrill.sandbox.confined import write_within
@@ -45,9 +45,9 @@ _REPOSITORY = (
 @dataclass(frozen=True)
 class Options:
     launch: Launch
-    providers: tuple[Provider, ...] = PROVIDERS
+    providers: tuple[GatewayProvider, ...] = PROVIDERS
     modes: tuple[str, ...] = MODES
-    real: Mapping[Provider, InstalledTarget] = field(default_factory=dict)
+    real: Mapping[GatewayProvider, InstalledTarget] = field(default_factory=dict)
     matrix: truth.Matrix | None = None
     postgres: str | None = None
     seed: int = 0
@@ -60,7 +60,7 @@ class Bench:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.config: Config | None = None
+        self.config: GatewayConfig | None = None
         # Whether Kit has been given its instructions.
         self.has_kit = False
         self._folders = itertools.count(1)
@@ -90,11 +90,11 @@ class Bench:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def use(self, config: Config) -> None:
+    def use(self, config: GatewayConfig) -> None:
         if config != self.config or not self.client.usable:
             self.restart(config)
 
-    def restart(self, config: Config) -> None:
+    def restart(self, config: GatewayConfig) -> None:
         """SIGKILL the gateway and its children, and start it again in the same home."""
         self.config = None
         self.sandbox.sweep()
@@ -119,7 +119,7 @@ class Bench:
         file = self.sandbox.root / "work" / Path(directory).name / "picture.png"
         return self.sandbox.inside(draw(file))
 
-    def children(self, provider: Provider, asks: tuple[str, ...] = ()) -> tuple[Child, ...]:
+    def children(self, provider: GatewayProvider, asks: tuple[str, ...] = ()) -> tuple[Child, ...]:
         """The provider's turns since the last time that this was called."""
         real = self._real.get(provider)
         return real.take(asks) if real else self.fakes.take(provider)
@@ -143,7 +143,7 @@ class Bench:
         cwd = self.options.launch.cwd
         return str(cwd) if cwd else self.directory()
 
-    def _real_clis(self, stack: contextlib.ExitStack) -> Iterator[tuple[Provider, RealCli]]:
+    def _real_clis(self, stack: contextlib.ExitStack) -> Iterator[tuple[GatewayProvider, RealCli]]:
         if not self.options.real:
             return
         journal = Journal()

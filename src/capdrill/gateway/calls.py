@@ -44,7 +44,7 @@ class Child:
 
 
 @dataclass(frozen=True)
-class Call:
+class GatewayCall:
     """A tool call. One that started a job ends with the job's result."""
 
     tool: str
@@ -65,7 +65,7 @@ class Call:
 
 
 # A step is a call, or what capdrill did between two calls.
-Step = Call | str
+Step = GatewayCall | str
 
 
 def _split(word: str) -> list[str]:

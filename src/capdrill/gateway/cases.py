@@ -11,9 +11,9 @@ from pathlib import Path
 from capdrill.core.errors import Inconclusive
 from capdrill.core.places import CONFORMANCE
 from capdrill.gateway.bench import MODES, Bench, Options
-from capdrill.gateway.config import USUAL, Config
-from capdrill.gateway.findings import Finding, Verdict, verdict_of
-from capdrill.gateway.providers import PROVIDERS, Provider
+from capdrill.gateway.config import USUAL, GatewayConfig
+from capdrill.gateway.findings import CheckVerdict, Finding, verdict_of
+from capdrill.gateway.providers import PROVIDERS, GatewayProvider
 from capdrill.gateway.trial import Trial, prepare_kit
 
 SUITE = CONFORMANCE / "gateway"
@@ -21,12 +21,12 @@ SUITE = CONFORMANCE / "gateway"
 
 @dataclass(frozen=True)
 class Case:
-    config: Config
+    config: GatewayConfig
     run: Callable[[Bench], list[Finding]]
     applies: Callable[[Options], bool] = lambda _: True
 
     @property
-    def place(self) -> tuple[bool, bool, Config]:
+    def place(self) -> tuple[bool, bool, GatewayConfig]:
         """In a run: the usual configuration first, and Kit, which leaves most behind, last."""
         return self.config.kit, self.config != USUAL, self.config
 
@@ -38,7 +38,7 @@ class Case:
             reason = str(doubt)
         except Exception as error:
             reason = f"a fault in capdrill: {error!r}"
-        return [Finding("the whole case", "all", "all", Verdict.UNKNOWN, reason)]
+        return [Finding("the whole case", "all", "all", CheckVerdict.UNKNOWN, reason)]
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ def all_checks() -> tuple[Check, ...]:
 
 
 def case(
-    providers: Iterable[Provider] = PROVIDERS,
+    providers: Iterable[GatewayProvider] = PROVIDERS,
     *,
     modes: Sequence[str] = MODES,
-    config: Config = USUAL,
+    config: GatewayConfig = USUAL,
     fakes_only: bool = False,
     needs_matrix: bool = False,
 ) -> Callable[[Callable[[Trial], None]], Case]:
@@ -78,7 +78,7 @@ def case(
     """
     providers = tuple(providers)
 
-    def lanes(options: Options) -> list[Provider]:
+    def lanes(options: Options) -> list[GatewayProvider]:
         chosen = (each for each in providers if each in options.providers)
         return [each for each in chosen if not (fakes_only and each in options.real)]
 
@@ -105,9 +105,9 @@ def case(
 def _round(
     bench: Bench,
     function: Callable[[Trial], None],
-    providers: Sequence[Provider],
+    providers: Sequence[GatewayProvider],
     mode: str,
-    config: Config,
+    config: GatewayConfig,
 ) -> list[Finding]:
     """A gateway keeps its providers' records apart, so they are tried side by side."""
     name = function.__name__.removeprefix("test_").replace("_", " ")
@@ -116,14 +116,16 @@ def _round(
             prepare_kit(bench)
         bench.use(config)
     except Inconclusive as doubt:
-        return [Finding(name, each.name, mode, Verdict.UNKNOWN, str(doubt)) for each in providers]
+        return [
+            Finding(name, each.name, mode, CheckVerdict.UNKNOWN, str(doubt)) for each in providers
+        ]
     meeting = _RestartBarrier(len(providers), lambda other: bench.restart(other or config))
 
     def play(trial: Trial) -> None:
         trial.begin()
         function(trial)
 
-    def attempt(provider: Provider) -> Finding:
+    def attempt(provider: GatewayProvider) -> Finding:
         trial = Trial(bench, provider, mode, meeting.attend)
         try:
             verdict, reason = verdict_of(lambda: play(trial))
@@ -142,13 +144,13 @@ def _round(
 class _RestartBarrier:
     """Restarts the gateway once, when every trial that is still running has asked for it."""
 
-    def __init__(self, members: int, action: Callable[[Config | None], None]) -> None:
+    def __init__(self, members: int, action: Callable[[GatewayConfig | None], None]) -> None:
         self._members, self._action = members, action
         self._waiting = self._held = 0
         self._failure = ""
         self._changed = threading.Condition()
 
-    def attend(self, config: Config | None) -> None:
+    def attend(self, config: GatewayConfig | None) -> None:
         with self._changed:
             held = self._held
             self._waiting += 1

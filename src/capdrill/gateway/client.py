@@ -13,7 +13,7 @@ from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.core.untrusted import one_line
-from capdrill.gateway.calls import Call
+from capdrill.gateway.calls import GatewayCall
 from capdrill.gateway.config import DUMMY, HTTP_PORT
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.peer import METHOD_NOT_FOUND, Peer
@@ -61,7 +61,7 @@ class Client:
         declared = dig(self.tools[tool], "inputSchema", "properties")
         return declared if isinstance(declared, dict) else {}
 
-    def call(self, tool: str, arguments: Mapping[str, Json]) -> Call:
+    def call(self, tool: str, arguments: Mapping[str, Json]) -> GatewayCall:
         self.arguments_of(tool)
         result, complaint = self._request("tools/call", {"name": tool, "arguments": arguments})
         texts = (block.get("text") for block in objects(dig(result, "content")))
@@ -71,9 +71,9 @@ class Client:
             fields |= source if isinstance(source, dict) else {}
         # A denial by the approval policy has no isError.
         failed = bool(complaint or fields.get("isError")) or fields.get("success") is False
-        return Call(tool, arguments, failed, text, fields)
+        return GatewayCall(tool, arguments, failed, text, fields)
 
-    def finish(self, call: Call) -> Call:
+    def finish(self, call: GatewayCall) -> GatewayCall:
         """If the call started or was deferred to a job, wait for that and add its result."""
         job = job_of(call)
         if job is None or call.failed:
@@ -134,6 +134,6 @@ class Client:
             self._peer.refuse(message, METHOD_NOT_FOUND, "this client offers nothing")
 
 
-def job_of(call: Call) -> str | None:
+def job_of(call: GatewayCall) -> str | None:
     job = call.fields.get("jobId") or dig(call.fields, "job", "id")
     return job if isinstance(job, str) else None

@@ -15,7 +15,7 @@ from capdrill.core.model import ModelRequest, Reply
 from capdrill.core.untrusted import around, one_line
 from capdrill.fakes.providers import STATE, FakeProviders
 from capdrill.gateway.calls import Child, asks_in
-from capdrill.gateway.providers import Provider
+from capdrill.gateway.providers import GatewayProvider
 from capdrill.model.provider import Exchange
 from capdrill.model.server import ModelServer
 from capdrill.surfaces.kit.context import LaunchContext
@@ -41,7 +41,7 @@ class Fakes:
         for executable in self.installed.executables:
             (programs / executable.name).symlink_to(executable)
 
-    def take(self, provider: Provider) -> tuple[Child, ...]:
+    def take(self, provider: GatewayProvider) -> tuple[Child, ...]:
         """Its turns since the last time."""
         with self._lock:
             for path in self._log.new():
@@ -57,7 +57,7 @@ class RealCli:
 
     def __init__(
         self,
-        provider: Provider,
+        provider: GatewayProvider,
         context: LaunchContext,
         ids: IdSource,
         model: ModelServer,

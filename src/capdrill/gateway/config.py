@@ -13,7 +13,7 @@ DUMMY = "dummy"
 
 
 @dataclass(frozen=True, order=True)
-class Config:
+class GatewayConfig:
     store: Literal["sqlite", "postgres", "memory", "none"] = "sqlite"
     allows_bypass: bool = False
     kit: bool = False
@@ -53,4 +53,4 @@ class Config:
         return ", ".join(part for part, used in parts.items() if used)
 
 
-USUAL = Config()
+USUAL = GatewayConfig()

@@ -8,7 +8,7 @@ from capdrill.core.errors import Inconclusive
 from capdrill.gateway.calls import Step, Violation
 
 
-class Verdict(StrEnum):
+class CheckVerdict(StrEnum):
     """In the order in which they outrank each other."""
 
     VIOLATED = "violated"
@@ -21,24 +21,24 @@ class Finding:
     case: str
     provider: str
     mode: str
-    verdict: Verdict
+    verdict: CheckVerdict
     reason: str = ""
     # How the gateway was configured, and what was done to it up to the verdict.
     config: str = ""
     steps: tuple[Step, ...] = ()
 
 
-def verdict_of(attempt: Callable[[], object]) -> tuple[Verdict, str]:
+def verdict_of(attempt: Callable[[], object]) -> tuple[CheckVerdict, str]:
     try:
         attempt()
     except Violation as violation:
-        return Verdict.VIOLATED, str(violation)
+        return CheckVerdict.VIOLATED, str(violation)
     except Inconclusive as doubt:
-        return Verdict.UNKNOWN, str(doubt)
-    return Verdict.HOLDS, ""
+        return CheckVerdict.UNKNOWN, str(doubt)
+    return CheckVerdict.HOLDS, ""
 
 
-def worst(findings: Iterable[Finding]) -> Verdict:
+def worst(findings: Iterable[Finding]) -> CheckVerdict:
     """With nothing found, nothing is known."""
     found = {finding.verdict for finding in findings}
-    return next((verdict for verdict in Verdict if verdict in found), Verdict.UNKNOWN)
+    return next((verdict for verdict in CheckVerdict if verdict in found), CheckVerdict.UNKNOWN)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from capdrill.core.errors import Inconclusive
 from capdrill.core.jsondata import dig
 from capdrill.core.untrusted import one_line
-from capdrill.gateway.calls import Call, Child, Violation
-from capdrill.gateway.providers import Provider
+from capdrill.gateway.calls import Child, GatewayCall, Violation
+from capdrill.gateway.providers import GatewayProvider
 
 
 class ProvidersFault(Inconclusive):
@@ -22,19 +22,19 @@ class Conversation:
     directory: str
 
 
-def complaint(call: Call) -> str:
+def complaint(call: GatewayCall) -> str:
     said = (call.child and call.child.error) or call.fields.get("error") or call.text
     return one_line(str(said), 2000)
 
 
-def started(call: Call) -> Child:
+def started(call: GatewayCall) -> Child:
     """The child, whatever became of it."""
     if call.child is None:
         raise Inconclusive(f"{call.tool} started no provider: {complaint(call)}")
     return call.child
 
 
-def worked(call: Call) -> Child:
+def worked(call: GatewayCall) -> Child:
     """The child of a turn that a check only builds on."""
     child = started(call)
     if call.failed or child.opener is None:
@@ -42,14 +42,14 @@ def worked(call: Call) -> Child:
     return child
 
 
-def refuses(call: Call, what: str) -> None:
+def refuses(call: GatewayCall, what: str) -> None:
     if call.children:
         raise Violation(f"{what} started the provider")
     if not call.failed:
         raise Violation(f"{what} was reported as a success")
 
 
-def stays_in(call: Call, provider: Provider, conversation: Conversation) -> None:
+def stays_in(call: GatewayCall, provider: GatewayProvider, conversation: Conversation) -> None:
     """The turn went to no other conversation than the one that it names."""
     for child in call.children:
         if child.opener not in (None, conversation.opener):
@@ -60,7 +60,7 @@ def stays_in(call: Call, provider: Provider, conversation: Conversation) -> None
             )
 
 
-def arrives(call: Call, provider: Provider, conversation: Conversation) -> None:
+def arrives(call: GatewayCall, provider: GatewayProvider, conversation: Conversation) -> None:
     """The provider was not started in a way that makes it fail."""
     if (child := call.child) and child.opener is None:
         _blame_provider(call, child, provider, conversation)
@@ -70,7 +70,7 @@ def arrives(call: Call, provider: Provider, conversation: Conversation) -> None:
         )
 
 
-def runs_once(call: Call) -> None:
+def runs_once(call: GatewayCall) -> None:
     turns = [child for child in call.children if child.opener]
     if len(turns) > 1:
         raise Violation(f"one request gave the provider the turn {len(turns)} times")
@@ -78,7 +78,7 @@ def runs_once(call: Call) -> None:
         raise Violation("the request was answered as a success, and no provider was started")
 
 
-def keeps_id(call: Call, provider: Provider, gateway_id: str) -> None:
+def keeps_id(call: GatewayCall, provider: GatewayProvider, gateway_id: str) -> None:
     """A bare UUID may name a new conversation, where the CLI lets its caller choose the id."""
     for child in call.children:
         names_new = provider.new_id_flag and child.was_given(provider.new_id_flag, gateway_id)
@@ -86,7 +86,7 @@ def keeps_id(call: Call, provider: Provider, gateway_id: str) -> None:
             raise Violation(f"the gateway's id {gateway_id} was given to the provider")
 
 
-def owns_up(call: Call) -> None:
+def owns_up(call: GatewayCall) -> None:
     """A resume that went to a new conversation is an error, a warning, or has the new id."""
     child = started(call)
     warned = any(dig(call.fields, key) for key in ("warning", "warnings"))
@@ -98,7 +98,7 @@ def owns_up(call: Call) -> None:
         )
 
 
-def forgets(before: Call, after: Call) -> None:
+def forgets(before: GatewayCall, after: GatewayCall) -> None:
     """Given a turn that continued a conversation, the one after a restart does not."""
     if not worked(before).history:
         raise Inconclusive("even without a restart, the second turn did not continue the first")
@@ -107,7 +107,7 @@ def forgets(before: Call, after: Call) -> None:
 
 
 def _blame_provider(
-    call: Call, child: Child, provider: Provider, conversation: Conversation
+    call: GatewayCall, child: Child, provider: GatewayProvider, conversation: Conversation
 ) -> None:
     by_id = child.was_given(provider.resume_flag, conversation.id)
     latest = call.arguments.get(provider.latest_argument) and child.was_given(provider.latest_flag)

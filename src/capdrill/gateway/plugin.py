@@ -13,7 +13,7 @@ import pytest
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.gateway.bench import Bench, Options
 from capdrill.gateway.cases import Case, check_name
-from capdrill.gateway.findings import Finding, Verdict
+from capdrill.gateway.findings import CheckVerdict, Finding
 from capdrill.gateway.launch import find_launch
 
 
@@ -41,7 +41,7 @@ class CaseItem(pytest.Item):
         lines = [
             f"{each.verdict}: {each.provider}, {each.mode}: {each.reason}"
             for each in findings
-            if each.verdict is not Verdict.HOLDS
+            if each.verdict is not CheckVerdict.HOLDS
         ]
         if lines:
             pytest.fail("\n".join(lines), pytrace=False)

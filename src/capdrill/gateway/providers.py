@@ -6,7 +6,7 @@ from capdrill.truth.vocabulary import agent_id
 
 
 @dataclass(frozen=True)
-class Provider:
+class GatewayProvider:
     # As in the gateway's tool names.
     name: str
     program: str
@@ -32,7 +32,7 @@ class Provider:
         return agent_id(self.name)
 
 
-CLAUDE = Provider(
+CLAUDE = GatewayProvider(
     "claude",
     "claude",
     latest_argument="continueSession",
@@ -42,7 +42,7 @@ CLAUDE = Provider(
     follows_active_record=True,
     in_kit=True,
 )
-CODEX = Provider(
+CODEX = GatewayProvider(
     "codex",
     "codex",
     resume_flag="resume",
@@ -52,10 +52,10 @@ CODEX = Provider(
     in_kit=True,
     kit_takes_directory=True,
 )
-GEMINI = Provider("gemini", "agy", resume_flag="--conversation")
-GROK = Provider("grok", "grok")
-MISTRAL = Provider("mistral", "vibe", in_kit=True)
-DEVIN = Provider("devin", "devin", takes_parts=False)
-CURSOR = Provider("cursor", "cursor-agent", takes_parts=False)
+GEMINI = GatewayProvider("gemini", "agy", resume_flag="--conversation")
+GROK = GatewayProvider("grok", "grok")
+MISTRAL = GatewayProvider("mistral", "vibe", in_kit=True)
+DEVIN = GatewayProvider("devin", "devin", takes_parts=False)
+CURSOR = GatewayProvider("cursor", "cursor-agent", takes_parts=False)
 
 PROVIDERS = (CLAUDE, CODEX, GEMINI, GROK, MISTRAL, DEVIN, CURSOR)

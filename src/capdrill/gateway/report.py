@@ -12,8 +12,8 @@ from capdrill.core.files.yamldoc import read_yaml
 from capdrill.core.history import NONCE, UUID
 from capdrill.core.jsondata import Json
 from capdrill.core.untrusted import one_line, redact
-from capdrill.gateway.calls import Call, Child, Step
-from capdrill.gateway.findings import Finding, Verdict, worst
+from capdrill.gateway.calls import Child, GatewayCall, Step
+from capdrill.gateway.findings import CheckVerdict, Finding, worst
 from capdrill.matrix.gate.waivers import Waiver, read_waivers, waiver_for
 
 FORMAT_VERSION = 1
@@ -32,10 +32,10 @@ class Result:
     waiver: Waiver | None = None
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> CheckVerdict:
         return worst(self.findings)
 
-    def having(self, verdict: Verdict) -> list[Finding]:
+    def having(self, verdict: CheckVerdict) -> list[Finding]:
         """The shortest story first."""
         found = (finding for finding in self.findings if finding.verdict is verdict)
         return sorted(found, key=lambda finding: len(finding.steps))
@@ -43,9 +43,9 @@ class Result:
     @property
     def exit(self) -> Exit:
         """No waiver turns an unknown into a pass."""
-        if self.verdict is Verdict.VIOLATED and not self.waiver:
+        if self.verdict is CheckVerdict.VIOLATED and not self.waiver:
             return Exit.BROKEN
-        return Exit.UNKNOWN if self.having(Verdict.UNKNOWN) or not self.findings else Exit.OK
+        return Exit.UNKNOWN if self.having(CheckVerdict.UNKNOWN) or not self.findings else Exit.OK
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Report:
     def with_waivers(self, waivers: Sequence[Waiver]) -> "Report":
         results = (
             replace(each, waiver=waiver_for(waivers, each.check, self.version, self.observed_on))
-            if each.verdict is Verdict.VIOLATED
+            if each.verdict is CheckVerdict.VIOLATED
             else each
             for each in self.results
         )
@@ -93,7 +93,7 @@ def read_policy(path: Path, checks: Collection[str]) -> tuple[Waiver, ...]:
 
 def published(finding: Finding, local_paths: Iterable[tuple[str, str]]) -> Finding:
     """Without keys, local paths and times, with random words numbered, and only a fault's story."""
-    steps = () if finding.verdict is Verdict.HOLDS else finding.steps
+    steps = () if finding.verdict is CheckVerdict.HOLDS else finding.steps
     text = json.dumps([[*map(step_json, steps)], finding.reason], ensure_ascii=False)
     text = _TIME.sub("[time]", redact(text, local_paths))
     text = _numbered(text, UUID, "00000000-0000-4000-8000-{:012}")
@@ -127,7 +127,9 @@ def step_from_json(record: Json) -> Step:
         for child in record["children"]
     )
     answer, fields = one_line(record["answer"]), {"sessionId": record["session_id"]}
-    return Call(record["tool"], record["arguments"], record["failed"], answer, fields, children)
+    return GatewayCall(
+        record["tool"], record["arguments"], record["failed"], answer, fields, children
+    )
 
 
 def report_json(report: Report) -> dict[str, Json]:

@@ -20,7 +20,7 @@ from capdrill.gateway.findings import Finding, worst
 from capdrill.gateway.report import FORMAT_VERSION, Report, Result, published, report_json
 from capdrill.reports import page
 from capdrill.reports.cases import junit_xml, write_allure
-from capdrill.runner.launch import FINISHED, point_pytest_at, run_pytest
+from capdrill.runner.embedded_pytest import FINISHED, point_pytest_at, run_pytest
 
 
 class _Collector:

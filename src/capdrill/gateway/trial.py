@@ -12,10 +12,10 @@ from capdrill.core.history import nonce
 from capdrill.core.jsondata import Json, dig, objects
 from capdrill.gateway import judges
 from capdrill.gateway.bench import KIT_REMOTE, Bench
-from capdrill.gateway.calls import Call, Step, asks_in
-from capdrill.gateway.config import Config
+from capdrill.gateway.calls import GatewayCall, Step, asks_in
+from capdrill.gateway.config import GatewayConfig
 from capdrill.gateway.judges import Conversation
-from capdrill.gateway.providers import Provider
+from capdrill.gateway.providers import GatewayProvider
 
 RESTART = "SIGKILL the gateway, and start it again"
 
@@ -24,7 +24,11 @@ class Trial:
     """Trials of different providers run side by side, so `restart` has to wait for the others."""
 
     def __init__(
-        self, bench: Bench, provider: Provider, mode: str, restart: Callable[[Config | None], None]
+        self,
+        bench: Bench,
+        provider: GatewayProvider,
+        mode: str,
+        restart: Callable[[GatewayConfig | None], None],
     ) -> None:
         self.bench, self.provider, self.mode = bench, provider, mode
         self.tool = f"{provider.name}_request{'_async' if mode == 'async' else ''}"
@@ -45,18 +49,18 @@ class Trial:
         if ours and "session_clear_all" in self.bench.client.tools:
             self.bench.client.call("session_clear_all", {"cli": self.provider.name})
 
-    def call(self, tool: str, **arguments: Json) -> Call:
+    def call(self, tool: str, **arguments: Json) -> GatewayCall:
         """A tool that starts no provider."""
         self.story.append(call := self.bench.client.call(tool, arguments))
         return call
 
-    def rely_on(self, tool: str, **arguments: Json) -> Call:
+    def rely_on(self, tool: str, **arguments: Json) -> GatewayCall:
         call = self.call(tool, **arguments)
         if call.failed:
             raise Inconclusive(f"{tool} failed: {judges.complaint(call)}")
         return call
 
-    def request(self, **arguments: Json) -> Call:
+    def request(self, **arguments: Json) -> GatewayCall:
         """A turn, with a new prompt and in the trial's directory. None leaves an argument out."""
         if "workingDir" not in arguments:
             arguments["workingDir"] = self.directory
@@ -68,7 +72,7 @@ class Trial:
         self.story.append(call := replace(call, children=children))
         return call
 
-    def fresh(self, **arguments: Json) -> Call:
+    def fresh(self, **arguments: Json) -> GatewayCall:
         return self.request(createNewSession=True, **arguments)
 
     def open(self, **arguments: Json) -> Conversation:
@@ -86,11 +90,11 @@ class Trial:
             raise Inconclusive("the provider did not tell the id of its conversation")
         return Conversation(child.conversation, child.opener, child.cwd)
 
-    def resume(self, conversation: Conversation, **arguments: Json) -> Call:
+    def resume(self, conversation: Conversation, **arguments: Json) -> GatewayCall:
         where = {"sessionId": conversation.id, "workingDir": conversation.directory}
         return self.request(**where | arguments)
 
-    def latest(self, **arguments: Json) -> Call:
+    def latest(self, **arguments: Json) -> GatewayCall:
         return self.request(**{self.provider.latest_argument: True}, **arguments)
 
     def create_record(self, active: bool) -> str:
@@ -105,7 +109,7 @@ class Trial:
         call = self.bench.client.call("session_list", {"cli": self.provider.name})
         return [str(record.get("id")) for record in objects(call.fields.get("sessions"))]
 
-    def restart(self, config: Config | None = None) -> None:
+    def restart(self, config: GatewayConfig | None = None) -> None:
         """As the case began, or configured otherwise. All of its trials must ask for the same."""
         self.story.append(f"{RESTART} with {config}" if config else RESTART)
         self._restart(config)
@@ -122,7 +126,7 @@ def prepare_kit(bench: Bench) -> None:
     """Give Kit its instructions. They stay in the home, for every later start."""
     if bench.has_kit:
         return
-    bench.use(Config(kit=True))
+    bench.use(GatewayConfig(kit=True))
     for tool, arguments in (("config_init", {"remote": KIT_REMOTE}), ("config_sync", {})):
         if (call := bench.client.call(tool, arguments)).failed:
             raise Inconclusive(f"{tool} failed: {judges.complaint(call)}")

@@ -5,8 +5,8 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from capdrill.gateway.calls import Call, Child, Step
-from capdrill.gateway.findings import Finding, Verdict, worst
+from capdrill.gateway.calls import Child, GatewayCall, Step
+from capdrill.gateway.findings import CheckVerdict, Finding, worst
 from capdrill.gateway.report import Report, Result
 from capdrill.reports import cases
 from capdrill.reports.escape import markdown_table, markdown_text
@@ -14,27 +14,27 @@ from capdrill.reports.page import render_page
 from capdrill.reports.summary import Summary, SummaryEntry
 
 _OUTCOMES = {
-    Verdict.HOLDS: cases.CaseOutcome.PASSED,
-    Verdict.VIOLATED: cases.CaseOutcome.FAILED,
-    Verdict.UNKNOWN: cases.CaseOutcome.UNKNOWN,
+    CheckVerdict.HOLDS: cases.CaseOutcome.PASSED,
+    CheckVerdict.VIOLATED: cases.CaseOutcome.FAILED,
+    CheckVerdict.UNKNOWN: cases.CaseOutcome.UNKNOWN,
 }
 
 
 def summary(report: Report) -> Summary:
-    violated = [result for result in report.results if result.verdict is Verdict.VIOLATED]
+    violated = [result for result in report.results if result.verdict is CheckVerdict.VIOLATED]
     expired = [
         SummaryEntry(
             "expired waiver", f"{', '.join(w.names)} ({w.source}), on {w.expires}: {w.reason}"
         )
         for w in report.expired_waivers
     ]
-    holding = [result for result in report.results if result.verdict is Verdict.HOLDS]
+    holding = [result for result in report.results if result.verdict is CheckVerdict.HOLDS]
     sections = [
         ("Broken", [*_violations(each for each in violated if not each.waiver), *expired]),
-        ("Could not tell", [*_remarks(report.results, Verdict.UNKNOWN)]),
+        ("Could not tell", [*_remarks(report.results, CheckVerdict.UNKNOWN)]),
         ("Waived", [*_violations(each for each in violated if each.waiver)]),
         ("Holds", [SummaryEntry(result.check, result.rule) for result in holding]),
-        ("For information", [*_remarks(report.results, Verdict.HOLDS), *_asides(report)]),
+        ("For information", [*_remarks(report.results, CheckVerdict.HOLDS), *_asides(report)]),
     ]
     return Summary(_headline(report), sections)
 
@@ -56,7 +56,7 @@ def reporter_cases(report: Report) -> Iterator[cases.ReportedCase]:
     for result in report.results:
         for finding in result.findings:
             outcome, message = _OUTCOMES[finding.verdict], finding.reason or result.rule
-            if result.waiver and finding.verdict is Verdict.VIOLATED:
+            if result.waiver and finding.verdict is CheckVerdict.VIOLATED:
                 outcome, message = (
                     cases.CaseOutcome.PASSED,
                     f"waived ({result.waiver.reason}): {message}",
@@ -95,7 +95,7 @@ def _verdicts(report: Report, result: Result) -> list[str]:
 def _violations(results: Iterable[Result]) -> Iterator[SummaryEntry]:
     """An entry for each case, with the shortest of its stories."""
     for result in results:
-        violations = result.having(Verdict.VIOLATED)
+        violations = result.having(CheckVerdict.VIOLATED)
         for name in dict.fromkeys(finding.case for finding in violations):
             findings = [finding for finding in violations if finding.case == name]
             shortest = findings[0]
@@ -107,13 +107,13 @@ def _violations(results: Iterable[Result]) -> Iterator[SummaryEntry]:
                 yield SummaryEntry(result.check, result.rule, details, [*_story(shortest)])
 
 
-def _remarks(results: Iterable[Result], verdict: Verdict) -> Iterator[SummaryEntry]:
+def _remarks(results: Iterable[Result], verdict: CheckVerdict) -> Iterator[SummaryEntry]:
     for result in results:
         findings = [finding for finding in result.having(verdict) if finding.reason]
         for reason in dict.fromkeys(finding.reason for finding in findings):
             who = _who([finding for finding in findings if finding.reason == reason])
             yield SummaryEntry(result.check, f"{who}: {reason}")
-        if verdict is Verdict.UNKNOWN and not result.findings:
+        if verdict is CheckVerdict.UNKNOWN and not result.findings:
             yield SummaryEntry(result.check, "it gave no result")
 
 
@@ -138,7 +138,7 @@ def _story(finding: Finding) -> Iterator[tuple[str, str]]:
         yield "config", finding.config
     for number, step in enumerate(finding.steps, 1):
         yield f"step {number}", _step_text(step)
-        if isinstance(step, Call):
+        if isinstance(step, GatewayCall):
             for child in step.children:
                 yield from _child_lines(child)
             session = step.fields.get("sessionId")

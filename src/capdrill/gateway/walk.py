@@ -13,11 +13,11 @@ from typing import Literal, TypeVar
 from capdrill.core.errors import Inconclusive
 from capdrill.gateway import judges
 from capdrill.gateway.bench import Bench
-from capdrill.gateway.calls import Call, Step, Violation
-from capdrill.gateway.config import USUAL, Config
-from capdrill.gateway.findings import Finding, Verdict
+from capdrill.gateway.calls import GatewayCall, Step, Violation
+from capdrill.gateway.config import USUAL, GatewayConfig
+from capdrill.gateway.findings import CheckVerdict, Finding
 from capdrill.gateway.judges import Conversation
-from capdrill.gateway.providers import Provider
+from capdrill.gateway.providers import GatewayProvider
 from capdrill.gateway.trial import Trial
 
 T = TypeVar("T")
@@ -51,7 +51,10 @@ class Walk:
     """One provider's walk. It goes on after a fault, so that a shallow one hides no deeper one."""
 
     def __init__(
-        self, bench: Bench, provider: Provider, restart: Callable[[Config | None], None]
+        self,
+        bench: Bench,
+        provider: GatewayProvider,
+        restart: Callable[[GatewayConfig | None], None],
     ) -> None:
         # A synchronous call may wait out the gateway's polling interval; a job need not.
         has_jobs = f"{provider.name}_request_async" in bench.client.tools
@@ -97,7 +100,7 @@ class Walk:
     def _request(self, move: Move) -> None:
         self._conversations.append(self.trial.open(workingDir=self._directories[move.pick % 2]))
         call = self.trial.story[-1]
-        assert isinstance(call, Call)
+        assert isinstance(call, GatewayCall)
         self._judge(call, None)
 
     def _resume(self, move: Move) -> None:
@@ -123,7 +126,7 @@ class Walk:
         known = [*self._created, *(conversation.id for conversation in self._conversations)]
         return _picked([record for record in known if record in listed], move)
 
-    def _judge(self, call: Call, named: Conversation | None) -> None:
+    def _judge(self, call: GatewayCall, named: Conversation | None) -> None:
         provider = self.trial.provider
         with self._upholding(Invariant.IDS):
             for record in self._created:
@@ -159,18 +162,18 @@ def findings_of(bench: Bench, walks: Sequence[Walk]) -> list[Finding]:
         shortened: list[Fault] = []
         for provider in bench.options.providers:
             own = [walk for walk in walks if walk.trial.provider == provider]
-            verdict, reason, steps = Verdict.HOLDS, "", tuple[Step, ...]()
+            verdict, reason, steps = CheckVerdict.HOLDS, "", tuple[Step, ...]()
             if faults := [walk.faults[invariant] for walk in own if invariant in walk.faults]:
                 replay = cache(partial(_replay, bench, provider, invariant))
                 # Providers often share a fault, so the last one's walk is a good start.
                 start = replay(shortened[-1].moves) if shortened else None
                 fault = _shortest(start or min(faults, key=lambda each: len(each.moves)), replay)
                 shortened.append(fault)
-                verdict, reason, steps = Verdict.VIOLATED, fault.reason, fault.steps
+                verdict, reason, steps = CheckVerdict.VIOLATED, fault.reason, fault.steps
             elif stuck := next((walk for walk in own if walk.doubt), None):
-                verdict, reason, steps = Verdict.UNKNOWN, stuck.doubt, tuple(stuck.trial.story)
+                verdict, reason, steps = CheckVerdict.UNKNOWN, stuck.doubt, tuple(stuck.trial.story)
             elif not any(invariant in walk.tested for walk in own):
-                verdict, reason = Verdict.UNKNOWN, "no walk put it to the test"
+                verdict, reason = CheckVerdict.UNKNOWN, "no walk put it to the test"
             who = provider.name, own[0].trial.mode
             findings.append(Finding(invariant.value, *who, verdict, reason, str(USUAL), steps))
     return findings
@@ -198,7 +201,7 @@ def _simpler(moves: tuple[Move, ...]) -> Iterator[tuple[Move, ...]]:
 
 
 def _replay(
-    bench: Bench, provider: Provider, invariant: Invariant, moves: Sequence[Move]
+    bench: Bench, provider: GatewayProvider, invariant: Invariant, moves: Sequence[Move]
 ) -> Fault | None:
     walk = Walk(bench, provider, lambda _: bench.restart(USUAL))
     for move in moves:

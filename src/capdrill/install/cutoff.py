@@ -10,14 +10,14 @@ from capdrill.install.spec import Install
 from capdrill.sandbox.cache import InstallFailed
 
 
-class Settings(Protocol):
+class ClientSettings(Protocol):
     @property
     def identity(self) -> object: ...
 
     def cutoff(self, package: str = "") -> datetime | None: ...
 
 
-def settings_of(install: Install) -> Settings:
+def settings_of(install: Install) -> ClientSettings:
     if install.registry == "npm":
         return npm_settings()
     from capdrill.install.pypi_settings import configured_sources  # slow to import

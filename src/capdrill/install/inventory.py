@@ -19,7 +19,7 @@ _DOWNLOADS = {"npm": "_cacache|_logs", "pypi": "[0-9a-f]{64}", "conda": "index|p
 DISCARDED = "capdrill-discarded"
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     AGENT = "agent"
     RUNTIME = "runtime"
     DOWNLOADS = "downloads"
@@ -28,8 +28,8 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
-    kind: Kind
+class CacheEntry:
+    kind: EntryKind
     name: str
     path: Path
     size: int
@@ -39,29 +39,31 @@ class Entry:
     link: Path | None = None
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CacheEntry]:
     """The least recently used first."""
-    found = [*built(Kind.AGENT), *built(Kind.RUNTIME), *_downloads()]
+    found = [*built(EntryKind.AGENT), *built(EntryKind.RUNTIME), *_downloads()]
     return sorted(found, key=lambda entry: (entry.last_used, entry.path))
 
 
-def built(kind: Kind) -> Iterator[Entry]:
+def built(kind: EntryKind) -> Iterator[CacheEntry]:
     for path in _children(cache_dir() / f"{kind}s"):
         if not (match := _ATTEMPT.fullmatch(path.name)) or path.is_symlink():
             continue
         link, name = path.with_name(match["link"]), match["title"]
         with contextlib.suppress(FileNotFoundError):  # another process has just removed it
             if is_published(path, link):
-                yield Entry(kind, name, path, _noted_size(path), link.lstat().st_mtime, link)
+                yield CacheEntry(kind, name, path, _noted_size(path), link.lstat().st_mtime, link)
             elif Path(f"{link}.lock").exists() or (path / RECEIPT).exists():
-                yield Entry(Kind.UNFINISHED, name, path, _size(path), path.stat().st_mtime, link)
+                yield CacheEntry(
+                    EntryKind.UNFINISHED, name, path, _size(path), path.stat().st_mtime, link
+                )
 
 
 def is_published(folder: Path, link: Path) -> bool:
     return link.is_symlink() and link.readlink() == Path(folder.name)
 
 
-def runtime_of(agent: Entry) -> Path:
+def runtime_of(agent: CacheEntry) -> Path:
     try:
         return Path(json.loads((agent.path / RECEIPT).read_bytes())["runtime"])
     except (OSError, ValueError, LookupError, TypeError):
@@ -77,12 +79,14 @@ def size_note(folder: Path) -> Path:
     return cache_dir() / "sizes" / folder.name
 
 
-def _downloads() -> Iterator[Entry]:
+def _downloads() -> Iterator[CacheEntry]:
     for folder in _children(downloads_dir()):
         if folder.name in _DOWNLOADS and (parts := downloaded(folder)):
             with contextlib.suppress(FileNotFoundError):
                 used = max(part.lstat().st_mtime for part in parts)
-                yield Entry(Kind.DOWNLOADS, folder.name, folder, sum(map(_size, parts)), used)
+                yield CacheEntry(
+                    EntryKind.DOWNLOADS, folder.name, folder, sum(map(_size, parts)), used
+                )
 
 
 def _children(folder: Path) -> list[Path]:

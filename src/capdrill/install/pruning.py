@@ -13,7 +13,7 @@ from pathlib import Path
 
 from capdrill.core.errors import InputError
 from capdrill.install import inventory
-from capdrill.install.inventory import Entry, Kind
+from capdrill.install.inventory import CacheEntry, EntryKind
 from capdrill.sandbox.cache import downloads_dir
 from capdrill.sandbox.holds import alone_in, release
 from capdrill.sandbox.scratch import remove_tree
@@ -21,14 +21,14 @@ from capdrill.sandbox.scratch import remove_tree
 __all__ = ["Pruned", "cache_size", "parse_size", "prune", "release"]
 
 # Downloads only repeat what is installed. A runtime serves many agents.
-_ORDER = (Kind.UNFINISHED, Kind.DOWNLOADS, Kind.AGENT, Kind.RUNTIME)
+_ORDER = (EntryKind.UNFINISHED, EntryKind.DOWNLOADS, EntryKind.AGENT, EntryKind.RUNTIME)
 
 
 @dataclass(frozen=True)
 class Pruned:
-    removed: tuple[Entry, ...]
+    removed: tuple[CacheEntry, ...]
     # What would have gone too, each with the reason why it stays.
-    spared: tuple[tuple[Entry, str], ...]
+    spared: tuple[tuple[CacheEntry, str], ...]
     # Of the cache, afterwards. It is over the limit if too much was spared.
     size: int
 
@@ -60,7 +60,7 @@ def prune(
     size, kept = sum(entry.size for entry in found), {folder.resolve() for folder in keep}
     removed, spared = [], []
     for entry in (each for each in found if only is None or each.path in only):
-        if size <= max_bytes and entry.kind is not Kind.UNFINISHED:
+        if size <= max_bytes and entry.kind is not EntryKind.UNFINISHED:
             break
         if why := "it was to be kept" if entry.path in kept else _remove(entry):
             spared.append((entry, why))
@@ -70,7 +70,7 @@ def prune(
     return Pruned(tuple(removed), tuple(spared), size)
 
 
-def _remove(entry: Entry) -> str:
+def _remove(entry: CacheEntry) -> str:
     """Why it stays, or nothing."""
     try:
         return _remove_built(entry, entry.link) if entry.link else _remove_downloads(entry.path)
@@ -80,16 +80,16 @@ def _remove(entry: Entry) -> str:
         return f"it cannot be removed: {error.strerror}" if entry.path.exists() else ""
 
 
-def _remove_built(entry: Entry, link: Path) -> str:
+def _remove_built(entry: CacheEntry, link: Path) -> str:
     from filelock import FileLock  # slow to import
 
     folder = entry.path
     unused = alone_in(folder) if folder.is_dir() else contextlib.nullcontext()
     with FileLock(f"{link}.lock", timeout=0), unused:
-        if entry.kind is Kind.RUNTIME and _is_needed(folder):
+        if entry.kind is EntryKind.RUNTIME and _is_needed(folder):
             return "an agent that stays needs it"
         if inventory.is_published(folder, link):
-            if entry.kind is Kind.UNFINISHED:
+            if entry.kind is EntryKind.UNFINISHED:
                 return "it has just been installed"
             link.unlink()
         inventory.size_note(folder).unlink(missing_ok=True)
@@ -97,7 +97,7 @@ def _remove_built(entry: Entry, link: Path) -> str:
 
 
 def _is_needed(runtime: Path) -> bool:
-    agents = inventory.built(Kind.AGENT)
+    agents = inventory.built(EntryKind.AGENT)
     return any(inventory.runtime_of(agent).is_relative_to(runtime) for agent in agents)
 
 

@@ -33,7 +33,7 @@ class TooLarge(InputError):
         )
 
 
-class Entry(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     mode: int
     # Neither of these makes it a folder.
@@ -58,17 +58,21 @@ def unpack(packed: Path, folder: Path, program: Path) -> None:
         raise ValueError(error) from None
 
 
-def _from_zip(packed: Path) -> Iterator[Entry]:
+def _from_zip(packed: Path) -> Iterator[ArchiveMember]:
     with zipfile.ZipFile(packed) as archive:
         for each in archive.infolist():
             mode = each.external_attr >> 16
             if stat.S_ISLNK(mode):
-                yield Entry(each.filename, mode, link=archive.open(each).read(ENTRY_BYTES).decode())
+                yield ArchiveMember(
+                    each.filename, mode, link=archive.open(each).read(ENTRY_BYTES).decode()
+                )
             else:
-                yield Entry(each.filename, mode, None if each.is_dir() else archive.open(each))
+                yield ArchiveMember(
+                    each.filename, mode, None if each.is_dir() else archive.open(each)
+                )
 
 
-def _from_tar(packed: Path, room: int) -> Iterator[Entry]:
+def _from_tar(packed: Path, room: int) -> Iterator[ArchiveMember]:
     class Header(tarfile.TarInfo):
         """tarfile reads long names and skipped entries by itself. This is its hook for each."""
 
@@ -84,12 +88,12 @@ def _from_tar(packed: Path, room: int) -> Iterator[Entry]:
     with archive:
         for each in archive:
             if each.issym():
-                yield Entry(each.name, each.mode, link=each.linkname)
+                yield ArchiveMember(each.name, each.mode, link=each.linkname)
             elif each.isfile() or each.islnk() or each.isdir():
-                yield Entry(each.name, each.mode, archive.extractfile(each))
+                yield ArchiveMember(each.name, each.mode, archive.extractfile(each))
 
 
-def _write(entries: Iterable[Entry], folder: Path, room: int) -> None:
+def _write(entries: Iterable[ArchiveMember], folder: Path, room: int) -> None:
     def take(size: int) -> None:
         nonlocal room
         if (room := room - size) < 0:

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING
 from capdrill.claims.claim import Claim
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
-from capdrill.core.places import PACKAGE
 from capdrill.matrix.diff import Cause, Change
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
 from capdrill.reports.phrases import as_argument, repeat_options, run_command
 from capdrill.reports.summary import SummaryEntry
+from capdrill.targets.shipped import built_in_names
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, UNKNOWN_VERSION
 
 if TYPE_CHECKING:
-    from capdrill.targets.spec import Setup, Target
+    from capdrill.targets.spec import Target, TargetSetup
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
 _SHARED_FLAGS = ("--drills", "--isolation", "--image")
@@ -55,9 +55,8 @@ def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> Next
 
 def _is_as_shipped(target: TargetResult) -> bool:
     """Its label then needs no check, for which a gate would read a file for each agent."""
-    shipped = {file.stem for file in PACKAGE.glob("targets/agents/*.yaml")}
     is_release = bool(re.fullmatch(r"[0-9]+(\.[0-9]+)*", target.version))
-    return target.id in shipped and target.profile == DEFAULT_PROFILE and is_release
+    return target.id in built_in_names() and target.profile == DEFAULT_PROFILE and is_release
 
 
 def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
@@ -201,7 +200,7 @@ def _target(typed: str) -> tuple["Target", Selector]:
     return find_target(typed)
 
 
-def _setup(typed: str) -> "Setup":
+def _setup(typed: str) -> "TargetSetup":
     from capdrill.targets.catalog import find_setup  # slow to import
 
     return find_setup(typed)

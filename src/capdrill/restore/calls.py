@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Call:
+class RecordedCall:
     id: str | None
     turn: int
     title: str | None = None
@@ -59,17 +59,17 @@ class Call:
 
 class Calls:
     def __init__(self) -> None:
-        self._unsettled: dict[Key, Call] = {}
-        self._settled: dict[Key, Call] = {}
+        self._unsettled: dict[Key, RecordedCall] = {}
+        self._settled: dict[Key, RecordedCall] = {}
         self._turn = 0
         # Unsettled calls whose id was used again, as some models do. Nothing can settle them.
-        self._orphans: list[Call] = []
+        self._orphans: list[RecordedCall] = []
         # Unsettled calls that there was no room to keep.
         self.overflow = 0
         # Cuts that also hit calls yet to be seen, by process and whether only subagents are hit.
         self._cuts: dict[tuple[str, bool], str] = {}
 
-    def near_the_break(self) -> list[Call]:
+    def near_the_break(self) -> list[RecordedCall]:
         settled = [call for call in self._settled.values() if call.turn == self._turn]
         return [*settled[-SHOWN_SETTLED:], *self._orphans, *self._unsettled.values()]
 
@@ -89,7 +89,7 @@ class Calls:
             if stale or (earlier.effect == "write" and earlier.differs_from(fields)):
                 self._orphans.append(self._unsettled.pop(key))
         call = self._unsettled.get(key) or self._settled.pop(key, None)
-        call = call or Call(short(fields.get("toolCallId")), self._turn)
+        call = call or RecordedCall(short(fields.get("toolCallId")), self._turn)
         cut_by = call.cut_by or ("a cancel" if status == "cancelled" else None)
         if call.status == UNKNOWN or status != call.status:
             cut_by = cut_by or self.cut_in_force(key.process, bool(key.subagent))
@@ -146,7 +146,7 @@ class Calls:
             key: call for key, call in self._unsettled.items() if call.effect == "write"
         }
 
-    def _store(self, key: Key, call: Call) -> None:
+    def _store(self, key: Key, call: RecordedCall) -> None:
         if call.status != UNKNOWN:
             self._unsettled.pop(key, None)
             keep(self._settled, key, call, KEPT_CALLS)

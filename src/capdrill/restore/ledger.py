@@ -20,7 +20,7 @@ from capdrill.restore.protocols import in_acp_words
 from capdrill.restore.protocols.acp_words import WITHDRAW, Trouble
 from capdrill.restore.records import Connection, Input
 from capdrill.restore.services import WRITING, Services
-from capdrill.restore.session import COMPLETED, Session
+from capdrill.restore.session import COMPLETED, RecordedSession
 
 _REOPENING = ("session/load", "session/resume")
 _HARMLESS_SIGNALS = ("SIGWINCH", "SIGCONT", "SIGSTOP")
@@ -31,7 +31,7 @@ class _Request:
     """What the answer to a request will be needed for."""
 
     method: str
-    session: Session | None
+    session: RecordedSession | None
     input: Input | None = None
     choice: tuple[str, str | None] | None = None
     endpoint: str | None = None
@@ -42,7 +42,7 @@ class _Request:
 class Ledger:
     def __init__(self, events: Iterable[Event]) -> None:
         # The most recently used session comes last.
-        self.sessions: dict[str, Session] = {}
+        self.sessions: dict[str, RecordedSession] = {}
         self.forgotten_writes = 0
         self.gap: str | None = None
         # A drill has one workspace, so its WORKSPACE events name no session.
@@ -50,14 +50,14 @@ class Ledger:
         self._connections: dict[str, Connection] = {}
         self._requests: dict[tuple[str, str], _Request] = {}
         self._services = Services()
-        self._replaying: dict[tuple[str, Session], None] = {}
+        self._replaying: dict[tuple[str, RecordedSession], None] = {}
         self._at: str | None = None
         self._place = 0
         for event in in_acp_words(events):
             self._place += 1
             self._take(event)
 
-    def find(self, session_id: str | None) -> Session | None:
+    def find(self, session_id: str | None) -> RecordedSession | None:
         """A session by its id; with none, the one that was last given input or reopened."""
         if session_id is not None:
             return self.sessions.get(identity(session_id))
@@ -65,7 +65,7 @@ class Ledger:
         used = [session for session in own if session.inputs_sent or session.settings.just_reopened]
         return (used or own)[-1] if own else None
 
-    def unanswered_acts(self, session: Session | None) -> list[str]:
+    def unanswered_acts(self, session: RecordedSession | None) -> list[str]:
         """What the client had the agent do outside a turn, in the session's processes or in all."""
         return [
             " ".join(filter(None, [request.method.lstrip("_"), request.title]))
@@ -74,10 +74,10 @@ class Ledger:
             if session is None or process in (*session.processes, session.owner.process)
         ]
 
-    def workspace_of(self, session: Session | None) -> Mapping[str, Json] | None:
+    def workspace_of(self, session: RecordedSession | None) -> Mapping[str, Json] | None:
         return (session.workspace if session else None) or self._shared_workspace
 
-    def folder_of(self, session: Session | None) -> Path | None:
+    def folder_of(self, session: RecordedSession | None) -> Path | None:
         """Where the session works now, which a reopening may have moved since its last turn."""
         if session and session.reopened_in and session.reopened_in[0] is session.owner:
             folder = Path(session.owner.folder or "", session.reopened_in[1])
@@ -169,13 +169,13 @@ class Ledger:
             if connection in session.holders or connection.process in session.processes:
                 session.root.calls.cut(connection.process, cause)
 
-    def _cancel(self, connection: Connection, session: Session) -> None:
+    def _cancel(self, connection: Connection, session: RecordedSession) -> None:
         session.cancel(connection)
         for other in self.sessions.values():
             if other.stray and other.owner is connection:
                 other.calls.cut(connection.process, "a cancel")
 
-    def _stray(self, session_id: Json, connection: Connection) -> Session:
+    def _stray(self, session_id: Json, connection: Connection) -> RecordedSession:
         """A session that the agent names first may be a subagent's, in a turn being cut off."""
         session = self._session(session_id, connection)
         for other in self.sessions.values():
@@ -189,10 +189,10 @@ class Ledger:
         keep(self._connections, process, connection)
         return connection
 
-    def _session(self, session_id: Json, connection: Connection) -> Session:
+    def _session(self, session_id: Json, connection: Connection) -> RecordedSession:
         key = identity(session_id)
         if key not in self.sessions:
-            session = Session(short(session_id), connection)
+            session = RecordedSession(short(session_id), connection)
             # Its beginning may be among the lost records.
             session.gaps.lost = self.gap or connection.garbled
             if dropped := keep(self.sessions, key, session):
@@ -237,7 +237,7 @@ class Ledger:
             keep(self._requests, key, request)
 
     def _about_session(
-        self, connection: Connection, session: Session, request: _Request, message: Json
+        self, connection: Connection, session: RecordedSession, request: _Request, message: Json
     ) -> None:
         method, params = request.method, message["params"]
         if method in ("session/cancel", "session/close"):
@@ -282,7 +282,9 @@ class Ledger:
         if method != "session/update" or "id" in message:
             self._services.ask(connection.process, session, message)
 
-    def _update(self, connection: Connection, session: Session, update: dict[str, Json]) -> None:
+    def _update(
+        self, connection: Connection, session: RecordedSession, update: dict[str, Json]
+    ) -> None:
         name = update.get("sessionUpdate")
         if name in ("current_mode_update", "config_option_update"):
             session.settings.report(update)
@@ -326,9 +328,9 @@ class Ledger:
                 self._create(connection, result, request.folder)
             case "providers/set", _:
                 connection.parties["endpoint"] = request.endpoint
-            case "session/close", Session() as session:
+            case "session/close", RecordedSession() as session:
                 session.release(connection, "session/close")
-            case "session/delete", Session() as session:
+            case "session/delete", RecordedSession() as session:
                 session.reopen_failure = "the session was deleted"
 
     def _create(self, connection: Connection, result: Json, folder: str | None) -> None:
@@ -342,7 +344,7 @@ class Ledger:
         session.settings.report(result)
 
     def _prompt_answered(
-        self, session: Session, sent: Input, result: Json, error: str | None
+        self, session: RecordedSession, sent: Input, result: Json, error: str | None
     ) -> None:
         stop_reason = short(dig(result, "stopReason"))
         if sent.steering and (not stop_reason or dig(result, "outcome") is not None):

@@ -4,7 +4,8 @@ from pathlib import PurePath
 
 from capdrill.core.jsondata import Json
 from capdrill.restore.records import Connection
-from capdrill.targets.catalog import built_in, built_in_names
+from capdrill.targets.catalog import built_in
+from capdrill.targets.shipped import built_in_names
 from capdrill.truth.reasons import a_few
 from capdrill.truth.records import TargetResult
 from capdrill.truth.results import Results

@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 from capdrill.core.jsondata import Json
 from capdrill.restore.bounds import listing
-from capdrill.restore.calls import UNKNOWN, Call
+from capdrill.restore.calls import UNKNOWN, RecordedCall
 from capdrill.restore.ledger import Ledger
-from capdrill.restore.records import Connection, Doubt, Input, Line
-from capdrill.restore.session import Session
+from capdrill.restore.records import Connection, Input, Line, PacketDoubt
+from capdrill.restore.session import RecordedSession
 from capdrill.restore.settings import NAMES
 from capdrill.restore.workspace import workspace_line
 
@@ -51,7 +51,7 @@ class Packet:
 def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | None) -> Packet:
     """The packet of one session, by default the last used. `now` is the workspace's state."""
     found = ledger.find(session_id)
-    session = found or Session(None, Connection(""))
+    session = found or RecordedSession(None, Connection(""))
     others = [
         other for other in ledger.sessions.values() if other is not found and not other.parent
     ]
@@ -76,12 +76,12 @@ def packet_of(ledger: Ledger, now: Mapping[str, Json] | None, session_id: str | 
     return Packet(session.id, lines, gap, tuple(other.id for other in others if other.id), ids_of)
 
 
-def _input(session: Session) -> Line:
+def _input(session: RecordedSession) -> Line:
     accepted = session.last_accepted
     uncertain = [sent for sent in session.unfinished if not sent.accepted]
-    doubts = [Doubt("unknown", _about_undelivered(sent)) for sent in uncertain]
+    doubts = [PacketDoubt("unknown", _about_undelivered(sent)) for sent in uncertain]
     if not accepted and not uncertain:
-        doubts.append(Doubt("unknown", "The log shows no input."))
+        doubts.append(PacketDoubt("unknown", "The log shows no input."))
     facts = {
         "last_accepted": accepted.to_json() if accepted else None,
         "uncertain": [sent.to_json() for sent in uncertain],
@@ -96,7 +96,7 @@ def _about_undelivered(sent: Input) -> str:
     return f"{name} may not have arrived: look before sending it again."
 
 
-def _turn(session: Session) -> Line:
+def _turn(session: RecordedSession) -> Line:
     doubts = []
     if session.in_turn:
         doubts.append("The last turn has no end in the log: see how far its work got.")
@@ -116,10 +116,10 @@ def _turn(session: Session) -> Line:
         "last_completed": asdict(session.last_turn) if session.last_turn else None,
         "compaction": session.compaction.latest or None,
     }
-    return Line(facts, tuple(Doubt("unknown", doubt) for doubt in doubts))
+    return Line(facts, tuple(PacketDoubt("unknown", doubt) for doubt in doubts))
 
 
-def _calls(session: Session, elsewhere: tuple[str, ...]) -> Line:
+def _calls(session: RecordedSession, elsewhere: tuple[str, ...]) -> Line:
     calls = session.calls.near_the_break()
     doubts = [_about_unknown(call) for call in calls if call.status == UNKNOWN]
     if session.calls.overflow:
@@ -129,30 +129,30 @@ def _calls(session: Session, elsewhere: tuple[str, ...]) -> Line:
     if session.inputs_sent and not session.owner.surface:
         doubts.append("The log has no handshake, so it may not show the tool calls.")
     facts = {"near_the_break": [call.to_json() for call in calls]}
-    return Line(facts, tuple(Doubt("unknown", doubt) for doubt in (*doubts, *elsewhere)))
+    return Line(facts, tuple(PacketDoubt("unknown", doubt) for doubt in (*doubts, *elsewhere)))
 
 
-def _about_unknown(call: Call) -> str:
+def _about_unknown(call: RecordedCall) -> str:
     fate = f"was cut off by {call.cut_by}" if call.cut_by else "has no result"
     advice = "check its effects before it is repeated" if call.effect == "write" else "repeat it"
     return f"The {call.effect} {call.id} ({call.title or 'untitled'}) {fate}: {advice}."
 
 
-def _writes_elsewhere(others: list[Session], forgotten: int) -> Iterator[str]:
+def _writes_elsewhere(others: list[RecordedSession], forgotten: int) -> Iterator[str]:
     if unresolved := [other.id for other in others if other.calls.unresolved_writes()]:
         yield f"Other sessions have unresolved writes: {listing(unresolved)}. Use --session."
     if forgotten:
         yield "Sessions too old to list have unresolved writes."
 
 
-def _stray_writes(session: Session, others: list[Session]) -> Iterator[str]:
+def _stray_writes(session: RecordedSession, others: list[RecordedSession]) -> Iterator[str]:
     strays = [other for other in others if other.stray and other.owner.process in session.processes]
     if unresolved := [other.id for other in strays if other.calls.unresolved_writes()]:
         yield f"Sessions that may be its subagents have unresolved writes: {listing(unresolved)}."
 
 
 def _neighbours(
-    session: Session, others: list[Session], worktree: Json, alone: bool
+    session: RecordedSession, others: list[RecordedSession], worktree: Json, alone: bool
 ) -> Iterator[str]:
     broken = (other for other in others if other.broken_off and _may_share(other, worktree))
     if ids := [other.id for other in broken if not (alone and _is_past(other, session))]:
@@ -160,14 +160,14 @@ def _neighbours(
         yield f"Other sessions in this workspace have a turn in doubt: {listing(ids)}.{advice}"
 
 
-def _is_past(other: Session, session: Session) -> bool:
+def _is_past(other: RecordedSession, session: RecordedSession) -> bool:
     """Whether it broke off before this session's last turn began."""
     if other.in_turn:  # it still runs, or its tap was killed at a time that the log cannot show
         return not other.owner.alive and other.active_at < session.owner.started_at
     return other.active_at < session.began_at
 
 
-def _may_share(session: Session, worktree: Json) -> bool:
+def _may_share(session: RecordedSession, worktree: Json) -> bool:
     recorded = session.workspace or {}
     if isinstance(recorded.get("worktree"), str) and isinstance(worktree, str):
         theirs = PurePath(recorded["worktree"])
@@ -178,7 +178,7 @@ def _may_share(session: Session, worktree: Json) -> bool:
     return theirs.is_relative_to(worktree) or PurePath(worktree).is_relative_to(theirs)
 
 
-def _runtime(session: Session) -> Line:
+def _runtime(session: RecordedSession) -> Line:
     settings, parties = session.settings, session.owner.parties
     values = {
         name: None if name in settings.asked else settings.current.get(name) for name in NAMES
@@ -187,22 +187,28 @@ def _runtime(session: Session) -> Line:
     for name in dict.fromkeys([*NAMES, *settings.current, *sorted(settings.asked)]):
         value, expected = settings.current.get(name), settings.expected.get(name)
         if name in settings.asked:
-            doubts.append(Doubt("unknown", f"A change of {name} got no answer: set it again."))
+            doubts.append(
+                PacketDoubt("unknown", f"A change of {name} got no answer: set it again.")
+            )
         elif value is None:
-            doubts.append(Doubt("unknown", f"The agent has not stated its {name}."))
+            doubts.append(PacketDoubt("unknown", f"The agent has not stated its {name}."))
         elif value != expected:
             reset = f"The {name} was {expected}, and is {value} since the session was reopened."
-            doubts.append(Doubt("changed", f"{reset} Set it again."))
+            doubts.append(PacketDoubt("changed", f"{reset} Set it again."))
     if not parties.get("provider"):
-        doubts.append(Doubt("unknown", "The log does not name the agent."))
+        doubts.append(PacketDoubt("unknown", "The log does not name the agent."))
     for name, was in session.parties_then.items():
         # An account is announced some time after the start, so its absence is not a change.
         if (is_now := parties.get(name)) != was and (name != "account" or (was and is_now)):
             change = f"The {name} was {was or 'unstated'} and is now {is_now or 'unstated'}."
-            doubts.append(Doubt("changed", change))
+            doubts.append(PacketDoubt("changed", change))
     if session.holders.alive > 1:
-        doubts.append(Doubt("unknown", "More than one client has this session open: close one."))
+        doubts.append(
+            PacketDoubt("unknown", "More than one client has this session open: close one.")
+        )
     elif session.holders.diverged:
-        doubts.append(Doubt("unknown", "Two clients sent input without seeing each other's turns."))
+        doubts.append(
+            PacketDoubt("unknown", "Two clients sent input without seeing each other's turns.")
+        )
     named = {name: parties.get(name) for name in ("provider", "endpoint", "account", "client")}
     return Line(named | values, tuple(doubts))

@@ -50,7 +50,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Turn:
+class RecordedTurn:
     input: str | None
     checkpoint: str | None
     checkpoint_is: str
@@ -58,7 +58,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class PacketDoubt:
     state: Literal["unknown", "changed"]
     inspect: str
 
@@ -66,7 +66,7 @@ class Doubt:
 @dataclass(frozen=True)
 class Line:
     facts: Mapping[str, Json]
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[PacketDoubt, ...]
 
     @property
     def state(self) -> str:

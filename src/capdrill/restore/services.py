@@ -6,7 +6,7 @@ from itertools import count
 
 from capdrill.core.jsondata import Json, dig
 from capdrill.restore.bounds import identity, keep, short
-from capdrill.restore.session import Session
+from capdrill.restore.session import RecordedSession
 
 WRITING = ("fs/write_text_file", "terminal/create")
 _STOPPING = ("terminal/kill", "terminal/release")
@@ -14,7 +14,7 @@ _STOPPING = ("terminal/kill", "terminal/release")
 
 @dataclass(frozen=True)
 class _Work:
-    session: Session
+    session: RecordedSession
     # Request ids may be used again, so they cannot tell one call from another.
     serial: int
 
@@ -26,9 +26,11 @@ class Services:
         self._serials = count()
         # By process and request id: the method, its work, and the terminal that it names.
         self._requests: dict[tuple[str, str], tuple[str, _Work, str]] = {}
-        self._terminals: dict[tuple[str, Session, str], _Work] = {}
+        self._terminals: dict[tuple[str, RecordedSession, str], _Work] = {}
 
-    def ask(self, process: str, session: Session | None, message: Mapping[str, Json]) -> None:
+    def ask(
+        self, process: str, session: RecordedSession | None, message: Mapping[str, Json]
+    ) -> None:
         """Take in any request of the agent: the next answer with its id belongs to no other."""
         key = process, identity(message.get("id"))
         if "id" in message:

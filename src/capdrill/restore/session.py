@@ -17,8 +17,8 @@ from capdrill.restore.gaps import Gaps
 from capdrill.restore.holders import Holders
 from capdrill.restore.messages import Steered, as_call
 from capdrill.restore.protocols.acp_words import Trouble
-from capdrill.restore.records import Connection, Input, Turn
-from capdrill.restore.settings import Settings
+from capdrill.restore.records import Connection, Input, RecordedTurn
+from capdrill.restore.settings import SessionSettings
 
 COMPLETED = "end_turn"
 KEPT_INPUTS = 50
@@ -38,13 +38,13 @@ class _TurnState:
     announced_after: int | None = None
 
 
-class Session:
+class RecordedSession:
     def __init__(self, id: str | None, connection: Connection) -> None:
         self.id = id
-        self.parent: Session | None = None
+        self.parent: RecordedSession | None = None
         # False while only the agent has named it: it may be a subagent's, not yet announced.
         self.claimed = False
-        self.calls, self.settings, self.compaction = Calls(), Settings(), Compaction()
+        self.calls, self.settings, self.compaction = Calls(), SessionSettings(), Compaction()
         self.gaps = Gaps()
 
         # Who has it, and where.
@@ -70,7 +70,7 @@ class Session:
         self.began_at = self.active_at = 0
 
         # The last turn that completed, and how a later one ended otherwise.
-        self.last_turn: Turn | None = None
+        self.last_turn: RecordedTurn | None = None
         self.parties_then: Mapping[str, str | None] = {}
         self.bad_ending: str | None = None
         self._checkpoints: dict[str, str] = {}
@@ -90,7 +90,7 @@ class Session:
         return unended or self.gaps.garbled or bool(self.calls.unresolved_writes())
 
     @property
-    def root(self) -> "Session":
+    def root(self) -> "RecordedSession":
         """The session that answers for this one's calls."""
         session = self
         while session.parent:
@@ -101,7 +101,7 @@ class Session:
     def stray(self) -> bool:
         return not self.claimed and not self.parent
 
-    def adopt(self, child: "Session") -> None:
+    def adopt(self, child: "RecordedSession") -> None:
         root = self.root
         if child is not root and not child.inputs_sent:
             child.parent = root
@@ -207,7 +207,7 @@ class Session:
         source = next((name for name in ("cursor", "message") if name in self._checkpoints), None)
         input_id = last.id if last else None
         checkpoint = self._checkpoints[source] if source else input_id
-        self.last_turn = Turn(input_id, checkpoint, source or "input", at)
+        self.last_turn = RecordedTurn(input_id, checkpoint, source or "input", at)
         self._checkpoints.clear()
         self.parties_then = dict(self.owner.parties)
         self.bad_ending = self.disturbed = None

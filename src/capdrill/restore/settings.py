@@ -12,7 +12,7 @@ MOST_OPTIONS = 50
 _LONGEST_VALUE = 150
 
 
-class Settings:
+class SessionSettings:
     def __init__(self) -> None:
         self.current: dict[str, str | None] = {}
         # What the client has reason to believe. It stays behind when a reopening resets a value.

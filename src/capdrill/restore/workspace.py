@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from capdrill.core.jsondata import Json
 from capdrill.restore.bounds import listing, short
-from capdrill.restore.records import Doubt, Line
+from capdrill.restore.records import Line, PacketDoubt
 
 State = Mapping[str, Json]
 
@@ -15,14 +15,14 @@ _UNSEEN = {"staged": "The staged content", "unwatched": "What git was told not t
 
 def workspace_line(then: State | None, now: State | None) -> Line:
     doubts = [
-        Doubt("unknown", f"The workspace's state {when} is unknown: {_why_unknown(state)}.")
+        PacketDoubt("unknown", f"The workspace's state {when} is unknown: {_why_unknown(state)}.")
         for when, state in (("then", then), ("now", now))
         if not state or not isinstance(state.get("dirty"), dict)
     ]
     files: list[str] = []
     if then and now and not doubts:
         files = _differing(then["dirty"], now["dirty"])
-        doubts += (Doubt("changed", change) for change in _changes(then, now, files))
+        doubts += (PacketDoubt("changed", change) for change in _changes(then, now, files))
         doubts += _beyond_the_status(then, now)
     facts = {"then": _summary(then), "now": _summary(now), "changed_files": files}
     return Line(facts, tuple(doubts))
@@ -45,20 +45,28 @@ def _changes(then: State, now: State, files: list[str]) -> Iterator[str]:
         yield f"Written just after the turn ended: {listing(late)}."
 
 
-def _beyond_the_status(then: State, now: State) -> Iterator[Doubt]:
+def _beyond_the_status(then: State, now: State) -> Iterator[PacketDoubt]:
     if unfinished := now.get("unfinished"):
-        yield Doubt("unknown", f"Git is in the middle of {listing(unfinished)}: end it first.")
+        yield PacketDoubt(
+            "unknown", f"Git is in the middle of {listing(unfinished)}: end it first."
+        )
     elif isinstance(unfinished := then.get("unfinished"), list) and unfinished:
-        yield Doubt("changed", f"Git was in the middle of {listing(unfinished)}, and is no more.")
+        yield PacketDoubt(
+            "changed", f"Git was in the middle of {listing(unfinished)}, and is no more."
+        )
     if now.get("locked"):
-        yield Doubt("unknown", "The repository is locked: a git command is running, or was killed.")
+        yield PacketDoubt(
+            "unknown", "The repository is locked: a git command is running, or was killed."
+        )
     for key, what in _UNSEEN.items():
         before, after = then.get(key), now.get(key) or {}
         if not isinstance(before, dict):  # an earlier release's tap did not look
             if after:
-                yield Doubt("unknown", f"{what} was not recorded then: {listing(sorted(after))}.")
+                yield PacketDoubt(
+                    "unknown", f"{what} was not recorded then: {listing(sorted(after))}."
+                )
         elif names := _differing(before, after):
-            yield Doubt("changed", f"{what} differs from then: {listing(names)}.")
+            yield PacketDoubt("changed", f"{what} differs from then: {listing(names)}.")
 
 
 def _differing(before: State, after: State) -> list[str]:

@@ -24,7 +24,7 @@ from capdrill.runner.subjects import Subjects
 from capdrill.sandbox import cache
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.mounts import is_shared_prefix, outermost
-from capdrill.targets.spec import InstalledTarget, Setup
+from capdrill.targets.spec import InstalledTarget, TargetSetup
 
 MOST_FILES = 200_000
 # Beyond this many files, a folder of drills is not read, and its drills are run again.
@@ -104,7 +104,7 @@ def _files_digest(subject: InstalledTarget, out: Path) -> str | None:
     return local and digest(local, sources, _surface(setup))
 
 
-def _surface(setup: Setup) -> str:
+def _surface(setup: TargetSetup) -> str:
     """The files of a surface that another package adds."""
     package = type(setup.launch).__module__.partition(".")[0]
     module = sys.modules[package]

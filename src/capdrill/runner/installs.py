@@ -24,7 +24,7 @@ from capdrill.runner.subjects import Subjects, locate_subjects, needs_install
 from capdrill.sandbox.cache import InstallFailed
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 
 AT_ONCE = 4
 CLEAR_UP_SECONDS = 8
@@ -39,7 +39,7 @@ class Installs:
         self, options: RunOptions, on_ready: Callable[[str, Subjects], None] = lambda *_: None
     ) -> None:
         # The targets whose installs are going, and why each of those that failed did.
-        self.going: dict[str, Setup] = {}
+        self.going: dict[str, TargetSetup] = {}
         self.obstacles: dict[str, str] = {}
         self.were_needed = False
         # It is called in another thread when there is something to collect.
@@ -63,7 +63,7 @@ class Installs:
             process.kill()
         self._threads.shutdown()
 
-    def start(self, setup: Setup) -> None:
+    def start(self, setup: TargetSetup) -> None:
         if not (setup.install and needs_install(setup, self._options)):
             self._settle(setup)
             return
@@ -93,7 +93,7 @@ class Installs:
             self._settle(self.going.pop(target), self._failures.pop(target).result())
         return [(target, self.obstacles.get(target, "")) for target in ended]
 
-    def _settle(self, setup: Setup, obstacle: str = "") -> None:
+    def _settle(self, setup: TargetSetup, obstacle: str = "") -> None:
         target = setup.argument
         if not obstacle:
             try:

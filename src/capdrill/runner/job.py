@@ -14,7 +14,7 @@ from capdrill.drill.suite import Suite, load_suite
 from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose, namespace_problem
 from capdrill.surfaces.kit import Can
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 
 DEFAULT_TARGETS = ("claude-code", "codex")
 DEFAULT_SWAP = "fake:honest"
@@ -47,7 +47,7 @@ class RunOptions:
     def suite(self) -> Suite:
         return load_suite(*self.drills)
 
-    def features_of(self, setup: Setup) -> set[Can]:
+    def features_of(self, setup: TargetSetup) -> set[Can]:
         return setup.features(upgrades=self.upgrade_from is not None, live=self.live)
 
     def isolated(self) -> Isolation:
@@ -135,7 +135,7 @@ class JobReport:
 
 
 def tasks_for(
-    setup: Setup, options: RunOptions, suite: Suite, rows: Sequence[str] = (), repeat: int = 1
+    setup: TargetSetup, options: RunOptions, suite: Suite, rows: Sequence[str] = (), repeat: int = 1
 ) -> list[Task]:
     wanted = set(rows or suite.rows)
     wanted |= {suite.rows[row].traits.read_with for row in rows}
@@ -148,7 +148,9 @@ def tasks_for(
     return tasks
 
 
-def run_arguments(setup: Setup, options: RunOptions, drills: Iterable[Path]) -> tuple[str, ...]:
+def run_arguments(
+    setup: TargetSetup, options: RunOptions, drills: Iterable[Path]
+) -> tuple[str, ...]:
     """These arguments of `capdrill run` drill the setup again, from the current folder."""
     target, swap_with = setup.argument, options.swap_with
     if file := setup.target.path:
@@ -164,6 +166,3 @@ def as_given(file: Path) -> str:
     path = os.path.relpath(file)
     is_plain = re.fullmatch(r"\.\./.*|\w.*\.(ya?ml|py|txt|md)", path)
     return path if is_plain else f"./{path}"
-
-
-Options = RunOptions  # MOVED

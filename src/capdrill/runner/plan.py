@@ -24,9 +24,10 @@ from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require
 from capdrill.sandbox.isolation import Level
 from capdrill.surfaces.kit import Can
 from capdrill.surfaces.kit.template import fill
-from capdrill.targets.catalog import built_in_names, find_setup
+from capdrill.targets.catalog import find_setup
 from capdrill.targets.local import find_local
-from capdrill.targets.spec import Setup
+from capdrill.targets.shipped import built_in_names
+from capdrill.targets.spec import TargetSetup
 
 NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with --live"
 LOOKUPS_AT_ONCE = 4
@@ -57,7 +58,7 @@ class RunRequest:
 @dataclass(frozen=True, kw_only=True)
 class RunPlan:
     # By the argument that names each.
-    setups: Mapping[str, Setup]
+    setups: Mapping[str, TargetSetup]
     tasks: Sequence[Task]
     sheets: Sequence[ClaimSheet]
     # Targets that cannot be drilled, and why. Their cells will be unknown.
@@ -135,7 +136,10 @@ def _cells(tasks: Iterable[Task]) -> set[tuple[str, str]]:
 
 
 def rows_out_of_reach(
-    setups: Mapping[str, Setup], rows: Sequence[str], options: RunOptions, tasks: Sequence[Task]
+    setups: Mapping[str, TargetSetup],
+    rows: Sequence[str],
+    options: RunOptions,
+    tasks: Sequence[Task],
 ) -> dict[str, dict[str, str]]:
     """A row is asked for by --row or by --drills. It is an error if that comes to nothing."""
     suite = options.suite
@@ -161,12 +165,12 @@ def rows_out_of_reach(
     return found
 
 
-def naming_for(setups: Iterable[Setup], naming: Naming) -> Naming:
+def naming_for(setups: Iterable[TargetSetup], naming: Naming) -> Naming:
     targets = (setup.target for setup in setups)
     return naming.with_aliases((each.id, each.aliases if each.path else ()) for each in targets)
 
 
-def checked_setup(text: str, options: RunOptions) -> Setup:
+def checked_setup(text: str, options: RunOptions) -> TargetSetup:
     setup = find_setup(text)
     if setup.target.needs_account and not options.live:
         meant = [name for name in built_in_names() if name.startswith(f"{text.lower()}-")]
@@ -177,7 +181,7 @@ def checked_setup(text: str, options: RunOptions) -> Setup:
     return setup
 
 
-def _claimed(sheets: Sequence[ClaimSheet], options: RunOptions) -> list[Setup]:
+def _claimed(sheets: Sequence[ClaimSheet], options: RunOptions) -> list[TargetSetup]:
     setups = []
     for sheet in (sheet for sheet in sheets if sheet.claims):
         try:
@@ -199,7 +203,7 @@ def _claimed(sheets: Sequence[ClaimSheet], options: RunOptions) -> list[Setup]:
     return setups
 
 
-def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
+def _pinned_by(sheet: ClaimSheet, setup: TargetSetup) -> str | None:
     """The version that the claims pin. Of a range, it is what an installer takes today."""
     if setup.install is None or setup.install.archives:
         return None
@@ -210,13 +214,13 @@ def _pinned_by(sheet: ClaimSheet, setup: Setup) -> str | None:
     return sheet.version or (sheet.version_range and sheet.version_range.lower())
 
 
-def _looked_up(setup: Setup, typed: bool, options: RunOptions) -> tuple[Setup, str]:
+def _looked_up(setup: TargetSetup, typed: bool, options: RunOptions) -> tuple[TargetSetup, str]:
     if options.upgrade_from:
         _existing(older_setup(setup, options.upgrade_from), typed=True, as_of=options.as_of)
     return (setup, "") if options.installed else _existing(setup, typed, options.as_of)
 
 
-def _existing(setup: Setup, typed: bool, as_of: str | None = None) -> tuple[Setup, str]:
+def _existing(setup: TargetSetup, typed: bool, as_of: str | None = None) -> tuple[TargetSetup, str]:
     """A version that the user typed must exist. A missing pin only makes its cells unknown."""
     try:
         return with_exact_version(setup, as_of), ""
@@ -227,8 +231,8 @@ def _existing(setup: Setup, typed: bool, as_of: str | None = None) -> tuple[Setu
         return setup, f"it could not be installed: {error}"
 
 
-def refuse_namesakes(setups: Sequence[Setup]) -> None:
-    seen: dict[str, Setup] = {}
+def refuse_namesakes(setups: Sequence[TargetSetup]) -> None:
+    seen: dict[str, TargetSetup] = {}
     for setup in setups:
         # A matrix has one entry for an adapter's version, whatever its engine.
         label = replace(setup, version=setup.version and setup.version.partition(",")[0]).label
@@ -247,7 +251,7 @@ def dealt(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) ->
     return [task for task in tasks if (task.drill, task.target) in mine]
 
 
-def _check_live(setups: Sequence[Setup], request: RunRequest) -> None:
+def _check_live(setups: Sequence[TargetSetup], request: RunRequest) -> None:
     options = request.options
     conflicts = {
         f"--isolation {options.isolation}": options.isolation not in (None, "process"),
@@ -266,7 +270,7 @@ def _check_live(setups: Sequence[Setup], request: RunRequest) -> None:
             raise InputError(f"{setup.label} cannot be drilled with --live: {problem}")
 
 
-def _live_problem(setup: Setup) -> str | None:
+def _live_problem(setup: TargetSetup) -> str | None:
     profile = setup.target.profiles.get(setup.profile)
     values = setup.config.values({"model_url": "\0"})
     if setup.target.kind == "fake":
@@ -281,6 +285,3 @@ def _live_problem(setup: Setup) -> str | None:
     if "\\u0000" in json.dumps(fill(dict(setup.config.workspace), values)):
         return "its `workspace` files point at the scripted model"
     return None
-
-
-Request = RunRequest  # MOVED

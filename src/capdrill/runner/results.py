@@ -20,7 +20,7 @@ from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
 from capdrill.runner.outcome import TaskOutcome
 from capdrill.runner.plan import RunPlan
 from capdrill.surfaces.kit import Can
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import agree, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
@@ -51,7 +51,7 @@ def planned_entry(
 
 
 def assemble(
-    setup: Setup,
+    setup: TargetSetup,
     outcomes: Sequence[TaskOutcome],
     machine: Mapping[str, Json],
     options: RunOptions,
@@ -96,7 +96,7 @@ def assemble(
     return with_claims(entry, sheets, claims)
 
 
-def mark_of(drill: Drill, options: RunOptions, setup: Setup) -> str:
+def mark_of(drill: Drill, options: RunOptions, setup: TargetSetup) -> str:
     """With another second agent, or other keys of the user's for it, it is another drill."""
     swap_with = None if options.swap_with == DEFAULT_SWAP else options.swap_with
     others = {Can.START_OTHER: swap_with, Can.START_OLDER: options.upgrade_from}
@@ -107,7 +107,11 @@ def mark_of(drill: Drill, options: RunOptions, setup: Setup) -> str:
 
 
 def _cells(
-    outcomes: Sequence[TaskOutcome], setup: Setup, version: str, options: RunOptions, suite: Suite
+    outcomes: Sequence[TaskOutcome],
+    setup: TargetSetup,
+    version: str,
+    options: RunOptions,
+    suite: Suite,
 ) -> tuple[dict[str, Cell], dict[str, str]]:
     repeats: dict[str, list[Cell]] = defaultdict(list)
     applies, folder = set[str](), f"evidence/{setup.slug(version)}"

@@ -23,7 +23,7 @@ from capdrill.runner.fingerprint import (
 )
 from capdrill.runner.job import Task
 from capdrill.runner.outcome import TaskOutcome
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.records import Cell, TargetResult
 
 
@@ -84,7 +84,7 @@ def evidence_digest(evidence: Evidence) -> str:
 
 
 def drill_entry(
-    setup: Setup, target: TargetResult, outcome: TaskOutcome, fingerprint: str | None
+    setup: TargetSetup, target: TargetResult, outcome: TaskOutcome, fingerprint: str | None
 ) -> dict[str, Json]:
     """A drill's entry in run.json. Only one with a fingerprint can be taken over."""
     task = outcome.task

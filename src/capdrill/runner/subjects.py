@@ -19,7 +19,7 @@ from capdrill.sandbox.sandbox import CONTAINER_PYTHON
 from capdrill.surfaces.kit.config import Config
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.local import files_named, find_in_image, find_local, reported_version
-from capdrill.targets.spec import InstalledTarget, Setup
+from capdrill.targets.spec import InstalledTarget, TargetSetup
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 
@@ -34,7 +34,7 @@ class Subjects:
         return filter(None, (self.main, self.other, self.older))
 
 
-def with_exact_version(setup: Setup, as_of: str | None = None) -> Setup:
+def with_exact_version(setup: TargetSetup, as_of: str | None = None) -> TargetSetup:
     """`latest` and the target file's pin become the number that they stand for."""
     if as_of:
         exact = _of_day(setup, as_of)
@@ -48,11 +48,11 @@ def with_exact_version(setup: Setup, as_of: str | None = None) -> Setup:
     return replace(setup, version=",".join(each.version for each in (exact.main, moved) if each))
 
 
-def _names_engine(setup: Setup) -> bool:
+def _names_engine(setup: TargetSetup) -> bool:
     return "," in (setup.version or "")
 
 
-def _of_day(setup: Setup, as_of: str) -> Install:
+def _of_day(setup: TargetSetup, as_of: str) -> Install:
     """The target file's pin of an engine is today's, and says nothing about another day."""
     if not (install := setup.install) or install.archives:
         flag = "--as-released" if as_of == AS_RELEASED else "--as-of"
@@ -64,7 +64,7 @@ def _of_day(setup: Setup, as_of: str) -> Install:
 
 
 def locate_subjects(
-    setup: Setup, options: RunOptions, *, exact: bool = False, with_older: bool = True
+    setup: TargetSetup, options: RunOptions, *, exact: bool = False, with_older: bool = True
 ) -> Subjects:
     """Installs or finds them all, and starts none. `exact` is as for `locate`."""
     isolation, older = options.isolated(), None
@@ -96,7 +96,7 @@ def _with_version(subject: InstalledTarget, isolation: Isolation) -> InstalledTa
     return InstalledTarget(setup, found)
 
 
-def needs_install(setup: Setup, options: RunOptions) -> bool:
+def needs_install(setup: TargetSetup, options: RunOptions) -> bool:
     """Whether it is missing from the cache. If that is unclear, installing it will say why."""
     if options.installed or not setup.install:
         return False
@@ -107,7 +107,7 @@ def needs_install(setup: Setup, options: RunOptions) -> bool:
 
 
 def locate(
-    setup: Setup,
+    setup: TargetSetup,
     isolation: Isolation,
     installed: bool = False,
     as_of: str | None = None,
@@ -137,7 +137,7 @@ def locate(
     return InstalledTarget(setup, replace(found, version=setup.config.vars["version"]))
 
 
-def older_setup(setup: Setup, version: str) -> Setup:
+def older_setup(setup: TargetSetup, version: str) -> TargetSetup:
     if setup.target.kind == "fake":
         config = setup.section.config.overlaid(Config(vars={"version": version}))
         surfaces = {setup.surface: replace(setup.section, config=config)}

@@ -20,7 +20,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.matrix.judged_claims import surfaces_of
 from capdrill.runner.job import as_given
 from capdrill.runner.plan import RunPlan, RunRequest
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
 MOST_COMMANDS = 500
@@ -111,7 +111,7 @@ def with_commands(
     )
 
 
-def _claims(setup: Setup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
+def _claims(setup: TargetSetup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
     """The claims count whichever version they pin, since a gate may take them for this one."""
     return [
         claim

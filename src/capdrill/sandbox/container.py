@@ -22,14 +22,14 @@ _SECURITY = ("no-new-privileges", "seccomp=unconfined", "apparmor=unconfined", "
 
 
 @dataclass(frozen=True)
-class Engine:
+class ContainerEngine:
     name: str
     # Its containers' root is the user who started it, and no other user can write our files.
     rootless: bool
 
 
 @dataclass(frozen=True)
-class Image:
+class ContainerImage:
     name: str
     id: str
     # The folders of its own PATH.
@@ -46,12 +46,12 @@ class Bind:
 
 
 @cache
-def engine() -> Engine:
+def engine() -> ContainerEngine:
     client = _client()
     with _engine_errors(InputError, "the container engine does not answer"):
         version, options = client.version(), client.info().get("SecurityOptions") or ()
     product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
-    return Engine(f"{product} {version.get('Version')}", "name=rootless" in options)
+    return ContainerEngine(f"{product} {version.get('Version')}", "name=rootless" in options)
 
 
 def engine_problem() -> str | None:
@@ -72,7 +72,7 @@ def missing_client() -> str | None:
 
 
 @cache
-def find_image(name: str) -> Image:
+def find_image(name: str) -> ContainerImage:
     """Pulled, if the engine does not have it yet."""
     images = _client().images
     from docker.errors import ImageNotFound
@@ -86,7 +86,7 @@ def find_image(name: str) -> Image:
     config = found.attrs["Config"]
     variables = dict(pair.partition("=")[::2] for pair in config.get("Env") or ())
     path = tuple(Path(folder) for folder in variables.get("PATH", "").split(":") if folder)
-    return Image(name, found.id, path, bool(config.get("Healthcheck")))
+    return ContainerImage(name, found.id, path, bool(config.get("Healthcheck")))
 
 
 def user() -> tuple[int, int]:
@@ -96,7 +96,7 @@ def user() -> tuple[int, int]:
 
 @contextlib.contextmanager
 def running(
-    image: Image, argv: Sequence[str], binds: Sequence[Bind], empty: Sequence[Path]
+    image: ContainerImage, argv: Sequence[str], binds: Sequence[Bind], empty: Sequence[Path]
 ) -> Iterator[None]:
     """A container with no network. The engine removes it once its first process has ended."""
     from docker.types import Mount

@@ -15,7 +15,7 @@ from capdrill.core.places import user_home
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox import container, runtimes
 from capdrill.sandbox.cache import InstallFailed
-from capdrill.sandbox.container import DEFAULT_IMAGE, Bind, Image
+from capdrill.sandbox.container import DEFAULT_IMAGE, Bind, ContainerImage
 from capdrill.sandbox.mounts import SYSTEM, is_system
 
 # Where the throwaway folders appear. Not under /tmp, which agents' own sandboxes treat specially.
@@ -52,7 +52,7 @@ class Level(StrEnum):
 class Isolation:
     level: Level = Level.NAMESPACE
     # Set at the container level, and only there.
-    image: Image | None = None
+    image: ContainerImage | None = None
 
     @property
     def user(self) -> tuple[int, int]:

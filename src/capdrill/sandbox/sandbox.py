@@ -20,7 +20,7 @@ from capdrill.core.jsondata import Json
 from capdrill.core.places import PACKAGE
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox import container, runtimes
-from capdrill.sandbox.container import Bind, Image
+from capdrill.sandbox.container import Bind, ContainerImage
 from capdrill.sandbox.isolation import (
     INSIDE,
     Isolation,
@@ -124,7 +124,7 @@ class Sandbox:
 
     def _start_container(
         self,
-        image: Image,
+        image: ContainerImage,
         python: Path,
         binds: list[Bind],
         empty: list[Path],

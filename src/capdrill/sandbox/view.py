@@ -13,7 +13,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.places import PACKAGE
+from capdrill.core.places import FAKES, PACKAGE
 from capdrill.sandbox.cache import is_in_cache
 from capdrill.sandbox.container import Bind
 from capdrill.sandbox.mounts import (
@@ -117,6 +117,7 @@ def _is_installed(folder: Path) -> bool:
     return (
         is_in_cache(folder)
         or folder.is_relative_to(PACKAGE)
+        or folder.is_relative_to(FAKES)
         or bool(_LIBRARY.search(str(folder)))
         or is_shared_prefix(folder)
         or is_system_software(folder)

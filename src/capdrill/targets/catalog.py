@@ -15,9 +15,8 @@ from capdrill.targets.checks import pin_here
 from capdrill.targets.fakes import fake_target
 from capdrill.targets.packages import VERSION
 from capdrill.targets.reader import target_from
-from capdrill.targets.shipped import BUILT_IN
-from capdrill.targets.shipped import built_in_names as built_in_names  # MOVED
-from capdrill.targets.spec import Setup, Target
+from capdrill.targets.shipped import BUILT_IN, built_in_names
+from capdrill.targets.spec import Target, TargetSetup
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
 
 _FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
@@ -71,7 +70,7 @@ def find_target(text: str) -> tuple[Target, Selector]:
     return built_in(selector.name), selector
 
 
-def find_setup(text: str) -> Setup:
+def find_setup(text: str) -> TargetSetup:
     target, selector = find_target(text)
     if target.disabled:
         raise InputError(f"{target.id} is disabled: {target.disabled}")
@@ -79,7 +78,7 @@ def find_setup(text: str) -> Setup:
     if surface not in target.surfaces:
         offered = ", ".join(target.surfaces)
         raise InputError(f"{target.id} has no {surface} surface. It has: {offered}.")
-    setup = Setup(target, surface, selector.version, selector.profile or DEFAULT_PROFILE)
+    setup = TargetSetup(target, surface, selector.version, selector.profile or DEFAULT_PROFILE)
     if setup.profile not in setup.profiles:
         hint = suggestion(setup.profile, setup.profiles)
         raise InputError(f"{target.id} has no profile {setup.profile!r}. {hint}")

@@ -8,7 +8,7 @@ from capdrill.core.files.yamldoc import Doc
 from capdrill.surfaces.kit.config import Config, Place, path_in
 from capdrill.surfaces.kit.keys import read_path, refuse_path
 from capdrill.surfaces.kit.template import PLACES, SLOTS, names_in
-from capdrill.targets.spec import Setup, Target
+from capdrill.targets.spec import Target, TargetSetup
 
 _KEYS: dict[Place, str] = {"home": "files", "workspace": "workspace"}
 
@@ -51,8 +51,8 @@ def check_files(root: Doc, target: Target) -> None:
 def _configs(target: Target) -> Iterator[Config]:
     yield from [] if target.surfaces else [target.config]
     for surface in target.surfaces:
-        for profile in Setup(target, surface).profiles:
-            config = Setup(target, surface, profile=profile).config
+        for profile in TargetSetup(target, surface).profiles:
+            config = TargetSetup(target, surface, profile=profile).config
             overlays = (Config(), target.unknown_model, target.surfaces[surface].hooks)
             yield from (config.overlaid(overlay) for overlay in overlays if overlay)
 

@@ -15,7 +15,7 @@ from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.mounts import interpreter_of, program_mounts, straightened
 from capdrill.sandbox.sandbox import Sandbox
 from capdrill.surfaces.kit.template import fill
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 # Fails if there is no program $0. Prints the manifest of the npm package $1, if that is beside it.
@@ -28,7 +28,7 @@ cat "${program%%/node_modules/*}/node_modules/$1/package.json" 2>/dev/null || tr
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
 
 
-def files_named(setup: Setup) -> Installed:
+def files_named(setup: TargetSetup) -> Installed:
     """Scripts that the commands name, by a full path or from the target file's folder."""
     if setup.target.path is None:
         return Installed(UNKNOWN_VERSION, mounts=setup.mounts)
@@ -43,7 +43,7 @@ def files_named(setup: Setup) -> Installed:
     return Installed(UNKNOWN_VERSION, mounts=(*setup.mounts, *mounts), located=located)
 
 
-def find_local(setup: Setup) -> Installed:
+def find_local(setup: TargetSetup) -> Installed:
     """Looks at files only. Nothing is started."""
     named = files_named(setup)
     words = [fill(command[0], setup.config.vars) for command in _commands(setup)]
@@ -75,7 +75,7 @@ def find_local(setup: Setup) -> Installed:
     )
 
 
-def find_in_image(setup: Setup, isolation: Isolation) -> Installed:
+def find_in_image(setup: TargetSetup, isolation: Isolation) -> Installed:
     """The programs are the image's own. Only files that the target names come from here."""
     assert isolation.image
     named = replace(files_named(setup), path=isolation.image.path)
@@ -91,7 +91,7 @@ def find_in_image(setup: Setup, isolation: Isolation) -> Installed:
     return named
 
 
-def reported_version(setup: Setup, found: Installed, isolation: Isolation) -> str:
+def reported_version(setup: TargetSetup, found: Installed, isolation: Isolation) -> str:
     """What the program says to --version. For an interpreter that would be the wrong answer."""
     program, *arguments = setup.launch.command
     located = dict(found.located)
@@ -104,11 +104,11 @@ def reported_version(setup: Setup, found: Installed, isolation: Isolation) -> st
     return version[0] if version else UNKNOWN_VERSION
 
 
-def _commands(setup: Setup) -> list[tuple[str, ...]]:
+def _commands(setup: TargetSetup) -> list[tuple[str, ...]]:
     return [each.command for each in (setup.launch, setup.launch.vendor_cli) if each]
 
 
-def _setup_words(setup: Setup) -> Iterator[str]:
+def _setup_words(setup: TargetSetup) -> Iterator[str]:
     """In a shell's text, only a word with ${here} is surely a file of the user's."""
     for command in setup.config.setup:
         yield from command

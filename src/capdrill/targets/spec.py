@@ -65,7 +65,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Setup:
+class TargetSetup:
     """A target with its surface, version and profile chosen."""
 
     target: Target
@@ -147,7 +147,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class InstalledTarget:
-    setup: Setup
+    setup: TargetSetup
     installed: Installed
 
 

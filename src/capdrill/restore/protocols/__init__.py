@@ -7,8 +7,8 @@ from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json, dig
 from capdrill.restore.bounds import identity, keep
 from capdrill.restore.protocols.acp_words import Said
-from capdrill.restore.protocols.app_server import AppServer
-from capdrill.restore.protocols.stream_json import StreamJson
+from capdrill.restore.protocols.app_server import AppServerTranslator
+from capdrill.restore.protocols.stream_json import StreamJsonTranslator
 
 
 class Translator:
@@ -18,7 +18,7 @@ class Translator:
         """`start` is the data of its START event, as far as that is known."""
         argv = start.get("argv")
         self._start = argv if isinstance(argv, list) else [], start.get("cwd"), start.get("process")
-        self._protocol: AppServer | StreamJson | None = None
+        self._protocol: AppServerTranslator | StreamJsonTranslator | None = None
         self._is_rpc = False
 
     def __call__(self, direction: Kind, message: Json) -> Iterator[Said]:
@@ -36,9 +36,9 @@ class Translator:
         opening = ("control_request", "user") if direction is Kind.TO_AGENT else ("system",)
         self._is_rpc |= "method" in message
         if method.startswith(("thread/", "turn/")) or dig(message, "result", "userAgent"):
-            self._protocol = AppServer()
+            self._protocol = AppServerTranslator()
         elif not self._is_rpc and message.get("type") in opening:
-            self._protocol = StreamJson(*self._start)
+            self._protocol = StreamJsonTranslator(*self._start)
 
 
 def in_acp_words(events: Iterable[Event]) -> Iterator[Event]:

@@ -86,7 +86,7 @@ def _without_defaults(policy: Json) -> dict[str, Json]:
     return {key: value for key, value in pairs if value and value != "restricted" and key != "type"}
 
 
-class AppServer:
+class AppServerTranslator:
     def __init__(self) -> None:
         self._requests: dict[str, tuple[str, dict[str, Json]]] = {}
         self._threads: dict[str, _Settings] = {}

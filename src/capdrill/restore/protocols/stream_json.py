@@ -35,7 +35,7 @@ class _Input:
     left_over: bool = False
 
 
-class StreamJson:
+class StreamJsonTranslator:
     def __init__(self, argv: Sequence[Json], cwd: Json, process: Json) -> None:
         self._flags, self._cwd = _flags(argv), cwd
         resumed = self._flags.get("--resume") or self._flags.get("-r")

@@ -13,7 +13,7 @@ from capdrill.install.registries import published
 from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.records import Cell
 from capdrill.truth.rows import Value, describe
 
@@ -54,7 +54,7 @@ class Bisection:
 
 
 def bisect(
-    setup: Setup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
+    setup: TargetSetup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
 ) -> Bisection:
     """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
     versions = _versions_between(setup, good, bad)
@@ -84,7 +84,7 @@ def bisect(
     return Bisection(search(versions, is_good), trials)
 
 
-def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
+def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
     """The versions go from good to bad, maybe backwards in time. Only an end may be no release."""
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --good and --bad")
@@ -107,7 +107,7 @@ def _versions_between(setup: Setup, good: str, bad: str) -> list[str]:
     return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
-def _try(setup: Setup, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
+def _try(setup: TargetSetup, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
     """The run has a process of its own, because pytest can run only once in each."""
     assert setup.version
     options = ["--row", row, f"--out={out}", "--json", *flags]

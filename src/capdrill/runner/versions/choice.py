@@ -22,7 +22,7 @@ from capdrill.matrix.history import REPEATS, Timeline
 from capdrill.matrix.store_lists import RegistryListing
 from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.results import mark_of
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import drill_of
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows import ROWS
@@ -137,7 +137,7 @@ def _engines(timeline: Timeline, result: TargetResult) -> list[TargetResult]:
 class Followed:
     """This is one target that is being tracked: its releases, its drills, and what it lacks."""
 
-    setup: Setup
+    setup: TargetSetup
     # One for each drill, with no version.
     tasks: Sequence[Task]
     # Those between --since and --until, oldest first.
@@ -225,7 +225,7 @@ class Followed:
                 absent = {} if cells else {row: run.not_applicable[row]}
                 yield replace(run, cells=cells, not_applicable=absent, resumes=None)
 
-    def at(self, release: DatedRelease) -> Setup:
+    def at(self, release: DatedRelease) -> TargetSetup:
         return replace(self.setup, version=release.version)
 
     def _wanted(

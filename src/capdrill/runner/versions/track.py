@@ -8,7 +8,7 @@ from pathlib import Path
 from capdrill.core.errors import Exit, Inconclusive
 from capdrill.core.untrusted import printable
 from capdrill.install import inventory, pruning
-from capdrill.install.inventory import Entry
+from capdrill.install.inventory import CacheEntry
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.history import Shift, Timeline, tracked
 from capdrill.matrix.store import open_store
@@ -50,7 +50,7 @@ class TrackResult:
     targets: Sequence[Tracked]
     interrupted: bool = False
     # What was removed from the cache.
-    removed: Sequence[Entry] = ()
+    removed: Sequence[CacheEntry] = ()
 
     @property
     def exit(self) -> Exit:
@@ -137,7 +137,7 @@ class Tracker:
         self._options = replace(request.options, isolation=hosts.isolation)
         self._workers = workers
         self._own_installs: set[Path] = set()
-        self.removed: list[inventory.Entry] = []
+        self.removed: list[inventory.CacheEntry] = []
 
     def bring_up_to_date(self, followed: Sequence[Followed]) -> None:
         while lacks := list(self._lacks(followed)):
@@ -179,7 +179,7 @@ class Tracker:
     ) -> Iterator[_Lack]:
         """As many are installed as the cache has room for, and one in any case."""
         for lack in lacks:
-            cached = {entry.path for entry in inventory.built(inventory.Kind.AGENT)}
+            cached = {entry.path for entry in inventory.built(inventory.EntryKind.AGENT)}
             try:
                 found = locate_subjects(lack.followed.at(lack.release), options).main
             except Inconclusive as error:

@@ -25,7 +25,7 @@ from capdrill.runner.plan import (
 )
 from capdrill.runner.versions.choice import LONGEST_BACKLOG, DatedRelease, Followed
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
-from capdrill.targets.spec import Setup
+from capdrill.targets.spec import TargetSetup
 from capdrill.truth.versions import order, release_of
 
 
@@ -94,7 +94,7 @@ def plan(request: TrackRequest) -> TrackPlan:
     return TrackPlan([followed for followed, _ in found], unreached)
 
 
-def _trackable(text: str) -> Setup:
+def _trackable(text: str) -> TargetSetup:
     setup = checked_setup(text, RunOptions())
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --since and --until")
@@ -106,16 +106,16 @@ def _trackable(text: str) -> Setup:
     return setup
 
 
-def _lists(request: TrackRequest, setup: Setup) -> StoreLists:
+def _lists(request: TrackRequest, setup: TargetSetup) -> StoreLists:
     return StoreLists(request.store, setup.target.id, setup.surface)
 
 
-def _recipe(setup: Setup) -> Recipe:
+def _recipe(setup: TargetSetup) -> Recipe:
     target = setup.target
     return Recipe(target.id, setup.surface, setup.profile, target.kind, "scripted", setup.recipe)
 
 
-def _tasks(request: TrackRequest, setups: Sequence[Setup]) -> list[Task]:
+def _tasks(request: TrackRequest, setups: Sequence[TargetSetup]) -> list[Task]:
     options, suite = request.options, request.options.suite
     asked = rows_named(request.rows, suite)
     own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
@@ -131,7 +131,7 @@ def _tasks(request: TrackRequest, setups: Sequence[Setup]) -> list[Task]:
     return tasks
 
 
-def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, str]]:
+def _look_up(request: TrackRequest, setup: TargetSetup) -> tuple[Followed, dict[str, str]]:
     """Returns the target, and the day of each release from the first tracked, where it has one."""
     assert setup.install
     found = published(setup.install)
@@ -163,7 +163,7 @@ def _look_up(request: TrackRequest, setup: Setup) -> tuple[Followed, dict[str, s
     return followed, {version: found.days.get(version, "") for version in listed}
 
 
-def _listing(request: TrackRequest, setup: Setup, found: Published) -> RegistryListing:
+def _listing(request: TrackRequest, setup: TargetSetup, found: Published) -> RegistryListing:
     assert setup.install
     package = f"{setup.install.registry}:{found.name.partition('[')[0]}"
     stored = _lists(request, setup).listing().package
@@ -178,7 +178,7 @@ def _listing(request: TrackRequest, setup: Setup, found: Published) -> RegistryL
 
 
 def _new_releases(
-    request: TrackRequest, setup: Setup, found: Published, known: Mapping[str, str]
+    request: TrackRequest, setup: TargetSetup, found: Published, known: Mapping[str, str]
 ) -> set[str]:
     """The releases that came out last, and those before them that have no run yet.
 

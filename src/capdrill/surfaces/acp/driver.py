@@ -1,3 +1,0 @@
-# MOVED
-# ruff: noqa
-from capdrill.surfaces.acp import AcpDriver as AcpDriver
