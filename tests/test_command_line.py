@@ -44,7 +44,7 @@ def test_a_crash_does_not_look_like_a_failed_gate(fault, status, monkeypatch):
     def crash(_):
         raise fault
 
-    monkeypatch.setattr("capdrill.cli.show.load_source", crash)
+    monkeypatch.setattr("capdrill.cli.show.open_results", crash)
     monkeypatch.setattr(sys, "argv", ["capdrill", "show", "out"])
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # typer sets its own
     with pytest.raises(SystemExit) as ended:

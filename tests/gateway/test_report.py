@@ -11,7 +11,7 @@ from capdrill.gateway.calls import Child, GatewayCall
 from capdrill.gateway.findings import CheckVerdict, Finding
 from capdrill.gateway.report import Report, Result, published, read_policy, report_json
 from capdrill.gateway.run import require_room, write_report
-from capdrill.reports.cases import Outcome
+from capdrill.reports.cases import CaseOutcome
 
 HOLDS, VIOLATED, UNKNOWN = (
     Finding("a case", "grok", "sync", verdict, "because")
@@ -50,7 +50,7 @@ def test_a_waiver_is_for_its_versions_and_runs_out(tmp_path):
     assert (other.exit, len(report_json(other)["unused_waivers"])) == (Exit.BROKEN, 1)
     expired = report(HOLDS).with_waivers(waivers(tmp_path, expires="2026-12-31"))
     assert expired.exit is Exit.BROKEN
-    assert [case.outcome for case in views.reporter_cases(expired)][-1] is Outcome.FAILED
+    assert [case.outcome for case in views.reporter_cases(expired)][-1] is CaseOutcome.FAILED
 
 
 def test_a_waiver_for_no_check_is_bad_input(tmp_path):

@@ -23,6 +23,7 @@ def prompt(editor, text):
     return editor
 
 
+@pytest.mark.sandbox
 def test_a_write_behind_text_without_a_newline_is_a_gap(log, repo, check):
     editor = Editor(log, repo).ask("hello")
     wait_for(lambda: check()["answer"] == "resume")  # the log is written behind the traffic
@@ -32,6 +33,7 @@ def test_a_write_behind_text_without_a_newline_is_a_gap(log, repo, check):
     assert (check()["answer"], check("--session", later.session)["answer"]) == ("review", "resume")
 
 
+@pytest.mark.sandbox
 def test_an_agent_that_dies_in_the_middle_of_a_line(log, repo, check):
     editor = prompt(Editor(log, repo).ask("hello"), "die in a line").close()
     Editor(log, repo, editor.session).ask("hello").close()
@@ -65,6 +67,7 @@ def replace_by_a_copy(log):
     Path(shutil.copy(log, log.with_name("copy"))).replace(log)
 
 
+@pytest.mark.sandbox
 def test_a_tap_goes_on_in_the_copy_that_replaced_its_log(log, repo, check):
     editor = Editor(log, repo).ask("hello")
     replace_by_a_copy(log)
@@ -75,6 +78,7 @@ def test_a_tap_goes_on_in_the_copy_that_replaced_its_log(log, repo, check):
     assert check()["calls"]["near_the_break"][-1]["status"] == "UNKNOWN"
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_log_that_is_put_back_to_an_earlier_copy(log, repo, check, in_place):
     editor = Editor(log, repo).ask("hello")
@@ -91,12 +95,14 @@ def test_a_log_that_is_put_back_to_an_earlier_copy(log, repo, check, in_place):
     assert (check()["answer"], check()["log_complete"]) == ("review", False)
 
 
+@pytest.mark.sandbox
 def test_a_copy_of_a_finished_log_is_as_good(log, repo, check):
     Editor(log, repo).ask("hello").close()
     replace_by_a_copy(log)
     assert check()["answer"] == "resume"
 
 
+@pytest.mark.sandbox
 def test_a_copy_does_not_spoil_the_sessions_that_follow(log, repo, check):
     editor = Editor(log, repo).ask("hello")
     editor.tap.kill()
@@ -105,6 +111,7 @@ def test_a_copy_does_not_spoil_the_sessions_that_follow(log, repo, check):
     assert check("--session", Editor(log, repo).ask("hi").close().session)["answer"] == "resume"
 
 
+@pytest.mark.sandbox
 def test_a_neighbour_whose_tap_is_killed_at_an_unknown_time(log, repo, check):
     mine, other = Editor(log, repo), prompt(Editor(log, repo), "hang")
     other.tap.stdout.readline()
@@ -164,6 +171,7 @@ def test_what_git_status_does_not_show(repo, before, after, said):
     assert said in doubt.inspect
 
 
+@pytest.mark.sandbox
 def test_a_merge_that_the_agent_left_unfinished(log, repo, check):
     sh(repo, f"{SIDE}; git merge --no-ff --no-commit side")
     Editor(log, repo).ask("hello").close()
@@ -195,6 +203,7 @@ def test_another_session_that_was_killed_mid_turn(cwd, answer):
     assert restore_packet(story.events, NOW, "s").answer == "resume"
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}, {"LANG": "C.UTF-8", "A": "b=c"}])
 def test_the_agent_gets_the_environment_that_the_tap_got(log, locale):
     command = tapped(log, shutil.which("env"))

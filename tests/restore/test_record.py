@@ -19,6 +19,8 @@ from samples import saved, target
 from capdrill.core.history import Kind
 from capdrill.restore.session_log import HEADER, read_log
 
+pytestmark = pytest.mark.sandbox
+
 
 def test_any_bytes_and_the_exit_status_pass_unchanged(log):
     sent = random.Random(1).randbytes(300_000) + b'\n{"a" :1}\r\n' + b"[" * 5000 + b"\nno end"

@@ -47,6 +47,7 @@ def test_shell_and_typescript_examples(tmp_path, capdrill, run_typescript):
     assert run_typescript(tmp_path / "example.ts").splitlines() == said
 
 
+@pytest.mark.sandbox
 def test_the_mcp_configuration_starts(capdrill):
     server = json.loads(examples("json"))["mcpServers"]["capdrill"]
     assert capdrill(*server["args"], input="").returncode == 0

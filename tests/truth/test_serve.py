@@ -8,6 +8,8 @@ from mcp import Client, MCPError, StdioServerParameters
 from samples import saved, target
 from truth_samples import saved_matrix
 
+pytestmark = pytest.mark.sandbox
+
 CODEX = {"agent": "codex", "version": "2.13.0"}
 # tool -> its arguments, and some fields of its answer
 CALLS = {
