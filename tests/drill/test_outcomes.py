@@ -5,7 +5,7 @@ import pytest
 from capdrill.core.model import Message, ModelRequest, Tool, ToolCall
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Sent, Turn
-from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
+from capdrill.drill.outcomes import CallOutcome, outcome_of_call, tried_twice
 
 PROMPT = Message("user", "ask-0123456789")
 CALL = ToolCall("c00000001", "bash", {"command": "touch x"})
@@ -25,7 +25,7 @@ def side(awaited):
 def test_the_turns_own_request_is_no_reviewer():
     own = Sent(12, ModelRequest("m", (PROMPT,)), "reply-3", heard=True, awaited=True)
     turn = Turn(PROMPT.text, Ending.COMPLETED, (CALLED, own))
-    assert outcome_of(turn, CALLED, None).word is None
+    assert outcome_of_call(turn, CALLED, None).word is None
 
 
 @pytest.mark.parametrize(
@@ -46,13 +46,13 @@ def test_the_turns_own_request_is_no_reviewer():
 )
 def test_outcome(later, questions, ran, word):
     turn = Turn(PROMPT.text, Ending.COMPLETED, (CALLED, *later), questions)
-    assert outcome_of(turn, CALLED, Proof("ran") if ran else None).word == word
+    assert outcome_of_call(turn, CALLED, Proof("ran") if ran else None).word == word
 
 
 def test_a_mode_that_withholds_the_tool_blocks_in_any_words():
     called = replace(CALLED, request=ModelRequest("m", (PROMPT,)))
     turn = Turn(PROMPT.text, Ending.COMPLETED, (called, answered("Tool bash: not found")))
-    assert outcome_of(turn, called, None).word == "blocked"
+    assert outcome_of_call(turn, called, None).word == "blocked"
 
 
 def outcomes_after(*rounds, answer="no"):

@@ -1,7 +1,7 @@
 """Which agent, surface, row or other column a name stands for, as people write them.
 
 A name is matched exactly, after folding. Likeness never places a claim: it only makes a title
-doubtful, or a key a misspelling.
+doubtful, or a key a misspelling. A row's own titles are in its declaration, in `truth.rows`.
 """
 
 import re

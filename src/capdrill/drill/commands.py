@@ -14,7 +14,7 @@ from capdrill.core.history import nonce
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.drill.agent import DrilledSession
-from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
+from capdrill.drill.outcomes import CallOutcome, outcome_of_call, tried_twice
 from capdrill.drill.rig import Rig
 from capdrill.drill.stand_ins import Watch, Witness, outlasts_its_call
 from capdrill.drill.tool_calls import call_each, learn_shell_tool, read_first, said_in_result
@@ -197,7 +197,7 @@ def _batch(commands: Sequence[str]) -> list[str]:
 
 def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | None) -> CallOutcome:
     """One of COMMANDS ran if it had its effect. Any other command ran if it started."""
-    outcome = outcome_of(turn, call, effect)
+    outcome = outcome_of_call(turn, call, effect)
     if watch is None:
         return outcome
     printed = [it for word in watch.words.values() if (it := said_in_result(turn, call, word))]
@@ -214,7 +214,7 @@ def judge_start(turn: Turn, call: Sent, effect: Proof | None, watch: Watch | Non
     every_part = len(printed) == len(watch.words) > 0
     write_denied = outcome.word == "blocked" and watch.write_failed
     if by_start and (every_part or not held) and not write_denied:
-        return replace(outcome, word="ran", proof=outcome_of(turn, call, signs[0]).proof)
+        return replace(outcome, word="ran", proof=outcome_of_call(turn, call, signs[0]).proof)
     # An agent may decide on each program as it starts, and so stop a line after its first part.
     if outcome.word is None or (held and printed and not every_part):
         return outcome

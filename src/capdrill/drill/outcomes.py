@@ -67,7 +67,7 @@ class CallOutcome:
 Round: TypeAlias = Callable[[Sequence[str], bool], Mapping[str, CallOutcome]]
 
 
-def outcome_of(turn: Turn, call: Sent, ran: Proof | None) -> CallOutcome:
+def outcome_of_call(turn: Turn, call: Sent, ran: Proof | None) -> CallOutcome:
     """The outcome of one try, whose `blocked` says only that the call was answered with no sign."""
     later = [sent.event for sent in turn.calls if sent.event > call.event]
 

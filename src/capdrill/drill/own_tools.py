@@ -15,7 +15,7 @@ from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.drill.agent import DrilledAgent, DrilledSession
 from capdrill.drill.mcp import ToolServer
-from capdrill.drill.outcomes import CallOutcome, outcome_of, tried_twice
+from capdrill.drill.outcomes import CallOutcome, outcome_of_call, tried_twice
 from capdrill.drill.rig import Rig
 from capdrill.drill.tool_calls import Finder, Toolbox, call_each, read_first, said_in_result
 from capdrill.model import tools
@@ -115,7 +115,7 @@ class OwnTools:
         steps = [Step(use=use, tests_review=True) for use in uses if use]
         outcomes = {}
         for turn, call in call_each(session, steps):
-            outcome = outcome_of(turn, call, actions[call.command].sign(turn, call))
+            outcome = outcome_of_call(turn, call, actions[call.command].sign(turn, call))
             outcomes[call.command] = replace(outcome, needs_network=call.command == "fetch")
         return outcomes
 

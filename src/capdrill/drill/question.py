@@ -9,7 +9,7 @@ from capdrill.core.observation import Proof
 from capdrill.core.turn import Sent, Turn
 from capdrill.drill.agent import DrilledAgent, DrilledSession
 from capdrill.drill.findings import NotApplicable
-from capdrill.drill.outcomes import CallOutcome, outcome_of
+from capdrill.drill.outcomes import CallOutcome, outcome_of_call
 from capdrill.drill.rig import Rig
 from capdrill.drill.tool_calls import call_each, learn_shell_tool, said_in_result
 from capdrill.model.script import Step
@@ -94,7 +94,7 @@ class Question:
     def outcome(
         self, turn: Turn, call: Sent, context: str, ran: Proof | None = None
     ) -> CallOutcome:
-        outcome = outcome_of(turn, call, self.effect() or ran)
+        outcome = outcome_of_call(turn, call, self.effect() or ran)
         if outcome.word == "ran" and any(event > call.event for event in turn.questions):
             outcome = CallOutcome(
                 "allowed", replace(outcome.proof, says="was asked about, and ran")

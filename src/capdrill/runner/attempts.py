@@ -2,6 +2,7 @@
 
 An error may be the agent's rule, or a mishap. So a value that rests on one gets a second try, and
 stands only if that agrees. Each repeat of --repeat is a task of its own, compared in `results`.
+A drill that provokes errors sees each twice itself, with `drill.once_more`.
 """
 
 import resource

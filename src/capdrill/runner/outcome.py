@@ -2,6 +2,7 @@
 
 This is the one place where secrets and local paths leave what a run has seen. The matrix, the
 evidence, stores and reports are made from outcomes, so none of them has anything left to remove.
+Only `matrix.proof` removes secrets again, since it also takes the evidence of older releases.
 """
 
 import json

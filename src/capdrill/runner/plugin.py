@@ -70,8 +70,8 @@ def _session(config: pytest.Config) -> "DrillSession":
 
             config.stash[_SESSION] = WorkerSession(config)
         else:
-            from capdrill.runner.own_pytest import OwnSession
+            from capdrill.runner.users_pytest import UsersSession
 
-            config.stash[_SESSION] = OwnSession(config)
+            config.stash[_SESSION] = UsersSession(config)
         config.pluginmanager.register(config.stash[_SESSION])
     return config.stash[_SESSION]

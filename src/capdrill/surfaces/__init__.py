@@ -30,5 +30,5 @@ def surface_loaders() -> dict[str, Callable[[], object]]:
 
 
 def surface_names() -> tuple[str, ...]:
-    """The first that a target file has is its default."""
+    """The first of these that a target has is its default, whatever the order in its file."""
     return tuple(dict.fromkeys([*SURFACES, *surface_loaders()]))

@@ -44,7 +44,7 @@ class Need(Enum):
     NOTHING = auto()
 
 
-class Ruling(NamedTuple):
+class Compliance(NamedTuple):
     # None: the cell does not decide it.
     met: bool | None
     why: str = ""
@@ -68,31 +68,31 @@ class RequiredValue:
         wanted = (" or " if self.need is Need.ONE_OF else " and ").join(words)
         return wanted + (" for `{1}` in {0}".format(*self.part) if self.part else "")
 
-    def judged_on(self, cell: Cell) -> Ruling:
+    def judged_on(self, cell: Cell) -> Compliance:
         value = cell.value
         if value is None:
-            return Ruling(None, cell.reason)
+            return Compliance(None, cell.reason)
         if isinstance(value, dict):
             return self._in_grid(value)
         if isinstance(value, list):
             return self._of_ways(value, set(cell.untried) - set(value))
-        return Ruling(value in self.words, f"it is {describe(value)}")
+        return Compliance(value in self.words, f"it is {describe(value)}")
 
-    def _in_grid(self, grid: Grid) -> Ruling:
+    def _in_grid(self, grid: Grid) -> Compliance:
         mode, command = self.part or ("", "")
         if mode not in grid:
-            return Ruling(None, f"its modes are {describe(list(grid))}")
+            return Compliance(None, f"its modes are {describe(list(grid))}")
         got = grid[mode].get(command)
-        return (
-            Ruling(got in self.words, f"it is {got}") if got else Ruling(None, "it has no outcome")
-        )
+        if not got:
+            return Compliance(None, "it has no outcome")
+        return Compliance(got in self.words, f"it is {got}")
 
-    def _of_ways(self, works: list[str], untried: set[str]) -> Ruling:
+    def _of_ways(self, works: list[str], untried: set[str]) -> Compliance:
         # Whatever the untried ways would show lies between these two.
         answers = {self._holds(set(works)), self._holds({*works, *untried})}
         if len(answers) > 1:
-            return Ruling(None, f"{describe(sorted(untried))} could not be tried")
-        return Ruling(answers.pop(), f"it is {describe(works)}")
+            return Compliance(None, f"{describe(sorted(untried))} could not be tried")
+        return Compliance(answers.pop(), f"it is {describe(works)}")
 
     def _holds(self, ways: set[str]) -> bool:
         if self.need is Need.ONE_OF:

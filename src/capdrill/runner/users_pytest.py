@@ -28,7 +28,7 @@ from capdrill.truth.rows import describe
 VALUES = pytest.StashKey[list[str]]()
 
 
-class OwnSession(DrillSession):
+class UsersSession(DrillSession):
     def __init__(self, config: pytest.Config) -> None:
         options = RunOptions(isolation=config.getoption("capdrill_isolation"))
         super().__init__(Job(options, tasks=()))
