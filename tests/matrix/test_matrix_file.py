@@ -120,7 +120,7 @@ def test_schema_and_loader_agree_on_any_one_edit(tmp_path, value):
 @pytest.mark.parametrize(
     ("trail", "value", "message"),
     [
-        (["format_version"], 3, "format 3 is newer"),
+        (["format_version"], 4, "format 4 is newer"),
         (["shard"], [3, 2], "I from 1 to N"),
         (
             ["targets", 0, "observed_on"],

@@ -5,7 +5,7 @@ import json
 from capdrill.core.jsondata import Json
 from capdrill.truth.document import FORMAT_VERSION
 from capdrill.truth.fields import Stored, keys_of
-from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Verdict, rows_in
+from capdrill.truth.records import Cell, JudgedClaim, TargetResult, Through, Verdict, rows_in
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row, Shape
 
@@ -113,7 +113,12 @@ def matrix_schema(results: Results | None = None) -> str:
         ),
         "$defs": {
             "row": _ROW,
-            "target": _record_of(TargetResult, {"surface": surface, "cells": _ref("cells")}, {}),
+            "target": _record_of(
+                TargetResult,
+                {"surface": surface, "cells": _ref("cells")},
+                {"through": _ref("through")},
+            ),
+            "through": _record_of(Through, {}, {}) | _optional("object", Through.__doc__ or ""),
             "cells": {"type": "object", "properties": rows, "additionalProperties": _ref("cell")},
             "cell": _record_of(
                 Cell, {"value": value}, {"claims": _optional("array", items=_ref("claim"))}

@@ -10,9 +10,10 @@ from pathlib import Path
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text, write_atomically
 from capdrill.core.jsondata import Json
-from capdrill.truth.document import FORMAT_VERSION, MatrixError
+from capdrill.truth.document import DIRECT_FORMAT, FORMAT_VERSION, MatrixError
 from capdrill.truth.records import Cell, TargetResult
 from capdrill.truth.results import Results
+from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 
 def open_results(path: Path) -> Results:
@@ -37,12 +38,16 @@ def matrix_json(matrix: Results) -> dict[str, Json]:
     used = {name for target in matrix.targets for name in target.row_names}
     rows = {name: row.description() for name, row in matrix.rows.items() if name in used}
     shard = {"shard": list(matrix.shard)} if matrix.shard else {}
-    return {"format_version": FORMAT_VERSION, "rows": rows, "targets": targets, **shard}
+    version = FORMAT_VERSION if matrix.gateways else DIRECT_FORMAT
+    return {"format_version": version, "rows": rows, "targets": targets, **shard}
 
 
 def target_json(target: TargetResult) -> dict[str, Json]:
     cells = {row: cell_json(cell) for row, cell in target.cells.items()}
-    fields = vars(target) | {"cells": cells, "rows": None, "row_days": None}
+    through = asdict(target.through) if target.through else {}
+    if through.get("profile") == DEFAULT_PROFILE:
+        del through["profile"]
+    fields = vars(target) | {"cells": cells, "through": through, "rows": None, "row_days": None}
     return _without_blanks(fields, keep=("engine", "platform", "version", "cells"))
 
 

@@ -14,10 +14,12 @@ from typing import NamedTuple, TypeVar
 
 from capdrill.truth import reasons
 from capdrill.truth.fields import Fields, parse_json
-from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Verdict
+from capdrill.truth.records import Cell, JudgedClaim, Resumes, TargetResult, Through, Verdict
 from capdrill.truth.rows.described import KnownRows
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# A matrix with no gateway in it keeps this format, so that older releases can read it.
+DIRECT_FORMAT = 2
 MAX_BYTES = 512 * 2**20
 
 T = TypeVar("T")
@@ -91,7 +93,13 @@ def read_target(entry: Fields, rows: KnownRows) -> TargetResult:
     plain["engine"] = plain["engine"] or None
     plain["resumes"] = plain["resumes"] and Resumes(plain["resumes"])
     cells = {name: _cell(name, cell, rows) for name, cell in entry.named("cells").items()}
-    return TargetResult(**plain, cells=cells, rows=rows.known)
+    return TargetResult(**plain, through=_through(entry), cells=cells, rows=rows.known)
+
+
+def _through(target: Fields) -> Through | None:
+    if (gateway := target.value.get("through")) is None:
+        return None
+    return Through(**Fields(gateway, f"{target.where}through.").plain(Through))
 
 
 def _cell(name: str, entry: Fields, rows: KnownRows) -> Cell:

@@ -88,6 +88,36 @@ class Cell:
         return self.value is None
 
 
+@dataclass(frozen=True)
+class Through:
+    """The gateway that an agent was driven through."""
+
+    id: str
+    version: Annotated[str, Stored("For a working copy, unknown.")]
+    profile: str = vocabulary.DEFAULT_PROFILE
+
+    def __str__(self) -> str:
+        return vocabulary.label(self.id, None, self.version, self.profile)
+
+    @property
+    def label(self) -> str:
+        """The gateway as `--through` takes it."""
+        typed = not self.fake and self.version != vocabulary.UNKNOWN_VERSION
+        return vocabulary.label(self.id, None, self.version if typed else "", self.profile)
+
+    @property
+    def fake(self) -> bool:
+        return self.id.startswith(vocabulary.FAKE_PREFIX)
+
+    def is_named(self, name: str) -> bool:
+        """Whether ID[@VERSION][+PROFILE] names it. Without a version, any will do."""
+        profiles = [f"+{self.profile}"]
+        if self.profile == vocabulary.DEFAULT_PROFILE:
+            profiles.append("")
+        releases = self.id, f"{self.id}@{self.version}"
+        return name.lower() in {(it + profile).lower() for it in releases for profile in profiles}
+
+
 class DrilledSetup(NamedTuple):
     """What makes two results different targets. Each part is the result's field of that name.
 
@@ -103,6 +133,8 @@ class DrilledSetup(NamedTuple):
     model: str
     # As text, so that setups sort even where it was not recorded.
     root: str
+    # ID@VERSION[+PROFILE] of the gateway. Empty for a direct result.
+    through: str
 
 
 _setup_parts = attrgetter(*DrilledSetup._fields)
@@ -111,7 +143,8 @@ _setup_parts = attrgetter(*DrilledSetup._fields)
 # Each question groups an agent's results by these.
 @lru_cache(maxsize=4096)
 def _setup(parts: tuple[object, ...], **changes: str) -> DrilledSetup:
-    return DrilledSetup._make(map(str, parts))._replace(**changes)
+    *others, through = parts
+    return DrilledSetup._make(map(str, [*others, through or ""]))._replace(**changes)
 
 
 @dataclass(frozen=True)
@@ -131,6 +164,8 @@ class TargetResult:
     image: Annotated[str, Stored("Of a container.")] = ""
     platform: Annotated[str, Stored(required=True)] = ""
     root: bool | None = None
+    # None for a direct result. Otherwise, the fields above are those of the direct one.
+    through: Through | None = None
     observed_on: Annotated[str, Stored(kind="day", required=True)] = ""
     # It tells the later of two target files.
     observed_at: Annotated[str, Stored("In a store: the time of that day, in UTC.")] = ""
@@ -143,6 +178,10 @@ class TargetResult:
     not_applicable: Annotated[
         TextByKey,
         Stored("Rows that turned out not to apply, and have no cell, each with the reason."),
+    ] = field(default_factory=dict)
+    not_offered: Annotated[
+        TextByKey,
+        Stored("Rows that the gateway has no way to ask for, and no cell, each with the reason."),
     ] = field(default_factory=dict)
     absent_by: Annotated[
         TextByKey, Stored("In a store: the drill that found each of those not to apply.")
@@ -170,14 +209,19 @@ class TargetResult:
     def label(self) -> str:
         """The target as `capdrill run` takes it."""
         typed = self.kind == "real" and self.version != vocabulary.UNKNOWN_VERSION
-        return vocabulary.label(self.id, self.surface, self.version if typed else "", self.profile)
+        agent = vocabulary.label(self.id, self.surface, self.version if typed else "", self.profile)
+        return f"{agent} --through {self.through.label}" if self.through else agent
 
     @property
     def full_label(self) -> str:
-        return vocabulary.label(self.id, self.surface, self.version, self.profile)
+        agent = vocabulary.label(self.id, self.surface, self.version, self.profile)
+        return f"{agent} --through {self.through}" if self.through else agent
 
     @property
     def fake(self) -> bool:
+        """Whether the agent, or the gateway before it, is a fake."""
+        if self.through and self.through.fake:
+            return True
         return self.kind == "fake" or self.id.startswith(vocabulary.FAKE_PREFIX)
 
     @property
@@ -189,8 +233,19 @@ class TargetResult:
         """What all the versions of one target have in common: its setup, without the version."""
         return _setup(_setup_parts(self), version="")
 
+    @property
+    def direct_setup(self) -> DrilledSetup:
+        """The setup of the direct result that this one is to be compared with."""
+        return _setup(_setup_parts(self), through="")
+
+    def is_through(self, gateway: str | None) -> bool:
+        """Whether it is through the gateway of that name. None asks whether it is direct."""
+        if self.through is None or gateway is None:
+            return self.through is None and gateway is None
+        return self.through.is_named(gateway)
+
     def drilled(self, row: str) -> bool:
-        return row in self.cells or row in self.not_applicable
+        return row in self.cells or row in self.not_applicable or row in self.not_offered
 
     @property
     def initial_mode(self) -> str | None:
@@ -201,7 +256,7 @@ class TargetResult:
 
     @property
     def row_names(self) -> set[str]:
-        return {*self.cells, *self.not_applicable, *self.in_other_shards}
+        return {*self.cells, *self.not_applicable, *self.not_offered, *self.in_other_shards}
 
 
 def grouped(

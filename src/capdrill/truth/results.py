@@ -12,10 +12,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from capdrill.truth.document import locate, read_document
+from capdrill.truth.document import MatrixError, locate, read_document
 from capdrill.truth.folding import release_order, settled
 from capdrill.truth.lineage import Lineage
-from capdrill.truth.records import TargetResult, grouped, rows_in, surfaces_in
+from capdrill.truth.records import TargetResult, Through, grouped, rows_in, surfaces_in
 from capdrill.truth.rows import Row
 from capdrill.truth.store import MARKER, StoreReader, store_folder
 from capdrill.truth.versions import order
@@ -95,6 +95,27 @@ class Results:
         return tuple(
             sorted(by_engine, key=lambda it: (it.id, it.surface, order(it.version), it.setup))
         )
+
+    @cached_property
+    def gateways(self) -> tuple[Through, ...]:
+        """The gateways that some result was drilled through, by name and version."""
+        found = {run.through for run in self.runs() if run.through}
+        return tuple(sorted(found, key=lambda it: (it.id, it.profile, order(it.version))))
+
+    def through(self, gateway: str | None) -> "Results":
+        """Only the results through ID[@VERSION][+PROFILE], or with None only the direct ones.
+
+        Raises MatrixError if no result is through that gateway.
+        """
+        if gateway is None and not self.gateways:
+            return self
+        own = [run for run in self.runs() if run.is_through(gateway)]
+        if gateway is not None and not own:
+            there = ", ".join(each.label for each in self.gateways)
+            hint = f"It has: {there}." if there else "`capdrill run --through` drills one."
+            place = self.path or "the matrix"
+            raise MatrixError(f"{place} has no results through {gateway!r}. {hint}")
+        return Results.of(own, self.shard, sparse=self.sparse, path=self.path)
 
     def runs(self, agent: str | None = None) -> list[TargetResult]:
         """The runs as they were observed."""
