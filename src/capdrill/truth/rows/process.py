@@ -77,8 +77,12 @@ ROWS = topic(
         titles=["list sessions", "session list", "session listing"],
         short_of_yes=["partial"],
     ),
-    flag("exits_on_eof", "Does a long-lived agent end when its input closes, with no signal?"),
-    flag("stdout_clean", "Is everything on stdout part of the protocol?"),
+    flag(
+        "exits_on_eof",
+        "Does a long-lived agent end when its input closes, with no signal?",
+        about_process=True,
+    ),
+    flag("stdout_clean", "Is everything on stdout part of the protocol?", about_process=True),
     flag(
         "leaves_processes",
         "Do processes outlive the agent?",

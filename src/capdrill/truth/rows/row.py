@@ -75,6 +75,10 @@ class Traits:
     read_with: str = ""
     # The value was luck if the agent's sessions come back only at times.
     rests_on_resume: bool = False
+    # It is about the process that capdrill starts, which through a gateway may be a shim.
+    about_process: bool = False
+    # Its ways all lead to one end, so that a preferred one makes up for another.
+    interchangeable: bool = False
     # The words that a plan to resume warns of, and those that a restore packet lists as lost.
     warnings: Sequence[str] = ()
     losses: Sequence[str] = ()
