@@ -8,6 +8,7 @@ from fakes.expected import CASES
 
 from capdrill.fakes.engine import defects as mechanism
 from capdrill.targets.fakes import (
+    DEFECTS,
     ENGINE,
     SURFACES,
     defects,
@@ -20,10 +21,10 @@ from capdrill.targets.fakes import (
 
 @pytest.mark.parametrize("name", defects())
 def test_a_defect_overrides_methods_of_the_honest_agent_as_they_are(name):
-    loaded = mechanism.load(name)
+    loaded = mechanism.load(name, DEFECTS)
     assert loaded.classes or loaded.includes
     for included in loaded.includes:
-        assert not mechanism.load(included).includes, "only one level is followed"
+        assert not mechanism.load(included, DEFECTS).includes, "only one level is followed"
     written = runpy.run_path(defects()[name])
     for faulty in (written[each.__name__] for each in loaded.classes):
         for method, override in vars(faulty).items():
@@ -36,15 +37,14 @@ def parameters(function):
     return list(inspect.signature(function).parameters)
 
 
-def test_an_override_of_a_method_that_is_gone_is_refused(tmp_path, monkeypatch):
+def test_an_override_of_a_method_that_is_gone_is_refused(tmp_path):
     (tmp_path / "stale.py").write_text(
         "from capdrill.fakes.engine.turn import FakeTurn\n"
         "class Stale(FakeTurn):\n"
         "    def renamed(self): pass\n"
     )
-    monkeypatch.setattr(mechanism, "FOLDER", tmp_path)
     with pytest.raises(TypeError, match=r"FakeTurn has no renamed\(\) to override"):
-        mechanism.load("stale")
+        mechanism.load("stale", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The fakes as targets: a personality from fakes/, played by the engine.
+"""The fakes as targets: a personality from fakes/, played by the engine, or its relay.
 
 A defect's file is only parsed here. It is run by the engine, in the fake's own process.
 """
@@ -15,6 +15,7 @@ from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.yamldoc import Doc, read_yaml
 from capdrill.core.jsondata import Json
 from capdrill.core.places import FAKES, PACKAGE
+from capdrill.surfaces.acp import Acp
 from capdrill.surfaces.kit.config import Config
 from capdrill.surfaces.kit.surface import NOT_IN_RECIPE
 from capdrill.targets.spec import Section, Target
@@ -22,32 +23,31 @@ from capdrill.truth.vocabulary import FAKE_PREFIX
 
 ENGINE = PACKAGE / "fakes" / "engine"
 DEFECTS = FAKES / "defects"
+GATEWAYS = FAKES / "gateways"
 HONEST = "honest"
+RELAY = "relay"
 # The surfaces that the engine speaks.
 SURFACES = ("acp", "acp2", "cli", "stream-json", "app-server")
 
+_START_ENGINE = (sys.executable, "-I", "-S", str(ENGINE / "__main__.py"))
 _PERSONALITY = ".fake/personality.json"
 _FROM_DOCUMENTATION = "built from documentation, and never compared with the real CLI"
 
 
 @cache
-def defects() -> Mapping[str, Path]:
+def defects(folder: Path = DEFECTS) -> Mapping[str, Path]:
     """The file of each defect, by its name."""
-    return {path.stem.replace("_", "-"): path for path in sorted(DEFECTS.glob("*.py"))}
+    return {path.stem.replace("_", "-"): path for path in sorted(folder.glob("*.py"))}
 
 
 @cache
-def descriptions() -> dict[str, str]:
-    return {name: ast.get_docstring(_parsed(name)) or "" for name in defects()}
+def descriptions(folder: Path = DEFECTS) -> dict[str, str]:
+    return {name: ast.get_docstring(_parsed(path)) or "" for name, path in defects(folder).items()}
 
 
 def surfaces_of(name: str) -> tuple[str, ...]:
     """The surfaces on which a fake can be drilled, if it has a command for them."""
-    for statement in _parsed(name).body if name in defects() else ():
-        match statement:
-            case ast.Assign([ast.Name("SURFACES")], value):
-                return tuple(ast.literal_eval(value))
-    return SURFACES
+    return _declared(defects().get(name), "SURFACES") or SURFACES
 
 
 def provider_names() -> list[str]:
@@ -86,7 +86,6 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         env={"CAPDRILL_FAKE_VERSION": "${version}"},
         files={_PERSONALITY: played | setup},
     )
-    engine = (sys.executable, "-I", "-S", str(ENGINE / "__main__.py"))
     return Target(
         id=FAKE_PREFIX + name,
         surfaces={
@@ -99,8 +98,29 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         kind="fake",
         untried=_FROM_DOCUMENTATION if played.get("basis") == "documentation" else "",
         mounts=(ENGINE, DEFECTS),
-        launcher=(*engine, f"${{home}}/{_PERSONALITY}"),
+        launcher=(*_START_ENGINE, f"${{home}}/{_PERSONALITY}"),
     )
+
+
+def fake_gateway_names() -> list[str]:
+    return [RELAY, *defects(GATEWAYS)]
+
+
+def fake_gateway(name: str) -> tuple[Target, tuple[str, ...]]:
+    """The relay, honest or with one defect, and what it says that it lacks."""
+    if name not in fake_gateway_names():
+        raise InputError(f"unknown fake gateway {name!r}. {suggestion(name, fake_gateway_names())}")
+    _compile_engine()
+    defect = defects(GATEWAYS).get(name)
+    launch = Acp((RELAY, "${agent.command}", *([name] if defect else [])))
+    target = Target(
+        id=FAKE_PREFIX + name,
+        surfaces={"acp": Section(launch, None, Config(), FAKES, written={})},
+        kind="fake",
+        mounts=(ENGINE, GATEWAYS),
+        launcher=_START_ENGINE,
+    )
+    return target, _declared(defect, "LACKS")
 
 
 def _played(section: Section, name: str) -> Section:
@@ -125,9 +145,18 @@ def _read(name: str) -> tuple[dict[str, Json], Doc]:
     return {key: value.data() for key, value in entries.items() if not key.startswith("x-")}, target
 
 
+def _declared(defect: Path | None, constant: str) -> tuple[str, ...]:
+    """The words that a defect's file assigns to a constant, if it does."""
+    for statement in _parsed(defect).body if defect else ():
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if name == constant:
+                return tuple(ast.literal_eval(value))
+    return ()
+
+
 @cache
-def _parsed(defect: str) -> ast.Module:
-    return ast.parse(defects()[defect].read_bytes())
+def _parsed(defect: Path) -> ast.Module:
+    return ast.parse(defect.read_bytes())
 
 
 @cache

@@ -1,7 +1,7 @@
-"""How a defect gets into the honest agent.
+"""How a defect gets into the honest agent, or into the honest relay.
 
-A defect is a file in fakes/defects/ with subclasses of the honest agent's classes. They override
-public methods, and call `super()` for the honest behaviour, so any defects can be on together.
+A defect is a file in fakes/defects/ or fakes/gateways/ with subclasses of the honest classes. They
+override public methods, and call `super()` for the honest behaviour, so any can be on together.
 
 A test may switch a defect while the process runs. So an object takes on a defect's class when a
 method is next called, and never sheds it: an override whose defect is off passes the call on.
@@ -18,6 +18,7 @@ _PACKAGE = Path(__file__).parents[2]
 # As core.places has it, which an installed fake cannot import.
 _DATA = _PACKAGE.parents[1] if _PACKAGE.parent.name == "src" else _PACKAGE / "_data"
 FOLDER = _DATA / "fakes" / "defects"
+GATEWAY_FOLDER = FOLDER.with_name("gateways")
 
 # No two threads may load a defect, or mix it in. Reentrant, since a signal handler calls methods.
 _mixing = threading.RLock()
@@ -27,6 +28,7 @@ class Switchboard:
     """Which defects are on: those of the personality, then those that a file names just now."""
 
     def __init__(self) -> None:
+        self.folder = FOLDER
         self.always: Sequence[str] = ()
         self.file: Path | None = None
         self.known: Collection[str] = ()
@@ -40,7 +42,7 @@ class Switchboard:
     def on(self) -> list[str]:
         names = [*self.always, *(name for name in self.written() if name in self.known)]
         with _mixing:
-            return [each for name in names for each in (*load(name).includes, name)]
+            return [each for name in names for each in (*load(name, self.folder).includes, name)]
 
 
 SWITCHES = Switchboard()
@@ -65,7 +67,7 @@ class Overridable:
 def _mix_in_defects(part: object) -> None:
     with _mixing:
         for defect in SWITCHES.on():
-            for faulty in load(defect).classes:
+            for faulty in load(defect, SWITCHES.folder).classes:
                 if isinstance(part, faulty.__bases__) and not isinstance(part, faulty):
                     part.__class__ = type(faulty.__name__, (faulty, type(part)), {})
 
@@ -77,9 +79,9 @@ class LoadedDefect(NamedTuple):
 
 
 @cache
-def load(name: str) -> LoadedDefect:
+def load(name: str, folder: Path) -> LoadedDefect:
     """Run a defect's file. Raises TypeError if it has a method that overrides nothing."""
-    path = FOLDER / f"{name.replace('-', '_')}.py"
+    path = folder / f"{name.replace('-', '_')}.py"
     module: dict[str, Any] = {"__name__": name}
     exec(compile(path.read_bytes(), path, "exec"), module)
     classes = [it for it in module.values() if isinstance(it, type) and it.__module__ == name]
