@@ -5,17 +5,24 @@ import platform
 import shutil
 import sys
 from dataclasses import dataclass
+from typing import Annotated
+
+import typer
 
 from capdrill import __version__
 from capdrill.cli.options import JsonFlag
+from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.files.writing import json_text
 from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.hosts import default_workers
+from capdrill.runner.job import DEFAULT_SWAP
 from capdrill.sandbox import container, runtimes
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import UNPROTECTED, default_level, namespace_problem, remedy
 from capdrill.sandbox.machine import cores, memory
 from capdrill.sandbox.sandbox import SYSTEM_PATH
+from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import THROUGH
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,22 @@ class Facility:
     detail: str
 
 
-def command(as_json: JsonFlag = False) -> None:
-    """Show what this machine offers: isolation, runtimes and the cache. Starts no agent."""
+def command(
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="[TARGET]", help="The agent for --through. Default: fake:honest."),
+    ] = None,
+    through: Annotated[
+        str | None,
+        typer.Option(metavar="GATEWAY", help="Instead, try whether this gateway can be drilled."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what this machine offers: isolation, runtimes and the cache."""
+    if through:
+        raise typer.Exit(_try_gateway(through, target or DEFAULT_SWAP, as_json))
+    if target:
+        raise InputError("a target goes only with --through")
     checks = _examine()
     machine = {
         "capdrill": __version__,
@@ -50,6 +71,25 @@ def command(as_json: JsonFlag = False) -> None:
     else:
         lines.append(f"A run will not start, for lack of isolation. {remedy()}")
     echo(lines)
+
+
+def _try_gateway(through: str, target: str, as_json: bool) -> Exit:
+    from capdrill.runner.contract import try_contract  # slow to import
+
+    setup = find_setup(target + THROUGH + through)
+    try:
+        clauses = try_contract(setup)
+    except Inconclusive as error:
+        raise InputError(f"{setup.label}: {error}") from None
+    if as_json:
+        listed = [{"demand": each.demand, "fault": each.fault or None} for each in clauses]
+        print(json_text({"format_version": 1, "clauses": listed}), end="")
+    else:
+        lines = [setup.label]
+        for demand, fault in clauses:
+            lines += wrap(f"{demand}: {fault}", "  no   ") if fault else wrap(demand, "  yes  ")
+        echo(lines)
+    return Exit.BROKEN if any(each.fault for each in clauses) else Exit.OK
 
 
 def _examine() -> list[Facility]:

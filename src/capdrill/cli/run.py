@@ -40,6 +40,13 @@ def command(
             "Without one: what the claims name, else claude-code and codex.",
         ),
     ] = None,
+    through: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GATEWAY",
+            help=r"Drill each agent through it too: NAME\[@VERSION], or a gateway file.",
+        ),
+    ] = None,
     claims: ClaimsOption = None,
     row: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
     drills: DrillsOption = None,
@@ -133,6 +140,7 @@ def command(
         remote=remote_workers(tx or ()),
         naming=rules.naming,
         commands=commands or (),
+        through=through or (),
     )
     view = RunView(as_json)
     result = run(request, out, default_workers() if workers is None else workers, view)
@@ -140,7 +148,8 @@ def command(
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
-    if books := claim_outcomes(result.sheets, result.matrix.targets, rules):
+    direct = [target for target in result.matrix.targets if not target.through]
+    if books := claim_outcomes(result.sheets, direct, rules):
         gate = gate_command(result, claims or (), policy or ())
         print(printable(f"This run {coverage(books)}. To list them:\n  {gate}"), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)

@@ -14,6 +14,7 @@ from capdrill.reports.terminal import echo, wrap
 from capdrill.surfaces.acp import Acp
 from capdrill.targets.catalog import find_target
 from capdrill.targets.fakes import descriptions, fake_names
+from capdrill.targets.gateway import gateway_names
 from capdrill.targets.local import find_local
 from capdrill.targets.shipped import built_in_names
 from capdrill.targets.spec import Target, TargetSetup
@@ -36,7 +37,16 @@ def command(
         return
     lines = [line for entry in entries for line in _lines(entry)]
     editor = f"Every ACP surface also has the profiles {', '.join(Acp.PROFILES)}."
-    echo([*lines, "", editor, *([] if fakes or names else ["--fakes lists the fakes."])])
+    gateways = f"Gateways for `run --through`: {', '.join(gateway_names())}."
+    echo(
+        [
+            *lines,
+            "",
+            editor,
+            *wrap(gateways, ""),
+            *([] if fakes or names else ["--fakes lists the fakes."]),
+        ]
+    )
 
 
 def _entry(target: Target) -> dict[str, Json]:

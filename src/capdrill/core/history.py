@@ -41,6 +41,9 @@ class Kind(StrEnum):
     WORKSPACE = "workspace"  # repository, worktree, revision, dirty
     FILE = "file"  # path, text (None if it does not exist)
     HANGUP = "hangup"  # process: the client closed the agent's input
+    # Between a gateway and its agent. process, and way: start with argv, to_agent or from_agent
+    # with message or text, or end.
+    TRACE = "trace"
     GAP = "gap"  # reason, and torn if it is one unreadable line: records are missing here
 
 

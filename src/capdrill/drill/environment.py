@@ -71,6 +71,9 @@ class DrillEnvironment:
             self.sandbox.sweep()
         self._cleanup.close()
 
+    def on_exit(self, callback: Callable[[], object]) -> None:
+        self._cleanup.callback(callback)
+
     def use_stand_ins(self) -> None:
         self.stand_ins = self.stand_ins or StandIns(self.sandbox, self.workspace, self._cleanup)
 

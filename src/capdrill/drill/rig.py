@@ -21,6 +21,7 @@ from capdrill.drill.diagnosis import with_advice
 from capdrill.drill.environment import MOMENT, DrillEnvironment, copy_of, set_aside
 from capdrill.drill.findings import Findings
 from capdrill.drill.picture import draw
+from capdrill.drill.through import Trace
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
@@ -44,6 +45,7 @@ class Rig(Findings, Controls):
         other: InstalledTarget | None = None,
         older: InstalledTarget | None = None,
         commands: Suggestions | None = None,
+        gateway: InstalledTarget | None = None,
     ) -> None:
         super().__init__(declared, wanted)
         self.world, self.subject, self.setup = world, subject, subject.setup
@@ -52,11 +54,13 @@ class Rig(Findings, Controls):
         self.patience = world.patience
         self._other, self._older, self._commands = other, older, commands or {}
         self._configured: set[Path] = set()
+        self.gateway = gateway
+        self._trace = Trace(world, gateway) if gateway else None
         # The subject's own answer to `initialize`.
         self.handshake: Mapping[str, Json] = {}
         # What was laid over the configuration for this drill.
         self.overlay: Config | None = None
-        self._furnish(self.workspace, self._context(subject, self.home))
+        self._furnish(self.workspace, subject, self.home)
 
     # Agents
 
@@ -93,7 +97,7 @@ class Rig(Findings, Controls):
     def start_other(self) -> DrilledAgent:
         assert self._other
         home = self.home.with_name("home-other")
-        self._furnish(self.workspace, self._context(self._other, home), replacing=False)
+        self._furnish(self.workspace, self._other, home, replacing=False)
         return self._start(self._other, home)
 
     def start_older(self) -> DrilledAgent:
@@ -107,7 +111,9 @@ class Rig(Findings, Controls):
     def start_vendor_cli(self) -> DrilledAgent:
         """The vendor's own CLI starts, on the same home as the agent."""
         self._require(Can.USE_VENDOR_CLI)
-        return self._start(self.subject, self.home, launch=self.setup.launch.vendor_cli)
+        return self._start(
+            self.subject, self.home, launch=self.setup.launch.vendor_cli or self.setup.launch
+        )
 
     @property
     def configured_model(self) -> str:
@@ -204,7 +210,7 @@ class Rig(Findings, Controls):
     def repository(self, name: str) -> Path:
         """Another folder like the workspace, as that was at first."""
         folder = self.world.repository(name)
-        self._furnish(folder, self._context(self.subject, self.home))
+        self._furnish(folder, self.subject, self.home)
         return folder
 
     def picture(self, with_uri: bool = False) -> Image:
@@ -257,7 +263,7 @@ class Rig(Findings, Controls):
     def _start_overlaid(self, name: str, overlay: Config | None) -> DrilledAgent:
         home, self.overlay = self.home.with_name(name), overlay
         self.world.script.forget()
-        self._furnish(self.workspace, self._context(self.subject, home, overlay))
+        self._furnish(self.workspace, self.subject, home, overlay)
         return self._start(self.subject, home, overlay=overlay)
 
     def _context(
@@ -278,12 +284,30 @@ class Rig(Findings, Controls):
             world.patience,
         )
 
-    def _furnish(self, folder: Path, context: LaunchContext, replacing: bool = True) -> None:
+    def _contexts(
+        self, subject: InstalledTarget, home: Path, overlay: Config | None
+    ) -> list[LaunchContext]:
+        """The agent's context, and then that of its gateway, if it has one."""
+        context = self._context(subject, home, overlay)
+        if self._trace and subject.setup.through:
+            return [context, self._trace.gateway_context(context, subject.setup)]
+        return [context]
+
+    def _furnish(
+        self,
+        folder: Path,
+        subject: InstalledTarget,
+        home: Path,
+        overlay: Config | None = None,
+        replacing: bool = True,
+    ) -> None:
         """The target's `workspace` files, committed as a project's are."""
-        files = {folder / path: text for path, text in context.files("workspace").items()}
+        contexts = self._contexts(subject, home, overlay)
+        named = (pair for context in contexts for pair in context.files("workspace").items())
+        files = {folder / path: text for path, text in named}
         files = {path: text for path, text in files.items() if replacing or not path.exists()}
         for path, text in files.items():
-            context.write(path, text)
+            contexts[0].write(path, text)
         if files:
             self.world.shell("git add -fA && git commit -q --allow-empty -m Project", folder)
 
@@ -294,16 +318,30 @@ class Rig(Findings, Controls):
         launch: Surface | None = None,
         overlay: Config | None = None,
     ) -> DrilledAgent:
-        context = self._context(subject, home, overlay)
+        """With `launch`, that program of the agent's starts, and no gateway."""
+        setup, contexts = subject.setup, self._contexts(subject, home, overlay)
+        if self._trace and setup.through:
+            self._trace.provide(self._with_stand_ins(contexts[0]), setup)
         if home not in self._configured:
-            context.write_files()
-            context.run_setup()
+            for context in contexts:
+                context.write_files()
+                context.run_setup()
             self._configured.add(home)
-        context = self.world.stand_ins.around(context) if self.world.stand_ins else context
-        driver = start_driver(context, launch or subject.setup.launch)
+        if setup.through and not launch:
+            try:
+                driver = start_driver(
+                    self._with_stand_ins(contexts[-1]), setup.through.setup.launch
+                )
+            except Inconclusive as error:
+                raise Inconclusive(f"the gateway did not start: {error}") from None
+            return DrilledAgent(self.world, driver)
+        driver = start_driver(self._with_stand_ins(contexts[0]), launch or setup.launch)
         if subject is self.subject:
             self.handshake = self.handshake or driver.handshake
         return DrilledAgent(self.world, driver)
+
+    def _with_stand_ins(self, context: LaunchContext) -> LaunchContext:
+        return self.world.stand_ins.around(context) if self.world.stand_ins else context
 
 
 def start_driver(context: LaunchContext, launch: Surface) -> Driver:

@@ -76,10 +76,11 @@ class Attempts:
                 Isolation(Level.PROCESS), (), options.patience, watches_breaks=False
             )
             return LiveRig(stack.enter_context(world), drill, task.rows, subjects.main)
+        through = subjects.main.setup.through
         world = DrillEnvironment(
             options.isolated(),
             [path for each in subjects for path in each.installed.mounts],
-            options.patience,
+            max(options.patience, through.patience if through else 0),
             watches_breaks=drill.breaks,
             compiled=self._job.compile_cache(task.target),
         )
@@ -91,6 +92,7 @@ class Attempts:
             other=subjects.other,
             older=subjects.older,
             commands=task.commands,
+            gateway=subjects.gateway,
         )
 
     def _attempt(

@@ -64,11 +64,11 @@ class Installs:
         self._threads.shutdown()
 
     def start(self, setup: TargetSetup) -> None:
-        if not (setup.install and needs_install(setup, self._options)):
+        if not needs_install(setup, self._options):
             self._settle(setup)
             return
         self.were_needed = True
-        if setup.install.archives:
+        if setup.install and setup.install.archives:
             # Here and now, so that an archive past the limit ends the run before any drill.
             try:
                 install_archive(setup.install)

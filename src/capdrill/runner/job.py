@@ -11,6 +11,7 @@ from pathlib import Path
 from capdrill.core.jsondata import Json
 from capdrill.core.suggestions import Suggestions
 from capdrill.drill.suite import Suite, load_suite
+from capdrill.drill.through import why_not_offered
 from capdrill.install.spec import AS_RELEASED
 from capdrill.sandbox.isolation import Isolation, Level, choose, namespace_problem
 from capdrill.surfaces.kit import Can
@@ -143,6 +144,9 @@ def tasks_for(
     tasks = []
     for drill in suite.drills:
         asked = (row for row in drill.rows if row in wanted)
+        if setup.through:
+            lacks = setup.through.lacks
+            asked = (row for row in asked if not why_not_offered(drill, row, features, lacks))
         if possible := [row for row in asked if not drill.obstacle(row, features, options.live)]:
             tasks += [Task(setup.argument, drill.name, possible, n + 1) for n in range(repeat)]
     return tasks
@@ -152,13 +156,17 @@ def run_arguments(
     setup: TargetSetup, options: RunOptions, drills: Iterable[Path]
 ) -> tuple[str, ...]:
     """These arguments of `capdrill run` drill the setup again, from the current folder."""
-    target, swap_with = setup.argument, options.swap_with
+    target, swap_with = setup.direct.argument, options.swap_with
     if file := setup.target.path:
         target = target.replace(str(file), as_given(file), 1)
     if Path(swap_with).is_absolute():
         swap_with = as_given(Path(swap_with))
     own = (word for path in drills for word in ("--drills", as_given(path)))
-    return target, *own, *replace(options, swap_with=swap_with).flags()
+    through: tuple[str, ...] = ()
+    if gateway := setup.through:
+        name = as_given(Path(gateway.name)) if gateway.is_users else gateway.name
+        through = "--through", replace(gateway, name=name).argument
+    return target, *through, *own, *replace(options, swap_with=swap_with).flags()
 
 
 def as_given(file: Path) -> str:

@@ -28,12 +28,14 @@ from capdrill.drill.declaration import Drill
 from capdrill.drill.diagnosis import without_what_varies
 from capdrill.drill.findings import in_doubt
 from capdrill.drill.rig import Rig
+from capdrill.drill.through import as_offered
 from capdrill.install.spec import Install
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET, Evidence, history_text
 from capdrill.runner.job import RunOptions, Task, run_arguments
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import Isolation
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import InstalledTarget
 
 FLOOD_BYTES = 4 * MIB
 REASON_LENGTH = 700
@@ -102,6 +104,7 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: RunOptions) -> TaskO
         (world.sandbox.root, "/drill"),
         (installed.folder, "${install}"),
         *((source.parent, "${here}") for source in rig.setup.target.sources),
+        *_places_of(rig.gateway),
         *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
     ]
     scrub = Scrubber(task.target, options.swap_with, places=places)
@@ -135,6 +138,13 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: RunOptions) -> TaskO
     )
 
 
+def _places_of(gateway: InstalledTarget | None) -> list[tuple[Path | None, str]]:
+    if not gateway:
+        return []
+    folders = [gateway.installed.folder, *(file.parent for file in gateway.setup.target.sources)]
+    return [(folder, "${gateway}") for folder in folders]
+
+
 def _observations(task: Task, drill: Drill, rig: Rig) -> list[Observation]:
     """Each row gets what the drill recorded, unless something casts doubt on the whole drill."""
     rig.give_up(Inconclusive("the drill recorded no value"))
@@ -142,6 +152,8 @@ def _observations(task: Task, drill: Drill, rig: Rig) -> list[Observation]:
     if rig.world.sandbox.check_disk():
         return [Observation(row, None, DISK_FULL) for row in task.rows]
     observations = [rig.observations[row] for row in task.rows]
+    if gateway := rig.setup.through:
+        observations = as_offered(observations, drill, gateway, rig.history(), rig.made_contact)
     if unread := rig.world.log.unexplained:
         return [in_doubt(seen, drill.rows[seen.row], unread) for seen in observations]
     return observations
@@ -216,8 +228,13 @@ def _secrets_of(targets: tuple[str, ...]) -> Secrets:
     found = []
     for target in targets:
         with suppress(InputError):  # a file that cannot be read gives nothing to an agent
-            if (setup := find_setup(target)).target.path:
-                found += [_as_data(setup.target), *map(_small_file, setup.mounts)]
+            setup = find_setup(target)
+            own = [setup] if setup.target.path else []
+            if setup.through and setup.through.is_users:
+                own.append(setup.through.setup)
+                found.append(_as_data(setup.through.agents))
+            for each in own:
+                found += [_as_data(each.target), *map(_small_file, each.mounts)]
     return Secrets(found)
 
 

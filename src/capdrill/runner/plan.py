@@ -15,6 +15,7 @@ from capdrill.core.threads import map_at_once
 from capdrill.core.untrusted import printable
 from capdrill.core.versions import is_tag
 from capdrill.drill.suite import Suite
+from capdrill.drill.through import why_not_offered
 from capdrill.install.dating import NotYetReleased
 from capdrill.install.registries import published, withdrawn
 from capdrill.install.spec import AS_RELEASED
@@ -25,9 +26,10 @@ from capdrill.sandbox.isolation import Level
 from capdrill.surfaces.kit import Can
 from capdrill.surfaces.kit.template import fill
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.gateway import behind, find_gateway
 from capdrill.targets.local import find_local
 from capdrill.targets.shipped import built_in_names
-from capdrill.targets.spec import TargetSetup
+from capdrill.targets.spec import THROUGH, Gateway, TargetSetup
 
 NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with --live"
 LOOKUPS_AT_ONCE = 4
@@ -49,6 +51,8 @@ class RunRequest:
     naming: Naming = field(default_factory=Naming)
     # The user's files of commands.
     commands: Sequence[Path] = ()
+    # Gateways. Each agent is drilled directly, and through each of them.
+    through: Sequence[str] = ()
 
     @property
     def uses_local_programs(self) -> bool:
@@ -67,6 +71,8 @@ class RunPlan:
     elsewhere: Sequence[Task]
     # By target: the rows that were asked for and that it cannot have, each with the reason.
     out_of_reach: Mapping[str, Mapping[str, str]]
+    # By target: the rows that its direct half has and its gateway cannot ask for, and why.
+    not_offered: Mapping[str, Mapping[str, str]]
     # Whether --row or --shard leaves out a row that could show a hazard.
     left_out_hazards: bool = False
 
@@ -78,11 +84,17 @@ def plan(request: RunRequest) -> RunPlan:
         flag = "--as-released" if options.as_of == AS_RELEASED else "--as-of"
         other = "--installed" if options.installed else "--live"
         raise InputError(f"{flag} makes an install of another day, so it does not go with {other}")
-    named = [checked_setup(text, options) for text in request.targets]
+    gateways = _gateways(request)
+    surfaces = list(dict.fromkeys(gateway.behind for gateway in gateways)) or [""]
+    named = [checked_setup(text, options, at) for text in request.targets for at in surfaces]
     sheets = read_claims(request.claims, naming_for(named, request.naming))
     if options.live:
         _check_live(named, request)
-    wanted = named or _claimed(sheets, options) or list(map(find_setup, DEFAULT_TARGETS))
+    wanted = (
+        named
+        or _claimed(sheets, options)
+        or [find_setup(name, at) for name in DEFAULT_TARGETS for at in surfaces]
+    )
     swap = checked_setup(options.swap_with, RunOptions())
     if request.reuse and request.remote:
         raise InputError("--reuse compares the files on this machine, so it does not go with --tx")
@@ -102,6 +114,13 @@ def plan(request: RunRequest) -> RunPlan:
         setups[setup.argument] = setup
         if obstacle:
             obstacles[setup.argument] = obstacle
+    agents = dict(setups)
+    for gateway, obstacle in map(_pinned, gateways):
+        for agent in _agents_behind(gateway, agents.values(), gateways):
+            setup = behind(gateway, agent)
+            setups[setup.argument] = setup
+            if why := obstacles.get(agent.argument) or obstacle:
+                obstacles[setup.argument] = why
     refuse_namesakes(list(setups.values()))
 
     tasks = [
@@ -109,7 +128,7 @@ def plan(request: RunRequest) -> RunPlan:
         for setup in setups.values()
         for task in tasks_for(setup, options, suite, rows, request.repeat)
     ]
-    out_of_reach = rows_out_of_reach(setups, rows, options, tasks)
+    out_of_reach = rows_out_of_reach(agents, rows, options, tasks)
     mine = dealt(tasks, request.shard, suite)
     taken = set(mine)
     elsewhere = [task for task in tasks if task not in taken]
@@ -122,8 +141,47 @@ def plan(request: RunRequest) -> RunPlan:
         obstacles=obstacles,
         elsewhere=elsewhere,
         out_of_reach=out_of_reach,
+        not_offered={name: _not_offered(it, tasks, options) for name, it in setups.items()},
         left_out_hazards=left_out,
     )
+
+
+def _gateways(request: RunRequest) -> list[Gateway]:
+    gateways = list({it.argument: it for it in map(find_gateway, request.through)}.values())
+    if gateways and request.options.live:
+        raise InputError("--live does not go with --through")
+    for gateway in gateways:
+        if request.uses_local_programs and gateway.setup.install is None:
+            find_local(gateway.setup)
+    return gateways
+
+
+def _pinned(gateway: Gateway) -> tuple[Gateway, str]:
+    setup, obstacle = _existing(gateway.setup, typed=True)
+    return replace(gateway, setup=setup), obstacle and f"the gateway {gateway.label}: {obstacle}"
+
+
+def _agents_behind(
+    gateway: Gateway, agents: Iterable[TargetSetup], gateways: Sequence[Gateway]
+) -> list[TargetSetup]:
+    """An agent on another gateway's surface is left to that one. `behind` refuses any other."""
+    others = {each.behind for each in gateways} - {gateway.behind}
+    if found := [agent for agent in agents if agent.surface not in others]:
+        return found
+    raise InputError(f"{gateway.label} drives its agent over {gateway.behind}; name one on that")
+
+
+def _not_offered(setup: TargetSetup, tasks: Sequence[Task], options: RunOptions) -> dict[str, str]:
+    if not setup.through:
+        return {}
+    features, lacks, direct = options.features_of(setup), setup.through.lacks, setup.direct.argument
+    whys = {
+        row: why_not_offered(options.suite[task.drill], row, features, lacks)
+        for task in tasks
+        if task.target == direct
+        for row in task.rows
+    }
+    return {row: why for row, why in whys.items() if why}
 
 
 def rows_named(given: Iterable[str], suite: Suite) -> list[str]:
@@ -170,8 +228,11 @@ def naming_for(setups: Iterable[TargetSetup], naming: Naming) -> Naming:
     return naming.with_aliases((each.id, each.aliases if each.path else ()) for each in targets)
 
 
-def checked_setup(text: str, options: RunOptions) -> TargetSetup:
-    setup = find_setup(text)
+def checked_setup(text: str, options: RunOptions, surface: str = "") -> TargetSetup:
+    """`surface` is the one to take if the text names none."""
+    setup = find_setup(text, surface)
+    if setup.through:
+        raise InputError(f"{text!r} is not a target: give --through as an option of its own")
     if setup.target.needs_account and not options.live:
         meant = [name for name in built_in_names() if name.startswith(f"{text.lower()}-")]
         alias = f". Gateways call it {text}; did you mean {meant[0]!r}?" if meant else ""
@@ -241,14 +302,18 @@ def refuse_namesakes(setups: Sequence[TargetSetup]) -> None:
 
 
 def dealt(tasks: Sequence[Task], shard: tuple[int, int] | None, suite: Suite) -> Sequence[Task]:
-    """A shard's tasks are dealt longest first, to even out shards. Repeats stay together."""
+    """A shard's tasks are dealt longest first, to even out shards.
+
+    Repeats stay together, and so do a drill's direct and through halves.
+    """
     if shard is None:
         return tasks
     index, count = shard
     rank = {drill.name: (-drill.cost, drill.name) for drill in suite.drills}
-    pairs = dict.fromkeys((task.drill, task.target) for task in tasks)
-    mine = set(sorted(pairs, key=lambda pair: rank[pair[0]])[index - 1 :: count])
-    return [task for task in tasks if (task.drill, task.target) in mine]
+    pairs = {task: (task.drill, task.target.partition(THROUGH)[0]) for task in tasks}
+    ranked = sorted(dict.fromkeys(pairs.values()), key=lambda pair: rank[pair[0]])
+    mine = set(ranked[index - 1 :: count])
+    return [task for task in tasks if pairs[task] in mine]
 
 
 def _check_live(setups: Sequence[TargetSetup], request: RunRequest) -> None:

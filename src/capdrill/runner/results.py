@@ -14,6 +14,7 @@ from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
+from capdrill.drill.through import NOT_OFFERED
 from capdrill.matrix.diff import drill_mark
 from capdrill.matrix.judged_claims import with_claims
 from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
@@ -22,7 +23,7 @@ from capdrill.runner.plan import RunPlan
 from capdrill.surfaces.kit import Can
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import agree, without_contradictions
-from capdrill.truth.records import Cell, Resumes, TargetResult
+from capdrill.truth.records import Cell, Resumes, TargetResult, Through
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 
@@ -32,7 +33,7 @@ def planned_entry(
     machine: Mapping[str, Json],
     options: RunOptions,
 ) -> TargetResult:
-    """The entry of one target of `capdrill run`, with notes on what the plan left out."""
+    """The entry of one agent of `capdrill run`, with notes on what the plan left out."""
     target = outcomes[0].task.target
     entry = assemble(
         planned.setups[target], outcomes, machine, options, planned.sheets, options.suite
@@ -46,8 +47,52 @@ def planned_entry(
         notes.append(f"restore.upgrade is from version {options.upgrade_from}")
     for row, why in planned.out_of_reach[target].items():
         notes.append(f"{row} was asked for, and not drilled: {why}")
-    elsewhere = {row for task in planned.elsewhere if task.target == target for row in task.rows}
-    return replace(entry, notes=tuple(notes), in_other_shards=tuple(sorted(elsewhere)))
+    return replace(entry, notes=tuple(notes), in_other_shards=_elsewhere(planned, target))
+
+
+def through_entry(
+    planned: RunPlan,
+    target: str,
+    outcomes: Sequence[TaskOutcome],
+    direct: TargetResult,
+    options: RunOptions,
+) -> TargetResult:
+    """The entry of an agent behind a gateway. Only the direct one can say which agent that is."""
+    setup = planned.setups[target]
+    assert setup.through
+    own = setup.through.setup
+    version = own.install.main.version if own.install else UNKNOWN_VERSION
+    cells, absent = _cells(outcomes, setup, direct.version, options, options.suite)
+    facts = {"engine": direct.engine, "platform": direct.platform, "root": direct.root}
+    if any(outcome.facts and not facts.items() <= outcome.facts.items() for outcome in outcomes):
+        cells = dict.fromkeys(cells, Cell(None, "its drills met another engine than the direct"))
+    refused = {row: why for row, why in absent.items() if why.startswith(NOT_OFFERED)}
+    observations = (seen for outcome in outcomes for seen in outcome.evidence.observations)
+    needs_arguments = direct.run_arguments or setup.through.is_users
+    arguments = run_arguments(setup, options, map(Path, options.drills))
+    entry = replace(
+        direct,
+        through=Through(own.target.id, version, own.profile),
+        recipe=setup.recipe,
+        observed_on=min((each.observed_on for each in outcomes), default=direct.observed_on),
+        cells=cells,
+        not_applicable={row: why for row, why in absent.items() if row not in refused},
+        not_offered={
+            **planned.not_offered[target],
+            **{row: why.removeprefix(NOT_OFFERED) for row, why in refused.items()},
+        },
+        resumes=Resumes.NEVER if any(seen.never_resumes for seen in observations) else None,
+        in_other_shards=_elsewhere(planned, target),
+        notes=(),
+        note_sources={},
+        run_arguments=arguments if needs_arguments else (),
+    )
+    return without_contradictions(entry)
+
+
+def _elsewhere(planned: RunPlan, target: str) -> tuple[str, ...]:
+    tasks = (task for task in planned.elsewhere if task.target == target)
+    return tuple(sorted({row for task in tasks for row in task.rows}))
 
 
 def assemble(

@@ -12,6 +12,7 @@ from capdrill.core.errors import Exit, InputError
 from capdrill.drill.suite import Suite
 from capdrill.install.archive import asking_once
 from capdrill.matrix.run_folder import require_replaceable
+from capdrill.matrix.through import compare
 from capdrill.runner.fingerprint import Fingerprints
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
 from capdrill.runner.installs import Installs
@@ -20,7 +21,7 @@ from capdrill.runner.job import Job, JobReport, Task
 from capdrill.runner.outcome import TaskOutcome, unknown_outcome
 from capdrill.runner.output import Clock, OutputFolder, run_record
 from capdrill.runner.plan import RunPlan, RunRequest, plan
-from capdrill.runner.results import planned_entry
+from capdrill.runner.results import planned_entry, through_entry
 from capdrill.runner.reuse import Earlier, drill_entry, read_earlier
 from capdrill.runner.schedule import Schedule, Stage
 from capdrill.runner.user_commands import read_commands, with_commands
@@ -75,8 +76,11 @@ def run(request: RunRequest, out: Path, workers: int, view: EarlyView) -> RunRes
                 if not request.remote:
                     work.install(earlier)
                 work.drill(workers, scratch, view)
+                if work.plan_second_tries(earlier):
+                    work.drill(workers, scratch, None)
         except KeyboardInterrupt:
             work.report.interrupted = True
+            work.plan_second_tries(Earlier())  # so that what has shown only once is unknown
         interrupts.hold()
         return work.publish(clock)
 
@@ -104,19 +108,40 @@ class _Run:
             installs.wait()
             installs.collect()
         if earlier.drills:
-            for task in self._remaining():
-                if outcome := earlier.outcome(task, self._fingerprints.of(task)):
-                    self._keep(outcome)
+            self._take_over(earlier)
             reused, planned = len(self._outcomes), len(self._planned.tasks)
             print(f"Reusing {reused} of {planned} drills", file=sys.stderr)
 
-    def drill(self, workers: int, scratch: Path, view: EarlyView) -> None:
+    def plan_second_tries(self, earlier: Earlier) -> bool:
+        """What a gateway seems to change must show twice. If it does not, the cell is unknown."""
+        planned = self._planned
+        entries = self._entries(planned.tasks) if self._request.through else {}
+        differing = {
+            (target, cell.row)
+            for target, entry in entries.items()
+            if entry.through
+            for cell in compare(entries[planned.setups[target].direct.argument], entry)
+            if cell.differs
+        }
+        again = [
+            replace(task, repeat=2)
+            for task in planned.tasks
+            if self._request.repeat == 1 and any((task.target, it) in differing for it in task.rows)
+        ]
+        self._planned = replace(planned, tasks=list(dict.fromkeys([*planned.tasks, *again])))
+        if not again or self.report.interrupted:
+            return False
+        self._take_over(earlier)
+        return True
+
+    def drill(self, workers: int, scratch: Path, view: EarlyView | None) -> None:
         if not (tasks := self._remaining()):
             return
         # Slow to import, and a run that reuses everything does not need it.
         from capdrill.runner.workers import run_job
 
-        is_long = view.wants_headline(len({row for it in self._planned.tasks for row in it.rows}))
+        rows = {row for task in self._planned.tasks for row in task.rows}
+        is_long = view is not None and view.wants_headline(len(rows))
         schedule = Schedule(
             tasks,
             self._options.suite,
@@ -128,10 +153,10 @@ class _Run:
 
         def show_table(stage: Stage) -> None:
             shown = [task for task in self._planned.tasks if schedule.stage_of(task) <= stage]
-            if shown:
+            if view and shown:
                 view.headline(Results.of(self._entries(shown).values()), stage is Stage.HEADLINE)
 
-        self.report = run_job(
+        report = run_job(
             Job(self._options, tasks, str(scratch)),
             schedule,
             workers=workers,
@@ -140,6 +165,8 @@ class _Run:
             on_outcome=self._keep,
             on_table=show_table if is_long else None,
         )
+        workers = max(report.workers, self.report.workers)
+        self.report = replace(report, workers=workers, usage=self.report.usage + report.usage)
 
     def publish(self, clock: Clock) -> RunResult:
         planned, entries = self._planned, self._entries(self._planned.tasks)
@@ -166,10 +193,21 @@ class _Run:
             reason = self._obstacle(task.target) or self.report.why_missing
             outcome = self._outcomes.get(task) or unknown_outcome(task, reason, self._options)
             outcomes[task.target].append(outcome)
-        return {
-            target: planned_entry(self._planned, own, self._hosts.machine, self._options)
+        planned, options = self._planned, self._options
+        entries = {
+            target: planned_entry(planned, own, self._hosts.machine, options)
             for target, own in outcomes.items()
+            if not planned.setups[target].through
         }
+        for target, setup in planned.setups.items():
+            if setup.through and (direct := entries.get(setup.direct.argument)):
+                entries[target] = through_entry(planned, target, outcomes[target], direct, options)
+        return entries
+
+    def _take_over(self, earlier: Earlier) -> None:
+        for task in self._remaining() if earlier.drills else ():
+            if outcome := earlier.outcome(task, self._fingerprints.of(task)):
+                self._keep(outcome)
 
     def _obstacle(self, target: str) -> str | None:
         return self._planned.obstacles.get(target) or self.installs.obstacles.get(target)

@@ -1,4 +1,4 @@
-"""The subjects of a task: each agent that its drill may start, installed or found.
+"""The subjects of a task: each agent and gateway that its drill may start, installed or found.
 
 `locate_subjects` alone says what a setup is made of. Installs, reuse and rigs all go by it.
 """
@@ -29,9 +29,10 @@ class Subjects:
     # The agent of --swap-with, and the version of --upgrade-from.
     other: InstalledTarget
     older: InstalledTarget | None = None
+    gateway: InstalledTarget | None = None
 
     def __iter__(self) -> Iterator[InstalledTarget]:
-        return filter(None, (self.main, self.other, self.older))
+        return filter(None, (self.main, self.other, self.older, self.gateway))
 
 
 def with_exact_version(setup: TargetSetup, as_of: str | None = None) -> TargetSetup:
@@ -72,14 +73,17 @@ def locate_subjects(
     other = locate(find_setup(options.swap_with), isolation)
     if with_older and options.upgrade_from:
         older = locate(older_setup(setup, options.upgrade_from), isolation, as_of=options.as_of)
-    return Subjects(main, other, older)
+    gateway = locate(setup.through.setup, isolation, exact=exact) if setup.through else None
+    return Subjects(main, other, older, gateway)
 
 
 @cache
 def subjects_for(target: str, options: RunOptions, *, with_older: bool) -> Subjects:
     """A worker's subjects are ready to be drilled: each has its version."""
     found = locate_subjects(find_setup(target), options, with_older=with_older)
-    return Subjects(*(_with_version(each, options.isolated()) for each in found))
+    agents = replace(found, gateway=None)
+    ready = Subjects(*(_with_version(each, options.isolated()) for each in agents))
+    return replace(ready, gateway=found.gateway)
 
 
 @cache
@@ -98,6 +102,8 @@ def _with_version(subject: InstalledTarget, isolation: Isolation) -> InstalledTa
 
 def needs_install(setup: TargetSetup, options: RunOptions) -> bool:
     """Whether it is missing from the cache. If that is unclear, installing it will say why."""
+    if setup.through and needs_install(setup.through.setup, RunOptions()):
+        return True
     if options.installed or not setup.install:
         return False
     try:
@@ -134,7 +140,9 @@ def locate(
         found = Installed("", mounts=setup.mounts, located=(python,))
     else:
         found = find_local(setup)
-    return InstalledTarget(setup, replace(found, version=setup.config.vars["version"]))
+    return InstalledTarget(
+        setup, replace(found, version=setup.config.vars.get("version", UNKNOWN_VERSION))
+    )
 
 
 def older_setup(setup: TargetSetup, version: str) -> TargetSetup:

@@ -183,6 +183,9 @@ class Process:
         self._stderr_events += 1
         if text and self._stderr_events <= STDERR_EVENTS:
             self._journal.add(Kind.STDERR, process=self.name, text=text[:STDERR_TAIL])
+        elif not chunk and self._stderr_events > STDERR_EVENTS + 1:
+            end = f"(more was left out; it ends:)\n{self.stderr}"
+            self._journal.add(Kind.STDERR, process=self.name, text=end)
 
 
 def _ready(fd: int, event: int, seconds: float) -> bool:

@@ -13,13 +13,12 @@ from capdrill.core.places import typed_path
 from capdrill.surfaces import surface_names
 from capdrill.targets.checks import pin_here
 from capdrill.targets.fakes import fake_target
+from capdrill.targets.gateway import behind, find_gateway
 from capdrill.targets.packages import VERSION
-from capdrill.targets.reader import target_from
+from capdrill.targets.reader import split_file, target_from
 from capdrill.targets.shipped import BUILT_IN, built_in_names
-from capdrill.targets.spec import Target, TargetSetup
+from capdrill.targets.spec import THROUGH, Target, TargetSetup
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
-
-_FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
 
 
 @cache
@@ -62,19 +61,23 @@ def _base(doc: Doc, extended_by: tuple[Path, ...] = ()) -> Target:
 
 
 def find_target(text: str) -> tuple[Target, Selector]:
-    in_file = _FILE.fullmatch(text)
-    if in_file or text.startswith((".", "/", "~")) or ("/" in text and Path(text).is_file()):
-        path, rest = (in_file["path"], in_file["rest"]) if in_file else (text, "")
+    path, rest = split_file(text)
+    if path:
         return read_target(typed_path(path)), Selector.parse(f"file{rest}", surface_names())
     selector = Selector.parse(text, surface_names())
     return built_in(selector.name), selector
 
 
-def find_setup(text: str) -> TargetSetup:
+def find_setup(text: str, usual_surface: str = "") -> TargetSetup:
+    """`usual_surface` is the one to take if the text names none."""
+    agent, _, through = text.partition(THROUGH)
+    if through:
+        gateway = find_gateway(through)
+        return behind(gateway, find_setup(agent, gateway.behind))
     target, selector = find_target(text)
     if target.disabled:
         raise InputError(f"{target.id} is disabled: {target.disabled}")
-    surface = selector.surface or next(iter(target.surfaces))
+    surface = selector.surface or usual_surface or next(iter(target.surfaces))
     if surface not in target.surfaces:
         offered = ", ".join(target.surfaces)
         raise InputError(f"{target.id} has no {surface} surface. It has: {offered}.")

@@ -1,7 +1,7 @@
 """What can be checked only on a whole target file: its variables, and where its files go."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from capdrill.core.errors import suggestion
 from capdrill.core.files.yamldoc import Doc
@@ -20,10 +20,11 @@ def pin_here(root: Doc) -> None:
         doc.node.value = re.sub(r"(?<!\$)\$\{here\}", lambda _: folder, doc.node.value)
 
 
-def check_references(root: Doc, base: Target) -> None:
+def check_references(root: Doc, base: Target, more: Collection[str]) -> None:
     scalars = list(_scalars(root))
     declared = {doc.text() for doc, keys in scalars if keys[-1:] == ("vars",)}
     known = {*PLACES, *SLOTS, *declared, *(name for each in _configs(base) for name in each.vars)}
+    known.update(more)
     for doc, keys in scalars:
         if "\0" in doc.text():
             doc.fail("a NUL character cannot be passed to a program")

@@ -29,11 +29,30 @@ _TOP = (
     *("needs_account", "install", "mounts", "profiles", "unknown_model", "hooks"),
     *("licence", "license", "terms", "untried", *_CONFIG),
 )
+_FILE = re.compile(r"(?P<path>.+\.ya?ml)(?P<rest>(?:[/@+][^/]*)?)", re.IGNORECASE)
 
 
-def target_from(doc: Doc, find_base: Callable[[Doc], Target]) -> Target:
+def split_file(text: str) -> tuple[str, str]:
+    """The file that a typed name stands for, and the /SURFACE, @VERSION or +PROFILE after it."""
+    if found := _FILE.fullmatch(text):
+        return found["path"], found["rest"]
+    is_file = text.startswith((".", "/", "~")) or ("/" in text and Path(text).is_file())
+    return (text, "") if is_file else ("", "")
+
+
+def top_of(doc: Doc, more_keys: Collection[str] = ()) -> dict[str, Doc]:
     doc.check_format(FORMAT_VERSION)
-    top = doc.fields((*_TOP, *surface_names()))
+    return doc.fields((*_TOP, *more_keys, *surface_names()))
+
+
+def target_from(
+    doc: Doc,
+    find_base: Callable[[Doc], Target],
+    more_keys: Collection[str] = (),
+    more_variables: Collection[str] = (),
+) -> Target:
+    """A gateway file is a target file with more keys and more variables."""
+    top = top_of(doc, more_keys)
     if "license" in top:
         top.setdefault("licence", top["license"])
     base = find_base(top["extends"]) if "extends" in top else Target()
@@ -47,8 +66,8 @@ def target_from(doc: Doc, find_base: Callable[[Doc], Target]) -> Target:
         config=base.config.overlaid(_config(top)),
         install=read_install(top.get("install"), base.install),
         profiles={**base.profiles, **dict(_profiles(top, base))},
-        unknown_model=_overlay(base.unknown_model, top.get("unknown_model")),
-        hooks=_overlay(base.hooks, top.get("hooks")),
+        unknown_model=overlay(base.unknown_model, top.get("unknown_model")),
+        hooks=overlay(base.hooks, top.get("hooks")),
         licence=top["licence"].text() if "licence" in top else base.licence,
         terms=top["terms"].text() if "terms" in top else base.terms,
         untried=top["untried"].text() if "untried" in top else base.untried,
@@ -61,7 +80,7 @@ def target_from(doc: Doc, find_base: Callable[[Doc], Target]) -> Target:
     )
     if not target.surfaces and not target.disabled:
         doc.fail("no way to start the agent: add `acp:` with its `command:`")
-    check_references(doc, base)
+    check_references(doc, base, more_variables)
     check_files(doc, target)
     return target
 
@@ -90,7 +109,7 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
                 inherited.config.overlaid(_config(top)).overlaid(_config(own)),
                 fields["command"].path.absolute().parent,
                 fields,
-                _overlay(_overlay(inherited.hooks, top.get("hooks")), own.get("hooks")),
+                overlay(overlay(inherited.hooks, top.get("hooks")), own.get("hooks")),
             ),
         )
 
@@ -112,7 +131,7 @@ def _replaced(below: Fields, doc: Doc, keys: Collection[str]) -> Fields:
     return {key: value for key, value in below.items() if key not in named} | doc.fields(keys)
 
 
-def _overlay(below: Config | None, doc: Doc | None) -> Config | None:
+def overlay(below: Config | None, doc: Doc | None) -> Config | None:
     """Configuration that one drill lays over the rest."""
     return (below or Config()).overlaid(_config(doc.fields(_CONFIG))) if doc else below
 

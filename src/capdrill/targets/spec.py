@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,11 @@ from capdrill.surfaces.kit import Can, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Profile
 from capdrill.surfaces.kit.keys import Fields
 from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
+from capdrill.targets.lacks import features_lacking
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, label
+
+# It joins an agent and its gateway in one name.
+THROUGH = " --through "
 
 
 @dataclass(frozen=True)
@@ -65,14 +69,48 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Gateway:
+    """A gateway file. `setup` says how to install, configure and start it, as for an agent."""
+
+    setup: "TargetSetup"
+    # What to type after --through, without a version or a profile.
+    name: str
+    # The surface by which it drives its agent.
+    behind: str
+    # Words of `lacks.LACKS`, and names of rows.
+    lacks: frozenset[str] = frozenset()
+    # By an agent's id: what is laid over its configuration for that agent.
+    agents: Mapping[str, Config] = field(default_factory=dict)
+    # How long it may stay silent, where that is longer than the run's --patience.
+    patience: float = 0
+
+    @property
+    def label(self) -> str:
+        return label(self.setup.target.id, None, self.setup.version, self.setup.profile)
+
+    @property
+    def argument(self) -> str:
+        return label(self.name, None, self.setup.version, self.setup.profile)
+
+    @property
+    def is_users(self) -> bool:
+        return self.name != self.setup.target.id
+
+
+@dataclass(frozen=True)
 class TargetSetup:
-    """A target with its surface, version and profile chosen."""
+    """A target with its surface, version and profile chosen, and perhaps a gateway before it."""
 
     target: Target
     surface: str
     # None: the target file's pin.
     version: str | None = None
     profile: str = DEFAULT_PROFILE
+    through: Gateway | None = None
+
+    @property
+    def direct(self) -> "TargetSetup":
+        return replace(self, through=None)
 
     @property
     def section(self) -> Section:
@@ -105,22 +143,32 @@ class TargetSetup:
             return self.launch.live_features()
         more = {Can.USE_UNKNOWN_MODEL: self.target.unknown_model, Can.START_OLDER: upgrades}
         more[Can.USE_HOOKS] = self.section.hooks
-        return self.launch.features() | given(more) | {Can.START_OTHER}
+        own = self.launch.features()
+        if self.through:
+            # The vendor's CLI is the agent's, so the gateway's surface has no say in it.
+            own &= self.through.setup.launch.features() | {Can.USE_VENDOR_CLI}
+            own -= features_lacking(self.through.lacks)
+        return own | given(more) | {Can.START_OTHER}
 
     @property
     def label(self) -> str:
-        return label(self.target.id, self.surface, self.version, self.profile)
+        own = label(self.target.id, self.surface, self.version, self.profile)
+        return own + THROUGH + self.through.label if self.through else own
 
     @property
     def argument(self) -> str:
         """What to type after `capdrill run` to get this setup again."""
         name = str(self.target.path or self.target.id)
-        return label(name, self.surface, self.version, self.profile)
+        own = label(name, self.surface, self.version, self.profile)
+        return own + THROUGH + self.through.argument if self.through else own
 
     @property
     def recipe(self) -> str:
         """A digest of how the agent is configured and started, whatever its version or folder."""
-        return self._digest(_canonical, self.section.launch, self.config, self.target.unknown_model)
+        own = self._digest(_canonical, self.section.launch, self.config, self.target.unknown_model)
+        if gateway := self.through:
+            return self._digest(_canonical, own, gateway.setup.recipe, gateway.lacks)
+        return own
 
     @property
     def full_recipe(self) -> str:
@@ -142,7 +190,9 @@ class TargetSetup:
     def slug(self, version: str) -> str:
         """The name of its evidence folder."""
         profile = () if self.profile == DEFAULT_PROFILE else (self.profile,)
-        return re.sub(r"[^\w.-]", "-", "-".join((self.target.id, self.surface, version, *profile)))
+        through = ("through", self.through.label) if self.through else ()
+        parts = self.target.id, self.surface, version, *profile, *through
+        return re.sub(r"[^\w.-]", "-", "-".join(parts))
 
 
 @dataclass(frozen=True)
