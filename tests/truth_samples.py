@@ -147,7 +147,7 @@ def ask_python(sources, vector):
     method, *arguments = vector["ask"]
     try:
         if method == "setups":
-            return {"setups": matrix.setups(vector["agent"])}
+            return {"setups": matrix.setups(vector["agent"], **vector.get("options", {}))}
         agent = matrix.agent(vector["agent"], **vector.get("setup", {}))
         if method in ("swap_plan", "instructions_file"):
             arguments = list(map(matrix.agent, arguments))

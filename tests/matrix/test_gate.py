@@ -252,10 +252,10 @@ def test_the_repeat_command_takes_its_options_from_the_evidence(capdrill, tmp_pa
 
 
 def test_a_newer_matrix_is_bad_input(capdrill, tmp_path):
-    (tmp_path / "matrix.json").write_text('{"format_version": 3, "targets": []}')
+    (tmp_path / "matrix.json").write_text('{"format_version": 4, "targets": []}')
     done = capdrill("gate", tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
-    assert "format 3 is newer" in done.stderr
+    assert "format 4 is newer" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -234,7 +234,7 @@ def test_a_folder_of_other_results_is_not_made_a_store(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "says"),
     [
-        ("store.json", '{"format_version": 2}', "format 2 is newer"),
+        ("store.json", '{"format_version": 3}', "format 3 is newer"),
         ("runs/*/*/*.json", '{"format_version": 1, "id": ', "not valid JSON"),
         ("runs/*/*/releases.txt", "1.0\n<<<<<<< HEAD\n", "releases.txt:2: a merge was left"),
     ],

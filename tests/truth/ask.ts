@@ -14,7 +14,7 @@ interface Vector {
 
 function ask(matrix: Matrix, { agent, ask: [method, ...given], setup, options }: Vector): unknown {
   try {
-    if (method === "setups") return { setups: matrix.setups(agent) };
+    if (method === "setups") return { setups: matrix.setups(agent, options) };
     const methods = matrix.agent(agent, setup) as unknown as Record<string, Function>;
     if (method === "swapPlan" || method === "instructionsFile") {
       given = given.map((name) => matrix.agent(name as string));

@@ -7,7 +7,7 @@ from samples import saved, target
 from stores import store_of
 from truth_samples import TARGETS, TODAY, mode
 
-from capdrill.truth.records import Cell
+from capdrill.truth.records import Cell, Through
 
 PIPELINE, LIST = "cat notes.txt | sort", "ls && touch chained.txt"
 OTHER_JOINS = dict.fromkeys(it for it in mode("asked") if re.search("[;|&\n]", it))
@@ -45,6 +45,16 @@ OLD = {
     "old-engine": {"engine": "core 1.0.0"},
     "old-root": {"root": True},
 }
+NO_FORK = {"fork_history": "it has no way to fork", "restore.mode": "it has no modes to set"}
+RELAYED = {"images": False, "interrupt": True, "resume": Cell(["load"], untried=("resume",))}
+BEHIND_GATEWAYS = [
+    target("relayed", cells={"images": True, "fork_history": ["fork"], "resume": ["resume"]}),
+    target("relayed", cells=RELAYED, through="acpx@0.19.1", not_offered=NO_FORK),
+    target("relayed", cells={"images": True, "interrupt": True}, through="acpx@0.20.0"),
+    target("relayed", cells={"images": True}, through=Through("acpx", "0.19.1", "strict")),
+    target("relayed", cells={"images": True}, through="fake:relay"),
+    target("only-relayed", cells={"images": True}, through="acpx@0.19.1"),
+]
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +68,7 @@ def vector_matrix(tmp_path_factory):
         for n, cells in enumerate(each)
     ]
     fresh += [run for run in HISTORY if run.id == "sparse"]
+    fresh += BEHIND_GATEWAYS
     old = [replace(target(name, cells={"images": False}), **OLD[name]) for name in OLD]
     return saved(
         tmp_path_factory.mktemp("vectors"),
@@ -69,5 +80,8 @@ def vector_matrix(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sources(vector_matrix, tmp_path_factory):
     """What a vector's `from` names."""
-    store = store_of(tmp_path_factory.mktemp("store"), *HISTORY, *random_runs())
+    twice = [replace(run, observed_on=TODAY) for run in BEHIND_GATEWAYS * 2]
+    as_released = {"cells": {"images": True}, "observed_on": "2026-03-01", "as_of": "2026-02-01"}
+    old = [target("long-relayed", through=gateway, **as_released) for gateway in (None, "acpx")]
+    store = store_of(tmp_path_factory.mktemp("store"), *HISTORY, *random_runs(), *twice, *old)
     return {"matrix": vector_matrix, "store": store}

@@ -91,7 +91,7 @@ def test_a_matrix_as_windows_saves_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 2', '"format_version": 3', "format 3 is newer"),
+        ('"format_version": 2', '"format_version": 4', "format 4 is newer"),
         ('"format_version": 2', '"format_version": true', "must be int"),
         ('"targets"', '"agents"', "'targets' is missing"),
         ('"value": true', '"value": "false"', r"targets\[0\].cells.images: the value does not"),

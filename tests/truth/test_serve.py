@@ -122,8 +122,8 @@ def test_it_follows_a_replaced_matrix_and_outlives_a_broken_one(tmp_path):
 
 
 def test_it_does_not_start_on_a_broken_matrix(tmp_path, capdrill):
-    (tmp_path / "matrix.json").write_text('{"format_version": 3}')
+    (tmp_path / "matrix.json").write_text('{"format_version": 4}')
     result = capdrill("serve", tmp_path, input="")
     assert result.returncode == 2
     assert result.stdout == ""
-    assert "format 3 is newer" in result.stderr
+    assert "format 4 is newer" in result.stderr

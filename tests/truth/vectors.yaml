@@ -598,3 +598,49 @@
 - {from: store, agent: at-times, setup: {version: 1.0.0}, ask: [supports, restore.mode],
   is: {state: unknown, reason: "came back in some drills"}}
 - {from: store, agent: redrilled, setup: {version: 1.0.0}, ask: [supports, images], is: "no"}
+
+# Through a gateway
+- {agent: relayed, ask: [supports, images], is: "yes"}
+- {agent: relayed, ask: [supports, interrupt], is: {state: unknown, reason: was not drilled}}
+- {agent: relayed, setup: {through: acpx@0.19.1}, ask: [supports, images],
+  is: {state: "no", reason: "relayed@1.0.0 --through acpx@0.19.1: images is false"}}
+- {agent: relayed, setup: {through: acpx@0.20.0}, ask: [supports, images], is: "yes"}
+- {agent: relayed, setup: {through: ACPX}, ask: [supports, interrupt], is: "yes"}
+- {agent: relayed, setup: {through: acpx}, ask: [supports, images],
+  is: {state: unknown, reason: "no for relayed@1.0.0 --through acpx@0.19.1 on linux"}}
+- {agent: relayed, setup: {through: acpx+strict}, ask: [supports, images], is: "yes"}
+- {agent: relayed, setup: {through: acpx@0.19.1+default}, ask: [supports, images], is: "no"}
+- {agent: relayed, setup: {through: acpx@0.21.0, infer: true, any_version: true},
+  ask: [supports, interrupt], is: {state: unknown, reason: "only through acpx@0.19.1, "}}
+- {agent: relayed, setup: {through: ""}, ask: [supports, images], is: unknown}
+- {agent: relayed, setup: {through: acpx@0.19.1}, ask: [clone_plan],
+  is: {way: null, answer: {state: unknown, reason: "not offered through the gateway: it has no way"}}}
+- {agent: relayed, setup: {through: acpx@0.19.1}, ask: [supports, resume, resume],
+  is: {state: unknown, reason: resume could not be tried}}
+- {agent: relayed, setup: {through: acpx@0.19.1}, ask: [resume_plan],
+  is: {way: load, set_again: [mode, model], unverified: [mode, model]}}
+- {agent: relayed, setup: {through: "fake:relay"}, ask: [supports, images],
+  is: {state: unknown, reason: come from a fake}}
+- {agent: relayed, setup: {through: "fake:relay"}, trust: {allow_fakes: true},
+  ask: [supports, images], is: "yes"}
+- {agent: only-relayed, ask: [supports, images],
+  is: {state: unknown, reason: "only through a gateway; name it with `through`: acpx@0.19.1"}}
+- {agent: only-relayed, ask: [setups], is: {setups: []}}
+- agent: only-relayed
+  ask: [setups]
+  options: {through: acpx}
+  is:
+    setups:
+      - {surface: acp, profile: default, model: scripted, platform: linux-x86_64, root: null,
+        version: 1.0.0, engine: null, through: acpx@0.19.1}
+- {agent: codex, setup: {through: acpx}, ask: [supports, images],
+  is: {state: unknown, reason: nor through any other gateway}}
+- {from: store, agent: relayed, ask: [supports, images], is: "yes"}
+- {from: store, agent: relayed, setup: {through: acpx@0.19.1}, ask: [supports, images], is: "no"}
+- {from: store, agent: relayed, setup: {through: acpx@0.19.1}, ask: [supports, fork_history],
+  is: {state: unknown, applies: true, reason: not offered through the gateway}}
+- {from: store, agent: relayed, setup: {through: acpx@0.19.1, version: 1.1.0, infer: true},
+  ask: [supports, fork_history], is: {state: unknown, reason: not offered through the gateway}}
+- {from: store, agent: long-relayed, setup: {version: 1.0.0}, ask: [supports, images], is: "yes"}
+- {from: store, agent: long-relayed, setup: {version: 1.0.0, through: acpx},
+  ask: [supports, images], is: {state: unknown, reason: stale}}

@@ -36,7 +36,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the diff that corrects agentspecs YAML to what was observed."""
-    choose = partial(results_for, results=Results.open(matrix), any_version=any_version)
+    direct = Results.open(matrix).through(None)
+    choose = partial(results_for, results=direct, any_version=any_version)
     plans = plan_sync(choose, claims, AgeLimit(max_age_days), any_version)
     if write:
         rewrite({plan.path: plan.content for plan in plans if plan.changes})

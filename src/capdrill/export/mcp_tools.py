@@ -46,6 +46,9 @@ class _SetupArguments(_Arguments):
     platform: str | None = None
     engine: str | None = None
     root: bool | None = None
+    through: str | None = Field(
+        None, description="A gateway, as ID or ID@VERSION. Left out, the agent itself."
+    )
 
     def setup(self) -> Setup:
         return cast(Setup, self.model_dump(include=set(_SetupArguments.model_fields)))
@@ -70,7 +73,7 @@ class ProviderToolCapabilities(_SetupArguments, McpTool):
     surface: str | None = Field(None, description="Left out, every drilled surface.")
 
     def answer(self, matrix: Matrix) -> Reply:
-        setups = matrix.setups(self.cli)
+        setups = matrix.setups(self.cli, through=self.through)
         drilled = [
             name for name in matrix.surfaces if any(one["surface"] == name for one in setups)
         ]

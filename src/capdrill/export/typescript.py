@@ -9,6 +9,7 @@ import json
 import re
 from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
@@ -27,7 +28,7 @@ from capdrill.truth import (
     vocabulary,
 )
 from capdrill.truth.fields import keys_of
-from capdrill.truth.records import Cell, DrilledSetup, TargetResult, rows_in
+from capdrill.truth.records import Cell, DrilledSetup, TargetResult, Through, rows_in
 from capdrill.truth.results import Results
 from capdrill.truth.rows import ROWS, Row
 
@@ -70,6 +71,7 @@ def _filled(declarations: str, results: Results) -> str:
         "MATRIX_FORMAT": document.FORMAT_VERSION,
         "STORE_FORMAT": store.FORMAT_VERSION,
         "TARGET_KEYS": _keys(TargetResult),
+        "THROUGH_KEYS": _keys(Through),
         "CELL_KEYS": _keys(Cell),
         "EXPORTED_ROWS": _meanings({name: it for name, it in rows.items() if it != ROWS.get(name)}),
         "SPARSE": results.sparse,
@@ -95,8 +97,9 @@ def _result(result: TargetResult) -> dict[str, Json]:
         row: _fields(cell, "value", "reason", "untried", "started")
         for row, cell in result.cells.items()
     }
-    others = "engine", "observed_on", "as_of", "row_days", "not_applicable"
-    return _fields(result, *DrilledSetup._fields, *others) | {"cells": cells}
+    through = result.through and asdict(result.through)
+    others = "engine", "observed_on", "as_of", "row_days", "not_applicable", "not_offered"
+    return _fields(result, *DrilledSetup._fields, *others) | {"cells": cells, "through": through}
 
 
 def _meanings(rows: Mapping[str, Row]) -> dict[str, Json]:

@@ -14,7 +14,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 from capdrill.core.jsondata import Json, dig
-from capdrill.matrix.diff import NOT_APPLICABLE, Change, Pair, Rank, row_changes
+from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED, Change, Pair, Rank, row_changes
 from capdrill.matrix.store_lists import RegistryListing, StoreLists
 from capdrill.truth.folding import release_order, settled
 from capdrill.truth.lineage import Lineage
@@ -165,7 +165,7 @@ def _is_open(change: Change, cell: Cell) -> bool:
 def _side(result: TargetResult, row: str) -> Json:
     """What the results of a span share. None is unknown."""
     if row not in result.cells:
-        return NOT_APPLICABLE
+        return NOT_OFFERED if row in result.not_offered else NOT_APPLICABLE
     cell = result.cells[row]
     return None if cell.value is None else (cell.value, cell.untried)
 
@@ -313,7 +313,8 @@ def _found_in(results: Results) -> Iterator[SourcedResult]:
         return
     for agent in results.agents:
         # Opened again for each agent, so that only one's runs are held in full.
-        for whole in tracked(Results.open(results.path), agent):
+        source = results if results.store is None else Results.open(results.path)
+        for whole in tracked(source, agent):
             runs = accumulate(whole.runs, lambda before, run: _sharing(run, before))
             timeline = Timeline(tuple(runs), whole.releases)
             yield from (SourcedResult(result, folder, timeline) for result in timeline.results)

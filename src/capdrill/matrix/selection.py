@@ -40,6 +40,7 @@ def find_result(results: Results, text: str) -> TargetResult:
         known = namesakes or {target.id for target in results.targets}
         hint = suggestion(text if namesakes else selector.name, known) if known else "It is empty."
         raise InputError(f"the matrix has no target {text!r}. {hint}")
+    found = [target for target in found if not target.through] or found
     found = [target for target in found if target.surface == "acp"] or found
     found = [target for target in found if target.profile == DEFAULT_PROFILE] or found
     if len(found) > 1:
@@ -69,7 +70,8 @@ def result_with_row(results: Results, text: str, row: str, engine: str | None) -
         raise InputError(f"{wanted} was not drilled with {engine}, only with {engines}")
     if results.sparse:
         fitting.sort(key=lambda it: (it.drilled(row), it.model != "live", release_order(it)))
-        fitting = list({(it.surface, it.profile, it.platform): it for it in fitting}.values())
+        newest = {(it.surface, it.profile, it.platform, not it.through): it for it in fitting}
+        fitting = list(newest.values())
     return find_result(Results.of(fitting) if fitting else results, text)
 
 

@@ -25,11 +25,13 @@ from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import MATRIX, latest_run
 from capdrill.matrix.store_lists import StoreLists
 from capdrill.truth.document import read_json
+from capdrill.truth.fields import Fields
 from capdrill.truth.folding import other_recipe
 from capdrill.truth.records import TargetResult
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row
 from capdrill.truth.store import (
+    DIRECT_FORMAT,
     FORMAT_VERSION,
     MARKER,
     ROWS_FOLDER,
@@ -39,11 +41,11 @@ from capdrill.truth.store import (
     is_store,
 )
 from capdrill.truth.versions import release_of
-from capdrill.truth.vocabulary import label
+from capdrill.truth.vocabulary import UNKNOWN_VERSION, label
 
 PROOFS_FOLDER, REPLACED_FOLDER = "evidence", "replaced"
 
-_VERSIONED = {"format_version": FORMAT_VERSION}
+_VERSIONED = {"format_version": DIRECT_FORMAT}
 _ATTRIBUTES = "# Two machines' lists merge by keeping the lines of both.\n*.txt merge=union\n"
 
 
@@ -69,8 +71,13 @@ def require_usable(folder: Path) -> None:
 def create(folder: Path) -> None:
     require_usable(folder)
     if not is_store(folder):
-        write_atomically(folder / MARKER, json_text({"format": "capdrill-store", **_VERSIONED}))
+        _mark(folder, DIRECT_FORMAT)
         write_atomically(folder / RUNS_FOLDER / ".gitattributes", _ATTRIBUTES)
+
+
+def _mark(folder: Path, version: int) -> None:
+    marker = {"format": "capdrill-store", "format_version": version}
+    write_atomically(folder / MARKER, json_text(marker))
 
 
 def as_stored(result: TargetResult) -> TargetResult:
@@ -100,7 +107,12 @@ def write_run(folder: Path, name: str, run: TargetResult) -> None:
         if not file.exists():
             _require_same_shape(file.parent, run.rows[row])
             write_atomically(file, json_text(described))
-    write_atomically(run_file(folder, name), json_text(target_json(run) | _VERSIONED))
+    stored = target_json(run) | _VERSIONED
+    if run.through:
+        # An older release would take the run for the agent's own, so it must refuse the store.
+        _mark(folder, FORMAT_VERSION)
+        stored["format_version"] = FORMAT_VERSION
+    write_atomically(run_file(folder, name), json_text(stored))
 
 
 def _require_same_shape(folder: Path, row: Row) -> None:
@@ -127,14 +139,18 @@ class Recipe(NamedTuple):
     kind: str
     model: str
     digest: str
+    # The gateway, in whichever version.
+    through: str = ""
 
     @classmethod
     def of(cls, run: TargetResult) -> "Recipe":
-        return cls(run.id, run.surface, run.profile, run.kind, run.model, run.recipe)
+        through = run.through.name if run.through else ""
+        return cls(run.id, run.surface, run.profile, run.kind, run.model, run.recipe, through)
 
     @property
     def label(self) -> str:
-        return label(self.id, self.surface, None, self.profile)
+        agent = label(self.id, self.surface, None, self.profile)
+        return f"{agent} --through {self.through}" if self.through else agent
 
     def clashes_with(self, other: "Recipe") -> bool:
         same_target = self._replace(digest=other.digest) == other
@@ -201,6 +217,8 @@ def read_addition(path: Path) -> Addition:
     for result in map(_observed, results.runs()):
         if not release_of(result.version):
             addition.left_out.append(f"{result.label}: its version is not known")
+        elif result.through and result.through.version == UNKNOWN_VERSION:
+            addition.left_out.append(f"{result.label}: the gateway's version is not known")
         elif not result.row_names:
             addition.left_out.append(f"{result.label}: nothing of it was observed")
         else:
@@ -236,8 +254,12 @@ def _is_new(file: Path, run: TargetResult) -> bool:
     """A run that was added while it was still going has fewer rows."""
     if not file.exists():
         return True
-    kept = read_json(str(file), lambda it: {*it.named("cells"), *it.text_by_key("not_applicable")})
-    return run.row_names > kept
+    return run.row_names > read_json(str(file), _row_names)
+
+
+def _row_names(run: Fields) -> set[str]:
+    absent = *run.text_by_key("not_applicable"), *run.text_by_key("not_offered")
+    return {*run.named("cells"), *absent}
 
 
 def _copied(run: TargetResult, source: Path, folder: Path, name: str) -> Iterator[tuple[str, str]]:

@@ -22,7 +22,7 @@ def known_losses(matrix: Results, agent: Connection | None) -> dict[str, Json]:
     if not agent or not agent.version:
         return nothing | {"reason": "the agent did not state its version"}
     names = {name.lower() for name in (agent.package, PurePath(agent.program or "").name) if name}
-    same = [t for t in matrix.targets if t.kind == "real" and names & _names_of(t)]
+    same = [t for t in matrix.through(None).targets if t.kind == "real" and names & _names_of(t)]
     exact = [t for t in same if (t.version, t.surface) == (agent.version, agent.surface)]
     if not exact:
         others = f"; it has {a_few((t.label for t in same), ', ')}" if same else ""

@@ -83,6 +83,8 @@ def without_value(result: TargetResult, row: str) -> Answer | None:
     if row in result.not_applicable:
         reason = reasons.NOT_APPLICABLE.format(row=row, why=result.not_applicable[row])
         return Answer(State.UNKNOWN, reason, applies=False)
+    if row in result.not_offered:
+        return unknown(reasons.NOT_OFFERED.format(row=row, why=result.not_offered[row]))
     if row not in result.cells:
         return unknown(reasons.NOT_DRILLED.format(row=row))
     if result.cells[row].value is None:

@@ -74,7 +74,7 @@ def _settled_release(runs: Sequence[TargetResult]) -> TargetResult:
     """Each row keeps its own days, and the row that was seen longest ago speaks for the whole."""
     if len(runs) == 1:
         return runs[0]
-    rows = sorted({row for run in runs for row in (*run.cells, *run.not_applicable)})
+    rows = sorted({row for run in runs for row in run.row_names if run.drilled(row)})
     counted = {row: runs_behind(runs, row) for row in rows}
     used = [run for behind in counted.values() for run in behind] or runs
     latest = max(used, key=lambda run: (run.observed_on, run.observed_at, run.recipe))
@@ -99,20 +99,25 @@ def _folded(
     objection: str = "",
 ) -> TargetResult:
     """`whole`, with what the runs that count for each row saw. An objection disputes each cell."""
-    cells, absent = {}, {}
+    cells, absent, not_offered = {}, {}, {}
     for row, behind in counted.items():
         seen = [run.cells[row] for run in behind if row in run.cells]
-        whys = [run.not_applicable[row] for run in behind if row not in run.cells]
-        if whys and not any(cell.value is not None or cell.disputed for cell in seen):
+        whys = [run.not_applicable[row] for run in behind if row in run.not_applicable]
+        lacks = [run.not_offered[row] for run in behind if row in run.not_offered]
+        observed = any(cell.value is not None or cell.disputed for cell in seen)
+        if lacks and not observed:
+            not_offered[row] = min(lacks)
+        elif whys and not observed:
             absent[row] = min(whys)
         elif seen:
-            clash = reasons.OBSERVED_AND_ABSENT if whys else ""
+            clash = reasons.OBSERVED_AND_ABSENT if whys or lacks else ""
             cells[row] = merged_cell(seen, objection or clash)
     found = {run.resumes for run in runs}
     whole = replace(
         whole,
         cells=cells,
         not_applicable=absent,
+        not_offered=not_offered,
         isolation=weakest_isolation(run.isolation for run in runs),
         resumes=next((fact for fact in (Resumes.AT_TIMES, Resumes.NEVER) if fact in found), None),
         notes=tuple(sorted({note for run in runs for note in run.notes})),
@@ -159,7 +164,8 @@ def contradicted_rows(target: TargetResult) -> list[str]:
     others = ["native"] if target.surface in ACP_SURFACES else []
     came_back = known.get("resume", others) != others or any(row in known for row in RESTORES)
     if target.resumes is Resumes.AT_TIMES or (came_back and target.resumes is Resumes.NEVER):
-        return [row for row in REST_ON_A_RESUME if target.drilled(row)]
+        offered = (row for row in REST_ON_A_RESUME if row not in target.not_offered)
+        return list(filter(target.drilled, offered))
     return []
 
 

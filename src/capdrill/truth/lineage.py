@@ -76,7 +76,9 @@ class Backing(NamedTuple):
         found = []
         for result in self.results:
             day, as_of = result.row_days.get(row, (result.observed_on, result.as_of))
-            found.append(Dated(result, day, lasts=bool(as_of) and self.basis != "carried"))
+            # The day fixes the agent's dependencies, and not those of a gateway.
+            lasts = bool(as_of) and self.basis != "carried" and not result.through
+            found.append(Dated(result, day, lasts))
         return found
 
 
@@ -208,7 +210,8 @@ def with_engine(results: Sequence[TargetResult], text: str | None) -> list[Targe
 
 def _whole_cell(result: TargetResult, row: str) -> Answer:
     cell = result.cells.get(row)
-    return Answer(State.YES, "", cell.value if cell else None, applies=cell is not None)
+    applies = row not in result.not_applicable
+    return Answer(State.YES, "", cell.value if cell else None, applies)
 
 
 def _told_from(result: TargetResult, other: TargetResult) -> str:

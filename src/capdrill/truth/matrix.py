@@ -8,6 +8,7 @@ from capdrill.truth.agent import Agent, check_type, check_word
 from capdrill.truth.answer import Answer
 from capdrill.truth.lineage import AgeLimit
 from capdrill.truth.question import PARTS, Query, Setup
+from capdrill.truth.records import TargetResult
 from capdrill.truth.results import Results
 from capdrill.truth.store import READ_WHOLE
 from capdrill.truth.vocabulary import MAX_AGE_DAYS, MODELS, agent_id
@@ -34,13 +35,15 @@ class Matrix:
         """Whether the row has one of its good values, or the value that is named."""
         return self.agent(agent, **setup).supports(row, value)
 
-    def setups(self, agent: str) -> list[Setup]:
+    def setups(self, agent: str, *, through: str | None = None) -> list[Setup]:
         """The setups in which an agent was drilled, each as `agent` and `supports` take it."""
         check_type("agent", agent, str, "a name")
+        self._check_setup({"through": through})
         return [
-            cast(Setup, {part: getattr(result, part) for part in PARTS})
+            _setup_of(result)
             for result in self._results.settled(agent_id(agent))
-            if result.id.lower() == agent_id(agent) and (self._allow_fakes or not result.fake)
+            if result.id.lower() == agent_id(agent) and result.is_through(through)
+            if self._allow_fakes or not result.fake
         ]
 
     def _check_setup(self, setup: Setup) -> None:
@@ -55,6 +58,11 @@ class Matrix:
                 check_type(part, given, str, "a string")
             if part in words:
                 check_word(part, given, words[part])
+
+
+def _setup_of(result: TargetResult) -> Setup:
+    setup = cast(Setup, {part: getattr(result, part) for part in PARTS})
+    return setup | {"through": str(result.through)} if result.through else setup
 
 
 def load(

@@ -29,7 +29,7 @@ from capdrill.truth.reasons import a_few
 from capdrill.truth.records import TargetResult, grouped
 from capdrill.truth.results import Results
 from capdrill.truth.versions import place, release_of, versions_in, words_in
-from capdrill.truth.vocabulary import DEFAULT_PROFILE, label
+from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 
 class Setup(TypedDict, total=False):
@@ -42,6 +42,8 @@ class Setup(TypedDict, total=False):
     root: bool | None
     version: str | None
     engine: str | None
+    # ID[@VERSION][+PROFILE] of a gateway that was drilled. Left out, only direct results answer.
+    through: str | None
     # If a row was not drilled in `version`, let the nearest versions speak for it.
     infer: bool
     # If `version` was never drilled, let all the versions that were speak for it.
@@ -49,7 +51,7 @@ class Setup(TypedDict, total=False):
 
 
 # The keywords that name a field of a result, in the order in which they narrow the results.
-PARTS = tuple(key for key in Setup.__annotations__ if key not in ("infer", "any_version"))
+PARTS = ("surface", "profile", "model", "platform", "root", "version", "engine")
 DEFAULTS = {"surface": "acp", "profile": DEFAULT_PROFILE, "model": "scripted"}
 # How the command line and the reports join these parts to an agent's name.
 MARKS = {"/": "surface", "@": "version", "+": "profile"}
@@ -120,13 +122,23 @@ class Query:
         return self._usable([Dated(result, result.observed_on, False) for result in results])
 
     @cached_property
-    def _in_setup(self) -> list[TargetResult]:
-        """The results of the setup, in every version and with every engine. Raises Unbacked."""
-        results = self.results.settled(self.agent)
+    def _on_route(self) -> list[TargetResult]:
+        """The agent's results through the gateway, or its direct ones. Raises Unbacked."""
+        results, wanted = self.results.settled(self.agent), self.setup.get("through")
         results = [result for result in results if result.id.lower() == self.agent]
         if not results:
             raise Unbacked(_no_such_agent(self.agent))
-        results = [result for result in results if self.allow_fakes or not result.fake]
+        if fit := [result for result in results if result.is_through(wanted)]:
+            return fit
+        drilled = a_few((str(result.through) for result in results if result.through), ", ")
+        reason = reasons.OTHER_GATEWAY if drilled else reasons.NO_GATEWAY
+        reason = reasons.ONLY_THROUGH if wanted is None else reason
+        raise Unbacked(reason.format(agent=self.agent, wanted=wanted, drilled=drilled))
+
+    @cached_property
+    def _in_setup(self) -> list[TargetResult]:
+        """The results of the setup, in every version and with every engine. Raises Unbacked."""
+        results = [result for result in self._on_route if self.allow_fakes or not result.fake]
         if not results:
             raise Unbacked(reasons.ONLY_FAKES.format(agent=self.agent))
         for part in PARTS:
@@ -247,7 +259,7 @@ class Query:
         if not engines or at_version(adapter, version) or "acp" in words_in(text):
             return False
         inner = {engine.rpartition(" ")[2] for engine in engines}
-        for result in self.results.settled(self.agent):
+        for result in self._on_route:
             if not result.engine and result.surface != adapter[0].surface:
                 inner.add(result.version)
         names = words_in(" ".join([self.agent, *engines])) - words_in(f"v {version}")
@@ -273,7 +285,7 @@ class Query:
             return template.format(reason=reason, versions=versions)
         if self._is_engines(text, version, results):
             reason = reasons.ENGINES_VERSION.format(reason=reason, version=version)
-        having = {each.surface for each in at_version(self.results.settled(self.agent), version)}
+        having = {each.surface for each in at_version(self._on_route, version)}
         others = " or ".join(f'surface="{it}"' for it in sorted(having - {results[0].surface}))
         return (
             reasons.ON_OTHER_SURFACES.format(reason=reason, surfaces=others) if others else reason
@@ -305,7 +317,7 @@ def _neighbours(
 
 
 def _parts(result: TargetResult) -> tuple[object, ...]:
-    return tuple(getattr(result, part) for part in PARTS)
+    return result.through, *(getattr(result, part) for part in PARTS)
 
 
 def _no_such_agent(agent: str) -> str:
@@ -318,7 +330,7 @@ def _no_such_agent(agent: str) -> str:
 
 
 def _located(result: TargetResult, *, versioned: bool = True) -> str:
-    name = label(result.id, result.surface, result.version if versioned else None, result.profile)
+    name = (result if versioned else replace(result, version="")).full_label
     where = reasons.LOCATED.format(target=name, platform=result.platform)
     return reasons.AS_ROOT.format(where=where) if result.root else where
 

@@ -10,6 +10,9 @@ from collections.abc import Iterable
 NO_AGENT = "the matrix has no agent {agent}"
 NAME_THE_PARTS = "{reason}; ask about {agent} with {keywords}"
 ONLY_FAKES = "the results for {agent} come from a fake"
+ONLY_THROUGH = "{agent} was drilled only through a gateway; name it with `through`: {drilled}"
+NO_GATEWAY = "{agent} was not drilled through {wanted}, nor through any other gateway"
+OTHER_GATEWAY = "{agent} was not drilled through {wanted}, only through {drilled}"
 OTHER_SETUP = "{agent} was not drilled with {part} {wanted}, only with {drilled}"
 ENGINE_SPELLING = "{reason}; an engine is written as its name, a space and its version"
 NO_VERSION = "{reason}; that is no version"
@@ -54,6 +57,7 @@ MORE = "{count} more"
 
 # One cell.
 NOT_APPLICABLE = "{row} does not apply: {why}"
+NOT_OFFERED = "{row} is not offered through the gateway: {why}"
 NOT_DRILLED = "{row} was not drilled"
 CELL_UNKNOWN = "{row} is unknown: {why}"
 NONE_GIVEN = "no reason given"

@@ -100,6 +100,11 @@ class Through:
         return vocabulary.label(self.id, None, self.version, self.profile)
 
     @property
+    def name(self) -> str:
+        """ID[+PROFILE], which stands for the gateway in every version."""
+        return vocabulary.label(self.id, None, None, self.profile)
+
+    @property
     def label(self) -> str:
         """The gateway as `--through` takes it."""
         typed = not self.fake and self.version != vocabulary.UNKNOWN_VERSION
@@ -208,9 +213,14 @@ class TargetResult:
     @property
     def label(self) -> str:
         """The target as `capdrill run` takes it."""
+        return " ".join(self.label_words)
+
+    @property
+    def label_words(self) -> tuple[str, ...]:
+        """The label as the words of a command: the agent, and then any gateway."""
         typed = self.kind == "real" and self.version != vocabulary.UNKNOWN_VERSION
         agent = vocabulary.label(self.id, self.surface, self.version if typed else "", self.profile)
-        return f"{agent} --through {self.through.label}" if self.through else agent
+        return (agent, "--through", self.through.label) if self.through else (agent,)
 
     @property
     def full_label(self) -> str:

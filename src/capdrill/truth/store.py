@@ -18,7 +18,9 @@ from capdrill.truth.fields import Fields
 from capdrill.truth.records import TargetResult
 from capdrill.truth.rows.described import KnownRows
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Only a run through a gateway, and the marker of a store that has one, are of the newer format.
+DIRECT_FORMAT = 1
 MARKER, ROWS_FOLDER, RUNS_FOLDER = "store.json", "rows", "runs"
 # `load` reads a store of more runs than this agent by agent.
 READ_WHOLE = 500

@@ -46,6 +46,8 @@ export function doubted(answer: Answer, reason: string, value: Value | null = nu
 export function withoutValue(result: Result, row: Row): Answer | undefined {
   const why = own(result.not_applicable, row);
   if (why !== undefined) return { ...unknown(say("NOT_APPLICABLE", { row, why })), applies: false };
+  const lack = own(result.not_offered, row);
+  if (lack !== undefined) return unknown(say("NOT_OFFERED", { row, why: lack }));
   const cell = own(result.cells, row);
   if (!cell) return unknown(say("NOT_DRILLED", { row }));
   if (cell.value !== null) return undefined;

@@ -59,6 +59,7 @@ export declare const MATRIX_FORMAT: number;
 export declare const STORE_FORMAT: number;
 export declare const READ_WHOLE: number;
 export declare const TARGET_KEYS: Record<string, Key>;
+export declare const THROUGH_KEYS: Record<string, Key>;
 export declare const CELL_KEYS: Record<string, Key>;
 
 // The matrix or store that is exported

@@ -1,12 +1,12 @@
 // The reader of matrix.json. It refuses what is damaged, and takes what is merely new to it.
 
 import { distinct, isRecord, mapValues, own } from "./collections.js";
-import { CELL_KEYS, MATRIX_FORMAT, SETUP, TABLE, TARGET_KEYS } from "./data.js";
+import { CELL_KEYS, MATRIX_FORMAT, SETUP, TABLE, TARGET_KEYS, THROUGH_KEYS } from "./data.js";
 import { label } from "./question.js";
 import { say } from "./reasons.js";
 import {
   type Cell, type Key, type Result, type Results, resultsOf, type RowMeaning, rowNames, type Rows,
-  type Shape, type Value,
+  type Shape, type Through, type Value,
 } from "./records.js";
 
 /** The matrix or store cannot be read. The message names the file, the place and the cause. */
@@ -175,12 +175,18 @@ export function readDocument(root: Fields): Results {
 export function readRun(entry: Fields, meant: KnownRows): Run {
   const plain = readKeys(entry, TARGET_KEYS) as Run;
   const cells = mapValues(named(entry, "cells"), (cell, row) => readCell(row, cell, meant));
-  const run = { ...plain, cells, engine: plain.engine || null };
+  const run = { ...plain, cells, engine: plain.engine || null, through: readThrough(entry) };
   // A row without a description and without a value is still a row.
   for (const row of [...rowNames(run), ...texts(entry, "in_other_shards")]) {
     meant.rows[row] ??= bareRow("text");
   }
   return run;
+}
+
+function readThrough(target: Fields): Through | null {
+  const gateway = own(target.value, "through");
+  if (gateway == null) return null;
+  return readKeys(fieldsOf(gateway, `${target.where}through.`), THROUGH_KEYS) as Through;
 }
 
 function readCell(row: string, entry: Fields, meant: KnownRows): StoredCell {

@@ -5,6 +5,7 @@ import {
 } from "./collections.js";
 import { ACP_SURFACES, REST_ON_A_RESUME, RESTORES, SETUP } from "./data.js";
 import { releaseKey, type Run, type StoredCell } from "./document.js";
+import { gatewayOf } from "./question.js";
 import { say, shown } from "./reasons.js";
 import { type Cell, drilled, type Grid, type Result, rowNames, type Value } from "./records.js";
 import { engineVersion, order } from "./versions.js";
@@ -13,7 +14,7 @@ import { engineVersion, order } from "./versions.js";
 export function settled(runs: Run[]): Result[] {
   return sortedBy(grouped(runs, releaseKey).map(asOne), (it) => {
     const engine = order(engineVersion(it.engine ?? ""));
-    const setup = SETUP.map((part) => String(it[part]));
+    const setup = SETUP.map((part) => (part === "through" ? gatewayOf(it) : String(it[part])));
     return [it.id, it.surface, order(it.version), engine, ...setup];
   });
 }
@@ -36,11 +37,13 @@ function asOne(runs: Run[]): Result {
   const behind = names.map((row) => ({ row, by: runsBehind(runs, row) }));
   const cells: [string, Cell][] = [];
   const absent: [string, string][] = [];
+  const notOffered: [string, string][] = [];
   for (const { row, by } of behind) {
     const seen = by.flatMap((run) => own(run.cells, row) ?? []);
-    const [why] = by.flatMap((run) => (own(run.cells, row) ? [] : run.not_applicable[row]!)).sort();
+    const [lack] = by.flatMap((run) => own(run.not_offered, row) ?? []).sort();
+    const why = lack ?? by.flatMap((run) => own(run.not_applicable, row) ?? []).sort()[0];
     if (why !== undefined && !seen.some((cell) => cell.value !== null || cell.disputed)) {
-      absent.push([row, why]);
+      (lack === undefined ? absent : notOffered).push([row, why]);
     } else {
       cells.push([row, mergedCell(seen, why === undefined ? "" : say("OBSERVED_AND_ABSENT"))]);
     }
@@ -53,6 +56,7 @@ function asOne(runs: Run[]): Result {
     ...runs[0]!,
     cells: Object.fromEntries(cells),
     not_applicable: Object.fromEntries(absent),
+    not_offered: Object.fromEntries(notOffered),
     observed_on: oldest(0) ?? latest(runs, "observed_on"),
     as_of: oldest(1) ?? "",
     row_days: Object.fromEntries(days),
@@ -69,7 +73,8 @@ function withoutContradictions(result: Result, resumes: unknown[]): Result {
   const cameBack = resumed || RESTORES.some(value);
   if (!resumes.includes("at_times") && !(cameBack && resumes.includes("never"))) return result;
   const [cells, absent] = [{ ...result.cells }, { ...result.not_applicable }];
-  for (const row of REST_ON_A_RESUME.filter((name) => drilled(result, name))) {
+  const offered = REST_ON_A_RESUME.filter((name) => own(result.not_offered, name) === undefined);
+  for (const row of offered.filter((name) => drilled(result, name))) {
     cells[row] = { value: null, reason: say("RESUMES_AT_TIMES"), untried: [], started: {} };
     delete absent[row];
   }

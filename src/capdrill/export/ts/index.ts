@@ -8,8 +8,8 @@ import {
 } from "./data.js";
 import { parseJson, readDocument } from "./document.js";
 import type { Trust } from "./lineage.js";
-import { type Setup, trusted } from "./question.js";
-import { type Results, resultsOf } from "./records.js";
+import { gatewayOf, isThrough, type Setup, trusted } from "./question.js";
+import { type Result, type Results, resultsOf } from "./records.js";
 import { readPath } from "./store.js";
 
 export type { Agent, ClonePlan, Likeness, ResumePlan, SwapPlan, UsagePlan } from "./agent.js";
@@ -25,7 +25,7 @@ export interface Matrix {
   agent(name: string, setup?: Setup): Agent;
   supports(agent: string, row: Row, options?: Setup & { value?: string | boolean }): Answer;
   /** The setups in which an agent was drilled, each as `agent` and `supports` take it. */
-  setups(agent: string): Setup[];
+  setups(agent: string, options?: Pick<Setup, "through">): Setup[];
 }
 
 /** On Node: a matrix.json, a store.json, or the folder that holds one. Rejects with MatrixError. */
@@ -61,11 +61,19 @@ function matrixOf(source: Results, trust: Trust): Matrix {
   return {
     agent,
     supports: (name, row, { value, ...setup } = {}) => agent(name, setup).supports(row, value),
-    setups: (name) =>
-      ofAgent(agentId(name))
-        .filter((result) => trusted(result, trust))
-        .map((result) => Object.fromEntries(PARTS.map((part) => [part, result[part]])) as Setup),
+    setups(name, options = {}) {
+      checkOptions(options, ["through"]);
+      checkSetup(options, surfaces);
+      return ofAgent(agentId(name))
+        .filter((result) => isThrough(result, options.through) && trusted(result, trust))
+        .map(setupOf);
+    },
   };
+}
+
+function setupOf(result: Result): Setup {
+  const setup = Object.fromEntries(PARTS.map((part) => [part, result[part]])) as Setup;
+  return result.through ? { ...setup, through: gatewayOf(result) } : setup;
 }
 
 function agentId(name: string): string {
@@ -92,7 +100,7 @@ function checkTrust(trust: Trust): void {
 
 function checkSetup(setup: Setup, surfaces: string[]): void {
   for (const [part, given] of Object.entries(setup)) {
-    checkWord("part of a setup", part, [...PARTS, "anyVersion", "infer"]);
+    checkWord("part of a setup", part, [...PARTS, "through", "anyVersion", "infer"]);
     const flag = part === "root" || part === "anyVersion" || part === "infer";
     if (given != null) checkType(part, given, flag ? "boolean" : "string");
   }

@@ -11,7 +11,7 @@ import {
   type Trust, Unbacked, withEngine,
 } from "./lineage.js";
 import { aFew, say, shown } from "./reasons.js";
-import { drilled, type Result, type Value } from "./records.js";
+import { drilled, type Result, type Through, type Value } from "./records.js";
 import { engineVersion, inOrder, place, releaseOf, versionsIn, wordsIn } from "./versions.js";
 
 /** How the gateway runs the agent. Results that fit must all agree, or the answer is unknown. */
@@ -23,6 +23,8 @@ export interface Setup {
   platform?: string | null | undefined;
   engine?: string | null | undefined;
   root?: boolean | null | undefined;
+  /** ID[@VERSION][+PROFILE] of a gateway that was drilled. Left out, only direct results answer. */
+  through?: string | null | undefined;
   /** If `version` was never drilled, let the versions that were speak for it. */
   anyVersion?: boolean | undefined;
   /** If a row was not drilled in `version`, let the nearest versions speak for it. */
@@ -83,13 +85,32 @@ export function nearby(query: Query, row: Row): Result[] {
 }
 
 export function trusted(result: Result, trust: Trust): boolean {
-  return trust.allowFakes || !(result.kind === "fake" || result.id.startsWith(FAKE_PREFIX));
+  const named = [result.id, gatewayOf(result)].some((name) => name.startsWith(FAKE_PREFIX));
+  return trust.allowFakes || !(result.kind === "fake" || named);
+}
+
+/** Whether a result is through the gateway of that name, or without a name whether it is direct. */
+export function isThrough({ through }: Result, name: string | null | undefined): boolean {
+  if (through === null || name == null) return through === null && name == null;
+  const profiles = [`+${through.profile}`, marked("+", through.profile, DEFAULTS["profile"])];
+  const releases = [through.id, `${through.id}@${through.version}`];
+  const names = releases.flatMap((it) => profiles.map((profile) => (it + profile).toLowerCase()));
+  return names.includes(name.toLowerCase());
+}
+
+/** The agent's results through the gateway, or its direct ones. */
+function onRoute({ agent, results, setup: { through: wanted } }: Query): Result[] {
+  if (results.length === 0) throw new Unbacked(noSuchAgent(agent));
+  const fit = results.filter((result) => isThrough(result, wanted));
+  if (fit.length > 0) return fit;
+  const others = aFew(results.map(gatewayOf).filter(Boolean), ", ");
+  const reason = wanted == null ? "ONLY_THROUGH" : others ? "OTHER_GATEWAY" : "NO_GATEWAY";
+  throw new Unbacked(say(reason, { agent, wanted, drilled: others }));
 }
 
 /** The results of the setup, in every version and with every engine. */
 function inSetup(query: Query): Result[] {
-  if (query.results.length === 0) throw new Unbacked(noSuchAgent(query.agent));
-  let results = query.results.filter((result) => trusted(result, query.trust));
+  let results = onRoute(query).filter((result) => trusted(result, query.trust));
   if (results.length === 0) throw new Unbacked(say("ONLY_FAKES", { agent: query.agent }));
   for (const part of PARTS.filter((name) => name !== "version" && name !== "engine")) {
     const wanted = query.setup[part] ?? DEFAULTS[part];
@@ -176,12 +197,15 @@ function fresh(query: Query, { basis, results }: Backing, row: Row): Backing {
   const newest = new Map(inOrderOfVersion.map((it) => [lineageOf(it), place(it.version)]));
   const dates = results.map((result) => {
     const [day, asOf] = own(result.row_days ?? {}, row) ?? [result.observed_on, result.as_of];
+    // The day fixes the agent's dependencies, and not those of a gateway.
+    const lasts = asOf !== "" && !result.through;
     // A store's past is old by nature, and can only take an answer away.
     const past = query.sparse && place(result.version) !== newest.get(lineageOf(result));
-    return { result, day, fault: ageFault(query.trust, day, ofOneVersion ? asOf !== "" : past) };
+    return { result, day, fault: ageFault(query.trust, day, ofOneVersion ? lasts : past) };
   });
   const usable = dates.filter(({ fault }) => !fault).map(({ result }) => result);
-  const renewed = (r: Result) => usable.some((one) => PARTS.every((p) => one[p] === r[p]));
+  const renewed = (r: Result) =>
+    usable.some((one) => same(one.through, r.through) && PARTS.every((p) => one[p] === r[p]));
   const outdated = dates.find(({ result, fault }) => fault && !renewed(result));
   if (!outdated) return { basis, results: usable };
   const reason = say("OUTDATED", { ...outdated, where: located(outdated.result) });
@@ -194,7 +218,7 @@ function isEngines(query: Query, text: string, version: string, adapter: Result[
   const words = wordsIn(text);
   if (engines.length === 0 || atVersion(adapter, version).length > 0) return false;
   if (words.includes("acp")) return false;
-  const bare = query.results.filter((it) => !it.engine && it.surface !== adapter[0]!.surface);
+  const bare = onRoute(query).filter((it) => !it.engine && it.surface !== adapter[0]!.surface);
   const inner = [...engines.map(engineVersion), ...bare.map((result) => result.version)];
   const names = wordsIn([query.agent, ...engines].join(" "));
   if (words.some((word) => names.includes(word) && !wordsIn(`v ${version}`).includes(word))) {
@@ -217,7 +241,7 @@ function noSuchVersion(query: Query, text: string, version: string | null, all: 
     return say(versions ? "SEVERAL_VERSIONS" : "NO_VERSION", { reason, versions });
   }
   if (isEngines(query, text, version, all)) reason = say("ENGINES_VERSION", { reason, version });
-  const having = distinct(atVersion(query.results, version).map((result) => result.surface));
+  const having = distinct(atVersion(onRoute(query), version).map((result) => result.surface));
   const others = having.filter((surface) => surface !== all[0]!.surface).sort();
   const surfaces = others.map((surface) => `surface="${surface}"`).join(" or ");
   return surfaces ? say("ON_OTHER_SURFACES", { reason, surfaces }) : reason;
@@ -252,10 +276,22 @@ function lineageOf(result: Result): string {
   return JSON.stringify(SETUP.map((part) => (part === "version" ? "" : result[part])));
 }
 
-export function label({ id, surface, version, profile }: Result): string {
-  const marked = (mark: string, word: string, usual = "") => (word === usual ? "" : mark + word);
-  const where = marked("/", surface, DEFAULTS["surface"]);
-  return id + where + marked("@", version) + marked("+", profile, DEFAULTS["profile"]);
+export function label(result: Result): string {
+  const agent = result.id + marked("/", result.surface, DEFAULTS["surface"]) + marksOf(result);
+  return agent + marked(" --through ", gatewayOf(result));
+}
+
+/** ID@VERSION[+PROFILE] of a result's gateway. Empty for a direct result. */
+export function gatewayOf({ through }: Result): string {
+  return through ? through.id + marksOf(through) : "";
+}
+
+function marksOf({ version, profile }: Result | Through): string {
+  return marked("@", version) + marked("+", profile, DEFAULTS["profile"]);
+}
+
+function marked(mark: string, word: string, usual = ""): string {
+  return word === usual ? "" : mark + word;
 }
 
 function located(result: Result): string {

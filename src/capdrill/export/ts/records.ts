@@ -21,6 +21,13 @@ export interface Cell {
   started: Record<string, Record<string, boolean>>;
 }
 
+/** The gateway that an agent was driven through. */
+export interface Through {
+  id: string;
+  version: string;
+  profile: string;
+}
+
 export interface Result {
   id: string;
   surface: string;
@@ -31,12 +38,14 @@ export interface Result {
   model: string;
   platform: string;
   root: boolean | null;
+  through: Through | null;
   observed_on: string;
   as_of: string;
   /** Where it stands for several runs: each row's own `observed_on` and `as_of`. */
   row_days?: Record<string, [string, string]>;
   cells: Record<string, Cell>;
   not_applicable: Record<string, string>;
+  not_offered: Record<string, string>;
 }
 
 /** The results of a matrix or a store. */
@@ -62,9 +71,10 @@ export function resultsOf(all: Result[], rows: Rows, sparse: boolean): Results {
 }
 
 export function drilled(result: Result, row: string): boolean {
-  return own(result.cells, row) !== undefined || own(result.not_applicable, row) !== undefined;
+  const absent = own(result.not_applicable, row) ?? own(result.not_offered, row);
+  return (own(result.cells, row) ?? absent) !== undefined;
 }
 
 export function rowNames(result: Result): string[] {
-  return [...Object.keys(result.cells), ...Object.keys(result.not_applicable)];
+  return [result.cells, result.not_applicable, result.not_offered].flatMap(Object.keys);
 }
