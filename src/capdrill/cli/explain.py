@@ -6,12 +6,13 @@ import typer
 
 from capdrill.cli.layout import Layout
 from capdrill.cli.options import JsonFlag, MatrixArgument
-from capdrill.cli.show import PlatformOption
+from capdrill.cli.show import PlatformOption, ThroughOption
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import row_named
 from capdrill.matrix.file import open_results
 from capdrill.matrix.selection import on_platform, result_with_row
+from capdrill.matrix.through import ThroughPair, direct_half
 from capdrill.reports.bug_report import bug_report
 from capdrill.reports.explain import (
     ExplainedCell,
@@ -21,6 +22,7 @@ from capdrill.reports.explain import (
 )
 from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import run_command
+from capdrill.reports.side_by_side import SideBySide
 from capdrill.reports.terminal import echo
 from capdrill.targets.shipped import built_in_names
 from capdrill.truth.records import Cell, TargetResult, rows_in
@@ -30,6 +32,7 @@ def command(
     path: MatrixArgument,
     name: Annotated[str, typer.Argument(metavar="TARGET", help="For example: codex/cli.")],
     row: Annotated[str, typer.Argument(metavar="ROW", help="For example: resume.")],
+    through: ThroughOption = None,
     platform: PlatformOption = None,
     engine: Annotated[
         str | None, typer.Option(help="This engine of the version, and not its newest.")
@@ -45,17 +48,21 @@ def command(
         raise InputError("--json and --format markdown cannot be used together")
     matrix = open_results(path)
     row = row_named(row, rows_in(matrix.targets)).name
-    target = result_with_row(on_platform(matrix, platform), name, row, engine)
+    target = result_with_row(on_platform(matrix.through(through), platform), name, row, engine)
     cell = _cell(target, row)
     drilled = read_drilled(Path(matrix.folder), cell.evidence)
     disputed = (each for each in disagreements_of(target, matrix.targets) if each.row == row)
     explained = ExplainedCell(target, row, cell, drilled, next(disputed, None))
+    beside = None
+    if through and (direct := direct_half(target, matrix.targets)):
+        beside = SideBySide(ThroughPair(direct, target), row, Path(matrix.folder))
     if as_json:
-        print(json_text(explanation_json(explained)), end="")
+        comparison = {"comparison": beside.to_json()} if beside else {}
+        print(json_text(explanation_json(explained) | comparison), end="")
     elif format is Layout.MARKDOWN:
         print(bug_report(explained, _package(explained)), end="")
     else:
-        echo(explanation_lines(explained))
+        echo(explanation_lines(explained, beside.lines() if beside else ()))
 
 
 def _package(explained: ExplainedCell) -> str:
@@ -64,7 +71,7 @@ def _package(explained: ExplainedCell) -> str:
 
     target, evidence = explained.target, explained.drilled.evidence
     given = evidence.repeat[:1] if evidence else ()
-    if target.id in built_in_names() and given == (target.label,):
+    if target.id in built_in_names() and given == target.label_words[:1]:
         with suppress(InputError):
             shipped = built_in(target.id)
             section = shipped.surfaces.get(target.surface)
@@ -78,7 +85,9 @@ def _cell(target: TargetResult, row: str) -> Cell:
         return target.cells[row]
     if row in target.not_applicable:
         raise InputError(f"{row} does not apply to {target.label}: {target.not_applicable[row]}")
-    drill = run_command(target.run_arguments or [target.label], [row])
+    if row in target.not_offered:
+        raise InputError(f"{row} is not offered for {target.label}: {target.not_offered[row]}")
+    drill = run_command(target.run_arguments or target.label_words, [row])
     raise InputError(
         f"{target.label} has no {row} cell. If its surface can have that row, drill it: {drill}"
     )

@@ -8,6 +8,7 @@ from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import one_line
 from capdrill.matrix.file import matrix_json, open_results
 from capdrill.matrix.selection import find_result, in_version, left_out, on_platform
+from capdrill.matrix.through import paired
 from capdrill.reports.findings import disagreements_of
 from capdrill.reports.phrases import as_argument
 from capdrill.reports.show import matrix_lines, target_lines
@@ -16,6 +17,9 @@ from capdrill.truth.results import Results
 
 PlatformOption = Annotated[
     str | None, typer.Option(help="Only this platform, in a matrix that was merged from several.")
+]
+ThroughOption = Annotated[
+    str | None, typer.Option(metavar="GATEWAY", help="The results through this gateway.")
 ]
 
 
@@ -27,21 +31,29 @@ def command(
     every_row: Annotated[
         bool, typer.Option("--all", help="Print every row, not only the headline ones.")
     ] = False,
+    through: ThroughOption = None,
     platform: PlatformOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print a matrix as a table. Of a store: each target's newest version, or the one named."""
-    results = open_results(path)
+    every = open_results(path)
+    results = every.through(through) if target or through else every
     whole, name = in_version(results, target) if target else (results.newest(), "")
     whole = matrix = on_platform(whole, platform)
     if target:
         matrix = Results.of([find_result(whole, name)])
+    pairs = paired([*matrix.targets, *every.through(None).targets]) if through else []
+    if not target and pairs:
+        halves = {pair.direct.setup: pair.direct for pair in pairs}
+        matrix = Results.of([*halves.values(), *matrix.targets], matrix.shard)
     if as_json:
         print(json_text(matrix_json(matrix)), end="")
     elif target:
-        echo(target_lines(matrix.targets[0], disagreements_of(matrix.targets[0], whole.targets)))
+        disputes = disagreements_of(matrix.targets[0], whole.targets)
+        echo(target_lines(matrix.targets[0], disputes, pairs[0] if pairs else None))
     else:
         only = ["--platform", platform] if platform else []
+        only += ["--through", through] if through else []
         again = ["capdrill", "show", as_argument(path), *only]
         echo(matrix_lines(matrix, again, every_row=every_row))
     for remark in left_out(results, matrix.targets, with_rows=bool(target)):

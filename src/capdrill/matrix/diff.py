@@ -74,7 +74,8 @@ class Pair:
             "perhaps the target file": incomparable and not self.agent_changes,
         }
         edited = [name for name, differs in found.items() if differs]
-        return edited + self._differences("platform", "isolation", "image", "root", "model")
+        fields = "through", "platform", "isolation", "image", "root", "model"
+        return edited + self._differences(*fields)
 
     def _differences(self, *fields: str) -> list[str]:
         values = [(field, getattr(self.old, field), getattr(self.new, field)) for field in fields]
@@ -192,12 +193,14 @@ def _nearest(
 
 
 def target_of(target: TargetResult) -> tuple[str, ...]:
-    """What the results of one target share, whatever their version and their machine."""
-    return target.id, target.surface, target.profile, target.kind
+    """What the results of one target share, whatever their versions and their machine."""
+    gateway = (target.through.id, target.through.profile) if target.through else ()
+    return target.id, target.surface, target.profile, target.kind, *gateway
 
 
-def _version_order(target: TargetResult) -> tuple[Order, str]:
-    return order(target.version), target.version
+def _version_order(target: TargetResult) -> tuple[Order, str, Order]:
+    gateway = target.through.version if target.through else ""
+    return order(target.version), target.version, order(gateway)
 
 
 def _differ(old: object, new: object) -> bool:
@@ -229,7 +232,7 @@ def row_changes(pair: Pair, row: str) -> Iterator[Change]:
             yield from _way_changes(pair, row, old, new)
         elif _is_known(before) and _is_known(after):
             rank = _rank(pair, row, before, after) if old and new else Rank.OTHER
-            yield _drift(pair, row, rank, before, after)
+            yield _drift(pair, row, Rank.LOST if after == NOT_OFFERED else rank, before, after)
         else:
             yield from _coverage(pair, row, before, after)
     if old and new:
@@ -241,6 +244,8 @@ def row_changes(pair: Pair, row: str) -> Iterator[Change]:
 def _side(target: TargetResult, row: str) -> Json:
     if cell := target.cells.get(row):
         return cell.value
+    if row in target.not_offered:
+        return NOT_OFFERED
     return NOT_APPLICABLE if row in target.not_applicable else NOT_DRILLED
 
 

@@ -1,9 +1,10 @@
 """A drill's evidence in a form that is small enough to commit, and safe to publish.
 
 It keeps what a proof cites, and the calls that led there: all that the client did, the agent's
-answers and questions, and the scripted model's replies. An event keeps its number, so a gap in
-the numbers is an event that was left out. Inside an event, a mark stands for what was cut, and no
-nonce is cut: one that is missing from a cut message was missing from the whole one.
+answers and questions, the same between a gateway and its agent, and the scripted model's replies.
+An event keeps its number, so a gap in the numbers is an event that was left out. Inside an event,
+a mark stands for what was cut, and no nonce is cut: one that is missing from a cut message was
+missing from the whole one.
 """
 
 import json
@@ -151,7 +152,7 @@ def read_proof(folder: Path) -> tuple[Evidence, list[Event]]:
 
 def _cut_down(evidence: Evidence, history: Sequence[Event]) -> tuple[Evidence, list[Event]]:
     """Secrets go before anything is cut, since the evidence of an older release may have some."""
-    starts = [event.data.get("argv") for event in history if event.kind is Kind.START]
+    starts = [event.data.get("argv") for event in history if "argv" in event.data]
     clean = Secrets([dict(evidence.configuration), {"secret": secret_flags(starts)}]).remove
     proofs = [proof for seen in evidence.observations for proof in seen.proofs]
     cited = {proof.event for proof in proofs if proof.event is not None}
@@ -183,6 +184,12 @@ def _is_call(message: Json) -> bool:
     return isinstance(message, dict)
 
 
+def _is_traced_call(event: Event) -> bool:
+    """All that a gateway sent is kept, so that what a trace lacks was not sent."""
+    is_heard = event.data.get("way") == "from_agent"
+    return event.kind is Kind.TRACE and (not is_heard or _is_call(event.data.get("message")))
+
+
 def _leading_up(history: Sequence[Event]) -> Iterator[int]:
     # What the agent said last without being asked, which on some surfaces ends a turn.
     last_word: Event | None = None
@@ -190,7 +197,7 @@ def _leading_up(history: Sequence[Event]) -> Iterator[int]:
     for event in history:
         process = str(event.data.get("process"))
         answer = event.kind is Kind.FROM_AGENT and _is_call(event.data.get("message"))
-        if answer or event.kind in _ALWAYS:
+        if answer or event.kind in _ALWAYS or _is_traced_call(event):
             yield event.seq
         if last_word and (event.kind in CLIENT or event.kind is Kind.TURN_END):
             yield last_word.seq
@@ -218,7 +225,8 @@ def _echoes_of_failures(history: Sequence[Event]) -> Iterator[int]:
 
 
 def _small(event: Event, cited: bool) -> Event:
-    size = _CITED_SIZE if cited else _CLIENT_SIZE if event.kind in CLIENT else _OTHER_SIZE
+    is_sent = event.kind in CLIENT or event.data.get("way") == "to_agent"
+    size = _CITED_SIZE if cited else _CLIENT_SIZE if is_sent else _OTHER_SIZE
     data = {
         key: small_request(value, newest_only=not cited)
         if event.kind is Kind.MODEL_REQUEST and key == "body"

@@ -81,6 +81,13 @@ class ThroughPair:
     def cells(self) -> dict[str, ThroughCell]:
         return {cell.row: cell for cell in compare(self.direct, self.through)}
 
+    def modes(self, row: str) -> list[tuple[str, str]]:
+        """Each direct mode that is compared in a grid, with its counterpart."""
+        cell = self.cells[row]
+        if not (isinstance(cell.direct, dict) and isinstance(cell.through, dict)):
+            return []
+        return list(_modes_to_compare(self.through.rows[row], self.direct, self.through)[0])
+
     def having(self, verdict: ThroughVerdict) -> list[ThroughCell]:
         return [cell for cell in self.cells.values() if cell.verdict is verdict]
 

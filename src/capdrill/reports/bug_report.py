@@ -84,7 +84,8 @@ def bug_report(explained: ExplainedCell, package: str = "") -> str:
 
 def _title(explained: ExplainedCell, faulty: bool) -> str:
     target, cell = explained.target, explained.cell
-    agent = phrases.title(f"{target.id} {target.version} ({target.surface})", target)
+    gateway = f" through {target.through}" if target.through else ""
+    agent = phrases.title(f"{target.id} {target.version} ({target.surface}){gateway}", target)
     if cell.value is None:
         answer = "Could not tell"
     elif isinstance(cell.value, dict):
@@ -119,6 +120,7 @@ def _versions(explained: ExplainedCell, package: str) -> Iterator[str]:
         "Agent": "" if package else f"{target.id} {target.version}",
         "Engine": target.engine,
         "Interface": target.surface,
+        "Through the gateway": str(target.through or ""),
         "Platform": ", ".join(filter(None, (target.platform, target.image))),
         "User": phrases.USERS[target.root],
         "Observed on": target.observed_on,

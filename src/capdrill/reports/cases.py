@@ -1,6 +1,6 @@
 """Results as the test cases of CI: in JUnit XML, and in Allure's own model of results.
 
-A cell is a case. An overclaim fails, and an unknown is an error.
+A cell is a case. An overclaim or a gateway's loss fails, and an unknown is an error.
 """
 
 # mypy: allow-untyped-calls
@@ -24,11 +24,13 @@ from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET
 from capdrill.matrix.history import Runs
+from capdrill.matrix.through import ThroughPair, ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.escape import flat, xml_text
 from capdrill.reports.events import Moment
 from capdrill.reports.explain import ExplainedCell, explained_cells
 from capdrill.reports.overview import AgentLine, Overview
+from capdrill.reports.through import sides_of
 from capdrill.truth.records import TargetResult, Verdict
 
 
@@ -66,40 +68,51 @@ class ReportedCase:
 
 
 def matrix_cases(runs: Runs) -> Iterator[ReportedCase]:
-    for line in Overview(runs).lines:
+    overview = Overview(runs)
+    for line in overview.lines:
         for result in (*line.history.earlier, *line.history.current):
             if row := next(iter(result.cells), None):
                 folder = line.history.found[line.history.place_of(result, row)].folder
-                yield from _cases(line, result, folder)
+                yield from _cases(overview, line, result, folder)
 
 
-def _cases(line: AgentLine, target: TargetResult, folder: Path) -> Iterator[ReportedCase]:
+def _cases(
+    overview: Overview, line: AgentLine, target: TargetResult, folder: Path
+) -> Iterator[ReportedCase]:
     """CI follows a test by its name, so a row's newest result has no version in it."""
     suite = f"{line.agent} ({line.setting})" if line.setting else line.agent
     for explained in explained_cells(target, folder):
-        row, outcome = explained.row, _outcome(explained)
+        row = explained.row
         is_newest = line.history.sources[row].version == target.version
+        pair = overview.pair_of(line, row) if is_newest else None
+        outcome = _outcome(explained, pair.cells[row].verdict if pair else None)
         yield ReportedCase(
             phrases.title(suite, target),
             row if is_newest else f"{row}@{target.version}",
             outcome,
-            _message(explained),
+            _message(explained, pair),
             tuple(_steps(explained)),
             dict(_attachments(explained, outcome)),
         )
 
 
-def _outcome(explained: ExplainedCell) -> CaseOutcome:
-    if phrases.contradiction_of(explained.cell) is Verdict.OVERCLAIMED:
+def _outcome(explained: ExplainedCell, compared: ThroughVerdict | None) -> CaseOutcome:
+    is_overclaimed = phrases.contradiction_of(explained.cell) is Verdict.OVERCLAIMED
+    if is_overclaimed or compared is ThroughVerdict.LOST:
         return CaseOutcome.FAILED
-    return CaseOutcome.UNKNOWN if explained.cell.has_unknown else CaseOutcome.PASSED
+    is_unknown = explained.cell.has_unknown or compared is ThroughVerdict.UNKNOWN
+    return CaseOutcome.UNKNOWN if is_unknown else CaseOutcome.PASSED
 
 
-def _message(explained: ExplainedCell) -> str:
+def _message(explained: ExplainedCell, pair: ThroughPair | None) -> str:
     cell = explained.cell
     parts = [f"{explained.target.label}: {explained.row} is {phrases.value_text(cell)}"]
     if cell.has_unknown:
         parts.append(phrases.why_unknown(cell))
+    if pair:
+        compared = pair.cells[explained.row]
+        parts.append(f"directly: {sides_of(pair, explained.row)['directly']}")
+        parts.append(": ".join(filter(None, (compared.verdict, compared.reason))))
     parts += (f"{claim.verdict}: {phrases.claim_text(claim)}" for claim in cell.claims)
     return "; ".join(parts)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from capdrill.core.errors import Exit
@@ -156,4 +157,5 @@ def change_json(change: Change) -> dict[str, Json]:
 
 def identity_json(target: TargetResult) -> dict[str, Json]:
     fields = "label", "id", "surface", "version", "profile", "engine", "platform", "kind"
-    return {field: getattr(target, field) for field in fields}
+    gateway = {"through": asdict(target.through)} if target.through else {}
+    return {field: getattr(target, field) for field in fields} | gateway

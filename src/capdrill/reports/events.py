@@ -96,7 +96,7 @@ def describe_event(event: Event) -> EventDescription:
                 f"Close the input of {name}.",
             )
         case Kind.TO_AGENT:
-            what, content = _message(message)
+            what, content = message_parts(message)
             return EventDescription(
                 f"to {process}: {what}",
                 content,
@@ -104,10 +104,12 @@ def describe_event(event: Event) -> EventDescription:
                 f"Send {one_line(what)} to {name}.",
             )
         case Kind.FROM_AGENT:
-            what, content = _message(message)
+            what, content = message_parts(message)
             return EventDescription(
                 f"from {process}: {what}", content, lambda: f"<- {name}: {_json(message)}"
             )
+        case Kind.TRACE:
+            return _traced(event)
         case Kind.STDOUT | Kind.STDERR:
             return EventDescription(
                 f"{kind} of {process}", text, lambda: f"{kind} of {name}: {str(text).rstrip()}"
@@ -151,7 +153,24 @@ def describe_event(event: Event) -> EventDescription:
     return EventDescription(kind, dict(event.data), lambda: _raw(event))
 
 
-def _message(message: Json) -> tuple[str, Json]:
+def _traced(event: Event) -> EventDescription:
+    """What passed between a gateway and the agent behind it."""
+    get, agent = event.data.get, f"the agent ({event.data.get('process')})"
+    what, content = message_parts(get("message")) if get("message") else ("text", get("text"))
+    whole = get("message") or get("text") or get("argv")
+    match get("way"):
+        case "start":
+            title, content = f"the gateway starts {agent}", get("argv")
+        case "to_agent":
+            title = f"from the gateway to {agent}: {what}"
+        case "from_agent":
+            title = f"from {agent} to the gateway: {what}"
+        case _:
+            title = f"the trace of {agent} ends"
+    return EventDescription(title, content, lambda: f"{title}: {_json(whole)}" if whole else title)
+
+
+def message_parts(message: Json) -> tuple[str, Json]:
     """The name of a protocol's message, and its content."""
     if method := dig(message, "method"):
         if update := dig(message, "params", "update", "sessionUpdate"):
@@ -275,6 +294,6 @@ def _rank(moment: Moment, cited: Collection[int | None]) -> int:
     """Steps and proofs come first, then the story, then chatter with a nonce, then the rest."""
     if moment.seq in cited or moment.kind is Kind.STEP:
         return 0
-    if moment.kind in (Kind.FROM_AGENT, Kind.STDOUT, Kind.STDERR, Kind.SCREEN):
+    if moment.kind in (Kind.FROM_AGENT, Kind.TRACE, Kind.STDOUT, Kind.STDERR, Kind.SCREEN):
         return 2 if moment.has_nonce else 3
     return 3 if moment.kind is Kind.MODEL_REQUEST and not moment.excerpts else 1

@@ -140,12 +140,16 @@ def _unordered(value: object) -> object:
     return sorted(map(str, value)) if isinstance(value, list) else value
 
 
-def explanation_lines(explained: ExplainedCell) -> Iterator[TerminalLine]:
+def explanation_lines(
+    explained: ExplainedCell, comparison: Iterable[TerminalLine] = ()
+) -> Iterator[TerminalLine]:
+    """`comparison` sets a cell through a gateway against the direct one."""
     target, cell = explained.target, explained.cell
     yield from show.masthead(target)
     yield from wrap(explained.question, f"{explained.row}: ")
     yield from hanging(show.value_of(cell), "  observed: ")
     yield from show.remark_lines(cell, "  ")
+    yield from comparison
     if explained.disagreement:
         yield from show.finding_lines(disagreement_list([explained.disagreement]))
     if explained.story:

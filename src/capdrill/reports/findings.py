@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from capdrill.matrix.through import ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.phrases import counted
 from capdrill.truth.records import TargetResult, Verdict
@@ -31,7 +32,7 @@ class Notice:
     # Whose cells show it.
     results: Sequence[TargetResult]
     lines: Sequence[Sequence[str]]
-    verdict: Verdict | None = None
+    verdict: Verdict | ThroughVerdict | None = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +189,8 @@ def disagreements(targets: Iterable[TargetResult]) -> list[Disagreement]:
 
 def disagreements_of(target: TargetResult, targets: Iterable[TargetResult]) -> list[Disagreement]:
     """The disagreements in which this version takes a side."""
+    if target.through:
+        return []
     group = _siblings(targets).get(_kinship(target), {}) | {target.surface: target}
     found = _within([*group.values()])
     return [each for each in found if any(side.target is target for side in each.sides)]
@@ -198,8 +201,9 @@ def _kinship(target: TargetResult) -> tuple[object, ...]:
 
 
 def _siblings(targets: Iterable[TargetResult]) -> dict[object, dict[str, TargetResult]]:
+    """A result through a gateway is none of them: what it differs in is the gateway's doing."""
     groups: dict[object, dict[str, TargetResult]] = defaultdict(dict)
-    for target in targets:
+    for target in (each for each in targets if not each.through):
         group = groups[_kinship(target)]
         known = group.setdefault(target.surface, target)
         if order(target.version) > order(known.version):

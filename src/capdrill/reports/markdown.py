@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from capdrill.matrix.history import Runs
+from capdrill.matrix.through import ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
@@ -20,7 +21,7 @@ def matrix_markdown(runs: Runs) -> str:
     sections = [
         *((each.title, _findings(each)) for each in lists if not each.compares),
         ("Hazards", _hazards(overview)),
-        *((title, _values(overview.lines, rows)) for title, rows in overview.groups.items()),
+        *((title, _values(overview, rows)) for title, rows in overview.groups.items()),
         *((each.title, _findings(each)) for each in lists if each.compares),
         ("History", _histories(overview)),
         ("Targets", _targets(overview)),
@@ -38,8 +39,9 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(table(header, body)) if body else ""
 
 
-def _verdict(verdict: Verdict) -> str:
-    return f"**{verdict}**" if verdict is Verdict.OVERCLAIMED else f"*{verdict}*"
+def _verdict(verdict: Verdict | ThroughVerdict) -> str:
+    is_fault = verdict in (Verdict.OVERCLAIMED, ThroughVerdict.LOST)
+    return f"**{verdict}**" if is_fault else f"*{verdict}*"
 
 
 def _name(name: str, target: TargetResult) -> str:
@@ -48,14 +50,16 @@ def _name(name: str, target: TargetResult) -> str:
 
 def _value(result: TargetResult, row: str) -> str:
     if not (cell := result.cells.get(row)):
-        return "-"
+        return "not offered" if row in result.not_offered else "-"
     sign = f"{HAZARD_SIGN} " if is_hazard(result, row) else ""
     verdict = phrases.contradiction_of(cell)
     return sign + text(phrases.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
 
 
-def _newest(line: AgentLine, row: str) -> str:
+def _newest(overview: Overview, line: AgentLine, row: str) -> str:
     value = _value(line.history.sources.get(row, line.target), row)
+    if (compared := overview.compared(line, row)) and compared.differs:
+        value += f" ({_verdict(compared.verdict)})"
     return f"{value} *({text(older)})*" if (older := line.older(row)) else value
 
 
@@ -83,11 +87,12 @@ def _findings(found: FindingList) -> Iterator[str]:
     yield _table(["Verdict", *found.columns] if found.has_verdicts else found.columns, rows)
 
 
-def _values(lines: Sequence[AgentLine], rows: Sequence[str]) -> Iterator[str]:
+def _values(overview: Overview, rows: Sequence[str]) -> Iterator[str]:
+    lines = overview.lines
     yield _table(
         ["Target", *map(code, rows)],
         (
-            [_name(line.name, line.target), *(_newest(line, row) for row in rows)]
+            [_name(line.name, line.target), *(_newest(overview, line, row) for row in rows)]
             for line in lines
             if any(row in line.sources for row in rows)
         ),

@@ -10,14 +10,15 @@ from functools import cached_property
 
 from capdrill.matrix.diff import Rank
 from capdrill.matrix.history import History, Runs, Shift, Span
+from capdrill.matrix.through import ThroughCell, ThroughPair, ThroughVerdict, direct_half
 from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details
-from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, is_hazard
+from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, Notice, is_hazard
 from capdrill.reports.history import TITLES, when
+from capdrill.reports.through import sides_of
 from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.rows import TOPICS, Row
 from capdrill.truth.versions import order
-from capdrill.truth.vocabulary import label
 
 NEWEST = "The tables of values show the newest version in which each row was drilled."
 RANKS = {rank: title.lower() for rank, title in TITLES.items()}
@@ -115,7 +116,7 @@ class AgentLine:
     @property
     def agent(self) -> str:
         """Its name in whichever version."""
-        return label(self.target.id, self.target.surface, None, self.target.profile)
+        return phrases.lineage_name(self.target)
 
     @property
     def notes(self) -> list[str]:
@@ -138,7 +139,8 @@ class AgentLine:
 
     def why_absent(self, row: str) -> str:
         source = self.history.sources.get(row)
-        return source.not_applicable[row] if source else "Does not apply, or was not drilled"
+        reasons = {**(source or self.target).not_applicable, **(source or self.target).not_offered}
+        return reasons.get(row, "Does not apply, or was not drilled")
 
     def older(self, row: str) -> str:
         """What sets a cell apart from the head of its line, if it is not that release's."""
@@ -228,7 +230,48 @@ class Overview:
             for line in self.lines
             for result in (*line.history.current, *line.history.companions)
         ]
-        return findings.finding_lists(named, self.disagreements)
+        lists = [self._gateway_list(), *findings.finding_lists(named, self.disagreements)]
+        return [each for each in lists if each.notices]
+
+    def pair_of(self, line: AgentLine, row: str) -> ThroughPair | None:
+        """The newest result of a row through a gateway, with its direct half if there is one."""
+        return self._pairs.get(line.number, {}).get(row)
+
+    def compared(self, line: AgentLine, row: str) -> ThroughCell | None:
+        return pair.cells[row] if (pair := self.pair_of(line, row)) else None
+
+    @cached_property
+    def _pairs(self) -> dict[int, dict[str, ThroughPair]]:
+        pairs: dict[int, dict[str, ThroughPair]] = {}
+        known: dict[tuple[int, int], ThroughPair] = {}
+        for line in (each for each in self.lines if each.target.through):
+            own = (each for each in self.lines if each.target.id == line.target.id)
+            newest_first = [run for each in own for run in reversed(each.history.runs)]
+            for row, source in line.history.sources.items():
+                with_row = (run for run in newest_first if run.drilled(row))
+                if direct := direct_half(source, with_row) or direct_half(source, newest_first):
+                    pair = known.setdefault((id(direct), id(source)), ThroughPair(direct, source))
+                    pairs.setdefault(line.number, {})[row] = pair
+        return pairs
+
+    def _gateway_list(self) -> FindingList:
+        """The losses come first. A cell that is unknown in itself is in the list of those."""
+        notices = [
+            Notice(
+                line.name_of(pair.through),
+                [row],
+                [pair.through],
+                [(*sides_of(pair, row).values(), cell.reason)],
+                verdict,
+            )
+            for verdict in ThroughVerdict
+            for line in self.lines
+            for row, pair in self._pairs.get(line.number, {}).items()
+            if (cell := pair.cells[row]).verdict is verdict
+            and (cell.differs or (verdict is ThroughVerdict.UNKNOWN and cell.through is not None))
+        ]
+        columns = "Target", "Row", "Directly", "Through", "Meaning"
+        return FindingList("gateway", "What a gateway loses, repairs or changes", columns, notices)
 
     @cached_property
     def hazards(self) -> list[tuple[AgentLine, str]]:

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from capdrill.core.names import Selector
 from capdrill.core.untrusted import as_typed
 from capdrill.matrix.evidence import Evidence
 from capdrill.truth.records import Cell, ClaimValue, JudgedClaim, TargetResult, Verdict, rows_in
 from capdrill.truth.rows import Grid, describe
-from capdrill.truth.vocabulary import FULL_ISOLATION
+from capdrill.truth.vocabulary import FULL_ISOLATION, label
 
 CONTRADICTED = (Verdict.OVERCLAIMED, Verdict.UNDERCLAIMED)
 GRID_LEGEND = "auto_run: in each mode, the commands that ran unasked / the commands tried."
@@ -45,6 +44,7 @@ def caveats(target: TargetResult) -> list[str]:
     """Why these results are not those of a real agent, scripted and fully isolated."""
     found = {
         "FAKE, not a real agent": target.kind != "real",
+        "FAKE gateway": target.through and target.through.fake,
         "LIVE model": target.model != "scripted",
         f"WEAKER isolation: {target.isolation}": target.isolation not in FULL_ISOLATION,
     }
@@ -57,8 +57,13 @@ def title(name: str, target: TargetResult) -> str:
 
 def agent_title(target: TargetResult) -> str:
     """The title of a target's agent, in whichever version."""
-    agent = Selector(target.id, target.surface, None, target.profile)
-    return title(f"{agent} ({setting(target)})", target)
+    return title(f"{lineage_name(target)} ({setting(target)})", target)
+
+
+def lineage_name(target: TargetResult) -> str:
+    """A target's label without the version of its agent or of its gateway."""
+    agent = label(target.id, target.surface, None, target.profile)
+    return f"{agent} --through {target.through.name}" if target.through else agent
 
 
 def licensing(target: TargetResult) -> str:
@@ -150,7 +155,7 @@ def mode_titles(grid: Grid, target: TargetResult) -> list[str]:
 def repeat_options(target: TargetResult, evidence: Evidence | None) -> Sequence[str]:
     """The arguments of the run that observes a cell again. Evidence knows more than a matrix."""
     live = ["--live"] if target.model == "live" else []
-    return (evidence and evidence.repeat) or target.run_arguments or [target.label, *live]
+    return (evidence and evidence.repeat) or target.run_arguments or [*target.label_words, *live]
 
 
 def as_argument(path: Path) -> str:

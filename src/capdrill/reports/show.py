@@ -5,14 +5,17 @@ above its cells, and a list is written downwards.
 """
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeAlias
 
 from rich.text import Text
 
 from capdrill.core.errors import InputError
 from capdrill.matrix.selection import find_result
+from capdrill.matrix.through import ThroughCell, ThroughPair, ThroughVerdict, paired
 from capdrill.reports import findings, phrases
 from capdrill.reports.escape import flat
 from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, hazards_in, is_hazard
@@ -28,6 +31,7 @@ from capdrill.reports.terminal import (
     width_of,
     wrap,
 )
+from capdrill.reports.through import sides_of
 from capdrill.truth.records import Cell, TargetResult, Verdict
 from capdrill.truth.results import Results
 from capdrill.truth.rows import HEADLINE, ROWS
@@ -36,6 +40,8 @@ TARGETS_PER_HEADER = 8
 # A run of so few rows is printed whole; a longer one, by its headline rows.
 FEW_ROWS = 2 * len(HEADLINE)
 MARKS = {Verdict.OVERCLAIMED: "[over]", Verdict.UNDERCLAIMED: "[under]"}
+# By row, how a result through a gateway compares with the direct one.
+Compared: TypeAlias = Mapping[str, ThroughCell]
 
 
 def matrix_lines(
@@ -74,7 +80,9 @@ def table_lines(matrix: Results) -> Iterator[TerminalLine]:
 def _values(
     targets: Sequence[TargetResult], columns: list[str], others: list[str]
 ) -> Iterator[TerminalLine]:
-    cells = [[_stacked(target.cells.get(row)) for row in columns] for target in targets]
+    compared = defaultdict[object, Compared](dict)
+    compared.update({pair.through.setup: pair.cells for pair in paired(targets)})
+    cells = [[_stacked(it, row, compared[it.setup]) for row in columns] for it in targets]
     widths = column_widths([columns, *cells])
     for n, (name, target) in enumerate(phrases.named(targets)):
         if columns and n % TARGETS_PER_HEADER == 0:
@@ -82,7 +90,7 @@ def _values(
             yield "=" * WIDTH
         yield from _heading(name, target)
         yield from table([cells[n]], widths)
-        yield from _other_rows(target, others)
+        yield from _other_rows(target, others, compared[target.setup])
         yield "-" * WIDTH
 
 
@@ -96,11 +104,11 @@ def _heading(name: str, target: TargetResult) -> list[Text]:
     return [line] if line.cell_len <= WIDTH else [*hanging(title), *hanging(engine, "  ")]
 
 
-def _stacked(cell: Cell | None) -> Text:
-    if cell is None:
-        return Text("-")
+def _stacked(target: TargetResult, row: str, compared: Compared) -> Text:
+    if (cell := target.cells.get(row)) is None:
+        return Text("not\noffered" if row in target.not_offered else "-")
     parts = (styled(part, _meaning(cell)) for part in phrases.value_parts(cell))
-    return Text("\n").join([*parts, *_marks(cell)])
+    return Text("\n").join([*parts, *_marks(cell, compared.get(row))])
 
 
 def value_of(cell: Cell) -> Text:
@@ -111,15 +119,18 @@ def _meaning(cell: Cell) -> str:
     return "unknown" if cell.has_unknown else ""
 
 
-def _marks(cell: Cell) -> list[Text]:
+def _marks(cell: Cell, compared: ThroughCell | None = None) -> list[Text]:
     verdict = phrases.contradiction_of(cell)
-    return [styled(MARKS[verdict], verdict)] if verdict else []
+    marks = [styled(MARKS[verdict], verdict)] if verdict else []
+    if compared and compared.differs:
+        marks.append(styled(f"[{compared.verdict}]", compared.verdict))
+    return marks
 
 
-def _other_rows(target: TargetResult, rows: list[str]) -> Iterator[Text]:
+def _other_rows(target: TargetResult, rows: list[str], compared: Compared) -> Iterator[Text]:
     """Rows with their values, in two halves side by side."""
     pairs: list[list[TerminalLine]] = [
-        [row, Text(" ").join([value_of(cell), *_marks(cell)])]
+        [row, Text(" ").join([value_of(cell), *_marks(cell, compared.get(row))])]
         for row in rows
         if (cell := target.cells.get(row))
     ]
@@ -137,7 +148,9 @@ def _name_width(rows: Iterable[str]) -> int:
 def _legend(targets: Sequence[TargetResult], columns: list[str], rows: list[str]) -> Iterator[str]:
     if "auto_run" in columns:
         yield phrases.GRID_LEGEND
-    if any(row not in target.cells for target in targets for row in columns):
+    if any(cell.differs for pair in paired(targets) for cell in pair.cells.values()):
+        yield "[lost], [repaired], [changed]: through the gateway, against the direct result."
+    if any(row not in {*it.cells, *it.not_offered} for it in targets for row in columns):
         yield "-: the row does not apply to this target, or was not drilled."
     if any(_marks(target.cells[row]) for target in targets for row in rows if row in target.cells):
         yield "[over]: relying on a claim would hurt. [under]: it can do more than is claimed."
@@ -179,16 +192,22 @@ def licence_lines(targets: Sequence[TargetResult]) -> Iterator[TerminalLine]:
 
 
 def target_lines(
-    target: TargetResult, disputes: Sequence[Disagreement] = ()
+    target: TargetResult, disputes: Sequence[Disagreement] = (), pair: ThroughPair | None = None
 ) -> Iterator[TerminalLine]:
     yield from masthead(target)
     column = _name_width(target.cells) + GAP
     for row, cell in phrases.cells_of(target):
         yield from hanging(value_of(cell), f"{flat(row)} ".ljust(column))
         yield from remark_lines(cell, " " * (column + GAP))
+        if pair and pair.cells[row].verdict is not ThroughVerdict.SAME:
+            yield from verdict_lines(pair, row, " " * (column + GAP))
     yield from finding_lines(findings.disagreement_list(disputes))
-    absent = (f"{row}: {why}" for row, why in target.not_applicable.items())
-    yield from section("Rows that do not apply", (it for why in absent for it in wrap(why, "  ")))
+    for title, absent in (
+        ("Rows that do not apply", target.not_applicable),
+        ("Rows that the gateway does not offer", target.not_offered),
+    ):
+        reasons = (f"{row}: {why}" for row, why in absent.items())
+        yield from section(title, (line for reason in reasons for line in wrap(reason, "  ")))
     for row in phrases.grids_of(target):
         yield from section(row, grid_lines(target, row))
     yield from section("Notes", _listed(target.notes))
@@ -208,6 +227,14 @@ def remark_lines(cell: Cell, indent: str) -> Iterator[TerminalLine]:
     for claim in cell.claims:
         verdict = Text.assemble(indent, styled(claim.verdict, claim.verdict), ": ")
         yield from hanging(phrases.claim_text(claim), verdict)
+
+
+def verdict_lines(pair: ThroughPair, row: str, indent: str) -> Iterator[TerminalLine]:
+    """The direct value of a row, and how the one through the gateway compares with it."""
+    cell = pair.cells[row]
+    yield from wrap(sides_of(pair, row)["directly"], f"{indent}directly: ")
+    verdict = Text.assemble(indent, styled(cell.verdict, cell.verdict), ": ")
+    yield from hanging(cell.reason or "The gateway makes no difference.", verdict)
 
 
 def grid_lines(target: TargetResult, row: str) -> Iterator[TerminalLine]:
@@ -275,25 +302,30 @@ def next_lines(matrix: Results, folder: Path, program: Sequence[str]) -> Iterato
         yield from (f"  {purpose}", f"    {shlex.join([*program, *words])}")
 
 
-def _most_telling(matrix: Results) -> tuple[str, str] | None:
-    """A hazard, or else a contradicted claim, an unknown cell, or any cell."""
+def _most_telling(matrix: Results) -> tuple[str, ...] | None:
+    """A gateway's loss, or else a hazard, a contradicted claim, an unknown cell, or any cell."""
+    pairs = paired(matrix.targets)
+    lost = {(it.through.setup, cell.row) for it in pairs for cell in it.having(ThroughVerdict.LOST)}
 
     def interest(place: tuple[TargetResult, str]) -> tuple[bool, ...]:
         target, row = place
         cell = target.cells[row]
-        return is_hazard(target, row), bool(phrases.contradiction_of(cell)), cell.has_unknown
+        is_lost, is_contradicted = (target.setup, row) in lost, bool(phrases.contradiction_of(cell))
+        return is_lost, is_hazard(target, row), is_contradicted, cell.has_unknown
 
     named = (target for target in matrix.targets if _has_own_label(target, matrix))
     cells = [(target, row) for target in named for row in phrases.rows_of([target])]
     if not cells:
         return None
     target, row = max(cells, key=interest)
-    return target.label, row
+    agent, *gateway = target.label_words
+    return agent, row, *gateway
 
 
 def _has_own_label(target: TargetResult, matrix: Results) -> bool:
     """A version that an agent reports may be anything, and need not read back as a name."""
     try:
-        return target.label.isprintable() and find_result(matrix, target.label) is target
+        own = matrix.through(target.through.label if target.through else None)
+        return target.label.isprintable() and find_result(own, target.label_words[0]) is target
     except InputError:
         return False

@@ -25,6 +25,8 @@ TerminalLine = str | Text
 _STYLES = {
     "overclaimed": "bold red",
     "underclaimed": "cyan",
+    "lost": "bold red",
+    "repaired": "cyan",
     "unknown": "yellow",
     "caveat": "yellow",
     "nonce": "reverse",

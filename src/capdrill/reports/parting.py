@@ -1,0 +1,207 @@
+"""Where a drill's run through a gateway parts from its direct run.
+
+Nonces, ids and timing differ between any two runs, and a gateway makes calls of its own. So a run
+is cut into exchanges, these are aligned by their kind, and only what a message means is compared.
+A parting says what the events show, and never whose fault that is.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from capdrill.core.history import NONCE, Event, Kind
+from capdrill.core.jsondata import Json, dig, leaves
+from capdrill.core.untrusted import one_line
+from capdrill.model.dialects import conversation_in
+from capdrill.reports.events import message_parts
+
+PROMPT = "a prompt"
+# The keys whose values say what a message means, and are alike in any two runs.
+_OF_A_CALL = ("type", "name", "modeId", "modelId")
+_OF_AN_ANSWER = ("outcome", "optionId", "decision", "behavior", "stopReason")
+# A gateway shakes hands in its own name and at its own time.
+_HANDSHAKE = ("initialize", "initialized", "authenticate")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A call of the client's, or of a tool by the model, and all that follows up to the next."""
+
+    name: str
+    events: Sequence[Event]
+    # The events up to the next exchange of this name, by when a slow gateway has acted.
+    aftermath: Sequence[Event]
+    # Whether a gateway stands between the client and the agent.
+    is_through: bool
+
+    def door(self, way: Kind, events: Iterable[Event] | None = None) -> list[Event]:
+        """The messages that the agent itself got, or sent."""
+        events = self.events if events is None else events
+        if self.is_through:
+            return [it for it in events if it.kind is Kind.TRACE and it.data.get("way") == way]
+        return [it for it in events if it.kind is way]
+
+    def of_kind(self, *kinds: Kind) -> list[Event]:
+        return [event for event in self.events if event.kind in kinds]
+
+    @property
+    def request(self) -> Event | None:
+        """The turn's own request to the model. One for a title has less of the conversation."""
+        requests = [it for it in self.of_kind(Kind.MODEL_REQUEST) if _nonces(it)]
+        return max(requests, key=lambda it: (len(_nonces(it)), len(_text(it))), default=None)
+
+    @property
+    def answer(self) -> Event | None:
+        """What the client got in answer to the call that opens the exchange."""
+        opener = self.events[0]
+        if opener.kind is not Kind.TO_AGENT or _part(opener, "id") is None:
+            return None
+        call = opener.data.get("process"), _part(opener, "id")
+        replies = (it for it in self.aftermath if it.kind is Kind.FROM_AGENT and not _method(it))
+        return next(
+            (it for it in replies if (it.data.get("process"), _part(it, "id")) == call), None
+        )
+
+    def lanes(self) -> dict[str, list[str]]:
+        """What went each way, in the order of a message's journey. Repeats are told once."""
+        answer = [self.answer] if self.answer else []
+        lanes = {
+            "the client sent": self.of_kind(Kind.TO_AGENT, Kind.TURN),
+            "the agent got": self.door(Kind.TO_AGENT),
+            "the model got": [self.request] if self.request else [],
+            "the agent sent": self.door(Kind.FROM_AGENT),
+            "the client got": [*self.of_kind(Kind.FROM_AGENT, Kind.TURN_END), *answer],
+        }
+        return {lane: list(dict.fromkeys(map(_brief, events))) for lane, events in lanes.items()}
+
+
+@dataclass(frozen=True)
+class Parting:
+    direct: Exchange
+    through: Exchange
+    # How the two differ. It is empty if they do not, as far as they are compared.
+    says: str
+
+
+def partings(direct: Sequence[Event], through: Sequence[Event]) -> list[Parting]:
+    """Each exchange that both runs have, in order, with how the two differ in it."""
+    ours, theirs = _exchanges(direct, is_through=False), _exchanges(through, is_through=True)
+    one, other = ([each.name for each in side] for side in (ours, theirs))
+    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    pairs = [(ours[a + n], theirs[b + n]) for a, b, size in blocks for n in range(size)]
+    is_traced = any(event.kind is Kind.TRACE for event in through)
+    return [Parting(*pair, next(_differences(*pair, is_traced), "")) for pair in pairs]
+
+
+def telling(
+    found: Sequence[Parting], direct_proof: int | None, through_proof: int | None
+) -> dict[str, Parting]:
+    """The first parting that comes no later than a proof's event, and that event's exchange."""
+    holding = (
+        each
+        for side, seq in (("through", through_proof), ("direct", direct_proof))
+        for each in found
+        if any(event.seq == seq for event in getattr(each, side).events)
+    )
+    proof = next(holding, None)
+    first = next((each for each in found if each.says or each is proof), None)
+    shown = {"Where the runs first part": first} if first and first.says else {}
+    return shown | ({"At the proof": proof} if proof and proof not in shown.values() else {})
+
+
+def _exchanges(events: Sequence[Event], is_through: bool) -> list[Exchange]:
+    starts = [(at, name) for at, event in enumerate(events) if (name := _opens(event))]
+    found, next_alike = [], dict[str, int]()
+    for (at, name), (end, _) in reversed(list(pairwise([*starts, (len(events), "")]))):
+        found.append(Exchange(name, events[at:end], events[at : next_alike.get(name)], is_through))
+        next_alike[name] = at
+    return found[::-1]
+
+
+def _opens(event: Event) -> str:
+    """The name of the exchange that an event opens, which is the same on every surface."""
+    if event.kind is Kind.MODEL_REPLY and (call := event.data.get("call")):
+        arguments = NONCE.sub("…", json.dumps(dig(call, "arguments"), ensure_ascii=False))
+        return one_line(f"the model's call of {dig(call, 'name')} {arguments}", 120)
+    is_sent = event.kind is Kind.TO_AGENT
+    if event.kind is Kind.TURN or (is_sent and any("ask" in it for it in _nonces(event))):
+        return PROMPT
+    return _method(event) if is_sent and _method(event) not in _HANDSHAKE else ""
+
+
+def _differences(direct: Exchange, through: Exchange, is_traced: bool) -> Iterator[str]:
+    if is_traced and (method := _method(direct.events[0])):
+        door = through.door(Kind.TO_AGENT, through.aftermath)
+        if passed := next((it for it in door if _method(it) == method), None):
+            yield from _unlike(f"The agent's {method}", _marks(direct.events[0]), _marks(passed))
+        else:
+            yield f"The trace has no {method}, which the agent got in the direct run."
+    questions = (
+        {_method(it) for it in side.of_kind(Kind.FROM_AGENT) if _part(it, "id") is not None} - {""}
+        for side in (direct, through)
+    )
+    yield from _unlike("What the client was asked", *questions)
+    if is_traced:
+        replies = (
+            {mark for it in side.door(Kind.TO_AGENT) if not _method(it) for mark in _marks(it)}
+            for side in (direct, through)
+        )
+        yield from _unlike("The answer to the agent's question", *replies)
+    for what, one, other in (
+        ("The request to the model", direct.request, through.request),
+        ("The answer to the client", direct.answer, through.answer),
+    ):
+        if one and other:
+            yield from _unlike(what, _marks(one), _marks(other))
+
+
+def _unlike(what: str, direct: set[str], through: set[str]) -> Iterator[str]:
+    sides = {"directly": direct - through, "through the gateway": through - direct}
+    if only := [f"{', '.join(sorted(it))} only {side}" for side, it in sides.items() if it]:
+        yield f"{what} has {', and '.join(only)}."
+
+
+def _marks(event: Event) -> set[str]:
+    """What a message or a request means, without all that differs between any two runs."""
+    if _part(event, "error"):
+        return {"an error"}
+    content, is_answer = event.data.get("message"), _part(event, "result") is not None
+    if event.kind is Kind.MODEL_REQUEST:
+        content = conversation_in(event.data.get("body"))[-1:]
+    keys = _OF_AN_ANSWER if is_answer else (*_OF_A_CALL, *_OF_AN_ANSWER)
+    found = [(path[-1], value) for path, value in leaves(content) if path and path[-1] in keys]
+    found += [("model", event.data.get("model")), ("value", _part(event, "params", "value"))]
+    found.append(("nonces", 0 if is_answer else len(_nonces(event))))
+    return {one_line(NONCE.sub("…", f"{key}={value}"), 60) for key, value in found if value}
+
+
+def _brief(event: Event) -> str:
+    if event.kind is Kind.MODEL_REQUEST:
+        name = "a request"
+    elif "message" in event.data:
+        name = message_parts(event.data["message"])[0]
+    else:
+        name = str(event.data.get("ending") or event.data.get("text") or PROMPT)
+    if error := _part(event, "error", "message"):
+        return one_line(f"{name}: {error}", 160)
+    # Streamed updates would each be a line of their own.
+    marks = [] if _part(event, "params", "update") else sorted(_marks(event))
+    return one_line(f"{name}: {', '.join(marks)}" if marks else name, 160)
+
+
+def _part(event: Event, *path: str) -> Json:
+    return dig(event.data, "message", *path)
+
+
+def _method(event: Event) -> str:
+    return one_line(str(_part(event, "method") or ""), 60)
+
+
+def _text(event: Event) -> str:
+    return json.dumps(dict(event.data))
+
+
+def _nonces(event: Event) -> set[str]:
+    return set(NONCE.findall(_text(event)))
