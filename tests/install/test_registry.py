@@ -86,3 +86,12 @@ def test_bisect_names_the_first_bad_version_and_those_it_skipped(registry, capdr
     ends[1] = "1.1.0"
     done = capdrill("bisect", registry.target, "images", *ends, env=registry.env)
     assert (done.returncode, "do not differ" in done.stderr) == (2, True)
+
+
+@pytest.mark.wide
+def test_bisect_goes_through_a_gateway(registry, capdrill, tmp_path):
+    ends = ["--good", "1.0.0", "--bad", "1.1.0", "--out", tmp_path / "o"]
+    through = ["--through", "fake:relay"]
+    done = capdrill("bisect", registry.target, "images", *through, *ends, env=registry.env)
+    assert "first bad  1.1.0 (core 1.1.0): no" in done.stdout, done.stderr
+    assert ["through" in entry for entry in entries(tmp_path / "o/1.1.0")] == [False, True]

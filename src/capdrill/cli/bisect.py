@@ -20,6 +20,7 @@ from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.versions.bisect import Bisection, VersionTrial, bisect
 from capdrill.sandbox.isolation import Level
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.spec import THROUGH, Gateway
 from capdrill.truth.rows import describe
 
 
@@ -28,6 +29,12 @@ def command(
     row: Annotated[str, typer.Argument(metavar="ROW", help="The row that changed.")],
     good: Annotated[str, typer.Option(metavar="VERSION", help="One with the expected value.")],
     bad: Annotated[str, typer.Option(metavar="VERSION", help="One with another value.")],
+    through: Annotated[
+        str | None,
+        typer.Option(
+            metavar="GATEWAY", help="Through this one. After TARGET@VERSION, over its versions."
+        ),
+    ] = None,
     drills: DrillsOption = None,
     repeat: Annotated[int, typer.Option(min=1, help="Drill each version this often.")] = 1,
     as_released: Annotated[
@@ -41,7 +48,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the first published version in which a row changed."""
-    setup, row = find_setup(target), row_named(row, load_suite(*folders_of(drills)).rows).name
+    setup = find_setup(target + THROUGH + through if through else target)
+    row = row_named(row, load_suite(*folders_of(drills)).rows).name
     given = {"repeat": repeat, "isolation": isolation, "image": image}
     flags = [f"--{name}={value}" for name, value in given.items() if value]
     flags += [f"--drills={folder}" for folder in folders_of(drills)]
@@ -64,11 +72,11 @@ def command(
         }
         print(json_text(document), end="")
     else:
-        echo([f"{setup.label} {row}", *_lines(found, out)])
+        echo([f"{setup.label} {row}", *_lines(found, out, setup.through)])
     raise typer.Exit(Exit.UNKNOWN if boundary.undecided else Exit.OK)
 
 
-def _lines(found: Bisection, out: Path) -> Iterator[str]:
+def _lines(found: Bisection, out: Path, gateway: Gateway | None) -> Iterator[str]:
     boundary, trials = found.boundary, found.trials
     yield from wrap(_story(trials[boundary.last_good]), "  last good  ")
     yield from wrap(_story(trials[boundary.first_bad]), "  first bad  ")
@@ -78,7 +86,8 @@ def _lines(found: Bisection, out: Path) -> Iterator[str]:
     if boundary.undecided:
         yield from wrap(f"The change may already be in {', '.join(boundary.undecided)}.")
     folders = (as_argument(out / each) for each in (boundary.last_good, boundary.first_bad))
-    yield f"Compare them: {shlex.join(['capdrill', 'diff', *folders])}"
+    through = ["--through", gateway.setup.target.id] if gateway else []
+    yield f"Compare them: {shlex.join(['capdrill', 'diff', *folders, *through])}"
 
 
 def _story(trial: VersionTrial) -> str:

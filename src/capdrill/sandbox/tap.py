@@ -49,7 +49,7 @@ def main(settings_file: str, *arguments: str) -> None:
         settings = json.load(file)
     argv = [*settings["program"], *arguments] if arguments else settings["command"]
     env = settings["env"] | dict(os.environ)
-    env["PATH"] = f"{settings['env']['PATH']}:{env['PATH']}"
+    env["PATH"] = f"{settings['env']['PATH']}:{os.environ.get('PATH', '')}".rstrip(":")
     reporter = Reporter(settings["port"])
     reporter.report("start", json.dumps(argv).encode())
     (agent_in, to_agent), (from_agent, agent_out) = os.pipe(), os.pipe()

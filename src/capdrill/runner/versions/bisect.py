@@ -1,4 +1,7 @@
-"""A bisection drills one row across a target's published versions, to find where it changed."""
+"""A bisection drills one row across a target's published versions, to find where it changed.
+
+Through a gateway, the versions are the agent's. If the agent has one named, they are the gateway's.
+"""
 
 import json
 import subprocess
@@ -57,17 +60,21 @@ def bisect(
     setup: TargetSetup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
 ) -> Bisection:
     """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
-    versions = _versions_between(setup, good, bad)
+    varying = setup.through.setup if setup.through and setup.version else setup.direct
+    _require_versions(varying)
+    for end in (good, bad):
+        find_setup(_at(setup, end).argument)
+    versions = _versions_between(varying, good, bad)
     trials: dict[str, VersionTrial] = {}
 
     def value_at(version: str) -> Value | None:
-        trial = _try(replace(setup, version=version), row, out / version, flags)
+        trial = _try(setup, version, row, out / version, flags)
         if trials and trial.agrees_with(first := trials[versions[0]]) is None:
             ways = ", ".join(sorted({*trial.untried, *first.untried}))
             trial = replace(trial, value=None, reason=f"{ways} could not be tried in both")
         trials[version] = trial
         said = f"skipped: {trial.reason}" if trial.value is None else describe(trial.value)
-        print(printable(f"{setup.target.id} {version}: {said}"), file=sys.stderr)
+        print(printable(f"{varying.target.id} {version}: {said}"), file=sys.stderr)
         return trial.value
 
     for end in (versions[0], versions[-1]):
@@ -84,14 +91,23 @@ def bisect(
     return Bisection(search(versions, is_good), trials)
 
 
-def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
-    """The versions go from good to bad, maybe backwards in time. Only an end may be no release."""
+def _at(setup: TargetSetup, version: str) -> TargetSetup:
+    if (gateway := setup.through) and setup.version:
+        own = replace(gateway.setup, version=version)
+        return replace(setup, through=replace(gateway, setup=own))
+    return replace(setup, version=version)
+
+
+def _require_versions(setup: TargetSetup) -> None:
     if setup.version:
         raise InputError(f"{setup.label}: give the versions with --good and --bad")
     if setup.install is None:
         raise InputError(f"{setup.target.id} is not installed from a registry, so has no versions")
-    for version in (good, bad):
-        find_setup(replace(setup, version=version).argument)
+
+
+def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
+    """The versions go from good to bad, maybe backwards in time. Only an end may be no release."""
+    assert setup.install
     require_cache()
     try:
         found = published(setup.install)
@@ -107,12 +123,15 @@ def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
     return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
-def _try(setup: TargetSetup, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
+def _try(
+    setup: TargetSetup, version: str, row: str, out: Path, flags: Sequence[str]
+) -> VersionTrial:
     """The run has a process of its own, because pytest can run only once in each."""
-    assert setup.version
-    options = ["--row", row, f"--out={out}", "--json", *flags]
+    tried = _at(setup, version)
+    through = [f"--through={tried.through.argument}"] if tried.through else []
+    options = [*through, "--row", row, f"--out={out}", "--json", *flags]
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "capdrill", "run", setup.argument, *options],
+        [sys.executable, "-P", "-m", "capdrill", "run", tried.direct.argument, *options],
         capture_output=True,
         text=True,
         errors="replace",
@@ -123,12 +142,13 @@ def _try(setup: TargetSetup, row: str, out: Path, flags: Sequence[str]) -> Versi
         said = one_line("".join(done.stderr.splitlines()[-1:]).removeprefix("capdrill: "), 400)
         if done.returncode == Exit.BAD_INPUT:
             raise InputError(said)
-        return VersionTrial(setup.version, None, None, said or "its run was killed")
-    (entry,) = json.loads(done.stdout)["targets"]
+        return VersionTrial(version, None, None, said or "its run was killed")
+    entries = json.loads(done.stdout)["targets"]
+    (entry,) = (each for each in entries if ("through" in each) == bool(through))
     cell = entry["cells"].get(row, {"value": NOT_APPLICABLE})
     value = None if Cell(cell["value"]).has_unknown else cell["value"]
     untried = tuple(cell.get("untried", ()))
-    return VersionTrial(setup.version, entry.get("engine"), value, cell.get("reason", ""), untried)
+    return VersionTrial(version, entry.get("engine"), value, cell.get("reason", ""), untried)
 
 
 def search(versions: Sequence[str], is_good: Callable[[str], bool | None]) -> Boundary:
