@@ -8,9 +8,11 @@ from pathlib import Path
 
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import matrix_json
+from capdrill.matrix.through import paired
 from capdrill.reports.phrases import as_argument
 from capdrill.reports.show import FEW_ROWS, hazard_lines, matrix_lines, next_lines, table_lines
 from capdrill.reports.terminal import TerminalLine, echo
+from capdrill.reports.through import through_summary
 from capdrill.runner.run import RunResult
 from capdrill.truth.results import Results
 
@@ -46,7 +48,10 @@ class RunView:
         echo(lines[shown:] if lines[:shown] == self._on_terminal else lines)
 
     def ending(self, result: RunResult) -> None:
-        lines = [
+        lines: list[TerminalLine] = []
+        if pairs := paired(result.matrix.targets):
+            lines += ["", *through_summary(pairs, result.folder, program()).lines()]
+        lines += [
             *hazard_lines(result.matrix, result.left_out_hazards),
             *next_lines(result.matrix, result.folder, program()),
         ]
@@ -58,6 +63,8 @@ def gate_command(result: RunResult, claims: Sequence[Path], policies: Sequence[P
     words = [*program(), "gate", as_argument(result.folder)]
     for flag, paths in (("--claims", claims), ("--policy", policies)):
         words += (word for path in paths for word in (flag, as_argument(path)))
+    if len(gateways := {it.through.label for it in result.matrix.targets if it.through}) == 1:
+        words += "--through", *gateways
     if any(target.fake for target in result.matrix.targets):
         words.append("--allow-fakes")
     return shlex.join(words)

@@ -110,6 +110,11 @@ class Turn:
     def remembers(self, earlier: "Turn") -> bool:
         return self.model_saw(earlier.prompt) and self.model_saw(earlier.reply)
 
+    def remembers_saying(self, earlier: "Turn") -> bool:
+        """Whether the model was sent an earlier reply as its own message, and not in a prompt."""
+        own = (message for message in self.request.messages if message.role == "assistant")
+        return any(earlier.reply in message.text for message in own)
+
     def knows_of(self, other: "Turn") -> bool:
         return self.model_saw(other.prompt) or self.model_saw(other.reply)
 

@@ -30,7 +30,7 @@ def once_more(
 
 def is_best(seen: Observation, row: Row) -> bool:
     if row.shape is Shape.WAYS:
-        return not row.burden and seen.value == sorted(row.words)
+        return not row.burden and seen.value == sorted(row.yes or row.words)
     return row.rank(seen.value) == 0
 
 
