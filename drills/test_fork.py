@@ -63,8 +63,16 @@ def judge(turn, clones, parents_turns):
     """`turn` is the parent's history, and `parents_turns` are those that it took afterwards."""
     ways, proofs = [], []
     for way, clone in clones.items():
-        proofs.append(clone.proof(f"In the clone by {way}", turn.reply, "the parent's reply"))
+        context = f"In the clone by {way}"
+        proofs.append(clone.proof(context, turn.reply, "the parent's reply"))
         if not _has_history(clone, turn, clones["replay"]):
+            continue
+        if way != "replay" and not clone.remembers_saying(turn):
+            if not parents_turns[0].remembers_saying(turn):
+                raise Inconclusive("it sends all history as text, so a clone looks like a replay")
+            proofs[-1] = clone.proof(
+                context, turn.reply, "the parent's reply only as part of a prompt"
+            )
             continue
         parent = next((each for each in parents_turns if each.knows_of(clone)), parents_turns[-1])
         proofs.append(parent.proof("In the parent", clone.prompt, f"the turn of the {way}"))

@@ -1,4 +1,4 @@
-from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, observes
+from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, Step, observes
 
 MOST_IDS = 4
 
@@ -18,7 +18,8 @@ def test_swap_back(rig):
 
     By which ways is the model sent A's earlier prompt and reply? Each id that the client was shown
     is given to the vendor's CLI. Then the workspace and the home are each replaced by a fresh one.
-    B is a fake, unless --swap-with names another target.
+    B is a fake, unless --swap-with names another target. Where the reply comes back as part of a
+    prompt, and not as the model's own message, the way is `replay`.
     """
     story = Story(rig)
     own_ways = story.agent.ways
@@ -38,6 +39,7 @@ def test_swap_back(rig):
             rig.record(places, *story.cli_proofs)
             untried.remove("native")
             ways += ["native"] if places else []
+    ways += ["replay"] if story.replays else []
     rig.record(ways, *story.proofs, row="resume", untried=untried)
 
     if rig.wants("resume.state_in"):
@@ -50,6 +52,7 @@ def test_swap_back(rig):
 class Story:
     def __init__(self, rig):
         self.rig, self.proofs, self.cli_proofs = rig, [], []
+        self.replays = False
         self.begin()
 
     def begin(self, unhurried=False):
@@ -65,7 +68,7 @@ class Story:
         self.proofs.append(self.decoy.proof("In a new session", self.turn.reply, "A's reply"))
         self.rig.pause(2 if unhurried else 0)
         latest.stop()
-        self.needs_restart = False
+        self.needs_restart = self.pasted = False
 
         self.rig.step("Agent B takes over, with the history as text")
         try:
@@ -82,7 +85,11 @@ class Story:
             return worked
         self.rig.step("Once more, with a new conversation")
         self.begin(unhurried=True)
-        return attempt(*arguments)
+        worked = attempt(*arguments)
+        if self.pasted and not self.replays:
+            self.require_roles()
+            self.replays = True
+        return worked
 
     def comes_back_by(self, way):
         self.rig.step(f"Back to A by {way}")
@@ -110,10 +117,26 @@ class Story:
         return [place for place, ids in exposed.items() if resumed.intersection(ids)]
 
     def note(self, back, context):
-        worked, proofs = judge(back, self.turn, self.decoy, context)
+        came_back, proofs = judge(back, self.turn, self.decoy, context)
+        worked = came_back and back.remembers_saying(self.turn)
+        if came_back and not worked:
+            self.pasted = True
+            proofs = [back.proof(context, self.turn.reply, "A's reply only as part of a prompt")]
         self.proofs += proofs
         self.needs_restart |= not worked and back.ending is not Ending.UNSUPPORTED
         return worked
+
+    def require_roles(self):
+        """The control for a replay: the agent has a way to send the model's words as its own."""
+        self.rig.step("Control: are the model's own messages sent as such within a session?")
+        session, _ = self.rig.conversation()
+        # A gateway may paste the history into every prompt. It cannot do so within a turn.
+        turn = session.attempt(Step(run="ls" if self.rig.has_shell else ""))
+        session.stop()
+        if not any(message.role == "assistant" for message in turn.request.messages):
+            raise Inconclusive("it sends all history as text, so a resume looks like a replay")
+        says = "Within a session, the model is sent its own messages as such"
+        self.proofs.append(Proof(says, turn.answer.event))
 
     def find_state(self, way):
         if self.needs_restart:

@@ -214,6 +214,7 @@ def test_a_users_alias_comes_before_a_built_in_one(read):
         ("session/resume", "✅", ("resume", "resume")),
         ("Interrupt a running turn", "<sup>✅</sup>", ("interrupt", True)),
         ("Resume", "✅ (native)", ("resume", "native")),
+        ("Resume", "✅ (replay)", ("resume", True)),
         ("Resume", "✅ `resume`", ("resume", True)),
         ("Fork", "none", ("fork_history", "no fork")),
         ("fork_history", "✅", ("fork_history", True)),

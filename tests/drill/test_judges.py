@@ -149,3 +149,15 @@ def test_a_title_that_is_shown_does_not_pass_for_the_turn():
     own, title = sent("one"), sent(*PAST, "one")
     own = replace(own, request=replace(own.request, tools=(Tool("bash", {}),)))
     assert not turn("one", own, title).remembers(CONTROL)
+
+
+SAID = ("zero", Message("assistant", CONTROL.reply))
+
+
+@pytest.mark.parametrize(
+    ("in_fork", "in_parent", "expected"),
+    [(SAID, SAID, ["fork", "replay"]), (PAST, SAID, ["replay"]), (PAST, PAST, Inconclusive)],
+)
+def test_a_clone_whose_history_is_pasted_is_no_fork(in_fork, in_parent, expected):
+    clones = {"fork": plain("one", *in_fork), "replay": plain("two", CONTROL.reply)}
+    assert judge("drills/test_fork.py")(CONTROL, clones, [plain("three", *in_parent)]) == expected

@@ -41,7 +41,7 @@ class Case:
 
 def _best(row):
     if row.shape is Shape.WAYS:
-        return [] if row.burden else sorted(row.words)
+        return [] if row.burden else sorted(row.yes or row.words)
     return row.ranks[0][0] if row.ranks else None
 
 

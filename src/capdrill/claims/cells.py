@@ -165,7 +165,9 @@ def _value(row: Row, column: Column, text: str) -> ClaimValue:
     if flag and row.words and (remark := _remark_after_tick(text)) not in ("", row.name):
         with suppress(InputError):  # "✅ (load)"
             value = claim_value(row, [remark], row.name)
-            if value and value != NONE:
+            # "✅ (replay)" still promises a resume.
+            is_makeshift = row.shape is Shape.WAYS and value in row.traits.short_of_yes
+            if value and value != NONE and not is_makeshift:
                 return value
     pair = ticked_words(row)
     if row.shape is Shape.CHOICE and len(pair) == 2 and pair[0] in _TICKED:

@@ -81,8 +81,10 @@ def _ways(row: Row, claim: Claim, works: set[str], untried: set[str], surface: s
         claimed, works = _load_as_resume(claimed), _load_as_resume(works)
         untried = untried - {"load"}
     exhaustive = claim.source == HANDSHAKE and row.traits.advertised
-    scope = set(row.traits.advertised if exhaustive else row.words)
+    scope = set(row.traits.advertised if exhaustive else row.yes or row.words)
 
+    if claimed and claimed <= {*row.traits.short_of_yes} and (better := works & scope):
+        return Verdict.UNDERCLAIMED, f"{_listed(better)} worked"
     if broken := claimed - works - untried:
         return Verdict.OVERCLAIMED, f"{_listed(broken)} did not work"
     if doubtful := claimed - works:
@@ -112,6 +114,8 @@ def _load_as_resume(ways: set[str]) -> set[str]:
 
 
 def _any_way(row: Row, works: set[str], untried: set[str]) -> Ruling:
+    makeshifts = sorted(works & {*row.traits.short_of_yes})
+    works = works.difference(makeshifts)
     if len(works) == 1 and row.traits.tick is Tick.ANY_WAY_NAMED:
         return Verdict.CONFIRMED, f"only {_listed(works)} was seen to work"
     if works:
@@ -120,7 +124,7 @@ def _any_way(row: Row, works: set[str], untried: set[str]) -> Ruling:
         return Verdict.UNKNOWN, f"{_listed(untried)} could not be tried"
     if row.traits.other_ways:
         return Verdict.UNKNOWN, row.traits.other_ways
-    return Verdict.OVERCLAIMED, "no way worked"
+    return Verdict.OVERCLAIMED, row.clause(makeshifts[0]) if makeshifts else "no way worked"
 
 
 def _every_way(row: Row, promised: bool, works: set[str], untried: set[str]) -> Ruling:

@@ -11,7 +11,9 @@ ROWS = topic(
             "load": "ACP's `session/load` brings the conversation back.",
             "resume": "The protocol's call to resume brings the conversation back.",
             "native": "The vendor's own command line brings the conversation back.",
+            "replay": "The history is only pasted into a prompt, which is no resume.",
         },
+        short_of_yes=["replay"],
         interchangeable=True,
         rests_on_resume=True,
         titles=[
@@ -38,6 +40,7 @@ ROWS = topic(
     flag(
         "interrupt",
         "Does a cancel end the turn, with nothing in the reply acted on?",
+        worse="A cancel does not stop the turn.",
         titles=[
             *("cancel", "cancellation", "cancelation", "abort"),
             *("interrupt", "interruption", "interruptible"),
@@ -57,6 +60,7 @@ ROWS = topic(
     flag(
         "images",
         "Does a picture reach a model that is configured for vision?",
+        worse="A picture does not reach the model.",
         titles=[
             *("image", "image input", "input image", "image attachment", "image upload"),
             *("vision", "vision input", "multimodal input"),

@@ -6,7 +6,11 @@ _INPUTS = "What reaches the model"
 
 PICTURES = topic(
     _INPUTS,
-    flag("images.with_uri", "Do a picture's bytes arrive when its block also has a uri?"),
+    flag(
+        "images.with_uri",
+        "Do a picture's bytes arrive when its block also has a uri?",
+        worse="A picture that also has a uri does not reach the model.",
+    ),
     choice(
         "images.unknown_model",
         "What becomes of a picture for a model that the agent does not know?",
@@ -61,6 +65,7 @@ PROMPTS = topic(
     flag(
         "resources",
         "Does the text of an attached file reach the model?",
+        worse="The text of an attached file does not reach the model.",
         titles=["file attachments", "embedded context", "embedded resources"],
     ),
     ways(

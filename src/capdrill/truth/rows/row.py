@@ -206,7 +206,8 @@ def ways(name: str, question: str, *words: Words, burden: bool = False, **traits
     """A row that lists words, given in order of preference. More is better, unless a burden."""
     names = sum(map(_names, words), ())
     told = Traits(_sentences(words), **traits)
-    yes = () if burden or told.tick is Tick.EVERY_WAY else names
+    real = tuple(name for name in names if name not in told.short_of_yes)
+    yes = () if burden or told.tick is Tick.EVERY_WAY else real
     return _checked(Row(name, Shape.WAYS, question, names, (names,), yes, (), burden, told))
 
 
