@@ -45,6 +45,7 @@ add_words() {
 }
 
 add_selection() {
+    add --through "${INPUT_THROUGH:-}"
     add_words --row= "${INPUT_ROWS//,/ }"
     arguments+=(--)
     add_words "" "$INPUT_TARGETS"
@@ -58,6 +59,7 @@ add_rules() {
 # report COMMAND PATH: with the caller's `arguments` as further options.
 report() {
     add_rules
+    add --through "${INPUT_THROUGH:-}"
     if is_on allow-fakes "$INPUT_ALLOW_FAKES"; then arguments+=(--allow-fakes); fi
     "$PROGRAM" "$1" --format=markdown ${arguments[@]+"${arguments[@]}"} -- "$2" >>"$report"
 }

@@ -7,6 +7,8 @@ inputs:
     default: gate
   targets:
     description: The agents to drill, separated by spaces. For the gate, by default those of the claims.
+  through:
+    description: Drill and judge the agents through this gateway, which is a name or a gateway file.
   rows:
     description: Drill only these rows, separated by spaces.
   claims:
@@ -110,6 +112,7 @@ runs:
         CAPDRILL_CACHE: ${{ steps.install.outputs.cache }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TARGETS: ${{ inputs.targets }}
+        INPUT_THROUGH: ${{ inputs.through }}
         INPUT_ROWS: ${{ inputs.rows }}
         INPUT_CLAIMS: ${{ inputs.claims }}
         INPUT_POLICY: ${{ inputs.policy }}

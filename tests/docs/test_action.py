@@ -99,6 +99,13 @@ def test_the_changes_of_today_are_those_of_the_day_in_utc(action, tmp_path, zone
     assert before <= date.fromisoformat(day) <= datetime.now(UTC).date()
 
 
+@pytest.mark.parametrize("inputs", [{}, {"command": "track", "store": "s"}])
+def test_the_gateway_is_both_drilled_and_judged(action, tmp_path, inputs):
+    script(tmp_path / "temp/capdrill-tools/bin/capdrill", 'printf "[%s]" "$@"')
+    ran = action(targets="codex", through=HOSTILE, **inputs)
+    assert ran.log.count(f"[--through={HOSTILE}]") == 2
+
+
 @pytest.mark.wide
 def test_it_gates_what_it_drills(action, tmp_path):
     (tmp_path / HOSTILE).write_text("require: [images]")

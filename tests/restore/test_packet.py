@@ -157,6 +157,8 @@ def test_losses_come_only_from_the_same_agent_and_version():
     assert (loss["row"], loss["value"]) == ("restore.mode", "reset")
     others = target("codex", "2.0.0", cells), target("codex", cells=cells, kind="fake"), target()
     assert known_losses(Results.of(others), agent)["target"] is None
+    relayed = target("codex", cells=cells, through="acpx")
+    assert known_losses(Results.of([relayed]), agent)["target"] is None
 
 
 CALLS = st.tuples(

@@ -10,10 +10,11 @@ import typer
 from capdrill.claims.files import read_claims
 from capdrill.claims.names import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
+from capdrill.cli.options import ClaimsOption, JsonFlag, ThroughOption, gateway_named, only_one
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.file import open_results
 from capdrill.matrix.gate.decision import gate
+from capdrill.matrix.gate.gateways import judged_results
 from capdrill.matrix.gate.pin import newest_meeting
 from capdrill.matrix.gate.policy import read_policy
 from capdrill.matrix.history import tracked
@@ -26,6 +27,7 @@ def command(
         Path, typer.Argument(metavar="MATRIX", help="A matrix.json, its folder, or a store.")
     ],
     claims: ClaimsOption = None,
+    through: ThroughOption = None,
     baseline: Annotated[
         list[Path] | None,
         typer.Option(metavar="MATRIX", help="Fail on any change from this matrix or store."),
@@ -51,10 +53,18 @@ def command(
     rules = read_policy(rules_file, known)
     naming = rules.naming.with_aliases({(each.id, each.aliases): None for each in results.targets})
     sheets = [replace(each, any_version=any_version) for each in read_claims(claims or (), naming)]
-    today, pins = date.today(), []
-    decision = gate(results, rules, today, sheets=sheets, baseline=earlier, allow_fakes=allow_fakes)
+    today, pins, gateway = date.today(), [], gateway_named(through)
+    decision = gate(
+        results,
+        rules,
+        today,
+        sheets=sheets,
+        baseline=earlier,
+        allow_fakes=allow_fakes,
+        through=gateway,
+    )
     if decision.exit:
-        timelines, stopped = tracked(results), decision.agents_stopped
+        timelines, stopped = tracked(judged_results(results, gateway)), decision.agents_stopped
         own = [each for each in timelines if each.newest.id in stopped] or timelines
         pins = newest_meeting(own, rules, today, sheets, allow_fakes)
     folder = Path(results.folder)

@@ -11,7 +11,7 @@ import typer
 from capdrill.claims.files import read_claims
 from capdrill.claims.names import Naming
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import ClaimsOption, JsonFlag, only_one
+from capdrill.cli.options import ClaimsOption, JsonFlag, ThroughOption, gateway_named, only_one
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import Selector, row_named
@@ -45,6 +45,7 @@ def command(
         typer.Option(metavar="FILE", help="Name the newest release that meets this policy."),
     ] = None,
     claims: ClaimsOption = None,
+    through: ThroughOption = None,
     allow_fakes: Annotated[
         bool, typer.Option("--allow-fakes", help="Let a fake meet the policy.")
     ] = False,
@@ -52,7 +53,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Tell what changed in which release, and which release to pin."""
-    results = open_store(store)
+    results = open_store(store).through(gateway_named(through))
     timelines = _selected(results, target) if target else tracked(results)
     if row is not None:
         rows = {name: it for timeline in timelines for name, it in timeline.rows.items()}

@@ -16,6 +16,13 @@ ClaimsOption = Annotated[
     list[Path] | None,
     typer.Option("--claims", help="A file or folder of claims to judge. May be repeated."),
 ]
+ThroughOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="GATEWAY",
+        help=r"Take the results through it, not the direct ones: ID\[@VERSION], or its file.",
+    ),
+]
 DrillsOption = Annotated[
     list[Path] | None,
     typer.Option("--drills", metavar="DIR", help="Add your own drills. May be repeated."),
@@ -27,6 +34,19 @@ def only_one(flag: str, paths: list[Path] | None) -> Path | None:
     if len({path.resolve() for path in paths or ()}) > 1:
         raise InputError(f"{flag} takes one file, and was given {', '.join(map(str, paths or ()))}")
     return paths[0] if paths else None
+
+
+def gateway_named(text: str | None) -> str | None:
+    """What results call a gateway that was typed as for `run`: perhaps as a file, or with a tag."""
+    if text is None:
+        return None
+    from capdrill.targets.gateway import find_gateway  # slow to import
+    from capdrill.targets.reader import split_file
+
+    path, rest = split_file(text)
+    if path:
+        text = find_gateway(path).setup.target.id + rest
+    return re.sub(r"@latest\b", "", text.strip())
 
 
 def folders_of(drills: list[Path] | None) -> tuple[str, ...]:

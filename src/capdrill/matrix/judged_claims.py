@@ -80,10 +80,13 @@ def rejudged(target: TargetResult) -> TargetResult:
     """The target with the claims that it holds judged again, for when its cells have changed."""
     cells = {}
     for row, cell in target.cells.items():
-        said = (Claim(row, old.value, old.source, old.mode, old.never) for old in cell.claims)
-        claims = [judged_on(claim, target) for claim in said]
+        claims = [judged_on(as_said(row, claim), target) for claim in cell.claims]
         cells[row] = replace(cell, claims=_in_order(claims))
     return replace(target, cells=cells)
+
+
+def as_said(row: str, judged: JudgedClaim) -> Claim:
+    return Claim(row, judged.value, judged.source, judged.mode, judged.never)
 
 
 def _in_order(claims: list[JudgedClaim]) -> tuple[JudgedClaim, ...]:

@@ -117,7 +117,8 @@ def results_for(sheet: ClaimSheet, results: Results, any_version: bool) -> Seque
     if not results.sparse:
         return results.runs()
     who = sheet.agent, sheet.surface, sheet.profile or DEFAULT_PROFILE, "real"
-    own = [each for each in tracked(results, sheet.agent.lower()) if target_of(each.newest) == who]
+    timelines = tracked(results, sheet.agent.lower())
+    own = [each for each in timelines if target_of(each.newest)[: len(who)] == who]
     if not own:
         raise Unbacked(f"the store has no results for {sheet.agent} on {sheet.surface}")
     version = version_for(pin_of(sheet) or LATEST, own)

@@ -14,6 +14,7 @@ from capdrill.core.jsondata import Json
 from capdrill.core.names import Selector
 from capdrill.core.untrusted import printable
 from capdrill.matrix.gate.findings import (
+    Blame,
     ClaimOutcome,
     Decision,
     FindingKind,
@@ -43,6 +44,11 @@ _TAGS = {
     FindingKind.DRIFT: "drifted",
     FindingKind.UNCOMPARED: "not compared",
 }
+_BLAMES = {
+    Blame.GATEWAY: "the GATEWAY's: it holds when the agent is driven directly",
+    Blame.AGENT: "the AGENT's: it is broken without the gateway too",
+    Blame.UNKNOWN: "not known: no direct result decides it",
+}
 _SHOWN_REASONS = 6
 _NAMED_SOURCES = 4
 _REMEDY_HINTS = {
@@ -69,6 +75,10 @@ _GAPS = {
         "pin versions that were not drilled",
     ),
     NotJudged.NO_CELL: ("is in a row that was not drilled", "are in rows that were not drilled"),
+    NotJudged.NOT_OFFERED: (
+        "is about what the gateway does not offer",
+        "are about what the gateway does not offer",
+    ),
     NotJudged.UNKNOWN: ("could not be decided",) * 2,
     NotJudged.LEFT_OUT: ("is left out on purpose", "are left out on purpose"),
 }
@@ -82,7 +92,7 @@ def gate_summary(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> 
     for n, finding in enumerate(decision.findings):
         shared = finding.target and not (finding.claims or finding.changes)
         setup = finding.target and finding.target.setup
-        groups[(finding.kind, setup, finding.says) if shared else n].append(finding)
+        groups[(finding.kind, setup, finding.says, finding.blame) if shared else n].append(finding)
 
     broken, doubtful, rest = _SECTIONS.values()
     titles = broken, doubtful, _REMEDIES, _PINS, _INFERRED, _WAIVED, _HANDSHAKES, rest
@@ -126,6 +136,8 @@ def _headline(decision: Decision) -> str:
     cells = [cell for target in decision.targets for cell in target.cells.values()]
     claims = sum(len(cell.claims) for cell in cells)
     result, targets = decision.exit.headline, counted(len(decision.targets), "target")
+    if decision.through:
+        targets += f" through {decision.through[0].name}"
     checked = f"Checked {targets}, {counted(len(cells), 'cell')}{_guesses(decision)}"
     if decision.outcomes:
         return (
@@ -166,8 +178,10 @@ def _entry(name: str, findings: Sequence[GateFinding], folder: Path) -> SummaryE
     rows = [finding.row for finding in findings if finding.row]
     title = f"{name} {', '.join(rows)}".rstrip() + (first.says and f": {first.says}")
     details = [("claim", _claim_text(claim)) for claim in first.claims]
-    if first.claims:
+    if first.claims and first.row in target.cells:
         details.append(("observed", phrases.value_text(target.cells[first.row])))
+    if first.blame:
+        details.append(("fault", _BLAMES[first.blame]))
     if first.changes:
         title += f" ({diff.RANKS[first.changes[0].rank]})"
         details += diff.change_details(first.changes)
@@ -279,6 +293,7 @@ def gate_json(decision: Decision, folder: Path, pins: Sequence[Pin] = ()) -> dic
         "format_version": FORMAT_VERSION,
         "result": decision.exit.result,
         "exit": decision.exit,
+        "through": [asdict(gateway) for gateway in decision.through],
         "findings": [_finding_json(finding, folder) for finding in decision.findings],
         "claims": _accounts_json(decision.outcomes),
         "targets": [diff.identity_json(target) for target in decision.targets],
@@ -306,6 +321,7 @@ def _finding_json(finding: GateFinding, folder: Path) -> dict[str, Json]:
         "target": target and diff.identity_json(target),
         "row": finding.row or None,
         "observed": cell and cell.value,
+        "blame": finding.blame,
         "claims": [asdict(claim) for claim in finding.claims],
         "changes": [diff.change_json(change) for change in finding.changes],
         "waived_by": finding.waived_by and finding.waived_by.to_json(),

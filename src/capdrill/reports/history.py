@@ -3,14 +3,14 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
 
 from capdrill.core.jsondata import Json
-from capdrill.matrix.diff import NOT_APPLICABLE, Rank
+from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED, Rank
 from capdrill.matrix.history import Shift, Span, Timeline
 from capdrill.reports import phrases
 from capdrill.reports.diff import change_details
@@ -112,7 +112,10 @@ def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
     """The command that shows the new side of a change, and no other result of that version."""
     new = shift.new
     namesakes = [each for each in peers if (each.id, each.version) == (new.id, new.version)]
-    command = ["capdrill", "explain", as_argument(store), new.full_label, shift.row]
+    agent = label(new.id, new.surface, new.version, new.profile)
+    command = ["capdrill", "explain", as_argument(store), agent, shift.row]
+    if new.through:
+        command += ["--through", str(new.through)]
     if any(each.platform != new.platform for each in namesakes):
         command += ["--platform", new.platform]
     if new.engine and any(each.engine != new.engine for each in namesakes):
@@ -145,7 +148,8 @@ def _span_text(span: Span, timeline: Timeline) -> str:
     within = sum(first <= order(version) <= last for version in timeline.versions)
     others = f" (and not {gaps} between them)" if (gaps := within - len(span.drilled)) else ""
     engines = f" with {', '.join(_engines(span))}" if _shares_a_version(span, timeline) else ""
-    value = describe(span.value) if span.applies else NOT_APPLICABLE
+    absent = NOT_OFFERED if span.row in span.results[0].not_offered else NOT_APPLICABLE
+    value = describe(span.value) if span.applies else absent
     return f"{', '.join(span.drilled)}{engines}{others}: {value}"
 
 
@@ -172,7 +176,7 @@ def _coverage(shown: ChosenHistory) -> str:
 def _names(results: Iterable[TargetResult]) -> dict[tuple[str, ...], str]:
     """By lineage. The machine is named only where two would have one name."""
     found = {each.lineage: each for each in results}
-    short = {key: label(it.id, it.surface, None, it.profile) for key, it in found.items()}
+    short = {key: replace(it, version="").full_label for key, it in found.items()}
     uses = Counter(short.values())
     return {
         key: phrases.title(name, found[key]) if uses[name] == 1 else phrases.agent_title(found[key])
@@ -202,8 +206,10 @@ def history_json(shown: Sequence[ChosenHistory]) -> dict[str, Json]:
 def _target_json(shown: ChosenHistory) -> dict[str, Json]:
     timeline = shown.timeline
     spans = {row: timeline.spans(row) for row in shown.rows}
+    through = shown.newest.through
     fields = "id", "surface", "profile", "platform", "root", "kind", "model"
     return {field: getattr(shown.newest, field) for field in fields} | {
+        "through": through and asdict(through),
         "releases": timeline.versions,
         "rows": {
             row: [_span_json(span, timeline) for span in found if not span.unknown]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from capdrill.targets.spec import Target, TargetSetup
 
 # `run`, `bisect` and `track` all take these. Only `run` takes the others.
-_SHARED_FLAGS = ("--drills", "--isolation", "--image")
+_SHARED_FLAGS = ("--through", "--drills", "--isolation", "--image")
 _RUN_FLAGS = ("--upgrade-from", "--swap-with", "--live", "--installed")
 
 
@@ -46,6 +46,8 @@ class NextStep:
 
 
 def repeat_step(target: TargetResult, rows: Sequence[str], folder: Path) -> NextStep:
+    if any(row in target.not_offered for row in rows):
+        return NextStep("repeat")
     options = _options(target, rows, folder)
     is_proven = all(row in target.cells and row in ROWS for row in rows)
     if is_proven and list(options) == [target.label] and _is_as_shipped(target):
@@ -66,20 +68,25 @@ def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
     if not (wanted and first.gap in (NotJudged.NO_TARGET, NotJudged.NO_VERSION, NotJudged.NO_CELL)):
         return NextStep("drill")
     try:
-        options = _options(first.namesake, (), folder) if first.namesake else [wanted.name]
+        gateway = (
+            _flags(_options(first.through, (), folder), ["--through"]) if first.through else []
+        )
+        options = (
+            _options(first.namesake, (), folder) if first.namesake else [wanted.name, *gateway]
+        )
         target = _target(options[0])[0]
         argument = _argument(options[0], wanted)
     except InputError as error:
         return NextStep("drill", limit=_no_target(error))
     if target.needs_account:
-        return _run_step("drill", [argument, "--live"], rows)
+        return _run_step("drill", [argument, *gateway, "--live"], rows)
     flags = _flags(options, (*_SHARED_FLAGS, "--upgrade-from"))
     step = _run_step("drill", [argument, *flags], rows)
     sheet = first.sheet
     if step.command and sheet.version_range and sheet.path and not (wanted.version or target.path):
         policy = ["--policy", as_argument(first.policy.path)] if first.policy.path else []
         return replace(
-            step, command=run_command(["--claims", as_argument(sheet.path), *policy], ())
+            step, command=run_command(["--claims", as_argument(sheet.path), *policy, *gateway], ())
         )
     return step
 
@@ -110,7 +117,7 @@ def bisect_step(change: Change, folder: Path) -> NextStep:
     wanted = Selector(new.id, new.surface, new.version, new.profile)
     is_upgrade = change.cause is Cause.AGENT and old.version not in (new.version, UNKNOWN_VERSION)
     words = _for_any_release(options, wanted)
-    if not (is_upgrade and words) or {*options} & {*_RUN_FLAGS}:
+    if not (is_upgrade and words and old.through == new.through) or {*options} & {*_RUN_FLAGS}:
         return NextStep("bisect")
     ends = ["--good", old.version, "--bad", new.version]
     return NextStep(
@@ -122,7 +129,7 @@ def _run_step(
     label: str, options: Sequence[str], rows: Sequence[str], checks_rows: bool = True
 ) -> NextStep:
     try:
-        _setup(options[0])
+        _setup(options[0], *_flags(options, ["--through"]))
     except InputError as error:
         return NextStep(label, limit=_no_target(error))
     possible, limit = _within_reach(options, rows) if checks_rows else (rows, "")
@@ -166,8 +173,12 @@ def _argument(typed: str, wanted: Selector) -> str:
 
 def _for_any_release(options: Sequence[str], wanted: Selector) -> list[str]:
     """The target and flags for `bisect` or `track`. There are none if it has no releases."""
+    gateway = _flags(options, ["--through"])
     with suppress(InputError):
-        if wanted.version != UNKNOWN_VERSION and _setup(_argument(options[0], wanted)).version:
+        if (
+            wanted.version != UNKNOWN_VERSION
+            and _setup(_argument(options[0], wanted), *gateway).version
+        ):
             unpinned = _argument(options[0], replace(wanted, version=None))
             return [unpinned, *_flags(options, _SHARED_FLAGS)]
     return []
@@ -182,7 +193,8 @@ def _within_reach(options: Sequence[str], rows: Sequence[str]) -> tuple[list[str
     from capdrill.drill.suite import load_suite  # slow to import
 
     suite, live = load_suite(), "--live" in options
-    features = _setup(options[0]).features(upgrades="--upgrade-from" in options, live=live)
+    setup = _setup(options[0], *_flags(options, ["--through"]))
+    features = setup.features(upgrades="--upgrade-from" in options, live=live)
     obstacles = {}
     for row in rows:
         if row in suite.rows:
@@ -200,7 +212,7 @@ def _target(typed: str) -> tuple["Target", Selector]:
     return find_target(typed)
 
 
-def _setup(typed: str) -> "TargetSetup":
+def _setup(*words: str) -> "TargetSetup":
     from capdrill.targets.catalog import find_setup  # slow to import
 
-    return find_setup(typed)
+    return find_setup(" ".join(words))

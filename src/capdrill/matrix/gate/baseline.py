@@ -64,7 +64,7 @@ def not_compared(found: Diff, scope: Scope) -> Iterator[GateFinding]:
         # Where it is required, a cell that is missing or unknown now is a finding already.
         for row in pair.old.cells:
             cell = target.cells.get(row)
-            if row not in {*required, *target.not_applicable} and (not cell or cell.has_unknown):
+            if row not in required and (cell.has_unknown if cell else not target.drilled(row)):
                 yield _finding(
                     False, "it is unknown" if cell else "it was not drilled", target, row
                 )
@@ -89,7 +89,7 @@ def _open_in_baseline(pair: Pair) -> Iterator[tuple[str, str]]:
     """Each known cell that the baseline leaves wholly or partly open, with the reason."""
     for row, cell in pair.new.cells.items():
         before = pair.old.cells.get(row)
-        if cell.value is None or (before is None and row in pair.old.not_applicable):
+        if cell.value is None or (before is None and pair.old.drilled(row)):
             continue
         if before is None:
             yield row, "the baseline has no such cell"

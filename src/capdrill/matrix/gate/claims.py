@@ -13,7 +13,13 @@ from capdrill.claims.claim import HANDSHAKE, NONE, Claim, ClaimSheet, Remedy, Un
 from capdrill.claims.names import column_key
 from capdrill.claims.verdicts import is_promise, judged_on
 from capdrill.core.names import Selector
-from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
+from capdrill.matrix.gate.findings import (
+    ClaimOutcome,
+    FindingKind,
+    GateFinding,
+    NotJudged,
+    why_not_offered,
+)
 from capdrill.matrix.gate.policy import Policy, RequiredTarget
 from capdrill.matrix.judged_claims import claims_about, fits_version, is_about, surfaces_of
 from capdrill.matrix.selection import selects
@@ -177,7 +183,8 @@ class _ClaimJudge:
     def _gap(self, outcome: ClaimOutcome, claim: Claim, selector: Selector) -> ClaimOutcome | None:
         """The outcome, if the claim could not be judged on this setup."""
         sheet, namesakes = outcome.sheet, [t for t in self._targets if t.id == selector.name]
-        outcome = replace(outcome, namesake=next(iter(namesakes), None))
+        through = next((target for target in self._targets if target.through), None)
+        outcome = replace(outcome, namesake=next(iter(namesakes), None), through=through)
         missed = replace(
             outcome, wanted=replace(selector, version=sheet.version or selector.version)
         )
@@ -193,7 +200,10 @@ class _ClaimJudge:
             return replace(missed, gap=NotJudged.NO_VERSION, why=_other_versions(sheet, found))
         if not (own := [target for target in fitting if id(claim) in self._about[target.setup]]):
             return None  # the file has a line of its own for this profile
-        missed = replace(outcome, wanted=Selector.parse(own[0].label))
+        missed = replace(outcome, wanted=Selector.parse(own[0].label_words[0]))
+        if lacking := next((target for target in own if claim.row in target.not_offered), None):
+            why = why_not_offered(lacking, claim.row)
+            return replace(missed, gap=NotJudged.NOT_OFFERED, why=why)
         if not (drilled := [target for target in own if claim.row in target.cells]):
             if cause := own[0].not_applicable.get(claim.row):
                 return replace(

@@ -32,6 +32,16 @@ from capdrill.matrix.gate.findings import (
     GateFinding,
     InferredCell,
     NotJudged,
+    why_not_offered,
+)
+from capdrill.matrix.gate.gateways import (
+    DirectResults,
+    blamed,
+    compared_results,
+    held_promises,
+    judged_results,
+    on_its_surface,
+    passed_over,
 )
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.gate.releases import ChosenReleases, JudgedRelease, choose
@@ -51,12 +61,25 @@ def gate(
     sheets: Sequence[ClaimSheet] = (),
     baseline: Results | None = None,
     allow_fakes: bool = False,
+    through: str | None = None,
 ) -> Decision:
-    chosen = choose(results, Scope(policy, sheets, compares=baseline is not None))
-    earlier = [] if baseline is None else baseline_releases(baseline, chosen)
+    """The decision on the results through a gateway, or without one on the direct results."""
+    judged = judged_results(results, through)
+    policy, sheets = on_its_surface(policy, sheets, judged.runs())
+    chosen = choose(judged, Scope(policy, sheets, compares=baseline is not None))
+    earlier = (
+        [] if baseline is None else baseline_releases(compared_results(baseline, judged), chosen)
+    )
     decision = decide(chosen, today, earlier, allow_fakes)
-    findings = (replace(finding, tracked=results.sparse) for finding in decision.findings)
-    return replace(decision, findings=tuple(findings))
+    if through is None:
+        findings = [*decision.findings, *passed_over(results)]
+    else:
+        direct, scope = DirectResults(results), chosen.scope
+        findings = [each for found in decision.findings for each in blamed(found, direct, scope)]
+        for target in () if sheets else decision.targets:
+            findings += held_promises(target, direct, scope)
+    findings = [replace(finding, tracked=results.sparse) for finding in findings]
+    return replace(decision, findings=tuple(findings), through=judged.gateways)
 
 
 def decide(
@@ -70,7 +93,7 @@ def decide(
     listed = Results.of(release.target for release in chosen.releases).targets
     judged, unasked = {}, list[GateFinding]()
     for release in chosen.releases:
-        if allow_fakes or release.target.kind == "real":
+        if allow_fakes or not release.target.fake:
             asked, rest = scope.split(release.target)
             judged[asked.setup] = replace(release, target=asked)
             unasked += wrong_claims(rest, Verdict.OVERCLAIMED)
@@ -135,6 +158,9 @@ def _unmet(target: TargetResult, scope: Scope) -> Iterator[GateFinding]:
                 yield GateFinding(kind, f"{asks}, but {why}", target, row)
         elif not cell and row in target.not_applicable:
             says = f"{asks}, but the row does not apply: {target.not_applicable[row]}"
+            yield GateFinding(FindingKind.UNKNOWN, says, target, row)
+        elif row in target.not_offered:
+            says = f"{asks}, but {why_not_offered(target, row)}"
             yield GateFinding(FindingKind.UNKNOWN, says, target, row)
 
 
@@ -207,6 +233,8 @@ def _unreliable(
     for row in sorted(rows):
         if row in target.cells:
             yield from _unknown_cell(target, row, old)
+        elif row in target.not_offered:
+            yield GateFinding(FindingKind.NOTE, why_not_offered(target, row), target, row)
         elif row not in target.not_applicable:
             yield _missing(release.lacking.get(row, "it was not drilled"), target, row)
     if not (scope.compares or scope.policy.targets or scope.policy.rows):

@@ -14,7 +14,7 @@ from capdrill.matrix.diff import Change
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.gate.waivers import Waiver
 from capdrill.truth.lineage import Backing
-from capdrill.truth.records import JudgedClaim, TargetResult, Verdict
+from capdrill.truth.records import JudgedClaim, TargetResult, Through, Verdict
 
 
 class FindingKind(StrEnum):
@@ -46,6 +46,18 @@ _COULD_NOT_TELL = (
 )
 
 
+class Blame(StrEnum):
+    """Whose a fault through a gateway is, by what the direct result shows."""
+
+    GATEWAY = "gateway"
+    AGENT = "agent"
+    UNKNOWN = "unknown"
+
+
+def why_not_offered(target: TargetResult, row: str) -> str:
+    return f"it is not offered through the gateway: {target.not_offered[row]}"
+
+
 class NotJudged(StrEnum):
     """The reasons why a claim has no verdict."""
 
@@ -57,6 +69,7 @@ class NotJudged(StrEnum):
     NO_TARGET = "target_not_drilled"
     NO_VERSION = "version_not_drilled"
     NO_CELL = "row_not_drilled"
+    NOT_OFFERED = "not_offered"
     UNKNOWN = "unknown"
     LEFT_OUT = "left_out"
 
@@ -77,6 +90,8 @@ class ClaimOutcome:
     wanted: Selector | None = None
     # A result of the same agent, which knows how it is run.
     namesake: TargetResult | None = None
+    # In a gate of a gateway: any result through it, which knows how that is run.
+    through: TargetResult | None = None
     # It is unjudged though its cell is there.
     has_cell: bool = False
     # The policy whose names its file was read with, and what it would have to add.
@@ -101,6 +116,8 @@ class GateFinding:
     unjudged: tuple[ClaimOutcome, ...] = ()
     # What it misses is for `track` to drill, and not for `run`.
     tracked: bool = False
+    # Only a false claim or an unmet requirement through a gateway has one.
+    blame: Blame | None = None
 
     @property
     def exit(self) -> Exit:
@@ -127,6 +144,8 @@ class Decision:
     # One for each claim in the user's files.
     outcomes: tuple[ClaimOutcome, ...] = ()
     inferred: tuple[InferredCell, ...] = ()
+    # Each release of the gateway that the targets were driven through.
+    through: tuple[Through, ...] = ()
 
     @property
     def exit(self) -> Exit:

@@ -9,6 +9,7 @@ from capdrill.core.errors import Exit
 from capdrill.core.names import Selector
 from capdrill.matrix.gate.decision import decide
 from capdrill.matrix.gate.findings import Decision, FindingKind, GateFinding, NotJudged
+from capdrill.matrix.gate.gateways import on_its_surface
 from capdrill.matrix.gate.policy import Policy, RequiredTarget
 from capdrill.matrix.gate.releases import ChosenReleases, release_at
 from capdrill.matrix.gate.scope import Scope
@@ -55,6 +56,7 @@ def newest_meeting(
     allow_fakes: bool = False,
 ) -> list[Pin]:
     """For each timeline that is asked about: the newest release on which the gate would pass."""
+    policy, sheets = on_its_surface(policy, sheets, (each.newest for each in timelines))
     scopes = ((each, _scope_for(each.runs[0], policy, sheets)) for each in timelines)
     return [_pin(timeline, scope, today, allow_fakes) for timeline, scope in scopes if scope]
 

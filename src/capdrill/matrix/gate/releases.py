@@ -138,6 +138,7 @@ def _undrilled(newest: TargetResult, version: str) -> TargetResult:
         engine=None,
         cells={},
         not_applicable={},
+        not_offered={},
         absent_by={},
         resumes=None,
         in_other_shards=(),
@@ -150,6 +151,7 @@ def _with_inferred(target: TargetResult, inferred: Mapping[str, Backing]) -> Tar
     if not inferred:
         return target
     cells, absent = dict(target.cells), dict(target.not_applicable)
+    not_offered = dict(target.not_offered)
     levels = {target.isolation} if target.row_names else set()
     for row, (_, results) in inferred.items():
         levels |= {result.isolation for result in results}
@@ -158,9 +160,12 @@ def _with_inferred(target: TargetResult, inferred: Mapping[str, Backing]) -> Tar
             # The evidence, and what users claimed on that day, are about the other versions.
             own = tuple(claim for claim in cell.claims if claim.source == HANDSHAKE)
             cells[row] = replace(cell, claims=own, evidence="")
+        elif row in results[0].not_offered:
+            not_offered[row] = results[0].not_offered[row]
         else:
             absent[row] = results[0].not_applicable[row]
-    return replace(target, cells=cells, not_applicable=absent, isolation=weakest_isolation(levels))
+    target = replace(target, cells=cells, not_applicable=absent, not_offered=not_offered)
+    return replace(target, isolation=weakest_isolation(levels))
 
 
 def _sightings(backings: Mapping[str, Backing]) -> Iterator[Sighting]:
@@ -230,7 +235,8 @@ def _pinned_releases(results: Results, scope: Scope) -> ChosenReleases:
                     findings.append(
                         GateFinding(FindingKind.NOTE, says, _undrilled(newest, version))
                     )
-    if not (scope.policy.targets or scope.sheets):  # else what they name is missed by name
+    # What a policy or claims name is missed by name. The lists do not say what a gateway drove.
+    if not (scope.policy.targets or scope.sheets or results.gateways):
         findings += _never_drilled(results)
     return ChosenReleases(chosen, scope, findings)
 
