@@ -45,7 +45,6 @@ add_words() {
 }
 
 add_selection() {
-    add --through "${INPUT_THROUGH:-}"
     add_words --row= "${INPUT_ROWS//,/ }"
     arguments+=(--)
     add_words "" "$INPUT_TARGETS"
@@ -59,7 +58,6 @@ add_rules() {
 # report COMMAND PATH: with the caller's `arguments` as further options.
 report() {
     add_rules
-    add --through "${INPUT_THROUGH:-}"
     if is_on allow-fakes "$INPUT_ALLOW_FAKES"; then arguments+=(--allow-fakes); fi
     "$PROGRAM" "$1" --format=markdown ${arguments[@]+"${arguments[@]}"} -- "$2" >>"$report"
 }
@@ -124,6 +122,7 @@ gate() {
     local arguments=(run) out=${INPUT_OUT:-capdrill-out} code=0
     if [ -z "$INPUT_STORE" ]; then
         add --out "$out"
+        add --through "${INPUT_THROUGH:-}"
         add_rules
         add_selection
         "$PROGRAM" "${arguments[@]}" || code=$?
@@ -135,6 +134,7 @@ gate() {
     fi
     arguments=()
     add --baseline "$INPUT_BASELINE"
+    add --through "${INPUT_THROUGH:-}"
     report gate "${INPUT_STORE:-$out}"
 }
 
@@ -174,6 +174,7 @@ check_inputs() {
         is_on every "$INPUT_EVERY" || true
         is_on replace "${INPUT_REPLACE:-}" || true
         refuse_if_given "The input baseline is for the gate." "$INPUT_BASELINE"
+        refuse_if_given "The input through is for the gate." "${INPUT_THROUGH:-}"
         return
     fi
     refuse_if_given "The inputs since, until and shard are for track." \

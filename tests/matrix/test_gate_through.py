@@ -200,6 +200,22 @@ def test_an_agent_that_was_not_drilled_is_to_be_drilled_through_the_gateway(gate
     assert "capdrill run codex --through 'my gw.yaml' --row images" in done.stdout
 
 
+def test_what_a_store_lacks_is_not_left_to_track(gate, tmp_path):
+    store = store_of(tmp_path / "store", replace(THROUGH, run_arguments=OWN_FILE))
+    done = gate("--json", on=store, policy="require: [compaction]")
+    repeat = "capdrill run codex@1.0.0 --through 'my gw.yaml' --row compaction"
+    assert stops(done, "repeat") == [(repeat,)]
+
+
+@pytest.mark.parametrize(("release", "offered"), [("1.0.0", True), ("0.9.0", False)])
+def test_the_agent_is_bisected_only_behind_the_same_gateway(gate, tmp_path, release, offered):
+    old = saved(tmp_path / "old", replace(in_release(release, images=True), version="0.5.0"))
+    done = gate("--baseline", old, on=(replace(THROUGH, run_arguments=OWN_FILE),))
+    bisect = "capdrill bisect codex images --good 0.5.0 --bad 1.0.0 --through 'my gw.yaml'"
+    assert done.returncode == 1
+    assert (bisect in done.stdout) is offered
+
+
 def test_no_command_is_offered_for_a_gateway_that_is_not_here(gate):
     done = gate("--json", claims={"images": True})
     assert stops(done, "repeat") == [(None,)]

@@ -208,7 +208,7 @@ class History(Timeline):
         """For each row, the newest result in which it was drilled."""
         sources: dict[str, SourcedResult] = {}
         for each in reversed(self.found):
-            for row in (*each.result.cells, *each.result.not_applicable):
+            for row in (*each.result.cells, *each.result.not_applicable, *each.result.not_offered):
                 later = sources.setdefault(row, each)
                 # Of two that say the same, a matrix's has the claims of the user's files.
                 if later.stored and not each.stored and _same(later.result, each.result, row):

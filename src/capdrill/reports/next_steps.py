@@ -25,7 +25,7 @@ from capdrill.truth.vocabulary import DEFAULT_PROFILE, UNKNOWN_VERSION
 if TYPE_CHECKING:
     from capdrill.targets.spec import Target, TargetSetup
 
-# `run`, `bisect` and `track` all take these. Only `run` takes the others.
+# These carry over from `run` to `bisect` and `track`. Only `run` takes the others.
 _SHARED_FLAGS = ("--through", "--drills", "--isolation", "--image")
 _RUN_FLAGS = ("--upgrade-from", "--swap-with", "--live", "--installed")
 
@@ -92,14 +92,14 @@ def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
 
 
 def track_step(findings: Sequence[GateFinding], folder: Path) -> NextStep | None:
-    """What a store lacks is drilled into it, which `run` would not do."""
+    """What a store lacks is drilled into it, which `run` would not do. `track` takes no gateway."""
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
     target = first.target if first.kind is FindingKind.MISSING else None
     wanted = target and Selector(target.id, target.surface, target.version, target.profile)
     if first.unjudged and (account := first.unjudged[0]).gap is NotJudged.NO_CELL:
         target, wanted = account.namesake, account.wanted
         rows = list(dict.fromkeys(each.column for each in first.unjudged))
-    if not (target and wanted and wanted.version and rows and first.tracked):
+    if not (target and wanted and wanted.version and rows and first.tracked) or target.through:
         return None
     options = _options(target, (), folder)
     if not (words := _for_any_release(options, wanted)):
