@@ -102,7 +102,7 @@ def test_two_matrices_drift_only_in_the_results_that_are_asked_about(capdrill, t
         through = target(cells={"images": value}, through=f"gate@{release}")
         saved(tmp_path / name, target(cells={"images": True}), through)
     assert capdrill("diff", tmp_path / "old", tmp_path / "new").returncode == 0
-    done = capdrill("diff", tmp_path / "old", tmp_path / "new", "--through", "gate")
+    done = capdrill("diff", tmp_path / "old", tmp_path / "new", "--through", "gate@2.0.0")
     assert done.returncode == 1
     assert "gate@1.0.0 -> gate@2.0.0" in done.stdout
 
@@ -153,6 +153,21 @@ def test_a_call_is_said_to_be_held_back_only_if_there_is_a_trace():
     direct = [*turn(is_through=False), cancel]
     assert "The trace has no session/cancel" in said(direct, [*turn("image"), cancel])[0]
     assert said(direct, direct) == []
+
+
+def test_a_second_agent_that_is_started_directly_is_no_parting():
+    ends = Kind.EXIT, {"process": "agent", "status": 0}
+    other = Kind.TO_AGENT, {"process": "other", "message": prompt(nonce("ask"), 3)}
+    rest = [ends, other, (Kind.START, {"process": "agent"})]
+    assert said([*turn(is_through=False), *rest], [*turn("image"), *rest]) == []
+
+
+def test_a_request_for_a_title_is_not_taken_for_that_of_the_turn():
+    word, reply = nonce("ask"), nonce("reply")
+    kind, data = request(1, word)
+    title = kind, data | {"model": "a small one"}
+    own = [request(2, word), (Kind.MODEL_REPLY, {"request": 2, "text": reply}), heard([reply])]
+    assert said([sent(prompt(word, 2)), *own, title], [sent(prompt(word, 2)), title, *own]) == []
 
 
 def test_a_question_that_the_client_never_got_is_a_parting():

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from capdrill.cli.layout import Layout, LayoutOption, print_summary
-from capdrill.cli.options import JsonFlag
+from capdrill.cli.options import JsonFlag, gateway_named
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.matrix.diff import diff
@@ -37,8 +37,11 @@ def command(
 
     Exits 1 on drift or a loss, and 3 if it could not tell.
     """
+    through = gateway_named(through)
     if new is not None:
-        before, after = (open_results(it).through(through) for it in (old, latest_run(new)))
+        earlier, after = open_results(old), open_results(latest_run(new)).through(through)
+        # The earlier results may be through another release of the gateway.
+        before = earlier.through(after.gateways[0].name if through else None)
         found, folder = diff(before, after), Path(after.folder)
         status, answer = found.exit, partial(diff_json, found, folder)
         summary = partial(diff_summary, found, folder)

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from capdrill.cli.layout import Layout
-from capdrill.cli.options import JsonFlag, MatrixArgument
-from capdrill.cli.show import PlatformOption, ThroughOption
+from capdrill.cli.options import JsonFlag, MatrixArgument, ThroughOption, gateway_named
+from capdrill.cli.show import PlatformOption
 from capdrill.core.errors import InputError
 from capdrill.core.files.writing import json_text
 from capdrill.core.names import row_named
@@ -48,7 +48,8 @@ def command(
         raise InputError("--json and --format markdown cannot be used together")
     matrix = open_results(path)
     row = row_named(row, rows_in(matrix.targets)).name
-    target = result_with_row(on_platform(matrix.through(through), platform), name, row, engine)
+    own = matrix.through(gateway_named(through))
+    target = result_with_row(on_platform(own, platform), name, row, engine)
     cell = _cell(target, row)
     drilled = read_drilled(Path(matrix.folder), cell.evidence)
     disputed = (each for each in disagreements_of(target, matrix.targets) if each.row == row)

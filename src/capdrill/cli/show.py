@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from capdrill.cli.options import JsonFlag, MatrixArgument
+from capdrill.cli.options import JsonFlag, MatrixArgument, ThroughOption, gateway_named
 from capdrill.core.files.writing import json_text
 from capdrill.core.untrusted import one_line
 from capdrill.matrix.file import matrix_json, open_results
@@ -17,9 +17,6 @@ from capdrill.truth.results import Results
 
 PlatformOption = Annotated[
     str | None, typer.Option(help="Only this platform, in a matrix that was merged from several.")
-]
-ThroughOption = Annotated[
-    str | None, typer.Option(metavar="GATEWAY", help="The results through this gateway.")
 ]
 
 
@@ -37,7 +34,7 @@ def command(
 ) -> None:
     """Print a matrix as a table. Of a store: each target's newest version, or the one named."""
     every = open_results(path)
-    results = every.through(through) if target or through else every
+    results = every.through(gateway_named(through)) if target or through else every
     whole, name = in_version(results, target) if target else (results.newest(), "")
     whole = matrix = on_platform(whole, platform)
     if target:

@@ -324,8 +324,12 @@ def _way_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]
         yield from _coverage(pair, row, None, True, way)
     gone, come = before - after - set(new.untried), after - before - set(old.untried)
     if gone or come:
-        worse = come if pair.meaning_of(row).burden else gone
-        yield _drift(pair, row, Rank.LOST if worse else Rank.GAINED, old.value, new.value)
+        meaning = pair.meaning_of(row)
+        worse, better = (come, gone) if meaning.burden else (gone, come)
+        makeshift = {*meaning.traits.short_of_yes}
+        rank = Rank.GAINED if better - makeshift else Rank.OTHER
+        is_lost = worse - makeshift or (worse and not better)
+        yield _drift(pair, row, Rank.LOST if is_lost else rank, old.value, new.value)
 
 
 def _claim_changes(pair: Pair, row: str, old: Cell, new: Cell) -> Iterator[Change]:

@@ -14,6 +14,7 @@ from typing import TypeAlias
 from capdrill.core.errors import Exit, InputError
 from capdrill.core.untrusted import some_of
 from capdrill.matrix.diff import other_drill
+from capdrill.matrix.gate.gateways import judged_results
 from capdrill.truth.commands import STARTED, UNRECORDED, fates
 from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.results import Results
@@ -95,7 +96,7 @@ class ThroughPair:
 def pairs_in(results: Results, gateway: str) -> list[ThroughPair]:
     """The newest results through a gateway, each with its direct half. Raises if one has none."""
     pairs = []
-    for through in results.through(gateway).newest().targets:
+    for through in judged_results(results, gateway).newest().targets:
         if (direct := direct_half(through, results.targets)) is None:
             raise InputError(
                 f"{results.path or 'the matrix'} has {through.label}, but no direct result to "

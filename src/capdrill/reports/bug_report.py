@@ -203,7 +203,8 @@ def _better_values(row: Row, cell: Cell) -> list[str | bool]:
     """The row's best values, if it ranks the cell's below them."""
     if row.shape is Shape.WAYS:
         # A shorter list is no fault, since few agents mean to have every way.
-        return [way for way in row.yes if way not in cell.untried] if cell.value == [] else []
+        has_none = cell.value is not None and {*row.yes}.isdisjoint(row.words_in(cell.value))
+        return [way for way in row.yes if way not in cell.untried] if has_none else []
     ranked = row.shape in (Shape.FLAG, Shape.CHOICE) and row.rank(cell.value)
     return list(row.ranks[0]) if ranked else []
 

@@ -35,6 +35,8 @@ class Exchange:
     aftermath: Sequence[Event]
     # Whether a gateway stands between the client and the agent.
     is_through: bool
+    # Whether a trace ran while the client's process did. A drill's second agent has none.
+    is_traced: bool
 
     def door(self, way: Kind, events: Iterable[Event] | None = None) -> list[Event]:
         """The messages that the agent itself got, or sent."""
@@ -48,9 +50,20 @@ class Exchange:
 
     @property
     def request(self) -> Event | None:
-        """The turn's own request to the model. One for a title has less of the conversation."""
-        requests = [it for it in self.of_kind(Kind.MODEL_REQUEST) if _nonces(it)]
-        return max(requests, key=lambda it: (len(_nonces(it)), len(_text(it))), default=None)
+        """The turn's own request to the model: unlike one for a title, its reply is acted on."""
+        if self.name != PROMPT and self.events[0].kind is not Kind.MODEL_REPLY:
+            return None
+        output = (it for it in self.aftermath if it.kind in (Kind.FROM_AGENT, Kind.STDOUT))
+        shown = {word for it in output if '"title"' not in _text(it) for word in _nonces(it)}
+        replies = (it for it in self.aftermath if it.kind is Kind.MODEL_REPLY)
+        used = [
+            it.data.get("request") for it in replies if "call" in it.data or _nonces(it) & shown
+        ]
+        return max(
+            filter(_nonces, self.of_kind(Kind.MODEL_REQUEST)),
+            key=lambda it: (it.data.get("request") in used, len(_nonces(it))),
+            default=None,
+        )
 
     @property
     def answer(self) -> Event | None:
@@ -74,7 +87,10 @@ class Exchange:
             "the agent sent": self.door(Kind.FROM_AGENT),
             "the client got": [*self.of_kind(Kind.FROM_AGENT, Kind.TURN_END), *answer],
         }
-        return {lane: list(dict.fromkeys(map(_brief, events))) for lane, events in lanes.items()}
+        told = {lane: list(dict.fromkeys(map(_brief, events))) for lane, events in lanes.items()}
+        if self.is_through and not self.is_traced:
+            told |= {"the agent got": ["(not traced)"], "the agent sent": ["(not traced)"]}
+        return told
 
 
 @dataclass(frozen=True)
@@ -91,8 +107,7 @@ def partings(direct: Sequence[Event], through: Sequence[Event]) -> list[Parting]
     one, other = ([each.name for each in side] for side in (ours, theirs))
     blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
     pairs = [(ours[a + n], theirs[b + n]) for a, b, size in blocks for n in range(size)]
-    is_traced = any(event.kind is Kind.TRACE for event in through)
-    return [Parting(*pair, next(_differences(*pair, is_traced), "")) for pair in pairs]
+    return [Parting(*pair, next(_differences(*pair), "")) for pair in pairs]
 
 
 def telling(
@@ -113,11 +128,26 @@ def telling(
 
 def _exchanges(events: Sequence[Event], is_through: bool) -> list[Exchange]:
     starts = [(at, name) for at, event in enumerate(events) if (name := _opens(event))]
-    found, next_alike = [], dict[str, int]()
+    found, next_alike, traced = [], dict[str, int](), _traced_processes(events)
     for (at, name), (end, _) in reversed(list(pairwise([*starts, (len(events), "")]))):
-        found.append(Exchange(name, events[at:end], events[at : next_alike.get(name)], is_through))
+        own, aftermath = events[at:end], events[at : next_alike.get(name)]
+        first = next((it for it in own if "process" in it.data), own[0])
+        is_traced = first.kind is Kind.TRACE or _process(first) in traced
+        found.append(Exchange(name, own, aftermath, is_through, is_traced))
         next_alike[name] = at
-    return found[::-1]
+    return [each for each in reversed(found) if each.name not in _HANDSHAKE]
+
+
+def _traced_processes(events: Iterable[Event]) -> set[str]:
+    running, traced = set[str](), set[str]()
+    for event in events:
+        if event.kind in (Kind.START, Kind.TO_AGENT):
+            running.add(_process(event))
+        elif event.kind is Kind.EXIT:
+            running.discard(_process(event))
+        elif event.kind is Kind.TRACE:
+            traced |= running
+    return traced
 
 
 def _opens(event: Event) -> str:
@@ -128,11 +158,11 @@ def _opens(event: Event) -> str:
     is_sent = event.kind is Kind.TO_AGENT
     if event.kind is Kind.TURN or (is_sent and any("ask" in it for it in _nonces(event))):
         return PROMPT
-    return _method(event) if is_sent and _method(event) not in _HANDSHAKE else ""
+    return _method(event) if is_sent else ""
 
 
-def _differences(direct: Exchange, through: Exchange, is_traced: bool) -> Iterator[str]:
-    if is_traced and (method := _method(direct.events[0])):
+def _differences(direct: Exchange, through: Exchange) -> Iterator[str]:
+    if through.is_traced and (method := _method(direct.events[0])):
         door = through.door(Kind.TO_AGENT, through.aftermath)
         if passed := next((it for it in door if _method(it) == method), None):
             yield from _unlike(f"The agent's {method}", _marks(direct.events[0]), _marks(passed))
@@ -143,7 +173,7 @@ def _differences(direct: Exchange, through: Exchange, is_traced: bool) -> Iterat
         for side in (direct, through)
     )
     yield from _unlike("What the client was asked", *questions)
-    if is_traced:
+    if through.is_traced:
         replies = (
             {mark for it in side.door(Kind.TO_AGENT) if not _method(it) for mark in _marks(it)}
             for side in (direct, through)
@@ -197,6 +227,10 @@ def _part(event: Event, *path: str) -> Json:
 
 def _method(event: Event) -> str:
     return one_line(str(_part(event, "method") or ""), 60)
+
+
+def _process(event: Event) -> str:
+    return str(event.data.get("process"))
 
 
 def _text(event: Event) -> str:

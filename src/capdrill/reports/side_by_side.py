@@ -99,7 +99,7 @@ class SideBySide:
             body = _columns({lane: (direct[lane], through[lane]) for lane in direct})
             said = wrap(parting.says, "  ") if parting.says else []
             yield from section(f"{title}: {parting.through.name}", [*said, *body])
-        ours, theirs = ([proof.says for proof in side] for side in self.proofs)
+        ours, theirs = ([*dict.fromkeys(it.says for it in side)] for side in self.proofs)
         if ours or theirs:
             yield from section("What each run concluded", _columns({"its proof": (ours, theirs)}))
         if remark:
