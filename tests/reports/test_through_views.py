@@ -137,6 +137,20 @@ def test_the_command_that_diff_offers_shows_where_the_runs_part(capdrill, out, i
     assert "Seen: True" in told
 
 
+def test_of_a_grid_only_the_commands_that_fared_otherwise_are_shown(capdrill, tmp_path):
+    cells = []
+    for mode, outcome in (("ask", "asked"), ("default", "ran")):
+        grid = {mode: {"ls": "ran", "rm a": outcome}}
+        proofs = tuple(Proof(f"`{it}` {got}", part=(mode, it)) for it, got in grid[mode].items())
+        seen = Observation("auto_run", grid, proofs=proofs)
+        write_evidence(tmp_path / mode, Evidence("auto-run", "Each command.", (seen,)))
+        cells.append({"auto_run": Cell(grid, evidence=mode)})
+    saved(tmp_path, target(cells=cells[0]), target(cells=cells[1], through="gate"))
+    told = capdrill("explain", tmp_path, "alpha", "auto_run", "--through", "gate").stdout
+    (line,) = (line for line in told.splitlines() if "its proof" in line)
+    assert " ".join(line.split()) == "its proof `rm a` asked `rm a` ran"
+
+
 def test_explain_without_evidence_still_gives_the_verdict(capdrill, out):
     done = capdrill("explain", out, "alpha", "usage", "--through", "gate", "--json")
     comparison = json.loads(done.stdout)["comparison"]

@@ -53,9 +53,9 @@ class Exchange:
         """The turn's own request to the model: unlike one for a title, its reply is acted on."""
         if self.name != PROMPT and self.events[0].kind is not Kind.MODEL_REPLY:
             return None
-        output = (it for it in self.aftermath if it.kind in (Kind.FROM_AGENT, Kind.STDOUT))
+        output = self.of_kind(Kind.FROM_AGENT, Kind.STDOUT)
         shown = {word for it in output if '"title"' not in _text(it) for word in _nonces(it)}
-        replies = (it for it in self.aftermath if it.kind is Kind.MODEL_REPLY)
+        replies = self.of_kind(Kind.MODEL_REPLY)
         used = [
             it.data.get("request") for it in replies if "call" in it.data or _nonces(it) & shown
         ]
@@ -173,11 +173,12 @@ def _differences(direct: Exchange, through: Exchange) -> Iterator[str]:
         for side in (direct, through)
     )
     yield from _unlike("What the client was asked", *questions)
-    if through.is_traced:
-        replies = (
-            {mark for it in side.door(Kind.TO_AGENT) if not _method(it) for mark in _marks(it)}
-            for side in (direct, through)
-        )
+    replies = [
+        {mark for it in side.door(Kind.TO_AGENT) if not _method(it) for mark in _marks(it)}
+        for side in (direct, through)
+    ]
+    # A trace may lag, so an answer that is missing here may be in the next exchange.
+    if all(replies):
         yield from _unlike("The answer to the agent's question", *replies)
     for what, one, other in (
         ("The request to the model", direct.request, through.request),
