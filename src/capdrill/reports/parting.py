@@ -123,7 +123,8 @@ def telling(
     proof = next(holding, None)
     first = next((each for each in found if each.says or each is proof), None)
     shown = {"Where the runs first part": first} if first and first.says else {}
-    return shown | ({"At the proof": proof} if proof and proof not in shown.values() else {})
+    is_news = proof and all(proof.says != each.says for each in shown.values())
+    return shown | ({"At the proof": proof} if proof and is_news else {})
 
 
 def _exchanges(events: Sequence[Event], is_through: bool) -> list[Exchange]:
