@@ -26,7 +26,7 @@ _HANDSHAKE = ("initialize", "initialized", "authenticate")
 
 
 @dataclass(frozen=True)
-class Exchange:
+class RunExchange:
     """A call of the client's, or of a tool by the model, and all that follows up to the next."""
 
     name: str
@@ -95,8 +95,8 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Parting:
-    direct: Exchange
-    through: Exchange
+    direct: RunExchange
+    through: RunExchange
     # How the two differ. It is empty if they do not, as far as they are compared.
     says: str
 
@@ -127,14 +127,14 @@ def telling(
     return shown | ({"At the proof": proof} if proof and is_news else {})
 
 
-def _exchanges(events: Sequence[Event], is_through: bool) -> list[Exchange]:
+def _exchanges(events: Sequence[Event], is_through: bool) -> list[RunExchange]:
     starts = [(at, name) for at, event in enumerate(events) if (name := _opens(event))]
     found, next_alike, traced = [], dict[str, int](), _traced_processes(events)
     for (at, name), (end, _) in reversed(list(pairwise([*starts, (len(events), "")]))):
         own, aftermath = events[at:end], events[at : next_alike.get(name)]
         first = next((it for it in own if "process" in it.data), own[0])
         is_traced = first.kind is Kind.TRACE or _process(first) in traced
-        found.append(Exchange(name, own, aftermath, is_through, is_traced))
+        found.append(RunExchange(name, own, aftermath, is_through, is_traced))
         next_alike[name] = at
     return [each for each in reversed(found) if each.name not in _HANDSHAKE]
 
@@ -162,7 +162,7 @@ def _opens(event: Event) -> str:
     return _method(event) if is_sent else ""
 
 
-def _differences(direct: Exchange, through: Exchange) -> Iterator[str]:
+def _differences(direct: RunExchange, through: RunExchange) -> Iterator[str]:
     if through.is_traced and (method := _method(direct.events[0])):
         door = through.door(Kind.TO_AGENT, through.aftermath)
         if passed := next((it for it in door if _method(it) == method), None):
