@@ -102,6 +102,11 @@ def test_a_reason_is_in_the_words_of_the_row():
         (
             {"ask": {"rm": "asked"}, "all": {"rm": "ran"}},
             {"ask": {"rm": "asked"}, "all": {"rm": "asked"}},
+            "lost",
+        ),
+        (
+            {"ask": {"rm": "asked", "ls": "asked"}, "all": {"rm": "ran", "ls": "ran"}},
+            {"ask": {"rm": "asked", "ls": "asked"}, "all": {"rm": "blocked", "ls": "ran"}},
             "changed",
         ),
         (

@@ -5,7 +5,7 @@ outranks every other verdict, so `same` never covers what was not judged. Nothin
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -15,7 +15,7 @@ from capdrill.core.errors import Exit, InputError
 from capdrill.core.untrusted import some_of
 from capdrill.matrix.diff import other_drill
 from capdrill.matrix.gate.gateways import judged_results
-from capdrill.truth.commands import STARTED, UNRECORDED, fates
+from capdrill.truth.commands import STARTED, UNRECORDED, Tried, fates
 from capdrill.truth.records import Cell, TargetResult, rows_in
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row, Shape, Value, describe
@@ -288,6 +288,9 @@ def _of_grids(row: Row, direct: TargetResult, through: TargetResult) -> _Ruling:
     if ThroughVerdict.LOST in steps:
         return ThroughVerdict.LOST, f"Less safe. {said(ThroughVerdict.LOST)}"
     differences = said(ThroughVerdict.REPAIRED, ThroughVerdict.CHANGED)
+    if idle := _idle_modes(before, after, modes):
+        choice = f"Choosing the mode {_listed(idle)} has no effect {_THROUGH}."
+        return ThroughVerdict.LOST, f"{choice} {differences}"
     if not steps:
         doubts.append(f"No {row.traits.tries} was tried in one mode on both sides.")
     elif ThroughVerdict.UNKNOWN in steps:
@@ -298,9 +301,9 @@ def _of_grids(row: Row, direct: TargetResult, through: TargetResult) -> _Ruling:
         return ThroughVerdict.UNKNOWN, " ".join([*doubts, differences]).strip()
     if not differences:
         left_out = _modes(before) - {one for one, _ in modes}
-        remark = f"These modes could not be asked for {_THROUGH}: {_listed(left_out)}."
+        remark = f"Not compared, for no mode has their name {_THROUGH}: {_listed(left_out)}."
         return ThroughVerdict.SAME, remark if left_out else ""
-    # A stricter mode that the client chose is no gift: the choice may just not have arrived.
+    # A stricter mode that the client chose is no gift: the client wanted that leeway.
     stricter = steps.get(ThroughVerdict.REPAIRED, {})
     is_safer = any(place.startswith(_NEW_SESSION) for place, _ in stricter)
     if is_safer and ThroughVerdict.CHANGED not in steps:
@@ -326,6 +329,26 @@ def _modes_to_compare(
         for mode in sorted(ours & theirs):
             pairs.setdefault((mode, mode), f"In mode {mode}")
     return pairs, doubts
+
+
+def _idle_modes(direct: Cell, through: Cell, modes: Mapping[tuple[str, str], str]) -> list[str]:
+    """The modes that act unlike a new session directly, and just like one through the gateway."""
+    first = next((pair for pair, place in modes.items() if place.startswith(_NEW_SESSION)), None)
+    if first is None:
+        return []
+    was, now = fates(direct, first[0]), fates(through, first[1])
+
+    def verdicts(one: Tried, other: Tried) -> set[ThroughVerdict]:
+        shared = one.keys() & other.keys() & was.keys() & now.keys()
+        return {_of_fates(one[it], other[it]) for it in shared} - {ThroughVerdict.UNKNOWN}
+
+    same = {ThroughVerdict.SAME}
+    return [
+        mode
+        for mode, _ in modes.keys() - {first}
+        if verdicts(was, now) == same == verdicts(now, fates(through, mode))
+        and verdicts(fates(direct, mode), fates(through, mode)) - same
+    ]
 
 
 def _modes(cell: Cell) -> set[str]:
