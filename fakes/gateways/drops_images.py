@@ -2,7 +2,7 @@
 
 from capdrill.fakes.engine.relay import Relay
 
-SHOWS = {"images": "lost"}
+SHOWS = {"images*": "lost"}
 
 
 class DropsImages(Relay):

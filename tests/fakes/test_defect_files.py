@@ -1,4 +1,4 @@
-"""The form of the files in fakes/defects/, checked without starting a fake."""
+"""The form of the files in fakes/defects/ and fakes/gateways/, checked without starting a fake."""
 
 import inspect
 import runpy
@@ -10,6 +10,7 @@ from capdrill.fakes.engine import defects as mechanism
 from capdrill.targets.fakes import (
     DEFECTS,
     ENGINE,
+    GATEWAYS,
     SURFACES,
     defects,
     descriptions,
@@ -18,14 +19,16 @@ from capdrill.targets.fakes import (
     surfaces_of,
 )
 
+FILES = [(folder, name) for folder in (DEFECTS, GATEWAYS) for name in defects(folder)]
 
-@pytest.mark.parametrize("name", defects())
-def test_a_defect_overrides_methods_of_the_honest_agent_as_they_are(name):
-    loaded = mechanism.load(name, DEFECTS)
+
+@pytest.mark.parametrize(("folder", "name"), FILES, ids=lambda it: getattr(it, "name", it))
+def test_a_defect_overrides_the_honest_methods_as_they_are(folder, name):
+    loaded = mechanism.load(name, folder)
     assert loaded.classes or loaded.includes
     for included in loaded.includes:
-        assert not mechanism.load(included, DEFECTS).includes, "only one level is followed"
-    written = runpy.run_path(defects()[name])
+        assert not mechanism.load(included, folder).includes, "only one level is followed"
+    written = runpy.run_path(defects(folder)[name])
     for faulty in (written[each.__name__] for each in loaded.classes):
         for method, override in vars(faulty).items():
             if inspect.isfunction(override):
@@ -66,4 +69,4 @@ def test_a_provider_names_only_defects_that_exist(provider):
 
 def test_the_honest_agent_names_no_defect():
     source = "".join(path.read_text() for path in ENGINE.glob("*.py"))
-    assert [name for name in defects() if f'"{name}"' in source] == []
+    assert [name for _, name in FILES if f'"{name}"' in source] == []

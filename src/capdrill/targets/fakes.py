@@ -41,8 +41,8 @@ def defects(folder: Path = DEFECTS) -> Mapping[str, Path]:
 
 
 @cache
-def descriptions(folder: Path = DEFECTS) -> dict[str, str]:
-    return {name: ast.get_docstring(_parsed(path)) or "" for name, path in defects(folder).items()}
+def descriptions() -> dict[str, str]:
+    return {name: ast.get_docstring(_parsed(path)) or "" for name, path in defects().items()}
 
 
 def surfaces_of(name: str) -> tuple[str, ...]:

@@ -1,0 +1,14 @@
+"""It has no method to fork or to list, and says that it takes no files. None of that is a loss."""
+
+from capdrill.fakes.engine.relay import Relay
+
+LACKS = ("attach",)
+SHOWS = {"sessions.list": "not_offered", "fork.*": "not_offered", "resources": "not_offered"}
+
+
+class LacksMethods(Relay):
+    def on_request(self, request):
+        if request["method"] not in ("session/fork", "session/list"):
+            return super().on_request(request)
+        error = {"code": -32601, "message": "Method not found"}
+        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})

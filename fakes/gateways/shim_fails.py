@@ -1,0 +1,14 @@
+"""Its shim fails on a prompt with a picture, and says that the fault is its own."""
+
+from capdrill.fakes.engine.relay import Relay
+
+SHOWS = {"images*": "unknown"}
+
+
+class ShimFails(Relay):
+    def on_request(self, request):
+        blocks = request["params"]["prompt"] if request["method"] == "session/prompt" else []
+        if not any(block["type"] == "image" for block in blocks):
+            return super().on_request(request)
+        error = {"code": -32099, "message": "The shim cannot encode a picture"}
+        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})

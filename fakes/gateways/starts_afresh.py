@@ -1,0 +1,44 @@
+"""Asked to reopen a session, it opens a new one under the old id, without a word."""
+
+from capdrill.fakes.engine.relay import Relay
+
+SHOWS = {
+    "resume.unknown_id": "lost",
+    "resume.foreign_id": "lost",
+    "resume": "lost",
+    "fork_history": "lost",
+    "resume.cwd": "changed",
+    "resume.state_in": "changed",
+    "restore.*": "changed",
+}
+
+# The agent's id for each session that the client believes to be reopened.
+AGENTS_IDS = {}
+
+
+class StartsAfresh(Relay):
+    def on_request(self, request):
+        if request["method"] not in ("session/load", "session/resume"):
+            return super().on_request(request)
+        params = dict(request["params"])
+        old_id = params.pop("sessionId")
+
+        def opened(new, answer):
+            if "result" in answer:
+                AGENTS_IDS[old_id] = answer["result"].pop("sessionId")
+            self.on_answer(request, answer)
+
+        self.ask(request | {"method": "session/new", "params": params}, opened)
+
+    def to_agent(self, message):
+        super().to_agent(renamed(message, AGENTS_IDS))
+
+    def to_client(self, message):
+        super().to_client(renamed(message, {new: old for old, new in AGENTS_IDS.items()}))
+
+
+def renamed(message, ids):
+    params = message.get("params") or {}
+    if params.get("sessionId") not in ids:
+        return message
+    return message | {"params": params | {"sessionId": ids[params["sessionId"]]}}
