@@ -236,7 +236,7 @@ def _in_spec_words(row: str, cell: Cell) -> str | bool:
     value = cell.value
     if isinstance(value, str | bool):
         return value
-    value = [way for way in value if way not in ROWS[row].traits.short_of_yes]
+    value = [way for way in value or () if way not in ROWS[row].traits.short_of_yes]
     if not value and cell.untried:
         untried = describe(sorted(cell.untried))
         raise _Leave(
