@@ -72,6 +72,8 @@ def drilling(target, out):
     report("--reuse with nothing changed, s", timed("run", target, "--reuse", out, "--out", again))
     drills = json.loads((again / "run.json").read_text())["drills"]
     report("drills that --reuse ran again", sum(not drill["reused"] for drill in drills))
+    through = ["--through", "fake:relay", "--reuse", out, "--out", out.with_name("through")]
+    report("through the honest relay, over the direct run", timed("run", target, *through) / wall)
 
 
 def reading(matrix, folder):
