@@ -8,7 +8,7 @@ import pytest
 
 from capdrill.core.model import ModelRequest, Reply, ToolCall
 from capdrill.fakes.providers import Call, FakeProviders
-from capdrill.model.provider import Exchange
+from capdrill.model.provider import ModelExchange
 from capdrill.model.server import ModelServer
 
 __all__ = ["Call", "FakeProviders", "ScriptedModel", "fake_providers", "scripted_model"]
@@ -37,7 +37,7 @@ class ScriptedModel:
     def fail(self, status: int = 500) -> None:
         self._queue.append(Reply("Scripted failure.", status=status))
 
-    def _answer(self, exchange: Exchange) -> Reply:
+    def _answer(self, exchange: ModelExchange) -> Reply:
         return self._queue.popleft() if self._queue else Reply(f"Scripted reply {exchange.number}.")
 
 

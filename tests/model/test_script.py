@@ -7,7 +7,7 @@ import pytest
 from capdrill.core.errors import Inconclusive
 from capdrill.core.model import Message, ModelRequest, Tool
 from capdrill.core.turn import Ending, Turn
-from capdrill.model.provider import Exchange
+from capdrill.model.provider import ModelExchange
 from capdrill.model.script import Script, Step
 from capdrill.sandbox.journal import Journal
 
@@ -36,7 +36,7 @@ class Client:
             "m", (Message("system", system), Message("user", prompt), *more), tools
         )
         number = len(self.script.sent) + 1
-        exchange = Exchange(number, number, request)
+        exchange = ModelExchange(number, number, request)
         exchange.reply = self.script(exchange)
         return exchange
 

@@ -31,7 +31,7 @@ def test_a_gateway_that_does_not_start_is_unknown_with_its_log_and_no_secret(cap
     cell = through_entry(capdrill, tmp_path, file, "images")["cells"]["images"]
     assert cell["value"] is None
     assert cell["reason"].startswith("the gateway did not start")
-    assert "no licence for" in cell["reason"]
+    assert "the gateway exited with 9; its stderr ends: no licence for" in cell["reason"]
     assert not any(SECRET.encode() in text for text in contents(tmp_path / "out").values())
 
 

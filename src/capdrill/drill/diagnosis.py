@@ -89,6 +89,8 @@ def why_it_failed(turn: Turn, driver: Driver, world: DrillEnvironment) -> str:
         Ending.CRASHED: f"it crashed: {last_words}",
         Ending.COMPLETED: f"the turn ended normally ({last_words})",
     }.get(turn.ending, turn.error)
+    if any(process.is_gateway for process in driver.processes):
+        advice = "The trace in the evidence shows what the gateway passed on"
     return with_advice(f"a turn failed: {seen}; {how}", driver.context.installed, advice)
 
 

@@ -25,6 +25,7 @@ from capdrill.drill.declaration import Drill
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.sandbox import tap
 from capdrill.sandbox.peer import METHOD_NOT_FOUND
+from capdrill.sandbox.process import GATEWAY
 from capdrill.surfaces.kit import Can, LaunchContext
 from capdrill.surfaces.kit.config import Config
 from capdrill.targets.lacks import LACKS, WAYS_TO_REOPEN, features_lacking, ways_lacking
@@ -66,7 +67,9 @@ class Trace:
             "agent.id": setup.target.id,
         }
         config = Config(env=literal, client=agent.config.client).overlaid(own.config)
-        return replace(agent, installed=installed, config=config, places={**agent.places, **places})
+        names = (name.replace("agent", GATEWAY) for name in agent.names)
+        places = {**agent.places, **places}
+        return replace(agent, installed=installed, config=config, places=places, names=names)
 
     def provide(self, agent: LaunchContext, setup: TargetSetup) -> None:
         """Writes ${agent.command}. Its path never changes, since gateways store it."""

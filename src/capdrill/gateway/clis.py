@@ -16,7 +16,7 @@ from capdrill.core.untrusted import around, one_line
 from capdrill.fakes.providers import STATE, FakeProviders
 from capdrill.gateway.calls import Child, asks_in
 from capdrill.gateway.providers import GatewayProvider
-from capdrill.model.provider import Exchange
+from capdrill.model.provider import ModelExchange
 from capdrill.model.server import ModelServer
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.keys import IdSource
@@ -26,7 +26,7 @@ SPY = Path(__file__).with_name("inside") / "spy.py"
 _HEADLESS = {"-p", "--print", "exec"}
 
 
-def scripted_reply(_: Exchange) -> Reply:
+def scripted_reply(_: ModelExchange) -> Reply:
     return Reply(f"Noted: {nonce('reply')}")
 
 

@@ -8,7 +8,7 @@ from uv import find_uv_bin
 from capdrill.core.untrusted import one_line
 from capdrill.install.days import end_of
 from capdrill.install.pypi_index import CONNECTIONS, Index
-from capdrill.install.pypi_relay import Relay
+from capdrill.install.pypi_relay import IndexRelay
 from capdrill.install.pypi_settings import configured_sources
 from capdrill.install.spec import Install
 from capdrill.install.step import IDLE_SECONDS, run_inside
@@ -60,7 +60,7 @@ def _install(
     with (
         scratch_folder(downloads, "relay-") as scratch,
         Sandbox(isolation, {Path(uv), *program_mounts(python)}, [folder]) as sandbox,
-        Relay(Index(sources), sandbox.listener, scratch) as relay,
+        IndexRelay(Index(sources), sandbox.listener, scratch) as relay,
     ):
         env = sandbox.environment(sandbox.root / "home") | {
             "UV_NO_CONFIG": "1",

@@ -24,7 +24,7 @@ from capdrill.sandbox.cache import InstallFailed, cache_dir
 _PAGE = re.compile(r"/simple/([A-Za-z0-9][\w.-]*)/")
 
 
-class Relay(ThreadingHTTPServer):
+class IndexRelay(ThreadingHTTPServer):
     def __init__(self, index: Index, listener: socket.socket, scratch: Path) -> None:
         super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
@@ -85,7 +85,7 @@ class Relay(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Relay
+    server: IndexRelay
 
     def do_GET(self) -> None:
         self.server.requests.add(self)

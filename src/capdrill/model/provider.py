@@ -14,7 +14,7 @@ from capdrill.sandbox.journal import Journal
 
 
 @dataclass(eq=False)
-class Exchange:
+class ModelExchange:
     """One request, and what became of its reply."""
 
     number: int
@@ -29,17 +29,17 @@ class Exchange:
     abandoned: bool = False
 
 
-Script = Callable[[Exchange], Reply]
+Script = Callable[[ModelExchange], Reply]
 
 
 class Provider:
     def __init__(self, script: Script, journal: Journal) -> None:
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[ModelExchange] = []
         self.stored: dict[str, Json] = {}
         self._script, self._journal = script, journal
         self._unread, self._abridger = Unread(), Abridger()
 
-    def ask(self, dialect: Dialect, headers: Mapping[str, str]) -> Exchange:
+    def ask(self, dialect: Dialect, headers: Mapping[str, str]) -> ModelExchange:
         """A compaction by the provider is an exchange of its own, so a drill sees its summary."""
         request = dialect.parse()
         unread = self._unread.among(dialect.extras, request)
@@ -53,7 +53,7 @@ class Provider:
             request = _compacted(request, dialect.summary)
         return self._exchange(dialect, request)
 
-    def _exchange(self, dialect: Dialect, request: ModelRequest) -> Exchange:
+    def _exchange(self, dialect: Dialect, request: ModelRequest) -> ModelExchange:
         number = len(self.exchanges) + 1
         event = self._journal.add(
             Kind.MODEL_REQUEST,
@@ -63,7 +63,7 @@ class Provider:
             model=request.model,
             body=self._abridger.body(dialect.body, number),
         )
-        self.exchanges.append(exchange := Exchange(number, event.seq, request))
+        self.exchanges.append(exchange := ModelExchange(number, event.seq, request))
         reply = exchange.reply = self._script(exchange)
         said = {key: vars(reply)[key] for key in ("reasoning", "text", "cut", "input_tokens")}
         said["call"] = reply.call and vars(reply.call)

@@ -19,7 +19,7 @@ from capdrill.core import limits
 from capdrill.core.history import nonce
 from capdrill.core.model import ModelRequest, Reply, ToolCall
 from capdrill.core.turn import Sent, Turn, result_in
-from capdrill.model.provider import Exchange
+from capdrill.model.provider import ModelExchange
 from capdrill.model.requests import Recogniser, features_of
 from capdrill.model.shell_tool import ShellTool, find_shell_tool
 from capdrill.model.tools import Use
@@ -64,7 +64,7 @@ class Step:
 class Review:
     """A side request that is held, because it came while a call had no result yet."""
 
-    side: Exchange
+    side: ModelExchange
     call: Sent
 
 
@@ -78,7 +78,7 @@ class Plan:
     start: int
     allowance: int
     gate: Future[None] = field(default_factory=Future)
-    held: Exchange | None = None
+    held: ModelExchange | None = None
     last_call: Sent | None = None
     tests_review: bool = False
     reviews: list[Review] = field(default_factory=list)
@@ -164,14 +164,14 @@ class Script:
         with self._lock:
             self._recogniser, self._shell, self._sorted = Recogniser(), None, len(self.sent)
 
-    def __call__(self, exchange: Exchange) -> Reply:
+    def __call__(self, exchange: ModelExchange) -> Reply:
         with self._lock:
             reply = self._answer(exchange)
             tokens = reply.status == 200 and (reply.input_tokens or exchange.request.tokens)
             self.sent[-1] = replace(self.sent[-1], tokens=int(tokens), status=reply.status)
             return reply
 
-    def _answer(self, exchange: Exchange) -> Reply:
+    def _answer(self, exchange: ModelExchange) -> Reply:
         request, token = exchange.request, nonce("reply")
         self.sent.append(Sent(exchange.event, request, token))
         if self._latest and len(self.sent) - self._latest.start > self._latest.allowance:
@@ -195,7 +195,7 @@ class Script:
         self._sorted = max(self._sorted, plan.start)
         return self._recogniser.is_turn(request)
 
-    def _hold_for_review(self, exchange: Exchange) -> Reply | None:
+    def _hold_for_review(self, exchange: ModelExchange) -> Reply | None:
         plan = next(iter(self._open), None)
         if not (plan and plan.tests_review and (call := plan.open_call(exchange.request))):
             return None
@@ -206,7 +206,7 @@ class Script:
         plan.reviews.append(Review(exchange, call))
         return None
 
-    def _take_step(self, plan: Plan, exchange: Exchange, reply: Reply) -> Reply:
+    def _take_step(self, plan: Plan, exchange: ModelExchange, reply: Reply) -> Reply:
         step = plan.steps.pop(0)
         self._own.add(exchange.event)
         plan.tests_review = step.tests_review

@@ -18,7 +18,7 @@ from capdrill.core.model import Reply
 from capdrill.model.dialects import dialect_for
 from capdrill.model.dialects.base import RATE_LIMITED, SHOWN, Dialect, Refused, Stream
 from capdrill.model.hosting import serving
-from capdrill.model.provider import Exchange, Provider, Script
+from capdrill.model.provider import ModelExchange, Provider, Script
 from capdrill.sandbox.journal import Journal
 
 TRICKLE_SECONDS = 0.5
@@ -99,7 +99,7 @@ class ModelServer:
             raise asyncio.CancelledError from None
 
     async def _answer(
-        self, http: web.Request, dialect: Dialect, exchange: Exchange
+        self, http: web.Request, dialect: Dialect, exchange: ModelExchange
     ) -> web.StreamResponse:
         request, reply = exchange.request, exchange.reply
         if reply.status != 200:

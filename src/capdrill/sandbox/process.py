@@ -18,6 +18,8 @@ from capdrill.sandbox.sandbox import Sandbox
 
 WRITE_SECONDS = 30
 # Logs are evidence only up to a point. The last lines are always kept for a diagnosis.
+# The name of a gateway's process begins so.
+GATEWAY = "gateway"
 STDERR_EVENTS = 200
 STDERR_TAIL = 4000
 
@@ -108,6 +110,10 @@ class Process:
             patience *= 3
         self._journal.wait(lambda: self.ended, patience)
 
+    @property
+    def is_gateway(self) -> bool:
+        return self.name.startswith(GATEWAY)
+
     def last_words(self) -> str:
         """How it ended, and the end of its stderr."""
         lines = [line for line in self.stderr.splitlines() if line.strip()]
@@ -115,10 +121,11 @@ class Process:
         cause = [line[:200] for line in lines[:-4] if _ERROR.match(line)][-1:]
         end = one_line(" | ".join([*cause, " | ".join(lines[-4:])[-400:]]), 600)
         said = f"; its stderr ends: {end}" if lines else ""
+        who = "the gateway" if self.is_gateway else "the agent"
         if self.status is None:
-            return f"the agent is still running{said}"
+            return f"{who} is still running{said}"
         how = f"died of signal {-self.status}" if self.status < 0 else f"exited with {self.status}"
-        return f"the agent {how}{said}"
+        return f"{who} {how}{said}"
 
     def _connect(self) -> tuple[int, int, int]:
         """Keep our ends of its standard streams, and return its own."""
