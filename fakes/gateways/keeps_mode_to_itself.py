@@ -3,8 +3,8 @@
 from capdrill.fakes.engine.relay import Relay
 
 SHOWS = {
-    "auto_run.tools": "lost",
     "auto_run": "lost",
+    "auto_run.tools": "lost",
     "restore.mode": "changed",
     "fork.mode": "changed",
 }
