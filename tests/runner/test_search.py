@@ -44,7 +44,7 @@ def test_a_way_that_could_not_be_tried_makes_no_version_bad(monkeypatch, tmp_pat
         "6": bisect.VersionTrial("6", None, ["native"]),
     }
     monkeypatch.setattr(bisect, "_versions_between", lambda *_: list(trials))
-    monkeypatch.setattr(bisect, "_try", lambda setup, *_: trials[setup.version])
+    monkeypatch.setattr(bisect, "_try", lambda setup, version, *_: trials[version])
     found = bisect.bisect(find_setup("codex"), "resume", "1", "6", tmp_path, [])
     assert found.boundary == Boundary("3", "5", undecided=("4",))
     assert found.trials["4"].reason == "native could not be tried in both"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from drilling import entries
 
-pytestmark = pytest.mark.sandbox
+pytestmark = pytest.mark.wide
 
 AGENT = Path(__file__).with_name("spec_agent.py")
 KEYS = {"named": {"mode_option": "dial"}, "login-by-name": {"authenticate": "browser"}}
