@@ -20,8 +20,9 @@ from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.versions.bisect import Bisection, VersionTrial, bisect
 from capdrill.sandbox.isolation import Level
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import THROUGH, Gateway
+from capdrill.targets.spec import Gateway
 from capdrill.truth.rows import describe
+from capdrill.truth.vocabulary import THROUGH
 
 
 def command(

@@ -22,7 +22,7 @@ from capdrill.sandbox.isolation import UNPROTECTED, default_level, namespace_pro
 from capdrill.sandbox.machine import cores, memory
 from capdrill.sandbox.sandbox import SYSTEM_PATH
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import THROUGH
+from capdrill.truth.vocabulary import THROUGH
 
 
 @dataclass(frozen=True)

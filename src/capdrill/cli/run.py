@@ -148,8 +148,7 @@ def command(
     for target in result.matrix.targets:
         for name, why in target.not_applicable.items() if row or drills else ():
             print(printable(f"{name} does not apply to {target.label}: {why}"), file=sys.stderr)
-    direct = [target for target in result.matrix.targets if not target.through]
-    if books := claim_outcomes(result.sheets, direct, rules):
+    if books := claim_outcomes(result.sheets, result.matrix.through(None).targets, rules):
         gate = gate_command(result, claims or (), policy or ())
         print(printable(f"This run {coverage(books)}. To list them:\n  {gate}"), file=sys.stderr)
     print(printable(f"Wrote {result.folder / 'matrix.json'}"), file=sys.stderr)

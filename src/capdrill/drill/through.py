@@ -176,8 +176,11 @@ def _doubt(events: Sequence[Event], made_contact: bool) -> str:
         error = dig(event.data, "message", "error")
         if event.kind is Kind.FROM_AGENT and dig(error, "code") == SHIM_FAULT:
             return f"the shim failed: {one_line(str(error.get('message')), 300)}"
-    is_traced = any(event.kind is Kind.TRACE for event in events)
-    return OWN_ENGINE if made_contact and not is_traced else ""
+    return OWN_ENGINE if made_contact and not is_traced(events) else ""
+
+
+def is_traced(events: Sequence[Event]) -> bool:
+    return any(event.kind is Kind.TRACE for event in events)
 
 
 def _lacks_shown(events: Sequence[Event]) -> set[str]:

@@ -149,8 +149,7 @@ class Recipe(NamedTuple):
 
     @property
     def label(self) -> str:
-        agent = label(self.id, self.surface, None, self.profile)
-        return f"{agent} --through {self.through}" if self.through else agent
+        return label(self.id, self.surface, None, self.profile, self.through)
 
     def clashes_with(self, other: "Recipe") -> bool:
         same_target = self._replace(digest=other.digest) == other

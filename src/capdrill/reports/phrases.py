@@ -62,8 +62,8 @@ def agent_title(target: TargetResult) -> str:
 
 def lineage_name(target: TargetResult) -> str:
     """A target's label without the version of its agent or of its gateway."""
-    agent = label(target.id, target.surface, None, target.profile)
-    return f"{agent} --through {target.through.name}" if target.through else agent
+    gateway = target.through.name if target.through else None
+    return label(target.id, target.surface, None, target.profile, gateway)
 
 
 def licensing(target: TargetResult) -> str:

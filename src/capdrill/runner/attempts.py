@@ -76,11 +76,10 @@ class Attempts:
                 Isolation(Level.PROCESS), (), options.patience, watches_breaks=False
             )
             return LiveRig(stack.enter_context(world), drill, task.rows, subjects.main)
-        through = subjects.main.setup.through
         world = DrillEnvironment(
             options.isolated(),
-            [path for each in subjects for path in each.installed.mounts],
-            max(options.patience, through.patience if through else 0),
+            subjects.mounts,
+            subjects.patience(options),
             watches_breaks=drill.breaks,
             compiled=self._job.compile_cache(task.target),
         )

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Kind
 from capdrill.core.jsondata import dig
 from capdrill.drill.agent import DrilledAgent
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.drill.rig import Rig
-from capdrill.drill.through import OWN_ENGINE
+from capdrill.drill.through import OWN_ENGINE, is_traced
 from capdrill.runner.job import RunOptions
 from capdrill.runner.outcome import tidy, without_secrets
 from capdrill.runner.subjects import subjects_for
@@ -26,11 +25,9 @@ class Clause(NamedTuple):
 
 def try_contract(setup: TargetSetup) -> list[Clause]:
     """The clauses in the order in which they were tried. One that the rest need ends the list."""
-    assert setup.through
     options = RunOptions()
     subjects = subjects_for(setup.argument, options, with_older=False)
-    mounts = [path for each in subjects for path in each.installed.mounts]
-    patience = max(options.patience, setup.through.patience)
+    mounts, patience = subjects.mounts, subjects.patience(options)
     with DrillEnvironment(options.isolated(), mounts, patience, watches_breaks=False) as world:
         clauses = list(_clauses(Rig(world, {}, (), subjects.main, gateway=subjects.gateway)))
     return [
@@ -51,8 +48,7 @@ def _clauses(rig: Rig) -> Iterator[Clause]:
         session.ask()
         yield Clause(demand)
         demand = "Its agent is ${agent.command}"
-        is_traced = any(event.kind is Kind.TRACE for event in rig.history())
-        yield Clause(demand, "" if is_traced else OWN_ENGINE)
+        yield Clause(demand, "" if is_traced(rig.history()) else OWN_ENGINE)
         if isinstance(agent.driver, AcpDriver):
             demand = "It goes on answering"
             yield from _clauses_of_a_shim(agent, agent.driver)

@@ -29,7 +29,8 @@ from capdrill.targets.catalog import find_setup
 from capdrill.targets.gateway import behind, find_gateway
 from capdrill.targets.local import find_local
 from capdrill.targets.shipped import built_in_names
-from capdrill.targets.spec import THROUGH, Gateway, TargetSetup
+from capdrill.targets.spec import Gateway, TargetSetup
+from capdrill.truth.vocabulary import THROUGH
 
 NEEDS_ACCOUNT = "it works only with an account, so it can be drilled only with --live"
 LOOKUPS_AT_ONCE = 4

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 from capdrill.core.errors import Inconclusive, InputError
 from capdrill.install.agents import Installed, install_agent, is_cached, pinned
@@ -33,6 +34,15 @@ class Subjects:
 
     def __iter__(self) -> Iterator[InstalledTarget]:
         return filter(None, (self.main, self.other, self.older, self.gateway))
+
+    @property
+    def mounts(self) -> list[Path]:
+        return [path for each in self for path in each.installed.mounts]
+
+    def patience(self, options: RunOptions) -> float:
+        """A gateway may need longer than the run allows its agents."""
+        gateway = self.main.setup.through
+        return max(options.patience, gateway.patience if gateway else 0)
 
 
 def with_exact_version(setup: TargetSetup, as_of: str | None = None) -> TargetSetup:

@@ -11,14 +11,13 @@ from capdrill.core.files.yamldoc import Doc, read_yaml
 from capdrill.core.names import Selector
 from capdrill.core.places import typed_path
 from capdrill.surfaces import surface_names
-from capdrill.targets.checks import pin_here
+from capdrill.targets.checks import check_choice, pin_here
 from capdrill.targets.fakes import fake_target
 from capdrill.targets.gateway import behind, find_gateway
-from capdrill.targets.packages import VERSION
 from capdrill.targets.reader import split_file, target_from
 from capdrill.targets.shipped import BUILT_IN, built_in_names
-from capdrill.targets.spec import THROUGH, Target, TargetSetup
-from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
+from capdrill.targets.spec import Target, TargetSetup
+from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, THROUGH, agent_id
 
 
 @cache
@@ -82,17 +81,5 @@ def find_setup(text: str, usual_surface: str = "") -> TargetSetup:
         offered = ", ".join(target.surfaces)
         raise InputError(f"{target.id} has no {surface} surface. It has: {offered}.")
     setup = TargetSetup(target, surface, selector.version, selector.profile or DEFAULT_PROFILE)
-    if setup.profile not in setup.profiles:
-        hint = suggestion(setup.profile, setup.profiles)
-        raise InputError(f"{target.id} has no profile {setup.profile!r}. {hint}")
-    install = setup.section.install
-    if selector.version and (not install or install.archives):
-        raise InputError(f"{target.id} is not installed from a registry, so it takes no @version")
-    parts = (
-        selector.version.split(",", bool(install and install.own_engine))
-        if selector.version
-        else []
-    )
-    if not all(map(VERSION.fullmatch, parts)):
-        raise InputError(f"{selector.version!r} is not a version: give an exact one, or 'latest'")
+    check_choice(setup)
     return setup

@@ -1,13 +1,17 @@
-"""What can be checked only on a whole target file: its variables, and where its files go."""
+"""What can be checked only on a whole target file: its variables, and where its files go.
+
+The profile and the version that a user chooses of it are checked here too.
+"""
 
 import re
 from collections.abc import Collection, Iterator
 
-from capdrill.core.errors import suggestion
+from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.yamldoc import Doc
 from capdrill.surfaces.kit.config import Config, Place, path_in
 from capdrill.surfaces.kit.keys import read_path, refuse_path
 from capdrill.surfaces.kit.template import PLACES, SLOTS, names_in
+from capdrill.targets.packages import VERSION
 from capdrill.targets.spec import Target, TargetSetup
 
 _KEYS: dict[Place, str] = {"home": "files", "workspace": "workspace"}
@@ -47,6 +51,21 @@ def check_files(root: Doc, target: Target) -> None:
                     names = (doc for doc, keys in _scalars(root) if keys[-1:] == (key,))
                     written = next((doc for doc in names if read_path(place, doc) == name), None)
                     refuse_path(place, written or root, written.text() if written else name)
+
+
+def check_choice(setup: TargetSetup) -> None:
+    """The file has the profile, and can be installed at the version. It may be a gateway's."""
+    name, install = setup.target.id, setup.section.install
+    if setup.profile not in setup.profiles:
+        hint = suggestion(setup.profile, setup.profiles)
+        raise InputError(f"{name} has no profile {setup.profile!r}. {hint}")
+    if not setup.version:
+        return
+    if not install or install.archives:
+        raise InputError(f"{name} is not installed from a registry, so it takes no @version")
+    parts = setup.version.split(",", 1) if install.own_engine else [setup.version]
+    if not all(map(VERSION.fullmatch, parts)):
+        raise InputError(f"{setup.version!r} is not a version: give an exact one, or 'latest'")
 
 
 def _configs(target: Target) -> Iterator[Config]:

@@ -10,10 +10,9 @@ from capdrill.core.names import Selector
 from capdrill.core.places import typed_path
 from capdrill.surfaces import surface_names
 from capdrill.surfaces.kit.config import Config
-from capdrill.targets.checks import pin_here
+from capdrill.targets.checks import check_choice, pin_here
 from capdrill.targets.fakes import fake_gateway, fake_gateway_names
 from capdrill.targets.lacks import LACKS, WAYS_TO_REOPEN
-from capdrill.targets.packages import VERSION
 from capdrill.targets.reader import overlay, split_file, target_from, top_of
 from capdrill.targets.spec import Gateway, Target, TargetSetup
 from capdrill.truth.rows import ROWS
@@ -43,13 +42,9 @@ def find_gateway(text: str) -> Gateway:
         raise InputError(f"{name} is disabled: {setup.target.disabled}")
     if selector.surface:
         raise InputError(f"{name} takes no /SURFACE: a gateway file has only one")
-    if setup.profile not in setup.profiles:
-        hint = suggestion(setup.profile, setup.profiles)
-        raise InputError(f"{name} has no profile {setup.profile!r}. {hint}")
-    if setup.version and (not setup.section.install or setup.section.install.archives):
-        raise InputError(f"{name} is not installed from a registry, so it takes no @version")
-    if setup.version and not VERSION.fullmatch(setup.version):
-        raise InputError(f"{setup.version!r} is not a version: give an exact one, or 'latest'")
+    check_choice(setup)
+    if "," in (setup.version or ""):
+        raise InputError(f"{setup.version!r} is not a version: a gateway has no engine to name")
     return replace(gateway, setup=setup)
 
 

@@ -18,9 +18,6 @@ from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
 from capdrill.targets.lacks import features_lacking
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, label
 
-# It joins an agent and its gateway in one name.
-THROUGH = " --through "
-
 
 @dataclass(frozen=True)
 class Section:
@@ -152,15 +149,15 @@ class TargetSetup:
 
     @property
     def label(self) -> str:
-        own = label(self.target.id, self.surface, self.version, self.profile)
-        return own + THROUGH + self.through.label if self.through else own
+        gateway = self.through.label if self.through else None
+        return label(self.target.id, self.surface, self.version, self.profile, gateway)
 
     @property
     def argument(self) -> str:
         """What to type after `capdrill run` to get this setup again."""
         name = str(self.target.path or self.target.id)
-        own = label(name, self.surface, self.version, self.profile)
-        return own + THROUGH + self.through.argument if self.through else own
+        gateway = self.through.argument if self.through else None
+        return label(name, self.surface, self.version, self.profile, gateway)
 
     @property
     def recipe(self) -> str:

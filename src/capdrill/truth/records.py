@@ -224,8 +224,8 @@ class TargetResult:
 
     @property
     def full_label(self) -> str:
-        agent = vocabulary.label(self.id, self.surface, self.version, self.profile)
-        return f"{agent} --through {self.through}" if self.through else agent
+        gateway = str(self.through or "")
+        return vocabulary.label(self.id, self.surface, self.version, self.profile, gateway)
 
     @property
     def fake(self) -> bool:

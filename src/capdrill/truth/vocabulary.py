@@ -8,6 +8,8 @@ DEFAULT_PROFILE = "default"
 DEFAULT_MODE = "default"
 UNKNOWN_VERSION = "unknown"
 FAKE_PREFIX = "fake:"
+# It joins an agent and its gateway in one name.
+THROUGH = " --through "
 
 SURFACES = ("acp", "acp2", "cli", "tui", "stream-json", "app-server", "serve", "rpc")
 # On these, the `native` way to resume is another program's doing.
@@ -30,11 +32,18 @@ def agent_id(name: str) -> str:
     return GATEWAY_NAMES.get(name, name)
 
 
-def label(name: str, surface: str | None, version: str | None, profile: str | None) -> str:
-    """NAME[/SURFACE][@VERSION][+PROFILE], without the parts that are the default."""
+def label(
+    name: str,
+    surface: str | None,
+    version: str | None,
+    profile: str | None,
+    through: str | None = None,
+) -> str:
+    """NAME[/SURFACE][@VERSION][+PROFILE] and any gateway, without what is the default."""
     return (
         name
         + (f"/{surface}" if surface not in (None, "acp") else "")
         + (f"@{version}" if version else "")
         + (f"+{profile}" if profile not in (None, DEFAULT_PROFILE) else "")
+        + (THROUGH + through if through else "")
     )
