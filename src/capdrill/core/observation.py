@@ -35,6 +35,8 @@ class Observation:
     # It does not apply because the control found that no session comes back.
     never_resumes: bool = False
     started: Starts = field(default_factory=dict)
+    # It does not apply because a gateway gives no means to ask.
+    not_offered: bool = False
 
     def to_json(self) -> dict[str, Json]:
         return asdict(self)
@@ -50,4 +52,5 @@ class Observation:
             tuple(record["untried"]),
             record.get("never_resumes", False),
             record.get("started", {}),
+            record.get("not_offered", False),
         )

@@ -32,8 +32,6 @@ from capdrill.targets.lacks import LACKS, WAYS_TO_REOPEN, features_lacking, ways
 from capdrill.targets.spec import Gateway, InstalledTarget, TargetSetup
 
 SHIM_FAULT = -32099
-# It begins the reason of an observation that does not apply for lack of a means to ask.
-NOT_OFFERED = "the gateway does not offer it: "
 OWN_ENGINE = (
     "the gateway reached the model without starting ${agent.command}, so it ran another engine "
     "than the direct run did"
@@ -162,7 +160,7 @@ def as_offered(
 
     def offered(seen: Observation) -> Observation:
         if why := why_not_offered(drill, seen.row, features, lacks):
-            return Observation(seen.row, None, NOT_OFFERED + why, applies=False)
+            return Observation(seen.row, None, why, applies=False, not_offered=True)
         if not (isinstance(seen.value, list) and (ways := ways_lacking(ways_lacked, seen.row))):
             return seen
         value = [way for way in seen.value if way not in ways]

@@ -14,7 +14,6 @@ from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
 from capdrill.drill.suite import Suite
-from capdrill.drill.through import NOT_OFFERED
 from capdrill.matrix.diff import drill_mark
 from capdrill.matrix.judged_claims import with_claims
 from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
@@ -66,8 +65,8 @@ def through_entry(
     facts = {"engine": direct.engine, "platform": direct.platform, "root": direct.root}
     if any(outcome.facts and not facts.items() <= outcome.facts.items() for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met another engine than the direct"))
-    refused = {row: why for row, why in absent.items() if why.startswith(NOT_OFFERED)}
-    observations = (seen for outcome in outcomes for seen in outcome.evidence.observations)
+    observations = [seen for outcome in outcomes for seen in outcome.evidence.observations]
+    refused = {it.row: it.reason for it in observations if it.not_offered and it.row in absent}
     needs_arguments = direct.run_arguments or setup.through.is_users
     arguments = run_arguments(setup, options, map(Path, options.drills))
     entry = replace(
@@ -77,10 +76,7 @@ def through_entry(
         observed_on=min((each.observed_on for each in outcomes), default=direct.observed_on),
         cells=cells,
         not_applicable={row: why for row, why in absent.items() if row not in refused},
-        not_offered={
-            **planned.not_offered[target],
-            **{row: why.removeprefix(NOT_OFFERED) for row, why in refused.items()},
-        },
+        not_offered={**planned.not_offered[target], **refused},
         resumes=Resumes.NEVER if any(seen.never_resumes for seen in observations) else None,
         in_other_shards=_elsewhere(planned, target),
         notes=(),
