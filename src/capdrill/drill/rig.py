@@ -21,7 +21,7 @@ from capdrill.drill.diagnosis import with_advice
 from capdrill.drill.environment import MOMENT, DrillEnvironment, copy_of, set_aside
 from capdrill.drill.findings import Findings
 from capdrill.drill.picture import draw
-from capdrill.drill.through import Trace
+from capdrill.drill.trace import Trace
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
 from capdrill.surfaces.kit.config import Config
