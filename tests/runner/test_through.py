@@ -55,3 +55,14 @@ def test_doctor_names_the_part_of_the_contract_that_is_not_met(capdrill, tmp_pat
     unmet = [clause for clause in json.loads(done.stdout)["clauses"] if clause["fault"]]
     assert unmet == [{"demand": "Its stdout has only JSON-RPC", "fault": "it printed: Listening"}]
     assert done.returncode == 1
+
+
+@pytest.mark.wide
+def test_a_dropped_mode_is_a_loss_where_only_the_tools_are_drilled(capdrill, tmp_path):
+    through = ("--through", "fake:keeps-mode-to-itself")
+    capdrill("run", "fake:honest", *through, "--row", "auto_run.tools", "--out", tmp_path)
+    cells = json.loads(capdrill("diff", tmp_path, *through, "--json").stdout)["cells"]
+    assert {cell["row"]: cell["verdict"] for cell in cells} == {
+        "auto_run.tools": "lost",
+        "initial_mode": "same",
+    }

@@ -4,7 +4,11 @@ from capdrill.truth.rows.row import choice, grid, text, topic
 
 ROWS = topic(
     "Permissions",
-    grid("auto_run.tools", "What happens to a call of each of the agent's own tools in each mode?"),
+    grid(
+        "auto_run.tools",
+        "What happens to a call of each of the agent's own tools in each mode?",
+        read_with="initial_mode",
+    ),
     choice(
         "grant.once",
         "What happens to the same command after 'allow once'?",
