@@ -1,5 +1,7 @@
 """ACP version 2. A prompt is only acknowledged; its turn ends with an idle state."""
 
+from collections.abc import Callable
+
 from capdrill.core.history import Event
 from capdrill.core.jsondata import Json, dig
 from capdrill.sandbox.peer import Request
@@ -12,9 +14,14 @@ from capdrill.surfaces.kit.session import Delivery
 
 class Acp2Session(AcpSession):
     def __init__(
-        self, connection: AcpConnection, keys: SessionKeys, session_id: str, opened: Json
+        self,
+        connection: AcpConnection,
+        keys: SessionKeys,
+        session_id: str,
+        opened: Json,
+        is_allowing: Callable[[], bool],
     ) -> None:
-        super().__init__(connection, keys, session_id, opened)
+        super().__init__(connection, keys, session_id, opened, is_allowing)
         self._open: list[Delivery] = []
         self._running = False
 

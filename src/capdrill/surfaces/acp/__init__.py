@@ -45,7 +45,7 @@ class Acp(SessionKeys):
     # The id of a way to log in, where it cannot be told by itself, or "none".
     authenticate: str = ""
 
-    KEYS = ("native", "steer", *_IDS)
+    KEYS = ("native", "steer", "allow", *_IDS)
     # What the client offers is the client's choice, so every target has these.
     PROFILES: ClassVar[Mapping[str, Profile]] = {
         "terminal": Profile("the client runs commands", Config(client=("terminal",))),
@@ -68,7 +68,10 @@ class Acp(SessionKeys):
             extension = fields["steer"].fields(("method", "params"), required=["method", "params"])
             steer = Extension(extension["method"].text(), extension["params"].data())
         ids = {key: fields[key].text().strip() for key in _IDS if key in fields}
-        return cls(read_command(fields), native=native, steer=steer, **ids)
+        if "allow" in fields and not fields["allow"].is_mapping:
+            fields["allow"].fail("expected a prompt's `_meta`, as keys and values")
+        allow = fields["allow"].data() if "allow" in fields else None
+        return cls(read_command(fields), native=native, steer=steer, allow=allow, **ids)
 
     def features(self) -> set[Can]:
         return {*SERVER, Can.SEND_IMAGE_URI, Can.ATTACH, *given({Can.USE_VENDOR_CLI: self.native})}
@@ -205,7 +208,9 @@ class AcpDriver(Driver):
 
     def _adopt(self, opened: Json, session_id: Json = None) -> None:
         if isinstance(name := session_id or dig(opened, "sessionId"), str):
-            self._sessions[name] = self.session_type(self.connection, self.launch, name, opened)
+            self._sessions[name] = self.session_type(
+                self.connection, self.launch, name, opened, lambda: self.allowing
+            )
 
     def _receive(self, message: dict[str, Json], event: Event) -> None:
         params = message.get("params")

@@ -32,6 +32,8 @@ class SessionKeys(Surface):
     # Ids, where they cannot be told by themselves. "none" says that there is no such thing.
     mode_option: str = ""
     model_option: str = ""
+    # The `_meta` of a prompt in which the client allows commands, for an agent that cannot ask.
+    allow: Json = None
 
 
 STEERING = Extension(
@@ -44,10 +46,16 @@ _RUN_KEY = re.compile(r"run_?id$", re.IGNORECASE)
 
 class AcpSession(Session):
     def __init__(
-        self, connection: AcpConnection, keys: SessionKeys, session_id: str, opened: Json
+        self,
+        connection: AcpConnection,
+        keys: SessionKeys,
+        session_id: str,
+        opened: Json,
+        is_allowing: Callable[[], bool],
     ) -> None:
         super().__init__(session_id)
         self._connection, self._keys, self._run = connection, keys, ""
+        self._is_allowing = is_allowing
         self._mode: Setting | None = None
         self._model: Setting | None = None
         self._chosen = False
@@ -114,7 +122,8 @@ class AcpSession(Session):
             self._run = next((v for k, v in _leaves(meta) if _RUN_KEY.search(k)), self._run)
 
     def _prompt(self, blocks: list[Json]) -> Delivery:
-        self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks})
+        meta = {"_meta": self._keys.allow} if self._keys.allow and self._is_allowing() else {}
+        self._deliver(delivery := Delivery(), {"sessionId": self.id, "prompt": blocks, **meta})
         return delivery
 
     def _announce(self, mode: str) -> None:
