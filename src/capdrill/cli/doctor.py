@@ -22,6 +22,7 @@ from capdrill.sandbox.isolation import UNPROTECTED, default_level, namespace_pro
 from capdrill.sandbox.machine import cores, memory
 from capdrill.sandbox.sandbox import SYSTEM_PATH
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.gateway import find_gateway
 from capdrill.truth.vocabulary import THROUGH
 
 
@@ -35,7 +36,7 @@ class Facility:
 def command(
     target: Annotated[
         str | None,
-        typer.Argument(metavar="[TARGET]", help="The agent for --through. Default: fake:honest."),
+        typer.Argument(metavar="[TARGET]", help="The agent for --through. Default: a fake."),
     ] = None,
     through: Annotated[
         str | None,
@@ -45,7 +46,7 @@ def command(
 ) -> None:
     """Show what this machine offers: isolation, runtimes and the cache."""
     if through:
-        raise typer.Exit(_try_gateway(through, target or DEFAULT_SWAP, as_json))
+        raise typer.Exit(_try_gateway(through, target or _agent_for(through), as_json))
     if target:
         raise InputError("a target goes only with --through")
     checks = _examine()
@@ -71,6 +72,12 @@ def command(
     else:
         lines.append(f"A run will not start, for lack of isolation. {remedy()}")
     echo(lines)
+
+
+def _agent_for(through: str) -> str:
+    """A gateway that writes the command line can drive only an agent whose flags it knows."""
+    gateway = find_gateway(through)
+    return next(iter(gateway.agents), "fake:codex") if gateway.behind == "cli" else DEFAULT_SWAP
 
 
 def _try_gateway(through: str, target: str, as_json: bool) -> Exit:

@@ -1,4 +1,9 @@
-"""The trace: it gives a gateway its agent, and records what passes between the two."""
+"""The trace: it gives a gateway its agent, and records what passes between the two.
+
+A gateway that gives ${agent.command} arguments writes the whole command line itself, as each one
+that drives a CLI does. Nothing is added to it. A start that is without the flags by which the
+target file configures the agent is marked, since that run is not like the direct one.
+"""
 
 import contextlib
 import itertools
@@ -8,21 +13,26 @@ import shlex
 import socket
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from capdrill.core import jsonlines, limits
-from capdrill.core.history import Kind
-from capdrill.core.jsondata import Json
+from capdrill.core.history import Event, Kind
+from capdrill.core.jsondata import Json, dig
+from capdrill.core.untrusted import one_line
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.sandbox import tap
 from capdrill.sandbox.process import GATEWAY
 from capdrill.surfaces.kit import LaunchContext
 from capdrill.surfaces.kit.config import Config
+from capdrill.surfaces.kit.template import SLOTS, names_in
 from capdrill.targets.spec import InstalledTarget, TargetSetup
 
 # An executable of such a name would stand in the way of the gateway's own.
 _INTERPRETER = re.compile(r"(node|python|bun|deno|ruby|java|npx|uvx?|env|(ba|da|z)?sh)[\d.]*")
+
+_SCRIPT = re.compile(r".*\.(py|[cm]?js|ts|rb|jar|sh)")
 
 
 class Trace:
@@ -31,6 +41,7 @@ class Trace:
     def __init__(self, world: DrillEnvironment, gateway: InstalledTarget) -> None:
         self._world, self._gateway = world, gateway
         self._folder = world.sandbox.root / "behind"
+        self._configuring: Sequence[str] = ()
         self._listener, _ = world.listen("")
         self._port = self._listener.getsockname()[1]
         world.on_exit(self._close)
@@ -56,9 +67,15 @@ class Trace:
     def provide(self, agent: LaunchContext, setup: TargetSetup) -> None:
         """Writes ${agent.command}. Its path never changes, since gateways store it."""
         unnamed = replace(agent, names=itertools.repeat(""))
-        words = setup.launch.command
-        command = unnamed.command(words, agent.workspace, options=agent.config.args).argv
-        program = command if _is_interpreted(setup) else command[: len(setup.target.launcher) + 1]
+
+        def argv(words: Sequence[str], **slots: Sequence[str]) -> Sequence[str]:
+            return unnamed.command(words, agent.workspace, None, **slots).argv
+
+        words = [it for it in setup.launch.command_in(agent) if "prompt" not in names_in(it)]
+        command = argv(words, session=(), options=agent.config.args)
+        program = argv(_program_in(words, setup))
+        varying = [word for word in words if set(names_in(word)).difference(SLOTS)]
+        self._configuring = argv([*varying, *agent.config.args])
         env = agent.environment()
         settings = self._folder / "tap.json"
         told = {"port": self._port, "command": command, "program": program, "env": env}
@@ -96,19 +113,53 @@ class Trace:
                     number, size = tap.HEADER.unpack(header)
                     way, data = tap.WAYS[number], reports.read(min(size, limits.LINE_BYTES))
                     if way == "start":
-                        add(way, argv=jsonlines.parse(data))
+                        add(way, **self._start(jsonlines.parse(data)))
                     else:
                         add_lines(way, data)
             for way in list(lines):
                 add_lines(way, b"")
-        except (OSError, IndexError, RecursionError, jsonlines.LineTooLong):
+        except (OSError, IndexError, TypeError, RecursionError, jsonlines.LineTooLong):
             # The tap goes on copying, so only the evidence is cut short.
             add("from_agent", text="(the rest of this process could not be traced)")
         add("end")
 
+    def _start(self, told: Json) -> dict[str, Json]:
+        started = {key: dig(told, key) for key in ("argv", "cwd", "pid")}
+        without = [word for word in self._configuring if word not in started["argv"]]
+        return started | ({"without": without} if without else {})
+
     def _close(self) -> None:
         with contextlib.suppress(OSError), self._listener:
             self._listener.shutdown(socket.SHUT_RDWR)  # which wakes `accept`
+
+
+def flags_left_out(events: Sequence[Event]) -> str:
+    """Why the agent was not configured as in the direct run, if no start of it was.
+
+    One start is enough, since a gateway also starts its agent to ask for --version or --help.
+    """
+    traced = (event.data for event in events if event.kind is Kind.TRACE)
+    without = [data.get("without", []) for data in traced if data["way"] == "start"]
+    if not (without and all(without)):
+        return ""
+    return (
+        f"the target file configures the agent with {one_line(shlex.join(min(without, key=len)))} "
+        "on its command line, which the gateway did not pass. Have the gateway pass that, or "
+        "configure the agent with `env:` or `files:`"
+    )
+
+
+def _program_in(words: Sequence[str], setup: TargetSetup) -> Sequence[str]:
+    """The words before the program's arguments. An interpreter's include its script or module."""
+    start = len(setup.target.launcher) + 1
+    if not _is_interpreted(setup):
+        return words[:start]
+    for at in range(start, len(words)):
+        if words[at] in ("${session}", "${options}"):
+            return words[:at]
+        if _SCRIPT.fullmatch(words[at]) or words[at - 1] == "-m":
+            return words[: at + 1]
+    return words
 
 
 def _is_interpreted(setup: TargetSetup) -> bool:

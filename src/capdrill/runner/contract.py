@@ -9,6 +9,7 @@ from capdrill.drill.agent import DrilledAgent
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.drill.rig import Rig
 from capdrill.drill.through import OWN_ENGINE, is_traced
+from capdrill.drill.trace import flags_left_out
 from capdrill.runner.job import RunOptions
 from capdrill.runner.outcome import tidy, without_secrets
 from capdrill.runner.subjects import subjects_for
@@ -49,6 +50,8 @@ def _clauses(rig: Rig) -> Iterator[Clause]:
         yield Clause(demand)
         demand = "Its agent is ${agent.command}"
         yield Clause(demand, "" if is_traced(rig.history()) else OWN_ENGINE)
+        if left_out := flags_left_out(rig.history()):
+            yield Clause("Its agent is configured as in the direct run", left_out)
         if isinstance(agent.driver, AcpDriver):
             demand = "It goes on answering"
             yield from _clauses_of_a_shim(agent, agent.driver)

@@ -40,6 +40,7 @@ class Reporter:
                 while data:
                     select.select([], [sink], [])  # the gateway's end may be non-blocking
                     data = data[os.write(sink, data) :]
+        self.report(way, b"")  # which ends a last line that has no newline
         os.close(source)
         os.close(sink)
 
@@ -51,7 +52,8 @@ def main(settings_file: str, *arguments: str) -> None:
     env = settings["env"] | dict(os.environ)
     env["PATH"] = f"{settings['env']['PATH']}:{os.environ.get('PATH', '')}".rstrip(":")
     reporter = Reporter(settings["port"])
-    reporter.report("start", json.dumps(argv).encode())
+    started = {"argv": argv, "cwd": os.getcwd(), "pid": os.getpid()}  # noqa: PTH109
+    reporter.report("start", json.dumps(started).encode())
     (agent_in, to_agent), (from_agent, agent_out) = os.pipe(), os.pipe()
     if os.fork() == 0:
         # A signal to the whole group is for the agent, whose last words must still get through.

@@ -107,6 +107,15 @@ class Cli(Surface):
 
         return CliDriver(context, self)
 
+    def command_in(self, context: LaunchContext) -> Argv:
+        if not self.program:
+            return self.command
+        patterns = (fill(pattern, context.values) for pattern in self.program)
+        found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
+        if not found:
+            raise Inconclusive("this install has no vendor's CLI where the target file looks")
+        return found[0], *self.command[1:]
+
     def behind(self, launcher: Argv) -> Self:
         listing = self.list and (*launcher, *self.list)
         return replace(super().behind(launcher), program=(), list=listing)
@@ -232,18 +241,12 @@ class CliDriver(Driver):
 
     def __init__(self, context: LaunchContext, launch: Cli) -> None:
         super().__init__(context)
-        self.launch, self.words = launch, launch.command
+        self.launch, self.words = launch, launch.command_in(context)
         # Each line whole, with its event. The journal cuts them short.
         self.printed: list[tuple[int, str]] = []
         self.mcp_transports = tuple(launch.mcp)
         self.prompts_on_stdin = not any("prompt" in names_in(word) for word in self.words)
         self.longest_prompt = math.inf if self.prompts_on_stdin else LONGEST_ARGUMENT
-        if launch.program:
-            patterns = (fill(pattern, context.values) for pattern in launch.program)
-            found = [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207
-            if not found:
-                raise Inconclusive("this install has no vendor's CLI where the target file looks")
-            self.words = (found[0], *launch.command[1:])
 
     def new_session(self, cwd: Path) -> Session:
         return CliSession(self, cwd, ())

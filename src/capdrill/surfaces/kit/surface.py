@@ -92,6 +92,10 @@ class Surface(ABC):
     @abstractmethod
     def start(self, context: LaunchContext) -> Driver: ...
 
+    def command_in(self, context: LaunchContext) -> Argv:
+        """The command, with its program as one install has it."""
+        return self.command
+
     @property
     def vendor_cli(self) -> "Surface | None":
         """Another program in the same install, to try a session's id on."""
