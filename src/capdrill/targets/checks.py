@@ -10,7 +10,7 @@ from capdrill.core.errors import InputError, suggestion
 from capdrill.core.files.yamldoc import Doc
 from capdrill.surfaces.kit.config import Config, Place, path_in
 from capdrill.surfaces.kit.keys import read_path, refuse_path
-from capdrill.surfaces.kit.template import PLACES, SLOTS, names_in
+from capdrill.surfaces.kit.template import FROM_ENVIRONMENT, PLACES, SLOTS, names_in
 from capdrill.targets.packages import VERSION
 from capdrill.targets.spec import Target, TargetSetup
 
@@ -34,6 +34,8 @@ def check_references(root: Doc, base: Target, more: Collection[str]) -> None:
             doc.fail("a NUL character cannot be passed to a program")
         for name in names_in(doc.text()):
             escape = f"For the text itself, write $${{{name}}}."
+            if name.startswith(FROM_ENVIRONMENT) and keys[-1:] == ("command",):
+                continue
             if name not in known:
                 doc.fail(f"unknown variable ${{{name}}}. {suggestion(name, known)} {escape}")
             if name in SLOTS and {"vars", "env", "setup", *_KEYS.values()}.intersection(keys):

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +16,8 @@ from capdrill.install.agents import Installed, engine_in, run_isolated
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.mounts import interpreter_of, program_mounts, straightened
 from capdrill.sandbox.sandbox import Sandbox
-from capdrill.surfaces.kit.template import fill
+from capdrill.surfaces.kit.template import FROM_ENVIRONMENT, fill, names_in
+from capdrill.targets.packages import VERSION
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
@@ -35,7 +38,7 @@ def files_named(setup: TargetSetup) -> Installed:
     top = setup.target.path.parent
     folders = dict.fromkeys(_setup_words(setup), top)
     folders |= {word: setup.section.folder for command in _commands(setup) for word in command}
-    paths = {word: at / typed_path(fill(word, {"here": str(top)})) for word, at in folders.items()}
+    paths = {word: at / _path_in(word, top, setup) for word, at in folders.items()}
     found = {word: path for word, path in paths.items() if "." in word or "/" in word}
     found = {word: path for word, path in found.items() if _is_file(path)}
     mounts = {mount for path in found.values() for mount in program_mounts(path)}
@@ -102,6 +105,39 @@ def reported_version(setup: TargetSetup, found: Installed, isolation: Isolation)
         process, said = run_isolated(sandbox, argv, found.path, sandbox.inside(sandbox.root), 3)
     version = re.search(r"\d+(?:\.\d+)+(?:-[\w.]+)?", said) if process.status == 0 else None
     return version[0] if version else UNKNOWN_VERSION
+
+
+def build_version(setup: TargetSetup) -> str:
+    """A working copy's version, from a manifest with its id above a file that it starts."""
+    files = (Path(path) for _, path in files_named(setup).located)
+    for folder in (folder for file in files for folder in file.parents):
+        for name, parse in (("package.json", json.loads), ("pyproject.toml", tomllib.loads)):
+            with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+                manifest = parse((folder / name).read_text("utf-8-sig"))
+                package = manifest.get("project", manifest)
+                is_own = package["name"].rpartition("/")[2].lower() == setup.target.id
+                if is_own and VERSION.fullmatch(package["version"]):
+                    return str(package["version"])
+    return UNKNOWN_VERSION
+
+
+def _path_in(word: str, here: Path, setup: TargetSetup) -> Path:
+    """A word with ${env.NAME} must name a file, so that nothing else of the user's gets in."""
+    variables = {
+        name: name.removeprefix(FROM_ENVIRONMENT)
+        for name in names_in(word)
+        if name.startswith(FROM_ENVIRONMENT)
+    }
+    values = {name: os.environ.get(variable, "") for name, variable in variables.items()}
+    path = typed_path(fill(word, {"here": str(here), **values}))
+    if variables and not (all(values.values()) and _is_file(path)):
+        needed = fill(word, {name: f"${variable}" for name, variable in variables.items()})
+        fault = f"there is no file {path}" if all(values.values()) else "that variable is not set"
+        raise InputError(
+            f"{setup.target.id} runs from your own build, as {needed}, but {fault}. "
+            f"Build it, and set {' and '.join(variables.values())} to its folder."
+        )
+    return path.absolute() if variables else path
 
 
 def _commands(setup: TargetSetup) -> list[tuple[str, ...]]:

@@ -15,6 +15,8 @@ SLOTS = (
     *("session", "options", "prompt", "id", "image", "run", "attachment.path"),
     *("mcp.name", "mcp.command", "mcp.args", "mcp.url"),
 )
+# It begins the name of a variable of the user's environment, by which a command may find a file.
+FROM_ENVIRONMENT = "env."
 
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
 
