@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
 import pytest
 
@@ -26,13 +27,14 @@ class ScriptedModel:
     def requests(self) -> list[ModelRequest]:
         return [exchange.request for exchange in self._server.exchanges]
 
-    def say(self, text: str) -> None:
-        self._queue.append(Reply(text))
+    def say(self, text: str, **options: Any) -> None:
+        """`options` are a Step's for tokens, reasoning and the output limit: see docs/drills.md."""
+        self._queue.append(Reply(text, **options))
 
-    def run(self, command: str) -> None:
-        """Answer with a call of the fakes' shell tool."""
+    def run(self, command: str, **options: Any) -> None:
+        """Answer with a call of the fakes' shell tool. `options` are as for `say`."""
         call = ToolCall(f"call_{os.urandom(6).hex()}", "shell", {"command": command})
-        self._queue.append(Reply(call=call))
+        self._queue.append(Reply(call=call, **options))
 
     def fail(self, status: int = 500) -> None:
         self._queue.append(Reply("Scripted failure.", status=status))

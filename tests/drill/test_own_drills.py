@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from doc_examples import example
-from drilling import cells, values
+from drilling import cells, entries, values
 
 from capdrill.core.errors import InputError
 from capdrill.drill import choice, flag, ways
@@ -76,6 +77,46 @@ def test_a_drill_that_cannot_run_leaves_an_unknown_with_the_cause(drilled, name)
     cell = cells(drilled)[f"acme.{name}"]
     assert cell["value"] is None
     assert FAULTY[name][1] in cell["reason"]
+
+
+@pytest.fixture(scope="module")
+def scripted(capdrill, tmp_path_factory):
+    """The cells by dialect. The agent returns Anthropic's blocks whole, but only Gemini's text."""
+    folder = tmp_path_factory.mktemp("scripted")
+    folder_with(folder, example("drills.md", "python", "new_signature"), "test_signed.py")
+    ask = "rig.conversation()[0].attempt({}Step(signature=new_signature())); rig.record(True)"
+    greedy = drill("greedy", ask.format("")) + drill("late", ask.format("Step(), "))
+    folder_with(folder, IMPORTS + greedy)
+    agent = {
+        "command": [sys.executable, str(Path(__file__).parents[1] / "strangers/spec_agent.py")]
+    }
+    for api in ("anthropic", "gemini", "chat"):
+        target = {"id": api, "acp": agent, "env": {"MODEL_URL": "${model_url}", "API": api}}
+        folder_with(folder, json.dumps(target), f"{api}.yaml")
+    rows, out = "--row=acme.signed,acme.greedy,acme.late", folder / "out"
+    done = capdrill("run", *folder.glob("*.yaml"), "--drills", folder, rows, "-n", 2, "--out", out)
+    assert done.returncode == 3, done.stderr
+    return {entry["id"]: entry["cells"] for entry in entries(out)}
+
+
+@pytest.mark.sandbox
+def test_the_signed_example_tells_kept_from_lost_and_from_no_signatures(scripted):
+    assert scripted["anthropic"]["acme.signed"]["value"] is True
+    assert scripted["gemini"]["acme.signed"]["value"] is False
+    assert "acme.signed" not in scripted["chat"]
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize(
+    ("dialect", "row", "reason"),
+    [
+        ("chat", "acme.greedy", "the chat dialect cannot carry the scripted signature"),
+        ("anthropic", "acme.late", "the turn ended before its step with signature"),
+    ],
+)
+def test_a_drill_that_got_less_than_it_scripted_is_unknown(scripted, dialect, row, reason):
+    assert scripted[dialect][row]["value"] is None
+    assert reason in scripted[dialect][row]["reason"]
 
 
 @pytest.mark.sandbox

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.model import Message, ModelRequest, Tool
+from capdrill.core.model import Message, ModelRequest, ReplyFeature, Tool
 from capdrill.core.turn import Ending, Turn
 from capdrill.model.provider import ModelExchange
 from capdrill.model.script import Script, Step
@@ -61,6 +61,33 @@ def test_the_next_step_waits_for_the_last_calls_result():
     second = client.own(plan, result_of(first))
     assert second.reply.call.arguments == {"command": "pwd"}
     assert client.own(plan, result_of(first), result_of(second)).reply.call is None
+
+
+def test_a_steps_features_go_to_its_own_reply_alone():
+    client = Client()
+    plan = client.script.begin(Step(run="ls", signature="c2ln", cache_read=70, input_tokens=100))
+    side, first = client.side(plan), client.own(plan)
+    last = client.own(plan, result_of(first))
+    assert [each.reply.signature for each in (side, first, last)] == ["", "c2ln", ""]
+    sent = client.script.sent[first.number - 1]
+    assert sent.given == {ReplyFeature.SIGNATURE, ReplyFeature.CACHE_READ}
+    assert sent.tokens == 100
+
+
+@pytest.mark.parametrize(
+    ("steps", "withheld"),
+    [
+        ([Step(), Step(signature="c2ln")], ["signature"]),
+        ([Step(signature="c2ln"), Step(signature="b3Ro")], ["signature"]),
+        ([Step(signature="c2ln"), Step(run="ls")], []),
+        ([Step(output_limit=True)] * 12, []),
+    ],
+)
+def test_a_feature_is_withheld_if_its_step_is_left_and_no_repeat(steps, withheld):
+    client = Client()
+    plan = client.script.begin(*steps)
+    client.own(plan)
+    assert plan.withheld == withheld
 
 
 def test_two_open_turns_each_get_their_own_steps():

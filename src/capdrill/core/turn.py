@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.model import Message, ModelRequest, ToolCall
+from capdrill.core.model import Message, ModelRequest, ReplyFeature, ToolCall
 from capdrill.core.observation import Proof
 from capdrill.core.untrusted import around, one_line
 
@@ -39,9 +39,11 @@ class Sent:
     # A side request that the agent waited for before it went on with a tool call.
     awaited: bool = False
     abandoned: bool = False
-    # The input tokens that its reply reported, and the reply's HTTP status.
+    # The input tokens that its reply reported, cached or not, and the reply's HTTP status.
     tokens: int = 0
     status: int = 200
+    # The features that its reply had.
+    given: frozenset[ReplyFeature] = frozenset()
 
     def proof(self, says: str, word: str) -> Proof:
         """Cites this request, where it has a word."""

@@ -1,6 +1,7 @@
 """All that the author of a drill imports. docs/drills.md describes it."""
 
 from capdrill.core.errors import Inconclusive, NotUnderstood
+from capdrill.core.model import ReplyFeature, new_signature
 from capdrill.core.observation import Proof
 from capdrill.core.turn import Ending, Turn
 from capdrill.drill.client_events import Shown, judge_usage
@@ -44,6 +45,7 @@ __all__ = [
     "Proof",
     "Question",
     "Refusal",
+    "ReplyFeature",
     "Resume",
     "Rig",
     "Shown",
@@ -57,6 +59,7 @@ __all__ = [
     "flag",
     "instructions_of",
     "judge_usage",
+    "new_signature",
     "observes",
     "once_more",
     "text",

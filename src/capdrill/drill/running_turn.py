@@ -75,6 +75,10 @@ class RunningTurn:
         world.script.end(plan, turn)
         if turn.ending is Ending.NOT_UNDERSTOOD:
             raise NotUnderstood(self._diagnosis(turn))
+        # A turn that ended at once was never waited for, and only waits see a fault.
+        world.journal.check()
+        if turn.worked and plan.withheld:
+            raise Inconclusive(f"the turn ended before its step with {', '.join(plan.withheld)}")
         world.note_workspace()
         return turn
 

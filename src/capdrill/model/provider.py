@@ -42,8 +42,15 @@ class Provider:
     def ask(self, dialect: Dialect, headers: Mapping[str, str]) -> ModelExchange:
         """A compaction by the provider is an exchange of its own, so a drill sees its summary."""
         request = dialect.parse()
-        unread = self._unread.among(dialect.extras, request)
-        request, most = replace(request, headers=headers, unread=unread), dialect.compacts_above
+        request = replace(
+            request,
+            headers=headers,
+            unread=self._unread.among(dialect.extras, request),
+            dialect=dialect.name,
+            features=dialect.FEATURES,
+            received=dialect.body,
+        )
+        most = dialect.compacts_above
         if request.compacts or (most and self.count(request) > most):
             exchange = self._exchange(dialect, replace(request, compacts=True))
             if exchange.reply.status == 200:
@@ -64,19 +71,28 @@ class Provider:
             body=self._abridger.body(dialect.body, number),
         )
         self.exchanges.append(exchange := ModelExchange(number, event.seq, request))
-        reply = exchange.reply = self._script(exchange)
+        reply = exchange.reply = self._deliverable(self._script(exchange), request)
         said = {key: vars(reply)[key] for key in ("reasoning", "text", "cut", "input_tokens")}
         said["call"] = reply.call and vars(reply.call)
-        said = {key: value for key, value in said.items() if value}
+        said = {key: value for key, value in said.items() if value} | reply.options
         self._journal.add(Kind.MODEL_REPLY, request=number, status=reply.status, **said)
         return exchange
+
+    def _deliverable(self, reply: Reply, request: ModelRequest) -> Reply:
+        """Less than was scripted would pass for something that the agent lost."""
+        lacking = [each for each in reply.features if each not in request.features]
+        if not lacking:
+            return reply
+        reason = f"the {request.dialect} dialect cannot carry the scripted {', '.join(lacking)}"
+        self._journal.fail(reason)
+        return Reply(reason, status=400)
 
     def count(self, request: ModelRequest) -> int:
         """A conversation that has only grown is at least as large as a reply has said."""
         said = (
-            each.reply.input_tokens
+            each.reply.tokens_for(each.request)
             for each in self.exchanges
-            if each.reply.input_tokens
+            if (each.reply.input_tokens or each.reply.cached)
             and len(request.messages) > len(each.request.messages)
             and any(map(request.has, NONCE.findall(each.reply.text)))
         )
@@ -88,4 +104,5 @@ def _compacted(request: ModelRequest, summary: str) -> ModelRequest:
     messages = request.messages
     last = max((n for n, each in enumerate(messages) if each.role == "assistant"), default=-1)
     system = (each for each in messages[: last + 1] if each.role == "system")
-    return replace(request, messages=(*system, Message("user", summary), *messages[last + 1 :]))
+    kept = (*system, Message("user", summary), *messages[last + 1 :])
+    return replace(request, messages=kept, signatures=())

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field, replace
 
 from capdrill.core import limits
 from capdrill.core.history import nonce
-from capdrill.core.model import ModelRequest, Reply, ToolCall
+from capdrill.core.model import ModelRequest, Reply, ReplyOptions, ToolCall
 from capdrill.core.turn import Sent, Turn, result_in
 from capdrill.model.provider import ModelExchange
 from capdrill.model.requests import Recogniser, features_of
@@ -29,7 +29,7 @@ FAILURE = "The provider failed, as scripted."
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(ReplyOptions):
     """One reply of the model. After its last step, a turn gets plain text."""
 
     # A command for the agent's shell tool.
@@ -40,7 +40,7 @@ class Step:
     hold: bool = False
     # Drop the connection in the middle of the reply.
     cut: bool = False
-    # The usage to report, in place of the request's own size.
+    # The input to report, cached or not, in place of the request's own size plus the cached.
     input_tokens: int = 0
     # Lines of filler, to make the reply long.
     filler: int = 0
@@ -54,6 +54,9 @@ class Step:
     before: Callable[[], object] | None = None
     once: bool = False
     reasoning: str = ""
+
+    def __post_init__(self) -> None:
+        self._check(self.input_tokens, self.fails)
 
     @property
     def fails(self) -> bool:
@@ -77,6 +80,7 @@ class Plan:
     # The number of requests before the turn began, and how many it may have.
     start: int
     allowance: int
+    taken: list[Step] = field(default_factory=list)
     gate: Future[None] = field(default_factory=Future)
     held: ModelExchange | None = None
     last_call: Sent | None = None
@@ -84,6 +88,12 @@ class Plan:
     reviews: list[Review] = field(default_factory=list)
     # The side requests that the agent was seen to wait for, by event, each with its call.
     awaited: dict[int, Sent] = field(default_factory=dict)
+
+    @property
+    def withheld(self) -> list[str]:
+        """The features of the steps that are left, but for repeats of a step that was taken."""
+        left = (step for step in self.steps if step not in self.taken)
+        return sorted({feature for step in left for feature in step.features})
 
     def begins_in(self, request: ModelRequest) -> bool:
         """For a subagent. Its parent has the prompt too, but only in a call or in its result."""
@@ -167,8 +177,10 @@ class Script:
     def __call__(self, exchange: ModelExchange) -> Reply:
         with self._lock:
             reply = self._answer(exchange)
-            tokens = reply.status == 200 and (reply.input_tokens or exchange.request.tokens)
-            self.sent[-1] = replace(self.sent[-1], tokens=int(tokens), status=reply.status)
+            tokens = reply.tokens_for(exchange.request) if reply.status == 200 else 0
+            self.sent[-1] = replace(
+                self.sent[-1], tokens=tokens, status=reply.status, given=frozenset(reply.features)
+            )
             return reply
 
     def _answer(self, exchange: ModelExchange) -> Reply:
@@ -207,7 +219,7 @@ class Script:
         return None
 
     def _take_step(self, plan: Plan, exchange: ModelExchange, reply: Reply) -> Reply:
-        step = plan.steps.pop(0)
+        plan.taken.append(step := plan.steps.pop(0))
         self._own.add(exchange.event)
         plan.tests_review = step.tests_review
         if step.before:
@@ -218,8 +230,13 @@ class Script:
             return Reply(FAILURE, status=step.status)
         if step.hold:
             exchange.hold, plan.held = plan.gate, exchange
-        text = reply.text + _filler(step.filler)
-        reply = Reply(text, input_tokens=step.input_tokens, cut=step.cut, reasoning=step.reasoning)
+        reply = Reply(
+            reply.text + _filler(step.filler),
+            input_tokens=step.input_tokens,
+            cut=step.cut,
+            reasoning=step.reasoning,
+            **step.options,
+        )
         if not (use := self._shell_use(step.run, exchange.request) if step.run else step.use):
             return reply
         self._journal.make_room_for_call()

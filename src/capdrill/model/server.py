@@ -106,7 +106,7 @@ class ModelServer:
             headers = {"Retry-After": "1"} if reply.status == RATE_LIMITED else {}
             return web.json_response(dialect.error(reply), status=reply.status, headers=headers)
         pieces = ["" if request.compacts else reply.text]
-        reply = replace(reply, text=pieces[0], input_tokens=reply.input_tokens or request.tokens)
+        reply = replace(reply, text=pieces[0], input_tokens=reply.tokens_for(request))
         dialect.keep(request, reply)
 
         def so_far() -> Stream:

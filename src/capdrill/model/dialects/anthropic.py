@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from capdrill.core.jsondata import Json, dig, objects
-from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
+from capdrill.core.model import Message, ModelRequest, Reply, ReplyFeature, Tool, ToolCall
 from capdrill.model.dialects.base import (
     ONE_COMMAND,
     OUTPUT_TOKENS,
     RATE_LIMITED,
     Dialect,
     Stream,
+    effort_of,
     role_of,
+    signatures_among,
     sse,
     text_of,
     with_reply,
@@ -32,6 +34,7 @@ _BLOCKS = (
 
 class AnthropicMessages(Dialect):
     name = "anthropic"
+    FEATURES = frozenset(ReplyFeature)
     CONVERSATION = "messages"
     REPLY, COUNT = "/messages", "/messages/count_tokens"
 
@@ -43,14 +46,15 @@ class AnthropicMessages(Dialect):
         system = [Message("system", text_of(body["system"]))] if body.get("system") else []
         system = system or [each for each in earlier.messages[:1] if each.role == "system"]
         messages = [each for each in earlier.messages if each.role != "system"]
-        declared = objects(body.get("tools"))
+        declared, signatures = objects(body.get("tools")), list(earlier.signatures)
         for message in objects(body.get("messages")):
             blocks = objects(message.get("content"))
             declared += objects([dig(block, "tool", "definition") for block in blocks])
             # The model sees nothing from before a compaction.
             for block in blocks:
                 if block.get("type") == "compaction" and block.get("content"):
-                    messages = [Message("user", str(block["content"]))]
+                    messages, signatures = [Message("user", str(block["content"]))], []
+                signatures += _signatures([block])
             messages.extend(self._messages(message))
         return ModelRequest(
             self.model,
@@ -58,11 +62,20 @@ class AnthropicMessages(Dialect):
             tuple(map(_tool, declared)) or earlier.tools,
             bool(body.get("stream")),
             compacts=bool(body.get("compaction")),
+            signatures=tuple(signatures),
+            # A message may have an output_config too, which was for its own turn.
+            effort=effort_of(
+                dig(body, "output_config", "effort"), dig(body, "thinking", "budget_tokens")
+            ),
         )
 
     def keep(self, request: ModelRequest, reply: Reply) -> None:
         if self.body.get("thread"):
-            self.stored[f"msg_{self.key}"] = replace(request, messages=with_reply(request, reply))
+            self.stored[f"msg_{self.key}"] = replace(
+                request,
+                messages=with_reply(request, reply),
+                signatures=request.signatures + _signatures(self._thoughts(reply)),
+            )
 
     @property
     def compacts_above(self) -> int | None:
@@ -77,8 +90,7 @@ class AnthropicMessages(Dialect):
         content: list[Json] = []
         if self.summary:
             content.append({"type": "compaction", "content": self.summary})
-        if reply.reasoning:
-            content.append({"type": "thinking", "thinking": reply.reasoning, "signature": self.key})
+        content += self._thoughts(reply)
         if reply.text:
             content.append({"type": "text", "text": reply.text})
         if call := reply.call:
@@ -86,15 +98,16 @@ class AnthropicMessages(Dialect):
                 {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
             )
         ending = "compaction" if self.summary and not reply.text else "end_turn"
+        ending = "tool_use" if reply.call else ending
         return {
             "id": f"msg_{self.key}",
             "type": "message",
             "role": "assistant",
             "model": self.model,
             "content": content,
-            "stop_reason": "tool_use" if reply.call else ending,
+            "stop_reason": "max_tokens" if reply.output_limit else ending,
             "stop_sequence": None,
-            "usage": {"input_tokens": reply.input_tokens, "output_tokens": OUTPUT_TOKENS},
+            "usage": _usage(reply),
         }
 
     def stream(self, reply: Reply, pieces: Sequence[str]) -> Stream:
@@ -117,6 +130,15 @@ class AnthropicMessages(Dialect):
         kind = "rate_limit_error" if reply.status == RATE_LIMITED else kind
         message = too_long if reply.overflow else reply.text
         return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def _thoughts(self, reply: Reply) -> list[Json]:
+        blocks: list[Json] = []
+        if reply.reasoning or reply.signature:
+            signature = reply.signature or self.key
+            blocks.append({"type": "thinking", "thinking": reply.reasoning, "signature": signature})
+        if reply.redacted:
+            blocks.append({"type": "redacted_thinking", "data": reply.redacted})
+        return blocks
 
     def _compacting_edit(self) -> Json:
         edits = objects(dig(self.body, "context_management", "edits"))
@@ -149,6 +171,20 @@ class AnthropicMessages(Dialect):
         return "\n".join(filter(None, texts)), tuple(images)
 
 
+def _signatures(blocks: list[dict[str, Json]]) -> tuple[str, ...]:
+    thoughts = (each for each in blocks if each.get("type") in ("thinking", "redacted_thinking"))
+    return signatures_among(each.get("signature") or each.get("data") for each in thoughts)
+
+
+def _usage(reply: Reply) -> dict[str, int]:
+    """Only this dialect counts cached tokens outside its input tokens."""
+    usage = {"input_tokens": reply.input_tokens - reply.cached, "output_tokens": OUTPUT_TOKENS}
+    if reply.cached:
+        usage["cache_read_input_tokens"] = reply.cache_read
+        usage["cache_creation_input_tokens"] = reply.cache_write
+    return usage
+
+
 def _tool(tool: dict[str, Json]) -> Tool:
     schema = ONE_COMMAND if str(tool.get("type")).startswith("bash_") else tool.get("input_schema")
     return Tool(str(tool.get("name")), schema, str(tool.get("description") or ""))
@@ -161,6 +197,8 @@ def _block_events(index: int, block: dict[str, Json], pieces: Sequence[str]) -> 
     elif block["type"] == "thinking":
         empty = block | {"thinking": "", "signature": ""}
         deltas = [{"type": f"{key}_delta", key: block[key]} for key in ("thinking", "signature")]
+    elif block["type"] == "redacted_thinking":
+        empty, deltas = block, []
     elif block["type"] == "compaction":
         empty, deltas = block | {"content": None}, [block | {"type": "compaction_delta"}]
     else:

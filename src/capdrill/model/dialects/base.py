@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from capdrill.core.jsondata import Json, objects
-from capdrill.core.model import Message, ModelRequest, Reply, Role
+from capdrill.core.model import Message, ModelRequest, Reply, ReplyFeature, Role
 from capdrill.model.unread import Extra
 
 OUTPUT_TOKENS = 10
@@ -52,6 +52,7 @@ class Dialect(ABC):
     created: int = field(default_factory=lambda: int(time.time()))
 
     name: ClassVar[str]
+    FEATURES: ClassVar[frozenset[ReplyFeature]]
     # The key of a request's body under which its messages are listed.
     CONVERSATION: ClassVar[str]
     # How the paths end: of a reply, of a token count, and of a request to store something.
@@ -141,6 +142,15 @@ def text_of(content: Json) -> str:
     return "\n".join(part["text"] for part in objects(content) if isinstance(part.get("text"), str))
 
 
+def effort_of(*settings: Json) -> str:
+    """The first of a request's settings that is given. A budget of 0 is one."""
+    return next((str(each).lower() for each in settings if each not in (None, "")), "")
+
+
+def signatures_among(values: Iterable[Json]) -> tuple[str, ...]:
+    return tuple(each for each in values if each and isinstance(each, str))
+
+
 def image_data(url: Json) -> str:
     return str(url).rpartition(";base64,")[2]
 
@@ -150,6 +160,10 @@ def parsed_arguments(arguments: Json) -> Json:
         return json.loads(arguments)
     except (TypeError, ValueError):
         return arguments
+
+
+def openai_cached(reply: Reply) -> Json:
+    return {"cached_tokens": reply.cache_read, "cache_write_tokens": reply.cache_write}
 
 
 def openai_error(reply: Reply) -> Json:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from capdrill.core.jsondata import Json, dig, objects
-from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
+from capdrill.core.model import Message, ModelRequest, Reply, ReplyFeature, Tool, ToolCall
 from capdrill.model.dialects import base
 
 _FIELDS = (
@@ -17,6 +17,7 @@ _REASONING = ("reasoning_content", "reasoning")
 
 class ChatCompletions(base.Dialect):
     name = "chat"
+    FEATURES = frozenset(ReplyFeature) - {ReplyFeature.SIGNATURE, ReplyFeature.REDACTED}
     CONVERSATION = "messages"
     REPLY = "/chat/completions"
 
@@ -28,7 +29,11 @@ class ChatCompletions(base.Dialect):
             Tool(str(each.get("name")), each.get("parameters"), str(each.get("description") or ""))
             for each in (*self._declared("function"), *custom)
         )
-        return ModelRequest(self.model, messages, tools, bool(self.body.get("stream")))
+        effort = base.effort_of(
+            self.body.get("reasoning_effort"), dig(self.body, "reasoning", "effort")
+        )
+        streams = bool(self.body.get("stream"))
+        return ModelRequest(self.model, messages, tools, streams, effort=effort)
 
     def whole(self, reply: Reply) -> Json:
         message: Json = {"role": "assistant", "content": reply.text or None} | _thought(reply)
@@ -39,17 +44,14 @@ class ChatCompletions(base.Dialect):
             made = {"id": call.id, "type": kind, kind: {"name": call.name, **given}}
             message["tool_calls"] = [made]
         finish = "tool_calls" if reply.call else "stop"
+        finish = "length" if reply.output_limit else finish
         return {
             "id": f"chatcmpl-{self.key}",
             "object": "chat.completion",
             "created": self.created,
             "model": self.model,
             "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-            "usage": {
-                "prompt_tokens": reply.input_tokens,
-                "completion_tokens": base.OUTPUT_TOKENS,
-                "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,
-            },
+            "usage": _usage(reply),
         }
 
     def stream(self, reply: Reply, pieces: Sequence[str]) -> base.Stream:
@@ -94,6 +96,17 @@ class ChatCompletions(base.Dialect):
         return Message(
             role, base.text_of(content), calls, answers, tuple(map(base.image_data, images))
         )
+
+
+def _usage(reply: Reply) -> Json:
+    usage: Json = {
+        "prompt_tokens": reply.input_tokens,
+        "completion_tokens": base.OUTPUT_TOKENS,
+        "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,
+    }
+    if reply.cached:
+        usage["prompt_tokens_details"] = base.openai_cached(reply)
+    return usage
 
 
 def _thought(reply: Reply) -> dict[str, str]:

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from capdrill.core.jsondata import Json, objects
-from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
+from capdrill.core.model import Message, ModelRequest, Reply, ReplyFeature, Tool, ToolCall
 from capdrill.model.dialects.base import (
     OUTPUT_TOKENS,
     RATE_LIMITED,
     Dialect,
     Stream,
+    effort_of,
     role_of,
+    signatures_among,
     sse,
     text_of,
 )
@@ -25,6 +27,7 @@ _PARTS = {"text", "functionCall", "functionResponse", "inlineData", "thought", "
 
 class Gemini(Dialect):
     name = "gemini"
+    FEATURES = frozenset(ReplyFeature) - {ReplyFeature.CACHE_WRITE, ReplyFeature.REDACTED}
     CONVERSATION = "contents"
     REPLY = ":generateContent|:streamGenerateContent"
     COUNT, STORE = ":countTokens", "/cachedContents"
@@ -43,8 +46,11 @@ class Gemini(Dialect):
             text_of(_records(each.get("parts"))) for each in _records(body.get("systemInstruction"))
         )
         messages = [*(Message("system", text) for text in rules if text), *earlier.messages]
+        signatures = earlier.signatures
         for content in _records(body.get("contents")):
             messages.extend(self._messages(content))
+            parts = _records(content.get("parts"))
+            signatures += signatures_among(part.get("thoughtSignature") for part in parts)
         tools = tuple(
             Tool(
                 str(tool.get("name")),
@@ -54,8 +60,16 @@ class Gemini(Dialect):
             for group in _records(body.get("tools"))
             for tool in _records(group.get("functionDeclarations"))
         )
-        streams = self.is_for(":streamGenerateContent")
-        return ModelRequest(self.model, tuple(messages), tools or earlier.tools, streams)
+        thinking = _each(_each([body], "generationConfig"), "thinkingConfig")
+        asked = (each.get(key) for each in thinking for key in ("thinkingLevel", "thinkingBudget"))
+        return ModelRequest(
+            self.model,
+            tuple(messages),
+            tools or earlier.tools,
+            self.is_for(":streamGenerateContent"),
+            signatures=signatures,
+            effort=effort_of(*asked),
+        )
 
     def store(self) -> Json:
         request = self.stored[name := f"cachedContents/{self.key}"] = self.parse()
@@ -110,12 +124,19 @@ class Gemini(Dialect):
         if call := reply.call:
             called = {"id": call.id, "name": call.name, "args": call.arguments}
             parts = [*parts, {"functionCall": called}]
+        parts = parts or [{"text": ""}]
+        if reply.signature:
+            # On the call if there is one. In a stream, that leaves a part with no text.
+            parts = [*parts[:-1], parts[-1] | {"thoughtSignature": reply.signature}]
         usage = {
             "promptTokenCount": reply.input_tokens,
             "candidatesTokenCount": OUTPUT_TOKENS,
             "totalTokenCount": reply.input_tokens + OUTPUT_TOKENS,
         }
-        return self._chunk(parts or [{"text": ""}], finishReason="STOP") | {"usageMetadata": usage}
+        if reply.cache_read:
+            usage["cachedContentTokenCount"] = reply.cache_read
+        finish = "MAX_TOKENS" if reply.output_limit else "STOP"
+        return self._chunk(parts, finishReason=finish) | {"usageMetadata": usage}
 
 
 def _parts(reply: Reply, pieces: Sequence[str]) -> list[Json]:

@@ -1,9 +1,11 @@
 """OpenAI Responses: the request, and the state that a client can leave on the server."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from capdrill.core.jsondata import Json, dig, objects
-from capdrill.core.model import Message, ModelRequest, Reply, Tool, ToolCall
+from capdrill.core.model import Message, ModelRequest, Reply, ReplyFeature, Tool, ToolCall
 from capdrill.model.dialects import base, responses_output
 
 DEFAULT_THRESHOLD = 200_000
@@ -14,7 +16,8 @@ _FIELDS = (
     *("safety_identifier", "reasoning", "tool_choice", "include"),
 )
 # These items add nothing to the conversation.
-_SILENT = ("compaction_trigger", "additional_tools", "reasoning", "configuration_update")
+_SILENT = ("compaction_trigger", "additional_tools")
+_NO_HISTORY = ModelRequest("", ())
 # Of the kinds of tool that bring none.
 _SCHEMAS = {
     "custom": base.ONE_TEXT,
@@ -25,6 +28,7 @@ _SCHEMAS = {
 
 class OpenAiResponses(base.Dialect):
     name = "responses"
+    FEATURES = frozenset(ReplyFeature) - {ReplyFeature.REDACTED}
     CONVERSATION = "input"
     REPLY, COUNT = "/responses(/compact)?", "/responses/input_tokens"
     STORE = "/conversations(/[^/]+/items)?"
@@ -32,16 +36,17 @@ class OpenAiResponses(base.Dialect):
     def parse(self) -> ModelRequest:
         body = self.body
         self._note_fields(body, _FIELDS)
-        earlier = body.get("previous_response_id") or self._conversation
-        messages = self._with(self._stored(earlier, "Object") if earlier else (), self._items)
+        history = self._history
         rules = [Message("system", str(body["instructions"]))] if body.get("instructions") else []
         triggered = any(item.get("type") == "compaction_trigger" for item in self._items)
         return ModelRequest(
             self.model,
-            (*rules, *messages),
+            (*rules, *history.messages),
             tuple(_tool(name, tool) for name, tool in self._tools.items()),
             bool(body.get("stream")),
             compacts=triggered or self.is_for("/compact"),
+            signatures=history.signatures,
+            effort=base.effort_of(history.effort, dig(body, "reasoning", "effort")),
         )
 
     def store(self) -> Json:
@@ -50,7 +55,7 @@ class OpenAiResponses(base.Dialect):
             name = self.path.rstrip("/").split("/")[-2]
             self.stored[name] = self._with(self._stored(name, "Conversation"), items)
             return {"object": "list", "data": items, "has_more": False}
-        self.stored[name := f"conv_{self.key}"] = self._with((), items)
+        self.stored[name := f"conv_{self.key}"] = self._with(_NO_HISTORY, items)
         shown = {"id": name, "object": "conversation", "created_at": self.created, "metadata": {}}
         self.stored[base.SHOWN + name] = shown
         return shown
@@ -58,14 +63,16 @@ class OpenAiResponses(base.Dialect):
     def keep(self, request: ModelRequest, reply: Reply) -> None:
         # Instructions hold for one request only.
         messages = base.with_reply(request, reply)[bool(self.body.get("instructions")) :]
+        signatures = base.signatures_among([*request.signatures, reply.signature])
+        history = replace(self._history, messages=messages, signatures=signatures)
         if self.summary:
             # A compaction in the middle of a reply stands for all that came before it.
             self.stored[f"sealed_{self.key}"] = self.summary, not request.compacts
         if self._conversation:
-            self.stored[self._conversation] = messages
+            self.stored[self._conversation] = history
         if self.body.get("store") is not False:
-            summary = (Message("user", self.summary),)
-            self.stored[f"resp_{self.key}"] = summary if request.compacts else messages
+            summary = replace(history, messages=(Message("user", self.summary),), signatures=())
+            self.stored[f"resp_{self.key}"] = summary if request.compacts else history
             self.stored[f"{base.SHOWN}resp_{self.key}"] = self.whole(reply)
             self.stored.update((item["id"], item) for item in self._output(reply))
 
@@ -82,11 +89,14 @@ class OpenAiResponses(base.Dialect):
     def whole(self, reply: Reply) -> Json:
         alone = self.is_for("/compact")
         kept = [item for item in self._items if alone and item.get("role") == "user"]
+        ending: Json = {"status": "completed"}
+        if reply.output_limit:
+            ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
         return {
             "id": f"resp_{self.key}",
             "object": "response.compaction" if alone else "response",
             "created_at": self.created,
-            "status": "completed",
+            **ending,
             "parallel_tool_calls": self.body.get("parallel_tool_calls", True),
             "tool_choice": self.body.get("tool_choice") or "auto",
             "tools": [],
@@ -94,7 +104,7 @@ class OpenAiResponses(base.Dialect):
             "output": [*({"type": "message", **item} for item in kept), *self._output(reply)],
             "usage": {
                 "input_tokens": reply.input_tokens,
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "input_tokens_details": base.openai_cached(reply),
                 "output_tokens": base.OUTPUT_TOKENS,
                 "output_tokens_details": {"reasoning_tokens": 0},
                 "total_tokens": reply.input_tokens + base.OUTPUT_TOKENS,
@@ -128,12 +138,19 @@ class OpenAiResponses(base.Dialect):
     def _conversation(self) -> Json:
         return dig(self.body, "conversation", "id") or self.body.get("conversation")
 
+    @cached_property
+    def _history(self) -> ModelRequest:
+        earlier = self.body.get("previous_response_id") or self._conversation
+        return self._with(self._stored(earlier, "Object") if earlier else _NO_HISTORY, self._items)
+
     def _output(self, reply: Reply) -> list[Json]:
         tool = self._tools.get(reply.call.name, {}) if reply.call else {}
         return responses_output.items_of(reply, self.summary, self.key, tool)
 
-    def _with(self, earlier: Sequence[Message], items: list[Json]) -> list[Message]:
-        messages = list(earlier)
+    def _with(self, earlier: ModelRequest, items: list[Json]) -> ModelRequest:
+        """A history's effort is that of its last update, which holds until the next."""
+        messages, signatures = list(earlier.messages), list(earlier.signatures)
+        effort = earlier.effort
         for item in items:
             if item.get("type") == "item_reference" or item.keys() == {"id"}:
                 item = self._stored(item.get("id"), "Item")
@@ -141,9 +158,17 @@ class OpenAiResponses(base.Dialect):
                 summary, replaces_all = sealed
                 messages = [each for each in messages if each.role == "system" or not replaces_all]
                 messages.append(Message("user", summary))
+                signatures = [] if replaces_all else signatures
+            elif item.get("type") == "reasoning":
+                # Its id is enough, if the server has stored it.
+                known = dig(self.stored, str(item.get("id")), "encrypted_content")
+                signatures.append(item.get("encrypted_content") or known)
+            elif item.get("type") == "configuration_update":
+                effort = base.effort_of(dig(item, "reasoning", "effort"), effort)
             elif item.get("type") not in _SILENT and (message := self._message(item)):
                 messages.append(message)
-        return messages
+        signed = base.signatures_among(signatures)
+        return ModelRequest("", tuple(messages), signatures=signed, effort=effort)
 
     def _message(self, item: dict[str, Json]) -> Message | None:
         kind, call_id = str(item.get("type")), str(item.get("call_id") or item.get("id"))

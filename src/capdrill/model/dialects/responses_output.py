@@ -19,15 +19,18 @@ def items_of(reply: Reply, summary: str, key: str, tool: dict[str, Json]) -> lis
         items.append(
             {"type": "compaction", "id": f"cmp_{key}", "encrypted_content": f"sealed_{key}"}
         )
-    if reply.reasoning:
-        thought = {"type": "summary_text", "text": reply.reasoning}
-        items.append(item("reasoning", "rs_", summary=[thought]))
+    if reply.reasoning or reply.signature:
+        thoughts = [{"type": "summary_text", "text": reply.reasoning}] if reply.reasoning else []
+        signed = {"encrypted_content": reply.signature} if reply.signature else {}
+        items.append(item("reasoning", "rs_", summary=thoughts, **signed))
     if reply.text:
         part = {"type": "output_text", "text": reply.text, "annotations": []}
         items.append(item("message", "msg_", role="assistant", content=[part]))
     if call := reply.call:
         kind, prefix, fields = _call(call, tool)
         items.append(item(kind, prefix, call_id=call.id, **fields))
+    if reply.output_limit and items:
+        items[-1]["status"] = "incomplete"
     return items
 
 
@@ -51,10 +54,11 @@ def _call(call: ToolCall, tool: dict[str, Json]) -> tuple[str, str, dict[str, Js
 
 def stream_of(whole: Json, pieces: Sequence[str]) -> Stream:
     begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    begun.pop("incomplete_details", None)
     events = [{"type": "response.created", "response": begun}]
     for index, item in enumerate(whole["output"]):
         events.extend(_item_events(index, item, pieces))
-    events.append({"type": "response.completed", "response": whole})
+    events.append({"type": f"response.{whole['status']}", "response": whole})
     events = [event | {"sequence_number": n} for n, event in enumerate(events)]
     deltas = (n for n, event in enumerate(events) if event["type"].endswith("output_text.delta"))
     pause = max(deltas, default=0) + 1
@@ -74,7 +78,7 @@ def _item_events(index: int, item: dict[str, Json], pieces: Sequence[str]) -> It
             yield event("output_text.delta", content_index=0, delta=piece, logprobs=[])
         yield event("output_text.done", content_index=0, text=part["text"], logprobs=[])
         yield event("content_part.done", content_index=0, part=part)
-    elif item["type"] == "reasoning":
+    elif item["type"] == "reasoning" and item["summary"]:
         (part,) = item["summary"]
         yield event("output_item.added", item=begun | {"summary": []})
         yield event("reasoning_summary_part.added", summary_index=0, part=part | {"text": ""})
