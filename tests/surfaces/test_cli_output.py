@@ -1,6 +1,6 @@
 import pytest
 
-from capdrill.surfaces.cli.output import failure_in, stray_lines
+from capdrill.surfaces.cli.output import failure_in, says_cancelled, stray_lines
 
 REPLY = '{"text": "reply-0123456789"}'
 
@@ -33,3 +33,16 @@ def test_only_whole_json_is_protocol(printed, stray):
 )
 def test_a_failure_is_read_in_any_usual_form(printed, failed):
     assert bool(failure_in(printed.split("\n"))) == failed
+
+
+@pytest.mark.parametrize(
+    ("printed", "cancelled"),
+    [
+        ('{"id": 3, "result": {"stopReason": "cancelled"}}\nBye', True),
+        ('{"status": "cancelled"}\n{"status": "completed"}', False),
+        ('{"text": "It was not cancelled"}', False),
+        ("cancelled", False),
+    ],
+)
+def test_only_a_field_of_the_last_json_says_that_a_turn_was_cancelled(printed, cancelled):
+    assert says_cancelled(printed.split("\n")) is cancelled

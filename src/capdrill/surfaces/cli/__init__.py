@@ -1,6 +1,7 @@
 """The headless command line: one process for each turn, and flags to say which conversation.
 
-A turn's end is read from the process's exit and its output.
+A turn's end is read from the process's exit and its output. A command line whose sessions outlive
+its processes, as a gateway's do, may have commands that open one, set its mode and cancel its turn.
 """
 
 import glob
@@ -8,6 +9,7 @@ import json
 import math
 import re
 import signal
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,6 +35,7 @@ from capdrill.surfaces.kit.session import (
     McpServer,
     RefusedSession,
     Session,
+    SwitchRefused,
 )
 from capdrill.surfaces.kit.surface import NOT_IN_RECIPE, given
 from capdrill.surfaces.kit.template import fill, names_in
@@ -40,7 +43,8 @@ from capdrill.surfaces.kit.usage_error import usage_complaint
 from capdrill.truth.vocabulary import DEFAULT_MODE
 
 _FLAGS = ("resume", "latest", "fork", "session_id_flag", "image", "other_model", "allow")
-_FOR_ONE_DRILL = ("attach", "stream", "list")
+_FOR_ONE_DRILL = ("attach", "stream")
+_COMMANDS = ("new_session", "set_mode", "cancel", "list")
 OTHER_MODEL = "other"
 # Linux allows no more in one word of a command line.
 LONGEST_ARGUMENT = 2**17
@@ -58,10 +62,16 @@ class Cli(Surface):
     fork: Argv = ()
     session_id_flag: Argv = ()
     image: Argv = ()
+    # Data that is sent as JSON in place of a prompt with a picture.
+    image_prompt: Json = None
     other_model: Argv = ()
     # Nobody can be asked, so this is how a caller allows the shell tool.
     allow: Argv = ()
     modes: Mapping[str, Argv] = field(default_factory=dict)
+    # Whole commands. `set_mode` takes the flags of `modes`, which a turn then does not.
+    new_session: Argv = ()
+    set_mode: Argv = ()
+    cancel: Argv = ()
     attach: Argv = field(default=(), metadata=NOT_IN_RECIPE)
     # Flags that ask for every event.
     stream: Argv = field(default=(), metadata=NOT_IN_RECIPE)
@@ -70,24 +80,31 @@ class Cli(Surface):
     # By transport.
     mcp: Mapping[str, Argv] = field(default_factory=dict, metadata=NOT_IN_RECIPE)
 
-    KEYS = ("program", "session_id", "modes", "mcp", *_FLAGS, *_FOR_ONE_DRILL)
+    KEYS = (
+        *("program", "session_id", "image_prompt", "modes", "mcp"),
+        *(*_FLAGS, *_FOR_ONE_DRILL, *_COMMANDS),
+    )
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
         modes = fields["modes"].entries() if "modes" in fields else {}
         mcp = fields["mcp"].fields(("stdio", "http")) if "mcp" in fields else {}
+        if "new_session" in fields and "resume" not in fields:
+            fields["new_session"].fail("add `resume:`, the flags by which a turn names its session")
+        lines = (key for key in (*_FLAGS, *_FOR_ONE_DRILL, *_COMMANDS) if key in fields)
         return cls(
             command=read_command(fields),
             program=fields["program"].texts() if "program" in fields else (),
             session_id=read_id_source(fields["session_id"]) if "session_id" in fields else None,
+            image_prompt=fields["image_prompt"].data() if "image_prompt" in fields else None,
             modes={mode: read_argv(flags) for mode, flags in modes.items()},
             mcp={transport: read_argv(flags) for transport, flags in mcp.items()},
-            **{key: read_argv(fields[key]) for key in _FLAGS + _FOR_ONE_DRILL if key in fields},
+            **{key: read_argv(fields[key]) for key in lines},
         )
 
     def features(self) -> set[Can]:
         by_flags = {
-            Can.SEND_IMAGE: self.image,
+            Can.SEND_IMAGE: self.image or self.image_prompt,
             Can.SET_MODE: self.modes,
             Can.SET_MODEL: self.other_model,
             Can.RESUME_LATEST: self.latest,
@@ -117,8 +134,9 @@ class Cli(Surface):
         return found[0], *self.command[1:]
 
     def behind(self, launcher: Argv) -> Self:
-        listing = self.list and (*launcher, *self.list)
-        return replace(super().behind(launcher), program=(), list=listing)
+        own = {key: words for key in _COMMANDS if (words := getattr(self, key))}
+        handed: dict[str, Json] = {key: (*launcher, *words) for key, words in own.items()}
+        return replace(super().behind(launcher), program=(), **handed)
 
     def for_live(self) -> Self:
         """The user's home holds their own sessions too, so no id is taken from its files."""
@@ -137,6 +155,8 @@ class CliSession(Session):
         # The flags of the first turn, and the id that they name. Later turns resume.
         self._opening: Argv | None = opening
         self._named = session_id
+        if self._launch.new_session and opening == self._launch.resume:
+            self.id = session_id  # its turns need not say it again
         self._model: Argv = ()
         self._cancelled = False
         self.modes = tuple(dict.fromkeys([DEFAULT_MODE, *self._launch.modes]))
@@ -146,8 +166,12 @@ class CliSession(Session):
     def send(self, text: str, image: Image | None = None) -> Delivery:
         if not image:
             return self._run(text, (), {})
-        path = self._driver.context.sandbox.inside(image.path)
-        return self._run(text, self._launch.image, {"image": path})
+        context, template = self._driver.context, self._launch.image_prompt
+        values = {"image": context.sandbox.inside(image.path), "image.base64": image.base64}
+        if template:
+            filled = fill(template, {**context.values, **values, "prompt": text})
+            values["prompt"] = json.dumps(filled)
+        return self._run(text, self._launch.image, values)
 
     def send_file(self, text: str, file: Attachment) -> Delivery:
         return self._run(text, self._launch.attach, {"attachment.path": str(file.path)})
@@ -157,8 +181,9 @@ class CliSession(Session):
         if self._opening is None and not (self.id and launch.resume):
             raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
         which, self._opening = launch.resume if self._opening is None else self._opening, None
-        values |= {"id": self.id or self._named, "prompt": text}
-        options = [*context.config.args, *self._model, *launch.modes.get(self.mode, ())]
+        values = {"id": self.id or self._named, "prompt": text} | values
+        mode = () if launch.set_mode else launch.modes.get(self.mode, ())
+        options = [*context.config.args, *self._model, *mode]
         if self._driver.allowing and self.mode == DEFAULT_MODE:
             options += launch.allow
         options += (*flags, *(launch.stream if self._driver.streaming else ()))
@@ -190,22 +215,42 @@ class CliSession(Session):
                 process.status,
             )
             succeeded = not (process.status or output.failure_in(lines))
+            if self._cancelled and launch.cancel:
+                # No signal came, so it may well exit with 0 and tell the rest in its output.
+                succeeded &= not output.says_cancelled(lines)
             delivery.end(ending, error, event.seq, "success" if succeeded else "")
 
         context.journal.add(Kind.TURN, **note)
         self._process = Process(context.sandbox, context.journal, command, on_line, on_exit)
         self._driver.processes.append(self._process)
         if self._driver.prompts_on_stdin:
-            self._process.write(text.encode())
+            self._process.write(values["prompt"].encode())
         self._process.close_input()
         return delivery
 
+    def open(self) -> None:
+        """The session has the id that it was opened with, unless the CLI tells another."""
+        home, ids = self._driver.context.home, self._launch.session_id
+        before = ids.stamps(home) if ids else {}
+        printed, _ = self._driver.call("new_session", self._cwd, self._named)
+        self._learn_id(printed)
+        if ids:
+            self.id = next(ids.ids_in_files(home, since=before), self.id)
+
     def cancel(self) -> None:
-        """Ctrl-C, which a terminal sends to the whole foreground group."""
+        """Without a command for it, this is Ctrl-C, which goes to the whole foreground group."""
         self._cancelled = True
-        self._process.signal(signal.SIGINT, group=True)
+        if self._launch.cancel:
+            self._driver.call("cancel", self._cwd, self._known_id())
+        else:
+            self._process.signal(signal.SIGINT, group=True)
 
     def set_mode(self, mode: str) -> None:
+        if self._launch.set_mode and mode != self.mode:
+            if mode not in self._launch.modes:
+                raise SwitchRefused(f"`modes:` does not say how to ask for {mode!r}")
+            flags = self._launch.modes[mode]
+            self._driver.call("set_mode", self._cwd, self._known_id(), flags, SwitchRefused)
         self.mode = mode
 
     def set_model(self, model: str) -> None:
@@ -214,6 +259,11 @@ class CliSession(Session):
     def name_of(self, model: str) -> str:
         """As in `--model NAME` and `-c model=NAME`."""
         return str(fill(self._launch.other_model[-1], self._driver.context.values)).split("=")[-1]
+
+    def _known_id(self) -> str:
+        if not (name := self.id or self._named):
+            raise Inconclusive("the CLI has not yet said its session's id; add `new_session:`")
+        return name
 
     def _ending(self, process: Process, lines: Sequence[str], named: str) -> tuple[Ending, str]:
         assert process.status is not None
@@ -249,7 +299,11 @@ class CliDriver(Driver):
         self.longest_prompt = math.inf if self.prompts_on_stdin else LONGEST_ARGUMENT
 
     def new_session(self, cwd: Path) -> Session:
-        return CliSession(self, cwd, ())
+        if not self.launch.new_session:
+            return CliSession(self, cwd, ())
+        session = CliSession(self, cwd, self.launch.resume, str(uuid.uuid4()))
+        session.open()
+        return session
 
     def reopen(self, session_id: str, way: str, cwd: Path) -> Session:
         return self._opened_by(self.launch.resume, cwd, session_id)
@@ -264,20 +318,36 @@ class CliDriver(Driver):
         return self._opened_by(self.launch.session_id_flag, cwd, session_id)
 
     def sessions(self) -> Listing:
+        printed, event = self.call("list", self.context.workspace)
+        return Listing(re.findall(r"[\w-]+", printed), event)
+
+    def call(
+        self,
+        key: str,
+        cwd: Path,
+        session_id: str = "",
+        options: Argv = (),
+        refusal: type[Inconclusive] = Inconclusive,
+    ) -> tuple[str, int]:
+        """Runs the whole command under a key of the file. It gives the output, and its event."""
         context, lines = self.context, list[str]()
-        words = self.launch.list
+        words = getattr(self.launch, key)
         if words[0] == self.launch.command[0]:
             words = (self.words[0], *words[1:])
-        command = context.command(words, context.workspace)
+        command = context.command(words, cwd, {"id": session_id}, options=options)
         process = Process(context.sandbox, context.journal, command, lines.append)
         self.processes.append(process)
         process.close_input()
         context.journal.wait(lambda: process.ended, context.patience)
-        if process.status != 0:
-            raise Inconclusive(f"`list:` failed: {process.last_words()}")
         printed = "\n".join(lines)
         event = context.journal.add(Kind.STDOUT, process=command.name, text=printed[:4000])
-        return Listing(re.findall(r"[\w-]+", printed), event.seq)
+        if process.status != 0:
+            is_refusal = process.ended and not process.crashed
+            is_refusal &= not usage_complaint(f"{process.stderr}\n{printed}", session_id)
+            said = f"; it printed: {one_line(output.message_in(lines[-1]))}" if lines else ""
+            failure = refusal if is_refusal else Inconclusive
+            raise failure(f"`{key}:` failed: {process.last_words()}{said}")
+        return printed, event.seq
 
     def messages(self) -> list[tuple[int, Json]]:
         return output.messages_in(list(self.printed))

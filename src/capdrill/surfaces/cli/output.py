@@ -7,11 +7,12 @@ from contextlib import suppress
 
 from capdrill.core import jsonlines
 from capdrill.core.history import NONCE
-from capdrill.core.jsondata import Json, dig
+from capdrill.core.jsondata import Json, dig, leaves
 
 # A list counts only if it is not like "[1] Hello".
 _OPENING = re.compile(r'\s*(\{|\[\s*($|[{"]))')
 _FAILED = ("error", "failed", "turn.failed")
+_CANCELLED = ("cancelled", "canceled", "interrupted")
 
 
 def failure_in(lines: Sequence[str]) -> str:
@@ -27,6 +28,12 @@ def _is_failure(record: Json) -> bool:
     if dig(record, "is_error") is True or dig(record, "success") is False:
         return True
     return bool(dig(record, "error")) or any(dig(record, k) in _FAILED for k in ("type", "status"))
+
+
+def says_cancelled(lines: Sequence[str]) -> bool:
+    """Whether its last JSON has a field, such as a status, whose whole value is that word."""
+    records = filter(None, map(jsonlines.parse, reversed(lines)))
+    return any(value in _CANCELLED for _, value in leaves(next(records, None)))
 
 
 def message_in(line: str) -> str:

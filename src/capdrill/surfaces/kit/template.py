@@ -12,7 +12,7 @@ HOOKS = {f"hook.{name}": name for name in ROWS["hooks"].words}
 PLACES = ("model_url", "home", "workspace", "install", "here", *HOOKS)
 # Known only in a command line or in an extension's parameters.
 SLOTS = (
-    *("session", "options", "prompt", "id", "image", "run", "attachment.path"),
+    *("session", "options", "prompt", "id", "image", "image.base64", "run", "attachment.path"),
     *("mcp.name", "mcp.command", "mcp.args", "mcp.url"),
 )
 # It begins the name of a variable of the user's environment, by which a command may find a file.
