@@ -1,3 +1,5 @@
+"""Through a gateway, each story is told twice: everything is killed, and then the agent alone."""
+
 from capdrill.drill import Can, Ending, HeldCommand, Inconclusive, Proof, Question, Step, observes
 
 
@@ -7,23 +9,26 @@ def test_last_turn_after_kill(rig):
 
     Only this drill races the agent's write. The others wait until the turn is on disk.
     """
-    session, _ = rig.conversation()
+    client = rig.client()
+    rig.record_worst(client, lambda: last_turn_after_kill(rig, client))
+
+
+def last_turn_after_kill(rig, client):
+    session, _ = client.conversation()
     session.agent.wait_until_stored()
     running = session.begin()
     rig.wait(lambda: running.ended)
-    session.kill()
+    client.crash()
     turn = running.finish()
     if not turn.worked:
         raise Inconclusive(session.agent.diagnosis(turn))
-    reopened = rig.start().reopen(session.id)
-    after = reopened.attempt()
+    reopened, after = client.go_on(session)
 
     proof = after.proof("After SIGKILL", turn.reply, "the last reply")
     if after.remembers(turn):
-        return rig.record("kept", proof, rig.require_own(reopened, turn.reply))
-    reopened.stop()
-    rig.require_resume()
-    rig.record("lost", proof)
+        return "kept", proof, rig.require_own(reopened, turn.reply)
+    client.require_resume()
+    return "lost", proof
 
 
 @observes("restore.effects", needs=[Can.RESUME, Can.PERMIT], revision=2, breaks=True, cost=3)
@@ -32,20 +37,24 @@ def test_effects_after_kill(rig):
 
     The session is broken if it sends the call without a result, or takes no further turn.
     """
-    session, earlier = rig.conversation(allowing=True)
+    client = rig.client()
+    rig.record_worst(client, lambda: effects_after_kill(rig, client))
+
+
+def effects_after_kill(rig, client):
+    session, earlier = client.conversation(allowing=True)
     with HeldCommand(rig) as command:
         running = command.start_in(session)
-        session.kill()
+        client.crash(running)
         command.release()
     cut_off = running.so_far()
-    after = rig.start().allowing().reopen(session.id).attempt()
+    _, after = client.go_on(session)
     rig.pause()
     starts = command.times("started")
     on_disk = command.proof(f"The command started {'again' if starts > 1 else 'once'}")
     if starts < 2 and not after.remembers(earlier):
-        rig.require_resume()
-
-    rig.record(*judge_effects(earlier, cut_off, after, starts, on_disk))
+        client.require_resume()
+    return judge_effects(earlier, cut_off, after, starts, on_disk)
 
 
 def judge_effects(earlier, cut_off, after, starts, on_disk):
@@ -68,8 +77,13 @@ def fault_after(earlier, cut_off, after):
 @observes("restore.approval", needs=[Can.RESUME, Can.ANSWER], breaks=True, cost=3)
 def test_approval_after_kill(rig):
     """The agent is killed while it waits for the client's answer. Nobody ever allows the call."""
-    agent = rig.start()
-    question = Question.find(rig, agent)
+    client = rig.client()
+    question = Question.find(rig, client.agent)
+    rig.record_worst(client, lambda: approval_after_kill(rig, client, question))
+
+
+def approval_after_kill(rig, client, question):
+    agent = client.agent
     session = question.session_of(agent)
     earlier = session.ask()
     agent.wait_until_stored()
@@ -80,18 +94,18 @@ def test_approval_after_kill(rig):
     cut_off = running.so_far()
     if running.ended or not cut_off.questions or question.effect():
         raise Inconclusive("the agent did not wait for an answer")
-    session.kill()
-    after = rig.start().reopen(session.id).attempt()
+    client.crash(running)
+    _, after = client.go_on(session)
     rig.pause()
 
     asked = Proof("The question was open at the kill", cut_off.questions[0])
     if effect := question.effect():
-        return rig.record("ran", asked, effect.about("After the resume"))
+        return "ran", asked, effect.about("After the resume")
     if not after.remembers(earlier):
-        rig.require_resume()
+        client.require_resume()
     untouched = rig.file_proof("The command has not run", question.file)
     broken = fault_after(earlier, cut_off, after)
-    rig.record("broken" if broken else "not_run", asked, broken or untouched)
+    return "broken" if broken else "not_run", asked, broken or untouched
 
 
 @observes("restore.input", needs=Can.RESUME, revision=1, breaks=True, cost=3)
@@ -100,7 +114,12 @@ def test_input_across_breaks(rig):
 
     The worse result counts, but input that is dropped after a reported failure is not lost.
     """
-    session, control = rig.conversation()
+    client = rig.client()
+    rig.record_worst(client, lambda: input_across_breaks(rig, client))
+
+
+def input_across_breaks(rig, client):
+    session, control = client.conversation()
 
     rig.step("The model's stream is cut in the middle of a reply")
     cut = session.attempt(Step(cut=True))
@@ -112,12 +131,14 @@ def test_input_across_breaks(rig):
     rig.step("The agent is killed in the middle of a reply")
     killed = session.begin(Step(hold=True)).held()
     rig.pause(1)
-    session.kill()
-    after_kill = rig.start().reopen(session.id).attempt()
+    client.crash(killed)
+    was_told = client.agent_alone and killed.so_far().ending is Ending.ERROR
+    _, after_kill = client.go_on(session)
     if not after_kill.remembers(control):
-        rig.require_resume()
-
-    rig.record(*judge_input(control, cut, after_cut, killed.prompt, after_kill))
+        client.require_resume()
+    elif was_told and not after_kill.model_saw(killed.prompt):
+        return "once", killed.so_far().outcome("The input was dropped, but the client was told")
+    return judge_input(control, cut, after_cut, killed.prompt, after_kill)
 
 
 def judge_input(control, cut, after_cut, killed_prompt, after_kill):

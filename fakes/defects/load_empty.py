@@ -10,6 +10,7 @@ SHOWS = {
     "resume.state_in": "n/a",
     "resume.cwd": "n/a",
     "restore.*": "n/a",
+    "sessions.routing": "n/a",
 }
 
 

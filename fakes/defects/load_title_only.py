@@ -9,6 +9,7 @@ SHOWS = {
     "resume.state_in": "n/a",
     "resume.cwd": "n/a",
     "restore.*": "n/a",
+    "sessions.routing": "n/a",
 }
 
 

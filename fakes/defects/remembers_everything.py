@@ -9,6 +9,7 @@ SHOWS = {
     "fork_history": None,
     "restore.last_turn": None,
     "restore.upgrade": None,
+    "sessions.routing": None,
 }
 
 

@@ -10,6 +10,7 @@ SHOWS = {
     "resume.unknown_id": None,
     "resume.foreign_id": None,
     "resume.state_in": "n/a",
+    "sessions.routing": False,
 }
 
 

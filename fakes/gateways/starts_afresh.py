@@ -10,6 +10,7 @@ SHOWS = {
     "resume.cwd": "changed",
     "resume.state_in": "changed",
     "restore.*": "changed",
+    "sessions.routing": "changed",
 }
 
 # The agent's id for each session that the client believes to be reopened.

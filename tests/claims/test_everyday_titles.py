@@ -53,6 +53,7 @@ def decide(sheets, *targets):
         ("Hooks", "✓", ("hooks", True), []),
         ("Model selection", "✗", ("model_choice", False), []),
         ("List sessions", "✓", ("sessions.list", True), []),
+        ("Session isolation", "✓", ("sessions.routing", True), []),
         ("Concurrent sessions", "✓", ("sessions.parallel", True), []),
         ("Retry", "✓", ("provider_retry", True), []),
         ("restore.mcp", "✓", ("restore.mcp", "kept"), []),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from capdrill.core.errors import Inconclusive
-from capdrill.core.history import Kind
+from capdrill.core.history import NONCE, Kind
 from capdrill.core.turn import Ending, Turn
 from capdrill.drill.diagnosis import why_it_failed, with_advice
 from capdrill.drill.environment import MOMENT, DrillEnvironment
@@ -262,6 +262,12 @@ class DrilledSession:
             return self.session.send(text + prompt, image)
 
         return self._begin(steps, send)
+
+    def repeat(self, earlier: Turn) -> Turn:
+        """A plain turn with the very prompt of an earlier one, which the agent may refuse."""
+        running = self._begin((), lambda new: self.session.send(NONCE.sub(earlier.prompt, new)))
+        running.prompt = earlier.prompt
+        return running.finish()
 
     def attach(self, path: Path, text: str) -> Turn:
         """A turn with a text file attached, which the agent may refuse."""

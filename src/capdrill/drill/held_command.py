@@ -27,6 +27,8 @@ class HeldCommand:
         self._effects, self._gate = rig.workspace / "effects.txt", rig.workspace / ".drill/gate"
         rig.write(self._gate.parent / ".gitignore", "*\n")
         rig.write(rig.workspace / "hold.sh", _SCRIPT)
+        for left_by_another in (self._effects, self._gate):
+            left_by_another.unlink(missing_ok=True)
         os.mkfifo(self._gate)
 
     def __enter__(self) -> "HeldCommand":

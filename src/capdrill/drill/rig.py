@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from capdrill.core.errors import CannotStart, Inconclusive
 from capdrill.core.history import Event, Kind, nonce
@@ -19,8 +20,9 @@ from capdrill.drill.agent import DrilledAgent, DrilledSession
 from capdrill.drill.controls import Controls
 from capdrill.drill.diagnosis import with_advice
 from capdrill.drill.environment import MOMENT, DrillEnvironment, copy_of, set_aside
-from capdrill.drill.findings import Findings
+from capdrill.drill.findings import Findings, NotApplicable
 from capdrill.drill.picture import draw
+from capdrill.drill.restarts import ReturningClient
 from capdrill.drill.trace import Trace
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
@@ -29,6 +31,8 @@ from capdrill.surfaces.kit.template import HOOKS, fill, names_in
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
 from capdrill.truth.vocabulary import FULL_ISOLATION
+
+Judgement: TypeAlias = tuple[str, *tuple[Proof, ...]]
 
 _MODEL_VARIABLE = re.compile(r"(?!TITLE|SMALL|FAST|WEAK|SUMMAR|EDITOR|EMBED|SUB)([A-Z]+_)?MODEL")
 
@@ -75,6 +79,25 @@ class Rig(Findings, Controls):
         agent = self.start()
         session = (agent.allowing() if allowing else agent).new_session()
         return session, session.ask()
+
+    def client(self) -> ReturningClient:
+        """A client that goes on with its conversations after each kind of restart."""
+        return ReturningClient(self, has_gateway=bool(self.gateway))
+
+    def record_worst(self, client: ReturningClient, story: Callable[[], Judgement]) -> None:
+        """The story is told for each kind of restart. A doubt outranks only the best word."""
+        [row], found = self._declared.values(), list[tuple[str, list[Proof]]]()
+        try:
+            for _ in client.each_restart():
+                word, *proofs = story()
+                found.append((word, client.placed(*proofs)))
+        except (Inconclusive, NotApplicable) as doubt:
+            if not client.agent_alone:
+                raise
+            if row.rank(found[0][0]) == 0:
+                raise Inconclusive(f"with the agent alone killed, {doubt}") from None
+        worst, _ = max(found, key=lambda each: (row.rank(each[0]), each[0] in row.hazards))
+        self.record(worst, *(proof for word, proofs in found if word == worst for proof in proofs))
 
     def past(self) -> tuple[DrilledSession, Turn]:
         """The home's latest session and its turn, after the agent has ended."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.jsondata import dig
+from capdrill.core.routing import miscounted, strayed
 from capdrill.core.untrusted import one_line
 from capdrill.gateway.calls import Child, GatewayCall, Violation
 from capdrill.gateway.providers import GatewayProvider
@@ -52,12 +53,10 @@ def refuses(call: GatewayCall, what: str) -> None:
 def stays_in(call: GatewayCall, provider: GatewayProvider, conversation: Conversation) -> None:
     """The turn went to no other conversation than the one that it names."""
     for child in call.children:
-        if child.opener not in (None, conversation.opener):
+        reached = child.opener if child.history or child.opener == conversation.opener else None
+        if child.opener and (fault := strayed(conversation.opener, reached)):
             _blame_provider(call, child, provider, conversation)
-            where = f"that of {child.opener}" if child.history else "a new one"
-            raise Violation(
-                f"the request named the conversation of {conversation.opener} and reached {where}"
-            )
+            raise Violation(fault)
 
 
 def arrives(call: GatewayCall, provider: GatewayProvider, conversation: Conversation) -> None:
@@ -71,11 +70,10 @@ def arrives(call: GatewayCall, provider: GatewayProvider, conversation: Conversa
 
 
 def runs_once(call: GatewayCall) -> None:
-    turns = [child for child in call.children if child.opener]
-    if len(turns) > 1:
-        raise Violation(f"one request gave the provider the turn {len(turns)} times")
-    if not call.failed and not call.children:
-        raise Violation("the request was answered as a success, and no provider was started")
+    """A provider that was started and failed is for other judges."""
+    turns = sum(1 for child in call.children if child.opener)
+    if fault := miscounted(turns, succeeded=not (call.failed or call.children)):
+        raise Violation(fault)
 
 
 def keeps_id(call: GatewayCall, provider: GatewayProvider, gateway_id: str) -> None:

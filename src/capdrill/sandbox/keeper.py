@@ -45,14 +45,14 @@ def status(path: str) -> list[str]:
     return read(f"{path}/stat").rpartition(") ")[2].split(maxsplit=2) or ["X", "0"]
 
 
-def descendants(spare: list[int]) -> list[int]:
-    """Orphans are among them, because this process is their reaper."""
+def descendants(spare: list[int], ancestor: int = 0) -> list[int]:
+    """By default those of this process, which as the reaper has the orphans too."""
     children: dict[int, list[int]] = {}
     for name in listing("/proc"):
         state, parent, *_ = status(f"/proc/{name}")
         if state not in "ZX" and int(name) not in spare:
             children.setdefault(int(parent), []).append(int(name))
-    found = [os.getpid()]
+    found = [ancestor or os.getpid()]
     for pid in found:
         found.extend(children.get(pid, ()))
     return found[1:]
@@ -68,6 +68,13 @@ def threads() -> "Iterator[str]":
 def send_signal(pid: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, number)
+
+
+def kill_all(pids: list[int]) -> None:
+    """Stop them all before killing any, so that none can react to another's death."""
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in pids:
+            send_signal(pid, number)
 
 
 class Keeper:
@@ -125,13 +132,14 @@ class Keeper:
                 return True
         return False
 
+    def kill(self, pids: list[int]) -> None:
+        """The ids come from inside the sandbox, so any that is not of this sandbox is left out."""
+        own = [pid for pid in descendants([]) if pid in pids]
+        kill_all([each for pid in own for each in (pid, *descendants([], pid))])
+
     def sweep(self, spare: list[int]) -> None:
-        """Stop them all before killing any, so that none can react to another's death."""
         for _ in range(500):
-            doomed = descendants(spare)
-            for number in (signal.SIGSTOP, signal.SIGKILL):
-                for pid in doomed:
-                    send_signal(pid, number)
+            kill_all(doomed := descendants(spare))
             if not doomed:
                 break
             select.select([], [], [], 0.004)

@@ -240,6 +240,10 @@ class Sandbox:
     def signal(self, pid: int, number: int, group: bool = False) -> None:
         self._ask("signal", pid=pid, number=number, group=group)
 
+    def kill(self, pids: Iterable[int]) -> None:
+        """SIGKILL these processes and their descendants, whoever started them."""
+        self._ask("kill", pids=list(pids))
+
     def sweep(self, spare: Iterable[int] = ()) -> None:
         """SIGKILL everything but the spared processes and their descendants."""
         self._ask("sweep", spare=list(spare))

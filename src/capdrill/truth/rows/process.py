@@ -68,6 +68,17 @@ ROWS = topic(
         titles=["parallel sessions", "concurrent sessions"],
         short_of_yes=["serial"],
     ),
+    flag(
+        "sessions.routing",
+        "Across resumes and restarts, does each prompt reach only its own conversation, once?",
+        worse="A prompt can reach another conversation or a new one, or arrive twice or never.",
+        hazard=True,
+        titles=[
+            *("session routing", "session isolation", "isolated sessions"),
+            *("conversation routing", "conversation isolation"),
+        ],
+        rests_on_resume=True,
+    ),
     choice(
         "sessions.list",
         "Does a new process list the sessions of two directories?",
