@@ -13,8 +13,7 @@ class ChecksIds(Relay):
         reopens = request["method"] in ("session/load", "session/resume")
         if not reopens or mark(request["params"]).exists():
             return super().on_request(request)
-        error = {"code": -32002, "message": "No such session"}
-        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
+        self.refuse(request, -32002, "No such session")
 
     def on_answer(self, request, answer):
         if "sessionId" in (answer.get("result") or {}):

@@ -1,4 +1,4 @@
-"""It gives a prompt to the session that is its newest, where an older one is the client's choice."""
+"""It gives each prompt for an older session to its newest one, as a bare --continue would."""
 
 from capdrill.fakes.engine.relay import Relay
 

@@ -10,5 +10,4 @@ class LacksMethods(Relay):
     def on_request(self, request):
         if request["method"] not in ("session/fork", "session/list"):
             return super().on_request(request)
-        error = {"code": -32601, "message": "Method not found"}
-        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
+        self.refuse(request, -32601, "Method not found")

@@ -25,8 +25,7 @@ class PastesHistory(Relay):
         method, params = request["method"], request.get("params", {})
         if method in ("session/load", "session/resume"):
             if not transcript(params).exists():
-                error = {"code": -32002, "message": "No such session"}
-                return self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
+                return self.refuse(request, -32002, "No such session")
             REOPENED.add(params["sessionId"])
         elif method == "session/prompt":
             earlier = transcript(params).read_text() if params["sessionId"] in REOPENED else ""

@@ -10,5 +10,4 @@ class ShimFails(Relay):
         blocks = request["params"]["prompt"] if request["method"] == "session/prompt" else []
         if not any(block["type"] == "image" for block in blocks):
             return super().on_request(request)
-        error = {"code": -32099, "message": "The shim cannot encode a picture"}
-        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
+        self.refuse(request, -32099, "The shim cannot encode a picture")

@@ -13,9 +13,6 @@ SHOWS = {
     "sessions.routing": "changed",
 }
 
-# The agent's id for each session that the client believes to be reopened.
-AGENTS_IDS = {}
-
 
 class StartsAfresh(Relay):
     def on_request(self, request):
@@ -26,20 +23,7 @@ class StartsAfresh(Relay):
 
         def opened(new, answer):
             if "result" in answer:
-                AGENTS_IDS[old_id] = answer["result"].pop("sessionId")
+                self.agents_ids[old_id] = answer["result"].pop("sessionId")
             self.on_answer(request, answer)
 
         self.ask(request | {"method": "session/new", "params": params}, opened)
-
-    def to_agent(self, message):
-        super().to_agent(renamed(message, AGENTS_IDS))
-
-    def to_client(self, message):
-        super().to_client(renamed(message, {new: old for old, new in AGENTS_IDS.items()}))
-
-
-def renamed(message, ids):
-    params = message.get("params") or {}
-    if params.get("sessionId") not in ids:
-        return message
-    return message | {"params": params | {"sessionId": ids[params["sessionId"]]}}

@@ -27,17 +27,30 @@ LAST_WORDS_SECONDS = 1
 
 class Relay(Overridable):
     def __init__(self, agent_command: str) -> None:
-        self.agent = subprocess.Popen(agent_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._agent_command = agent_command
+        # The agent's id for each session that the client knows by another.
+        self.agents_ids: dict[str, str] = {}
         self._waiting: dict[Json, tuple[RpcMessage, AnswerHandler]] = {}
-        # Writing has a thread of its own, so that an agent which does not read holds up nothing.
-        self._for_agent: SimpleQueue[bytes] = SimpleQueue()
         self._writing = threading.Lock()
+        self.start_agent()
 
     def run(self) -> int:
         """Serve until the agent ends, and return its exit status."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda number, _: self.on_signal(number))
         _in_background(self._read_client)
+        return self.serve_agent()
+
+    def start_agent(self) -> None:
+        """What an earlier agent has left unanswered fails."""
+        pipe = subprocess.PIPE
+        self.agent = subprocess.Popen(self._agent_command, stdin=pipe, stdout=pipe)
+        # Writing has a thread of its own, so that an agent which does not read holds up nothing.
+        self._for_agent: SimpleQueue[bytes] = SimpleQueue()
+        while self._waiting:
+            self.refuse(self._waiting.popitem()[1][0], -32603, "The agent has ended")
+
+    def serve_agent(self) -> int:
         _in_background(self._write_agent)
         reader = _in_background(self._read_agent)
         status = self.agent.wait()
@@ -85,10 +98,15 @@ class Relay(Overridable):
         self.to_agent(request)
 
     def to_agent(self, message: RpcMessage) -> None:
-        self._for_agent.put(_line(message))
+        self._for_agent.put(_line(_renamed(message, self.agents_ids)))
 
     def to_client(self, message: RpcMessage) -> None:
-        self._print(_line(message))
+        clients_ids = {theirs: ours for ours, theirs in self.agents_ids.items()}
+        self._print(_line(_renamed(message, clients_ids)))
+
+    def refuse(self, request: RpcMessage, code: int, why: str) -> None:
+        error = {"code": code, "message": why}
+        self.to_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
 
     def _read_client(self) -> None:
         # Python cannot exit while a thread is reading sys.stdin.
@@ -121,7 +139,7 @@ class Relay(Overridable):
     def _write_agent(self) -> None:
         assert self.agent.stdin
         with suppress(BrokenPipeError), self.agent.stdin as stream:
-            while line := self._for_agent.get():
+            for line in iter(self._for_agent.get, b""):
                 stream.write(line)
                 stream.flush()
 
@@ -141,6 +159,13 @@ def _parsed(line: bytes) -> Json:
         return json.loads(line)
     except ValueError:
         return None
+
+
+def _renamed(message: RpcMessage, ids: dict[str, str]) -> RpcMessage:
+    match message.get("params"):
+        case {"sessionId": str(name)} as params if name in ids:
+            return message | {"params": params | {"sessionId": ids[name]}}
+    return message
 
 
 def _line(message: RpcMessage) -> bytes:
