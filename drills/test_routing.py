@@ -1,6 +1,6 @@
 import random
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from capdrill.core.routing import miscounted, strayed
@@ -76,11 +76,9 @@ class Walk:
         session, turn = self.sessions[visit.conversation], visit.turn
         is_repeat = any(each.turn.prompt == turn.prompt for each in self.visits)
         if found := crossing(visit, self.visits):
-            other, proof = found
-            # Words of the other's that come as text may be a memory that all sessions share.
-            if turn.remembers_saying(other):
-                raise Misrouted(proof)
-            raise Misrouted(proof, self.rig.require_own(session, other.prompt))
+            proof, doubtful = found
+            control = [self.rig.require_own(session, doubtful)] if doubtful else []
+            raise Misrouted(proof, *control)
         if proof := doubling(visit, self.visits):
             raise Misrouted(proof)
         proof = fresh_start(visit, self.visits)
@@ -111,13 +109,20 @@ def opener(visit, earlier):
 
 
 def crossing(visit, earlier):
-    """A turn of the other conversation that came with the prompt, and the proof of that."""
+    """The proof that the other conversation came with the prompt, and a word that needs a control.
+
+    What came only as text may be a memory that all sessions share.
+    """
     turn = visit.turn
+    if not turn.answer:
+        # The reply may have gone astray with the prompt.
+        turn = replace(turn, sent=tuple(replace(sent, heard=True) for sent in turn.sent))
     for other in earlier:
         if other.conversation != visit.conversation and turn.knows_of(other.turn):
             fault = strayed(opener(visit, earlier).prompt, opener(other, earlier).prompt)
             word = other.turn.prompt if turn.model_saw(other.turn.prompt) else other.turn.reply
-            return other.turn, turn.answer.proof(f"For {visit.conversation}, {fault}", word)
+            proof = turn.answer.proof(f"For {visit.conversation}, {fault}", word)
+            return proof, "" if turn.remembers_saying(other.turn) else word
     return None
 
 

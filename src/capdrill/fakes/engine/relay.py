@@ -162,9 +162,9 @@ def _parsed(line: bytes) -> Json:
 
 
 def _renamed(message: RpcMessage, ids: dict[str, str]) -> RpcMessage:
-    match message.get("params"):
-        case {"sessionId": str(name)} as params if name in ids:
-            return message | {"params": params | {"sessionId": ids[name]}}
+    match message:
+        case {"params": {"sessionId": str(name)}} if name in ids:
+            return message | {"params": message["params"] | {"sessionId": ids[name]}}
     return message
 
 
