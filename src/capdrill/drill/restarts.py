@@ -51,9 +51,9 @@ class ReturningClient:
             yield
 
     def placed(self, *proofs: Proof) -> list[Proof]:
-        """The proofs, after the mishaps. Through a gateway, each names the kind of restart."""
+        """The proofs, and then the mishaps. Through a gateway, each names the kind of restart."""
         kind = "With the agent alone killed" if self.agent_alone else "With everything restarted"
-        told = [*self._mishaps, *proofs]
+        told = [*proofs, *self._mishaps]
         return [proof.about(kind) for proof in told] if self._has_gateway else told
 
     def stop(self) -> None:
