@@ -55,7 +55,7 @@ def call_as_aid(session: DrilledSession, *uses: Use) -> list[tuple[Turn, Sent]]:
     """Calls that only prepare others, so the client allows them."""
     driver = session.agent.driver
     # On a command line, allowing would lift the rules of the whole turn.
-    allowed, driver.allowing = driver.allowing, driver.allowing or driver.stays_alive
+    allowed, driver.allowing = driver.allowing, driver.allowing or driver.agent_stays_alive
     try:
         return call_each(session, [Step(use=use) for use in uses])
     finally:

@@ -24,6 +24,7 @@ from capdrill.core.untrusted import one_line
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.sandbox import tap
 from capdrill.sandbox.process import GATEWAY
+from capdrill.surfaces.cli import Cli
 from capdrill.surfaces.kit import LaunchContext
 from capdrill.surfaces.kit.config import Config
 from capdrill.surfaces.kit.template import SLOTS, names_in
@@ -61,8 +62,14 @@ class Trace:
         }
         config = Config(env=literal, client=agent.config.client).overlaid(own.config)
         names = (name.replace("agent", GATEWAY) for name in agent.names)
-        places = {**agent.places, **places}
-        return replace(agent, installed=installed, config=config, places=places, names=names)
+        return replace(
+            agent,
+            installed=installed,
+            config=config,
+            places={**agent.places, **places},
+            names=names,
+            drives_a_cli=isinstance(setup.launch, Cli),
+        )
 
     def provide(self, agent: LaunchContext, setup: TargetSetup) -> None:
         """Writes ${agent.command}. Its path never changes, since gateways store it."""

@@ -32,6 +32,8 @@ class LaunchContext:
     names: Iterator[str]
     # How long an idle agent may stay silent, in seconds.
     patience: float
+    # For a gateway: it starts its agent anew for each turn, however long it lives itself.
+    drives_a_cli: bool = False
 
     @cached_property
     def values(self) -> dict[str, str]:

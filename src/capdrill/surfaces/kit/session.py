@@ -192,6 +192,11 @@ class Driver(ABC):
     # The bytes of a prompt that the client has a way to send, if there is a limit.
     longest_prompt = math.inf
 
+    @property
+    def agent_stays_alive(self) -> bool:
+        """Whether one process of the agent's own serves all turns. A gateway's does not count."""
+        return self.stays_alive and not self.context.drives_a_cli
+
     @abstractmethod
     def new_session(self, cwd: Path) -> Session: ...
 
