@@ -142,6 +142,7 @@ track() {
     local arguments=(track) code=0 before day
     before=$(store_digest) day=$(date -u +%F)
     add --store "$INPUT_STORE"
+    add --through "${INPUT_THROUGH:-}"
     add --since "$INPUT_SINCE"
     add --until "$INPUT_UNTIL"
     add --shard "$INPUT_SHARD"
@@ -158,6 +159,7 @@ track() {
             "$(sed 's/^/    /' "$report.track")" >"$report"
     fi
     arguments=("--since=$day")
+    add --through "${INPUT_THROUGH:-}"
     report history "$INPUT_STORE" || return
     return "$code"
 }
@@ -174,7 +176,6 @@ check_inputs() {
         is_on every "$INPUT_EVERY" || true
         is_on replace "${INPUT_REPLACE:-}" || true
         refuse_if_given "The input baseline is for the gate." "$INPUT_BASELINE"
-        refuse_if_given "The input through is for the gate." "${INPUT_THROUGH:-}"
         return
     fi
     refuse_if_given "The inputs since, until and shard are for track." \

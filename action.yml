@@ -8,7 +8,7 @@ inputs:
   targets:
     description: The agents to drill, separated by spaces. For the gate, by default those of the claims.
   through:
-    description: The gate drills and judges the agents through this gateway, a name or a file.
+    description: Drill, judge or track the agents through this gateway, a name or a file.
   rows:
     description: Drill only these rows, separated by spaces.
   claims:

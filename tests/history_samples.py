@@ -5,7 +5,7 @@ import random
 
 from stores import run_of, store_of
 
-from capdrill.truth.records import Cell, Resumes
+from capdrill.truth.records import Cell, Resumes, Through
 
 LONG_AGO = {"observed_on": "2026-03-01"}
 AS_RELEASED = LONG_AGO | {"as_of": "2026-02-01"}
@@ -77,6 +77,11 @@ HISTORY = [
     images("redrilled", "1.0.0", Cell(False, drill="images@2")),
     *(images("labels", version, True) for version in ("1.0.dev1", "1.0a2", "2.0.0-beta.1")),
     *(images("labels", version, False) for version in ("1.0", "2.0.0-nightly.10", "2.0.0")),
+    *(
+        images("walked", "1.0.0", minor < 3, through=Through("gw", f"0.{minor}.0"))
+        for minor in (0, 2, 3)
+    ),
+    run_of("1.0.0", {"interrupt": True}, id="walked", through=Through("gw", "0.0.0")),
     *(images("long", f"1.{minor}.0", minor < 9) for minor in range(15)),
 ]
 

@@ -55,7 +55,6 @@ def test_the_workflows_need_nothing_that_a_fork_lacks():
         ({"command": "track"}, "needs the input store"),
         ({"every": "maybe", "command": "track", "store": "s"}, "takes true or false"),
         ({"store": "s", "rows": "images"}, "drills nothing in a store"),
-        ({"command": "track", "store": "s", "through": "acpx"}, "through is for the gate"),
         ({"command": HOSTILE}, "takes gate or track"),
     ],
 )
@@ -100,9 +99,10 @@ def test_the_changes_of_today_are_those_of_the_day_in_utc(action, tmp_path, zone
     assert before <= date.fromisoformat(day) <= datetime.now(UTC).date()
 
 
-def test_the_gateway_is_both_drilled_and_judged(action, tmp_path):
+@pytest.mark.parametrize("inputs", [{}, {"command": "track", "store": "s"}], ids=["gate", "track"])
+def test_the_gateway_is_both_drilled_and_reported_on(action, tmp_path, inputs):
     script(tmp_path / "temp/capdrill-tools/bin/capdrill", 'printf "[%s]" "$@"')
-    ran = action(targets="codex", through=HOSTILE)
+    ran = action(targets="codex", through=HOSTILE, **inputs)
     assert ran.log.count(f"[--through={HOSTILE}]") == 2
 
 

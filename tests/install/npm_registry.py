@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import shlex
 import tarfile
 import threading
 from collections import namedtuple
@@ -16,6 +17,7 @@ from drilling import (
 
 from capdrill.sandbox import runtimes
 from capdrill.sandbox.cache import cache_dir
+from capdrill.targets.gateway import find_gateway
 from capdrill.truth.versions import order
 
 BREAK_IMAGES = """sed -i 's/"defects": \\[\\]/"defects": ["drops-images"]/' "$HOME"/.fake/*.json"""
@@ -74,6 +76,19 @@ class Registry(ThreadingHTTPServer):
         manifest = {"name": name, "version": version} | program | fields
         time = f"{time}T12:00:00.000Z" if time and "T" not in time else time
         self.packages.setdefault(name, {})[version] = Release(manifest, does, time)
+
+    def gateway(self, defects):
+        """The file of the gateway `relay`. Each version is the fake relay, with any defect."""
+        fake = find_gateway("fake:relay").setup
+        relay = shlex.join(fake.launch.command[:-1])
+        for version, defect in defects.items():
+            does = f'exec {relay} "$AGENT" {defect}'
+            self.publish(version, does, name="relay", bin={"relay": "agent.sh"})
+        file = {"id": "relay", "behind": "acp", "acp": {"command": ["relay"]}, "lacks": ["usage"]}
+        file |= {"install": {"npm": ["relay@1.0.0"]}, "env": {"AGENT": "${agent.command}"}}
+        path = self.folder / "relay.yaml"
+        path.write_text(json.dumps(file | {"mounts": list(map(str, fake.mounts))}))
+        return path
 
     def answer(self, path):
         name, _, version = unquote(path[1:]).removesuffix(".tgz").partition("/-/")

@@ -93,5 +93,17 @@ def test_bisect_goes_through_a_gateway(registry, capdrill, tmp_path):
     ends = ["--good", "1.0.0", "--bad", "1.1.0", "--out", tmp_path / "o"]
     through = ["--through", "fake:relay"]
     done = capdrill("bisect", registry.target, "images", *through, *ends, env=registry.env)
-    assert "first bad  1.1.0 (core 1.1.0): no" in done.stdout, done.stderr
+    assert "first bad  wrapped 1.1.0 (core 1.1.0): no" in done.stdout, done.stderr
     assert ["through" in entry for entry in entries(tmp_path / "o/1.1.0")] == [False, True]
+
+
+@pytest.mark.wide
+def test_bisect_searches_a_gateways_releases_before_one_agent(registry, capdrill, tmp_path):
+    relay = registry.gateway({"1.0.0": "", "2.0.0": "drops-images", "3.0.0": "drops-images"})
+    words = ["images", "--through", relay, "--good", "1.0.0", "--bad", "latest"]
+    agent = f"{registry.target}@1.0.0"
+    done = capdrill("bisect", agent, *words, "--out", tmp_path / "o", env=registry.env)
+    assert done.stdout.startswith("wrapped@1.0.0 --through relay images"), done.stderr
+    assert "first bad  relay 2.0.0 (core 1.0.0): no" in done.stdout
+    drills = json.loads((tmp_path / "o/2.0.0/run.json").read_text())["drills"]
+    assert [each["target"] for each in drills if each["reused"]] == ["wrapped@1.0.0"]

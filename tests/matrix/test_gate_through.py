@@ -8,6 +8,8 @@ import pytest
 from samples import saved, target
 from stores import store_of
 
+from capdrill.matrix.store_lists import RegistryListing, StoreLists
+from capdrill.matrix.walked import Walked
 from capdrill.truth.records import Cell, JudgedClaim, Verdict
 
 NO_FORK = {"fork_history": "it has no way to fork"}
@@ -200,11 +202,52 @@ def test_an_agent_that_was_not_drilled_is_to_be_drilled_through_the_gateway(gate
     assert "capdrill run codex --through 'my gw.yaml' --row images" in done.stdout
 
 
-def test_what_a_store_lacks_is_not_left_to_track(gate, tmp_path):
+def test_what_a_store_lacks_is_tracked_through_the_gateway(gate, tmp_path):
     store = store_of(tmp_path / "store", replace(THROUGH, run_arguments=OWN_FILE))
     done = gate("--json", on=store, policy="require: [compaction]")
-    repeat = "capdrill run codex@1.0.0 --through 'my gw.yaml' --row compaction"
-    assert stops(done, "repeat") == [(repeat,)]
+    ((repeat,),) = stops(done, "repeat")
+    assert repeat.startswith("capdrill track codex --through 'my gw.yaml' --store ")
+    assert repeat.endswith(" --since 1.0.0 --until 1.0.0 --row compaction")
+
+
+def test_a_gateways_latest_release_must_have_been_drilled(gate, tmp_path):
+    store = store_of(tmp_path / "store", DIRECT, THROUGH)
+    listing = RegistryListing("2026-12-25T00:00:00", "npm:my-gw", {"latest": "1.1.0"})
+    StoreLists.of(store, THROUGH, Walked.GATEWAY).set_listing(listing)
+    done = gate(on=store)
+    assert done.returncode == 3
+    assert "codex is judged through my-gw 1.0.0, and 1.1.0 is out" in done.stdout
+    assert gate(on=store, through="my-gw@1.0.0").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "blame"),
+    [
+        ({"images": True}, {"images": True}, "gateway"),
+        ({"images": True}, {"images": False}, "agent"),
+        ({"images": False}, {"images": True}, "unknown"),
+        ({"images": None}, {"images": True}, "unknown"),
+        ({}, {"images": False}, "unknown"),
+        (
+            {"images": Cell(True, drill="images@1")},
+            {"images": Cell(False, drill="images@2")},
+            "unknown",
+        ),
+    ],
+)
+def test_drift_is_the_agents_only_if_it_shows_directly_too(gate, tmp_path, then, now, blame):
+    old = saved(tmp_path / "old", target("codex", cells=then), in_release("0.9.0", images=True))
+    done = gate("--baseline", old, "--json", on=(target("codex", cells=now), THROUGH))
+    assert stops(done, "row", "blame") == [("images", blame)]
+
+
+def test_a_gateway_that_alone_has_changed_is_bisected(gate, tmp_path):
+    (tmp_path / "gw.yaml").write_text("extends: acpx\nid: my-gw")
+    old = saved(tmp_path / "old", DIRECT, in_release("0.9.0", images=True))
+    now = replace(THROUGH, run_arguments=("codex@1.0.0", "--through", "gw.yaml@1.0.0"))
+    said = gate("--baseline", old, on=(DIRECT, now)).stdout
+    assert "the GATEWAY's: the row has not changed" in said
+    assert "capdrill bisect codex@1.0.0 images --good 0.9.0 --bad 1.0.0 --through gw.yaml\n" in said
 
 
 @pytest.mark.parametrize(("release", "offered"), [("1.0.0", True), ("0.9.0", False)])

@@ -98,3 +98,31 @@ def test_a_new_engine_under_the_same_adapter_is_a_change(tmp_path):
     assert change["before"] == {"version": "1.0.0", "engine": "core 2.0.0", "value": True}
     assert change["after"] == {"version": "1.0.0", "engine": "core 2.1.0", "value": False}
     assert change["repeated"]
+
+
+@pytest.mark.wide
+def test_it_walks_a_gateways_releases_and_then_the_agents(tmp_path):
+    agents = {"1.0.0": "", "1.1.0": BREAK_IMAGES}
+    with Registry(tmp_path, agents, dict.fromkeys(agents, "2026-01-01")) as registry:
+        relay = registry.gateway({"1.0.0": "", "2.0.0": "drops-images"})
+        asked = "--through", relay, "--row", "images,usage"
+        agent, registry.target = registry.target, f"{registry.target}@1.0.0"
+        found = track(registry, *asked)
+        assert found["target"] == "wrapped@1.0.0 --through relay"
+        (change,) = found["changes"]
+        assert change["after"] == {"version": "2.0.0", "engine": "core 1.0.0", "value": False}
+        assert change["directly"] == {"before": True, "after": True}
+        assert change["repeated"]
+        runs = open_store(tmp_path / "store").runs()
+        assert [run.version for run in runs if not run.through] == ["1.0.0"]
+        assert all("usage" in run.not_offered for run in runs if run.through)
+        assert track(registry, "--through", relay)["drills"] == 0
+
+        registry.target = agent
+        found = track(registry, *asked)
+    assert found["target"] == "wrapped --through relay@1.0.0"
+    (change,) = found["changes"]
+    assert change["after"]["version"] == "1.1.0"
+    assert change["directly"] == {"before": True, "after": False}
+    # Only 1.1.0 was new: once directly, and twice through the gateway.
+    assert found["drills"] == 3

@@ -14,7 +14,7 @@ from capdrill.runner.job import RunOptions, tasks_for
 from capdrill.runner.results import mark_of
 from capdrill.runner.versions.choice import DatedRelease, Followed, next_releases
 from capdrill.targets.catalog import find_setup
-from capdrill.truth.records import Cell
+from capdrill.truth.records import Cell, Through
 
 ROW = "initial_mode"
 
@@ -203,3 +203,55 @@ class TestWhichRunsCount:
         ]
         lacking = self.lacking(*runs, rows=["auto_run"])
         assert [release.version for release in lacking] == ["1.1.0", "1.2.0"]
+
+
+class TestThroughAGateway:
+    """The walk is over the releases of acpx, before one release of codex."""
+
+    setup, options = find_setup("codex@1.0.0 --through acpx"), RunOptions()
+
+    def lacking(self, *runs, retry=False):
+        tasks = tasks_for(self.setup, self.options, self.options.suite, ["images"])
+        followed = Followed(self.setup, tasks, ["0.1.0", "0.2.0"], {"1.0.0": "2026-01-01"})
+        whole = followed.timeline(runs, TestWhichRunsCount.machine)
+        found = followed.lacking(whole, self.options, every=False, retry=retry)
+        return [task.target for tasks in found.values() for task in tasks]
+
+    def run(self, gateway, value=True, version="1.0.0", **other):
+        setup = self.setup if gateway else self.setup.direct
+        usual = {"recipe": setup.recipe, "as_of": "2026-01-01"}
+        cells = {"images": replace(TestWhichRunsCount.own, value=value)}
+        return run_of(version, cells, through=gateway and Through("acpx", gateway), **usual | other)
+
+    def test_all_releases_share_one_direct_half(self):
+        both = self.run("0.1.0"), self.run("0.2.0")
+        assert self.lacking(*both) == ["codex@1.0.0"]
+        assert self.lacking(*both, self.run(None)) == []
+
+    @pytest.mark.parametrize("other", [{"engine": "core 2"}, {"version": "1.1.0"}, {"value": None}])
+    def test_a_direct_result_that_cannot_be_compared_is_no_half(self, other):
+        runs = self.run("0.1.0"), self.run("0.2.0"), self.run(None, **other)
+        assert self.lacking(*runs) == ["codex@1.0.0"]
+
+    def test_a_half_that_stayed_unknown_waits_for_retry(self):
+        runs = self.run("0.1.0"), self.run("0.2.0"), *[self.run(None, None)] * 2
+        assert self.lacking(*runs) == []
+        assert self.lacking(*runs, retry=True) == ["codex@1.0.0"]
+
+    def test_a_loss_must_show_twice(self):
+        runs = *[self.run("0.1.0", False)] * 2, self.run("0.2.0", False), self.run(None)
+        assert self.lacking(*runs) == ["codex@1.0.0 --through acpx@0.2.0"]
+
+    @pytest.mark.parametrize("other", [{"engine": "core 0"}, {"version": "0.9.0"}])
+    def test_a_run_with_another_agent_does_not_count(self, other):
+        earlier = self.run("0.1.0", observed_on="2026-12-01", **other)
+        runs = earlier, self.run("0.2.0"), self.run(None)
+        assert self.lacking(*runs) == ["codex@1.0.0 --through acpx@0.1.0"]
+
+    def test_a_release_that_does_not_offer_the_row_is_drilled_like_any_other(self):
+        absent = {
+            "not_offered": {"images": "no"},
+            "absent_by": {"images": TestWhichRunsCount.own.drill},
+        }
+        old = replace(self.run("0.1.0"), cells={}, **absent)
+        assert self.lacking(*[old, self.run("0.2.0")] * 2, self.run(None)) == []

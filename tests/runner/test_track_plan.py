@@ -8,6 +8,7 @@ from capdrill.core.errors import InputError
 from capdrill.install.registries import Published
 from capdrill.matrix.store_lists import StoreLists
 from capdrill.runner.versions import track_plan as planning
+from capdrill.runner.versions import walk
 from capdrill.runner.versions.track_plan import TrackRequest, plan
 
 
@@ -21,9 +22,9 @@ def followed(tmp_path, monkeypatch):
         monkeypatch.setattr(planning, "published", lambda _: found)
         monkeypatch.setattr(planning, "withdrawn", lambda *_: frozenset(releases[-1:]))
         monkeypatch.setattr(planning, "newer_engine_day", lambda *_: None)
-        return plan(
-            TrackRequest(targets=["codex"], store=tmp_path, rows=["images"], **asked)
-        ).followed[0]
+        monkeypatch.setattr(walk, "published", lambda _: found)
+        usual = {"targets": ["codex"], "rows": ["images"]}
+        return plan(TrackRequest(store=tmp_path, **usual | asked)).followed[0]
 
     return followed
 
@@ -60,3 +61,31 @@ def test_another_packages_store_is_refused(followed):
     followed(["1.0.0"])
     with pytest.raises(InputError, match="has the releases of npm:codex-acp"):
         followed(["1.0.0"], name="a-fork")
+
+
+@pytest.mark.parametrize(
+    ("target", "gateway", "label", "walked"),
+    [
+        ("codex", "acpx@latest", "codex --through acpx@1.0.0", "agent"),
+        ("codex@latest", "acpx", "codex@1.0.0 --through acpx", "gateway"),
+    ],
+)
+def test_what_is_not_walked_gets_a_number(followed, tmp_path, target, gateway, label, walked):
+    assert followed(["1.0.0"], targets=[target], through=[gateway]).setup.label == label
+    assert list(StoreLists(tmp_path, "codex", "acp", "acpx", walked).releases()) == ["1.0.0"]
+    assert StoreLists(tmp_path, "codex", "acp").releases() == {}
+
+
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [
+        ({"targets": ["codex@1.0.0"], "through": ["acpx@1.0.0"]}, "only to the one that stays"),
+        ({"through": ["fake:relay"]}, "could not tell its changes from the agent's"),
+        ({"through": ["acpx@9.0.0"]}, "has no version 9.0.0"),
+        ({"through": ["acpx"], "rows": ["resume.cwd"]}, "resume.cwd is not offered"),
+    ],
+)
+def test_a_walk_that_could_show_nothing_is_refused(followed, tmp_path, asked, said):
+    with pytest.raises(InputError, match=said):
+        followed(["1.0.0"], **asked)
+    assert contents(tmp_path) == {}

@@ -641,6 +641,15 @@
   is: {state: unknown, applies: true, reason: not offered through the gateway}}
 - {from: store, agent: relayed, setup: {through: acpx@0.19.1, version: 1.1.0, infer: true},
   ask: [supports, fork_history], is: {state: unknown, reason: not offered through the gateway}}
+- {from: store, agent: walked, setup: {through: gw@0.2.0}, ask: [supports, images], is: "yes"}
+- {from: store, agent: walked, setup: {through: gw@0.3.0}, ask: [supports, images], is: "no"}
+- {from: store, agent: walked, setup: {through: gw}, ask: [supports, images], is: unknown}
+- {from: store, agent: walked, setup: {through: gw@0.1.0, version: 1.0.0, infer: true},
+  ask: [supports, images], is: unknown}
+- {from: store, agent: walked, setup: {through: gw@0.3.0, version: 1.0.0, infer: true},
+  ask: [supports, interrupt], is: unknown}
+- {from: store, agent: walked, setup: {through: gw, version: 1.0.0}, ask: [supports, interrupt],
+  is: unknown}
 - {from: store, agent: long-relayed, setup: {version: 1.0.0}, ask: [supports, images], is: "yes"}
 - {from: store, agent: long-relayed, setup: {version: 1.0.0, through: acpx},
   ask: [supports, images], is: {state: unknown, reason: stale}}

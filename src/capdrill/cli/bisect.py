@@ -20,9 +20,8 @@ from capdrill.reports.terminal import echo, wrap
 from capdrill.runner.versions.bisect import Bisection, VersionTrial, bisect
 from capdrill.sandbox.isolation import Level
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.spec import Gateway
 from capdrill.truth.rows import describe
-from capdrill.truth.vocabulary import THROUGH
+from capdrill.truth.vocabulary import THROUGH, label
 
 
 def command(
@@ -60,11 +59,12 @@ def command(
     except Inconclusive as error:
         print(f"capdrill: {printable(str(error))}", file=sys.stderr)
         raise typer.Exit(Exit.UNKNOWN) from None
-    boundary, trials = found.boundary, found.trials
+    boundary, trials, held = found.boundary, found.trials, found.walk.setup
     if as_json:
         document = {
             "format_version": 1,
-            "target": setup.label,
+            "target": held.label,
+            "over": found.walk.walked,
             "row": row,
             "last_good": asdict(trials[boundary.last_good]),
             "first_bad": asdict(trials[boundary.first_bad]),
@@ -73,21 +73,26 @@ def command(
         }
         print(json_text(document), end="")
     else:
-        echo([f"{setup.label} {row}", *_lines(found, out, setup.through)])
+        echo([f"{held.label} {row}", *_lines(found, out)])
     raise typer.Exit(Exit.UNKNOWN if boundary.undecided else Exit.OK)
 
 
-def _lines(found: Bisection, out: Path, gateway: Gateway | None) -> Iterator[str]:
-    boundary, trials = found.boundary, found.trials
-    yield from wrap(_story(trials[boundary.last_good]), "  last good  ")
-    yield from wrap(_story(trials[boundary.first_bad]), "  first bad  ")
+def _lines(found: Bisection, out: Path) -> Iterator[str]:
+    boundary, trials, gateway = found.boundary, found.trials, found.walk.setup.through
+    whose = f"{found.walk.owner.target.id} " if gateway else ""
+    yield from wrap(whose + _story(trials[boundary.last_good]), "  last good  ")
+    yield from wrap(whose + _story(trials[boundary.first_bad]), "  first bad  ")
     for trial in trials.values():
         if trial.value is None:
             yield from wrap(f"{trial.version}: {trial.reason}", "  skipped    ")
     if boundary.undecided:
         yield from wrap(f"The change may already be in {', '.join(boundary.undecided)}.")
     folders = (as_argument(out / each) for each in (boundary.last_good, boundary.first_bad))
-    through = ["--through", gateway.setup.target.id] if gateway else []
+    through = (
+        ["--through", label(gateway.setup.target.id, None, None, gateway.setup.profile)]
+        if gateway
+        else []
+    )
     yield f"Compare them: {shlex.join(['capdrill', 'diff', *folders, *through])}"
 
 

@@ -1,10 +1,12 @@
 import sys
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from capdrill.cli.options import gateway_named
 from capdrill.core.files.outputs import require_report
 from capdrill.core.files.writing import write_atomically
 from capdrill.matrix.file import open_results
@@ -13,6 +15,7 @@ from capdrill.reports import page
 from capdrill.reports.cases import junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown
 from capdrill.reports.page.matrix import matrix_html
+from capdrill.truth.results import Results
 
 
 class ReportFormat(StrEnum):
@@ -49,9 +52,16 @@ def command(
             help="Where to write. Default: standard output; allure-results/ for Allure.",
         ),
     ] = None,
+    through: Annotated[
+        str | None,
+        typer.Option(metavar="GATEWAY", help="Of the gateways, show only this one."),
+    ] = None,
 ) -> None:
     """Write matrices and stores as an HTML page, Markdown, JUnit XML or Allure results."""
-    runs, out = Runs.of(map(open_results, paths)), Path(place) if place else None
+    sources: Iterable[Results] = map(open_results, paths)
+    if (gateway := gateway_named(through)) is not None:
+        sources = _with_only(gateway, list(sources))
+    runs, out = Runs.of(sources), Path(place) if place else None
     match format:
         case ReportFormat.ALLURE:
             write_allure(matrix_cases(runs), out or ALLURE_FOLDER)
@@ -72,3 +82,11 @@ def command(
     require_report(out, *MARKS[format])
     write_atomically(out, text)
     print(f"Wrote {out}", file=sys.stderr)
+
+
+def _with_only(gateway: str, sources: Sequence[Results]) -> Iterator[Results]:
+    """The direct results stay, since those through the gateway are held against them."""
+    Results.of(run for each in sources for run in each.runs()).through(gateway)  # or it raises
+    for each in sources:
+        own = (run for run in each.runs() if run.is_through(None) or run.is_through(gateway))
+        yield Results.of(own, each.shard, sparse=each.sparse, path=each.path)

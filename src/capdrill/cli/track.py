@@ -29,6 +29,12 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[TARGET]...", help="As for `run`, with no version."),
     ] = None,
+    through: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GATEWAY", help="Through this one. After TARGET@VERSION, over its releases."
+        ),
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(metavar="VERSION", help="Default: where the store begins, else the first."),
@@ -72,6 +78,8 @@ def command(
     """Bring a store up to date: each new release, and at least every seventh older one."""
     if not (targets or additions):
         raise InputError("name a target to track, or a matrix to --add")
+    if through and not targets:
+        raise InputError("name a target to track through the gateway: --add takes all of a matrix")
     if row and all_rows:
         raise InputError("--row and --all-rows exclude each other")
     options = RunOptions(
@@ -80,6 +88,7 @@ def command(
     request = TrackRequest(
         targets=targets or (),
         store=store,
+        through=through or (),
         since=since,
         until=until,
         rows=row or (),

@@ -3,7 +3,8 @@
 A span is a series of drilled versions that agree. It says nothing of the versions between them,
 in which a fault may have come and gone. A version that was drilled with no result ends a span.
 
-A `Timeline` is one setup in one source. A `History` is one setup in several, read as one.
+A `Timeline` is one setup in one source. A `History` is one setup in several, read as one. The
+versions of either are those of the agent or those of its gateway, while the other stays fixed.
 """
 
 from collections import defaultdict
@@ -16,9 +17,10 @@ from pathlib import Path
 from capdrill.core.jsondata import Json, dig
 from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED, Change, Pair, Rank, row_changes
 from capdrill.matrix.store_lists import RegistryListing, StoreLists
+from capdrill.matrix.walked import Walked
 from capdrill.truth.folding import release_order, settled
 from capdrill.truth.lineage import Lineage
-from capdrill.truth.records import Cell, TargetResult, rows_in
+from capdrill.truth.records import Cell, DrilledSetup, TargetResult, grouped, rows_in
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row, Value
 from capdrill.truth.versions import order
@@ -32,6 +34,7 @@ class Span:
     row: str
     # Oldest first. A version that had several engines is here once for each.
     results: tuple[TargetResult, ...]
+    walked: Walked = Walked.AGENT
 
     @property
     def applies(self) -> bool:
@@ -47,7 +50,7 @@ class Span:
 
     @property
     def drilled(self) -> list[str]:
-        return list(dict.fromkeys(result.version for result in self.results))
+        return list(dict.fromkeys(map(self.walked.version, self.results)))
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,17 @@ class Shift:
     repeated: bool
     # The day by which both sides had been seen.
     found_on: str
+    walked: Walked
+    # Through a gateway: the direct results of the two sides, if both have the row.
+    directly: Pair | None
+
+    @property
+    def versions(self) -> tuple[str, str]:
+        return self.walked.version(self.old), self.walked.version(self.new)
+
+    @property
+    def other_causes(self) -> list[str]:
+        return self.walked.other_causes(Pair(self.old, self.new), self.row)
 
     @property
     def rank(self) -> Rank:
@@ -72,7 +86,10 @@ class Shift:
 
 
 class Timeline(Lineage):
-    """A lineage with what its registry had, which is nothing unless `track` has looked."""
+    """A lineage with what its registry had, which is nothing unless `track` has looked.
+
+    Over a gateway's releases, what it has from `Lineage` is about the agent's one version.
+    """
 
     def __init__(
         self,
@@ -82,8 +99,14 @@ class Timeline(Lineage):
         listing: RegistryListing | None = None,
         *,
         results: Sequence[TargetResult] = (),
+        walked: Walked = Walked.AGENT,
+        direct: "Timeline | None" = None,
     ) -> None:
-        super().__init__(results or settled(runs), runs)
+        self.walked, self.version_of = walked, walked.version
+        in_order = sorted(results or settled(runs), key=lambda it: order(self.version_of(it)))
+        super().__init__(in_order, runs)
+        # Through a gateway: the agent's own results in the same setup.
+        self.direct = direct
         # Drilled or not, oldest first, each with its day.
         self.releases = releases
         # The day on which those were listed.
@@ -97,14 +120,20 @@ class Timeline(Lineage):
     @cached_property
     def versions(self) -> list[str]:
         """The versions that are known, from the first that was drilled on."""
-        drilled = [result.version for result in self.results]
+        drilled = list(map(self.version_of, self.results))
         later = (each for each in self.releases if drilled and order(each) > order(drilled[0]))
         return sorted({*drilled, *later}, key=lambda version: (order(version), version))
 
     def spans(self, row: str) -> list[Span]:
         """The spans of a row, with those in which it is unknown."""
         drilled = (result for result in self.results if result.drilled(row))
-        return [Span(row, tuple(same)) for _, same in groupby(drilled, lambda r: _side(r, row))]
+        agreeing = groupby(drilled, lambda result: _side(result, row))
+        return [Span(row, tuple(same), self.walked) for _, same in agreeing]
+
+    def direct_half(self, result: TargetResult, row: str) -> TargetResult | None:
+        """The direct result of the same version and engine, if it has the row."""
+        own = self.direct.by_version.get(result.version, ()) if self.direct else ()
+        return next((it for it in own if it.engine == result.engine and it.drilled(row)), None)
 
     def shifts(self, row: str) -> Iterator[Shift]:
         """Where a version left part of a cell open, that part is compared with the one before."""
@@ -127,7 +156,10 @@ class Timeline(Lineage):
         repeated = min(self.times_seen(old, row), self.times_seen(new, row)) >= REPEATS
         sides = self.behind(old, row), self.behind(new, row)
         day = max(min(run.observed_on for run in runs) for runs in sides)
-        return Shift(row, old, new, changes, self._between(old, new), repeated, day)
+        between = self._between(self.version_of(old), self.version_of(new))
+        before, after = self.direct_half(old, row), self.direct_half(new, row)
+        directly = Pair(before, after) if before and after else None
+        return Shift(row, old, new, changes, between, repeated, day, self.walked, directly)
 
     def times_drilled(self, result: TargetResult, row: str) -> int:
         return len(self.behind(result, row))
@@ -136,21 +168,58 @@ class Timeline(Lineage):
         """How many runs saw a row, without those that could not tell."""
         return sum(_side(run, row) is not None for run in self.behind(result, row))
 
-    def _between(self, old: TargetResult, new: TargetResult) -> tuple[str, ...] | None:
-        if old.version != new.version and not {old.version, new.version} <= self.releases.keys():
+    def _between(self, old: str, new: str) -> tuple[str, ...] | None:
+        if old != new and not {old, new} <= self.releases.keys():
             return None
-        first, last = order(old.version), order(new.version)
+        first, last = order(old), order(new)
         return tuple(version for version in self.versions if first < order(version) < last)
 
 
-def tracked(results: Results, agent: str | None = None) -> list[Timeline]:
+def tracked(
+    results: Results, agent: str | None = None, walked: Walked = Walked.AGENT
+) -> list[Timeline]:
     """The timelines of results that were gathered over time. One run's results have none."""
-    found = []
-    for lineage in results.lineages(agent) if results.sparse else ():
-        lists = StoreLists(Path(results.folder), lineage.runs[0].id, lineage.runs[0].surface)
+    if not results.sparse:
+        return []
+    runs = grouped(results.runs(agent), walked.fixed)
+    series = grouped(sorted(results.settled(agent), key=release_order), walked.fixed)
+    direct = tracked(results, agent) if walked is Walked.GATEWAY else []
+    found: list[Timeline] = []
+    # In this order, a direct lineage comes before those through a gateway.
+    for fixed in sorted(it for it in series if walked is Walked.AGENT or it[0].through):
+        first, alone = runs[fixed][0], fixed[0]._replace(version="", through="")
+        lists = _lists_of(Path(results.folder), first, walked)
         listed = lists.releases(), lists.checked(), lists.listing()
-        found.append(Timeline(lineage.runs, *listed, results=lineage.results))
+        own = next((each for each in direct or found if each.runs[0].lineage == alone), None)
+        found.append(
+            Timeline(runs[fixed], *listed, results=series[fixed], walked=walked, direct=own)
+        )
     return found
+
+
+def _lists_of(store: Path, run: TargetResult, walked: Walked) -> StoreLists:
+    """An agent's own lists serve for the runs through a gateway that were only added."""
+    own = StoreLists.of(store, run, walked)
+    if walked is Walked.AGENT and run.through and not own.releases():
+        return StoreLists(store, run.id, run.surface)
+    return own
+
+
+def tracked_through(
+    results: Results, gateway: str | None, agent: str | None = None
+) -> list[Timeline]:
+    """The timelines through a gateway, over its releases and over the agent's, or the direct ones.
+
+    A timeline with a single result is there only if no other shows that result.
+    """
+    both = (*tracked(results, agent, Walked.GATEWAY), *tracked(results, agent))
+    own = [each for each in both if all(it.is_through(gateway) for it in each.results)]
+    shown = {id(result) for each in own if len(each.results) > 1 for result in each.results}
+    alone: dict[int, Timeline] = {}
+    for each in own:
+        if id(each.newest) not in shown and (each.releases or each.walked is Walked.AGENT):
+            alone.setdefault(id(each.newest), each)
+    return [each for each in own if len(each.results) > 1 or each in alone.values()]
 
 
 def _is_open(change: Change, cell: Cell) -> bool:
@@ -184,20 +253,25 @@ class SourcedResult:
 class History(Timeline):
     """One setup in several sources. Their results are kept apart, so that days can differ."""
 
-    def __init__(self, found: Sequence[SourcedResult]) -> None:
+    def __init__(self, found: Sequence[SourcedResult], walked: Walked = Walked.AGENT) -> None:
         """On one day, the later of `found` counts as the newer."""
         stores = dict.fromkeys(each.stored for each in found if each.stored)
 
         def age(each: SourcedResult) -> tuple[object, ...]:
             # A store drills old engines late, so its days do not tell the order of engines.
-            engine, version = release_order(each.result) if stores else (), each.result.version
+            version = walked.version(each.result)
+            engine = release_order(each.result) if stores else ()
             return order(version), version, engine, each.result.observed_on
 
         # Oldest first.
         self.found = tuple(sorted(found, key=age))
         results = [each.result for each in self.found]
-        releases = {version: day for store in stores for version, day in store.releases.items()}
-        super().__init__(results, releases, results=results)
+        lists = [store.releases for store in stores]
+        if walked is Walked.GATEWAY:
+            folders = dict.fromkeys(each.folder for each in found if each.stored)
+            lists = [StoreLists.of(folder, results[0], walked).releases() for folder in folders]
+        releases = {version: day for days in lists for version, day in days.items()}
+        super().__init__(results, releases, results=results, walked=walked)
 
     @property
     def head(self) -> TargetResult:
@@ -234,18 +308,20 @@ class History(Timeline):
     @property
     def earlier(self) -> list[TargetResult]:
         """Each version that a matrix gave, with the cells that a newer version has replaced."""
-        given = {each.result.version: each.result for each in self.found if not each.stored}
+        given = {
+            self.version_of(each.result): each.result for each in self.found if not each.stored
+        }
         return list(map(self.superseded, given.values()))
 
     def superseded(self, result: TargetResult) -> TargetResult:
         """The result with only the cells that a newer version has replaced."""
-        rows = (row for row in result.cells if self.sources[row].version != result.version)
+        rows = (row for row in result.cells if self.sources[row].setup != result.setup)
         return replace(result, cells={row: result.cells[row] for row in rows})
 
     def place_of(self, result: TargetResult, row: str) -> int:
         """A result's index in `found`, also of a copy that has fewer cells."""
         cell = result.cells[row]
-        alike = self._places[result.version, result.engine]
+        alike = self._places[result.setup, result.engine]
         return next(
             n
             for n in reversed(alike)
@@ -255,17 +331,17 @@ class History(Timeline):
 
     def times_seen(self, result: TargetResult, row: str) -> int:
         """A store may hold the very run that a matrix holds, so their counts are not added."""
-        release = (self.found[n] for n in self._places[result.version, result.engine])
+        release = (self.found[n] for n in self._places[result.setup, result.engine])
         agreeing = [each for each in release if _same(each.result, result, row)]
         days = {each.result.observed_on for each in agreeing if not each.stored}
         stored = (each.stored.times_seen(each.result, row) for each in agreeing if each.stored)
         return max([len(days), *stored])
 
     @cached_property
-    def _places(self) -> dict[tuple[str, str | None], list[int]]:
+    def _places(self) -> dict[tuple[DrilledSetup, str | None], list[int]]:
         places = defaultdict(list)
         for n, result in enumerate(self.runs):
-            places[result.version, result.engine].append(n)
+            places[result.setup, result.engine].append(n)
         return places
 
 
@@ -287,7 +363,7 @@ class Runs:
                 if group and not each.stored:
                     each = replace(each, result=_sharing(each.result, group[-1].result))
                 group.append(each)
-        histories = tuple(History(group) for _, group in sorted(groups.items()))
+        histories = _with_gateways([History(group) for _, group in sorted(groups.items())])
         return cls(histories, shards[0] if len(shards) == 1 else None)
 
     @cached_property
@@ -306,6 +382,22 @@ class Runs:
         return [result for each in self.histories for result in each.current]
 
 
+def _with_gateways(histories: Sequence[History]) -> tuple[History, ...]:
+    """A gateway's stored releases before one release of an agent become one history."""
+    series = defaultdict(list)
+    for each in (it for history in histories for it in history.found if it.result.through):
+        series[Walked.GATEWAY.fixed(each.result)].append(each)
+    found = {}
+    for history in histories:
+        fixed, *others = {Walked.GATEWAY.fixed(result) for result in history.results}
+        releases = {each.result.through for each in series[fixed] if each.stored}
+        if others or len(releases) < 2:
+            found[history.head.lineage, ""] = history
+        elif fixed not in found:
+            found[fixed] = History(series[fixed], Walked.GATEWAY)
+    return tuple(found.values())
+
+
 def _found_in(results: Results) -> Iterator[SourcedResult]:
     folder = Path(results.folder)
     if not results.sparse:
@@ -321,7 +413,7 @@ def _found_in(results: Results) -> Iterator[SourcedResult]:
 
 
 def _same(one: TargetResult, other: TargetResult, row: str) -> bool:
-    if (one.version, one.engine) != (other.version, other.engine) or not one.drilled(row):
+    if (one.setup, one.engine) != (other.setup, other.engine) or not one.drilled(row):
         return False
     first, second = Span(row, (one,)), Span(row, (other,))
     return other.drilled(row) and (first.applies, first.value) == (second.applies, second.value)

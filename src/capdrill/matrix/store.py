@@ -11,6 +11,7 @@ import hashlib
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from capdrill.matrix.file import open_results, target_json
 from capdrill.matrix.proof import copy_proof
 from capdrill.matrix.run_folder import MATRIX, latest_run
 from capdrill.matrix.store_lists import StoreLists
+from capdrill.matrix.walked import Walked
 from capdrill.truth.document import read_json
 from capdrill.truth.fields import Fields
 from capdrill.truth.folding import other_recipe
@@ -237,8 +239,10 @@ def add(folder: Path, addition: Addition, *, replacing: bool = False) -> int:
         places = dict(_copied(run, addition.source, folder, name))
         cells = {row: replace(c, evidence=places[c.evidence]) for row, c in run.cells.items()}
         write_run(folder, name, replace(run, cells=cells))
-    for agent, surface in {(run.id, run.surface) for run in addition.runs.values()}:
-        StoreLists(folder, agent, surface).add(StoreLists(addition.source, agent, surface))
+    for run, walked in product(
+        {Recipe.of(it): it for it in addition.runs.values()}.values(), Walked
+    ):
+        StoreLists.of(folder, run, walked).add(StoreLists.of(addition.source, run, walked))
     return len(new)
 
 

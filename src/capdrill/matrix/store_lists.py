@@ -1,4 +1,4 @@
-"""The lists that a store keeps beside the runs of one agent and surface.
+"""The lists that a store keeps of one agent and surface, directly or through one gateway.
 
 They say what the registry had, and what `track` was asked for. Each is lines of words, such that
 two stores merge by keeping the lines of both. A list that is not there is empty.
@@ -13,11 +13,14 @@ from urllib.parse import unquote
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.files.writing import write_atomically
+from capdrill.matrix.walked import Walked
+from capdrill.truth.records import TargetResult
 from capdrill.truth.store import RUNS_FOLDER, file_name
 from capdrill.truth.versions import order
 
 RELEASES, CHECKED, TRACKED_ROWS = "releases.txt", "checked.txt", "rows.txt"
 LISTING, NEW_RELEASES = "registry.txt", "new.txt"
+THROUGH_FOLDER = "through"
 
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>")
 
@@ -41,8 +44,16 @@ class RegistryListing:
 
 
 class StoreLists:
-    def __init__(self, store: Path, agent: str, surface: str) -> None:
+    def __init__(
+        self, store: Path, agent: str, surface: str, gateway: str = "", walked: str = Walked.AGENT
+    ) -> None:
         self._folder = store / RUNS_FOLDER / file_name(agent) / file_name(surface)
+        if gateway:
+            self._folder /= Path(THROUGH_FOLDER, file_name(gateway), walked)
+
+    @classmethod
+    def of(cls, store: Path, run: TargetResult, walked: Walked) -> "StoreLists":
+        return cls(store, run.id, run.surface, run.through.name if run.through else "", walked)
 
     def releases(self) -> dict[str, str]:
         """What the registry had when `track` last looked, oldest first, with the known days."""

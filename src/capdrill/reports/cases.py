@@ -83,12 +83,12 @@ def _cases(
     suite = f"{line.agent} ({line.setting})" if line.setting else line.agent
     for explained in explained_cells(target, folder):
         row = explained.row
-        is_newest = line.history.sources[row].version == target.version
+        is_newest = line.history.sources[row].setup == target.setup
         pair = overview.pair_of(line, row) if is_newest else None
         outcome = _outcome(explained, pair.cells[row].verdict if pair else None)
         yield ReportedCase(
             phrases.title(suite, target),
-            row if is_newest else f"{row}@{target.version}",
+            row if is_newest else f"{row}@{line.history.version_of(target)}",
             outcome,
             _message(explained, pair),
             tuple(_steps(explained)),

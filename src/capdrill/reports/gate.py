@@ -49,6 +49,10 @@ _BLAMES = {
     Blame.AGENT: "the AGENT's: it is broken without the gateway too",
     Blame.UNKNOWN: "not known: no direct result decides it",
 }
+_BLAMES_FOR_DRIFT = _BLAMES | {
+    Blame.GATEWAY: "the GATEWAY's: the row has not changed when the agent is driven directly",
+    Blame.AGENT: "the AGENT's: it has changed in the same way without the gateway",
+}
 _SHOWN_REASONS = 6
 _NAMED_SOURCES = 4
 _REMEDY_HINTS = {
@@ -181,7 +185,7 @@ def _entry(name: str, findings: Sequence[GateFinding], folder: Path) -> SummaryE
     if first.claims and first.row in target.cells:
         details.append(("observed", phrases.value_text(target.cells[first.row])))
     if first.blame:
-        details.append(("fault", _BLAMES[first.blame]))
+        details.append(("fault", (_BLAMES_FOR_DRIFT if first.changes else _BLAMES)[first.blame]))
     if first.changes:
         title += f" ({diff.RANKS[first.changes[0].rank]})"
         details += diff.change_details(first.changes)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from rich.filesize import decimal
 
 from capdrill.core.jsondata import Json
-from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED, Rank
+from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED, Pair, Rank
 from capdrill.matrix.history import Shift, Span, Timeline
+from capdrill.matrix.walked import Walked
 from capdrill.reports import phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.phrases import as_argument, counted
@@ -61,15 +62,15 @@ def history_summary(
     headline = f"{counted(believed.total(), 'change')} in {counted(len(shown), 'target')}"
     headline += f": {', '.join(counts)}." if believed else "."
     headline += f" {once} more {'was' if once == 1 else 'were'} seen only once." if once else ""
-    names = _names(each.newest for each in shown)
-    named = [(names[each.newest.lineage], each) for each in shown]
+    names = _names((each.timeline.walked, each.newest) for each in shown)
+    named = [(names[each.timeline.walked.fixed(each.newest)], each) for each in shown]
     spans = [(name, list(_span_entries(each))) for name, each in named if with_spans]
     drilled = [SummaryEntry(name, _coverage(each)) for name, each in named]
     return Summary(
         headline,
         [
             ("The release to pin", pins),
-            *_shift_sections(shifts, store, [it for each in shown for it in each.timeline.results]),
+            *_shift_sections(shifts, store, [each.timeline for each in shown]),
             *spans,
             ("Not known", [entry for name, each in named for entry in _unknown(name, each)]),
             ("What was drilled", [*drilled, SummaryEntry("note", UNSEEN)]),
@@ -78,13 +79,15 @@ def history_summary(
 
 
 def _shift_sections(
-    shifts: Iterable[Shift], store: Path | None = None, peers: Sequence[TargetResult] = ()
+    shifts: Iterable[Shift], store: Path | None = None, timelines: Sequence[Timeline] = ()
 ) -> Iterator[Section]:
     """Each agent's newest change comes first."""
-    shifts = sorted(shifts, key=lambda shift: order(shift.new.version), reverse=True)
-    shifts.sort(key=lambda shift: shift.new.lineage)
-    names = _names([*peers, *(shift.new for shift in shifts)])
-    entries = [(shift, _entry(names[shift.new.lineage], shift, store, peers)) for shift in shifts]
+    shifts = sorted(shifts, key=lambda shift: order(shift.versions[1]), reverse=True)
+    shifts.sort(key=lambda shift: shift.walked.fixed(shift.new))
+    peers = [result for timeline in timelines for result in timeline.results]
+    series = [(each.walked, each.newest) for each in timelines]
+    names = _names([*series, *((shift.walked, shift.new) for shift in shifts)])
+    entries = [(it, _entry(names[it.walked.fixed(it.new)], it, store, peers)) for it in shifts]
     for rank, title in TITLES.items():
         yield title, [entry for shift, entry in entries if shift.repeated and shift.rank is rank]
     once = ((TITLES[shift.rank].lower(), entry) for shift, entry in entries if not shift.repeated)
@@ -94,18 +97,28 @@ def _shift_sections(
 def _entry(
     name: str, shift: Shift, store: Path | None, peers: Sequence[TargetResult]
 ) -> SummaryEntry:
-    old, new, pair = shift.old, shift.new, shift.changes[0].pair
+    old, new = shift.old, shift.new
     details = change_details(shift.changes)
+    if shift.directly:
+        details.append(("directly", _directly(shift.directly, shift.row)))
     if old.engine or new.engine:
         same = f"{new.engine}, as before"
         changed = f"{old.engine or 'not recorded'} -> {new.engine or 'not recorded'}"
         details.append(("engine", same if old.engine == new.engine else changed))
     if shift.between:
         details.append(("or in", f"{_some(shift.between)}, of which nothing is known"))
-    if setup := pair.setup_changes(shift.row):
-        details.append(("cause", f"perhaps not the agent, since so did {'; '.join(setup)}"))
+    if others := "; ".join(shift.other_causes):
+        details.append(("cause", f"perhaps not the {shift.walked}, since so did {others}"))
     proof = [("proof", _explain(shift, store, peers))] if store and shift.row in new.cells else []
     return SummaryEntry(f"{name} {shift.row}", when(shift), details, proof)
+
+
+def _directly(pair: Pair, row: str) -> str:
+    before, after = (
+        phrases.value_text(each.cells[row]) if row in each.cells else NOT_APPLICABLE
+        for each in (pair.old, pair.new)
+    )
+    return f"{before} on both sides" if before == after else f"{before} -> {after}"
 
 
 def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
@@ -126,14 +139,16 @@ def _explain(shift: Shift, store: Path, peers: Sequence[TargetResult]) -> str:
 def when(shift: Shift) -> str:
     """A version is named as the cause only if the release before it was drilled."""
     old, new = shift.old, shift.new
-    if old.version != new.version:
+    before, after = shift.versions
+    whose = f"{shift.walked.owner(new)} " if new.through else ""
+    if before != after:
         if shift.between == ():
-            return f"in {new.version}, after {old.version}"
-        return f"after {old.version}, by {new.version}"
+            return f"in {whose}{after}, after {before}"
+        return f"after {whose}{before}, by {after}"
     if old.engine != new.engine:
-        return f"in {new.version}, with another engine"
+        return f"in {whose}{after}, with another engine"
     days = f", from {old.observed_on} to {new.observed_on}"
-    return f"within {new.version}{days if old.observed_on < new.observed_on else ''}"
+    return f"within {whose}{after}{days if old.observed_on < new.observed_on else ''}"
 
 
 def _span_entries(shown: ChosenHistory) -> Iterator[SummaryEntry]:
@@ -163,25 +178,33 @@ def _unknown(name: str, shown: ChosenHistory) -> Iterator[SummaryEntry]:
 
 def _coverage(shown: ChosenHistory) -> str:
     timeline = shown.timeline
-    cells = {(r.version, row) for r in timeline.results for row in shown.rows if r.drilled(row)}
+    results = ((timeline.version_of(result), result) for result in timeline.results)
+    cells = {(version, row) for version, it in results for row in shown.rows if it.drilled(row)}
     drilled = sorted({version for version, _ in cells}, key=order)
     later = [version for version in timeline.versions if order(version) > order(drilled[-1])]
-    text = f"{counted(len(drilled), 'version')} from {drilled[0]} to {drilled[-1]}"
+    whose = f" of {timeline.walked.owner(shown.newest)}" if shown.newest.through else ""
+    text = f"{counted(len(drilled), 'version')}{whose} from {drilled[0]} to {drilled[-1]}"
     if drilled[0] in timeline.releases:
         every = (len(timeline.versions) - len(later)) * len(shown.rows)
         text += f", and {len(cells)} of the {every} cells of the releases up to there"
     return f"{text}. Newer, and not drilled: {_some(later)}" if later else text
 
 
-def _names(results: Iterable[TargetResult]) -> dict[tuple[str, ...], str]:
-    """By lineage. The machine is named only where two would have one name."""
-    found = {each.lineage: each for each in results}
-    short = {key: replace(it, version="").full_label for key, it in found.items()}
-    uses = Counter(short.values())
+def _names(series: Iterable[tuple[Walked, TargetResult]]) -> dict[object, str]:
+    """By what stays fixed. The machine is named only where two would have one name."""
+    found = {walked.fixed(result): (walked, result) for walked, result in series}
+    uses = Counter(walked.label(result) for walked, result in found.values())
     return {
-        key: phrases.title(name, found[key]) if uses[name] == 1 else phrases.agent_title(found[key])
-        for key, name in short.items()
+        fixed: series_title(walked, result, with_setting=uses[walked.label(result)] > 1)
+        for fixed, (walked, result) in found.items()
     }
+
+
+def series_title(walked: Walked, result: TargetResult, *, with_setting: bool = True) -> str:
+    _, engine = walked.fixed(result)
+    setting = ", ".join(filter(None, [engine, phrases.setting(result)]))
+    name = walked.label(result)
+    return phrases.title(f"{name} ({setting})" if with_setting else name, result)
 
 
 def _some(versions: Sequence[str]) -> str:
@@ -196,7 +219,7 @@ def _engines(span: Span) -> list[str]:
 def _shares_a_version(span: Span, timeline: Timeline) -> bool:
     """Whether another span has one of its versions, so that only the engine tells them apart."""
     results = (each for each in timeline.results if each.drilled(span.row))
-    return sum(each.version in span.drilled for each in results) > len(span.results)
+    return sum(timeline.version_of(each) in span.drilled for each in results) > len(span.results)
 
 
 def history_json(shown: Sequence[ChosenHistory]) -> dict[str, Json]:
@@ -206,20 +229,24 @@ def history_json(shown: Sequence[ChosenHistory]) -> dict[str, Json]:
 def _target_json(shown: ChosenHistory) -> dict[str, Json]:
     timeline = shown.timeline
     spans = {row: timeline.spans(row) for row in shown.rows}
-    through = shown.newest.through
+    through, of_gateway = shown.newest.through, timeline.walked is Walked.GATEWAY
     fields = "id", "surface", "profile", "platform", "root", "kind", "model"
     return {field: getattr(shown.newest, field) for field in fields} | {
-        "through": through and asdict(through),
+        "over": timeline.walked,
+        # Only the one that stays fixed has a version.
+        "version": shown.newest.version if of_gateway else None,
+        "engine": shown.newest.engine if of_gateway else None,
+        "through": through and asdict(through) | ({"version": None} if of_gateway else {}),
         "releases": timeline.versions,
         "rows": {
             row: [_span_json(span, timeline) for span in found if not span.unknown]
             for row, found in spans.items()
         },
         "unknown": [
-            {"row": row, "version": result.version, "reason": result.cells[row].reason}
+            {"row": row, "version": timeline.version_of(it), "reason": it.cells[row].reason}
             for row, found in spans.items()
             for span in found
-            for result in (span.results if span.unknown else ())
+            for it in (span.results if span.unknown else ())
         ],
         "changes": list(map(_shift_json, shown.shifts)),
     }
@@ -228,15 +255,19 @@ def _target_json(shown: ChosenHistory) -> dict[str, Json]:
 def _span_json(span: Span, timeline: Timeline) -> dict[str, Json]:
     ends = {"first": span.drilled[0], "last": span.drilled[-1]}
     engines = {"engines": _engines(span)} if _shares_a_version(span, timeline) else {}
-    absent = {} if span.applies else {"applies": False}
+    lack = "offered" if span.row in span.results[0].not_offered else "applies"
+    absent = {} if span.applies else {lack: False}
     return {**ends, "value": span.value, "drilled": span.drilled, **engines, **absent}
 
 
 def _shift_json(shift: Shift) -> dict[str, Json]:
-    def side(result: TargetResult) -> dict[str, Json]:
-        value = result.cells[shift.row].value if shift.row in result.cells else None
-        return {"version": result.version, "engine": result.engine, "value": value}
+    def value(result: TargetResult) -> Json:
+        return result.cells[shift.row].value if shift.row in result.cells else None
 
+    def side(it: TargetResult) -> dict[str, Json]:
+        return {"version": shift.walked.version(it), "engine": it.engine, "value": value(it)}
+
+    direct = shift.directly
     return {
         "row": shift.row,
         "rank": shift.rank,
@@ -244,7 +275,12 @@ def _shift_json(shift: Shift) -> dict[str, Json]:
         "after": side(shift.new),
         "between": None if shift.between is None else list(shift.between),
         "repeated": shift.repeated,
-        "setup_changes": shift.changes[0].pair.setup_changes(shift.row),
+        "setup_changes": shift.other_causes,
+        **(
+            {"directly": {"before": value(direct.old), "after": value(direct.new)}}
+            if direct
+            else {}
+        ),
     }
 
 
@@ -273,7 +309,8 @@ def track_summary(result: "TrackResult") -> Summary:
 
 def _work(tracked: "Tracked") -> str:
     first, last = tracked.versions[0], tracked.versions[-1]
-    said = [f"{counted(len(tracked.versions), 'release')}, from {first} to {last}"]
+    whose = f" of {tracked.owner}" if tracked.owner else ""
+    said = [f"{counted(len(tracked.versions), 'release')}{whose}, from {first} to {last}"]
     if tracked.drills:
         drills = counted(tracked.drills, "drill")
         said.append(f"{drills}, where all would take {tracked.drills_for_every}")
@@ -288,6 +325,7 @@ def track_json(result: "TrackResult") -> dict[str, Json]:
     targets = [
         {
             "target": each.label,
+            "over": each.walked,
             "releases": list(each.versions),
             "drills": each.drills,
             "drills_for_every": each.drills_for_every,

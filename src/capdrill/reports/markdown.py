@@ -127,7 +127,7 @@ def _histories(overview: Overview) -> Iterator[str]:
         yield f"{NEWEST} {UNSEEN}"
     for line in overview.with_past:
         rows = line.past()
-        yield f"### {text(phrases.agent_title(line.target))}"
+        yield f"### {text(line.title)}"
         yield text(". ".join([line.extent, *unchanged(rows)]) + ".")
         yield _table(
             ["Row", "When", "Before", "After", "Change", "Engine"],

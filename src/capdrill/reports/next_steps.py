@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from capdrill.claims.claim import Claim
 from capdrill.core.errors import InputError
 from capdrill.core.names import Selector
-from capdrill.matrix.diff import Cause, Change
+from capdrill.matrix.diff import Change
 from capdrill.matrix.evidence import Evidence, evidence_folder, read_evidence
 from capdrill.matrix.gate.findings import ClaimOutcome, FindingKind, GateFinding, NotJudged
+from capdrill.matrix.walked import Walked
 from capdrill.reports.phrases import as_argument, repeat_options, run_command
 from capdrill.reports.summary import SummaryEntry
 from capdrill.targets.shipped import built_in_names
@@ -92,14 +93,14 @@ def drill_step(group: Sequence[ClaimOutcome], folder: Path) -> NextStep:
 
 
 def track_step(findings: Sequence[GateFinding], folder: Path) -> NextStep | None:
-    """What a store lacks is drilled into it, which `run` would not do. `track` takes no gateway."""
+    """What a store lacks is drilled into it, which `run` would not do."""
     first, rows = findings[0], [finding.row for finding in findings if finding.row]
     target = first.target if first.kind is FindingKind.MISSING else None
     wanted = target and Selector(target.id, target.surface, target.version, target.profile)
     if first.unjudged and (account := first.unjudged[0]).gap is NotJudged.NO_CELL:
         target, wanted = account.namesake, account.wanted
         rows = list(dict.fromkeys(each.column for each in first.unjudged))
-    if not (target and wanted and wanted.version and rows and first.tracked) or target.through:
+    if not (target and wanted and wanted.version and rows and first.tracked):
         return None
     options = _options(target, (), folder)
     if not (words := _for_any_release(options, wanted)):
@@ -114,15 +115,21 @@ def track_step(findings: Sequence[GateFinding], folder: Path) -> NextStep | None
 def bisect_step(change: Change, folder: Path) -> NextStep:
     old, new = change.pair.old, change.pair.new
     options = _options(new, [change.row], folder)
+    walked = Walked.AGENT if old.through == new.through else Walked.GATEWAY
+    ends = [walked.version(old), walked.version(new)]
     wanted = Selector(new.id, new.surface, new.version, new.profile)
-    is_upgrade = change.cause is Cause.AGENT and old.version not in (new.version, UNKNOWN_VERSION)
+    # A search finds the cause only if nothing else has changed.
+    is_alone = not walked.other_causes(change.pair, change.row)
+    is_upgrade = is_alone and ends[0] != ends[1] and UNKNOWN_VERSION not in ends
     words = _for_any_release(options, wanted)
-    if not (is_upgrade and words and old.through == new.through) or {*options} & {*_RUN_FLAGS}:
+    if not (is_upgrade and words) or {*options} & {*_RUN_FLAGS}:
         return NextStep("bisect")
-    ends = ["--good", old.version, "--bad", new.version]
-    return NextStep(
-        "bisect", shlex.join(["capdrill", "bisect", words[0], change.row, *ends, *words[1:]])
-    )
+    name, *flags = words
+    if walked is Walked.GATEWAY:
+        at = flags.index("--through") + 1
+        name, flags[at] = _argument(options[0], wanted), flags[at].replace(f"@{ends[1]}", "")
+    command = ["capdrill", "bisect", name, change.row, "--good", ends[0], "--bad", ends[1], *flags]
+    return NextStep("bisect", shlex.join(command))
 
 
 def _run_step(

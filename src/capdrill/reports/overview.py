@@ -14,9 +14,9 @@ from capdrill.matrix.through import ThroughCell, ThroughPair, ThroughVerdict, di
 from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details
 from capdrill.reports.findings import Disagreement, FindingList, MatrixTotals, Notice, is_hazard
-from capdrill.reports.history import TITLES, when
+from capdrill.reports.history import TITLES, series_title, when
 from capdrill.reports.through import sides_of
-from capdrill.truth.records import Cell, TargetResult, rows_in
+from capdrill.truth.records import Cell, DrilledSetup, TargetResult, rows_in
 from capdrill.truth.rows import TOPICS, Row
 from capdrill.truth.versions import order
 
@@ -55,8 +55,8 @@ class ToldChange:
 
     @property
     def remark(self) -> str:
-        """What changed with it that is not the agent, and so may be the cause."""
-        setup = ", ".join(self.shift.changes[0].pair.setup_changes(self.shift.row))
+        """What changed with it that is not the release, and so may be the cause."""
+        setup = ", ".join(self.shift.other_causes)
         return setup and f"so did {setup}"
 
 
@@ -119,12 +119,21 @@ class AgentLine:
         return phrases.lineage_name(self.target)
 
     @property
+    def series(self) -> str:
+        """Its name over its versions, with the version of what stays fixed."""
+        return self.history.walked.label(self.target)
+
+    @property
+    def title(self) -> str:
+        return series_title(self.history.walked, self.target)
+
+    @property
     def notes(self) -> list[str]:
-        same = (each for each in self.history.current if each.version == self.target.version)
+        same = (each for each in self.history.current if each.setup == self.target.setup)
         return list(dict.fromkeys(note for each in (self.target, *same) for note in each.notes))
 
     def name_of(self, result: TargetResult) -> str:
-        name = result.label if result.version == self.target.version else result.full_label
+        name = result.label if result.setup == self.target.setup else result.full_label
         return f"{name} ({self.setting})" if self.setting else name
 
     @cached_property
@@ -146,8 +155,8 @@ class AgentLine:
         """What sets a cell apart from the head of its line, if it is not that release's."""
         source, head = self.history.sources.get(row, self.target), self.target
         found = {
-            f"in {source.version}": source.version != head.version,
-            f"with {source.engine or 'no engine'}": source.version == head.version
+            f"in {self.history.version_of(source)}": source.setup != head.setup,
+            f"with {source.engine or 'no engine'}": source.setup == head.setup
             and source.engine != head.engine,
             f"with {source.isolation} isolation": source.isolation != head.isolation,
         }
@@ -168,9 +177,11 @@ class AgentLine:
     @property
     def extent(self) -> str:
         """Its versions, and how many of them were drilled."""
-        drilled = {result.version for result in self.history.results}
-        versions, head = self.history.versions, self.target.version
+        drilled = set(map(self.history.version_of, self.history.results))
+        versions, head = self.history.versions, self.history.version_of(self.target)
         reach = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
+        if self.target.through:
+            reach = f"{self.history.walked.owner(self.target)} {reach}"
         if not self.history.releases:
             return f"{reach}: {phrases.counted(len(drilled), 'version')} drilled"
         later = any(order(each) > order(head) for each in versions)
@@ -221,7 +232,7 @@ class Overview:
         return {title: rows for title, rows in groups.items() if rows}
 
     def line_of(self, result: TargetResult) -> AgentLine:
-        return self._by_lineage[result.lineage]
+        return self._by_setup[result.setup, result.engine]
 
     @cached_property
     def finding_lists(self) -> list[FindingList]:
@@ -294,8 +305,11 @@ class Overview:
         return sorted(found, key=lambda each: each.agent)
 
     @cached_property
-    def _by_lineage(self) -> dict[tuple[str, ...], AgentLine]:
-        return {line.target.lineage: line for line in self.lines}
+    def _by_setup(self) -> dict[tuple[DrilledSetup, str | None], AgentLine]:
+        """Where two lines cross, it is the line in which the result is the newest."""
+        every = [(result, line) for line in self.lines for result in line.history.results]
+        newest = [(result, line) for line in self.lines for result in line.history.current]
+        return {(result.setup, result.engine): line for result, line in (*every, *newest)}
 
 
 def unchanged(rows: Sequence[RowPast]) -> dict[str, list[RowPast]]:

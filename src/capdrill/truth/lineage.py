@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeAlias
 from capdrill.truth import reasons
 from capdrill.truth.answer import Answer, Basis, State
 from capdrill.truth.folding import runs_behind
-from capdrill.truth.records import TargetResult, grouped
+from capdrill.truth.records import DrilledSetup, TargetResult, grouped
 from capdrill.truth.versions import Place, newest_of, place, release_of, versions_in, words_in
 
 # What one result says to a question.
@@ -110,7 +110,7 @@ class Lineage:
 
     def behind(self, result: TargetResult, row: str) -> list[TargetResult]:
         """The runs that count for a row of one of its results."""
-        return runs_behind(self._runs_by_release[result.version, result.engine], row)
+        return runs_behind(self._runs_by_release[result.setup, result.engine], row)
 
     def nearest(self, version: str, row: str) -> tuple[list[TargetResult], ...]:
         """The results that drilled the row: just before the version, in it, and just after."""
@@ -161,8 +161,8 @@ class Lineage:
         return backing
 
     @cached_property
-    def _runs_by_release(self) -> dict[tuple[str, str | None], list[TargetResult]]:
-        return grouped(self.runs, lambda run: (run.version, run.engine))
+    def _runs_by_release(self) -> dict[tuple[DrilledSetup, str | None], list[TargetResult]]:
+        return grouped(self.runs, lambda run: (run.setup, run.engine))
 
 
 def require_agreement(neighbours: Backing, version: str, row: str, judge: Judge) -> None:

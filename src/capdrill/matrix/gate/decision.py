@@ -40,6 +40,7 @@ from capdrill.matrix.gate.gateways import (
     compared_results,
     held_promises,
     judged_results,
+    newer_undrilled,
     on_its_surface,
     passed_over,
 )
@@ -75,7 +76,9 @@ def gate(
         findings = [*decision.findings, *passed_over(results)]
     else:
         direct, scope = DirectResults(results), chosen.scope
-        findings = [each for found in decision.findings for each in blamed(found, direct, scope)]
+        before = DirectResults(baseline or Results.of(()))
+        findings = [it for each in decision.findings for it in blamed(each, direct, before, scope)]
+        findings += dict.fromkeys(newer_undrilled(results, through, judged))
         for target in () if sheets else decision.targets:
             findings += held_promises(target, direct, scope)
     findings = [replace(finding, tracked=results.sparse) for finding in findings]

@@ -116,7 +116,7 @@ class GateFinding:
     unjudged: tuple[ClaimOutcome, ...] = ()
     # What it misses is for `track` to drill, and not for `run`.
     tracked: bool = False
-    # Only a false claim or an unmet requirement through a gateway has one.
+    # Only a false claim, an unmet requirement or drift through a gateway has one.
     blame: Blame | None = None
 
     @property

@@ -10,10 +10,13 @@ from dataclasses import replace
 from capdrill.claims.claim import HANDSHAKE, ClaimSheet
 from capdrill.claims.verdicts import is_promise, judged_on
 from capdrill.core.names import Selector
+from capdrill.matrix.diff import Cause, Pair, row_changes
 from capdrill.matrix.gate.findings import Blame, FindingKind, GateFinding, why_not_offered
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.gate.scope import Scope
+from capdrill.matrix.history import tracked
 from capdrill.matrix.judged_claims import as_said, rejudged
+from capdrill.matrix.walked import Walked
 from capdrill.truth.records import DrilledSetup, JudgedClaim, TargetResult, Verdict, grouped
 from capdrill.truth.results import Results
 from capdrill.truth.versions import newest_of
@@ -109,10 +112,14 @@ def on_its_surface(
     ]
 
 
-def blamed(finding: GateFinding, direct: DirectResults, scope: Scope) -> Iterator[GateFinding]:
+def blamed(
+    finding: GateFinding, direct: DirectResults, baseline: DirectResults, scope: Scope
+) -> Iterator[GateFinding]:
     """A fault through a gateway, with whose it is. Claims that differ in that come apart."""
     target, row = finding.target, finding.row
-    if not target or finding.kind not in (FindingKind.OVERCLAIM, FindingKind.UNMET):
+    if finding.kind is FindingKind.DRIFT:
+        yield replace(finding, blame=_blame_for_drift(finding, direct, baseline))
+    elif not target or finding.kind not in (FindingKind.OVERCLAIM, FindingKind.UNMET):
         yield finding
     elif not ((alone := direct.behind(target)) and row in alone.cells):
         yield replace(finding, blame=Blame.UNKNOWN)
@@ -133,6 +140,35 @@ def _blame_for_values(target: TargetResult, alone: TargetResult, row: str, scope
     unmet = (value for value in required if value.judged_on(target.cells[row])[0] is False)
     met = {value.judged_on(alone.cells[row])[0] for value in unmet}
     return Blame.AGENT if False in met else Blame.GATEWAY if met == {True} else Blame.UNKNOWN
+
+
+def _blame_for_drift(finding: GateFinding, direct: DirectResults, baseline: DirectResults) -> Blame:
+    """It is the agent's if the direct results show each change too, and the gateway's if none."""
+    row, through = finding.row, finding.changes[0].pair
+    old, new = baseline.behind(through.old), direct.behind(through.new)
+    if not (old and new and old.drilled(row) and new.drilled(row)):
+        return Blame.UNKNOWN
+    alone = Pair(old, new)
+    cells = (each.cells[row] for each in (old, new) if row in each.cells)
+    parts = {part for change in finding.changes for part in change.part}
+    if alone.setup_changes(row) or any(it.has_unknown or parts & {*it.untried} for it in cells):
+        return Blame.UNKNOWN
+    changes = [change for change in row_changes(alone, row) if change.cause is not Cause.CLAIM]
+    shared = [(each.part, each.before, each.after) for each in changes if each.is_drift]
+    if all((each.part, each.before, each.after) in shared for each in finding.changes):
+        return Blame.AGENT
+    return Blame.UNKNOWN if changes else Blame.GATEWAY
+
+
+def newer_undrilled(results: Results, gateway: str, judged: Results) -> Iterator[GateFinding]:
+    """A gateway that is named without a version is the release that its registry calls `latest`."""
+    timelines = tracked(results, walked=Walked.GATEWAY) if "@" not in gateway else []
+    for timeline in (each for each in timelines if each.newest.is_through(gateway)):
+        latest, last = timeline.listing.tags.get("latest"), timeline.newest
+        own = _releases(run for run in judged.runs() if _agent(run) == _agent(last))
+        if latest and latest not in own:
+            says = f"{last.id} is judged through {gateway} {newest_of(own)}, and {latest} is out"
+            yield GateFinding(FindingKind.MISSING, f"{says}. Track that, or name a version")
 
 
 def held_promises(

@@ -48,7 +48,7 @@ class Axis:
         self._slot_of: dict[int, int] = {}
         results = defaultdict(list)
         for result in history.results:
-            results[result.version].append(result)
+            results[history.version_of(result)].append(result)
         for version in history.versions:
             if self.slots and not {self.slots[-1], version} <= history.releases.keys():
                 self.slots.append("")
@@ -60,7 +60,9 @@ class Axis:
         values: dict[str, object] = {}
         for result in results:
             said = {row: (cell.value,) for row, cell in result.cells.items()}
-            sides = said | dict.fromkeys(result.not_applicable, ())
+            sides = (
+                said | dict.fromkeys(result.not_applicable, ()) | dict.fromkeys(result.not_offered)
+            )
             if result.engine != engine or any(values.get(r, it) != it for r, it in sides.items()):
                 self.slots.append(version)
                 engine, values = result.engine, {}
@@ -121,7 +123,9 @@ def _holes(slots: Sequence[int]) -> list[range]:
 
 def span_value(span: Span) -> str:
     cell = span.results[0].cells.get(span.row)
-    return phrases.value_text(cell) if cell else "does not apply"
+    if cell:
+        return phrases.value_text(cell)
+    return "not offered" if span.row in span.results[0].not_offered else "does not apply"
 
 
 def span_drilled(span: Span) -> str:

@@ -16,9 +16,10 @@ from capdrill.matrix.proof import write_proof
 from capdrill.matrix.store import PROOFS_FOLDER, run_name, write_run
 from capdrill.runner.installs import Installs
 from capdrill.runner.interrupts import orderly_interrupts
-from capdrill.runner.job import Job, RunOptions
+from capdrill.runner.job import Job
 from capdrill.runner.outcome import DISK_FULL, TaskOutcome
-from capdrill.runner.results import assemble, mark_of
+from capdrill.runner.plan import RunPlan
+from capdrill.runner.results import assemble, mark_of, through_entry
 from capdrill.runner.schedule import Schedule
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
@@ -34,6 +35,8 @@ class Batch:
     workers: int
     # An ssh address for each worker, if they are on other machines.
     remote: Sequence[str]
+    # By target: the rows that its gateway cannot ask for, and why.
+    not_offered: Mapping[str, Mapping[str, str]]
 
     def run(self) -> Failures:
         """The drills get a process of their own, because pytest can run only once in each."""
@@ -52,7 +55,7 @@ class Batch:
         # Slow to import, and a store that is up to date does not need it.
         from capdrill.runner.workers import run_job
 
-        job, writer = self.job, _Writer(self.store, self.job.options)
+        job, writer = self.job, _Writer(self)
         failures = {(task.target, task.drill): "" for task in job.tasks}
 
         def arrived(outcome: TaskOutcome) -> None:
@@ -82,8 +85,9 @@ class Batch:
 class _Writer:
     """A version's drills share one file, which grows as they end."""
 
-    def __init__(self, store: Path, options: RunOptions) -> None:
-        self._store, self._options = store, options
+    def __init__(self, batch: Batch) -> None:
+        self._store, self._options = batch.store, batch.job.options
+        self._not_offered = batch.not_offered
         self._outcomes: dict[str, list[TaskOutcome]] = defaultdict(list)
         self._names: dict[str, str] = {}
 
@@ -94,7 +98,19 @@ class _Writer:
         outcomes = self._outcomes[target]
         outcomes.append(replace(outcome, files={}))
         setup = find_setup(target)
-        run = assemble(setup, outcomes, outcome.facts, self._options, (), suite)
+        run = assemble(setup.direct, outcomes, outcome.facts, self._options, (), suite)
+        if setup.through:
+            # An install says which agent it is, so the direct half need not have been drilled.
+            planned = RunPlan(
+                setups={target: setup},
+                tasks=(),
+                sheets=(),
+                obstacles={},
+                elsewhere=(),
+                out_of_reach={},
+                not_offered=self._not_offered,
+            )
+            run = through_entry(planned, target, outcomes, run, self._options)
         # At random, so that no two machines choose the same.
         name = self._names.setdefault(target, run_name(run, secrets.token_hex(5)))
         drills = {row: each.task.drill for each in outcomes for row in each.task.rows}
@@ -104,7 +120,9 @@ class _Writer:
             write_proof(outcome.evidence, events, self._store / places[outcome.task.rows[0]])
         cells = {row: replace(cell, evidence=places[row]) for row, cell in run.cells.items()}
         absent_by = {
-            row: mark_of(suite[drills[row]], self._options, setup) for row in run.not_applicable
+            row: mark_of(suite[drill], self._options, setup)
+            for row, drill in drills.items()
+            if row in run.not_applicable or row in run.not_offered
         }
         time = datetime.now(UTC).time().isoformat("seconds")
         run = replace(run, cells=cells, absent_by=absent_by, observed_at=time)

@@ -1,7 +1,4 @@
-"""A bisection drills one row across a target's published versions, to find where it changed.
-
-Through a gateway, the versions are the agent's. If the agent has one named, they are the gateway's.
-"""
+"""A bisection drills one row across the releases of a walk, to find where it changed."""
 
 import json
 import subprocess
@@ -13,14 +10,16 @@ from pathlib import Path
 from capdrill.core.errors import Exit, Inconclusive, InputError
 from capdrill.core.untrusted import one_line, printable
 from capdrill.install.registries import published
+from capdrill.install.spec import Install
+from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED
+from capdrill.matrix.walked import Walked
+from capdrill.runner.versions.walk import Walk
 from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.records import Cell
 from capdrill.truth.rows import Value, describe
-
-NOT_APPLICABLE = "not applicable"
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ class Boundary:
 
 @dataclass(frozen=True)
 class Bisection:
+    walk: Walk
     boundary: Boundary
     trials: dict[str, VersionTrial]
 
@@ -60,21 +60,29 @@ def bisect(
     setup: TargetSetup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
 ) -> Bisection:
     """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
-    varying = setup.through.setup if setup.through and setup.version else setup.direct
-    _require_versions(varying)
+    walk = Walk(setup)
+    walk.require_releases("--good and --bad")
     for end in (good, bad):
-        find_setup(_at(setup, end).argument)
-    versions = _versions_between(varying, good, bad)
+        find_setup(walk.at(end).argument)
+    require_cache()
+    try:
+        walk, versions = walk.held(), _versions_between(walk.install, good, bad)
+    except NotPublished as error:
+        raise InputError(str(error)) from None
+    except InstallFailed as error:
+        raise Inconclusive(f"cannot list the versions of {setup.label}: {error}") from None
     trials: dict[str, VersionTrial] = {}
 
     def value_at(version: str) -> Value | None:
-        trial = _try(setup, version, row, out / version, flags)
+        # The agent stays as it is, so all share the direct half of the first.
+        reuse = [f"--reuse={out / versions[0]}"] if trials and walk.walked is Walked.GATEWAY else []
+        trial = _try(walk, version, row, out / version, [*flags, *reuse])
         if trials and trial.agrees_with(first := trials[versions[0]]) is None:
             ways = ", ".join(sorted({*trial.untried, *first.untried}))
             trial = replace(trial, value=None, reason=f"{ways} could not be tried in both")
         trials[version] = trial
         said = f"skipped: {trial.reason}" if trial.value is None else describe(trial.value)
-        print(printable(f"{varying.target.id} {version}: {said}"), file=sys.stderr)
+        print(printable(f"{walk.owner.target.id} {version}: {said}"), file=sys.stderr)
         return trial.value
 
     for end in (versions[0], versions[-1]):
@@ -88,34 +96,13 @@ def bisect(
         value = value_at(version)
         return None if value is None else value == expected
 
-    return Bisection(search(versions, is_good), trials)
+    return Bisection(walk, search(versions, is_good), trials)
 
 
-def _at(setup: TargetSetup, version: str) -> TargetSetup:
-    if (gateway := setup.through) and setup.version:
-        own = replace(gateway.setup, version=version)
-        return replace(setup, through=replace(gateway, setup=own))
-    return replace(setup, version=version)
-
-
-def _require_versions(setup: TargetSetup) -> None:
-    if setup.version:
-        raise InputError(f"{setup.label}: give the versions with --good and --bad")
-    if setup.install is None:
-        raise InputError(f"{setup.target.id} is not installed from a registry, so has no versions")
-
-
-def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
+def _versions_between(install: Install, good: str, bad: str) -> list[str]:
     """The versions go from good to bad, maybe backwards in time. Only an end may be no release."""
-    assert setup.install
-    require_cache()
-    try:
-        found = published(setup.install)
-        ends = [found.exact(version) for version in (good, bad)]
-    except NotPublished as error:
-        raise InputError(str(error)) from None
-    except InstallFailed as error:
-        raise Inconclusive(f"cannot list the versions of {setup.target.id}: {error}") from None
+    found = published(install)
+    ends = [found.exact(version) for version in (good, bad)]
     first, last = map(found.versions.index, ends)
     if first == last:
         raise InputError(f"--good and --bad are both {ends[0]}")
@@ -123,11 +110,9 @@ def _versions_between(setup: TargetSetup, good: str, bad: str) -> list[str]:
     return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
-def _try(
-    setup: TargetSetup, version: str, row: str, out: Path, flags: Sequence[str]
-) -> VersionTrial:
+def _try(walk: Walk, version: str, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
     """The run has a process of its own, because pytest can run only once in each."""
-    tried = _at(setup, version)
+    tried = walk.at(version)
     through = [f"--through={tried.through.argument}"] if tried.through else []
     options = [*through, "--row", row, f"--out={out}", "--json", *flags]
     done = subprocess.run(
@@ -145,7 +130,8 @@ def _try(
         return VersionTrial(version, None, None, said or "its run was killed")
     entries = json.loads(done.stdout)["targets"]
     (entry,) = (each for each in entries if ("through" in each) == bool(through))
-    cell = entry["cells"].get(row, {"value": NOT_APPLICABLE})
+    absent = NOT_OFFERED if row in entry.get("not_offered", ()) else NOT_APPLICABLE
+    cell = entry["cells"].get(row, {"value": absent})
     value = None if Cell(cell["value"]).has_unknown else cell["value"]
     untried = tuple(cell.get("untried", ()))
     return VersionTrial(version, entry.get("engine"), value, cell.get("reason", ""), untried)

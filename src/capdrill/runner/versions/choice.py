@@ -9,19 +9,24 @@ The choice follows from the store alone, so a run that was stopped goes on where
 4. A result that is unknown is tried again.
 5. Between two results that differ, the release in the middle is drilled.
 6. If there is none, both are drilled again.
+7. A result through a gateway gets its direct half, unless the store has that. If the two differ,
+   it is drilled again.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import TypeVar
 
 from capdrill.core.jsondata import Json
 from capdrill.matrix.diff import Rank
 from capdrill.matrix.history import REPEATS, Timeline
 from capdrill.matrix.store_lists import RegistryListing
+from capdrill.matrix.through import ThroughPair
 from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.results import mark_of
+from capdrill.runner.versions.walk import Walk
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import drill_of
 from capdrill.truth.records import TargetResult
@@ -36,12 +41,16 @@ LONGEST_GAP = 6
 # How often in a row a drill may fail to run before it is left alone.
 MOST_FAILURES = 3
 
+Entry = TypeVar("Entry")
+
 
 @dataclass(frozen=True)
 class DatedRelease:
     version: str
-    # The day of its dependencies. Empty: whatever is usual in this run.
+    # The day of the agent's dependencies. Empty: whatever is usual in this run.
     as_of: str = ""
+    # Whether it is the direct half of results through a gateway. The version is then the agent's.
+    is_half: bool = False
 
 
 def next_releases(
@@ -56,7 +65,7 @@ def next_releases(
 
     The timeline has only the runs of this row. Those in `skipped` cannot be drilled.
     """
-    drilled = {result.version for result in timeline.results}
+    drilled = set(map(timeline.version_of, timeline.results))
     usable = [version for version in versions if version not in skipped]
     open_versions = [version for version in usable if version not in drilled]
     sample = [*_ends(drilled, usable), *_in_gaps(drilled, versions, skipped)]
@@ -68,7 +77,7 @@ def next_releases(
 def again(timeline: Timeline, result: TargetResult) -> DatedRelease:
     """What to install to see a result again. A version's first engine is the one it came with."""
     is_first = result is _engines(timeline, result)[0]
-    return DatedRelease(result.version, "" if is_first else result.as_of)
+    return DatedRelease(timeline.version_of(result), "" if is_first else result.as_of)
 
 
 def _ends(drilled: set[str], versions: Sequence[str]) -> Iterator[str]:
@@ -101,7 +110,7 @@ def _to_settle(
         old, new = sides = before.results[-1], after.results[0]
         if old in doubted or new in doubted:
             continue
-        first, last = order(old.version), order(new.version)
+        first, last = order(before.drilled[-1]), order(after.drilled[0])
         if between := [version for version in open_versions if first < order(version) < last]:
             # A longer gap is split first, at the same releases as for the other rows.
             if len(between) <= LONGEST_GAP:
@@ -130,7 +139,23 @@ def _can_recur(timeline: Timeline, result: TargetResult) -> bool:
 
 
 def _engines(timeline: Timeline, result: TargetResult) -> list[TargetResult]:
-    return [each for each in timeline.results if each.version == result.version]
+    return [each for each in timeline.results if each.setup == result.setup]
+
+
+def _to_pair(timeline: Timeline, row: str) -> Iterator[DatedRelease]:
+    """What the results through a gateway lack to be held against the direct ones."""
+    if not (direct := timeline.direct):
+        return
+    for result in timeline.results:
+        half = timeline.direct_half(result, row)
+        if _may_clear_up(direct, half, row) if half else _can_recur(timeline, result):
+            yield DatedRelease(result.version, result.as_of, is_half=True)
+        elif (
+            half
+            and ThroughPair(half, result).cells[row].differs
+            and _needs_repeat(timeline, result, row)
+        ):
+            yield again(timeline, result)
 
 
 @dataclass
@@ -142,7 +167,7 @@ class Followed:
     tasks: Sequence[Task]
     # Those between --since and --until, oldest first.
     versions: Sequence[str]
-    # The day of each release that is to be installed as it was.
+    # The day of each release of the agent that is to be installed as it was.
     days: Mapping[str, str]
     listing: RegistryListing = field(default_factory=RegistryListing)
     # Releases that came out while the store was tracked. None of them may be passed over.
@@ -150,6 +175,8 @@ class Followed:
     # The releases after --until, and the tracked rows that --row or --shard leaves out.
     beyond: Sequence[str] = ()
     other_rows: Collection[str] = ()
+    # The tracked rows that the gateway's file says it cannot ask for, each with the reason.
+    not_offered: Mapping[str, str] = field(default_factory=dict)
     # The newest release, as of the day on which it got a newer engine.
     with_new_engine: DatedRelease | None = None
     # Why a version, or one drill of it, gave nothing. It is passed over until the next `track`.
@@ -158,18 +185,31 @@ class Followed:
     # By drill: how often it has failed to run since it last ran.
     failures: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def walk(self) -> Walk:
+        return Walk(self.setup)
+
     def timeline(self, runs: Sequence[TargetResult], machine: Mapping[str, Json]) -> Timeline:
         """Of the agent's runs, those of this setup and machine, in the range that is tracked."""
         setup, first, last = self.setup, order(self.versions[0]), order(self.versions[-1])
-        wanted = setup.surface, setup.profile, setup.target.kind, "scripted"
-        own = (
+        wanted, walked = (
+            (setup.surface, setup.profile, setup.target.kind, "scripted"),
+            self.walk.walked,
+        )
+        here = [
             run
             for run in runs
             if (run.surface, run.profile, run.kind, run.model) == wanted
             and (run.platform, run.root) == (machine["platform"], machine["root"])
-            and first <= order(run.version) <= last
-        )
-        return Timeline(tuple(own), dict.fromkeys(self.versions, ""))
+        ]
+        own = [
+            it for it in here if self.walk.has(it) and first <= order(walked.version(it)) <= last
+        ]
+        # If the agent that is to stay fixed got another engine after all, that begins a new series.
+        latest = max(own, key=lambda run: (run.observed_on, run.observed_at), default=None)
+        own = [run for run in own if latest and walked.fixed(run) == walked.fixed(latest)]
+        direct = Timeline([it for it in here if not it.through], {}) if setup.through else None
+        return Timeline(own, dict.fromkeys(self.versions, ""), walked=walked, direct=direct)
 
     @property
     def current(self) -> set[str]:
@@ -187,7 +227,7 @@ class Followed:
     def _to_complete(self, whole: Timeline) -> set[str]:
         """The releases that need every row: those that may be installed or offered as the pin."""
         offered = [version for version in self.versions if version not in self.listing.withdrawn]
-        found = self.current | self.new - {run.version for run in whole.runs}
+        found = self.current | self.new - set(map(whole.version_of, whole.runs))
         for last in {self.versions[-1], *_before_losses(whole)}:
             found.update([each for each in offered if order(each) <= order(last)][-1:])
         return found
@@ -198,15 +238,12 @@ class Followed:
         found = defaultdict(list)
         # A drill that keeps failing to run would have every release installed in vain.
         for task in (each for each in self.tasks if self.failures[each.drill] < MOST_FAILURES):
-            mark, wanted = (
-                mark_of(options.suite[task.drill], options, self.setup),
-                list[DatedRelease](),
-            )
+            mark = mark_of(options.suite[task.drill], options, self.setup)
+            wanted: list[DatedRelease] = []
             for row in task.rows:
-                own = Timeline(tuple(self._own_runs(whole, row, mark)), {})
+                own = self._own_part(whole, row, mark, self.setup)
                 wanted += self._wanted(task, row, own, every, retry)
-                drilled = {result.version for result in own.results}
-                needed = {*also, *_sides(whole, row)} - drilled
+                needed = {*also, *_sides(whole, row)} - set(map(own.version_of, own.results))
                 wanted += (
                     self._dated(DatedRelease(each)) for each in self.versions if each in needed
                 )
@@ -216,53 +253,69 @@ class Followed:
                     found[release].append(replace(task, target=self.at(release).argument))
         return dict(sorted(found.items(), key=lambda each: order(each[0].version)))
 
-    def _own_runs(self, whole: Timeline, row: str, mark: str) -> Iterator[TargetResult]:
-        """Those that count for the row and that this run could have made, cut down to the row."""
+    def _own_part(self, whole: Timeline, row: str, mark: str, setup: TargetSetup) -> Timeline:
+        """The runs that count for the row and that this run could have made, cut down to it."""
+        runs, wanted = [], (setup.recipe, mark)
         for run in (run for result in whole.results for run in whole.behind(result, row)):
             dated = run.as_of or run.version not in self.days
-            if dated and (run.recipe, drill_of(run, row)) == (self.setup.recipe, mark):
-                cells = {row: run.cells[row]} if row in run.cells else {}
-                absent = {} if cells else {row: run.not_applicable[row]}
-                yield replace(run, cells=cells, not_applicable=absent, resumes=None)
+            if dated and (run.recipe, drill_of(run, row)) == wanted:
+                cells, absent = _only(row, run.cells), _only(row, run.not_applicable)
+                cut = replace(run, cells=cells, not_applicable=absent, resumes=None)
+                runs.append(replace(cut, not_offered=_only(row, run.not_offered)))
+        direct = whole.direct and self._own_part(whole.direct, row, mark, setup.direct)
+        return Timeline(runs, {}, walked=whole.walked, direct=direct)
 
     def at(self, release: DatedRelease) -> TargetSetup:
-        return replace(self.setup, version=release.version)
+        setup = self.walk.at(release.version)
+        return setup.direct if release.is_half else setup
+
+    def own_day(self, release: DatedRelease) -> str:
+        """The day on which the agent came out, if it is to be installed as it was."""
+        return self.days.get(self.at(release).version or "", "")
 
     def _wanted(
         self, task: Task, row: str, timeline: Timeline, every: bool, retry: bool
     ) -> Iterator[DatedRelease]:
-        skipped = {release.version for release, drill in self.skipped if drill == task.drill}
-        yield from map(
-            self._dated, next_releases(timeline, row, self.versions, skipped, every=every)
-        )
+        skipped = {
+            it.version for it, drill in self.skipped if drill == task.drill and not it.is_half
+        }
+        chosen = next_releases(timeline, row, self.versions, skipped, every=every)
+        yield from map(self._dated, [*chosen, *_to_pair(timeline, row)])
         if new := self.with_new_engine:
             days = [run.as_of for run in timeline.runs if run.version == new.version]
             if days and max(days) < new.as_of:
                 yield new
         for result in timeline.results if retry else ():
-            release = self._dated(again(timeline, result))
-            unknown = any(cell.has_unknown and not cell.disputed for cell in result.cells.values())
-            if unknown and not self.drilled[release, task.drill]:
-                yield release
+            sides = {self._dated(again(timeline, result)): result}
+            if half := timeline.direct_half(result, row):
+                sides[DatedRelease(half.version, half.as_of, is_half=True)] = half
+            for release, side in sides.items():
+                unknown = any(it.has_unknown and not it.disputed for it in side.cells.values())
+                if unknown and not self.drilled[release, task.drill]:
+                    yield release
 
     def _dated(self, release: DatedRelease) -> DatedRelease:
-        return replace(release, as_of=release.as_of or self.days.get(release.version, ""))
+        return replace(release, as_of=release.as_of or self.own_day(release))
+
+
+def _only(row: str, by_row: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {row: by_row[row]} if row in by_row else {}
 
 
 def _before_losses(whole: Timeline) -> Iterator[str]:
     """Each version after which a row got worse or unknown."""
     for row in whole.rows:
-        yield from (it.old.version for it in whole.shifts(row) if it.rank is not Rank.GAINED)
+        yield from (it.versions[0] for it in whole.shifts(row) if it.rank is not Rank.GAINED)
         spans = pairwise(whole.spans(row))
-        yield from (before.results[-1].version for before, after in spans if after.unknown)
+        yield from (before.drilled[-1] for before, after in spans if after.unknown)
 
 
 def _sides(whole: Timeline, row: str) -> Iterator[str]:
     """The versions beside a change, where an older drill's result may be what differs."""
     for before, after in pairwise(whole.spans(row)):
-        yield from (before.results[-1].version, after.results[0].version)
+        yield from (before.drilled[-1], after.drilled[0])
     # Only the commands that run in it tell whether a new initial mode is less safe.
     if row in ROWS and (other := ROWS[row].traits.read_with):
         for shift in whole.shifts(other):
             if shift.between == ():
-                yield from (shift.old.version, shift.new.version)
+                yield from shift.versions

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from capdrill.core.errors import Exit, Inconclusive
@@ -12,6 +13,7 @@ from capdrill.install.inventory import CacheEntry
 from capdrill.install.spec import AS_RELEASED
 from capdrill.matrix.history import Shift, Timeline, tracked
 from capdrill.matrix.store import open_store
+from capdrill.matrix.walked import Walked
 from capdrill.runner.hosts import Hosts, hosts_for, sandboxes_folder
 from capdrill.runner.interrupts import orderly_interrupts
 from capdrill.runner.job import Job, RunOptions, Task
@@ -30,6 +32,9 @@ USUAL_CACHE_BYTES = 10 * 10**9
 @dataclass(frozen=True)
 class Tracked:
     label: str
+    walked: Walked = Walked.AGENT
+    # Through a gateway: the id of the one whose releases they are.
+    owner: str = ""
     versions: Sequence[str] = ()
     # How many were run now, and how many --every runs in an empty store.
     drills: int = 0
@@ -76,41 +81,50 @@ def track(request: TrackRequest, workers: int) -> TrackResult:
             interrupted = True
     found = []
     for followed in planned.followed:
-        timelines = tracked(open_store(request.store), followed.setup.target.id.lower())
-        own = (each for each in timelines if followed.timeline(each.runs, hosts.machine).runs)
+        store, agent = open_store(request.store), followed.setup.target.id.lower()
+        runs = followed.timeline(store.runs(agent), hosts.machine).runs
+        timelines = tracked(store, agent, followed.walk.walked)
+        own = (each for each in timelines if runs and runs[0] in each.runs)
         found.append(tracked_in(followed, next(own, Timeline((), {}))))
     return TrackResult([*found, *unreached], interrupted, tracker.removed)
 
 
 def tracked_in(followed: Followed, timeline: Timeline) -> Tracked:
     rows = {task.drill: task.rows for task in followed.tasks}
-    cells = {(release.version, row) for release, drill in followed.drilled for row in rows[drill]}
+    drilled = (key for key in followed.drilled if not key[0].is_half)
+    cells = {(release.version, row) for release, drill in drilled for row in rows[drill]}
     shifts = [
         shift
         for row in timeline.rows
         for shift in timeline.shifts(row)
-        if {(shift.old.version, row), (shift.new.version, row)} & cells
+        if any((version, row) in cells for version in shift.versions)
     ]
     skipped = followed.skipped.items()
     gaps = [(followed.at(release).label, why) for (release, _), why in skipped]
     old_gaps, pressing = [], followed.current | followed.new
     tracked_rows = [row for each in rows.values() for row in each]
-    for result in (each for each in timeline.results if each.version in followed.versions):
-        for row in tracked_rows:
-            if (cell := result.cells.get(row)) and cell.has_unknown:
-                gap = f"{result.label} {row}", cell.reason or "part of it is unknown"
-                if result.version in pressing or (result.version, row) in cells:
+    for result, row in product(timeline.results, tracked_rows):
+        version = timeline.version_of(result)
+        for side in filter(None, (result, timeline.direct_half(result, row))):
+            if version in followed.versions and (cell := side.cells.get(row)) and cell.has_unknown:
+                gap = f"{side.label} {row}", cell.reason or "part of it is unknown"
+                if version in pressing or (version, row) in cells:
                     gaps.append(gap)
                 else:
                     old_gaps.append(gap)
+    walk = followed.walk
+    setups = [walk.at(version) for version in followed.versions]
+    every = {side.argument for setup in setups for side in (setup, setup.direct)}
     return Tracked(
         followed.setup.label,
+        walked=walk.walked,
+        owner=walk.owner.target.id if followed.setup.through else "",
         versions=followed.versions,
         drills=followed.drilled.total(),
-        drills_for_every=len(followed.versions) * len(followed.tasks),
+        drills_for_every=len(every) * len(followed.tasks),
         shifts=shifts,
         gaps=list(dict.fromkeys(gaps)),
-        old_gaps=old_gaps,
+        old_gaps=[gap for gap in dict.fromkeys(old_gaps) if gap not in gaps],
         beyond=followed.beyond,
         other_rows=followed.other_rows,
     )
@@ -124,8 +138,9 @@ class _Lack:
 
     @property
     def as_of(self) -> str | None:
-        own_day = self.followed.days.get(self.release.version)
-        return AS_RELEASED if self.release.as_of == own_day else self.release.as_of or None
+        if not (day := self.release.as_of):
+            return None
+        return AS_RELEASED if day == self.followed.own_day(self.release) else day
 
     def skip(self, why: str, drills: Sequence[str]) -> None:
         self.followed.skipped |= {(self.release, drill): why for drill in drills}
@@ -181,23 +196,25 @@ class Tracker:
         for lack in lacks:
             cached = {entry.path for entry in inventory.built(inventory.EntryKind.AGENT)}
             try:
-                found = locate_subjects(lack.followed.at(lack.release), options).main
+                found = locate_subjects(lack.followed.at(lack.release), options)
             except Inconclusive as error:
                 why = without_secrets(str(error), lack.followed.setup.argument, options)
                 print(printable(why), file=sys.stderr)
                 lack.skip(why, [task.drill for task in lack.followed.tasks])
                 continue
-            held += filter(None, [found.installed.folder])
+            held += filter(None, (each.installed.folder for each in found))
             self._own_installs |= {*held} - cached
             yield lack
             if not self._prune(held):
                 return
 
     def _drill(self, lacks: Sequence[_Lack], options: RunOptions) -> None:
-        if not (tasks := [task for lack in lacks for task in lack.tasks]):
+        # Two walks may lack the same direct half.
+        if not (tasks := list(dict.fromkeys(task for lack in lacks for task in lack.tasks))):
             return
-        request = self._request
-        failures = Batch(request.store, Job(options, tasks), self._workers, request.remote).run()
+        request, job = self._request, Job(options, tasks)
+        not_offered = {task.target: it.followed.not_offered for it in lacks for task in it.tasks}
+        failures = Batch(request.store, job, self._workers, request.remote, not_offered).run()
         for lack in lacks:
             followed = lack.followed
             for task in lack.tasks:
