@@ -12,7 +12,7 @@ from capdrill.core.history import Event, Kind, nonce
 from capdrill.core.observation import Observation, Proof
 from capdrill.matrix.evidence import HISTORY, OBSERVATIONS, Evidence
 from capdrill.matrix.proof import copy_proof
-from capdrill.reports.parting import partings
+from capdrill.reports.parting import partings, telling
 from capdrill.truth.records import Cell
 
 DIRECT = {"interrupt": True, "interrupt.tool": "stopped", "usage": "none", "grant.once": "asked"}
@@ -49,6 +49,11 @@ def turn(*passed_on, is_through=True):
 def said(direct, through):
     runs = ([Event(n, n, *each) for n, each in enumerate(run)] for run in (direct, through))
     return [parting.says for parting in partings(*runs) if parting.says]
+
+
+def told(direct, through):
+    runs = ([Event(n, n, *each) for n, each in enumerate(run)] for run in (direct, through))
+    return [parting.says for parting in telling(partings(*runs), None, None).values()]
 
 
 @pytest.fixture
@@ -189,6 +194,32 @@ def test_a_question_that_the_client_never_got_is_a_parting():
     direct = [*turn(is_through=False), heard(question)]
     (says,) = said(direct, [*turn("image"), traced("from_agent", question)])
     assert says == "What the client was asked has session/request_permission only directly."
+
+
+def with_an_option(*later):
+    """The gateway opens the session with a field of its own."""
+    new = {"id": 1, "method": "session/new", "params": {"cwd": "/work"}}
+    passed = new | {"params": {"cwd": "/work", "_meta": {"sources": ["project"]}}}
+    direct = [sent(new), *turn(is_through=False)]
+    return direct, [sent(new), traced("to_agent", passed), *turn(*later)]
+
+
+def test_a_field_that_the_gateway_adds_is_told_if_nothing_else_differs():
+    assert told(*with_an_option("image")) == [
+        "The agent's session/new has _meta.sources only through the gateway."
+    ]
+
+
+def test_a_field_that_the_gateway_adds_does_not_hide_a_dropped_picture():
+    assert told(*with_an_option()) == ["The agent's session/prompt has type=image only directly."]
+
+
+def test_output_that_the_gateway_keeps_from_the_client_is_named_by_its_field():
+    params = {"update": {"_meta": {"output": nonce("canary")}}}
+    update = traced("from_agent", {"method": "session/update", "params": params})
+    assert told(turn(is_through=False), [*turn("image"), update]) == [
+        "What the agent sent in update._meta.output did not reach the client."
+    ]
 
 
 def test_a_loss_is_a_failed_case(capdrill, out):

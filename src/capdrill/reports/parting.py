@@ -1,15 +1,17 @@
 """Where a drill's run through a gateway parts from its direct run.
 
 Nonces, ids and timing differ between any two runs, and a gateway makes calls of its own. So a run
-is cut into exchanges, these are aligned by their kind, and only what a message means is compared.
+is cut into exchanges, these are aligned by their kind, and what a message means is compared first.
+Fields that a gateway adds or drops are told only if nothing else differs, since most are harmless.
 A parting says what the events show, and never whose fault that is.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from capdrill.core.history import NONCE, Event, Kind
 from capdrill.core.jsondata import Json, dig, leaves
@@ -44,6 +46,10 @@ class RunExchange:
         if self.is_through:
             return [it for it in events if it.kind is Kind.TRACE and it.data.get("way") == way]
         return [it for it in events if it.kind is way]
+
+    def passed_on(self, method: str) -> Event | None:
+        door = self.door(Kind.TO_AGENT, self.aftermath)
+        return next((it for it in door if method and _method(it) == method), None)
 
     def of_kind(self, *kinds: Kind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
@@ -99,6 +105,8 @@ class Parting:
     through: RunExchange
     # How the two differ. It is empty if they do not, as far as they are compared.
     says: str
+    # The fields that the gateway added or dropped.
+    detail: str
 
 
 def partings(direct: Sequence[Event], through: Sequence[Event]) -> list[Parting]:
@@ -107,7 +115,9 @@ def partings(direct: Sequence[Event], through: Sequence[Event]) -> list[Parting]
     one, other = ([each.name for each in side] for side in (ours, theirs))
     blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
     pairs = [(ours[a + n], theirs[b + n]) for a, b, size in blocks for n in range(size)]
-    return [Parting(*pair, next(_differences(*pair), "")) for pair in pairs]
+    return [
+        Parting(*pair, next(_differences(*pair), ""), " ".join(_details(*pair))) for pair in pairs
+    ]
 
 
 def telling(
@@ -121,8 +131,12 @@ def telling(
         if any(event.seq == seq for event in getattr(each, side).events)
     )
     proof = next(holding, None)
-    first = next((each for each in found if each.says or each is proof), None)
-    shown = {"Where the runs first part": first} if first and first.says else {}
+    before = [*takewhile(lambda each: each is not proof, found), *filter(None, [proof])]
+    if not any(each.says for each in before):
+        before = [replace(each, says=each.detail) for each in before]
+        proof = proof and before[-1]
+    first = next((each for each in before if each.says), None)
+    shown = {"Where the runs first part": first} if first else {}
     is_news = proof and all(proof.says != each.says for each in shown.values())
     return shown | ({"At the proof": proof} if proof and is_news else {})
 
@@ -164,8 +178,7 @@ def _opens(event: Event) -> str:
 
 def _differences(direct: RunExchange, through: RunExchange) -> Iterator[str]:
     if through.is_traced and (method := _method(direct.events[0])):
-        door = through.door(Kind.TO_AGENT, through.aftermath)
-        if passed := next((it for it in door if _method(it) == method), None):
+        if passed := through.passed_on(method):
             yield from _unlike(f"The agent's {method}", _marks(direct.events[0]), _marks(passed))
         else:
             yield f"The trace has no {method}, which the agent got in the direct run."
@@ -187,6 +200,30 @@ def _differences(direct: RunExchange, through: RunExchange) -> Iterator[str]:
     ):
         if one and other:
             yield from _unlike(what, _marks(one), _marks(other))
+
+
+def _details(direct: RunExchange, through: RunExchange) -> Iterator[str]:
+    opener = direct.events[0]
+    if passed := through.passed_on(method := _method(opener)):
+        yield from _unlike(f"The agent's {method}", {*_fields(opener)}, {*_fields(passed)})
+    output = (it for it in through.aftermath if it.kind in (Kind.FROM_AGENT, Kind.STDOUT))
+    shown = {word for event in output for word in _nonces(event)}
+    dropped = {
+        name
+        for event in through.door(Kind.FROM_AGENT)
+        for name, text in _fields(event).items()
+        if set(NONCE.findall(text)) - shown and name != "update.title"
+    }
+    if dropped:
+        yield f"What the agent sent in {', '.join(sorted(dropped))} did not reach the client."
+
+
+def _fields(event: Event) -> dict[str, str]:
+    """The parameters of a message by their dotted names. The items of a list share theirs."""
+    fields = defaultdict[str, str](str)
+    for path, value in leaves(_part(event, "params") or {}):
+        fields[one_line(".".join(path), 80)] += f" {value}"
+    return fields
 
 
 def _unlike(what: str, direct: set[str], through: set[str]) -> Iterator[str]:

@@ -75,7 +75,7 @@ class SideBySide:
             return {}, str(error)
         shown = telling(partings(*runs), *map(self._event_of, self.proofs, self.proofs[::-1]))
         remarks = {
-            "The messages of the two runs show no difference in kind before the proof.": not any(
+            "The messages of the two runs show no difference before the proof.": not any(
                 each.says for each in shown.values()
             ),
             "The evidence is cut to a proof, which lacks most updates and requests.": is_cut,
