@@ -13,6 +13,7 @@ from capdrill.core.jsondata import dig
 from capdrill.core.observation import Observation
 from capdrill.core.untrusted import one_line
 from capdrill.drill.declaration import Drill
+from capdrill.drill.trace import flags_left_out
 from capdrill.sandbox.peer import METHOD_NOT_FOUND
 from capdrill.surfaces.kit import Can
 from capdrill.targets.lacks import LACKS, WAYS_TO_REOPEN, features_lacking, ways_lacking
@@ -68,7 +69,7 @@ def _doubt(events: Sequence[Event], made_contact: bool) -> str:
         error = dig(event.data, "message", "error")
         if event.kind is Kind.FROM_AGENT and dig(error, "code") == SHIM_FAULT:
             return f"the shim failed: {one_line(str(error.get('message')), 300)}"
-    return OWN_ENGINE if made_contact and not is_traced(events) else ""
+    return OWN_ENGINE if made_contact and not is_traced(events) else flags_left_out(events)
 
 
 def is_traced(events: Sequence[Event]) -> bool:

@@ -20,6 +20,7 @@ from capdrill.runner.job import DEFAULT_SWAP, RunOptions, run_arguments
 from capdrill.runner.outcome import TaskOutcome
 from capdrill.runner.plan import RunPlan
 from capdrill.surfaces.kit import Can
+from capdrill.targets.local import build_version
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import agree, without_contradictions
 from capdrill.truth.records import Cell, Resumes, TargetResult, Through
@@ -60,14 +61,16 @@ def through_entry(
     setup = planned.setups[target]
     assert setup.through
     own = setup.through.setup
-    version = own.install.main.version if own.install else UNKNOWN_VERSION
+    version = own.install.main.version if own.install else build_version(own)
     cells, absent = _cells(outcomes, setup, direct.version, options, options.suite)
     facts = {"engine": direct.engine, "platform": direct.platform, "root": direct.root}
     if any(outcome.facts and not facts.items() <= outcome.facts.items() for outcome in outcomes):
         cells = dict.fromkeys(cells, Cell(None, "its drills met another engine than the direct"))
     observations = [seen for outcome in outcomes for seen in outcome.evidence.observations]
     refused = {it.row: it.reason for it in observations if it.not_offered and it.row in absent}
-    needs_arguments = direct.run_arguments or setup.through.is_users
+    # The version of a working copy cannot be asked for by its label.
+    is_own_build = not own.install and version != UNKNOWN_VERSION
+    needs_arguments = direct.run_arguments or setup.through.is_users or is_own_build
     arguments = run_arguments(setup, options, map(Path, options.drills))
     entry = replace(
         direct,
