@@ -39,7 +39,15 @@ def test_every_built_in_gateway_can_stand_before_an_agent():
         (PLAIN + "env: {A: '${agent.comand}'}", "Did you mean 'agent.command'"),
         (PLAIN + "agents: {codex: {enviro: {}}}", "unknown key 'enviro'"),
         (PLAIN + "extends: mine.yaml", "extends this file in turn"),
-        (PLAIN.replace("behind: acp", "behind: serve"), "fake:honest has no serve surface"),
+        (PLAIN.replace("behind: acp", "behind: serve"), "no serve surface, by which the gateway"),
+        ("id: mine\nbehind: acp", "has one surface"),
+        (PLAIN + "lacks: fork, list", r"write \[fork, list\]"),
+        (PLAIN + "lacks: [session/load]", "calls the method session/load 'load'"),
+        (PLAIN + "agents: {codex/cli: {}}", "mine.yaml:4: `agents` takes an agent's id alone"),
+        (PLAIN + "agents: {'fake:honst': {}}", "has 'fake:honst', and the agent is 'fake:honest'"),
+        ("extends: absent.yaml", "mine.yaml:1: there is no file 'absent.yaml' to extend"),
+        ("extends: acpx@0.18.0", "after yours"),
+        ("extends: fake:relay", "has no file to extend"),
     ],
 )
 def test_a_fault_in_the_file_is_named(file, text, said):
@@ -50,6 +58,18 @@ def test_a_fault_in_the_file_is_named(file, text, said):
 def test_an_unknown_gateway_is_refused():
     with pytest.raises(InputError, match="Did you mean 'fake:relay'"):
         find_gateway("fake:rely")
+
+
+def test_a_gateway_is_not_taken_for_an_agent(file):
+    for name in ("acpx", file()):
+        with pytest.raises(InputError, match="name an agent"):
+            find_setup(name)
+
+
+@pytest.mark.parametrize("agents", ["{our-agent: {}}", "{codex2: {}, codex: {}}"])
+def test_an_entry_may_be_for_an_agent_of_the_users_own(file, agents):
+    setup = find_setup(f"codex --through {file(f'{PLAIN}agents: {agents}')}")
+    assert setup.label == "codex --through mine"
 
 
 def test_an_agent_named_on_another_surface_is_refused(file):

@@ -1,20 +1,18 @@
 """From what the user typed, or a target file extends, to a target and a setup."""
 
-import os
-import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.files.yamldoc import Doc, read_yaml
+from capdrill.core.files.yamldoc import Doc
 from capdrill.core.names import Selector
 from capdrill.core.places import typed_path
 from capdrill.surfaces import surface_names
-from capdrill.targets.checks import check_choice, pin_here
+from capdrill.targets.checks import check_choice
 from capdrill.targets.fakes import fake_target
-from capdrill.targets.gateway import behind, find_gateway
-from capdrill.targets.reader import split_file, target_from
+from capdrill.targets.gateway import behind, find_gateway, gateway_names
+from capdrill.targets.reader import base_named, read_extended, split_file, target_from
 from capdrill.targets.shipped import BUILT_IN, built_in_names
 from capdrill.targets.spec import Target, TargetSetup
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, THROUGH, agent_id
@@ -24,6 +22,8 @@ from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, THROUGH, age
 def built_in(name: str) -> Target:
     if name.startswith(FAKE_PREFIX):
         return fake_target(name.removeprefix(FAKE_PREFIX), _real)
+    if name in gateway_names() and name not in built_in_names():
+        raise InputError(f"{name} is a gateway: name an agent, and then --through {name}")
     if name not in built_in_names():
         hint = suggestion(name, built_in_names())
         raise InputError(f"unknown target {name!r}. {hint} `capdrill targets` lists them.")
@@ -36,27 +36,14 @@ def _real(doc: Doc) -> Target:
 
 
 def read_target(path: Path, extended_by: tuple[Path, ...] = ()) -> Target:
-    doc = read_yaml(path)
-    if extended_by:
-        pin_here(doc)
+    doc = read_extended(path, extended_by)
+    if "behind" in doc.entries():
+        doc.fail("with `behind`, this is a gateway file: name an agent, and give it to --through")
     return target_from(doc, lambda name: _base(name, (*extended_by, path.resolve())))
 
 
 def _base(doc: Doc, extended_by: tuple[Path, ...] = ()) -> Target:
-    name = doc.text().strip()
-    path = Path(os.path.normpath(doc.path.parent / typed_path(name.removeprefix("${here}/"))))
-    if re.search(r"\.(ya?ml|json)$|^[./~]", name, re.IGNORECASE):
-        if not os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
-            doc.fail(f"there is no file {name!r} to extend")
-        if path.resolve() in extended_by:
-            doc.fail(f"{name!r} extends this file in turn")
-        return read_target(path, extended_by)
-    if re.search("[/@+]", name):
-        doc.fail("`extends` takes a whole target. Put /SURFACE, @VERSION or +PROFILE after yours")
-    try:
-        return built_in(agent_id(name))
-    except InputError as error:
-        doc.fail(str(error))
+    return base_named(doc, extended_by, read_target, lambda name: built_in(agent_id(name)))
 
 
 def find_target(text: str) -> tuple[Target, Selector]:
@@ -68,7 +55,7 @@ def find_target(text: str) -> tuple[Target, Selector]:
 
 
 def find_setup(text: str, usual_surface: str = "") -> TargetSetup:
-    """`usual_surface` is the one to take if the text names none."""
+    """`usual_surface` is that behind a gateway. It is taken if the text names none."""
     agent, _, through = text.partition(THROUGH)
     if through:
         gateway = find_gateway(through)
@@ -79,7 +66,8 @@ def find_setup(text: str, usual_surface: str = "") -> TargetSetup:
     surface = selector.surface or usual_surface or next(iter(target.surfaces))
     if surface not in target.surfaces:
         offered = ", ".join(target.surfaces)
-        raise InputError(f"{target.id} has no {surface} surface. It has: {offered}.")
+        why = "" if selector.surface else ", by which the gateway drives its agent"
+        raise InputError(f"{target.id} has no {surface} surface{why}. It has: {offered}.")
     setup = TargetSetup(target, surface, selector.version, selector.profile or DEFAULT_PROFILE)
     check_choice(setup)
     return setup

@@ -1,19 +1,29 @@
 """Gateway files: reading one, finding it by name, and putting it before an agent."""
 
+import re
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
 from capdrill.core.errors import InputError, suggestion
-from capdrill.core.files.yamldoc import Doc, read_yaml
+from capdrill.core.files.yamldoc import Doc
 from capdrill.core.names import Selector
 from capdrill.core.places import typed_path
 from capdrill.surfaces import surface_names
 from capdrill.surfaces.kit.config import Config
-from capdrill.targets.checks import check_choice, pin_here
+from capdrill.targets.checks import check_choice
 from capdrill.targets.fakes import fake_gateway, fake_gateway_names
 from capdrill.targets.lacks import LACKS, WAYS_TO_REOPEN
-from capdrill.targets.reader import overlay, split_file, target_from, top_of
+from capdrill.targets.reader import (
+    base_named,
+    overlay,
+    read_extended,
+    split_file,
+    target_from,
+    top_of,
+)
+from capdrill.targets.shipped import built_in_names
 from capdrill.targets.spec import Gateway, Target, TargetSetup
 from capdrill.truth.rows import ROWS
 from capdrill.truth.vocabulary import DEFAULT_PROFILE, FAKE_PREFIX, agent_id
@@ -55,9 +65,26 @@ def behind(gateway: Gateway, agent: TargetSetup) -> TargetSetup:
         raise InputError(
             f"{own.target.id} drives its agent over {gateway.behind}, not {agent.surface}"
         )
+    _refuse_misspelt(gateway, agent.target.id)
     config = own.section.config.overlaid(gateway.agents.get(agent.target.id, Config()))
     target = replace(own.target, surfaces={own.surface: replace(own.section, config=config)})
     return replace(agent, through=replace(gateway, setup=replace(own, target=target)))
+
+
+def _refuse_misspelt(gateway: Gateway, agent: str) -> None:
+    """An entry may be for any user's own agent, so only a near miss is taken for a mistake."""
+    unknown = () if agent in gateway.agents else gateway.agents.keys() - built_in_names()
+    if near := get_close_matches(agent, unknown, cutoff=0.8):
+        raise InputError(
+            f"{gateway.name}: `agents` has {near[0]!r}, and the agent is {agent!r}. "
+            f"Correct it, or if they are two agents, add `{agent}: {{}}`."
+        )
+
+
+def _extensible(name: str) -> Gateway:
+    if name.startswith(FAKE_PREFIX):
+        raise InputError("a fake gateway has no file to extend")
+    return _built_in(name)
 
 
 @cache
@@ -73,14 +100,13 @@ def _built_in(name: str) -> Gateway:
 
 
 def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> Gateway:
-    doc = read_yaml(path)
-    if extended_by:
-        pin_here(doc)
+    doc, chain = read_extended(path, extended_by), (*extended_by, path.resolve())
     top = top_of(doc, _KEYS)
-    base = _base(top["extends"], (*extended_by, path.resolve())) if "extends" in top else None
-    target = target_from(doc, lambda _: base.setup.target if base else Target(), _KEYS, _VARIABLES)
-    if len(target.surfaces) != 1:
+    base = base_named(top["extends"], chain, _read, _extensible) if "extends" in top else None
+    below = base.setup.target if base else Target()
+    if len(top.keys() & surface_names() | below.surfaces.keys()) != 1:
         doc.fail("a gateway file has one surface, by which capdrill drives it, such as `acp:`")
+    target = target_from(doc, lambda _: below, _KEYS, _VARIABLES)
     if not (base or "behind" in top):
         doc.fail("'behind' is missing: name the surface by which it drives its agent, such as acp")
     setup = TargetSetup(target, next(iter(target.surfaces)))
@@ -88,8 +114,7 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> Gateway:
     if "behind" in top:
         gateway = replace(gateway, behind=top["behind"].word(surface_names(), "surface"))
     if "lacks" in top:
-        words = (each.word([*LACKS, *ROWS], "lack") for each in top["lacks"].items())
-        lacks = frozenset(words)
+        lacks = frozenset(map(_lack, top["lacks"].items()))
         if lacks & WAYS_TO_REOPEN and not setup.launch.HAS_HANDSHAKE:
             lacks |= WAYS_TO_REOPEN  # only ACP has two
         gateway = replace(gateway, lacks=lacks)
@@ -100,22 +125,20 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> Gateway:
     return gateway
 
 
-def _base(doc: Doc, extended_by: tuple[Path, ...]) -> Gateway:
-    name = doc.text().strip()
-    if not split_file(name)[0]:
-        try:
-            return _built_in(name.lower())
-        except InputError as error:
-            doc.fail(str(error))
-    path = doc.path.parent / typed_path(name.removeprefix("${here}/"))
-    if path.resolve() in extended_by:
-        doc.fail(f"{name!r} extends this file in turn")
-    return _read(path, extended_by)
+def _lack(doc: Doc) -> str:
+    text = doc.text().strip()
+    if "," in text:
+        doc.fail(f"`lacks` is a list: write [{text}]")
+    if words := [word for word, lack in LACKS.items() if text in lack.methods]:
+        doc.fail(f"`lacks` calls the method {text} {' or '.join(map(repr, words))}")
+    return doc.word([*LACKS, *ROWS], "lack")
 
 
 def _agents(doc: Doc, base: Gateway) -> dict[str, Config]:
     agents = dict(base.agents)
     for name, config in doc.entries().items():
+        if not re.fullmatch(r"[\w.:-]+", name.strip()):
+            config.fail(f"`agents` takes an agent's id alone, such as claude-code, not {name!r}")
         agents[agent_id(name)] = overlay(agents.get(agent_id(name)), config) or Config()
     return agents
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from capdrill.core.errors import InputError
-from capdrill.core.files.yamldoc import Doc
+from capdrill.core.files.yamldoc import Doc, read_yaml
 from capdrill.core.jsondata import Json
 from capdrill.core.places import typed_path, user_home
 from capdrill.sandbox.mounts import straightened
@@ -15,12 +16,14 @@ from capdrill.surfaces import surface_loaders, surface_names
 from capdrill.surfaces.kit import Surface
 from capdrill.surfaces.kit.config import Argv, Config, Place, Profile
 from capdrill.surfaces.kit.keys import Fields, read_argv, read_path
-from capdrill.targets.checks import check_files, check_references
+from capdrill.targets.checks import check_files, check_references, pin_here
 from capdrill.targets.packages import read_install
 from capdrill.targets.spec import Section, Target
 from capdrill.truth.vocabulary import DEFAULT_PROFILE
 
 FORMAT_VERSION = 1
+
+Base = TypeVar("Base")
 
 _NAME = re.compile(r"\w[\w.-]*")
 _CONFIG = ("vars", "env", "files", "workspace", "args", "client", "setup")
@@ -38,6 +41,36 @@ def split_file(text: str) -> tuple[str, str]:
         return found["path"], found["rest"]
     is_file = text.startswith((".", "/", "~")) or ("/" in text and Path(text).is_file())
     return (text, "") if is_file else ("", "")
+
+
+def read_extended(path: Path, extended_by: tuple[Path, ...]) -> Doc:
+    doc = read_yaml(path)
+    if extended_by:
+        pin_here(doc)
+    return doc
+
+
+def base_named(
+    doc: Doc,
+    extended_by: tuple[Path, ...],
+    read: Callable[[Path, tuple[Path, ...]], Base],
+    built_in: Callable[[str], Base],
+) -> Base:
+    """What `extends` names, in a target file or a gateway file: a file, or one that is built in."""
+    name = doc.text().strip()
+    path = Path(os.path.normpath(doc.path.parent / typed_path(name.removeprefix("${here}/"))))
+    if re.search(r"\.(ya?ml|json)$|^[./~]", name, re.IGNORECASE):
+        if not os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+            doc.fail(f"there is no file {name!r} to extend")
+        if path.resolve() in extended_by:
+            doc.fail(f"{name!r} extends this file in turn")
+        return read(path, extended_by)
+    if re.search("[/@+]", name):
+        doc.fail("`extends` takes a whole target. Put /SURFACE, @VERSION or +PROFILE after yours")
+    try:
+        return built_in(name.lower())
+    except InputError as error:
+        doc.fail(str(error))
 
 
 def top_of(doc: Doc, more_keys: Collection[str] = ()) -> dict[str, Doc]:
