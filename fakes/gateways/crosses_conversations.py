@@ -2,7 +2,7 @@
 
 from capdrill.fakes.engine.relay import Relay
 
-SHOWS = {"sessions.routing": "lost"}
+SHOWS = {"sessions.routing": "lost", "fork_history": "lost"}
 
 # The sessions that it has made, and the one that the client named in its last prompt.
 MADE = []

@@ -5,7 +5,7 @@ import signal
 from capdrill.fakes.engine.relay import Relay
 
 # It has told its client, so nothing is lost.
-SHOWS = {"sessions.routing": "same", "restore.*": "same"}
+SHOWS = {"restore.last_turn": "same"}
 
 GREETING = {
     "jsonrpc": "2.0",

@@ -18,8 +18,6 @@ from capdrill.truth.rows import Shape
 
 # Fakes mostly wait, so more at once than there are cores pays.
 AT_ONCE = 4
-# With BRIEF, how many drills a fake gets beside those of its own rows.
-SAMPLED_DRILLS = 2
 USUAL_OPTIONS = ("--patience", 4, "--upgrade-from", "1.0.0")
 
 DRILLS = [drill for drill in SUITE.drills if not drill.live_turns]
@@ -68,13 +66,23 @@ def one_for_each_value():
 FEWEST = list(one_for_each_value())
 
 
-def widest(case):
-    if not BRIEF:
-        return trial(case, case.cells)
-    own = trial(case, case.own_rows).drills
-    others = sorted(trial(case, case.cells).drills - own)
-    sample = random.Random(case.label).sample(others, min(SAMPLED_DRILLS, len(others)))
-    return Trial(case, own.union(sample))
+def briefly():
+    """Each fake in its own rows and in one other drill, less what `make test` has drilled.
+
+    That a row no longer applies is no finding, so the first fake to say so stands for all.
+    """
+    done, absent = {it.case.label: it.drills for it in FEWEST}, set()
+    for case in CASES:
+        rows = {row for row in case.own_rows if case.cells[row] != ABSENT or row not in absent}
+        absent |= {row for row in rows if case.cells[row] == ABSENT}
+        own = trial(case, rows).drills
+        others = sorted(trial(case, case.cells).drills - own)
+        sample = random.Random(case.label).sample(others, min(1, len(others)))
+        if drills := own.union(sample).difference(done.get(case.label, ())):
+            yield Trial(case, drills)
+
+
+WIDEST = list(briefly()) if BRIEF else [trial(case, case.cells) for case in CASES]
 
 
 @pytest.fixture(scope="module")
@@ -119,14 +127,15 @@ def check(tried, found):
     assert [text for text in reasons.values() if tried.case.reason not in text] == []
 
 
+# The first is the honest fake, which test_gateways.py drills and checks beside the relay.
 @pytest.mark.sandbox
-@pytest.mark.parametrize("tried", FEWEST, ids=named)
+@pytest.mark.parametrize("tried", FEWEST[1:], ids=named)
 def test_the_drills_tell_every_value_from_the_others(tried, found):
     check(tried, found)
 
 
 @pytest.mark.wide
-@pytest.mark.parametrize("tried", list(map(widest, CASES)), ids=named)
+@pytest.mark.parametrize("tried", WIDEST, ids=named)
 def test_a_fake_has_exactly_its_cells(tried, found):
     check(tried, found)
 

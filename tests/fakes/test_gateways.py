@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pytest
-from drilling import processes_with
+from drilling import entries, processes_with
 from fakes.expected import HONEST
 from real_runs import BRIEF
 
@@ -82,8 +82,18 @@ def on_images(*gateways):
     return pytest.mark.parametrize("tried", trials, ids=name_of)
 
 
+through_the_relay = pytest.mark.parametrize("tried", [trial("relay", EVERY_ROW)], ids=name_of)
+
+
 @pytest.mark.sandbox
-@pytest.mark.parametrize("tried", [trial("relay", EVERY_ROW)], ids=name_of)
+@through_the_relay
+def test_the_honest_agent_has_exactly_its_cells(tried, drilled):
+    [cells] = [entry["cells"] for entry in entries(drilled(tried)) if "through" not in entry]
+    assert {row: cell["value"] for row, cell in cells.items()} == HONEST["acp"]
+
+
+@pytest.mark.sandbox
+@through_the_relay
 def test_the_honest_relay_changes_no_row(tried, drilled):
     check(tried, drilled)
 
