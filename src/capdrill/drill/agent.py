@@ -45,8 +45,8 @@ class DrilledAgent:
 
     @property
     def stays_alive(self) -> bool:
-        """Whether one process serves all turns."""
-        return self.driver.stays_alive
+        """Whether one process of the agent serves all turns."""
+        return self.driver.agent_stays_alive
 
     @property
     def ways(self) -> tuple[str, ...]:
