@@ -1,9 +1,11 @@
 """A store that has gone over a gateway's releases and over the agent's, in each view."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
+from samples import saved
 from stores import run_of, store_of
 
 from capdrill.matrix.store import add, read_addition
@@ -89,6 +91,18 @@ def test_a_report_has_one_line_for_each_walk(capdrill, store, kind):
     assert "in gw 0.10.0, after 0.9.0" in said
     assert "in codex 2.0.0, after 1.0.0" in said
     assert "so did" not in said
+
+
+def test_a_working_copy_is_not_taken_for_an_old_release(capdrill, store, tmp_path):
+    matrix = saved(tmp_path / "out", through("2.0.0", "unknown", True))
+    said = capdrill("report", store, matrix, "--format=junit").stdout
+    suites = re.findall(r'<testcase classname="(.*?)(?: \(|")', said)
+    assert sorted(suites) == [
+        "codex",
+        "codex --through gw@0.9.0",
+        "codex --through gw@unknown",
+        "codex@2.0.0 --through gw",
+    ]
 
 
 def test_a_report_can_leave_out_the_other_gateways(capdrill, store):

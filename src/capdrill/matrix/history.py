@@ -24,6 +24,7 @@ from capdrill.truth.records import Cell, DrilledSetup, TargetResult, grouped, ro
 from capdrill.truth.results import Results
 from capdrill.truth.rows import Row, Value
 from capdrill.truth.versions import order
+from capdrill.truth.vocabulary import UNKNOWN_VERSION
 
 # How often each side of a change is drilled before the change is believed.
 REPEATS = 2
@@ -384,14 +385,17 @@ class Runs:
 
 def _with_gateways(histories: Sequence[History]) -> tuple[History, ...]:
     """A gateway's stored releases before one release of an agent become one history."""
+    # A working copy has no place among the releases.
+    through = ((history, history.head.through) for history in histories)
+    versioned = [it for it, gateway in through if gateway and gateway.version != UNKNOWN_VERSION]
     series = defaultdict(list)
-    for each in (it for history in histories for it in history.found if it.result.through):
+    for each in (it for history in versioned for it in history.found):
         series[Walked.GATEWAY.fixed(each.result)].append(each)
     found = {}
     for history in histories:
         fixed, *others = {Walked.GATEWAY.fixed(result) for result in history.results}
         releases = {each.result.through for each in series[fixed] if each.stored}
-        if others or len(releases) < 2:
+        if others or len(releases) < 2 or history not in versioned:
             found[history.head.lineage, ""] = history
         elif fixed not in found:
             found[fixed] = History(series[fixed], Walked.GATEWAY)

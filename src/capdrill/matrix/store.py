@@ -239,9 +239,8 @@ def add(folder: Path, addition: Addition, *, replacing: bool = False) -> int:
         places = dict(_copied(run, addition.source, folder, name))
         cells = {row: replace(c, evidence=places[c.evidence]) for row, c in run.cells.items()}
         write_run(folder, name, replace(run, cells=cells))
-    for run, walked in product(
-        {Recipe.of(it): it for it in addition.runs.values()}.values(), Walked
-    ):
+    one_of_each = {Recipe.of(run): run for run in addition.runs.values()}
+    for run, walked in product(one_of_each.values(), Walked):
         StoreLists.of(folder, run, walked).add(StoreLists.of(addition.source, run, walked))
     return len(new)
 

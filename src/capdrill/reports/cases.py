@@ -80,7 +80,7 @@ def _cases(
     overview: Overview, line: AgentLine, target: TargetResult, folder: Path
 ) -> Iterator[ReportedCase]:
     """CI follows a test by its name, so a row's newest result has no version in it."""
-    suite = f"{line.agent} ({line.setting})" if line.setting else line.agent
+    suite = f"{line.series} ({line.setting})" if line.setting else line.agent
     for explained in explained_cells(target, folder):
         row = explained.row
         is_newest = line.history.sources[row].setup == target.setup

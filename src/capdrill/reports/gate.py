@@ -25,6 +25,7 @@ from capdrill.matrix.gate.findings import (
 from capdrill.matrix.gate.pin import Pin, Shortfall
 from capdrill.matrix.gate.policy import Policy
 from capdrill.reports import diff, phrases
+from capdrill.reports.history import series_title
 from capdrill.reports.next_steps import NextStep, drill_step, repeat_step, track_step
 from capdrill.reports.phrases import counted
 from capdrill.reports.summary import Summary, SummaryEntry
@@ -273,7 +274,7 @@ def pin_entries(pins: Sequence[Pin]) -> list[SummaryEntry]:
 def _pin_entry(pin: Pin) -> SummaryEntry:
     details = list(_shortfalls(pin.newer))
     if pin.result is None:
-        agent = phrases.agent_title(pin.timeline.results[-1])
+        agent = series_title(pin.timeline.walked, pin.timeline.results[-1])
         return SummaryEntry("nothing to pin", f"no release of {agent} is known to pass", details)
     setup = ", ".join(filter(None, (pin.result.engine, phrases.setting(pin.result))))
     title = phrases.title(f"{pin.result.full_label} ({setup})", pin.result)

@@ -55,11 +55,6 @@ def title(name: str, target: TargetResult) -> str:
     return " ".join([name, *(f"[{caveat}]" for caveat in caveats(target))])
 
 
-def agent_title(target: TargetResult) -> str:
-    """The title of a target's agent, in whichever version."""
-    return title(f"{lineage_name(target)} ({setting(target)})", target)
-
-
 def lineage_name(target: TargetResult) -> str:
     """A target's label without the version of its agent or of its gateway."""
     gateway = target.through.name if target.through else None
