@@ -239,3 +239,30 @@ def test_a_report_lists_the_pair(capdrill, out, layout):
     assert "not offered" in report
     assert "\x1b" not in report
     assert "surfaces disagree" not in report
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [
+        (["--resume", "1", "--verbose"], []),
+        (
+            ["--continue"],
+            [
+                "The agent's command line has --resume only directly, "
+                "and --continue only through the gateway."
+            ],
+        ),
+    ],
+)
+def test_a_flag_that_a_cli_did_not_get_is_a_parting(flags, says):
+    word = nonce("ask")
+    direct = [
+        (Kind.TURN, {"process": "agent", "prompt": word}),
+        (Kind.START, {"process": "agent", "argv": ["cli", "--resume", "1", word]}),
+    ]
+    through = [
+        sent(prompt(word, 2)),
+        (Kind.TRACE, {"process": "behind-1", "way": "start", "argv": ["cli", "--version"]}),
+        (Kind.TRACE, {"process": "behind-2", "way": "start", "argv": ["cli", *flags, word]}),
+    ]
+    assert said(direct, through) == says

@@ -23,6 +23,7 @@ from capdrill.truth.vocabulary import ACP_SURFACES, DEFAULT_MODE
 
 _HELD_EQUAL = ("id", "surface", "version", "engine", "profile", "platform", "root", "model")
 _DIRECTLY, _THROUGH = "directly", "through the gateway"
+_INITIAL = "initial_mode"
 # The way that a surface other than ACP has for its own.
 _NATIVE = "native"
 # How far a command gets without the client's leave.
@@ -326,7 +327,8 @@ def _modes_to_compare(
         doubts.append("The mode of a new session is not known on both sides.")
     # A side without modes calls its one mode "default", which may be another on the other side.
     if {DEFAULT_MODE} not in (ours, theirs):
-        for mode in sorted(ours & theirs):
+        unnamed = {DEFAULT_MODE} if _INITIAL in through.not_offered else set()
+        for mode in sorted(ours & theirs - unnamed):
             pairs.setdefault((mode, mode), f"In mode {mode}")
     return pairs, doubts
 
@@ -360,6 +362,8 @@ def _first_mode(result: TargetResult, modes: set[str]) -> str | None:
     """The mode of a new session. A grid always has that one, so it may be the only one."""
     if result.initial_mode in modes:
         return result.initial_mode
+    if _INITIAL in result.not_offered and DEFAULT_MODE in modes:
+        return DEFAULT_MODE  # a command line's word for whichever mode that is
     return min(modes) if len(modes) == 1 and result.initial_mode is None else None
 
 

@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import pairwise, takewhile
 
-from capdrill.core.history import NONCE, Event, Kind
+from capdrill.core import jsonlines
+from capdrill.core.history import NONCE, UUID, Event, Kind
 from capdrill.core.jsondata import Json, dig, leaves
 from capdrill.core.untrusted import one_line
 from capdrill.model.dialects import conversation_in
@@ -45,7 +46,17 @@ class RunExchange:
         events = self.events if events is None else events
         if self.is_through:
             return [it for it in events if it.kind is Kind.TRACE and it.data.get("way") == way]
-        return [it for it in events if it.kind is way]
+        kinds = (way, Kind.STDOUT) if way is Kind.FROM_AGENT else (way,)
+        return [it for it in events if it.kind in kinds]
+
+    @property
+    def start(self) -> Event | None:
+        """The start of the agent for this prompt, where each turn has a command line."""
+        if self.is_through:
+            starts = (it for it in self.events if it.data.get("way") == "start")
+        else:
+            starts = (it for it in self.of_kind(Kind.START) if self.events[0].kind is Kind.TURN)
+        return next(starts, None) if self.name == PROMPT else None
 
     def passed_on(self, method: str) -> Event | None:
         door = self.door(Kind.TO_AGENT, self.aftermath)
@@ -88,7 +99,7 @@ class RunExchange:
         answer = [self.answer] if self.answer else []
         lanes = {
             "the client sent": self.of_kind(Kind.TO_AGENT, Kind.TURN),
-            "the agent got": self.door(Kind.TO_AGENT),
+            "the agent got": [*filter(None, [self.start]), *self.door(Kind.TO_AGENT)],
             "the model got": [self.request] if self.request else [],
             "the agent sent": self.door(Kind.FROM_AGENT),
             "the client got": [*self.of_kind(Kind.FROM_AGENT, Kind.TURN_END), *answer],
@@ -142,6 +153,7 @@ def telling(
 
 
 def _exchanges(events: Sequence[Event], is_through: bool) -> list[RunExchange]:
+    events = _without_probes(events)
     starts = [(at, name) for at, event in enumerate(events) if (name := _opens(event))]
     found, next_alike, traced = [], dict[str, int](), _traced_processes(events)
     for (at, name), (end, _) in reversed(list(pairwise([*starts, (len(events), "")]))):
@@ -151,6 +163,14 @@ def _exchanges(events: Sequence[Event], is_through: bool) -> list[RunExchange]:
         found.append(RunExchange(name, own, aftermath, is_through, is_traced))
         next_alike[name] = at
     return [each for each in reversed(found) if each.name not in _HANDSHAKE]
+
+
+def _without_probes(events: Sequence[Event]) -> list[Event]:
+    """A gateway also starts its agent with no input and no prompt, as for --help."""
+    traced = [it for it in events if it.kind is Kind.TRACE]
+    started = {_process(it) for it in traced if it.data["way"] == "start" and not _nonces(it)}
+    probes = started - {_process(it) for it in traced if it.data["way"] == "to_agent"}
+    return [it for it in events if not (it.kind is Kind.TRACE and _process(it) in probes)]
 
 
 def _traced_processes(events: Iterable[Event]) -> set[str]:
@@ -182,6 +202,9 @@ def _differences(direct: RunExchange, through: RunExchange) -> Iterator[str]:
             yield from _unlike(f"The agent's {method}", _marks(direct.events[0]), _marks(passed))
         else:
             yield f"The trace has no {method}, which the agent got in the direct run."
+    # Flags that a gateway only adds are its own way to call the agent, in every turn alike.
+    if direct.start and through.start and _flags(direct.start) - _flags(through.start):
+        yield from _unlike("The agent's command line", _flags(direct.start), _flags(through.start))
     questions = (
         {_method(it) for it in side.of_kind(Kind.FROM_AGENT) if _part(it, "id") is not None} - {""}
         for side in (direct, through)
@@ -232,6 +255,10 @@ def _unlike(what: str, direct: set[str], through: set[str]) -> Iterator[str]:
         yield f"{what} has {', and '.join(only)}."
 
 
+def _flags(start: Event) -> set[str]:
+    return {one_line(word.partition("=")[0], 60) for word in start.data["argv"] if word[:1] == "-"}
+
+
 def _marks(event: Event) -> set[str]:
     """What a message or a request means, without all that differs between any two runs."""
     if _part(event, "error"):
@@ -247,17 +274,27 @@ def _marks(event: Event) -> set[str]:
 
 
 def _brief(event: Event) -> str:
+    if argv := event.data.get("argv"):
+        return one_line(UUID.sub("ID", NONCE.sub("…", " ".join(argv))), 240)
     if event.kind is Kind.MODEL_REQUEST:
         name = "a request"
-    elif "message" in event.data:
-        name = message_parts(event.data["message"])[0]
+    elif message := event.data.get("message") or _printed(event):
+        name = message_parts(message)[0]
     else:
         name = str(event.data.get("ending") or event.data.get("text") or PROMPT)
     if error := _part(event, "error", "message"):
         return one_line(f"{name}: {error}", 160)
     # Streamed updates would each be a line of their own.
-    marks = [] if _part(event, "params", "update") else sorted(_marks(event))
+    is_printed = event.data.get("way") == Kind.FROM_AGENT and _part(event, "type")
+    is_streamed = is_printed or event.kind is Kind.STDOUT or _part(event, "params", "update")
+    marks = [] if is_streamed else sorted(_marks(event))
     return one_line(f"{name}: {', '.join(marks)}" if marks else name, 160)
+
+
+def _printed(event: Event) -> Json:
+    """A line of a CLI's JSON, which a trace would hold as a message."""
+    parsed = jsonlines.parse(event.data["text"]) if event.kind is Kind.STDOUT else None
+    return parsed if isinstance(parsed, dict) else None
 
 
 def _part(event: Event, *path: str) -> Json:
