@@ -59,6 +59,16 @@ def test_a_gateway_that_offers_none_of_the_rows_still_has_a_result(capdrill, tmp
     assert list(entry["not_offered"]) == ["images"]
 
 
+def test_a_prompt_has_the_meta_of_allow_only_while_the_client_allows(capdrill, tmp_path):
+    acp = {"command": ["sh", "gw.sh"], "allow": {"mine/allow": True}}
+    through_entry(
+        capdrill, tmp_path, gateway(tmp_path, 'exec "$AGENT"', acp=acp), "interrupt,images"
+    )
+    (evidence,) = (tmp_path / "out").glob("evidence/*through*")
+    assert "mine/allow" in (evidence / "interrupt/history.jsonl").read_text()
+    assert "mine/allow" not in (evidence / "images/history.jsonl").read_text()
+
+
 def test_a_command_line_needs_no_shim_and_drives_its_agent_over_cli(capdrill, tmp_path):
     rows = "resume,interrupt.ending,restore.mode,images"
     through_entry(capdrill, tmp_path, COMMAND_LINE, rows)

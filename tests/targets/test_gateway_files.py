@@ -35,6 +35,8 @@ def test_every_built_in_gateway_can_stand_before_an_agent():
         (PLAIN.replace("behind: acp", "behind: apc"), "mine.yaml:2: unknown surface 'apc'"),
         (PLAIN + "lacks: [frok]", "Did you mean 'fork'"),
         (PLAIN + "cli: {command: x}", "has one surface"),
+        (PLAIN.replace("{command", "{allow: yes, command"), "expected a prompt's `_meta`"),
+        ("id: a\nbehind: cli\ncli: {command: a, new_session: a new}", "add `resume:`"),
         (PLAIN + "patience: 0", "a number of seconds"),
         (PLAIN + "env: {A: '${agent.comand}'}", "Did you mean 'agent.command'"),
         (PLAIN + "agents: {codex: {enviro: {}}}", "unknown key 'enviro'"),
