@@ -108,12 +108,11 @@ class ReturningClient:
         return None
 
     def _kill_behind(self) -> None:
-        doomed = self._running_behind()
+        doomed, proof = self._running_behind(), Proof("The gateway had no agent running")
         for name in doomed:
             event = self._world.journal.add(Kind.SIGNAL, process=name, signal=signal.SIGKILL.name)
-            self._mishaps.append(Proof(f"{name} got SIGKILL", event.seq))
-        if not doomed:
-            self._mishaps.append(Proof("The gateway had no agent running"))
+            proof = Proof(f"SIGKILL went to {', '.join(doomed)}", event.seq)
+        self._mishaps.append(proof)
         self._world.sandbox.kill([start.data["pid"] for start in doomed.values()])
         if not self._world.wait(lambda: doomed.keys().isdisjoint(self._running_behind())):
             raise Inconclusive("the agent behind the gateway could not be ended alone")
