@@ -3,8 +3,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from capdrill.core.routing import miscounted, strayed
-from capdrill.drill import Can, Ending, Inconclusive, Proof, Turn, observes
+from capdrill.drill import Can, Ending, Inconclusive, Proof, Turn, miscounted, observes, strayed
 
 # A cell depends on its setup alone, so every run takes the same walks.
 SEED = 1

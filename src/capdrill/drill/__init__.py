@@ -3,6 +3,7 @@
 from capdrill.core.errors import Inconclusive, NotUnderstood
 from capdrill.core.model import ReplyFeature, new_signature
 from capdrill.core.observation import Proof
+from capdrill.core.routing import miscounted, strayed
 from capdrill.core.turn import Ending, Turn
 from capdrill.drill.client_events import Shown, judge_usage
 from capdrill.drill.commands import COMMANDS, EVERYDAY, try_commands
@@ -59,9 +60,11 @@ __all__ = [
     "flag",
     "instructions_of",
     "judge_usage",
+    "miscounted",
     "new_signature",
     "observes",
     "once_more",
+    "strayed",
     "text",
     "try_commands",
     "ways",
