@@ -98,7 +98,7 @@ class Walk:
         last = recent[-1]
         names = ", ".join(each.conversation for each in recent)
         says = f"The prompts for {names} each reached their own conversation, once"
-        if not last.turn.remembers_saying(opener(last, self.visits)):
+        if not any(last.turn.remembers_saying(each.turn) for each in self.visits):
             says += ", whose earlier replies came only as text"
         return last.turn.answer.proof(says, last.turn.prompt)
 
