@@ -13,7 +13,7 @@ from capdrill.install.registries import published
 from capdrill.install.spec import Install
 from capdrill.matrix.diff import NOT_APPLICABLE, NOT_OFFERED
 from capdrill.matrix.walked import Walked
-from capdrill.runner.versions.walk import Walk
+from capdrill.runner.versions.walk import ReleaseWalk
 from capdrill.sandbox.cache import InstallFailed, NotPublished, require_cache
 from capdrill.sandbox.machine import die_with_parent
 from capdrill.targets.catalog import find_setup
@@ -51,7 +51,7 @@ class Boundary:
 
 @dataclass(frozen=True)
 class Bisection:
-    walk: Walk
+    walk: ReleaseWalk
     boundary: Boundary
     trials: dict[str, VersionTrial]
 
@@ -60,7 +60,7 @@ def bisect(
     setup: TargetSetup, row: str, good: str, bad: str, out: Path, flags: Sequence[str]
 ) -> Bisection:
     """Any value other than the good version's is bad. `flags` go to each `capdrill run`."""
-    walk = Walk(setup)
+    walk = ReleaseWalk(setup)
     walk.require_releases("--good and --bad")
     for end in (good, bad):
         find_setup(walk.at(end).argument)
@@ -110,7 +110,9 @@ def _versions_between(install: Install, good: str, bad: str) -> list[str]:
     return [ends[0], *(each for each in between if each in found.releases), ends[1]]
 
 
-def _try(walk: Walk, version: str, row: str, out: Path, flags: Sequence[str]) -> VersionTrial:
+def _try(
+    walk: ReleaseWalk, version: str, row: str, out: Path, flags: Sequence[str]
+) -> VersionTrial:
     """The run has a process of its own, because pytest can run only once in each."""
     tried = walk.at(version)
     through = [f"--through={tried.through.argument}"] if tried.through else []

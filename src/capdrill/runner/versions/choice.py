@@ -26,7 +26,7 @@ from capdrill.matrix.store_lists import RegistryListing
 from capdrill.matrix.through import ThroughPair
 from capdrill.runner.job import RunOptions, Task
 from capdrill.runner.results import mark_of
-from capdrill.runner.versions.walk import Walk
+from capdrill.runner.versions.walk import ReleaseWalk
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.folding import drill_of
 from capdrill.truth.records import TargetResult
@@ -186,8 +186,8 @@ class Followed:
     failures: Counter[str] = field(default_factory=Counter)
 
     @property
-    def walk(self) -> Walk:
-        return Walk(self.setup)
+    def walk(self) -> ReleaseWalk:
+        return ReleaseWalk(self.setup)
 
     def timeline(self, runs: Sequence[TargetResult], machine: Mapping[str, Json]) -> Timeline:
         """Of the agent's runs, those of this setup and machine, in the range that is tracked."""

@@ -25,7 +25,7 @@ from capdrill.runner.plan import (
     rows_out_of_reach,
 )
 from capdrill.runner.versions.choice import LONGEST_BACKLOG, DatedRelease, Followed
-from capdrill.runner.versions.walk import Walk
+from capdrill.runner.versions.walk import ReleaseWalk
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
 from capdrill.targets.gateway import behind, find_gateway
 from capdrill.targets.spec import Gateway, TargetSetup
@@ -112,12 +112,12 @@ def _trackable(text: str, gateway: Gateway | None) -> TargetSetup:
         )
     setup = behind(gateway, setup) if gateway else setup
     advice = "Drill it with `capdrill run`, and put that matrix in the store with --add."
-    Walk(setup).require_releases("--since and --until", advice)
+    ReleaseWalk(setup).require_releases("--since and --until", advice)
     return setup
 
 
 def _lists(request: TrackRequest, setup: TargetSetup) -> StoreLists:
-    walked = Walk(setup).walked
+    walked = ReleaseWalk(setup).walked
     return StoreLists(request.store, setup.target.id, setup.surface, _gateway(setup), walked)
 
 
@@ -174,7 +174,7 @@ def _not_offered(request: TrackRequest, setup: TargetSetup) -> dict[str, str]:
 
 def _look_up(request: TrackRequest, setup: TargetSetup) -> tuple[Followed, dict[str, str]]:
     """Returns the target, and the day of each release from the first tracked, where it has one."""
-    walk = Walk(setup).held()
+    walk = ReleaseWalk(setup).held()
     found = published(walk.install)
     known = _lists(request, setup).releases()
     since = _bound("--since", request.since, found) or next(iter(known), None)
@@ -202,7 +202,7 @@ def _look_up(request: TrackRequest, setup: TargetSetup) -> tuple[Followed, dict[
     return followed, {version: found.days.get(version, "") for version in listed}
 
 
-def _days(walk: Walk, versions: Sequence[str], found: Published) -> dict[str, str]:
+def _days(walk: ReleaseWalk, versions: Sequence[str], found: Published) -> dict[str, str]:
     """The days of the agent's releases. One that stays fixed keeps its engine by its day."""
     agent = walk.setup.direct
     if walk.walked is Walked.GATEWAY:
@@ -216,7 +216,7 @@ def _days(walk: Walk, versions: Sequence[str], found: Published) -> dict[str, st
     return days
 
 
-def _listing(request: TrackRequest, walk: Walk, found: Published) -> RegistryListing:
+def _listing(request: TrackRequest, walk: ReleaseWalk, found: Published) -> RegistryListing:
     package = f"{walk.install.registry}:{found.name.partition('[')[0]}"
     stored = _lists(request, walk.setup).listing().package
     if stored and stored != package:
@@ -230,7 +230,7 @@ def _listing(request: TrackRequest, walk: Walk, found: Published) -> RegistryLis
 
 
 def _new_releases(
-    request: TrackRequest, walk: Walk, found: Published, known: Mapping[str, str]
+    request: TrackRequest, walk: ReleaseWalk, found: Published, known: Mapping[str, str]
 ) -> set[str]:
     """The releases that came out last, and those before them that have no run yet.
 

@@ -14,7 +14,7 @@ from capdrill.truth.records import TargetResult
 
 
 @dataclass(frozen=True)
-class Walk:
+class ReleaseWalk:
     setup: TargetSetup
 
     @property
@@ -67,14 +67,14 @@ class Walk:
         """The version at which the agent stays, without any engine."""
         return (self.setup.version or "").partition(",")[0]
 
-    def held(self) -> "Walk":
+    def held(self) -> "ReleaseWalk":
         """The walk with a number for the one that stays fixed. Raises InstallFailed."""
         setup = self.setup
         if self.walked is Walked.GATEWAY:
             _, comma, engine = (setup.version or "").partition(",")
-            return Walk(replace(setup, version=f"{_number(setup)}{comma}{engine}"))
+            return ReleaseWalk(replace(setup, version=f"{_number(setup)}{comma}{engine}"))
         if setup.through and setup.through.setup.install:
-            return Walk(_with_gateway_at(setup, _number(setup.through.setup)))
+            return ReleaseWalk(_with_gateway_at(setup, _number(setup.through.setup)))
         return self
 
 
