@@ -30,11 +30,13 @@ const PROVIDERS = {
   },
 };
 const DEFAULT = "default";
+// The largest page of a job's output.
+const WHOLE = 2_000_000;
 
 const [entry, command] = process.argv.slice(2);
 const cli = basename(command);
 const provider = PROVIDERS[cli];
-if (!provider) throw new Error(`this shim drives ${Object.keys(PROVIDERS).join(" and ")}, not ${cli}`);
+if (!provider) throw new Error(`this shim drives only ${Object.keys(PROVIDERS)}, not ${cli}`);
 
 const gateway = spawn(process.execPath, [entry], { stdio: ["pipe", "pipe", "inherit"] });
 const ended = once(gateway, "exit").then(([status]) => process.exit(status ?? 1));
@@ -56,7 +58,8 @@ async function call(method, params) {
 }
 
 async function tool(name, values) {
-  const { isError, content, structuredContent } = await call("tools/call", { name, arguments: values });
+  const answer = await call("tools/call", { name, arguments: values });
+  const { isError, content, structuredContent } = answer;
   if (isError) throw new GatewayError({ message: content[0].text });
   return structuredContent ?? JSON.parse(content[0].text);
 }
@@ -88,17 +91,17 @@ function saved({ data }) {
 }
 
 /** The tool that takes this turn, and its arguments. */
-function requestFor(session, { sessionId, prompt, _meta }) {
+function requestFor({ cwd, mode, model, isNew, parent }, { sessionId, prompt, _meta }) {
   const blocks = Object.groupBy(prompt, (block) => block.type);
   const request = {
     prompt: blocks.text.map((block) => block.text).join("\n"),
     images: blocks.image?.map(saved),
-    workingDir: session.cwd,
-    model: session.model,
-    ...(session.mode === DEFAULT ? _meta?.allow && provider.allow : { [provider.modeKey]: session.mode }),
-    ...(session.isNew ? provider.opening(sessionId) : { sessionId: nativeId(session.parent ?? sessionId) }),
+    workingDir: cwd,
+    model,
+    ...(mode === DEFAULT ? _meta?.allow && provider.allow : { [provider.modeKey]: mode }),
+    ...(isNew ? provider.opening(sessionId) : { sessionId: nativeId(parent ?? sessionId) }),
   };
-  return session.parent ? provider.fork(request) : [`${cli}_request_async`, request];
+  return parent ? provider.fork(request) : [`${cli}_request_async`, request];
 }
 
 async function resultOf(jobId) {
@@ -107,7 +110,7 @@ async function resultOf(jobId) {
     const afterProgressSeq = job?.progress.nextAfterSeq;
     ({ job } = await tool("llm_job_watch", { jobId, afterProgressSeq }));
   } while (["queued", "running"].includes(job.status));
-  return tool("llm_job_result", { jobId });
+  return tool("llm_job_result", { jobId, maxChars: WHOLE });
 }
 
 async function takeTurn(params) {
@@ -120,12 +123,14 @@ async function takeTurn(params) {
   Object.assign(session, { isNew: false, parent: undefined, job });
   const jobId = await job;
   const { result, parsed } = jobId ? await resultOf(jobId) : { result: asResult(await started) };
-  if (isFirst && result.providerSessionId) writeFileSync(noteOf(sessionId), result.providerSessionId);
+  const { status, exitCode, providerSessionId } = result;
+  if (isFirst && providerSessionId) writeFileSync(noteOf(sessionId), providerSessionId);
   const content = { type: "text", text: parsed?.text ?? result.stdout };
   sendUpdate(sessionId, { sessionUpdate: "agent_message_chunk", content });
-  if (result.status === "canceled") return { stopReason: "cancelled" };
-  if (result.status === "completed") return { stopReason: "end_turn" };
-  throw new GatewayError({ message: [result.error, result.stderr, content.text].join(" ").trim() });
+  if (status === "canceled") return { stopReason: "cancelled" };
+  if (status === "completed") return { stopReason: "end_turn" };
+  const said = [result.error, result.stderr, content.text].join(" ").trim();
+  throw new GatewayError({ message: `job ${status}, exit code ${exitCode}: ${said}` });
 }
 
 function asResult({ response, codexSessionId }) {
