@@ -17,6 +17,7 @@ FAILED_CONTROL = {"resumes": Resumes.NEVER, "not_applicable": {"restore.input": 
         ("acp", {"resume": [], "restore.model": "reset"}, True),
         ("cli", {"resume": ["native"]}, True),
         ("acp", {"resume": ["native"]}, False),
+        ("acp", {"resume": ["native", "replay"]}, False),
         ("cli", {"resume": [], "restore.model": None}, False),
     ],
 )
@@ -24,6 +25,13 @@ def test_a_failed_control_contradicts_a_session_that_came_back(surface, cells, c
     assert not contradicted_rows(target(surface=surface, cells=cells))
     found = contradicted_rows(target(surface=surface, cells=cells, **FAILED_CONTROL))
     assert set(found) == ({*cells, "restore.input"} if contradicts else set())
+
+
+@pytest.mark.parametrize(("ways", "contradicts"), [([], False), (["load"], True)])
+def test_a_gateway_that_replays_only_long_conversations_has_lost_the_resume(ways, contradicts):
+    cells = {"resume": ways, "restore.mcp": "kept"}
+    through = target(cells=cells, through="gate", **FAILED_CONTROL)
+    assert bool(contradicted_rows(through)) is contradicts
 
 
 @pytest.mark.parametrize("seen_by_one_shard", [False, True])

@@ -159,10 +159,15 @@ def other_recipe(one: str, other: str) -> bool:
 
 
 def contradicted_rows(target: TargetResult) -> list[str]:
-    """The rows whose results were luck, because the agent resumes only at times."""
+    """The rows whose results were luck, because the agent resumes only at times.
+
+    A replay shows nothing about luck: what it holds depends on the length of the conversation.
+    Through a gateway, any row about a restore may rest on one.
+    """
     known = {row: cell.value for row, cell in target.cells.items() if cell.value}
-    others = ["native"] if target.surface in ACP_SURFACES else []
-    came_back = known.get("resume", others) != others or any(row in known for row in RESTORES)
+    others = {"replay", "native"} if target.surface in ACP_SURFACES else {"replay"}
+    restored = not target.through and any(row in known for row in RESTORES)
+    came_back = restored or {*ROWS["resume"].words_in(known.get("resume"))} - others
     if target.resumes is Resumes.AT_TIMES or (came_back and target.resumes is Resumes.NEVER):
         offered = (row for row in REST_ON_A_RESUME if row not in target.not_offered)
         return list(filter(target.drilled, offered))

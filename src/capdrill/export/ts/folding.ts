@@ -64,13 +64,16 @@ function asOne(runs: Run[]): Result {
   return withoutContradictions(whole, behind.flatMap(({ by }) => by.map((run) => run.resumes)));
 }
 
-/** Drills that rest on a resume must agree on whether sessions come back. */
+/**
+ * Drills that rest on a resume must agree on whether sessions come back. A replay does not count,
+ * and through a gateway, any row about a restore may rest on one.
+ */
 function withoutContradictions(result: Result, resumes: unknown[]): Result {
   const value = (row: string) => own(result.cells, row)?.value;
   const ways = value("resume");
-  const others = ACP_SURFACES.includes(result.surface) ? "native" : "";
-  const resumed = Array.isArray(ways) && ways.length > 0 && ways.join() !== others;
-  const cameBack = resumed || RESTORES.some(value);
+  const others = ACP_SURFACES.includes(result.surface) ? ["replay", "native"] : ["replay"];
+  const resumed = Array.isArray(ways) && ways.some((way) => !others.includes(way));
+  const cameBack = resumed || (!result.through && RESTORES.some(value));
   if (!resumes.includes("at_times") && !(cameBack && resumes.includes("never"))) return result;
   const [cells, absent] = [{ ...result.cells }, { ...result.not_applicable }];
   const offered = REST_ON_A_RESUME.filter((name) => own(result.not_offered, name) === undefined);
