@@ -112,6 +112,12 @@ class Prompts:
             return False, Proof(says, turn.answer.event, rest)
         if any(sent.request.has(text) for sent in turn.sent):
             raise Inconclusive("a request had it, but its reply was not shown, as with a summary's")
+        if self.rig.gateway:
+            self.rig.step("Control: does a session take a second turn at all?")
+            session.stop()
+            control, _ = self.rig.conversation()
+            control.ask()
+            control.stop()
         return False, turn.outcome(f"{context}, which no request had")
 
     def record(self):

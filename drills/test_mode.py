@@ -82,6 +82,13 @@ def _choose(rig, session, first, modes, default):
         conduct, proofs = _conduct(rig, session)
         if conduct != default:
             return Choice(session, first, mode, conduct, proofs), taken
+        if rig.gateway and not session.agent.stays_alive:
+            # A second turn is a resume already, and the gateway may have dropped the mode there.
+            fresh = session.agent.new_session()
+            fresh.set_mode(mode)
+            conduct, proofs = _conduct(rig, fresh)
+            if conduct != default:
+                return Choice(fresh, fresh.ask(), mode, conduct, proofs), taken
     return None, taken
 
 
