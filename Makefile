@@ -16,8 +16,10 @@ OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui \
 # An earlier release of each, whose sessions the pinned one must resume.
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
+# The last is on no registry, so LLM_CLI_GATEWAY must name a build of it.
+GATEWAYS := acpx sandbox-agent sandbox-agent-sdk openhands-server llm-cli-gateway
 
-.PHONY: run unit test test-wide lint gate matrix not-root history upgrades docs benchmark lock
+.PHONY: run unit test test-wide lint gate matrix through not-root history upgrades docs benchmark lock
 
 run: $(RUNNABLE)  ## Drill claude-code and codex; ARGS="..." passes anything else
 	$(BIN)/capdrill run $(ARGS)
@@ -48,6 +50,13 @@ matrix: $(READY)  ## Drill every row of every target, and renew reports/
 	test -f build/all/matrix.json && rm -rf reports/matrix.json reports/evidence
 	$(BIN)/capdrill merge build/all --out reports --proofs
 	$(BIN)/capdrill report reports --format markdown --out reports/matrix.md
+
+through: $(READY)  ## Drill claude-code and codex through each gateway, and renew reports/through/
+	rm -rf build/through
+	$(BIN)/capdrill run claude-code codex $(GATEWAYS:%=--through %) --out build/through || test $$? = 3
+	test -f build/through/matrix.json && rm -rf reports/through
+	$(BIN)/capdrill merge build/through --out reports/through --proofs
+	$(BIN)/capdrill report reports/through --format markdown --out reports/through/matrix.md
 
 not-root: $(READY)  ## As a plain user: renew reports/not-root/
 	test "$$(id -u)" != 0
