@@ -28,7 +28,10 @@ def test_events_and_usage(rig):
             break
     if not (shown := max(tries, key=len)):
         raise Inconclusive("in no mode did a turn reach its last reply")
-    proofs = (proof or Proof(f"Nothing showed {kind}") for kind, proof in shown.items())
+    end = rig.last_turn.event
+    proofs = (
+        it or Proof(f"By the turn's end, nothing showed {kind}", end) for kind, it in shown.items()
+    )
     untried = [kind for kind in KINDS if kind not in shown]
     seen = [kind for kind in shown if shown[kind]]
     reason = (

@@ -29,7 +29,8 @@ def test_interrupt(rig):
     rig.pause(0.5)
     turn = running.finish(patience=0)
 
-    on_disk = [rig.file_proof("The reply's command", marker)] if step.run else []
+    says = f"The reply's command {'ran' if marker.exists() else 'did not run'}"
+    on_disk = [rig.file_proof(says, marker)] if step.run else []
     seen = turn, in_time, marker.exists()
     rig.record(*judge(*seen), *on_disk, row="interrupt")
     rig.record(*judge_ending(*seen), *on_disk, row="interrupt.ending")

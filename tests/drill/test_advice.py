@@ -26,6 +26,7 @@ def installed(tmp_path, monkeypatch):
         ),
         ("No module named 'acp.old'", "agent-client-protocol 0.9.1 failed: pin"),
         ("The requested module '@acme/sdk/x' does not provide", "@acme/sdk 4.0.0 failed: pin"),
+        ("Cannot find package '@acme/sdk' imported from /gw/shim.mjs", "pass ${install} in"),
         ("ModuleNotFoundError: No module named 'yaml'", "yaml failed: add the package"),
         ("Cannot find module '@acme/cli-linux-x64/bin'", "@acme/cli-linux-x64, is missing"),
         (

@@ -18,7 +18,8 @@ class Proof:
     part: tuple[str, ...] = ()
 
     def about(self, context: str) -> "Proof":
-        return replace(self, says=f"{context}: {self.says[:1].lower()}{self.says[1:]}")
+        says = self.says if self.says[1:2].isupper() else self.says[:1].lower() + self.says[1:]
+        return replace(self, says=f"{context}: {says}")
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ _ENDINGS = {
     Ending.COMPLETED: "the turn ended normally",
     Ending.CANCELLED: "the turn ended as cancelled",
     Ending.ERROR: "the agent answered with an error",
-    Ending.UNSUPPORTED: "the agent does not have that method",
+    Ending.UNSUPPORTED: "that method is not offered",
     Ending.NOT_UNDERSTOOD: "the agent did not understand how it was called",
     Ending.SILENT: "the agent stayed silent past the deadline",
     Ending.CRASHED: "the agent's process ended",

@@ -123,7 +123,13 @@ def _for_cause(seen: str, installed: Installed) -> str:
 
 
 def _for_import(module: str, installed: Installed, is_there: bool) -> str:
-    if provider := installed.package_of(module):
+    provider = installed.package_of(module)
+    if provider and not is_there and provider.split()[0] == module:
+        return (
+            f"{module} is installed, but a script outside the install does not find it by itself: "
+            "pass ${install} in `command:`, and import it from there"
+        )
+    if provider:
         return f"An import from {provider} failed: pin another version of that under `install:`"
     if is_there:
         return f"An import from {module} failed: it needs another version of that"

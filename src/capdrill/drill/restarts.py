@@ -102,16 +102,16 @@ class ReturningClient:
         self._world.wait(lambda: running.ended)
         if (turn := running.so_far()).ending is Ending.COMPLETED:
             return running.finish()
-        self._mishaps.append(
-            Proof(f"A prompt failed, so the client {remedy}", turn.event, turn.error)
-        )
+        how = "got no answer at all" if turn.ending is Ending.SILENT else "failed"
+        says = f"A prompt {how}, so the client {remedy}"
+        self._mishaps.append(Proof(says, turn.event, turn.error))
         return None
 
     def _kill_behind(self) -> None:
         doomed, proof = self._running_behind(), Proof("The gateway had no agent running")
         for name in doomed:
             event = self._world.journal.add(Kind.SIGNAL, process=name, signal=signal.SIGKILL.name)
-            proof = Proof(f"SIGKILL went to {', '.join(doomed)}", event.seq)
+            proof = Proof(f"SIGKILL went to the agent ({', '.join(doomed)})", event.seq)
         self._mishaps.append(proof)
         self._world.sandbox.kill([start.data["pid"] for start in doomed.values()])
         if not self._world.wait(lambda: doomed.keys().isdisjoint(self._running_behind())):

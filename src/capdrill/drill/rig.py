@@ -187,6 +187,10 @@ class Rig(Findings, Controls):
         """All that the model has been sent, in turns and between them."""
         return tuple(self.world.script.sent)
 
+    @property
+    def last_turn(self) -> Turn | None:
+        return self.world.log.last_turn
+
     def answer_with_summaries(self) -> None:
         """From now on, every plain reply also passes for a summary."""
         self.world.script.summarises = True
@@ -276,7 +280,7 @@ class Rig(Findings, Controls):
             yield
 
     def _default_proofs(self) -> tuple[Proof, ...]:
-        turn = self.world.log.last_turn
+        turn = self.last_turn
         return (turn.proof("In the last turn", turn.prompt, "its prompt"),) if turn else ()
 
     def _require(self, feature: Can) -> None:

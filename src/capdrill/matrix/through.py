@@ -262,7 +262,8 @@ def _made_up_for(row: Row, lost: set[str], gained: set[str]) -> bool:
 
 
 def _told(row: Row, lead: str, ways: set[str]) -> list[str]:
-    return [f"{lead}: {row.clause(way) or f'`{way}` works'}." for way in sorted(ways)]
+    clauses = [row.clause(way) or f"`{way}` works" for way in sorted(ways)]
+    return [f"{lead}: {'; '.join(clauses)}."] if clauses else []
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -21,6 +21,7 @@ from capdrill.reports.through import verdict_json
 from capdrill.truth.records import Cell
 
 MOST_LINES = 6
+_SHIM = "The trace sees a shim and its gateway as one, so check that the shim passes this on."
 _LANE_WIDTH = 16
 _WIDTHS = [_LANE_WIDTH, *[(WIDTH - _LANE_WIDTH - 3 * GAP) // 2] * 2]
 
@@ -102,8 +103,7 @@ class SideBySide:
         ours, theirs = ([*dict.fromkeys(it.says for it in side)] for side in self.proofs)
         if ours or theirs:
             yield from section("What each run concluded", _columns({"its proof": (ours, theirs)}))
-        if remark:
-            yield from ("", *wrap(remark))
+        yield from ("", *wrap(f"{remark} {_SHIM}".strip()))
 
     def to_json(self) -> dict[str, Json]:
         shown, remark = self.points

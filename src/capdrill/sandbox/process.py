@@ -17,9 +17,9 @@ from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.sandbox import Sandbox
 
 WRITE_SECONDS = 30
-# Logs are evidence only up to a point. The last lines are always kept for a diagnosis.
 # The name of a gateway's process begins so.
 GATEWAY = "gateway"
+# Logs are evidence only up to a point. The last lines are always kept for a diagnosis.
 STDERR_EVENTS = 200
 STDERR_TAIL = 4000
 
