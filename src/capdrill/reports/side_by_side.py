@@ -21,7 +21,7 @@ from capdrill.reports.through import verdict_json
 from capdrill.truth.records import Cell
 
 MOST_LINES = 6
-_SHIM = "The trace sees a shim and its gateway as one, so check that the shim passes this on."
+_SHIM = "The trace sees a gateway and its shim as one. If you wrote a shim, rule that out first."
 _LANE_WIDTH = 16
 _WIDTHS = [_LANE_WIDTH, *[(WIDTH - _LANE_WIDTH - 3 * GAP) // 2] * 2]
 

@@ -18,6 +18,8 @@ const PROVIDERS = {
     allow: { allowedTools: ["Bash"] },
     // The caller names a new conversation.
     opening: (sessionId) => ({ sessionId, createNewSession: true }),
+    // An id alone would ask for a new conversation under that id.
+    goingOn: (sessionId) => ({ sessionId, continueSession: true }),
     fork: (request) => ["claude_request_async", { ...request, forkSession: true }],
   },
   codex: {
@@ -26,6 +28,7 @@ const PROVIDERS = {
     model: "other-model",
     allow: { configOverrides: { sandbox_mode: "workspace-write" } },
     opening: () => ({ createNewSession: true }),
+    goingOn: (sessionId) => ({ sessionId }),
     fork: (request) => ["codex_fork_session", request],
   },
 };
@@ -99,7 +102,7 @@ function requestFor({ cwd, mode, model, isNew, parent }, { sessionId, prompt, _m
     workingDir: cwd,
     model,
     ...(mode === DEFAULT ? _meta?.allow && provider.allow : { [provider.modeKey]: mode }),
-    ...(isNew ? provider.opening(sessionId) : { sessionId: nativeId(parent ?? sessionId) }),
+    ...(isNew ? provider.opening(sessionId) : provider.goingOn(nativeId(parent ?? sessionId))),
   };
   return parent ? provider.fork(request) : [`${cli}_request_async`, request];
 }
