@@ -40,6 +40,7 @@ class ServerConversation:
         self.name, self.error, self._streamed = name, "", False
         self._sent: list[asyncio.Future[str]] = []
         self._running: list[asyncio.Future[str]] = []
+        self.latest: asyncio.Future[str] | None = None
 
     async def follow(self, url: str) -> None:
         events = await websockets.connect(url, max_size=None, ping_interval=None)
@@ -60,6 +61,11 @@ class ServerConversation:
     def next_ending(self) -> asyncio.Future[str]:
         self.error, self._streamed = "", False
         self._sent.append(ending := asyncio.Future[str]())
+        self.latest = ending
+        return ending
+
+    def end_of_run(self) -> asyncio.Future[str]:
+        self._running.append(ending := asyncio.Future[str]())
         return ending
 
     def update(self, kind: str, **fields: Any) -> None:
@@ -193,11 +199,21 @@ class OpenHandsShim:
         ending = conversation.next_ending()
         body = {"role": "user", "run": True, "content": list(map(content_of, params["prompt"]))}
         await self._call("POST", f"/{conversation.name}/events", json=body)
-        if (state := await ending) not in STOP_REASONS:
+        state = await ending
+        while True:
+            later, info = (
+                conversation.end_of_run(),
+                await self._call("GET", f"/{conversation.name}"),
+            )
+            # It may first finish an older message, and then go straight on to this one.
+            goes_on = state == "finished" and info["execution_status"] == "running"
+            if not (goes_on and conversation.latest is ending):
+                break
+            state = await later
+        if state not in STOP_REASONS:
             await asyncio.sleep(ERROR_LAG_SECONDS)
             raise ServerRefusal(conversation.error or f"the conversation is {state}")
         # The agent starts at the first prompt, so only now are its models known.
-        info = await self._call("GET", f"/{conversation.name}")
         conversation.update("config_option_update", configOptions=model_options(info))
         return {"stopReason": STOP_REASONS[state], "usage": last_usage(info)}
 
