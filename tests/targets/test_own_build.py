@@ -6,7 +6,7 @@ import pytest
 
 from capdrill.core.errors import InputError
 from capdrill.targets.gateway import find_gateway
-from capdrill.targets.local import build_version, files_named
+from capdrill.targets.local import build_version, files_named, folders_from_environment
 
 
 @pytest.fixture
@@ -26,6 +26,10 @@ def test_the_build_is_found_and_mounted(setup, build):
     found = files_named(setup)
     assert str(build / "dist/index.js") in dict(found.located).values()
     assert build / "dist" in found.mounts
+
+
+def test_the_evidence_calls_the_build_by_its_variable(setup, build):
+    assert folders_from_environment(setup) == [(build, "${env.LLM_CLI_GATEWAY}")]
 
 
 @pytest.mark.parametrize(

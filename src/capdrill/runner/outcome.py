@@ -35,6 +35,7 @@ from capdrill.runner.job import RunOptions, Task, run_arguments
 from capdrill.sandbox.cache import cache_dir
 from capdrill.sandbox.isolation import Isolation
 from capdrill.targets.catalog import find_setup
+from capdrill.targets.local import folders_from_environment
 from capdrill.targets.spec import InstalledTarget
 
 FLOOD_BYTES = 4 * MIB
@@ -105,6 +106,7 @@ def outcome_of(task: Task, drill: Drill, rig: Rig, options: RunOptions) -> TaskO
         (installed.folder, "${install}"),
         *((source.parent, "${here}") for source in rig.setup.target.sources),
         *_places_of(rig.gateway),
+        *folders_from_environment(rig.setup),
         *([] if drill.built_in else [(drill.file.parent, "${drills}")]),
     ]
     scrub = Scrubber(task.target, options.swap_with, places=places)
@@ -142,7 +144,8 @@ def _places_of(gateway: InstalledTarget | None) -> list[tuple[Path | None, str]]
     if not gateway:
         return []
     folders = [gateway.installed.folder, *(file.parent for file in gateway.setup.target.sources)]
-    return [(folder, "${gateway}") for folder in folders]
+    named = folders_from_environment(gateway.setup)
+    return [*named, *((folder, "${gateway}") for folder in folders)]
 
 
 def _observations(task: Task, drill: Drill, rig: Rig) -> list[Observation]:

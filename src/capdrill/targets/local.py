@@ -121,6 +121,14 @@ def build_version(setup: TargetSetup) -> str:
     return UNKNOWN_VERSION
 
 
+def folders_from_environment(setup: TargetSetup) -> list[tuple[Path, str]]:
+    """The folder behind each ${env.NAME} of its commands, with that name for it."""
+    names = {name for command in _commands(setup) for word in command for name in names_in(word)}
+    own = (name for name in sorted(names) if name.startswith(FROM_ENVIRONMENT))
+    values = {name: os.environ.get(name.removeprefix(FROM_ENVIRONMENT)) for name in own}
+    return [(typed_path(it).absolute(), f"${{{name}}}") for name, it in values.items() if it]
+
+
 def _path_in(word: str, here: Path, setup: TargetSetup) -> Path:
     """A word with ${env.NAME} must name a file, so that nothing else of the user's gets in."""
     variables = {
