@@ -6,4 +6,6 @@ acp:
   # Node 22.18 and later run TypeScript as it is.
   command: [node, shim.mts, "${agent.command}"]
 # What the gateway gives no way to ask for. It is never counted as lost.
-lacks: [load, resume, fork, list, images, attach, mcp, modes, models, permissions, initial_mode, usage, events]
+lacks:
+  [load, resume, fork, list, images, attach, mcp, modes, models, effort, permissions, initial_mode,
+   usage, usage.cached, events]

@@ -60,12 +60,13 @@ class Trace:
             "agent.command": agent.sandbox.inside(self._executable(setup)),
             "agent.id": setup.target.id,
         }
-        config = Config(env=literal, client=agent.config.client).overlaid(own.config)
+        servers = {name: agent.program(words) for name, words in agent.config.mcp_servers.items()}
+        config = Config(env=literal, client=agent.config.client, mcp_servers=servers)
         names = (name.replace("agent", GATEWAY) for name in agent.names)
         return replace(
             agent,
             installed=installed,
-            config=config,
+            config=config.overlaid(own.config),
             places={**agent.places, **places},
             names=names,
             drives_a_cli=isinstance(setup.launch, Cli),

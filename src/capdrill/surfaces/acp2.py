@@ -54,7 +54,7 @@ class Acp2Driver(AcpDriver):
     session_type = Acp2Session
 
     def _greeting(self) -> Json:
-        return {"protocolVersion": 2, "info": CLIENT, "capabilities": {}}
+        return {"protocolVersion": 2, "info": CLIENT, "capabilities": self._forms()}
 
 
 class Acp2(Acp):

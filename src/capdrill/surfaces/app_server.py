@@ -20,6 +20,7 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import Peer, Request
 from capdrill.surfaces.kit import Can, Fields, Surface
+from capdrill.surfaces.kit.config import QUESTIONS
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.keys import read_command, read_objects
 from capdrill.surfaces.kit.session import (
@@ -119,15 +120,25 @@ class AppServerDriver(Driver):
     def stray_output(self) -> list[tuple[int, str]]:
         return self.lines_outside_protocol()
 
-    def models(self, server: Peer) -> list[str]:
+    def models(self, server: Peer) -> dict[str, list[str]]:
+        """Each model, with its levels of effort."""
         listed = objects(dig(self._require(server, self._ask(server, "model/list", {})), "data"))
-        return [model["model"] for model in listed if isinstance(model.get("model"), str)]
+        return {
+            model["model"]: [
+                str(level.get("reasoningEffort"))
+                for level in objects(model.get("supportedReasoningEfforts"))
+            ]
+            for model in listed
+            if isinstance(model.get("model"), str)
+        }
 
     def _open(self, method: str, folder: Path, /, **params: Json) -> Session:
         server = self._server_in(folder)
         for each in self.mcp_servers:
             given = {"url": each.url} if each.url else each.program
             params.setdefault("config", {})[f"mcp_servers.{each.name}"] = given
+        if self.system_text:
+            params["developerInstructions"] = self.system_text
         call = self._ask(server, method, params)
         if "threadId" in params and call.error is not None:
             assert call.answer
@@ -149,7 +160,9 @@ class AppServerDriver(Driver):
                 bare=True,
             )
             self.processes.append(server.process)
-            greeting = {"clientInfo": {"name": "capdrill", "version": __version__}}
+            greeting: Json = {"clientInfo": {"name": "capdrill", "version": __version__}}
+            if QUESTIONS in context.config.client:
+                greeting["capabilities"] = {"experimentalApi": True}
             self._require(server, self._ask(server, "initialize", greeting))
             server.notify("initialized", {})
         return self._servers[cwd]
@@ -191,6 +204,9 @@ class AppServerDriver(Driver):
                 return {"permissions": dig(params, "permissions") if self.allowing else {}}
             case "mcpServer/elicitation/request":
                 return {"action": word}
+            case "item/tool/requestUserInput" if self.user_answer:
+                asked = (str(each.get("id")) for each in objects(dig(params, "questions")))
+                return {"answers": {name: {"answers": [self.user_answer]} for name in asked}}
         return None
 
     def _grant(self, params: Json) -> Json:
@@ -214,11 +230,14 @@ class ThreadSession(Session):
         # By turn: its inputs, and its end, which may overtake the answer that names the turn.
         self._inputs: dict[str, list[Delivery]] = defaultdict(list)
         self._ends: dict[str, tuple[Ending, str, int]] = {}
+        self._compacting: list[Delivery] = []
         self._modes = dict(driver.launch.modes or MODES)
         self._note_mode(dig(opened, "sandbox"), dig(opened, "approvalPolicy"))
-        known = dict.fromkeys([*driver.launch.models, *driver.models(server)])
-        self.model = str(dig(opened, "model") or "")
+        listed = driver.models(server)
+        self.model = self.told_model = str(dig(opened, "model") or "")
+        known = dict.fromkeys([*driver.launch.models, *listed])
         self.other_models = [model for model in known if model != self.model]
+        self.efforts = listed.get(self.model, ())
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         items: list[Json] = [{"type": "text", "text": text}]
@@ -247,6 +266,25 @@ class ThreadSession(Session):
     def set_model(self, model: str) -> None:
         self._chosen["model"] = model
 
+    def set_effort(self, level: str) -> None:
+        self._chosen["effort"] = level
+
+    def start_planning(self) -> bool:
+        self._chosen["collaborationMode"] = {"mode": "plan", "settings": {"model": self.model}}
+        return True
+
+    def compact(self) -> Delivery:
+        """The answer names no turn, so the next one to end is the compaction."""
+
+        def answered(call: Request) -> None:
+            if not call.succeeded:
+                ending = Ending.UNSUPPORTED if is_misunderstood(call) else Ending.ERROR
+                end_all(self._compacting, ending, call.complaint)
+
+        self._compacting.append(delivery := Delivery())
+        self._server.begin("thread/compact/start", {"threadId": self.id}, answered)
+        return delivery
+
     def notified(self, method: str, params: Json, event: Event) -> None:
         turn = dig(params, "turn")
         if method == "item/agentMessage/delta":
@@ -263,14 +301,16 @@ class ThreadSession(Session):
             error = one_line(str(dig(turn, "error", "message") or ""), 300)
             end = self._ends[name := str(dig(turn, "id"))] = ending, error, event.seq
             end_all(self._inputs[name], *end)
+            end_all(self._compacting, *end)
 
     def _running_turn(self) -> str:
-        """Its request can reach the model before the answer that names the turn is read."""
+        """A turn can be addressed once it has started, which may be before its answer or after."""
 
-        def is_named() -> bool:
-            return not self._unanswered or self._turn_id not in ("", *self._ends)
+        def is_settled() -> bool:
+            is_idle = not (self._unanswered or any(list(self._inputs.values())))
+            return is_idle or self._turn_id not in ("", *self._ends)
 
-        self._driver.context.journal.wait(is_named, self._driver.context.patience)
+        self._driver.context.journal.wait(is_settled, self._driver.context.patience)
         return self._turn_id
 
     def _deliver(self, method: str, **params: Json) -> Delivery:
@@ -286,8 +326,6 @@ class ThreadSession(Session):
                 delivery.end(*self._ends[name])
             else:
                 self._inputs[name].append(delivery)
-                if not self._inputs[self._turn_id]:
-                    self._turn_id = name
             self._unanswered.discard(id(delivery))
 
         self._unanswered.add(id(delivery := Delivery()))

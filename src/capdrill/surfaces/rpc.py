@@ -4,7 +4,7 @@ import glob
 import itertools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +19,7 @@ from capdrill.surfaces.kit.channel import Channel, or_refused
 from capdrill.surfaces.kit.config import Argv
 from capdrill.surfaces.kit.keys import read_command
 from capdrill.surfaces.kit.session import Delivery, Driver, Image, Session, SwitchRefused, end_all
-from capdrill.surfaces.kit.surface import LONG_LIVED
+from capdrill.surfaces.kit.surface import LONG_LIVED, NOT_IN_RECIPE
 
 # These tell of progress, and never of a question or of a run's end.
 _NOTICES = re.compile(
@@ -38,13 +38,16 @@ _ENDINGS = {
 @dataclass(frozen=True)
 class Rpc(Surface):
     resume: Argv = ("--session", "${id}")
+    system_prompt: Argv = field(
+        default=("--append-system-prompt", "${system_prompt}"), metadata=NOT_IN_RECIPE
+    )
 
-    KEYS = ("resume",)
+    KEYS = ("resume", "system_prompt")
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        resume = read_argv(fields["resume"]) if "resume" in fields else cls.resume
-        return cls(read_command(fields), resume)
+        flags = {key: read_argv(fields[key]) for key in cls.KEYS if key in fields}
+        return cls(read_command(fields), **flags)
 
     def features(self) -> set[Can]:
         return {*LONG_LIVED, Can.USE_VENDOR_CLI}
@@ -88,19 +91,22 @@ class RpcSession(Session):
         self._taken: list[Delivery] = []
         self._last_reply: Json = None
         self._settles, self._runs = False, 0
+        opening += driver.launch.system_prompt if driver.system_text else ()
         self._channel = Channel(
             driver, driver.launch.command, cwd, opening, named, self._receive, self._exited
         )
         current = self._read_state().get("model")
         models = objects(dig(self._call("get_available_models"), "data", "models"))
-        self.model = _name(current)
+        self.model = self.told_model = _name(current)
+        self.efforts = ("low", "medium", "high") if dig(current, "reasoning") else ()
         self.other_models = [name for name in map(_name, models) if name != self.model]
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
-        if not image:
-            return self._deliver("prompt", message=text)
-        picture = {"type": "image", "data": image.base64, "mimeType": "image/png"}
-        return self._deliver("prompt", message=text, images=[picture])
+        # During a run, it refuses a prompt that does not say when it is to be taken.
+        fields: dict[str, Json] = {"message": text, "streamingBehavior": "followUp"}
+        if image:
+            fields["images"] = [{"type": "image", "data": image.base64, "mimeType": "image/png"}]
+        return self._deliver("prompt", **fields)
 
     def steer(self, text: str) -> Delivery:
         return self._deliver("steer", message=text)
@@ -114,9 +120,23 @@ class RpcSession(Session):
 
     def set_model(self, model: str) -> None:
         provider, _, name = model.partition("/")
-        response = self._call("set_model", provider=provider, modelId=name)
-        if response.get("success") is not True:
-            raise SwitchRefused(f"the agent would not switch to {model!r}: {_complaint(response)}")
+        self._switch(model, "set_model", provider=provider, modelId=name)
+
+    def set_effort(self, level: str) -> None:
+        self._switch(level, "set_thinking_level", level=level)
+
+    def _switch(self, choice: str, command: str, **fields: Json) -> None:
+        if (response := self._call(command, **fields)).get("success") is not True:
+            raise SwitchRefused(f"the agent would not switch to {choice!r}: {_complaint(response)}")
+
+    def compact(self) -> Delivery:
+        def answered(response: dict[str, Json], event: Event) -> None:
+            ending = Ending.COMPLETED if response.get("success") is True else Ending.ERROR
+            delivery.end(ending, _complaint(response), event.seq)
+
+        self._sent.append(delivery := Delivery())
+        self._begin("compact", answered)
+        return delivery
 
     def cloned(self) -> Session:
         response = self._call("clone")

@@ -100,11 +100,14 @@ class StreamJsonSession(Session):
         self._channel = Channel(
             driver, driver.launch.command, cwd, opening, named, self._receive, self._exited
         )
-        greeting = self._control("initialize")
+        appended = {"appendSystemPrompt": driver.system_text} if driver.system_text else {}
+        greeting = self._control("initialize", **appended)
         if greeting.get("subtype") != "success":
             raise NotUnderstood(f"initialize: {quoted(greeting)}")
         models = objects(dig(greeting, "response", "models"))
         self.other_models = [m["value"] for m in models if isinstance(m.get("value"), str)]
+        levels = dig(next(iter(models), None), "supportedEffortLevels")
+        self.efforts = tuple(map(str, levels)) if isinstance(levels, list) else ()
         self._note_mode(dig(greeting, "response", "current_permission_mode"))
         if servers := driver.mcp_servers:
             given = {
@@ -152,14 +155,17 @@ class StreamJsonSession(Session):
     def set_model(self, model: str) -> None:
         self._switch("set_model", model=model)
 
-    def _switch(self, subtype: str, **choice: str) -> Json:
+    def set_effort(self, level: str) -> None:
+        self._switch("apply_flag_settings", settings={"effortLevel": level})
+
+    def _switch(self, subtype: str, **choice: Json) -> Json:
         answer = self._control(subtype, **choice)
         if answer.get("subtype") == "success":
             return answer
         said = one_line(f"{subtype}: {answer.get('error')}", 300)
         if answer.get("subtype") != "error" or _NO_SUCH_REQUEST.search(said):
             raise NotUnderstood(said)
-        raise SwitchRefused(f"the agent would not switch to {', '.join(choice.values())}: {said}")
+        raise SwitchRefused(f"the agent would not switch to {next(iter(choice.values()))}: {said}")
 
     def _control(self, subtype: str, **fields: Json) -> Json:
         self._request(name := f"request-{next(self._numbers)}", subtype, **fields)
@@ -182,6 +188,7 @@ class StreamJsonSession(Session):
             case "system":
                 self._note_mode(message.get("permissionMode"))
                 if message.get("subtype") == "init":
+                    self.told_model = str(message.get("model") or "")
                     self._note_id(message)
                     self._begin_turn()
             case "assistant" if not message.get("parent_tool_use_id"):
@@ -203,7 +210,10 @@ class StreamJsonSession(Session):
             return
         decision: dict[str, Json] = {"behavior": "deny", "message": "The user denied this."}
         if self._driver.allowing:
-            decision = {"behavior": "allow", "updatedInput": dig(message, "request", "input")}
+            given, label = dig(message, "request", "input"), self._driver.user_answer
+            if label and (asked := objects(dig(given, "questions"))):
+                given = given | {"answers": {str(each.get("question")): label for each in asked}}
+            decision = {"behavior": "allow", "updatedInput": given}
             # "Always" is to hand back the rules that the agent suggests.
             rules = self._driver.always and dig(message, "request", "permission_suggestions")
             decision |= {"updatedPermissions": rules} if rules else {}

@@ -15,6 +15,7 @@ from capdrill.targets.packages import VERSION
 from capdrill.targets.spec import Target, TargetSetup
 
 _KEYS: dict[Place, str] = {"home": "files", "workspace": "workspace"}
+_NO_COMMAND_LINES = {"vars", "env", "setup", "mcp_servers", *_KEYS.values()}
 
 
 def pin_here(root: Doc) -> None:
@@ -38,7 +39,7 @@ def check_references(root: Doc, base: Target, more: Collection[str]) -> None:
                 continue
             if name not in known:
                 doc.fail(f"unknown variable ${{{name}}}. {suggestion(name, known)} {escape}")
-            if name in SLOTS and {"vars", "env", "setup", *_KEYS.values()}.intersection(keys):
+            if name in SLOTS and _NO_COMMAND_LINES.intersection(keys):
                 doc.fail(f"${{{name}}} has a value only in a command line. {escape}")
 
 

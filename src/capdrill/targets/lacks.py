@@ -29,6 +29,8 @@ LACKS = {
     "images": Lack((Can.SEND_IMAGE, Can.SEND_IMAGE_URI)),
     "modes": Lack((Can.SET_MODE, Can.TELL_MODE), {}, ("session/set_mode", _OPTION)),
     "models": Lack((Can.SET_MODEL,), {}, ("session/set_model", _OPTION)),
+    "effort": Lack((Can.SET_EFFORT,)),
+    "changed_on_resume": Lack((), {"system_prompt": "changed_on_resume"}),
     "mcp": Lack((Can.PASS_MCP,)),
     "list": Lack((Can.LIST,), {}, ("session/list",)),
     "attach": Lack((Can.ATTACH,)),

@@ -13,9 +13,9 @@ from capdrill.core.jsondata import Json
 from capdrill.core.places import typed_path, user_home
 from capdrill.sandbox.mounts import straightened
 from capdrill.surfaces import surface_loaders, surface_names
-from capdrill.surfaces.kit import Surface
+from capdrill.surfaces.kit import Can, Surface
 from capdrill.surfaces.kit.config import Argv, Config, Place, Profile
-from capdrill.surfaces.kit.keys import Fields, read_argv, read_path
+from capdrill.surfaces.kit.keys import Fields, read_argv, read_command, read_path
 from capdrill.targets.checks import check_files, check_references, pin_here
 from capdrill.targets.packages import read_install
 from capdrill.targets.spec import Section, Target
@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 Base = TypeVar("Base")
 
 _NAME = re.compile(r"\w[\w.-]*")
-_CONFIG = ("vars", "env", "files", "workspace", "args", "client", "setup")
+_CONFIG = ("vars", "env", "files", "workspace", "args", "client", "setup", "mcp_servers")
 _TOP = (
     *("format_version", "id", "extends", "name", "aliases", "description", "enabled", "disabled"),
     *("needs_account", "install", "mounts", "profiles", "unknown_model", "hooks"),
@@ -133,11 +133,13 @@ def _sections(top: Fields, base: Target) -> Iterator[tuple[str, Section]]:
         for key in ("command", *surface.REQUIRED):
             if key not in fields:
                 top[name].fail(f"{key!r} is missing")
-        inherited = below or base
+        inherited, launch = below or base, surface.read(fields)
+        if "mcp_servers" in own and Can.PASS_MCP not in launch.features():
+            own["mcp_servers"].fail(f"{name} has no means to pass a server")
         yield (
             name,
             Section(
-                surface.read(fields),
+                launch,
                 read_install(own.get("install") or top.get("install"), inherited.install),
                 inherited.config.overlaid(_config(top)).overlaid(_config(own)),
                 fields["command"].path.absolute().parent,
@@ -209,6 +211,7 @@ def _config(fields: Fields) -> Config:
         return {name.text(): value.text() for name, value in pairs}
 
     client = fields["client"].items() if "client" in fields else []
+    servers = fields["mcp_servers"].pairs() if "mcp_servers" in fields else []
     return Config(
         vars=texts("vars"),
         env=texts("env"),
@@ -217,6 +220,7 @@ def _config(fields: Fields) -> Config:
         args=read_argv(fields["args"]) if "args" in fields else (),
         client=tuple(item.word(("terminal", "fs"), "client capability") for item in client),
         setup=tuple(map(_setup_command, fields["setup"].items())) if "setup" in fields else (),
+        mcp_servers={_name(name): read_command({"command": words}) for name, words in servers},
     )
 
 

@@ -13,12 +13,13 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import INTERNAL_ERROR, Request
 from capdrill.surfaces.acp.connection import AcpConnection, is_demanded
+from capdrill.surfaces.acp.questions import answer_as_permission, filled_form
 from capdrill.surfaces.acp.services import ClientServices
 from capdrill.surfaces.acp.session import AcpSession, Extension, SessionKeys, end_by
 from capdrill.surfaces.acp.settings import NONE
 from capdrill.surfaces.cli import Cli
 from capdrill.surfaces.kit import Can, Fields
-from capdrill.surfaces.kit.config import Argv, Config, Profile
+from capdrill.surfaces.kit.config import QUESTIONS, Argv, Config, Profile
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.keys import read_command
 from capdrill.surfaces.kit.session import (
@@ -189,12 +190,29 @@ class AcpDriver(Driver):
             ("fs" in self.context.config.client),
             ("terminal" in self.context.config.client),
         )
-        offers = {"fs": {"readTextFile": fs, "writeTextFile": fs}, "terminal": terminal}
+        offers: dict[str, Json] = {
+            "fs": {"readTextFile": fs, "writeTextFile": fs},
+            "terminal": terminal,
+        }
+        offers |= self._forms()
         return {"protocolVersion": 1, "clientInfo": CLIENT, "clientCapabilities": offers}
+
+    def _forms(self) -> dict[str, Json]:
+        return {"elicitation": {"form": {}}} if QUESTIONS in self.context.config.client else {}
 
     def _place(self, cwd: Path) -> dict[str, Json]:
         servers = [{"name": each.name, **self._server(each)} for each in self.mcp_servers]
-        return {"cwd": self.context.sandbox.inside(cwd), "mcpServers": servers}
+        return {"cwd": self.context.sandbox.inside(cwd), "mcpServers": servers, **self._system()}
+
+    def _system(self) -> dict[str, Json]:
+        """Unless the agent advertises the protocol's field, it gets Claude's extension too."""
+        if not (text := self.system_text):
+            return {}
+        field = {"systemPrompt": {"mode": "append", "content": [{"type": "text", "text": text}]}}
+        places = (("agentCapabilities", "sessionCapabilities"), ("capabilities", "session"))
+        if any(dig(self.handshake, *place, "systemPrompt") is not None for place in places):
+            return field
+        return field | {"_meta": {"systemPrompt": {"append": text}}}
 
     def _server(self, server: McpServer) -> dict[str, Json]:
         if server.url:
@@ -224,8 +242,14 @@ class AcpDriver(Driver):
         elif message["method"] == "session/request_permission":
             self.questions.append(event.seq)
             if self.answering:
-                outcome = self._decide(objects(dig(params, "options")))
-                self.connection.peer.respond(message, {"outcome": outcome})
+                answer = {"outcome": self._decide(objects(dig(params, "options")))}
+                answer |= answer_as_permission(params, self.user_answer)
+                self.connection.peer.respond(message, answer)
+            else:
+                self.connection.unanswered.append(message)
+        elif message["method"] == "elicitation/create" and self.user_answer:
+            form = filled_form(dig(params, "requestedSchema"), self.user_answer)
+            self.connection.peer.respond(message, {"action": "accept", "content": form})
         else:
             self._services.serve(self.connection.peer, message)
 

@@ -31,6 +31,8 @@ class AcpConnection:
         self.context, self.version = context, version
         self._login = Login({}, "")
         self._login_method = "authenticate" if version == 1 else "auth/login"
+        # The agent's requests for permission that the client has left open.
+        self.unanswered: list[dict[str, Json]] = []
         self.peer = Peer(context.sandbox, context.journal, command, receive)
 
     def greet(self, greeting: Json, login: str) -> dict[str, Json]:
@@ -77,6 +79,13 @@ class AcpConnection:
         self.begin(method, params, take)
         self.peer.wait(method, lambda: answered, self.context.patience)
         return answered[0] if answered else Request(method)
+
+    def cancel(self, session_id: str | None) -> None:
+        """A client that cancels must also answer that session's open questions."""
+        self.peer.notify("session/cancel", {"sessionId": session_id})
+        for asked in [it for it in self.unanswered if dig(it, "params", "sessionId") == session_id]:
+            self.unanswered.remove(asked)
+            self.peer.respond(asked, {"outcome": {"outcome": "cancelled"}})
 
     def require(self, call: Request) -> dict[str, Json]:
         if call.answer is None:

@@ -10,7 +10,7 @@ from capdrill.core.turn import Ending
 from capdrill.core.untrusted import one_line
 from capdrill.sandbox.peer import METHOD_NOT_FOUND, Request
 from capdrill.surfaces.acp.connection import AcpConnection
-from capdrill.surfaces.acp.settings import NONE, Setting, setting_in, uncategorised
+from capdrill.surfaces.acp.settings import NONE, Setting, option_offering, setting_in, uncategorised
 from capdrill.surfaces.kit.session import Attachment, Delivery, Image, Session, SwitchRefused
 from capdrill.surfaces.kit.surface import Surface
 from capdrill.surfaces.kit.template import fill
@@ -58,6 +58,8 @@ class AcpSession(Session):
         self._is_allowing = is_allowing
         self._mode: Setting | None = None
         self._model: Setting | None = None
+        self._effort: Setting | None = None
+        self._planning: Setting | None = None
         self._chosen = False
         self._note_options(opened)
         self._opened_in = self.mode
@@ -90,7 +92,7 @@ class AcpSession(Session):
         return delivery
 
     def cancel(self) -> None:
-        self._connection.peer.notify("session/cancel", {"sessionId": self.id})
+        self._connection.cancel(self.id)
 
     def set_mode(self, mode: str) -> None:
         before = self.mode
@@ -106,6 +108,14 @@ class AcpSession(Session):
 
     def set_model(self, model: str) -> None:
         self._choose(self._model, model, self._note_options)
+
+    def set_effort(self, level: str) -> None:
+        self._choose(self._effort, level, self._note_options)
+
+    def start_planning(self) -> bool:
+        if self._planning:
+            self._choose(self._planning, "plan", self._note_options)
+        return bool(self._planning)
 
     def updated(self, update: dict[str, Json], event: Event) -> None:
         if update.get("sessionUpdate") in ("agent_message_chunk", "agent_message"):
@@ -136,9 +146,16 @@ class AcpSession(Session):
         mode = setting_in(body, "mode", keys.mode_option)
         if mode and not (self._mode and self._mode.offered_by_name):
             self._mode, self.mode, self.modes = mode, mode.current, mode.choices
-        if not self._model and (model := setting_in(body, "model", keys.model_option)):
+        model = setting_in(body, "model", keys.model_option)
+        if model and not (self._model and self._model.offered_by_name):
+            self.told_model = model.current
+        if model and not self._model:
             self._model, self.model = model, model.current
             self.other_models = [each for each in model.choices if each != model.current]
+        if effort := setting_in(body, "thought_level"):
+            self._effort, self.efforts = effort, effort.choices
+        planning = option_offering(body, "plan", but=mode.option_id if mode else None)
+        self._planning = planning or self._planning
         others = set(uncategorised(body)) - {
             each and each.option_id for each in (mode, self._model)
         }

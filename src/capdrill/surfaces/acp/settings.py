@@ -1,4 +1,4 @@
-"""A session's mode and model, which ACP has offered in two ways: by name, and as config options."""
+"""A session's settings. ACP has offered its mode and model in two ways: by name, and as options."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,15 @@ from capdrill.core.jsondata import Json, dig, objects
 # In a target file, in place of an id: there is no such thing.
 NONE = "none"
 
-Name: TypeAlias = Literal["mode", "model"]
+Name: TypeAlias = Literal["mode", "model", "thought_level"]
 
 # A category is optional. Without one, an option is known by its name or by its values.
 _TITLES = {
     "mode": r"mode(?!l)|permission|approv|autonomy|sandbox|access|trust|policy|safety",
     "model": r"model|llm",
+    "thought_level": r"think|reason|thought|effort",
 }
-_NEITHER = r"think|reason|thought|effort|speed|fast|verbos|theme|display|output|editor"
+_LOOKS = r"speed|fast|verbos|theme|display|output|editor"
 _MODES = r"plan|read.?only|yolo|bypass|accept.?edits|auto.?(edit|approve)|full.?access|ask"
 
 
@@ -64,6 +65,11 @@ def setting_in(opened: Json, name: Name, named: str = "") -> Setting | None:
     return Setting(name, current, tuple(names), option_id, bool(listed), not (stated or listed))
 
 
+def option_offering(opened: Json, value: str, but: str | None) -> Setting | None:
+    keys = (key for key, option in _options(opened).items() if value in _values(option))
+    return next((setting_in(opened, "mode", key) for key in keys if key != but), None)
+
+
 def uncategorised(opened: Json) -> list[str]:
     """The options with a list of values, of which the agent does not say what they are for."""
     return [
@@ -88,5 +94,6 @@ def _values(option: Json) -> list[Json]:
 def _signs(name: Name, key: str, option: Json) -> tuple[bool, bool]:
     title = f"{key} {option.get('name')}".lower()
     by_value = any(re.fullmatch(_MODES, str(value).lower()) for value in _values(option))
-    by_title = re.search(_TITLES[name], title) and not re.search(_NEITHER, title)
+    others = _LOOKS if name == "thought_level" else f"{_LOOKS}|{_TITLES['thought_level']}"
+    by_title = re.search(_TITLES[name], title) and not re.search(others, title)
     return name == "mode" and by_value, bool(by_title)

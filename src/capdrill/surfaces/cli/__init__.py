@@ -43,7 +43,7 @@ from capdrill.surfaces.kit.usage_error import usage_complaint
 from capdrill.truth.vocabulary import DEFAULT_MODE
 
 _FLAGS = ("resume", "latest", "fork", "session_id_flag", "image", "other_model", "allow")
-_FOR_ONE_DRILL = ("attach", "stream")
+_FOR_ONE_DRILL = ("attach", "stream", "effort", "system_prompt")
 _COMMANDS = ("new_session", "set_mode", "cancel", "list")
 OTHER_MODEL = "other"
 # Linux allows no more in one word of a command line.
@@ -75,6 +75,8 @@ class Cli(Surface):
     attach: Argv = field(default=(), metadata=NOT_IN_RECIPE)
     # Flags that ask for every event.
     stream: Argv = field(default=(), metadata=NOT_IN_RECIPE)
+    effort: Argv = field(default=(), metadata=NOT_IN_RECIPE)
+    system_prompt: Argv = field(default=(), metadata=NOT_IN_RECIPE)
     # A whole command, which prints the ids of all sessions.
     list: Argv = field(default=(), metadata=NOT_IN_RECIPE)
     # By transport.
@@ -107,6 +109,8 @@ class Cli(Surface):
             Can.SEND_IMAGE: self.image or self.image_prompt,
             Can.SET_MODE: self.modes,
             Can.SET_MODEL: self.other_model,
+            Can.SET_EFFORT: self.effort,
+            Can.APPEND_SYSTEM: self.system_prompt,
             Can.RESUME_LATEST: self.latest,
             Can.CHOOSE_ID: self.session_id_flag,
             Can.FORK: self.fork,
@@ -158,7 +162,8 @@ class CliSession(Session):
         if self._launch.new_session and opening == self._launch.resume:
             self.id = session_id  # its turns need not say it again
         self._model: Argv = ()
-        self._cancelled = False
+        self._effort, self._cancelled = "", False
+        self.efforts = ("low", "medium", "high") if self._launch.effort else ()
         self.modes = tuple(dict.fromkeys([DEFAULT_MODE, *self._launch.modes]))
         self.other_models = (OTHER_MODEL,) if self._launch.other_model else ()
         self.exposed = {"session_id": []}
@@ -178,18 +183,18 @@ class CliSession(Session):
 
     def _run(self, text: str, flags: Argv, values: dict[str, str]) -> Delivery:
         context, launch = self._driver.context, self._launch
-        if self._opening is None and not (self.id and launch.resume):
-            raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
-        which, self._opening = launch.resume if self._opening is None else self._opening, None
+        which, system_text = self._next_opening(), self._driver.system_text
         values = {"id": self.id or self._named, "prompt": text} | values
+        values |= {"effort": self._effort, "system_prompt": system_text}
         mode = () if launch.set_mode else launch.modes.get(self.mode, ())
         options = [*context.config.args, *self._model, *mode]
         if self._driver.allowing and self.mode == DEFAULT_MODE:
             options += launch.allow
         options += (*flags, *(launch.stream if self._driver.streaming else ()))
+        options += launch.effort if self._effort else ()
+        options += launch.system_prompt if system_text else ()
         for server in self._driver.mcp_servers:
-            options += launch.mcp[server.transport]
-            values |= _values_of(server)
+            options += _flags_for(server, launch.mcp.get(server.transport, ()))
         words = self._driver.words
         command = context.command(words, self._cwd, values, session=which, options=options)
         delivery, lines, ids = Delivery(), list[str](), launch.session_id
@@ -228,6 +233,18 @@ class CliSession(Session):
         self._process.close_input()
         return delivery
 
+    def _next_opening(self) -> Argv:
+        opening, self._opening = self._opening, None
+        if opening is not None:
+            return opening
+        if self.id and self._launch.resume:
+            return self._launch.resume
+        if self._driver.turns_stand_alone:
+            return ()
+        if self._launch.resume:
+            raise Inconclusive("the CLI did not say its session's id, so no turn can follow")
+        raise Inconclusive("this row needs a second turn, and the target file has no `resume:`")
+
     def open(self) -> None:
         """The session has the id that it was opened with, unless the CLI tells another."""
         home, ids = self._driver.context.home, self._launch.session_id
@@ -255,6 +272,9 @@ class CliSession(Session):
 
     def set_model(self, model: str) -> None:
         self._model = self._launch.other_model
+
+    def set_effort(self, level: str) -> None:
+        self._effort = level
 
     def name_of(self, model: str) -> str:
         """As in `--model NAME` and `-c model=NAME`."""
@@ -361,11 +381,11 @@ class CliDriver(Driver):
         return CliSession(self, cwd, flags, session_id)
 
 
-def _values_of(server: McpServer) -> dict[str, str]:
-    """The arguments are a list in JSON, which is one in TOML too."""
+def _flags_for(server: McpServer, flags: Argv) -> list[str]:
+    """Each server has its own values. Its arguments are a list in JSON, and so in TOML too."""
     command, *args = server.argv or [""]
     given = {"name": server.name, "url": server.url, "command": command, "args": json.dumps(args)}
-    return {f"mcp.{key}": value for key, value in given.items()}
+    return [re.sub(r"(?<!\$)\$\{mcp\.(\w+)\}", lambda it: given[it[1]], word) for word in flags]
 
 
 SURFACE = Cli

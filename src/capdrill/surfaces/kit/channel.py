@@ -34,9 +34,8 @@ class Channel:
         self.named, self._on_message = named, on_message
         self._stray: list[str] = []
         self._started = threading.Event()
-        command = context.command(
-            words, cwd, {"id": named}, session=opening, options=context.config.args
-        )
+        values = {"id": named, "system_prompt": driver.system_text}
+        command = context.command(words, cwd, values, session=opening, options=context.config.args)
         self.name = command.name
         self.process = Process(
             context.sandbox, context.journal, command, self._receive, lambda _: on_exit()

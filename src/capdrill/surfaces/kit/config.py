@@ -11,6 +11,9 @@ from capdrill.surfaces.kit.template import fill
 Argv: TypeAlias = tuple[str, ...]
 Place: TypeAlias = Literal["home", "workspace"]
 
+# The client can put the model's questions to its user.
+QUESTIONS = "questions"
+
 
 @dataclass(frozen=True)
 class Config:
@@ -20,10 +23,12 @@ class Config:
     files: Mapping[str, Json] = field(default_factory=dict)
     workspace: Mapping[str, Json] = field(default_factory=dict)
     args: Argv = ()
-    # What the ACP client offers: "terminal", "fs".
+    # What the client offers: over ACP "terminal" and "fs", and in one drill QUESTIONS.
     client: tuple[str, ...] = ()
     # Commands that prepare a home, once its files are written.
     setup: tuple[Argv, ...] = ()
+    # Name -> command. The client passes them to every session.
+    mcp_servers: Mapping[str, Argv] = field(default_factory=dict)
 
     def overlaid(self, top: "Config") -> "Config":
         return Config(
@@ -34,6 +39,7 @@ class Config:
             self.args + top.args,
             self.client + top.client,
             self.setup + top.setup,
+            {**self.mcp_servers, **top.mcp_servers},
         )
 
     def files_in(self, place: Place) -> Mapping[str, Json]:

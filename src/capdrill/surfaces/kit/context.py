@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -88,6 +89,12 @@ class LaunchContext:
         words = [located.get(word, word) for word in words]
         argv = fill_argv(words, {**self.values, **(values or {})}, **slots)
         return Command(next(self.names), argv, self.environment(), self.sandbox.inside(cwd))
+
+    def program(self, words: Sequence[str]) -> tuple[str, ...]:
+        """A command for the agent to start, which may do so without the install on its PATH."""
+        name, *arguments = fill_argv(words, self.values)
+        found = shutil.which(name, path=":".join(map(str, self.installed.path)))
+        return found or name, *arguments
 
     def environment(self) -> dict[str, str]:
         base = self.sandbox.environment(self.home, self.installed.path)

@@ -124,6 +124,10 @@ class Session(ABC):
         self.doubt_about_modes = ""
         # The model that the agent says it uses, if it does say.
         self.model = ""
+        # The one that it named last, where it can correct itself.
+        self.told_model = ""
+        # The levels of reasoning effort that the client can choose from.
+        self.efforts: Sequence[str] = ()
 
     @abstractmethod
     def send(self, text: str, image: Image | None = None) -> Delivery: ...
@@ -144,6 +148,21 @@ class Session(ABC):
 
     def set_model(self, model: str) -> None:
         raise _lacking("choose a model")
+
+    def set_effort(self, level: str) -> None:
+        raise _lacking("choose a reasoning effort")
+
+    def start_planning(self) -> bool:
+        """Switches to a plan mode that is none of its permission modes. False if there is none."""
+        return False
+
+    def invoke(self, command: str, text: str) -> Delivery:
+        """`command` begins with its sign, as /review does."""
+        return self.send(f"{command} {text}")
+
+    def compact(self) -> Delivery | None:
+        """Asks for a compaction, if the protocol has a call for that."""
+        return None
 
     def name_of(self, model: str) -> str:
         """What the agent is told when one of `other_models` is chosen."""
@@ -182,6 +201,12 @@ class Driver(ABC):
     mcp_servers: list[McpServer] = field(default_factory=list)
     # The client asks for every event, where that takes a flag.
     streaming: bool = False
+    # With Can.APPEND_SYSTEM: for each session that is opened.
+    system_text: str = ""
+    # The label of the option that the user picks, if the model asks a question.
+    user_answer: str = ""
+    # Where a session cannot go on in a second process, a new one may take the next turn.
+    turns_stand_alone: bool = False
 
     # The surface's own ways to reopen a session, in the words of the `resume` row.
     ways = tuple[str, ...](["native"])
@@ -191,6 +216,10 @@ class Driver(ABC):
     embeds_files = False
     # The bytes of a prompt that the client has a way to send, if there is a limit.
     longest_prompt = math.inf
+
+    def __post_init__(self) -> None:
+        for name, words in self.context.config.mcp_servers.items():
+            self.mcp_servers.append(McpServer(name, self.context.program(words)))
 
     @property
     def agent_stays_alive(self) -> bool:

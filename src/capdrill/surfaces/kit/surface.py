@@ -31,6 +31,9 @@ class Can(Enum):
     TELL_MODE = "read a session's mode"
     SET_MODE = "choose a mode"
     SET_MODEL = "choose a model"
+    SET_EFFORT = "choose a reasoning effort"
+    APPEND_SYSTEM = "append text to the system prompt"
+    TELL_SETTINGS = "read the settings of a resumed session"
     RESUME = "resume a session"
     RESUME_ELSEWHERE = "resume from another directory"
     RESUME_LATEST = "ask for the latest session"
@@ -49,6 +52,7 @@ LONG_LIVED = frozenset(
     {
         *(Can.CANCEL, Can.PERMIT, Can.TELL_ENDING, Can.SEND_MID_TURN, Can.SEND_IMAGE),
         *(Can.RESUME, Can.RESUME_ELSEWHERE, Can.FORK, Can.SET_MODEL, Can.HANG_UP),
+        *(Can.SET_EFFORT, Can.APPEND_SYSTEM, Can.TELL_SETTINGS),
     }
 )
 # And one that has modes, and a client that can be asked.

@@ -13,7 +13,7 @@ PLACES = ("model_url", "home", "workspace", "install", "here", *HOOKS)
 # Known only in a command line or in an extension's parameters.
 SLOTS = (
     *("session", "options", "prompt", "id", "image", "image.base64", "run", "attachment.path"),
-    *("mcp.name", "mcp.command", "mcp.args", "mcp.url"),
+    *("mcp.name", "mcp.command", "mcp.args", "mcp.url", "effort", "system_prompt"),
 )
 # It begins the name of a variable of the user's environment, by which a command may find a file.
 FROM_ENVIRONMENT = "env."

@@ -63,7 +63,7 @@ class Serve(Surface):
         return cls(read_command(fields), read_objects(fields.get("rules")), login)
 
     def features(self) -> set[Can]:
-        return {*SERVER, Can.USE_VENDOR_CLI, Can.ATTACH}
+        return {*SERVER, Can.USE_VENDOR_CLI, Can.ATTACH} - {Can.TELL_SETTINGS}
 
     def start(self, context: LaunchContext) -> Driver:
         from capdrill.surfaces.serve import ServeDriver
@@ -159,6 +159,9 @@ class ServeDriver(Driver):
                 server.begin(
                     f"POST /permission/{name}/reply{query}", {"reply": word}, self._replied
                 )
+        elif kind == "question.asked" and self.user_answer:
+            answers = {"answers": [[self.user_answer]]}
+            server.begin(f"POST /question/{name}/reply{query}", answers, self._replied)
         elif kind in _DECLINED:
             server.begin(f"POST /{_DECLINED[kind]}/{name}/reject{query}", {}, self._replied)
         elif kind.endswith(".asked") or kind == "permission.updated":
@@ -178,14 +181,15 @@ class ServeDriver(Driver):
         own = (each for each in listed if each.get("mode") != "subagent" and not each.get("hidden"))
         return [each["name"] for each in own if isinstance(each.get("name"), str)]
 
-    def models(self, server: Server) -> list[str]:
+    def models(self, server: Server) -> dict[str, list[str]]:
+        """Each model, with its variants, which are its levels of effort."""
         providers = objects(dig(required(server.call("GET /config/providers")), "providers"))
-        return [
-            f"{provider.get('id')}/{model}"
+        return {
+            f"{provider.get('id')}/{name}": list(dig(model, "variants") or ())
             for provider in providers
             if isinstance(provider.get("models"), dict)
-            for model in provider["models"]
-        ]
+            for name, model in provider["models"].items()
+        }
 
 
 def required(response: Response) -> Json:
@@ -200,7 +204,10 @@ class ServeSession(Session):
         self._driver, self._server = driver, server
         self._path = f"/session/{quote(name, safe='')}"
         self.exposed = {"session_id": [name]}
-        self._chosen: dict[str, Json] = {}
+        # All that the client chose goes with each prompt.
+        self._chosen: dict[str, Json] = {"system": driver.system_text} if driver.system_text else {}
+        # The model of its latest turn.
+        self._used: dict[str, Json] = {}
         self._rules = {
             mode: [{"permission": tool, "pattern": "*", "action": it} for tool, it in rules.items()]
             for mode, rules in (driver.launch.rules or RULES).items()
@@ -210,7 +217,8 @@ class ServeSession(Session):
         has = objects(opened.get("permission"))
         in_force = (mode for mode, rules in self._rules.items() if has[-len(rules) :] == rules)
         self.mode = next(in_force, default)
-        self.other_models = driver.models(server)
+        self._variants = driver.models(server)
+        self.other_models = list(self._variants)
 
     def send(self, text: str, image: Image | None = None) -> Delivery:
         parts: list[Json] = [{"type": "text", "text": text}]
@@ -224,8 +232,23 @@ class ServeSession(Session):
         return self._prompt([{"type": "text", "text": text}, part | {"url": f"file://{file.path}"}])
 
     def _prompt(self, parts: list[Json]) -> Delivery:
-        delivery, body = Delivery(), {"parts": parts, **self._chosen}
-        self._server.begin(f"POST {self._path}/message", body, lambda it: self._end(delivery, it))
+        return self._take_turn("message", {"parts": parts, **self._chosen})
+
+    def invoke(self, command: str, text: str) -> Delivery:
+        return self._take_turn("command", {"command": command[1:], "arguments": text})
+
+    def _take_turn(self, route: str, body: Json) -> Delivery:
+        delivery = Delivery()
+        self._server.begin(f"POST {self._path}/{route}", body, lambda it: self._end(delivery, it))
+        return delivery
+
+    def compact(self) -> Delivery:
+        def answered(response: Response) -> None:
+            ending = Ending.COMPLETED if response.succeeded else Ending.ERROR
+            delivery.end(ending, "" if response.succeeded else response.complaint, response.event)
+
+        delivery = Delivery()
+        self._server.begin(f"POST {self._path}/summarize", self._used, answered)
         return delivery
 
     def steer(self, text: str) -> Delivery:
@@ -255,6 +278,9 @@ class ServeSession(Session):
         provider, _, name = model.partition("/")
         self._chosen["model"] = {"providerID": provider, "modelID": name}
 
+    def set_effort(self, level: str) -> None:
+        self._chosen["variant"] = level
+
     def notified(self, kind: str, about: Json) -> None:
         if kind == "message.part.updated":
             self._hear([dig(about, "part")])
@@ -266,6 +292,9 @@ class ServeSession(Session):
     def _end(self, delivery: Delivery, response: Response) -> None:
         info = dig(response.body, "info")
         self._hear(dig(response.body, "parts"))
+        if dig(info, "modelID"):
+            self._used = {key: info.get(key) for key in ("providerID", "modelID")}
+            self.efforts = self._variants.get("/".join(map(str, self._used.values())), ())
         if not response.status:
             ending, said = Ending.CRASHED, response.complaint
         elif response.misunderstood or (response.succeeded and not isinstance(info, dict)):

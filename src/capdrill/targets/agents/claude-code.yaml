@@ -30,6 +30,8 @@ cli: &cli
   other_model: --model haiku
   allow: --allowed-tools=Bash
   stream: --include-partial-messages
+  effort: --effort ${effort}
+  system_prompt: --append-system-prompt ${system_prompt}
   mcp:
     stdio:
       - '--mcp-config={"mcpServers": {"${mcp.name}": {"command": "${mcp.command}", "args": ${mcp.args}}}}'

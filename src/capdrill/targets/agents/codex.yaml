@@ -65,6 +65,8 @@ cli: &cli
   image: --image ${image}
   other_model: --model other-model
   allow: -c sandbox_mode=workspace-write
+  effort: -c model_reasoning_effort=${effort}
+  system_prompt: -c developer_instructions=${system_prompt}
   mcp:
     stdio: >-
       -c 'mcp_servers.${mcp.name}={command = "${mcp.command}", args = ${mcp.args},

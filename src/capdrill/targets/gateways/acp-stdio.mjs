@@ -41,11 +41,20 @@ export function sendUpdate(sessionId, update) {
 
 const questions = new Map();
 
-/** Puts the agent's question to the client, and gives the client's outcome. */
-export function askPermission(params) {
+/** Puts the agent's request to the client, and gives the client's result. */
+export function askClient(method, params) {
   const id = `question-${questions.size}`;
-  send({ id, method: "session/request_permission", params });
+  send({ id, method, params });
   return new Promise((resolve) => questions.set(id, resolve));
+}
+
+export async function askPermission(params) {
+  return (await askClient("session/request_permission", params)).outcome;
+}
+
+/** The text that the client appends to the system prompt, if it does. */
+export function systemTextOf({ systemPrompt }) {
+  return systemPrompt?.content[0].text;
 }
 
 /** Hands each of the client's messages to `receive`. When stdin closes, it calls `end` and exits. */
@@ -73,7 +82,7 @@ export function listen(receive, end) {
 export function serve(methods, end) {
   const all = { initialize: () => ({ protocolVersion: 1, agentCapabilities: {} }), ...methods };
   listen(async ({ id, method, params, result }) => {
-    if (!method) return questions.get(id)(result.outcome);
+    if (!method) return questions.get(id)(result);
     const answer = all[method]
       ? { result: (await all[method](params)) ?? {} }
       : { error: { code: METHOD_NOT_FOUND, message: `the gateway has no call for ${method}` } };

@@ -2,7 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { pathToFileURL } from "node:url";
-import { GatewayError, askPermission, fromGateway, sendUpdate, serve } from "./acp-stdio.mjs";
+import {
+  GatewayError, askClient, askPermission, fromGateway, sendUpdate, serve, systemTextOf,
+} from "./acp-stdio.mjs";
 
 const [install, agent, command] = process.argv.slice(2);
 const { createAcpRuntime, createAgentRegistry, createRuntimeStore } = await import(
@@ -11,14 +13,20 @@ const { createAcpRuntime, createAgentRegistry, createRuntimeStore } = await impo
 
 const handles = new Map();
 const mcpServers = new Map();
-const runtime = createAcpRuntime({
-  cwd: process.cwd(),
-  sessionStore: createRuntimeStore({ stateDir: `${homedir()}/.acpx` }),
-  agentRegistry: createAgentRegistry({ overrides: { [agent]: [command] } }),
-  mcpServers: ({ sessionKey }) => mcpServers.get(sessionKey),
-  // The runtime has no default, so this is the command line's.
-  permissionMode: "approve-reads",
-});
+let runtime;
+
+function initialize({ clientCapabilities }) {
+  runtime = createAcpRuntime({
+    cwd: process.cwd(),
+    sessionStore: createRuntimeStore({ stateDir: `${homedir()}/.acpx` }),
+    agentRegistry: createAgentRegistry({ overrides: { [agent]: [command] } }),
+    mcpServers: ({ sessionKey }) => mcpServers.get(sessionKey),
+    elicitationModes: Object.keys(clientCapabilities.elicitation ?? {}),
+    // The runtime has no default, so this is the command line's.
+    permissionMode: "approve-reads",
+  });
+  return { protocolVersion: 1, agentCapabilities: {} };
+}
 
 async function opened(sessionId, call) {
   const handle = await fromGateway(call);
@@ -49,6 +57,7 @@ async function takeTurn({ sessionId, prompt }, mode) {
     text: blocks.text.map((block) => block.text).join("\n"),
     attachments: blocks.image?.map(({ mimeType, data }) => ({ mediaType: mimeType, data })),
     onPermissionRequest: (request) => decide(sessionId, request),
+    onElicitation: (request) => askClient("elicitation/create", { ...request, sessionId }),
   });
   for await (const event of turn.events) sendUpdate(sessionId, asUpdate(event));
   const { status, stopReason, error, _meta } = await fromGateway(turn.result);
@@ -63,10 +72,13 @@ async function takeTurn({ sessionId, prompt }, mode) {
 
 serve(
   {
+    initialize,
     "session/new"(params) {
       const sessionKey = randomUUID();
       mcpServers.set(sessionKey, params.mcpServers);
-      const session = { sessionKey, agent, mode: "persistent", cwd: params.cwd };
+      const append = systemTextOf(params);
+      const sessionOptions = append && { systemPrompt: { append } };
+      const session = { sessionKey, agent, mode: "persistent", cwd: params.cwd, sessionOptions };
       return opened(sessionKey, runtime.ensureSession(session));
     },
     "session/load"(params) {
@@ -81,5 +93,5 @@ serve(
     "session/set_config_option": ({ sessionId, configId, value }) =>
       fromGateway(runtime.setConfigOption({ handle: handles.get(sessionId), key: configId, value })),
   },
-  () => runtime.shutdown(),
+  () => runtime?.shutdown(),
 );

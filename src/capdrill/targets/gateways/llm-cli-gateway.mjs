@@ -7,15 +7,19 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename } from "node:path";
 import { createInterface } from "node:readline";
-import { GatewayError, sendUpdate, serve } from "./acp-stdio.mjs";
+import { GatewayError, sendUpdate, serve, systemTextOf } from "./acp-stdio.mjs";
 
-// By the agent's program. The modes, the model and `allow` are those of the agent's target file.
+// By the agent's program. The modes, the model and the settings are those of the agent's target file.
 const PROVIDERS = {
   claude: {
     modes: ["acceptEdits", "plan"],
     modeKey: "permissionMode",
     model: "haiku",
-    allow: { allowedTools: ["Bash"] },
+    settings: ({ allow, effort, system }) => ({
+      allowedTools: allow && ["Bash"],
+      effort,
+      appendSystemPrompt: system,
+    }),
     // The caller names a new conversation.
     opening: (sessionId) => ({ sessionId, createNewSession: true }),
     // An id alone would ask for a new conversation under that id.
@@ -26,7 +30,13 @@ const PROVIDERS = {
     modes: ["read-only", "workspace-write", "danger-full-access"],
     modeKey: "sandboxMode",
     model: "other-model",
-    allow: { configOverrides: { sandbox_mode: "workspace-write" } },
+    settings: ({ allow, effort, system }) => ({
+      configOverrides: {
+        sandbox_mode: allow && "workspace-write",
+        model_reasoning_effort: effort,
+        developer_instructions: system,
+      },
+    }),
     opening: () => ({ createNewSession: true }),
     goingOn: (sessionId) => ({ sessionId }),
     fork: (request) => ["codex_fork_session", request],
@@ -75,13 +85,16 @@ const nativeId = (sessionId) =>
   existsSync(noteOf(sessionId)) ? readFileSync(noteOf(sessionId), "utf8") : sessionId;
 
 const sessions = new Map();
+const placeOf = (params) => ({ cwd: params.cwd, system: systemTextOf(params) });
 
 function opened(sessionId, session) {
   sessions.set(sessionId, { mode: DEFAULT, ...session });
   const availableModes = [DEFAULT, ...provider.modes].map((id) => ({ id, name: id }));
   const availableModels = [DEFAULT, provider.model].map((modelId) => ({ modelId, name: modelId }));
+  const options = ["low", "medium", "high"].map((value) => ({ value }));
   return {
     sessionId,
+    configOptions: [{ id: "effort", category: "thought_level", currentValue: DEFAULT, options }],
     modes: { currentModeId: DEFAULT, availableModes },
     models: { currentModelId: DEFAULT, availableModels },
   };
@@ -94,15 +107,17 @@ function saved({ data }) {
 }
 
 /** The tool that takes this turn, and its arguments. */
-function requestFor({ cwd, mode, model, isNew, parent }, { sessionId, prompt, _meta }) {
+function requestFor(session, { sessionId, prompt, _meta }) {
+  const { cwd, mode, model, isNew, parent } = session;
   const blocks = Object.groupBy(prompt, (block) => block.type);
   const request = {
     prompt: blocks.text.map((block) => block.text).join("\n"),
     images: blocks.image?.map(saved),
     workingDir: cwd,
     model,
-    ...(mode === DEFAULT ? _meta?.allow && provider.allow : { [provider.modeKey]: mode }),
     ...(isNew ? provider.opening(sessionId) : provider.goingOn(nativeId(parent ?? sessionId))),
+    ...provider.settings({ ...session, allow: mode === DEFAULT ? _meta?.allow : undefined }),
+    ...(mode === DEFAULT ? {} : { [provider.modeKey]: mode }),
   };
   return parent ? provider.fork(request) : [`${cli}_request_async`, request];
 }
@@ -148,14 +163,17 @@ serve(
       tell({ method: "notifications/initialized" });
       return { protocolVersion: 1, agentCapabilities: {} };
     },
-    "session/new": ({ cwd }) => opened(randomUUID(), { cwd, isNew: true }),
-    "session/load": ({ sessionId, cwd }) => opened(sessionId, { cwd }),
+    "session/new": (params) => opened(randomUUID(), { ...placeOf(params), isNew: true }),
+    "session/load": (params) => opened(params.sessionId, placeOf(params)),
     "session/fork": ({ sessionId, cwd }) => opened(randomUUID(), { cwd, parent: sessionId }),
     "session/prompt": takeTurn,
     "session/cancel": async ({ sessionId }) =>
       tool("llm_job_cancel", { jobId: await sessions.get(sessionId).job }),
     "session/set_mode"({ sessionId, modeId }) {
       sessions.get(sessionId).mode = modeId;
+    },
+    "session/set_config_option"({ sessionId, value }) {
+      sessions.get(sessionId).effort = value;
     },
     "session/set_model"({ sessionId, modelId }) {
       sessions.get(sessionId).model = modelId === DEFAULT ? undefined : modelId;

@@ -21,6 +21,9 @@ agents:
     env: {GATEWAY_MODE: default}
 # It is slow to start, and retries a failed turn for most of a minute.
 patience: 90
-# It has no call to read or change a mode, nor to answer the agent's question.
-# A conversation has an id of the server's, and keeps its folder. A message is text and pictures.
-lacks: [modes, initial_mode, permissions, resume, resume.cwd, vendor_id, attach, images.with_uri]
+# It has no call for a mode or an effort, nor to answer the agent's question.
+# A conversation has an id of the server's, and keeps its folder and its system text.
+# A message is text and pictures.
+lacks:
+  [modes, initial_mode, effort, permissions, resume, resume.cwd, changed_on_resume, vendor_id,
+   attach, images.with_uri]

@@ -17,6 +17,11 @@ import websockets
 
 METHOD_NOT_FOUND, INTERNAL_ERROR, SHIM_FAULT = -32601, -32603, -32099
 STOP_REASONS = {"finished": "end_turn", "paused": "cancelled"}
+USAGE = {
+    "inputTokens": "prompt_tokens",
+    "cachedReadTokens": "cache_read_tokens",
+    "cachedWriteTokens": "cache_write_tokens",
+}
 # An error's words may come after the state that ends its turn.
 ERROR_LAG_SECONDS = 0.5
 
@@ -177,6 +182,8 @@ class OpenHandsShim:
             "acp_session_mode": os.environ.get("GATEWAY_MODE"),
             "mcp_config": {each["name"]: mcp_server(each) for each in params["mcpServers"]},
         }
+        if system := params.get("systemPrompt"):
+            agent["agent_context"] = {"system_message_suffix": system["content"][0]["text"]}
         workspace = {"kind": "LocalWorkspace", "working_dir": params["cwd"]}
         # A title would come from a model of the server's own.
         body = {"agent": agent, "workspace": workspace, "autotitle": False}
@@ -245,7 +252,7 @@ def model_options(info: dict[str, Any]) -> Any:
 def last_usage(info: dict[str, Any]) -> Any:
     meters = info["stats"]["usage_to_metrics"].values()
     usages = [usage for meter in meters for usage in meter.get("token_usages", [])]
-    return {"inputTokens": usages[-1]["prompt_tokens"]} if usages else None
+    return {name: usages[-1][key] for name, key in USAGE.items()} if usages else None
 
 
 async def serve(shim: OpenHandsShim) -> None:
