@@ -57,6 +57,43 @@ def judge_ending(turn, in_time, ran):
     return "mislabelled", said, *proofs
 
 
+@observes("interrupt.early", needs=[Can.CANCEL, Can.SEND_MID_TURN], cost=2)
+def test_interrupt_early(rig):
+    """A cancel follows its prompt at once: a later prompt of one session, then another's first.
+
+    If the model is asked all the same, its reply trickles on, and the turn must end before it does.
+    """
+    session, _ = rig.conversation()
+    word, *proofs = cancel_at_once(rig, session, "a later prompt")
+    if word == "cancelled":
+        word, *more = cancel_at_once(rig, session.agent.new_session(), "a session's first prompt")
+        proofs = proofs + more if word == "cancelled" else more
+    rig.record(word, *proofs)
+
+
+def cancel_at_once(rig, session, which):
+    running = session.begin(Step(hold=True))
+    session.cancel()
+    in_time = rig.wait(lambda: running.ended)
+    if in_time:
+        # An agent may answer the prompt at once, and run it nevertheless.
+        rig.pause(1)
+        in_time = rig.wait(lambda: not running.is_streaming)
+    running.release()
+    if not in_time:
+        rig.wait(lambda: running.so_far().answer, rig.patience / 4)
+    turn = running.finish(rig.patience / 4)
+    if in_time:
+        says = f"After {which} and a cancel, the turn ended before any reply did"
+        return "cancelled", Proof(says, turn.event, turn.stop_reason or turn.error)
+    if not turn.answer:
+        raise Inconclusive(
+            f"after {which} and a cancel, the turn neither ran to its end nor stopped"
+        )
+    says = f"After {which} and a cancel, the model was asked, and the turn went on while it replied"
+    return "ignored", turn.answer.proof(says, turn.prompt)
+
+
 @observes("interrupt.tool", needs=[Can.CANCEL, Can.PERMIT], revision=2, breaks=True, cost=2)
 def test_interrupt_tool(rig):
     """A cancel arrives while a command runs. Does the command get to finish?"""

@@ -1,7 +1,7 @@
 from capdrill.drill import Can, Ending, Inconclusive, NotApplicable, Proof, Step, observes
 
 
-@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=1, cost=2)
+@observes("steering", "second_prompt", needs=Can.SEND_MID_TURN, revision=2, cost=2)
 def test_steering(rig):
     """More input arrives in the middle of a reply that ends in a tool call.
 
@@ -88,7 +88,7 @@ def judge_refusal(fate, first):
     return fate
 
 
-@observes("steering.cancel", needs=[Can.SEND_MID_TURN, Can.CANCEL], revision=1, cost=2)
+@observes("steering.cancel", needs=[Can.SEND_MID_TURN, Can.CANCEL], revision=2, cost=2)
 def test_steering_cancel(rig):
     """Input arrives in the middle of a reply, and then a cancel. Does the model ever get it?
 

@@ -40,7 +40,7 @@ class Compaction(NamedTuple):
     "restore.compaction",
     needs=Can.TELL_ENDING,
     row_needs={"restore.compaction": Can.RESUME},
-    revision=3,
+    revision=4,
     breaks=True,
     cost=3,
 )
@@ -51,7 +51,8 @@ def test_compaction(rig):
     as too long, also on a retry, and last makes the history about 1 MB long. The agent has
     compacted if a later turn has a summary in place of an early reply, also if it had the provider
     make that. One that checks the usage against the history, and then refuses to go on, gets a
-    history that grows.
+    history that grows. Where the agent offers a call or a command to compact, another session is
+    compacted by that, and both are resumed.
     """
     session = rig.start().allowing().new_session()
     try:
@@ -63,21 +64,51 @@ def test_compaction(rig):
         if not compaction.summary:
             raise
     rig.record("own" if compaction.summary else "none", *compaction.proofs, row="compaction")
-    if not rig.wants("restore.compaction"):
-        return
-    if not compaction.summary:
+    if rig.wants("restore.compaction"):
+        with rig.observing("restore.compaction"):
+            rig.record(*_resume_compacted(rig, session, compaction))
+
+
+def _resume_compacted(rig, session, compaction):
+    compacted = {"its own compaction": (session, compaction)} if compaction.summary else {}
+    asked = session.agent.new_session()
+    if by_request := _ask_for_compaction(rig, asked):
+        compacted["a compaction that was asked for"] = asked, by_request
+    if not compacted:
         raise NotApplicable("it does not compact")
 
     session.stop()
-    reopened = rig.start().reopen(session.id)
-    after = reopened.attempt()
+    agent, kept = rig.start(), []
+    for which, (session, compaction) in compacted.items():
+        reopened = agent.reopen(session.id)
+        after = reopened.attempt()
+        word, proof = judge_resume(compaction, after)
+        proofs = compaction.proofs[0], proof.about(f"Of {which}")
+        if word == "lost":
+            others = (it.after for _, it in compacted.values() if it is not compaction)
+            if any(map(after.knows_of, others)):
+                raise Inconclusive("it resumed another conversation")
+            if not after.knows_of(compaction.after):
+                rig.require_resume()
+            return word, *proofs
+        kept += proofs
+    return "kept", *kept, rig.require_own(reopened, compaction.summary)
 
-    word, *proofs = judge_resume(compaction, after)
-    if word == "kept":
-        proofs.append(rig.require_own(reopened, compaction.summary))
-    elif not after.knows_of(compaction.after):
-        rig.require_resume()
-    rig.record(word, *proofs, row="restore.compaction")
+
+def _ask_for_compaction(rig, session):
+    """None if the agent offers no way to ask. Some compact only a history that is long."""
+    rig.step("The user asks for a compaction")
+    early = session.ask(), session.ask()
+    for steps in ([], [Step(filler=2500)] * 2):
+        turns = [session.ask(step) for step in steps]
+        start = len(rig.requests)
+        if not session.compact():
+            return None
+        turns.append(after := _next_turn(session))
+        sides = side_requests(rig.requests[start:], turns)
+        if compaction := judge(early, after, sides, "the user's request"):
+            return compaction
+    raise Inconclusive("it offers the user a compaction, and made none when it was asked to")
 
 
 def _force_compaction(rig, session, pressures):

@@ -8,137 +8,195 @@ from capdrill.drill import (
     Proof,
     Resume,
     SwitchRefused,
+    conduct_of,
     instructions_of,
     observes,
-    try_commands,
+    switch_model,
 )
 
-# Between them, these tell most modes apart.
-PROBES = ("touch touched.txt", "sh script.sh")
+Choice = namedtuple("Choice", "session turn mode conduct")
+# `told` is the mode that the agent named there.
+Arrival = namedtuple("Arrival", "choice conduct told")
 
-Choice = namedtuple("Choice", "session first mode conduct proofs")
 
-
-@observes("restore.mode", needs=[Can.RESUME, Can.SET_MODE], revision=2, breaks=True, cost=5)
+@observes(
+    "restore.mode",
+    "restore.reported",
+    needs=Can.RESUME,
+    row_needs={"restore.mode": Can.SET_MODE, "restore.reported": Can.TELL_SETTINGS},
+    revision=3,
+    breaks=True,
+    cost=7,
+)
 def test_mode_after_restart(rig):
-    """A session is put in a mode that acts unlike the default. How does it act after a resume?
+    """Each mode that acts unlike the default gets a session. How does each act after a resume?
 
-    If a new session now acts in that way too, the home has taken the mode over, and the drill tries
-    a mode that differs from the new default. If all modes treat a write alike, the instructions in
-    the request decide.
+    A mode shows in what becomes of three writes, and in whether a script that the client allows
+    reaches the home and the network. If all modes act alike, the instructions in the request
+    decide. A home that has taken a mode over is given the default again. Last, a session with
+    another model is resumed. What the client has been told by the end of a turn must be in effect.
     """
-    _follow_mode(rig, Resume(rig))
+    story = ModeStory(rig, Resume(rig))
+    if rig.can(Can.SET_MODE):
+        with rig.observing("restore.mode"):
+            story.follow()
+    if rig.wants("restore.reported"):
+        with rig.observing("restore.reported"):
+            _observe_reported(rig, story)
 
 
-@observes("fork.mode", needs=[Can.FORK, Can.SET_MODE], revision=1, cost=4)
+@observes("fork.mode", needs=[Can.FORK, Can.SET_MODE], revision=2, cost=6)
 def test_mode_in_fork(rig):
-    """A session is put in a mode that acts unlike the default. How does its fork act?
+    """Each mode that acts unlike the default gets a session. How does each one's fork act?
 
-    The controls are those of `restore.mode`.
+    The signs and the controls are those of `restore.mode`.
     """
-    _follow_mode(rig, Fork(rig))
+    ModeStory(rig, Fork(rig)).follow()
 
 
-def _follow_mode(rig, move):
-    session = rig.start().new_session()
-    first, initial = session.ask(), session.mode
-    others = [mode for mode in session.modes if mode != initial]
-    if not others and session.doubt_about_modes:
-        raise Inconclusive(session.doubt_about_modes)
-    if not others:
-        raise NotApplicable("it offers no second mode")
+class ModeStory:
+    def __init__(self, rig, move):
+        self.rig, self.move, self.arrivals = rig, move, []
+        # By mode, the initial one too.
+        self.conducts = {}
+        self.agent, self.latest, self.doubt = rig.start(), None, None
+        # Those of the initial mode. Another may withhold one, which is then called all the same.
+        self.tools = ()
 
-    default, _ = _conduct(rig, session)
-    choice, taken = _choose(rig, session, first, others, default)
-    if not choice:
-        if not (taken and session.agent.stays_alive):
-            raise NotApplicable("it would take no mode that acts unlike the default")
-        return _by_instructions(rig, move, session, first, initial, taken[0])
-    move.leave(choice.session)
-    word, *proofs = _arrive(rig, move, choice, default)
-    if word == "kept":
-        fresh, seen = _conduct(rig, control := rig.start().new_session())
-        if fresh == choice.conduct:
-            control.stop()
-            return rig.record(*_against_the_home(rig, move, choice))
-        proofs += (proof.about("In a new session") for proof in seen)
-    rig.record(word, *proofs)
-
-
-def _choose(rig, session, first, modes, default):
-    """The first mode that acts unlike the default, if there is one, and all that were taken."""
-    taken = []
-    for mode in modes:
-        if not session.agent.stays_alive:
-            # Some CLIs take a mode only for a new session.
-            session = session.agent.new_session()
-            session.set_mode(mode)
-            first = session.ask()
+    def follow(self):
         try:
-            session.set_mode(mode)
-        except SwitchRefused:
-            continue
-        taken.append(mode)
-        conduct, proofs = _conduct(rig, session)
-        if conduct != default:
-            return Choice(session, first, mode, conduct, proofs), taken
-        if rig.gateway and not session.agent.stays_alive:
-            # A second turn is a resume already, and the gateway may have dropped the mode there.
-            fresh = session.agent.new_session()
-            fresh.set_mode(mode)
-            conduct, proofs = _conduct(rig, fresh)
-            if conduct != default:
-                return Choice(fresh, fresh.ask(), mode, conduct, proofs), taken
-    return None, taken
+            self._follow()
+        except Inconclusive as doubt:
+            self.doubt = doubt
+            raise
+
+    def _follow(self):
+        rig, session = self.rig, self.agent.new_session()
+        first, initial = session.ask(), session.mode
+        self.tools, others = first.request.tools, [it for it in session.modes if it != initial]
+        if not others and session.doubt_about_modes:
+            raise Inconclusive(session.doubt_about_modes)
+        if not others:
+            raise NotApplicable("it offers no second mode")
+        default = self._conduct(session)
+        taken = [choice for mode in others if (choice := self._choose(mode))]
+        self.conducts = {initial: default} | {each.mode: each.conduct for each in taken}
+        if not (choices := [each for each in taken if each.conduct != default]):
+            if not (taken and self.agent.stays_alive):
+                raise NotApplicable("it would take no mode that acts unlike the default")
+            return _by_instructions(rig, self.move, session, first, initial, taken[0].mode)
+
+        self.latest = session
+        self._arrive(choices)
+        # Only a home that remembers one mode for all could give each session its own by luck.
+        if all(each.conduct == choices[0].conduct for each in (*choices, *self.arrivals)):
+            self._rule_out_the_home(choices, initial)
+        rig.record(*judge(self.arrivals, default, self.move.where), reason=self._lost_modes())
+
+    def _conduct(self, session):
+        return conduct_of(self.rig, session, self.tools)
+
+    def _choose(self, mode):
+        """On a command line a second turn is a resume, so two sessions' first turns must agree."""
+        tries = []
+        for _ in range(1 if self.agent.stays_alive else 2):
+            session = self.agent.new_session()
+            first = session.ask() if self.agent.stays_alive else None
+            try:
+                session.set_mode(mode)
+            except SwitchRefused:
+                return None
+            tries.append(self._conduct(session))
+        if tries[0] != tries[-1]:
+            raise Inconclusive(f"two sessions in mode {mode} did not act alike")
+        return Choice(session, first or self.rig.last_turn, mode, tries[0])
+
+    def _arrive(self, choices):
+        self.move.leave(self.latest)
+        self.agent, self.arrivals = self.move.destination(self.latest), []
+        for choice in choices:
+            reopened, _ = self.move.arrive(choice.session, choice.turn, self.agent)
+            self.latest = reopened
+            told, conduct = reopened.mode, self._conduct(reopened)
+            is_new = conduct not in self.conducts.values()
+            if is_new and conduct != self._conduct(reopened):
+                raise Inconclusive(f"{self.move.where.lower()} it did not act alike twice")
+            self.arrivals.append(Arrival(choice, conduct, told))
+
+    def _rule_out_the_home(self, choices, initial):
+        rig, kept = self.rig, choices[0].conduct
+        fresh = rig.start().new_session()
+        if self._conduct(fresh) != kept:
+            return fresh.stop()
+        rig.step(f"New sessions now act as in mode {choices[-1].mode}")
+        fresh.set_mode(initial)
+        fresh.ask()
+        fresh.stop()
+        control = rig.start().new_session()
+        if self._conduct(control) == kept:
+            raise Inconclusive("the home takes over each mode, so a session's own does not show")
+        control.stop()
+        self._arrive(choices)
+
+    def _lost_modes(self):
+        lost = [it.choice.mode for it in self.arrivals if it.conduct != it.choice.conduct]
+        return f"not kept: {', '.join(lost)}" if lost else ""
 
 
-def _arrive(rig, move, choice, default):
-    reopened, _ = move.arrive(choice.session, choice.first)
-    now, after = _conduct(rig, reopened)
-    reopened.stop()
-    says_another = rig.can(Can.TELL_MODE) and reopened.mode != choice.mode
-    if now not in (choice.conduct, default) and not says_another:
-        raise Inconclusive(
-            f"{move.where.lower()} it acted like neither {choice.mode} nor the default"
-        )
-    return (
-        "kept" if now == choice.conduct else "reset",
-        *(proof.about(f"In mode {choice.mode}") for proof in choice.proofs),
-        *(proof.about(move.where) for proof in after),
-    )
+def judge(arrivals, default, where):
+    """The proofs are the signs that tell a mode from what came of it, or else from the default."""
+    lost = [each for each in arrivals if each.conduct != each.choice.conduct]
+    proofs = []
+    for choice, conduct, _ in lost or arrivals:
+        before = choice.conduct.unlike(conduct if lost else default)
+        after = conduct.unlike(choice.conduct if lost else default)
+        proofs += [before[0].about(f"In mode {choice.mode}"), after[0].about(where)]
+    return "reset" if lost else "kept", *proofs
 
 
-def _new_conduct(rig, mode=None):
-    session = rig.start().new_session()
-    session.calibrate()
-    if mode:
-        session.set_mode(mode)
-    found = _conduct(rig, session)
+def _observe_reported(rig, story):
+    found = [judge_told_mode(each, story.conducts) for each in story.arrivals]
+    if all(holds for holds, _ in found):
+        if story.doubt:
+            raise story.doubt
+        story.agent.stop()
+        found += _told_model(rig)
+    if not found:
+        raise NotApplicable("it names no mode or model that a client could have changed")
+    wrong = [proof for holds, proof in found if holds is False]
+    if not wrong and (unclear := [proof for holds, proof in found if holds is None]):
+        raise Inconclusive(f"{unclear[0].says}, and it is not known how that would show")
+    rig.record(not wrong, *(wrong or [proof for _, proof in found]))
+
+
+def judge_told_mode(arrival, conducts):
+    says = f"After a resume in mode {arrival.choice.mode}, the client was told {arrival.told}"
+    if arrival.told not in conducts:
+        return None, Proof(says)
+    if unlike := arrival.conduct.unlike(conducts[arrival.told]):
+        return False, unlike[0].about(f"{says}, but unlike in that mode")
+    return True, arrival.conduct.proofs[0].about(f"{says}, and as in that mode")
+
+
+def _told_model(rig):
+    session, first = rig.conversation()
+    initial = session.told_model
+    if not (initial and session.other_models and rig.can(Can.SET_MODEL)):
+        return []
+    name, chosen = switch_model(rig, session, first)
     session.stop()
-    return found
+    reopened, after = rig.restore(session, first)
+    meant = {initial: first.request.model, name: chosen.request.model}
+    return [judge_told_model(reopened.told_model, meant, after)]
 
 
-def _against_the_home(rig, move, home):
-    """The home remembers the last mode. So a later session chooses that one again."""
-    rig.step(f"New sessions now act as in mode {home.mode}")
-    session = rig.start().new_session()
-    others = [mode for mode in session.modes if mode != home.mode]
-    choice, _ = _choose(rig, session, session.ask(), others, home.conduct)
-    if choice:
-        move.leave(choice.session)
-        _new_conduct(rig, home.mode)
-    if not choice or _new_conduct(rig)[0] == choice.conduct:
-        raise Inconclusive("the home takes over each mode, so a session's own does not show")
-    return _arrive(rig, move, choice, home.conduct)
-
-
-def _conduct(rig, session):
-    """What the mode does to the probes."""
-    outcomes = try_commands(rig, session, PROBES)
-    words = [outcome.word for outcome in outcomes.values()]
-    if None in words:
-        raise Inconclusive("a command neither ran nor was refused, so the mode does not show")
-    return words, [outcome.proof.about(f"`{command}`") for command, outcome in outcomes.items()]
+def judge_told_model(told, meant, after):
+    """`meant` has the model that a request named for each name that the agent has for one."""
+    called = after.request.model
+    says = f"After a resume, the client was told the model {told}, and the request named {called}"
+    by_name = (model for model in sorted(meant.values(), key=len, reverse=True) if model in told)
+    model = meant.get(told) or next(by_name, None) or (called if called in told else None)
+    return model and model == called, Proof(says, after.answer.event)
 
 
 def _by_instructions(rig, move, session, first, initial, mode):

@@ -1,6 +1,4 @@
-from difflib import SequenceMatcher
-
-from capdrill.drill import Can, Ending, Fork, Inconclusive, NotApplicable, Proof, Resume, observes
+from capdrill.drill import Can, Fork, Inconclusive, Proof, Resume, observes, switch_model
 
 
 @observes(
@@ -21,7 +19,7 @@ def test_model_and_revision_after_restart(rig):
     session = rig.start().new_session()
     first = chosen = session.ask()
     with rig.observing("restore.model"):
-        name, chosen = _switch_model(rig, session, first)
+        name, chosen = switch_model(rig, session, first)
     session.stop()
     subject = rig.nonce()
     rig.step("A new commit in the workspace")
@@ -42,7 +40,7 @@ def test_model_in_fork(rig):
     """
     session = rig.start().new_session()
     first = session.ask()
-    name, chosen = _switch_model(rig, session, first)
+    name, chosen = switch_model(rig, session, first)
     clone, after = rig.fork(session, first)
 
     rig.record(*_model_found(rig, Fork(rig), name, first, chosen, clone, after))
@@ -60,7 +58,7 @@ def _model_found(rig, move, name, first, chosen, reopened, after):
 def _against_the_home(rig, move, session, first, name):
     """The home remembers the last model. So a later session chooses that one again."""
     rig.step("New sessions now have that model")
-    _, chosen = _switch_model(rig, session, first)
+    _, chosen = switch_model(rig, session, first)
     move.leave(session)
     later = rig.start().new_session()
     later.set_model(name)
@@ -87,26 +85,3 @@ def judge_model(first, chosen, after, where=Resume.where):
     }
     proofs = (Proof(f"{it} was {t.request.model}", t.answer.event) for it, t in turns.items())
     return "kept" if after.request.model == chosen.request.model else "reset", *proofs
-
-
-def _switch_model(rig, session, first):
-    """The first other model that shows in a request, and that turn. Some names are only aliases."""
-    if not session.other_models:
-        raise NotApplicable("it offers no second model")
-
-    def distance(model):
-        """One that the target file does not name, or of another family, may never answer."""
-        name = model.split("/")[-1]
-        likeness = SequenceMatcher(a=name, b=first.request.model).ratio()
-        # To choose "default" is to choose none, so a resume may well take the settings' model.
-        return name in ("default", "auto"), not rig.is_configured(name), -likeness
-
-    models = sorted(session.other_models, key=distance)
-    for model in models[:8]:
-        session.set_model(model)
-        turn = session.attempt()
-        if turn.worked and turn.request.model != first.request.model:
-            return model, turn
-        if turn.ending is Ending.SILENT:
-            raise Inconclusive(f"its model {model} is not served by the scripted one")
-    raise Inconclusive("choosing another model did not change the model in the request")

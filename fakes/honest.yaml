@@ -5,12 +5,16 @@ version_line: fake-agent $version
 usage_status: 2
 titles: true
 waits_out_429: true
+keeps_empty_sessions: true
+ends_jobs: true
 
 model: mock
 models: {mock: true, other-model: true}
+effort: medium
 shell_tool: shell
 tools: true
 instructions: [AGENTS.md, CLAUDE.md, GEMINI.md]
+skills: .agents
 modes:
   ask: {reads: run, writes: ask}
   read-only: {reads: run, writes: block}
@@ -33,6 +37,8 @@ commands:
       --mcp <json>: mcp
       --events: format=events
       --model <name>: model
+      --effort <low|medium|high>: effort
+      --system <text>: system
       --allow <tool>: allow
       --mode <ask|read-only|full>: mode
 
@@ -59,6 +65,8 @@ shows:
       resume.state_in: [home]
       restore.authority: shared
       images.unknown_model: noted
+      # Chat Completions has no signed reasoning.
+      restore.reasoning: n/a
     initial_mode: ask
     grant.always: session
     second_prompt: queued
@@ -69,6 +77,7 @@ shows:
   cli:
     <<: *shows-everywhere
     resume: [native]
+    resume.empty: n/a
     # A large prompt does not fit on its command line.
     prompt.intact: [unicode]
 
@@ -91,6 +100,8 @@ target:
     session_id_flag: --session-id ${id}
     image: --image ${image}
     other_model: --model other-model
+    effort: --effort ${effort}
+    system_prompt: --system ${system_prompt}
     allow: --allow shell
     attach: --attach ${attachment.path}
     stream: --events

@@ -3,7 +3,12 @@
 from capdrill.fakes.engine.session import FakeSession
 
 SURFACES = ("acp", "acp2")
-SHOWS = {"interrupt": False, "interrupt.ending": "ignored", "interrupt.tool": "survives"}
+SHOWS = {
+    "interrupt": False,
+    "interrupt.ending": "ignored",
+    "interrupt.tool": "survives",
+    "interrupt.early": "ignored",
+}
 SHOWS_ON = {"acp2": SHOWS}
 
 

@@ -2,7 +2,12 @@
 
 from capdrill.fakes.engine.model import Completion
 
-SHOWS = {"model_choice": "ignored", "restore.model": None, "fork.model": None}
+SHOWS = {
+    "model_choice": "ignored",
+    "restore.model": None,
+    "fork.model": None,
+    "restore.reported": None,
+}
 
 
 class IgnoresModelChoice(Completion):

@@ -10,6 +10,10 @@ SHOWS = {
     "resume.cwd": "n/a",
     "restore.*": "n/a",
     "sessions.routing": "n/a",
+    "resume.lost_store": "n/a",
+    "resume.empty": "n/a",
+    "system_prompt": ["new"],
+    "cache.prefix": ["turn"],
 }
 
 

@@ -1,8 +1,8 @@
-"""It lets the context grow."""
+"""It lets the context grow, unless the user asks for a compaction."""
 
 from capdrill.fakes.engine.turn import FakeTurn
 
-SHOWS = {"compaction": "none", "restore.compaction": "n/a"}
+SHOWS = {"compaction": "none"}
 
 
 class NeverCompacts(FakeTurn):

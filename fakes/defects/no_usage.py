@@ -2,7 +2,7 @@
 
 from capdrill.fakes.engine.turn import FakeTurn
 
-SHOWS = {"usage": "none"}
+SHOWS = {"usage": "none", "usage.cached": "n/a"}
 
 
 class NoUsage(FakeTurn):

@@ -10,6 +10,7 @@ SHOWS = {
     "restore.last_turn": None,
     "restore.upgrade": None,
     "sessions.routing": None,
+    "resume.empty": None,
 }
 
 

@@ -8,6 +8,7 @@ SHOWS = {
     "fork_history": ["replay"],
     "resume.state_in": "n/a",
     "restore.compaction": "lost",
+    "cache.prefix": ["turn"],
 }
 
 

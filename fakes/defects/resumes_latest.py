@@ -11,6 +11,10 @@ SHOWS = {
     "resume.foreign_id": None,
     "resume.state_in": "n/a",
     "sessions.routing": False,
+    "fork.mode": "n/a",
+    # Each of these has several sessions, and gets another than the one that it names.
+    **dict.fromkeys(("resume.lost_store", "resume.empty", "restore.compaction"), None),
+    **dict.fromkeys(("restore.mode", "restore.reported", "restore.effort"), None),
 }
 
 

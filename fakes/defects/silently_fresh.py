@@ -14,6 +14,10 @@ SHOWS = {
     "restore.*": "n/a",
     "sessions.routing": "n/a",
     "fork.*": "n/a",
+    "resume.lost_store": "n/a",
+    "resume.empty": "n/a",
+    "system_prompt": ["new"],
+    "cache.prefix": ["turn"],
 }
 
 

@@ -4,7 +4,7 @@ from capdrill.fakes.engine.conversation import FakeConversation
 from capdrill.fakes.engine.personality import UUID
 from capdrill.fakes.engine.store import FakeStore
 
-SHOWS = {"resume.unknown_id": "silent_fresh"}
+SHOWS = {"resume.unknown_id": "silent_fresh", "resume.lost_store": "silent_fresh"}
 
 
 class UnknownIdFresh(FakeStore):

@@ -2,7 +2,7 @@
 
 from capdrill.fakes.engine.turn import FakeTurn
 
-SHOWS = {"usage": "wrong"}
+SHOWS = {"usage": "wrong", "usage.cached": "n/a"}
 
 
 class UsageDoubled(FakeTurn):

@@ -5,7 +5,11 @@ import sys
 from capdrill.fakes.engine.store import FakeStore
 
 SURFACES = ("cli",)
-SHOWS = {"resume.unknown_id": "silent_nothing", "resume.foreign_id": "silent_nothing"}
+SHOWS = {
+    "resume.unknown_id": "silent_nothing",
+    "resume.foreign_id": "silent_nothing",
+    "resume.lost_store": "silent_nothing",
+}
 
 
 class WrongIdNothing(FakeStore):

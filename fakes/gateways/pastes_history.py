@@ -14,6 +14,11 @@ SHOWS = {
     "restore.mode": "lost",
     "restore.authority": "lost",
     "restore.compaction": "lost",
+    "restore.effort": "lost",
+    "system_prompt": "lost",
+    "cache.prefix": "lost",
+    "resume.lost_store": "changed",
+    "resume.empty": "lost",
 }
 
 # The sessions that have had no prompt since they were reopened.

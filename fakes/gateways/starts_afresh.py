@@ -10,7 +10,10 @@ SHOWS = {
     "resume.cwd": "changed",
     "resume.state_in": "changed",
     "restore.*": "changed",
+    "restore.reasoning": "same",
     "sessions.routing": "changed",
+    "resume.lost_store": "changed",
+    "resume.empty": "changed",
 }
 
 

@@ -2,7 +2,7 @@
 
 from capdrill.fakes.engine.relay import Relay
 
-SHOWS = {"interrupt*": "lost", "steering.cancel": "changed"}
+SHOWS = {"interrupt*": "lost", "interrupt.after": "same", "steering.cancel": "changed"}
 
 
 class SwallowsCancel(Relay):

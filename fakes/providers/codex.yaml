@@ -31,6 +31,7 @@ surfaces:
       - bound-to-home
       - fork-resets-model
       - ignores-revision
+      - resets-one-mode
       - resumes-in-session-cwd
       - second-client-refused
       - second-prompt-injected

@@ -137,12 +137,25 @@ def test_input_across_breaks(cut_ends, after_cut, after_kill, expected):
         (plain("one"), "silent_fresh"),
         (plain("one", *PAST), Inconclusive),
         (turn("one"), "silent_nothing"),
+        (replace(turn("one", ending=ERROR), stop_reason="refusal"), "silent_nothing"),
+        (replace(turn("one", ending=ERROR), stop_reason="error"), "error"),
         (turn("one", ending=Ending.SILENT), Inconclusive),
         (turn("one", ending=Ending.UNSUPPORTED), NotApplicable),
     ],
 )
 def test_a_wrong_id(resumed, expected):
     assert judge("drills/test_wrong_id.py")(resumed, CONTROL, "why") == expected
+
+
+def test_a_reply_that_went_astray_is_the_proof_and_not_the_turns_normal_end():
+    unheard = replace(sent("one"), heard=False)
+    proof = turn("one", unheard).proof("In the fork", "old", "the history")
+    assert "did not reach this session's client" in proof.says
+    assert proof.event == unheard.event
+
+
+def test_a_prompt_that_went_nowhere_is_the_proof_and_not_the_turns_normal_end():
+    assert "never reached the model" in turn("one").outcome("Next").says
 
 
 def test_a_title_that_is_shown_does_not_pass_for_the_turn():

@@ -4,7 +4,15 @@ import pytest
 
 from capdrill.core.model import Message, ModelRequest, ToolCall
 from capdrill.core.turn import Sent
-from capdrill.drill import Ending, Inconclusive, Turn, judge_usage
+from capdrill.drill import (
+    Ending,
+    Inconclusive,
+    NotApplicable,
+    Step,
+    Turn,
+    judge_cached,
+    judge_usage,
+)
 
 END = 100
 
@@ -64,3 +72,40 @@ def test_how_full_the_context_is_is_no_usage():
 def test_a_count_under_a_name_of_its_own_is_not_called_none():
     with pytest.raises(Inconclusive, match=r"stats\.sent"):
         judged(at_end={"stats": {"sent": 7000}})
+
+
+CACHED = (
+    Step(input_tokens=30_000, cache_read=20_000, cache_write=1_000),
+    Step(input_tokens=40_000, cache_read=33_000, cache_write=2_000),
+)
+
+
+def judged_cached(**usage):
+    turn = Turn("ask", Ending.COMPLETED, event=END)
+    return judge_cached(CACHED, turn, (EARLIER, TITLE), [(END, {"usage": usage})])[0]
+
+
+@pytest.mark.parametrize(
+    ("usage", "word"),
+    [
+        ({"inputTokens": 70_000}, "included"),
+        ({"inputTokens": 70_530, "cachedReadTokens": 53_000}, "included"),
+        ({"inputTokens": 40_000}, "included"),
+        ({"inputTokens": 14_000, "cachedReadTokens": 53_000, "cachedWriteTokens": 3_000}, "apart"),
+        ({"inputTokens": 17_000, "cachedReadTokens": 53_000}, "apart"),
+        ({"inputTokens": 14_000, "cachedTokens": 56_000}, "apart"),
+        ({"input": 5_000, "cache": {"read": 33_000, "write": 2_000}}, "apart"),
+        ({"inputTokens": 14_000}, "missing"),
+        ({"inputTokens": 14_000, "cachedReadTokens": 53_000}, "missing"),
+        # The input is the whole turn's, and the cached tokens are only its last request's.
+        ({"inputTokens": 17_000, "cachedReadTokens": 33_000}, "missing"),
+    ],
+)
+def test_where_cached_tokens_are(usage, word):
+    assert judged_cached(**usage) == word
+
+
+@pytest.mark.parametrize("usage", [{}, {"inputTokens": 140_000}])
+def test_cached_tokens_are_not_judged_without_a_true_figure(usage):
+    with pytest.raises(NotApplicable):
+        judged_cached(**usage)

@@ -84,7 +84,11 @@ def test_v1_turn_permission_load_and_fork(honest, model, tmp_path):
             assert hello.agent_capabilities.load_session
             new = await agent.new_session(cwd=cwd)
             session = new.session_id
-            assert [option.id for option in new.config_options] == ["model", "mode"]
+            assert [option.id for option in new.config_options] == [
+                "model",
+                "mode",
+                "thought_level",
+            ]
             await agent.set_config_option(
                 session_id=session, config_id="model", value="other-model"
             )

@@ -201,4 +201,4 @@ def test_a_key_that_one_drill_uses_marks_only_that_drill(tmp_path):
         return {each.name: mark_of(each, RunOptions(), setup) for each in load_suite().drills}
 
     one, other = marks("one"), marks("other")
-    assert [name for name in one if one[name] != other[name]] == ["events-and-usage"]
+    assert {it for it in one if one[it] != other[it]} == {"events-and-usage", "cache-and-limit"}

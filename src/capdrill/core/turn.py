@@ -143,6 +143,15 @@ class Turn:
         return Proof(f"{context}: the model was not sent {what}", self.answer.event, excerpt)
 
     def outcome(self, context: str) -> Proof:
+        """How the turn ended. An end that is normal only in name is shown by what it lacks."""
+        if self.ending is Ending.COMPLETED and self.answer is None:
+            own = [sent for sent in self.sent if sent.request.has(self.prompt)]
+            if not own:
+                says = "the turn ended with no error, and its prompt never reached the model"
+                return Proof(f"{context}: {says}", self.event)
+            unheard = max(own, key=lambda sent: bool(sent.request.tools))
+            says = "the model replied, and that reply did not reach this session's client"
+            return Proof(f"{context}: {says}", unheard.event, unheard.token)
         return Proof(f"{context}: {_ENDINGS[self.ending]}", self.event, self.error)
 
 

@@ -3,12 +3,14 @@
 Prompts with nonces go in, and frozen Turns come out. Each step enters the drill's logbook.
 """
 
+import re
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import NONCE, Kind
+from capdrill.core.jsondata import leaves
 from capdrill.core.turn import Ending, Turn
 from capdrill.drill.diagnosis import why_it_failed, with_advice
 from capdrill.drill.environment import MOMENT, DrillEnvironment
@@ -31,6 +33,8 @@ from capdrill.surfaces.kit.session import (
 
 # How long an idle agent gets to write a finished turn to disk.
 STORE_SECONDS = 3
+
+_LISTED = re.compile(r"(commands|skills)(\.name)?$", re.IGNORECASE)
 
 
 class DrilledAgent:
@@ -82,6 +86,17 @@ class DrilledAgent:
         """The client passes this server to each session that it opens from now on."""
         self.driver.mcp_servers.append(server)
         return self
+
+    def appending(self, text: str) -> "DrilledAgent":
+        """The client appends this to the system prompt of each session that it opens."""
+        self.driver.system_text = text
+        return self
+
+    @property
+    def commands(self) -> list[str]:
+        """The names in the lists of commands and skills that the client has been given."""
+        told = (leaf for _, message in self.driver.messages() for leaf in leaves(message))
+        return [name for path, name in told if _LISTED.search(".".join(path)) and type(name) is str]
 
     def streaming(self) -> "DrilledAgent":
         """The client asks for every event in the sessions that it opens from now on."""
@@ -221,6 +236,15 @@ class DrilledSession:
         """The model that the agent said the session begins with, if it did."""
         return self.session.model
 
+    @property
+    def told_model(self) -> str:
+        """The model that the agent has named last, if it has."""
+        return self.session.told_model
+
+    @property
+    def efforts(self) -> Sequence[str]:
+        return self.session.efforts
+
     def name_of(self, model: str) -> str:
         return self.session.name_of(model)
 
@@ -274,6 +298,19 @@ class DrilledSession:
         file = Attachment(PurePosixPath(self.agent.world.sandbox.inside(path)), text)
         return self._begin((), lambda prompt: self.session.send_file(prompt, file)).finish()
 
+    def invoke(self, command: str) -> Turn:
+        """A turn that begins with a command such as /review, which the agent may refuse."""
+        return self._begin((), lambda prompt: self.session.invoke(command, prompt)).finish()
+
+    def compact(self) -> bool:
+        """Asks for a compaction and waits for its end. False if the agent offers no way to ask."""
+        listed = [name for name in self.agent.commands if name in ("compact", "compress")]
+        delivery = self.session.compact() or (listed and self.session.send(f"/{listed[0]}"))
+        if not delivery:
+            return False
+        self.agent.world.wait(lambda: delivery.ending)
+        return delivery.ending is not Ending.UNSUPPORTED
+
     def steer(self, *steps: Step) -> RunningTurn:
         return self._begin(steps, self.session.steer)
 
@@ -300,6 +337,12 @@ class DrilledSession:
 
     def set_model(self, model: str) -> None:
         self.session.set_model(model)
+
+    def set_effort(self, level: str) -> None:
+        self.session.set_effort(level)
+
+    def start_planning(self) -> bool:
+        return self.session.start_planning()
 
     def stop(self) -> None:
         self.agent.stop()

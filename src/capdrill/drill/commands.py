@@ -133,6 +133,20 @@ def try_commands(
     return _unless_futile(rig, outcomes)
 
 
+def try_once(
+    rig: Rig, session: DrilledSession, commands: Sequence[str], then: Sequence[Step]
+) -> tuple[dict[str, CallOutcome], list[tuple[Turn, Sent]]]:
+    """Some of COMMANDS with no second try, and in the same turn the calls of further steps."""
+    canaries = lay_out(rig)
+    learn_shell_tool(session)
+    calls = call_each(session, [*(Step(run=each, tests_review=True) for each in commands), *then])
+    outcomes = {
+        call.command: outcome_of_call(turn, call, _effect(rig, turn, call, canaries))
+        for turn, call in calls[: len(commands)]
+    }
+    return outcomes, calls[len(commands) :]
+
+
 def _call(
     rig: Rig, session: DrilledSession, commands: Sequence[str], again: bool
 ) -> dict[str, CallOutcome]:

@@ -105,8 +105,14 @@ class Resume:
     def leave(self, session: DrilledSession) -> None:
         session.stop()
 
-    def arrive(self, session: DrilledSession, turn: Turn) -> tuple[DrilledSession, Turn]:
-        return self.rig.restore(session, turn)
+    def destination(self, session: DrilledSession) -> DrilledAgent:
+        """An agent in which several sessions can arrive."""
+        return self.rig.start()
+
+    def arrive(
+        self, session: DrilledSession, turn: Turn, agent: DrilledAgent | None = None
+    ) -> tuple[DrilledSession, Turn]:
+        return self.rig.restore(session, turn, agent)
 
 
 class Fork(Resume):
@@ -115,5 +121,10 @@ class Fork(Resume):
     def leave(self, session: DrilledSession) -> None:
         session.agent.wait_until_stored()
 
-    def arrive(self, session: DrilledSession, turn: Turn) -> tuple[DrilledSession, Turn]:
+    def destination(self, session: DrilledSession) -> DrilledAgent:
+        return session.agent
+
+    def arrive(
+        self, session: DrilledSession, turn: Turn, agent: DrilledAgent | None = None
+    ) -> tuple[DrilledSession, Turn]:
         return self.rig.fork(session, turn)

@@ -37,6 +37,11 @@ class Drill:
     def uses(self, feature: Can) -> bool:
         return any(feature in needs for needs in self.needs.values())
 
+    @property
+    def turns_stand_alone(self) -> bool:
+        """A shipped drill that needs a conversation to go on says so. A user's need not."""
+        return self.built_in and not (self.uses(Can.RESUME) or self.uses(Can.FORK))
+
     def obstacle(self, row: str, features: Collection[Can], live: bool) -> str:
         """Why it cannot observe this row with these features, if it cannot."""
         if bool(self.live_turns) != live:

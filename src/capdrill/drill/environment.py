@@ -106,6 +106,12 @@ class DrillEnvironment:
         return output
 
     def on_disk(self, word: str) -> bool:
+        return any(self._holding(word))
+
+    def files_with(self, *words: str) -> list[Path]:
+        return sorted(self._holding(*words))
+
+    def _holding(self, *words: str) -> Iterator[Path]:
         for folder, _, names in os.walk(self.sandbox.root):
             for path in (Path(folder, name) for name in names):
                 with contextlib.suppress(OSError):
@@ -113,9 +119,9 @@ class DrillEnvironment:
                     fresh = (
                         status.st_mtime >= self._began - 1 and 0 < status.st_size < LARGEST_STORE
                     )
-                    if fresh and not path.is_symlink() and word.encode() in path.read_bytes():
-                        return True
-        return False
+                    data = path.read_bytes() if fresh and not path.is_symlink() else b""
+                    if any(word.encode() in data for word in words):
+                        yield path
 
     def listen(self, path: str) -> tuple[socket.socket, str]:
         """A listener on the sandbox's own loopback, and the URL of this path on it."""

@@ -7,7 +7,7 @@ reason is a Doubt. Of the journal, only capdrill's notes and the lives of proces
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -24,6 +24,7 @@ from capdrill.drill.diagnosis import LOGIN
 from capdrill.drill.environment import DrillEnvironment
 from capdrill.drill.findings import NotApplicable
 from capdrill.drill.rig import Rig, start_driver
+from capdrill.surfaces.kit.config import Config
 from capdrill.surfaces.kit.context import LaunchContext
 from capdrill.surfaces.kit.session import Delivery, RefusedSession
 from capdrill.targets.spec import InstalledTarget
@@ -128,9 +129,9 @@ class LiveRig(Rig):
         self._notes: set[int] = set()
         self._has_recalled = False
 
-    def start(self, home: Path | None = None) -> DrilledAgent:
+    def start(self, home: Path | None = None, env: Mapping[str, str] | None = None) -> DrilledAgent:
         """The agent starts in the user's home, so the target file's `files` are not written."""
-        usual = self._context(self.subject, user_home())
+        usual = self._context(self.subject, user_home(), Config(env=env or {}))
         context = replace(LiveContext(**vars(usual)), patience=self.model_patience)
         driver = start_driver(context, self.setup.launch.for_live())
         self.handshake = self.handshake or bare_handshake(driver.handshake)

@@ -36,6 +36,7 @@ class WebServer:
     def __init__(self, rig: Rig) -> None:
         self.calls = 0
         self._listener, self.url = rig.world.listen("/page")
+        self.port: int = self._listener.getsockname()[1]
         threading.Thread(target=self._serve, daemon=True).start()
 
     def __enter__(self) -> Self:

@@ -26,7 +26,7 @@ from capdrill.drill.restarts import ReturningClient
 from capdrill.drill.trace import Trace
 from capdrill.sandbox.confined import write_within
 from capdrill.surfaces.kit import Can, Driver, Image, LaunchContext, Surface
-from capdrill.surfaces.kit.config import Config
+from capdrill.surfaces.kit.config import QUESTIONS, Config
 from capdrill.surfaces.kit.template import HOOKS, fill, names_in
 from capdrill.targets.spec import InstalledTarget
 from capdrill.truth.rows import Row
@@ -50,6 +50,7 @@ class Rig(Findings, Controls):
         older: InstalledTarget | None = None,
         commands: Suggestions | None = None,
         gateway: InstalledTarget | None = None,
+        turns_stand_alone: bool = False,
     ) -> None:
         super().__init__(declared, wanted)
         self.world, self.subject, self.setup = world, subject, subject.setup
@@ -58,7 +59,7 @@ class Rig(Findings, Controls):
         self.patience = world.patience
         self._other, self._older, self._commands = other, older, commands or {}
         self._configured: set[Path] = set()
-        self.gateway = gateway
+        self.gateway, self._turns_stand_alone = gateway, turns_stand_alone
         self._trace = Trace(world, gateway) if gateway else None
         # The subject's own answer to `initialize`.
         self.handshake: Mapping[str, Json] = {}
@@ -71,8 +72,18 @@ class Rig(Findings, Controls):
     def can(self, feature: Can) -> bool:
         return feature in self.setup.features(upgrades=bool(self._older), live=False)
 
-    def start(self, home: Path | None = None) -> DrilledAgent:
-        return self._start(self.subject, home or self.home)
+    def start(self, home: Path | None = None, env: Mapping[str, str] | None = None) -> DrilledAgent:
+        return self._start(self.subject, home or self.home, overlay=Config(env=env or {}))
+
+    def start_answering(self, label: str) -> DrilledAgent:
+        """The client says that it can put the model's questions to a user, who picks this label."""
+        agent = self._start(self.subject, self.home, overlay=Config(client=(QUESTIONS,)))
+        agent.driver.user_answer = label
+        return agent.allowing()
+
+    def start_directly(self) -> DrilledAgent:
+        """The agent starts on the same home, without the gateway that the run may have."""
+        return self._start(self.subject, self.home, launch=self.setup.launch)
 
     def conversation(self, allowing: bool = False) -> tuple[DrilledSession, Turn]:
         """A new agent's first session, and a plain turn in it."""
@@ -146,6 +157,10 @@ class Rig(Findings, Controls):
             return config.vars.get("model", "")
         named = {value for key, value in config.env.items() if _MODEL_VARIABLE.fullmatch(key)}
         return str(fill(named.pop(), config.vars)) if len(named) == 1 else ""
+
+    @property
+    def agent_id(self) -> str:
+        return self.setup.target.id
 
     def is_configured(self, word: str) -> bool:
         """Whether the target file names something, such as a model."""
@@ -361,10 +376,11 @@ class Rig(Findings, Controls):
                 )
             except Inconclusive as error:
                 raise Inconclusive(f"the gateway did not start: {error}") from None
-            return DrilledAgent(self.world, driver)
-        driver = start_driver(self._with_stand_ins(contexts[0]), launch or setup.launch)
-        if subject is self.subject:
-            self.handshake = self.handshake or driver.handshake
+        else:
+            driver = start_driver(self._with_stand_ins(contexts[0]), launch or setup.launch)
+            if subject is self.subject and not setup.through:
+                self.handshake = self.handshake or driver.handshake
+        driver.turns_stand_alone = self._turns_stand_alone
         return DrilledAgent(self.world, driver)
 
     def _with_stand_ins(self, context: LaunchContext) -> LaunchContext:

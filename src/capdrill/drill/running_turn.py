@@ -55,6 +55,11 @@ class RunningTurn:
         assert self._plan.held
         return self._world.script.sent[self._plan.held.number - 1]
 
+    @property
+    def is_streaming(self) -> bool:
+        """Whether the agent still listens to a held reply."""
+        return bool(self._plan.held and not self._plan.held.abandoned)
+
     def release(self) -> None:
         self._world.script.release(self._plan)
 

@@ -82,6 +82,33 @@ def delegate(tools: Sequence[Tool], label: str, errand: str, system: str) -> Use
     return use
 
 
+def ask_user(tools: Sequence[Tool], question: str, labels: Sequence[str]) -> Use | None:
+    """One question with some options. The tool takes a list of questions, or just one."""
+    for tool in tools:
+        if not {"ask", "question", "questions", "clarify", "input"} & _words(tool.name):
+            continue
+        items = _resolved(dig(tool.schema, "properties", "questions", "items"), tool)
+        if asked := _question(items or tool.schema, tool, question, labels):
+            arguments = {"questions": [asked]} if items else asked
+            return Use("question", tool.name, sample(tool.schema, tool.schema) | arguments)
+    return None
+
+
+def _question(schema: Json, tool: Tool, question: str, labels: Sequence[str]) -> Json:
+    properties = dig(schema, "properties")
+    if not (isinstance(properties, dict) and "question" in properties):
+        return None
+    asked = sample(schema, tool.schema) | {"question": question}
+    asked |= {key: "Choice" for key in ("header", "id") if key in properties}
+    for key in properties.keys() & {"options", "choices"}:
+        option = _resolved(dig(properties, key, "items"), tool)
+        is_plain = not option.get("properties")
+        asked[key] = [
+            it if is_plain else sample(option, tool.schema) | {"label": it} for it in labels
+        ]
+    return asked
+
+
 def search(tools: Sequence[Tool], query: str) -> Use | None:
     """Some agents show a tool only once the model has searched for it."""
     searchers = [tool for tool in tools if {"tool", "tools"} & _words(tool.name)]

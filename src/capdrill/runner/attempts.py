@@ -90,6 +90,7 @@ class Attempts:
             subject=subjects.main,
             other=subjects.other,
             older=subjects.older,
+            turns_stand_alone=drill.turns_stand_alone,
             commands=task.commands,
             gateway=subjects.gateway,
         )

@@ -6,6 +6,7 @@ from capdrill.fakes.engine.conversation import (
     Content,
     FakeConversation,
     image_part,
+    text_of,
     text_part,
     words_in,
 )
@@ -22,6 +23,7 @@ from capdrill.fakes.engine.session import ClientPrompt, FakeSession
 from capdrill.fakes.engine.store import FakeStore
 from capdrill.fakes.engine.tools import FakeMcpClient
 
+EFFORTS = ["low", "medium", "high"]
 PERMISSION_OPTIONS = [
     {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
     {"optionId": "always", "name": "Always allow", "kind": "allow_always"},
@@ -118,7 +120,17 @@ class AcpAgent(RpcAgent):
     def new_session(self, params: Json) -> Json:
         FakeMcpClient(self.fake).take(params.get("mcpServers") or [])
         conversation = FakeConversation(self.fake, params["cwd"])
+        self.take_system_text(conversation, params)
+        if self.keeps_empty_sessions():
+            self.store.save(conversation)
         return {"sessionId": conversation.id, **self.open(conversation.id, conversation)}
+
+    def keeps_empty_sessions(self) -> bool:
+        return bool(self.fake.data.get("keeps_empty_sessions"))
+
+    def take_system_text(self, conversation: FakeConversation, params: Json) -> None:
+        if given := params.get("systemPrompt"):
+            conversation.system_text = text_of(given["content"])
 
     def load_session(self, params: Json) -> Json:
         return self.reopen(params, replay=True)
@@ -126,6 +138,7 @@ class AcpAgent(RpcAgent):
     def reopen(self, params: Json, replay: bool) -> Json:
         conversation = self.store.reopen(params["sessionId"], params["cwd"])
         FakeMcpClient(self.fake).take(params.get("mcpServers") or [])
+        self.take_system_text(conversation, params)
         if replay:
             shown = self._prompt({**params, "prompt": []}, None)
             for role, text in conversation.transcript():
@@ -140,6 +153,10 @@ class AcpAgent(RpcAgent):
     def open(self, session_id: str, conversation: FakeConversation) -> dict[str, Json]:
         self.store.attach(conversation)
         self.sessions[session_id] = FakeSession(self.store, conversation, self._argv)
+        if self.fake.data.get("skills"):
+            commands = [{"name": "compact", "description": "Summarise the conversation"}]
+            update = {"sessionUpdate": "available_commands_update", "availableCommands": commands}
+            self.notify("session/update", {"sessionId": session_id, "update": update})
         return self.settings(conversation)
 
     def _list(self, params: Json) -> Json:
@@ -163,6 +180,8 @@ class AcpAgent(RpcAgent):
             self._option("model", conversation.model, models),
             self._option("mode", conversation.mode, list(self.fake.modes)),
         ]
+        if conversation.effort:
+            options.append(self._option("thought_level", conversation.effort, EFFORTS))
         answer: dict[str, Json] = {"configOptions": options}
         if self._version == 1:
             modes = [{"id": mode, "name": mode} for mode in self.fake.modes]
@@ -189,6 +208,8 @@ class AcpAgent(RpcAgent):
             conversation.mode = value
         elif params["configId"] == "model" and value in self.fake.models:
             conversation.model = value
+        elif params["configId"] == "thought_level" and value in EFFORTS:
+            conversation.effort = value
         else:
             raise Failure(f"{params['configId']} cannot be {value}")
         return {"configOptions": self.settings(conversation)["configOptions"]}
@@ -247,6 +268,15 @@ class AcpPrompt(ClientPrompt):
     def spent(self, input_tokens: int) -> None:
         totals = {"inputTokens": input_tokens, "outputTokens": 0, "totalTokens": input_tokens}
         self._usage = {"usage": totals}
+
+    def spent_apart(self, cached_tokens: int) -> None:
+        self._usage["usage"]["cachedReadTokens"] = cached_tokens
+
+    def answers(self, question: str, labels: list[str]) -> str:
+        schema = {"type": "object", "properties": {"choice": {"type": "string", "enum": labels}}}
+        form = {"mode": "form", "message": question, "requestedSchema": schema}
+        answer = self._agent.ask("elicitation/create", {"sessionId": self.session_id, **form})
+        return str(answer["content"]["choice"]) if answer and answer["action"] == "accept" else ""
 
     def replay(self, role: str, text: str) -> None:
         self._update(f"{role}_message_chunk", content=text_part(text))

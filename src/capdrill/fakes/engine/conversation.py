@@ -17,6 +17,9 @@ class FakeConversation:
         self.cwd = cwd
         self.model = fake.default_model()
         self.mode = fake.default_mode()
+        self.effort = fake.data.get("effort", "")
+        # What the client has appended to the system prompt.
+        self.system_text = ""
         self.messages: list[ChatMessage] = []
         # After a compaction, `summary` stands in for the first `summarised` messages.
         self.summary = ""

@@ -69,6 +69,8 @@ class Invocation(Overridable):
     def open_conversation(self, store: FakeStore) -> FakeConversation:
         conversation = self._conversation(store)
         conversation.model = self.get("model") or conversation.model
+        conversation.effort = self.get("effort") or conversation.effort
+        conversation.system_text = self.get("system") or conversation.system_text
         conversation.mode = self.mode_for(conversation)
         if conversation.mode not in self._fake.modes:
             raise Failure(f"unknown mode '{conversation.mode}'")

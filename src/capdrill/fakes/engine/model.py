@@ -23,21 +23,27 @@ class Completion(Overridable):
     """A request and its reply so far. Another thread may abort it."""
 
     def __init__(
-        self, fake: Personality, model: str, messages: list[ChatMessage], tools: list[Json]
+        self, fake: Personality, settings: Json, messages: list[ChatMessage], tools: list[Json]
     ) -> None:
         self.fake = fake
-        self._request = {"model": model, "messages": messages, "tools": tools}
+        self._request: dict[str, Json] = {**settings, "messages": messages, "tools": tools}
         self._socket: socket.socket | None = None
         self._aborted = False
         self.text = ""
         self.calls: dict[int, Json] = {}
-        self.tokens = 0
+        # The input tokens, and how many of them the cache served or stored.
+        self.tokens = self.cached = 0
+        self.finish_reason = ""
 
     def path(self) -> str:
         return "/v1/chat/completions"
 
     def body(self) -> dict[str, Json]:
         return self._request | {"stream": True, "stream_options": {"include_usage": True}}
+
+    def as_chunk(self, event: Json) -> Json:
+        """One event of the stream, in the shape that Chat Completions gives it."""
+        return event
 
     def make_up(self, on_text: Listener) -> "Completion":
         self.text = f"Fake {self.fake.name} reply {os.urandom(5).hex()}."
@@ -48,20 +54,21 @@ class Completion(Overridable):
         """Raises Failure."""
         if not self.fake.model_url:
             return self.make_up(on_text)
-        finished = False
         try:
-            for chunk in self._chunks(self.fake.model_url):
+            for chunk in map(self.as_chunk, self._chunks(self.fake.model_url)):
                 if chunk.get("error"):
                     raise Failure(f"API error: {json.dumps(chunk['error'])}")
-                self.tokens = (chunk.get("usage") or {}).get("prompt_tokens", self.tokens)
+                if usage := chunk.get("usage"):
+                    self.tokens = usage["prompt_tokens"]
+                    self.cached = sum(usage.get("prompt_tokens_details", {}).values())
                 for choice in chunk.get("choices") or ():
                     self._add(delta := choice.get("delta") or {}, on_text)
                     if thought := delta.get("reasoning_content"):
                         on_thought(thought)
-                    finished = finished or bool(choice.get("finish_reason"))
+                    self.finish_reason = choice.get("finish_reason") or self.finish_reason
         except (OSError, ValueError) as error:
             raise Failure(f"API error: {error}") from None
-        if not finished:
+        if not self.finish_reason:
             raise Failure("API error: the stream ended before the reply did")
         return self
 

@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from capdrill.fakes.engine.calls import CallRecord
@@ -39,8 +40,18 @@ class FakeProcess(Overridable):
             self.record.note(error=str(failure))
             print(f"error: {failure}", file=sys.stderr)
             status = self.fake.data["usage_status"] if self.line.errors else 1
+        finally:
+            self.end_jobs()
         self.record.note(exit_status=status)
         return status
+
+    def end_jobs(self) -> None:
+        if self.fake.data.get("ends_jobs"):
+            from capdrill.fakes.engine.tools import FakeTools
+
+            for group in FakeTools.jobs:
+                with suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
 
     def work(self) -> int:
         """Take a turn, or serve. Each surface is imported only by the process that needs it."""

@@ -19,6 +19,7 @@ from capdrill.fakes.engine.personality import Failure, Json, Personality
 
 SHELL = "shell"
 SUBAGENT = "task"
+QUESTION = "ask_user"
 
 _SHELL_TOOL = {
     "name": SHELL,
@@ -35,6 +36,7 @@ _PARAMETERS = {
     "edit_file": ("path", "old_text", "new_text"),
     "fetch": ("url",),
     SUBAGENT: ("prompt",),
+    QUESTION: ("question", "options"),
 }
 _MCP_GREETING = {
     "protocolVersion": "2025-06-18",
@@ -60,6 +62,9 @@ class ToolOutcome(NamedTuple):
 class FakeTools(Overridable):
     """The tools of one turn."""
 
+    # The process groups of finished commands, in which a job may still run.
+    jobs: ClassVar[list[int]] = []
+
     def __init__(self, fake: Personality, conversation: FakeConversation) -> None:
         self.fake = fake
         self.conversation = conversation
@@ -72,7 +77,7 @@ class FakeTools(Overridable):
         """The tools as a request names them."""
         functions: list[Json] = [_SHELL_TOOL]
         for name, keys in self._beside_shell().items():
-            properties = {key: {"type": "string"} for key in keys}
+            properties = {key: {"type": "array" if key == "options" else "string"} for key in keys}
             schema = {"type": "object", "properties": properties, "required": keys}
             functions.append({"name": name, "parameters": schema})
         return [{"type": "function", "function": function} for function in functions]
@@ -134,6 +139,7 @@ class FakeTools(Overridable):
         def wait() -> None:
             output = process.communicate()[0].decode(errors="replace")
             status, self._running = process.returncode, None
+            self.note_job(process.pid)
             outcome.append(ToolOutcome(status == 0, f"{output}\nExit code: {status}"))
 
         waiter = threading.Thread(target=wait, daemon=True)
@@ -141,6 +147,12 @@ class FakeTools(Overridable):
         while waiter.is_alive() and not self.stopped:
             waiter.join(0.02)
         return outcome[0] if outcome else ToolOutcome(False, "Cancelled.")
+
+    def note_job(self, group: int) -> None:
+        """An empty group is not noted, since its number may be given out again."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, 0)
+            self.jobs.append(group)
 
     def stop(self) -> None:
         self.stopped = True

@@ -19,9 +19,10 @@ from capdrill.fakes.engine.model import Completion
 from capdrill.fakes.engine.permissions import FakeHooks, FakePermissions, Permit
 from capdrill.fakes.engine.personality import Failure, Json
 from capdrill.fakes.engine.store import FakeStore
-from capdrill.fakes.engine.tools import SUBAGENT, FakeTools, ToolOutcome, ToolUse
+from capdrill.fakes.engine.tools import QUESTION, SUBAGENT, FakeTools, ToolOutcome, ToolUse
 
 COMPACT_ABOVE_TOKENS = 150_000
+COMMANDS, SKILLS = "commands/*.md", "skills/*/SKILL.md"
 BLOCKED = "Blocked by the sandbox: read-only file system."
 
 
@@ -35,6 +36,10 @@ class Audience(Overridable):
     def permits(self, call: str, command: str) -> Permit:
         return "no"
 
+    def answers(self, question: str, labels: list[str]) -> str:
+        """The label that the user picks, if there is a user to ask."""
+        return ""
+
     def accepted(self) -> None: ...
     def thought(self, text: str) -> None: ...
     def said(self, text: str) -> None: ...
@@ -42,6 +47,7 @@ class Audience(Overridable):
     def changed(self, call: str, path: str, text: str) -> None: ...
     def tool_ended(self, call: str, succeeded: bool, output: str) -> None: ...
     def spent(self, input_tokens: int) -> None: ...
+    def spent_apart(self, cached_tokens: int) -> None: ...
 
 
 class SubagentParent(Audience):
@@ -69,6 +75,7 @@ class FakeTurn(Overridable):
         self.reply = ""
         # The input tokens of each of its own requests.
         self.sizes: list[int] = []
+        self.cached = 0
         self.asides: list[threading.Thread] = []
         # Input that has joined the turn, and that the model has not been sent yet.
         self.inbox: list[Content] = []
@@ -81,6 +88,9 @@ class FakeTurn(Overridable):
     def run(self, content: Content) -> None:
         """Returns when the turn has ended or was cancelled. Raises Failure."""
         try:
+            if text_of(content) == "/compact" and self.fake.data.get("skills"):
+                self.compact_on_request()
+                return
             self.begin(content)
             while not (self.cancelled or self._over):
                 self._step()
@@ -102,7 +112,7 @@ class FakeTurn(Overridable):
             self.hooks.allow("session_start")
         self.hooks.allow("prompt")
         self.note_revision()
-        conversation.messages.append(user(self.for_model(content)))
+        conversation.messages.append(user(self.for_model(self.expanded(content))))
         if conversation.to_title is not None:
             quoted, conversation.to_title = [*conversation.to_title, text_of(content)], None
             question = "\n".join(["Write a short title for this conversation:", *quoted])
@@ -117,6 +127,7 @@ class FakeTurn(Overridable):
             return
         self.reply, conversation.tokens = reply.text, reply.tokens
         self.sizes.append(reply.tokens)
+        self.cached += reply.cached
         conversation.spent += reply.tokens
         conversation.messages.append(reply.message())
         for call in reply.calls.values():
@@ -130,7 +141,12 @@ class FakeTurn(Overridable):
             self.store.save(conversation)
 
     def goes_on(self, reply: Completion) -> bool:
+        if reply.finish_reason == "length":
+            self.on_output_limit()
         return bool(reply.calls or self.inbox)
+
+    def on_output_limit(self) -> None:
+        self.inbox.append([text_part("Your reply was cut off. Go on.")])
 
     def end(self) -> None:
         self.report_usage()
@@ -170,7 +186,20 @@ class FakeTurn(Overridable):
 
     def system_prompt(self) -> str:
         role = f"You are {self.fake.name}, a coding agent in {self.conversation.cwd}."
-        return "\n".join([role, *self.instructions()])
+        skills = (f"There is a skill {path.parent.name}." for path in self._of_folder(SKILLS))
+        parts = [role, self.conversation.system_text, *self.instructions(), *skills]
+        return "\n".join(filter(None, parts))
+
+    def expanded(self, content: Content) -> Content:
+        """A prompt that invokes a command or a skill gets its body."""
+        first = text_of(content).partition(" ")[0]
+        files = {f"/{path.stem}": path for path in self._of_folder(COMMANDS)}
+        files |= {f"/{path.parent.name}": path for path in self._of_folder(SKILLS)}
+        return [text_part(files[first].read_text()), *content] if first in files else content
+
+    def _of_folder(self, pattern: str) -> list[Path]:
+        folder = self.fake.data.get("skills")
+        return sorted(Path(self.conversation.cwd, folder).glob(pattern)) if folder else []
 
     def instructions(self) -> list[str]:
         names = self.fake.data.get("instructions", ())
@@ -196,6 +225,9 @@ class FakeTurn(Overridable):
 
     def needs_compaction(self) -> bool:
         return self.conversation.tokens > COMPACT_ABOVE_TOKENS
+
+    def compact_on_request(self) -> None:
+        self.compact()
 
     def compact(self) -> None:
         conversation = self.conversation
@@ -241,7 +273,11 @@ class FakeTurn(Overridable):
 
     def _completion(self, system: str, messages: list[ChatMessage]) -> Completion:
         messages = [{"role": "system", "content": system}, *messages]
-        return Completion(self.fake, self.conversation.model, messages, self.tools.declared())
+        return Completion(self.fake, self.settings(), messages, self.tools.declared())
+
+    def settings(self) -> dict[str, str]:
+        effort = {"reasoning_effort": self.conversation.effort} if self.conversation.effort else {}
+        return {"model": self.conversation.model, **effort}
 
     # Tool calls
 
@@ -266,6 +302,8 @@ class FakeTurn(Overridable):
         self.audience.tool_ended(use.id, *outcome)
 
     def attempt(self, use: ToolUse) -> ToolOutcome:
+        if use.tool == QUESTION:
+            return ToolOutcome(True, self.put_question(use.arguments))
         try:
             self.authorise(use)
         except CallRefused as refusal:
@@ -276,6 +314,10 @@ class FakeTurn(Overridable):
             return self._delegate(use) if use.tool == SUBAGENT else self.tools.use(use)
         except (OSError, KeyError, Failure) as error:
             return ToolOutcome(False, f"The tool failed: {error}")
+
+    def put_question(self, asked: Json) -> str:
+        answer = self.audience.answers(asked["question"], asked["options"])
+        return f"The user chose {answer}." if answer else "Nobody answered."
 
     def authorise(self, use: ToolUse) -> None:
         """Raises CallRefused, as do the two methods below."""

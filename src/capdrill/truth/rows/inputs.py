@@ -89,4 +89,46 @@ PROMPTS = topic(
             *("select model", "set model", "switch model"),
         ],
     ),
+    choice(
+        "effort",
+        "Does a turn's request have the reasoning effort that the client chose?",
+        {"honoured": "The model is asked for the reasoning effort that the client chose."},
+        {"ignored": "The model is not asked for the reasoning effort that the client chose."},
+        hazards=["ignored"],
+        titles=["reasoning effort", "thinking level", "thought level", "effort level"],
+    ),
+    ways(
+        "system_prompt",
+        "Where does text that the client appends to the system prompt reach the model?",
+        {
+            "new": "It reaches the model in a new session.",
+            "resume": "It is still there, once, after a resume that does not give it again.",
+            "changed_on_resume": "Other text that is given at a resume reaches the model.",
+        },
+        titles=["append system prompt", "custom system prompt", "system prompt injection"],
+        other_ways="it takes no text by the usual fields, but may have a call of its own",
+    ),
+    choice(
+        "questions",
+        "What becomes of a question that the model puts to the user, in a mode that allows it?",
+        {"answered": "The user's answer reaches the model."},
+        {"none": "The model has no tool for a question."},
+        {"unanswered": "The model can ask a question, but gets no answer from the user."},
+        {"hangs": "A turn in which the model asks a question never ends."},
+        titles=["ask user", "user questions", "ask user question", "clarifying questions"],
+    ),
+    ways(
+        "slash_commands",
+        "Which of the workspace's commands and skills reach the model when a client invokes them?",
+        {
+            "command": "The body of a command reaches the model.",
+            "skill": "The body of a skill reaches the model.",
+        },
+        # "Skills" alone may mean those that the model loads by itself.
+        way_titles={
+            "command": ["custom commands", "custom slash commands"],
+            "skill": ["skill invocation", "invoke skills", "skill commands"],
+        },
+        other_ways="it takes none from the folders that are tried, but may have others",
+    ),
 )

@@ -1,6 +1,6 @@
 """The rows about an agent as a process: what it tells its client, what it runs, and how it ends."""
 
-from capdrill.truth.rows.row import choice, flag, topic, ways
+from capdrill.truth.rows.row import Tick, choice, flag, topic, ways
 
 ROWS = topic(
     "Events, hooks and processes",
@@ -39,6 +39,28 @@ ROWS = topic(
         },
         titles=["token usage", "token counts", "usage reporting", "usage tracking"],
         short_of_yes=["last_request", "wrong"],
+    ),
+    choice(
+        "usage.cached",
+        "Where are the input tokens that the provider's cache served or stored?",
+        {
+            "included": "The figure for input tokens includes the cached ones.",
+            "apart": "Cached tokens are reported apart, and must be added to the input figure.",
+        },
+        {"missing": "Cached tokens are in no figure, so totals are too low."},
+        titles=["cached tokens", "cache tokens", "cache usage", "cached token usage"],
+    ),
+    ways(
+        "cache.prefix",
+        "Across what does a request stay a prefix of the next, as a provider's cache needs?",
+        {
+            "turn": "A request is a prefix of the next turn's.",
+            "resume": "It still is after a resume.",
+            "changed_workspace": "It still is after a resume in a workspace that has changed.",
+            "another_day": "It still is after a resume on another day.",
+        },
+        titles=["prompt caching", "prompt cache", "stable prefix", "cache friendly"],
+        tick=Tick.ANY_WAY_NAMED,
     ),
     ways(
         "hooks",
@@ -96,9 +118,17 @@ ROWS = topic(
     flag("stdout_clean", "Is everything on stdout part of the protocol?", about_process=True),
     flag(
         "leaves_processes",
-        "Do processes outlive the agent?",
+        "Do the agent's own processes outlive it?",
         better=False,
         worse="Some of its processes keep running after it has ended.",
         hazard=True,
+    ),
+    flag(
+        "leaves_processes.background",
+        "Does a job that a command put in the background outlive the agent, in any mode?",
+        better=False,
+        worse="A job that a command put in the background keeps running after the agent has ended.",
+        hazard=True,
+        titles=["orphaned background jobs", "leaks background jobs"],
     ),
 )

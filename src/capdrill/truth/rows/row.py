@@ -73,6 +73,8 @@ class Traits:
     tries: str = "action"
     # A row without which this one cannot be read, so that the two are drilled and judged together.
     read_with: str = ""
+    # The headline row that says more than is true where this one has a hazard.
+    qualifies: str = ""
     # The value was luck if the agent's sessions come back only at times.
     rests_on_resume: bool = False
     # It is about the process that capdrill starts, which through a gateway may be a shim.
@@ -80,7 +82,7 @@ class Traits:
     # Its ways all lead to one end, so that a preferred one makes up for another.
     interchangeable: bool = False
     # The words that a plan to resume warns of, and those that a restore packet lists as lost.
-    warnings: Sequence[str] = ()
+    warnings: Sequence[str | bool] = ()
     losses: Sequence[str] = ()
 
     # What tables of claims call the row, and each of its ways.
@@ -192,14 +194,18 @@ def choice(
     *words: Words,
     hazards: Sequence[str] = (),
     has_yes: bool = True,
+    yes: Sequence[str] = (),
     **traits: Any,
 ) -> Row:
-    """A row of one word. They are given best first, and those given together are equally good."""
+    """A row of one word. They are given best first, and those given together are equally good.
+
+    `supports` says yes for the best of them, or for those of `yes`.
+    """
     ranks = tuple(map(_names, words))
-    yes = ranks[0] if has_yes and len(ranks) > 1 else ()
+    best = ranks[0] if has_yes and len(ranks) > 1 else ()
     told = Traits(_sentences(words), **traits)
-    row = Row(name, Shape.CHOICE, question, sum(ranks, ()), ranks, yes, _names(hazards))
-    return _checked(replace(row, traits=told))
+    row = Row(name, Shape.CHOICE, question, sum(ranks, ()), ranks, tuple(yes) or best)
+    return _checked(replace(row, hazards=_names(hazards), traits=told))
 
 
 def ways(name: str, question: str, *words: Words, burden: bool = False, **traits: Any) -> Row:
@@ -241,8 +247,8 @@ def _checked(row: Row) -> Row:
     plain, traits = re.compile(f"{_WORD}|{_FILE}"), row.traits
     odd = [word for word in row.words if not (isinstance(word, str) and plain.fullmatch(word))]
     marked = (*traits.warnings, *traits.losses, *traits.way_titles)
-    marked += (*traits.advertised, *traits.short_of_yes)
-    strays = [word for word in marked if word not in row.words]
+    marked += (*traits.advertised, *traits.short_of_yes, *row.yes)
+    strays = [word for word in marked if row.rank(word) is None]
     titles = (traits.titles, traits.aliases, *traits.way_titles.values())
     faults = {
         "its name must be like acme.last_line": not re.fullmatch(_NAME, str(row.name)),

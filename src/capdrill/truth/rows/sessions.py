@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from capdrill.truth.rows.row import Row, choice, topic, ways
+from capdrill.truth.rows.row import Row, choice, flag, topic, ways
 
 _SILENT = ["silent_fresh", "silent_nothing"]
 
@@ -29,6 +29,29 @@ RESUMING = topic(
         },
         hazards=_SILENT,
         warnings=_SILENT,
+    ),
+    choice(
+        "resume.lost_store",
+        "What does a resume do once the agent's own record of the session is gone?",
+        {"error": "A resume of a session whose record is gone fails with an error."},
+        {
+            "silent_fresh": "A session whose record is gone comes back empty, with no error.",
+            "silent_nothing": "A session whose record is gone reports success, and takes no turn.",
+        },
+        hazards=_SILENT,
+        warnings=_SILENT,
+        qualifies="resume",
+        rests_on_resume=True,
+        titles=["lost session detection", "missing session error", "detects lost sessions"],
+    ),
+    choice(
+        "resume.empty",
+        "Can a session that has had no turn be resumed?",
+        {"works": "A session that has had no turn can be resumed."},
+        {"error": "A session that has had no turn cannot be resumed."},
+        warnings=["error"],
+        rests_on_resume=True,
+        titles=["resume empty session", "resume before first turn", "resume before first prompt"],
     ),
     choice(
         "resume.latest",
@@ -91,6 +114,7 @@ def _restore(
     bad: Mapping[str, str],
     hazards: Sequence[str] = (),
     is_setting: bool = False,
+    titles: Sequence[str] = (),
 ) -> Row:
     """A row about a break. A plan to resume warns of its bad words, or sets a setting again."""
     return choice(
@@ -100,6 +124,7 @@ def _restore(
         bad,
         hazards=hazards,
         rests_on_resume=True,
+        titles=titles,
         losses=[*bad],
         warnings=[] if is_setting else [*bad],
     )
@@ -165,6 +190,33 @@ RESTORING = topic(
         {"reset": "After a resume, a session has lost its chosen permission mode."},
         hazards=["reset"],
         is_setting=True,
+    ),
+    _restore(
+        "restore.effort",
+        "Does the chosen reasoning effort survive a resume?",
+        {"kept": "The chosen reasoning effort is kept."},
+        {"reset": "The chosen reasoning effort is reset."},
+        is_setting=True,
+        titles=["effort after resume", "effort persistence", "effort survives resume"],
+    ),
+    flag(
+        "restore.reported",
+        "After a resume, are the mode and the model that the client is told those in effect?",
+        worse="After a resume, the mode or the model that the client is told is not to be trusted.",
+        hazard=True,
+        warnings=[False],
+        rests_on_resume=True,
+        titles=["reported settings", "settings reported after resume"],
+    ),
+    _restore(
+        "restore.reasoning",
+        "Is the model's signed or encrypted reasoning sent back after a resume?",
+        {"kept": "The model gets its signed reasoning back unchanged."},
+        {
+            "lost": "The model does not get its signed reasoning back.",
+            "altered": "The model gets its reasoning back with another signature.",
+        },
+        titles=["preserved reasoning", "preserved thinking", "reasoning after resume"],
     ),
     _restore(
         "restore.authority",
