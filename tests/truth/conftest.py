@@ -21,6 +21,18 @@ JOINS = {
 # Agent -> its cells, once for each platform.
 DECIDING = {
     "two-files": [{"instructions": ["CLAUDE.md", "GEMINI.md"], "usage": "turn"}],
+    "cached-apart": [{"usage": "turn", "usage.cached": "apart"}],
+    "cached-inside": [{"usage": "session", "usage.cached": "included"}],
+    "cached-missing": [{"usage": "turn", "usage.cached": "missing"}],
+    "wedges": [{"interrupt": True, "interrupt.after": "broken", "interrupt.early": "ignored"}],
+    "forgetful": [
+        {"resume": ["load"], "restore.mode": "kept", "restore.model": "kept", "effort": "honoured"}
+        | {"restore.effort": "reset", "system_prompt": ["new"], "restore.reported": False}
+    ],
+    "unsure": [
+        {"resume": ["load"], "restore.mode": "kept", "restore.model": "kept", "effort": "honoured"}
+        | {"system_prompt": ["new", "resume"]}
+    ],
     "one-file": [{"instructions": ["GEMINI.md"], "usage": "session", "mcp": ["stdio"]}],
     "half-tried": [
         {

@@ -58,7 +58,7 @@ def as_python(record):
     if "state" in record:
         flags = {state: record.pop(state) for state in ("yes", "no", "unknown")}
         assert [state for state in flags if flags[state]] == [record["state"]]
-    names = {"setAgain": "set_again", "inferredFrom": "inferred_from"}
+    names = {"setAgain": "set_again", "inferredFrom": "inferred_from", "addCached": "add_cached"}
     return {names.get(key, key): value for key, value in record.items()}
 
 

@@ -169,6 +169,9 @@
   setup: {version: 9.9.9}
   ask: [resume_plan]
   is: {answer: unknown, way: null, set_again: [mode, model], unverified: [mode, model]}
+- {agent: forgetful, ask: [resume_plan],
+  is: {set_again: [effort, system_prompt], unverified: [], warnings: [not to be trusted]}}
+- {agent: unsure, ask: [resume_plan], is: {set_again: [effort], unverified: [effort], warnings: []}}
 - {agent: modeless, ask: [resume_plan], is: {way: load, set_again: [model]}}
 - {agent: vendor-only, ask: [resume_plan], is: {way: native, unverified: [mode, model]}}
 - {agent: opencode, ask: [resume_plan], is: {answer: "no", way: null}}
@@ -196,6 +199,7 @@
 - {agent: codex, ask: [can_steer], is: {state: "yes", value: [extension]}}
 - {agent: opencode, ask: [can_steer], is: "no"}
 - {agent: codex, ask: [can_cancel], is: "yes"}
+- {agent: wedges, ask: [can_cancel], is: {state: "yes", warnings: [sent again, must be restarted]}}
 - {agent: codex, options: {tool_running: true}, ask: [can_cancel], is: "no"}
 
 # MCP servers
@@ -227,8 +231,10 @@
 - {agent: codex, ask: [can_share_process], is: "yes"}
 - {agent: poor, ask: [can_share_process], is: {state: "no", value: serial}}
 - {agent: codex, setup: {surface: cli}, ask: [can_share_process], is: unknown}
-- {agent: two-files, ask: [usage_plan], is: {answer: "yes", method: sum}}
-- {agent: one-file, ask: [usage_plan], is: {answer: "yes", method: difference}}
+- {agent: two-files, ask: [usage_plan], is: {answer: unknown, method: sum, add_cached: false}}
+- {agent: cached-apart, ask: [usage_plan], is: {answer: "yes", method: sum, add_cached: true}}
+- {agent: cached-inside, ask: [usage_plan], is: {answer: "yes", method: difference, add_cached: false}}
+- {agent: cached-missing, ask: [usage_plan], is: {answer: "no", method: lower_bound}}
 - {agent: codex, ask: [usage_plan], is: {answer: "no", method: lower_bound}}
 - {agent: poor, ask: [usage_plan], is: {answer: "no", method: unusable}}
 - {agent: uneven, ask: [usage_plan], is: {answer: unknown, method: null}}

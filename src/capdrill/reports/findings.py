@@ -13,7 +13,7 @@ from capdrill.matrix.through import ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.phrases import counted
 from capdrill.truth.records import TargetResult, Verdict
-from capdrill.truth.rows import Grid, Shape, describe
+from capdrill.truth.rows import ROWS, Grid, Shape, describe
 from capdrill.truth.versions import order
 from capdrill.truth.vocabulary import COMMAND_LINES, DEFAULT_MODE, label
 
@@ -108,6 +108,14 @@ class Disagreement:
 
 def is_hazard(target: TargetResult, row: str) -> bool:
     return row in target.cells and bool(target.rows[row].hazards_in(target.cells[row].value))
+
+
+def hazards_beside(target: TargetResult, row: str) -> list[str]:
+    """The finer rows whose hazards a cell's good value would otherwise hide."""
+    if row not in target.cells or not target.cells[row].value:
+        return []
+    finer = (name for name, each in ROWS.items() if each.traits.qualifies == row)
+    return [name for name in finer if is_hazard(target, name)]
 
 
 def hazards_in(target: TargetResult, name: str) -> list[str]:

@@ -9,7 +9,13 @@ from capdrill.reports import phrases
 from capdrill.reports.escape import markdown_code as code
 from capdrill.reports.escape import markdown_table as table
 from capdrill.reports.escape import markdown_text as text
-from capdrill.reports.findings import HAZARD_MEANING, HAZARD_SIGN, FindingList, is_hazard
+from capdrill.reports.findings import (
+    HAZARD_MEANING,
+    HAZARD_SIGN,
+    FindingList,
+    hazards_beside,
+    is_hazard,
+)
 from capdrill.reports.history import UNSEEN
 from capdrill.reports.overview import NEWEST, RANKS, AgentLine, Overview, ToldChange, unchanged
 from capdrill.truth.records import TargetResult, Verdict
@@ -53,7 +59,8 @@ def _value(result: TargetResult, row: str) -> str:
         return "not offered" if row in result.not_offered else "-"
     sign = f"{HAZARD_SIGN} " if is_hazard(result, row) else ""
     verdict = phrases.contradiction_of(cell)
-    return sign + text(phrases.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
+    value = sign + text(phrases.value_text(cell)) + (f" ({_verdict(verdict)})" if verdict else "")
+    return " ".join([value, *(f"{HAZARD_SIGN} {code(it)}" for it in hazards_beside(result, row))])
 
 
 def _newest(overview: Overview, line: AgentLine, row: str) -> str:

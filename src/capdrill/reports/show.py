@@ -108,7 +108,8 @@ def _stacked(target: TargetResult, row: str, compared: Compared) -> Text:
     if (cell := target.cells.get(row)) is None:
         return Text("not\noffered" if row in target.not_offered else "-")
     parts = (styled(part, _meaning(cell)) for part in phrases.value_parts(cell))
-    return Text("\n").join([*parts, *_marks(cell, compared.get(row))])
+    finer = (f"!{it.removeprefix(row)}" for it in findings.hazards_beside(target, row))
+    return Text("\n").join([*parts, *map(styled, finer), *_marks(cell, compared.get(row))])
 
 
 def value_of(cell: Cell) -> Text:
@@ -148,6 +149,8 @@ def _name_width(rows: Iterable[str]) -> int:
 def _legend(targets: Sequence[TargetResult], columns: list[str], rows: list[str]) -> Iterator[str]:
     if "auto_run" in columns:
         yield phrases.GRID_LEGEND
+    if any(findings.hazards_beside(target, row) for target in targets for row in columns):
+        yield "!: that finer row has a hazard, as !.tool stands for interrupt.tool."
     if any(cell.differs for pair in paired(targets) for cell in pair.cells.values()):
         yield "[lost], [repaired], [changed]: through the gateway, against the direct result."
     if any(row not in {*it.cells, *it.not_offered} for it in targets for row in columns):

@@ -5,7 +5,7 @@ if matrix.supports("codex", "images", version="2.13.0"):
     ...
 """
 
-from capdrill.truth.agent import Agent, ClonePlan, ResumePlan, SwapPlan, UsagePlan
+from capdrill.truth.agent import Agent, CancelAnswer, ClonePlan, ResumePlan, SwapPlan, UsagePlan
 from capdrill.truth.answer import Answer, Basis, State
 from capdrill.truth.document import MatrixError
 from capdrill.truth.matrix import Matrix, load
@@ -15,6 +15,7 @@ __all__ = [
     "Agent",
     "Answer",
     "Basis",
+    "CancelAnswer",
     "ClonePlan",
     "Matrix",
     "MatrixError",

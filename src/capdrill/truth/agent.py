@@ -14,9 +14,22 @@ from capdrill.truth.rows import ROWS, Row, Shape
 from capdrill.truth.vocabulary import ACP_SURFACES
 
 SETTINGS = ("mode", "model")
+# Settings that not every agent has, each with the row and word that say it has, and that it stays.
+OPTIONAL_SETTINGS = (
+    ("effort", "effort", "honoured", "restore.effort", "kept"),
+    ("system_prompt", "system_prompt", "new", "system_prompt", "resume"),
+)
 # What to tell whoever resumes a session, as (row, observed word, warning).
 RESUME_HAZARDS = tuple(
     (row.name, word, row.sentence(word)) for row in ROWS.values() for word in row.traits.warnings
+)
+
+# What to tell whoever cancels a turn, in the same form.
+CANCEL_HAZARDS = tuple(
+    (row.name, word, row.sentence(word))
+    for row in ROWS.values()
+    for word in row.hazards
+    if row.traits.qualifies == "interrupt"
 )
 
 UsageMethod: TypeAlias = Literal["sum", "difference", "lower_bound", "unusable"]
@@ -27,6 +40,13 @@ USAGE_METHODS: dict[str, UsageMethod] = {
     "wrong": "unusable",
     "none": "unusable",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class CancelAnswer(Answer):
+    """Whether a cancel ends the turn, and what else whoever cancels must allow for."""
+
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +96,8 @@ class UsagePlan:
 
     answer: Answer
     method: UsageMethod | None
+    # The input figure leaves cached tokens out. They have figures of their own, to be added.
+    add_cached: bool = False
 
     def __bool__(self) -> bool:
         return self.answer.yes
@@ -99,9 +121,12 @@ class Agent:
         """Which way a session comes back, and which settings must be set again afterwards."""
         answer, way = self._best_way("resume")
         kept = {setting: self.supports(f"restore.{setting}") for setting in SETTINGS}
+        for setting, row, word, *stays in OPTIONAL_SETTINGS:
+            if self.supports(row, word):
+                kept[setting] = self.supports(*stays)
         if way == "native" and self._query.setup.get("surface") in (None, *ACP_SURFACES):
-            kept = dict.fromkeys(SETTINGS, unknown(reasons.NOT_THROUGH_THE_CLI))
-        again = tuple(name for name in SETTINGS if kept[name].applies and not kept[name].yes)
+            kept = dict.fromkeys(kept, unknown(reasons.NOT_THROUGH_THE_CLI))
+        again = tuple(name for name, it in kept.items() if it.applies and not it.yes)
         hazards = {hazard: self.supports(*hazard[:2]) for hazard in RESUME_HAZARDS}
         warnings = (self._warning(*hazard, found) for hazard, found in hazards.items())
         return ResumePlan(
@@ -145,10 +170,15 @@ class Agent:
         """Whether input can join a running turn. The value lists the ways."""
         return self.supports("steering")
 
-    def can_cancel(self, *, tool_running: bool = False) -> Answer:
-        """Whether a cancel ends the turn, and with `tool_running` also the command."""
+    def can_cancel(self, *, tool_running: bool = False) -> CancelAnswer:
+        """Whether a cancel ends the turn, and with `tool_running` also the command.
+
+        `warnings` says what else was seen to go wrong, such as a session that needs a restart.
+        """
         rows = ("interrupt", "interrupt.tool") if tool_running else ("interrupt",)
-        return all_of([self.supports(row) for row in rows])
+        answer = all_of([self.supports(row) for row in rows])
+        warnings = (self._warning(*it, self.supports(*it[:2])) for it in CANCEL_HAZARDS)
+        return CancelAnswer(**vars(answer), warnings=tuple(filter(None, warnings)))
 
     def runs_unasked(
         self, command: str, mode: str | None = None, *, similar: bool = False
@@ -207,12 +237,16 @@ class Agent:
         sum: the figure in the turn's end, or if that has none, its requests' figures added up.
         difference: subtract the previous turn's running total.
         lower_bound: the turn took at least this many. unusable: count them elsewhere.
+        With `add_cached`, add the figures for cached tokens that stand beside each input figure.
         """
         answer = self.supports("usage")
         method = USAGE_METHODS.get(str(answer.value))
         if answer.yes and method is None:
             return UsagePlan(_doubted(answer, reasons.NO_ONE_METHOD), None)
-        return UsagePlan(answer, method)
+        cached = self.supports("usage.cached")
+        if answer.yes:
+            answer, method = all_of([answer, cached]), "lower_bound" if cached.no else method
+        return UsagePlan(answer, method, add_cached=cached.value == "apart")
 
     def _best_way(self, row: str) -> tuple[Answer, str | None]:
         answer = self.supports(row)
@@ -221,7 +255,7 @@ class Agent:
             return _doubted(answer, reasons.NO_ONE_WAY), None
         return answer, way
 
-    def _warning(self, row: str, word: str, text: str, found: Answer) -> str:
+    def _warning(self, row: str, word: str | bool, text: str, found: Answer) -> str:
         """A gap in a history must not hide a hazard that was seen beside it."""
         if not (found.unknown and found.applies and self._query.row_by_row):
             return text if found.yes else ""

@@ -4,11 +4,17 @@ import { allOf, type Answer, doubted, judgeRow, restingOn, unknown } from "./ans
 import { distinct, own } from "./collections.js";
 import { judgeCommand } from "./commands.js";
 import {
-  ACP_SURFACES, RESUME_HAZARDS, type Row, type Setting, SETTINGS, USAGE_METHODS, type UsageMethod,
+  ACP_SURFACES, CANCEL_HAZARDS, type Hazard, OPTIONAL_SETTINGS, RESUME_HAZARDS, type Row,
+  type Setting, SETTINGS, USAGE_METHODS, type UsageMethod,
 } from "./data.js";
 import { answerTo, nearby, type Query, rowByRow } from "./question.js";
 import { aFew, say } from "./reasons.js";
 import { drilled, type RowMeaning, type Rows, type Value } from "./records.js";
+
+/** Whether a cancel ends the turn, and what else whoever cancels must allow for. */
+export interface CancelAnswer extends Answer {
+  readonly warnings: string[];
+}
 
 export interface ResumePlan {
   readonly answer: Answer;
@@ -39,6 +45,8 @@ export interface ClonePlan {
 export interface UsagePlan {
   readonly answer: Answer;
   readonly method: UsageMethod | null;
+  /** The input figure leaves cached tokens out. They have figures of their own, to be added. */
+  readonly addCached: boolean;
 }
 
 export interface Likeness {
@@ -59,7 +67,7 @@ export interface Agent {
   /** Whether input can join a running turn. The value lists the ways. */
   canSteer(): Answer;
   /** Whether a cancel ends the turn, and with `toolRunning` also the command. */
-  canCancel(options?: { toolRunning?: boolean }): Answer;
+  canCancel(options?: { toolRunning?: boolean }): CancelAnswer;
   /**
    * Whether a shell command runs with no query. The default mode is a new session's.
    * A command that was not tried is unknown, unless `similar` lets others speak for it.
@@ -90,7 +98,7 @@ export function agentOf(query: Query, rows: Rows): Agent {
   }
 
   /** A gap in a history must not hide a hazard that was seen beside it. */
-  function warning([row, word, text]: [Row, string, string], found: Answer): string {
+  function warning([row, word, text]: Hazard, found: Answer): string {
     if (!(found.unknown && found.applies && rowByRow(query))) return found.yes ? text : "";
     const near = nearby(query, row).filter((it) => judgeRow(it, row, rows[row]!, word).yes);
     const seen = aFew(near.map((result) => result.version), ", ");
@@ -100,15 +108,20 @@ export function agentOf(query: Query, rows: Rows): Agent {
   function resumePlan(): ResumePlan {
     const { answer, way } = bestWay("resume");
     const surface = query.setup.surface;
+    const seen = new Map(SETTINGS.map((it) => [it, supports(`restore.${it}` as Row)]));
+    for (const [setting, row, word, ...stays] of OPTIONAL_SETTINGS) {
+      if (supports(row, word).yes) seen.set(setting, supports(...stays));
+    }
     const kept = (setting: Setting): Answer =>
       way === "native" && (surface == null || ACP_SURFACES.includes(surface))
         ? unknown(say("NOT_THROUGH_THE_CLI"))
-        : supports(`restore.${setting}` as Row);
-    const setAgain = SETTINGS.filter((setting) => kept(setting).applies && !kept(setting).yes);
+        : seen.get(setting)!;
+    const settings = [...seen.keys()];
+    const setAgain = settings.filter((setting) => kept(setting).applies && !kept(setting).yes);
     const unverified = setAgain.filter((setting) => kept(setting).unknown);
     const hazards = RESUME_HAZARDS.map(([row, word]) => supports(row, word));
     const warnings = RESUME_HAZARDS.map((it, n) => warning(it, hazards[n]!)).filter(Boolean);
-    const parts = [...SETTINGS.map(kept), ...hazards];
+    const parts = [...settings.map(kept), ...hazards];
     return { answer: restingOn(answer, parts), way, setAgain, unverified, warnings };
   }
 
@@ -183,7 +196,8 @@ export function agentOf(query: Query, rows: Rows): Agent {
     canCancel(options = {}) {
       checkOptions(options, ["toolRunning"]);
       const tool = options.toolRunning ? [supports("interrupt.tool")] : [];
-      return allOf([supports("interrupt"), ...tool]);
+      const warnings = CANCEL_HAZARDS.map((it) => warning(it, supports(it[0], it[1])));
+      return { ...allOf([supports("interrupt"), ...tool]), warnings: warnings.filter(Boolean) };
     },
     runsUnasked,
     acceptsMcpServer(transport, options = {}) {
@@ -217,8 +231,15 @@ export function agentOf(query: Query, rows: Rows): Agent {
     usagePlan() {
       const answer = supports("usage");
       const method = own(USAGE_METHODS, String(answer.value)) ?? null;
-      if (!answer.yes || method !== null) return { answer, method };
-      return { answer: doubted(answer, say("NO_ONE_METHOD", { ...answer })), method };
+      if (answer.yes && method === null) {
+        const doubt = doubted(answer, say("NO_ONE_METHOD", { ...answer }));
+        return { answer: doubt, method, addCached: false };
+      }
+      const cached = supports("usage.cached");
+      const addCached = cached.value === "apart";
+      if (!answer.yes) return { answer, method, addCached };
+      const exact = allOf([answer, cached]);
+      return { answer: exact, method: cached.no ? "lower_bound" : method, addCached };
     },
   };
 }

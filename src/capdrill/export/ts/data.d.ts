@@ -15,7 +15,10 @@ export type Part = "surface" | "profile" | "model" | "platform" | "root" | "vers
 export declare const REASONS: Record<Reason, string>;
 export declare const BASES: Basis[];
 export declare const TABLE: Rows;
-export declare const RESUME_HAZARDS: [Row, string, string][];
+export type Hazard = [Row, string | boolean, string];
+export declare const RESUME_HAZARDS: Hazard[];
+export declare const CANCEL_HAZARDS: Hazard[];
+export declare const OPTIONAL_SETTINGS: [Setting, Row, string, Row, string][];
 export declare const RESTORES: Row[];
 export declare const REST_ON_A_RESUME: Row[];
 export declare const SETTINGS: Setting[];

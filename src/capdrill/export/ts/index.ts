@@ -12,7 +12,8 @@ import { gatewayOf, isThrough, type Setup, trusted } from "./question.js";
 import { type Result, type Results, resultsOf } from "./records.js";
 import { readPath } from "./store.js";
 
-export type { Agent, ClonePlan, Likeness, ResumePlan, SwapPlan, UsagePlan } from "./agent.js";
+export type { Agent, CancelAnswer, Likeness } from "./agent.js";
+export type { ClonePlan, ResumePlan, SwapPlan, UsagePlan } from "./agent.js";
 export type { Answer, State } from "./answer.js";
 export type { Basis, Model, Row, Setting, Surface, UsageMethod } from "./data.js";
 export type { Trust } from "./lineage.js";
