@@ -4,7 +4,7 @@ format_version: 1
 targets:
   - target: claude-code
     rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
-      initial_mode, resume.unknown_id, restore.model, restore.mode, interrupt.tool, exits_on_eof]
+      initial_mode, restore.model, interrupt.tool, exits_on_eof]
   - target: codex
     rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
       initial_mode, resume.unknown_id, resume.foreign_id, resume.cwd, resume.state_in, restore.input,

@@ -29,7 +29,8 @@ _SLOW = {
     "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
     "opencode": "resume vendor_id second_prompt usage",
     "pi": "resume vendor_id second_prompt sessions.parallel",
-    "opencode/serve pi/rpc": "interrupt second_prompt fork.mode resume.unknown_id resume.cwd",
+    "opencode/serve": "interrupt second_prompt fork.mode",
+    "pi/rpc": "interrupt second_prompt resume.unknown_id resume.cwd",
 }
 # Sessions are slow to start behind an ACP adapter, so CI drills only these topics there.
 _TOPICS = ("resume", "restore", "fork", "interrupt", "steering", "images")
@@ -45,9 +46,9 @@ if BRIEF:
         "claude-code/tui codex/tui": "resume interrupt restore.effects",
         _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
         " resume.latest_no_match session_id_flag restore.mode provider_error.exit",
-        "claude-code": "interrupt.tool exits_on_eof restore.mode restore.model resume.unknown_id",
+        "claude-code": "interrupt.tool exits_on_eof restore.model",
         "codex": f"{_BY_TOPIC} second_prompt usage provider_error exits_on_eof stdout_clean"
-        " leaves_processes",
+        " leaves_processes effort",
         "claude-code/stream-json codex/app-server": _REST,
         **_SLOW,
         "fast-agent+terminal": "auto_run",

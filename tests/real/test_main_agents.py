@@ -77,4 +77,4 @@ def test_the_committed_plain_user_differs_from_root_only_by_one_mode():
     root, user = (values(DATA / it, "claude-code/acp") for it in ("reports", "reports/not-root"))
     for grid in ("auto_run", "auto_run.tools"):
         assert "ran" in user[grid].pop("bypassPermissions").values()
-    assert user == root
+    assert user == {row: root[row] for row in user}

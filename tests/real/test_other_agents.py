@@ -42,6 +42,11 @@ KNOWN = {
     "claude-code/stream-json": {
         "mcp": ["http", "stdio"],
         "hooks.deny": True,
+        "interrupt.early": "ignored",
+        "leaves_processes.background": True,
+        "usage.cached": "apart",
+        "system_prompt": ["new", "resume"],
+        "restore.reasoning": "kept",
         "restore.mode": "reset",
         "fork.model": "kept",
         "interrupt.tool": "stopped",
@@ -49,8 +54,13 @@ KNOWN = {
         "provider_error": "reported",
     },
     "codex/app-server": {
-        "restore.mode": "kept",
-        "fork.mode": "kept",
+        "restore.mode": "reset",
+        "fork.mode": "reset",
+        "restore.effort": "kept",
+        "output_limit": "reported",
+        "questions": "answered",
+        "slash_commands": ["skill"],
+        "usage.cached": "included",
         "fork.model": "reset",
         "interrupt.tool": "survives",
         "restore.authority": "refused",
@@ -58,9 +68,9 @@ KNOWN = {
         "usage": "session",
         "resume.cwd": "session",
     },
-    "opencode/serve": {"fork.mode": "reset", "restore.mode": "kept", "resume.unknown_id": "error"},
+    "opencode/serve": {"fork.mode": "reset", "restore.mode": "reset", "resume.unknown_id": "error"},
     "kilo/serve": {"resume": ["native"], "interrupt": True},
-    "pi/rpc": {"second_prompt": "refused", "resume.cwd": "session", "resume.unknown_id": "error"},
+    "pi/rpc": {"second_prompt": "queued", "resume.cwd": "session", "resume.unknown_id": "error"},
     "openhands": {"interrupt": False, "resume.unknown_id": "silent_fresh"},
     "grok": {"images": True, "second_prompt": "queued"},
     "goose": {"fork_history": ["fork", "rebuild", "replay"], "steering": ["extension"]},
@@ -93,6 +103,7 @@ THEIR_OWN = (
     "untrusted folder",  # gemini-cli advertises two modes that it then refuses
     "has not been read",  # qwen-code edits only a file that the model has read
     "after its stream was cut",  # kilo then waits without end
+    "only a client made for it",  # grok puts a question by a method of its own
 )
 BY_PROFILE = [
     ("fast-agent", "agent", "ls", "ran"),
@@ -141,8 +152,8 @@ def test_codexs_reset_mode_is_proved_by_a_write(capdrill, wide_run):
 def test_a_gateway_is_told_what_to_set_again(wide_run):
     matrix = load(wide_run)
     plan = matrix.agent("codex", version="2.13.0").resume_plan()
-    assert (plan.set_again, plan.unverified) == (("mode", "model"), ())
-    assert matrix.agent("codex", surface="app-server").resume_plan().set_again == ()
+    assert (plan.set_again, plan.unverified) == (("mode", "model", "effort"), ())
+    assert matrix.agent("codex", surface="app-server").resume_plan().set_again == ("mode",)
 
 
 def test_an_opencode_fork_writes_where_its_parent_asked(capdrill, wide_run):

@@ -12,6 +12,10 @@ ON_THE_PINS = {
 }
 ELSEWHERE = {
     "codex/cli@0.147.0": {"restore.mode": "reset"},
+    "codex/app-server@0.153.3": {"restore.mode": "reset"},
+    "claude-code/cli@2.1.92": {"cache.prefix": []},
+    "claude-code/cli@2.1.94": {"cache.prefix": ["resume", "turn"]},
+    "hermes": {"interrupt.after": "broken", "resume.unknown_id": "silent_nothing"},
     "claude-code@0.24.2": {"exits_on_eof": False},
     "claude-code@0.82.0": {"compaction": "own"},
     "claude-code@0.77.0+model-in-settings": {"restore.model": "reset"},
@@ -50,3 +54,25 @@ def test_a_picture_that_hermes_has_described_is_unknown(capdrill, tmp_path):
     capdrill("run", tmp_path / "blind.yaml", "--row", "images", "--out", tmp_path)
     assert values(tmp_path) == {"images": None}
     assert "side request" in cells(tmp_path)["images"]["reason"]
+
+
+@pytest.mark.skipif(BRIEF, reason="CI is short of time")
+def test_codex_comes_back_with_the_network_that_its_client_had_shut(capdrill, tmp_path):
+    (tmp_path / "shut.yaml").write_text("""
+        extends: codex
+        vars:
+          trust: |
+            [projects."${workspace}"]
+            trust_level = "trusted"
+            [sandbox_workspace_write]
+            network_access = true
+        app-server:
+          modes:
+            shut:
+              sandboxPolicy: {type: workspaceWrite, networkAccess: false}
+              approvalPolicy: untrusted
+    """)
+    capdrill("run", "shut.yaml/app-server", "--row", "restore.mode", "--out", "out", cwd=tmp_path)
+    assert values(tmp_path / "out") == {"restore.mode": "reset"}
+    story = capdrill("explain", tmp_path / "out", "codex", "restore.mode").stdout
+    assert "a script reached the network" in story
