@@ -127,9 +127,8 @@ def check(tried, found):
     assert [text for text in reasons.values() if tried.case.reason not in text] == []
 
 
-# The first is the honest fake, which test_gateways.py drills and checks beside the relay.
 @pytest.mark.sandbox
-@pytest.mark.parametrize("tried", FEWEST[1:], ids=named)
+@pytest.mark.parametrize("tried", FEWEST, ids=named)
 def test_the_drills_tell_every_value_from_the_others(tried, found):
     check(tried, found)
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pytest
-from drilling import entries, processes_with
+from drilling import processes_with
 from fakes.expected import HONEST
 from real_runs import BRIEF
 
@@ -18,6 +18,8 @@ from capdrill.matrix.through import pairs_in
 from capdrill.targets.fakes import GATEWAYS, defects
 
 EVERY_ROW = tuple(HONEST["acp"])
+# Between them: questions, cancels, signals, both kinds of restart, and the end of the input.
+WHAT_A_RELAY_CARRIES = ("resume", "interrupt", "questions", "restore.last_turn", "exits_on_eof")
 OPTIONS = ("--patience", 4, "--upgrade-from", "1.0.0", "-n", 4)
 
 pytestmark = pytest.mark.timeout(7200)
@@ -82,18 +84,8 @@ def on_images(*gateways):
     return pytest.mark.parametrize("tried", trials, ids=name_of)
 
 
-through_the_relay = pytest.mark.parametrize("tried", [trial("relay", EVERY_ROW)], ids=name_of)
-
-
 @pytest.mark.sandbox
-@through_the_relay
-def test_the_honest_agent_has_exactly_its_cells(tried, drilled):
-    [cells] = [entry["cells"] for entry in entries(drilled(tried)) if "through" not in entry]
-    assert {row: cell["value"] for row, cell in cells.items()} == HONEST["acp"]
-
-
-@pytest.mark.sandbox
-@through_the_relay
+@pytest.mark.parametrize("tried", [trial("relay", WHAT_A_RELAY_CARRIES)], ids=name_of)
 def test_the_honest_relay_changes_no_row(tried, drilled):
     check(tried, drilled)
 
@@ -128,7 +120,11 @@ def test_a_claim_that_holds_only_directly_fails_the_gate(tried, drilled, capdril
 
 @pytest.mark.wide
 @pytest.mark.parametrize(
-    "tried", [trial(name, None if BRIEF else EVERY_ROW) for name in defects(GATEWAYS)], ids=name_of
+    "tried",
+    [trial(name) for name in defects(GATEWAYS)]
+    if BRIEF
+    else [trial(name, EVERY_ROW) for name in ("relay", *defects(GATEWAYS))],
+    ids=name_of,
 )
 def test_a_fake_gateway_has_exactly_its_verdicts(tried, drilled):
     check(tried, drilled)
