@@ -8,6 +8,7 @@ import ast
 import os
 import re
 import sys
+import sysconfig
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ from capdrill.core.untrusted import one_line
 from capdrill.install.days import moment_of
 from capdrill.install.step import once_for_each_environment, run_outside, without_login
 from capdrill.sandbox.cache import InstallFailed
+
+# Threads look for uv at once, and on Python 3.11 one of them can find these half filled.
+sysconfig.get_config_vars()
 
 # A setting -> its values. The names are pip's, but `index` holds uv's further indexes, and
 # `cutoff NAME` and `source NAME` hold what uv's settings say of one package or one index.
