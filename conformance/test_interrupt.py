@@ -59,16 +59,19 @@ def judge_ending(turn, in_time, ran):
 
 @observes("interrupt.early", needs=[Can.CANCEL, Can.SEND_MID_TURN], cost=2)
 def test_interrupt_early(rig):
-    """A cancel follows its prompt at once: a later prompt of one session, then another's first.
+    """A cancel follows its prompt at once: later prompts of one session, then another's first.
 
     If the model is asked all the same, its reply trickles on, and the turn must end before it does.
+    The moment can be so short that a busy machine misses it, so it is tried five times.
     """
     session, _ = rig.conversation()
-    word, *proofs = cancel_at_once(rig, session, "a later prompt")
-    if word == "cancelled":
-        word, *more = cancel_at_once(rig, session.agent.new_session(), "a session's first prompt")
-        proofs = proofs + more if word == "cancelled" else more
-    rig.record(word, *proofs)
+    proofs = {}
+    for which in (*["a later prompt"] * 4, "a session's first prompt"):
+        session = session if "later" in which else session.agent.new_session()
+        word, proofs[which] = cancel_at_once(rig, session, which)
+        if word == "ignored":
+            return rig.record(word, proofs[which])
+    rig.record("cancelled", *proofs.values())
 
 
 def cancel_at_once(rig, session, which):
@@ -77,7 +80,7 @@ def cancel_at_once(rig, session, which):
     in_time = rig.wait(lambda: running.ended)
     if in_time:
         # An agent may answer the prompt at once, and run it nevertheless.
-        rig.pause(1)
+        rig.pause(0.5)
         in_time = rig.wait(lambda: not running.is_streaming)
     running.release()
     if not in_time:

@@ -12,13 +12,17 @@ targets:
       restore.authority, restore.compaction, fork.mode, fork.model, interrupt.ending, interrupt.tool,
       second_prompt, steering.cancel, images.with_uri, images.unknown_model, provider_error,
       exits_on_eof, stdout_clean, leaves_processes]
-  - claude-code/stream-json
-  - codex/app-server
+  - target: claude-code/stream-json
+    rows: &most [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
+      auto_run.tools, resume.unknown_id, resume.lost_store, restore.mode, restore.reported,
+      interrupt.after, provider_error, output_limit, mcp, system_prompt, questions, events, usage,
+      usage.cached, cache.prefix, sessions.routing, leaves_processes.background]
+  - {target: codex/app-server, rows: *most}
   - {target: opencode, rows: &some [resume, interrupt, images, vendor_id]}
   - {target: pi, rows: *some}
   - {target: opencode/serve, rows: [interrupt, fork.mode]}
   - {target: pi/rpc, rows: [interrupt]}
-  - goose
+  - {target: goose, rows: *most}
   - {target: grok, rows: [resume, interrupt, images]}
   - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run, restore.mode]}
   - {target: codex/cli, rows: *cli}

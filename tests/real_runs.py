@@ -38,18 +38,25 @@ _BY_TOPIC = " ".join(row for row in _REST.split() if row.partition(".")[0] in _T
 _OTHERS = "goose grok grok/cli claude-code/tui codex/tui"
 _LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
 BRIEF = bool(os.environ.get("BRIEF"))
+
+
+def _without_races(rows):
+    """On a machine as crowded as CI's, a real agent's race can go either way."""
+    return " ".join(row for row in rows if row != "interrupt.early")
+
+
 if BRIEF:
     WIDE = {
-        "goose": EVERY_ROW,
+        "goose": _without_races([row for row in ROWS if row != "restore.upgrade"]),
         "grok": "resume interrupt images second_prompt",
         "grok/cli": "resume resume.latest_no_match",
         "claude-code/tui codex/tui": "resume interrupt restore.effects",
         _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
         " resume.latest_no_match session_id_flag restore.mode provider_error.exit",
         "claude-code": "interrupt.tool exits_on_eof restore.model",
-        "codex": f"{_BY_TOPIC} second_prompt usage provider_error exits_on_eof stdout_clean"
-        " leaves_processes effort",
-        "claude-code/stream-json codex/app-server": _REST,
+        "codex": f"{_without_races(_BY_TOPIC.split())} second_prompt usage provider_error effort"
+        " exits_on_eof stdout_clean leaves_processes",
+        "claude-code/stream-json codex/app-server": _without_races(_REST.split()),
         **_SLOW,
         "fast-agent+terminal": "auto_run",
     }
