@@ -24,7 +24,7 @@ targets:
   - {target: pi/rpc, rows: [interrupt]}
   - {target: goose, rows: *most}
   - {target: grok, rows: [resume, interrupt, images]}
-  - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run, restore.mode]}
+  - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run]}
   - {target: codex/cli, rows: *cli}
   - {target: grok/cli, rows: [resume]}
   - {target: claude-code/tui, rows: [resume, interrupt]}

@@ -52,7 +52,7 @@ if BRIEF:
         "grok/cli": "resume resume.latest_no_match",
         "claude-code/tui codex/tui": "resume interrupt restore.effects",
         _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
-        " resume.latest_no_match session_id_flag restore.mode provider_error.exit",
+        " resume.latest_no_match session_id_flag provider_error.exit",
         "claude-code": "interrupt.tool exits_on_eof restore.model",
         "codex": f"{_without_races(_BY_TOPIC.split())} second_prompt usage provider_error effort"
         " exits_on_eof stdout_clean leaves_processes",

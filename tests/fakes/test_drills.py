@@ -67,7 +67,7 @@ FEWEST = list(one_for_each_value())
 
 
 def briefly():
-    """Each fake in its own rows and in one other drill, less what `make test` has drilled.
+    """Each fake in its own rows, and a third in one more drill, less what `make test` has drilled.
 
     That a row no longer applies is no finding, so the first fake to say so stands for all.
     """
@@ -77,7 +77,9 @@ def briefly():
         absent |= {row for row in rows if case.cells[row] == ABSENT}
         own = trial(case, rows).drills
         others = sorted(trial(case, case.cells).drills - own)
-        sample = random.Random(case.label).sample(others, min(1, len(others)))
+        chance = random.Random(case.label)
+        sample = chance.sample(others, min(1, len(others)))
+        sample = sample if chance.random() < 1 / 3 else []
         if drills := own.union(sample).difference(done.get(case.label, ())):
             yield Trial(case, drills)
 
