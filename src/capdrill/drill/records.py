@@ -28,13 +28,19 @@ def remove_record(rig: Rig, session: DrilledSession, turn: Turn) -> Proof:
     if not files:
         raise Inconclusive("no file of the agent's has the conversation as plain text")
     for file in files:
-        if folder := next((it for it in file.parents if session.id in it.name), None):
+        if folder := folder_named(session.id, file, root):
             remove_tree(folder)
         # A database is one with its journals.
         stem = file.name.removesuffix("-wal")
         for name in (stem, f"{stem}-wal", f"{stem}-shm"):
             file.with_name(name).unlink(missing_ok=True)
     return Proof("Its record was removed", excerpt=" ".join(map(rig.inside, files))[:400])
+
+
+def folder_named(session_id: str, file: Path, root: Path) -> Path | None:
+    """The agent chooses the id, so only folders inside the home or the workspace can have it."""
+    inside = file.relative_to(root).parents[:-2]
+    return next((root / folder for folder in inside if session_id in folder.name), None)
 
 
 def _owner(root: Path, file: Path) -> tuple[str, str]:
