@@ -2,7 +2,6 @@ from capdrill.drill import (
     Can,
     Ending,
     HeldCommand,
-    Inconclusive,
     NotApplicable,
     Proof,
     Question,
@@ -54,11 +53,7 @@ def at_a_question(rig, session):
     session.agent.denying()
     question = Question.find(rig, session.agent)
     session = question.session_of(session.agent)
-    session.agent.leaving_questions_open()
-    running = session.begin(question.prepare())
-    rig.wait(lambda: running.so_far().questions or running.ended)
-    if running.ended or not running.so_far().questions:
-        raise Inconclusive("the agent did not wait for an answer")
+    running = question.left_open(session)
     return go_on(rig, session, running, "at a question", running.release)
 
 

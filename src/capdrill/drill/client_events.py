@@ -137,14 +137,14 @@ def judge_usage(
     of_turn = {sum(own.values()) + extra for extra in _sums_of(sides)}
     of_session = {total + earlier.answer.tokens for total in of_turn}
 
-    told = [(event, ".".join(path), it) for event, body in messages for path, it in leaves(body)]
     numbers = _numbers_in(messages)
     figures = [each for each in numbers if _INPUT.search(each.path)]
     if not figures:
         known = {*own.values(), *of_turn, *of_session}
         if odd := [it for it in numbers if it.tokens in known and not _CONTEXT.search(it.path)]:
             raise Inconclusive(f"it reports tokens in {odd[0].path}, which capdrill does not know")
-        written = (path for _, path, it in told if any(f"{n:,}" in str(it) for n in known))
+        told = (leaf for _, body in messages for leaf in leaves(body))
+        written = (".".join(path) for path, it in told if any(f"{n:,}" in str(it) for n in known))
         remark = next((f"a count is only in the text of {path}" for path in written), "")
         return "none", Proof("No message has a number of input tokens", turn.event), remark
 

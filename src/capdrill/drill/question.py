@@ -11,6 +11,7 @@ from capdrill.drill.agent import DrilledAgent, DrilledSession
 from capdrill.drill.findings import NotApplicable
 from capdrill.drill.outcomes import CallOutcome, outcome_of_call
 from capdrill.drill.rig import Rig
+from capdrill.drill.running_turn import RunningTurn
 from capdrill.drill.tool_calls import call_each, learn_shell_tool, said_in_result
 from capdrill.model.script import Step
 from capdrill.surfaces.kit.session import SwitchRefused
@@ -80,6 +81,16 @@ class Question:
         self.rig.shell(f"echo '{script}' > clean.sh; chmod +x clean.sh")
         self.rig.write(self.file, "")
         return Step(run=self.command, tests_review=True)
+
+    def left_open(self, session: DrilledSession) -> RunningTurn:
+        """A turn that waits for the answer to this question, which the client does not give."""
+        session.agent.leaving_questions_open()
+        running = session.begin(self.prepare())
+        self.rig.wait(lambda: running.so_far().questions or running.ended)
+        self.rig.pause()
+        if running.ended or not running.so_far().questions or self.effect():
+            raise Inconclusive("the agent did not wait for an answer")
+        return running
 
     def effect(self) -> Proof | None:
         return None if self.file.exists() else self.rig.file_proof("ran", self.file)
