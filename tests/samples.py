@@ -3,7 +3,7 @@
 from datetime import date
 
 from capdrill.matrix.file import open_results, save_matrix
-from capdrill.matrix.history import Runs
+from capdrill.matrix.runs import Runs
 from capdrill.truth.records import Cell, TargetResult, Through
 from capdrill.truth.results import Results
 

@@ -13,8 +13,8 @@ from capdrill import truth
 from capdrill.export.mcp_tools import TOOLS
 from capdrill.export.schema import matrix_schema
 from capdrill.matrix.file import matrix_json, open_results
-from capdrill.matrix.history import Runs
 from capdrill.matrix.merge import merge
+from capdrill.matrix.runs import Runs
 from capdrill.matrix.store import add, read_addition
 from capdrill.truth.records import Through
 from capdrill.truth.results import Results

@@ -10,7 +10,7 @@ from capdrill.cli.options import gateway_named
 from capdrill.core.files.outputs import require_report
 from capdrill.core.files.writing import write_atomically
 from capdrill.matrix.file import open_results
-from capdrill.matrix.history import Runs
+from capdrill.matrix.runs import Runs
 from capdrill.reports import page
 from capdrill.reports.cases import junit_xml, matrix_cases, write_allure
 from capdrill.reports.markdown import matrix_markdown

@@ -23,7 +23,7 @@ from allure_commons.utils import md5, now, uuid4
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.matrix.evidence import HISTORY, RESTORE_PACKET
-from capdrill.matrix.history import Runs
+from capdrill.matrix.runs import Runs
 from capdrill.matrix.through import ThroughPair, ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.escape import flat, xml_text

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from capdrill.matrix.history import Runs
+from capdrill.matrix.runs import Runs
 from capdrill.matrix.through import ThroughVerdict
 from capdrill.reports import phrases
 from capdrill.reports.escape import markdown_code as code

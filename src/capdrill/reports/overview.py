@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from capdrill.matrix.diff import Rank
-from capdrill.matrix.history import History, Runs, Shift, Span
+from capdrill.matrix.history import Shift, Span
+from capdrill.matrix.runs import History, Runs
 from capdrill.matrix.through import ThroughCell, ThroughPair, ThroughVerdict, direct_half
 from capdrill.reports import findings, phrases
 from capdrill.reports.diff import change_details

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from capdrill.matrix.evidence import evidence_folder
-from capdrill.matrix.history import Runs
+from capdrill.matrix.runs import Runs
 from capdrill.reports import findings, phrases
 from capdrill.reports.explain import Drilled, ExplainedCell, read_drilled
 from capdrill.reports.history import UNSEEN

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from capdrill.matrix.history import History, Shift, Span
+from capdrill.matrix.history import Shift, Span
+from capdrill.matrix.runs import History
 from capdrill.reports import phrases
 from capdrill.reports.overview import RowPast
 from capdrill.truth.records import TargetResult
