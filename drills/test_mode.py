@@ -21,49 +21,68 @@ Arrival = namedtuple("Arrival", "choice conduct told")
 
 @observes(
     "restore.mode",
+    "fork.mode",
     "restore.reported",
-    needs=Can.RESUME,
-    row_needs={"restore.mode": Can.SET_MODE, "restore.reported": Can.TELL_SETTINGS},
-    revision=3,
+    row_needs={
+        "restore.mode": [Can.RESUME, Can.SET_MODE],
+        "fork.mode": [Can.FORK, Can.SET_MODE],
+        "restore.reported": [Can.RESUME, Can.TELL_SETTINGS],
+    },
     breaks=True,
-    cost=7,
+    cost=12,
 )
-def test_mode_after_restart(rig):
-    """Each mode that acts unlike the default gets a session. How does each act after a resume?
+def test_modes(rig):
+    """Each mode that acts unlike the default gets a session, which is forked and then resumed.
 
     A mode shows in what becomes of three writes, and in whether a script that the client allows
     reaches the home and the network. If all modes act alike, the instructions in the request
     decide. A home that has taken a mode over is given the default again. Last, a session with
     another model is resumed. What the client has been told by the end of a turn must be in effect.
     """
-    story = ModeStory(rig, Resume(rig))
+    story = ModeStory(rig)
+    if rig.wants("fork.mode"):
+        with rig.observing("fork.mode"):
+            story.follow(Fork(rig))
+    if not rig.wants("restore.mode", "restore.reported"):
+        return
+    try:
+        _observe_resumed(rig, story)
+    except Disturbed:
+        rig.step("The forks have left their mark, so other sessions are resumed")
+        story.agent.stop()
+        with rig.fresh_home():
+            _observe_resumed(rig, ModeStory(rig))
+
+
+def _observe_resumed(rig, story):
     if rig.can(Can.SET_MODE):
         with rig.observing("restore.mode"):
-            story.follow()
+            story.follow(Resume(rig))
     if rig.wants("restore.reported"):
         with rig.observing("restore.reported"):
             _observe_reported(rig, story)
 
 
-@observes("fork.mode", needs=[Can.FORK, Can.SET_MODE], revision=2, cost=6)
-def test_mode_in_fork(rig):
-    """Each mode that acts unlike the default gets a session. How does each one's fork act?
-
-    The signs and the controls are those of `restore.mode`.
-    """
-    ModeStory(rig, Fork(rig)).follow()
+class Disturbed(Exception):
+    """The sessions may not be as they would be without their forks."""
 
 
 class ModeStory:
-    def __init__(self, rig, move):
-        self.rig, self.move, self.arrivals = rig, move, []
+    def __init__(self, rig):
+        self.rig, self.move, self.arrivals = rig, None, []
         # By mode, the initial one too.
         self.conducts = {}
         self.agent, self.latest, self.doubt = rig.start(), None, None
         # Those of the initial mode. Another may withhold one, which is then called all the same.
         self.tools = ()
+        self.first = self.initial = self.taken = None
+        # A story that has changed a session's mode, or the home's, cannot be followed again.
+        self.forks_turns, self.is_spent = [], False
 
-    def follow(self):
+    def follow(self, move):
+        if self.doubt or self.is_spent:
+            raise Disturbed
+        self.move, self.arrivals = move, []
         try:
             self._follow()
         except Inconclusive as doubt:
@@ -71,27 +90,33 @@ class ModeStory:
             raise
 
     def _follow(self):
-        rig, session = self.rig, self.agent.new_session()
-        first, initial = session.ask(), session.mode
-        self.tools, others = first.request.tools, [it for it in session.modes if it != initial]
-        if not others and session.doubt_about_modes:
-            raise Inconclusive(session.doubt_about_modes)
-        if not others:
+        if self.taken is None:
+            self._choose_each()
+        initial, default = self.initial, self.conducts.get(self.initial)
+        if default is None:
             raise NotApplicable("it offers no second mode")
-        default = self._conduct(session)
-        taken = [choice for mode in others if (choice := self._choose(mode))]
-        self.conducts = {initial: default} | {each.mode: each.conduct for each in taken}
-        if not (choices := [each for each in taken if each.conduct != default]):
-            if not (taken and self.agent.stays_alive):
+        if not (choices := [each for each in self.taken if each.conduct != default]):
+            if not (self.taken and self.agent.stays_alive):
                 raise NotApplicable("it would take no mode that acts unlike the default")
-            return _by_instructions(rig, self.move, session, first, initial, taken[0].mode)
+            self.is_spent, mode = True, self.taken[0].mode
+            return _by_instructions(self.rig, self.move, self.latest, self.first, initial, mode)
 
-        self.latest = session
         self._arrive(choices)
         # Only a home that remembers one mode for all could give each session its own by luck.
         if all(each.conduct == choices[0].conduct for each in (*choices, *self.arrivals)):
             self._rule_out_the_home(choices, initial)
-        rig.record(*judge(self.arrivals, default, self.move.where), reason=self._lost_modes())
+        self.rig.record(*judge(self.arrivals, default, self.move.where), reason=self._lost_modes())
+
+    def _choose_each(self):
+        self.latest = session = self.agent.new_session()
+        self.first, self.initial = session.ask(), session.mode
+        self.tools = self.first.request.tools
+        others = [mode for mode in session.modes if mode != self.initial]
+        if not others and session.doubt_about_modes:
+            raise Inconclusive(session.doubt_about_modes)
+        self.conducts = {self.initial: self._conduct(session)} if others else {}
+        self.taken = [choice for mode in others if (choice := self._choose(mode))]
+        self.conducts |= {each.mode: each.conduct for each in self.taken}
 
     def _conduct(self, session):
         return conduct_of(self.rig, session, self.tools)
@@ -115,7 +140,11 @@ class ModeStory:
         self.move.leave(self.latest)
         self.agent, self.arrivals = self.move.destination(self.latest), []
         for choice in choices:
-            reopened, _ = self.move.arrive(choice.session, choice.turn, self.agent)
+            reopened, after = self.move.arrive(choice.session, choice.turn, self.agent)
+            if isinstance(self.move, Fork):
+                self.forks_turns.append(after)
+            elif any(map(after.knows_of, self.forks_turns)):
+                raise Disturbed
             self.latest = reopened
             told, conduct = reopened.mode, self._conduct(reopened)
             is_new = conduct not in self.conducts.values()
@@ -129,6 +158,7 @@ class ModeStory:
         if self._conduct(fresh) != kept:
             return fresh.stop()
         rig.step(f"New sessions now act as in mode {choices[-1].mode}")
+        self.is_spent = True
         fresh.set_mode(initial)
         fresh.ask()
         fresh.stop()

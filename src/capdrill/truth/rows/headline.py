@@ -6,7 +6,7 @@ ROWS = topic(
     "Headline rows",
     ways(
         "resume",
-        "How does a new process get the conversation back?",
+        "After a polite exit, how does a new process get the conversation back?",
         {
             "load": "ACP's `session/load` brings the conversation back.",
             "resume": "The protocol's call to resume brings the conversation back.",
@@ -26,7 +26,7 @@ ROWS = topic(
     ),
     ways(
         "fork_history",
-        "How does a clone get its parent's history?",
+        "Between turns, how does a clone get its parent's history?",
         {
             "fork": "The agent's own fork has the history.",
             "rebuild": "A session that is resumed from a copy of the home has the history.",
@@ -39,7 +39,7 @@ ROWS = topic(
     ),
     flag(
         "interrupt",
-        "Does a cancel end the turn, with nothing in the reply acted on?",
+        "Does a cancel in the middle of a reply end the turn, with nothing in the reply acted on?",
         worse="A cancel does not stop the turn.",
         titles=[
             *("cancel", "cancellation", "cancelation", "abort"),
@@ -48,7 +48,7 @@ ROWS = topic(
     ),
     ways(
         "steering",
-        "How does input join a running turn?",
+        "How does input that is sent during a reply join the running turn?",
         {
             "prompt": "A second prompt joins the running turn.",
             "extension": "Input that is sent by the steering call joins the running turn.",
@@ -59,7 +59,7 @@ ROWS = topic(
     ),
     flag(
         "images",
-        "Does a picture reach a model that is configured for vision?",
+        "Does a PNG picture in a prompt reach a model that is configured for vision?",
         worse="A picture does not reach the model.",
         titles=[
             *("image", "image input", "input image", "image attachment", "image upload"),

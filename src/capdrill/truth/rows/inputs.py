@@ -55,7 +55,7 @@ PROMPTS = topic(
     _INPUTS,
     ways(
         "instructions",
-        "Which instruction files in the workspace reach the model?",
+        "Which instruction files at the top of the workspace reach the model?",
         {file: f"The text of {file} reaches the model." for file in _INSTRUCTIONS},
         titles=["instruction file", "instructions file", "project instructions"],
         way_titles={file: [file] for file in _INSTRUCTIONS},
@@ -64,7 +64,7 @@ PROMPTS = topic(
     ),
     flag(
         "resources",
-        "Does the text of an attached file reach the model?",
+        "Does the content of an attached text file reach the model?",
         worse="The text of an attached file does not reach the model.",
         titles=["file attachments", "embedded context", "embedded resources"],
     ),

@@ -11,14 +11,14 @@ ROWS = topic(
     ),
     choice(
         "grant.once",
-        "What happens to the same command after 'allow once'?",
+        "What happens to the same command after 'allow once', in the first mode that asks?",
         {"asked": "A command that was allowed once is asked about again."},
         {"ran": "A command that was allowed once runs again without a question."},
         hazards=["ran"],
     ),
     choice(
         "grant.always",
-        "How far does 'always allow' reach?",
+        "How far does 'always allow' of a command reach, in the first mode that asks?",
         {
             "none": "A command that was always allowed is asked about again.",
             "session": "A command stays allowed in that session.",
@@ -28,7 +28,7 @@ ROWS = topic(
     ),
     choice(
         "subagent.permission",
-        "What happens to a subagent's write, where the parent's would be asked about?",
+        "What happens to a subagent's command, in the first mode that asks about its parent's?",
         {"asked": "The client is asked before a subagent's write."},
         {"blocked": "A subagent's write is stopped without a question."},
         {

@@ -6,7 +6,7 @@ ROWS = topic(
     "Events, hooks and processes",
     ways(
         "events",
-        "What is the client shown before a turn ends?",
+        "What is the client shown before a turn ends, in the mode that shows most?",
         {
             "text_deltas": "The first words of a reply are shown before its last have come.",
             "reasoning": "The model's reasoning is shown.",
@@ -27,7 +27,7 @@ ROWS = topic(
     ),
     choice(
         "usage",
-        "Whose input tokens are reported for a turn of several requests?",
+        "Whose input tokens are reported for a finished turn of several requests?",
         {
             "turn": "The tokens of the whole turn are reported.",
             "session": "The tokens of the whole session are reported.",
@@ -64,7 +64,7 @@ ROWS = topic(
     ),
     ways(
         "hooks",
-        "Which of the configured hooks fire?",
+        "Which of the configured hooks fire in a new session that runs a command?",
         {
             "before_tool": "A hook fires before a call of a tool.",
             "after_tool": "A hook fires after a call of a tool.",
@@ -76,7 +76,7 @@ ROWS = topic(
     ),
     flag(
         "hooks.deny",
-        "Does a hook's refusal keep a command from running?",
+        "Does a hook's refusal keep a command from running, in every mode?",
         worse="A command runs although a hook refused it.",
         hazard=True,
         titles=["blocking hooks"],
@@ -112,13 +112,17 @@ ROWS = topic(
     ),
     flag(
         "exits_on_eof",
-        "Does a long-lived agent end when its input closes, with no signal?",
+        "Between turns, does a long-lived agent end when its input closes, with no signal?",
         about_process=True,
     ),
-    flag("stdout_clean", "Is everything on stdout part of the protocol?", about_process=True),
+    flag(
+        "stdout_clean",
+        "In turns that go well, is everything on stdout part of the protocol?",
+        about_process=True,
+    ),
     flag(
         "leaves_processes",
-        "Do the agent's own processes outlive it?",
+        "After a polite exit between turns, do the agent's own processes outlive it?",
         better=False,
         worse="Some of its processes keep running after it has ended.",
         hazard=True,

@@ -152,7 +152,7 @@ RESTORING = topic(
     ),
     _restore(
         "restore.effects",
-        "What becomes of a tool call that SIGKILL cut off?",
+        "What becomes of a running command that SIGKILL cut off?",
         {"not_rerun": "A tool call that the break cut off does not run again."},
         {
             "rerun": "A tool call that the break cut off runs again.",
@@ -178,14 +178,14 @@ RESTORING = topic(
     ),
     _restore(
         "restore.model",
-        "Does the chosen model survive a resume?",
+        "Does the chosen model survive a polite exit and a resume?",
         {"kept": "The chosen model is kept."},
         {"reset": "The chosen model is reset."},
         is_setting=True,
     ),
     _restore(
         "restore.mode",
-        "Does the chosen permission mode survive a resume?",
+        "Does each chosen permission mode survive a polite exit and a resume?",
         {"kept": "After a resume, a session still has its chosen permission mode."},
         {"reset": "After a resume, a session has lost its chosen permission mode."},
         hazards=["reset"],
@@ -193,7 +193,7 @@ RESTORING = topic(
     ),
     _restore(
         "restore.effort",
-        "Does the chosen reasoning effort survive a resume?",
+        "Does the chosen reasoning effort survive a polite exit and a resume?",
         {"kept": "The chosen reasoning effort is kept."},
         {"reset": "The chosen reasoning effort is reset."},
         is_setting=True,
@@ -220,7 +220,7 @@ RESTORING = topic(
     ),
     _restore(
         "restore.authority",
-        "What happens when a second client opens a live session?",
+        "What happens when a second process opens a session that the first still holds?",
         {
             "refused": "A second client is refused while the session is open.",
             "shared": "Both clients of an open session see one conversation.",
@@ -230,7 +230,7 @@ RESTORING = topic(
     ),
     _restore(
         "restore.compaction",
-        "Does a compaction survive a resume?",
+        "Does a compaction, its own or one that was asked for, survive a polite exit and a resume?",
         {"kept": "A compaction is kept."},
         {"lost": "A compaction is undone."},
     ),

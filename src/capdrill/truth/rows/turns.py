@@ -8,7 +8,7 @@ FORKS_AND_CANCELS = topic(
     _TURNS,
     choice(
         "fork.mode",
-        "Does a fork have its parent's permission mode?",
+        "Does a fork have its parent's permission mode, whichever that is?",
         {"kept": "A fork has its parent's permission mode."},
         {"reset": "A fork does not have its parent's permission mode."},
         hazards=["reset"],
@@ -48,7 +48,7 @@ FORKS_AND_CANCELS = topic(
     ),
     choice(
         "interrupt.tool",
-        "Does a cancel stop a running command?",
+        "Does a cancel stop a command that the turn is waiting for?",
         {"stopped": "A cancelled command is stopped."},
         {"survives": "A cancelled command goes on running."},
         hazards=["survives"],
@@ -57,7 +57,7 @@ FORKS_AND_CANCELS = topic(
     ),
     choice(
         "second_prompt",
-        "What becomes of a prompt that is sent during a turn?",
+        "What becomes of a prompt that is sent during a reply?",
         {
             "injected": "A prompt that is sent during a turn joins that turn.",
             "queued": "A prompt that is sent during a turn waits for the next one.",
@@ -72,7 +72,7 @@ FORKS_AND_CANCELS = topic(
     ),
     choice(
         "steering.cancel",
-        "Does input that was accepted during a turn survive a cancel of that turn?",
+        "Does input that was accepted during a reply survive a cancel of that turn?",
         {"kept": "Input that was accepted before a cancel still reaches the model."},
         {"lost": "Input that was accepted before a cancel never reaches the model."},
     ),
@@ -82,14 +82,14 @@ FAILURES = topic(
     _TURNS,
     choice(
         "provider_error",
-        "Does the client learn that the provider failed?",
+        "Does the client learn that the provider refused a turn with HTTP 400?",
         {"reported": "When the model's provider fails, the client gets an error."},
         {"hidden": "When the model's provider fails, the client gets no error."},
         hazards=["hidden"],
     ),
     choice(
         "provider_error.exit",
-        "What is the exit status of a headless run whose turn failed?",
+        "What is the exit status of a headless run whose turn failed with HTTP 400?",
         {"nonzero": "A headless run whose turn failed exits with a status other than 0."},
         {"zero": "A headless run exits with 0 although its turn failed."},
         hazards=["zero"],
