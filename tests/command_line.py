@@ -10,7 +10,7 @@ from unittest import mock
 from capdrill.cli.app import main
 
 # These start other programs, or talk over their own standard streams.
-NEED_A_PROCESS = {"run", "track", "bisect", "doctor", "gateway", "serve", "record"}
+NEED_A_PROCESS = {"run", "exec", "track", "bisect", "doctor", "gateway", "serve", "record"}
 
 
 def capdrill(*arguments, cwd=".", **options):

@@ -9,7 +9,7 @@ import pytest
 MARKS = ("sandbox", "real", "wide")
 NOT_IN_A_UNIT_TEST = re.compile(
     r"^(\S*/)?(bwrap|unshare|podman|docker|npm|uv) "
-    r"|capdrill (run|track|bisect|doctor|gateway|serve|record)\b| -m pytest "
+    r"|capdrill (run|exec|track|bisect|doctor|gateway|serve|record)\b| -m pytest "
 )
 _in_unit_test = False
 

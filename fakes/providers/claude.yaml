@@ -1,7 +1,7 @@
 name: claude
 target: claude-code
 basis: real
-version: 2.1.229
+version: 2.1.358
 version_line: $version (Claude Code)
 usage_status: 1
 defects: [id-flag-refuses, ignores-revision, latest-fresh, resets-mode, second-client-diverges]

@@ -1,7 +1,7 @@
 name: codex
 target: codex
 basis: real
-version: 0.147.0
+version: 0.177.3
 version_line: codex-cli $version
 usage_status: 2
 defects:

@@ -1,7 +1,7 @@
 name: grok
 target: grok
 basis: real
-version: 1.0.4
+version: 1.0.41
 version_line: grok $version (d846eb93d9) [stable]
 usage_status: 2
 defects:

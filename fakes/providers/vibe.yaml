@@ -1,7 +1,7 @@
 name: vibe
 target: vibe
 basis: real
-version: 2.24.1
+version: 3.0.2
 version_line: vibe $version
 usage_status: 2
 defects:

@@ -1,15 +1,14 @@
 """pytest fixtures for other projects. Opt in with `pytest_plugins = ["capdrill.testing"]`."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
 import pytest
 
-from capdrill.core.model import ModelRequest, Reply, ToolCall
+from capdrill.core.model import ModelRequest
 from capdrill.fakes.providers import Call, FakeProviders
-from capdrill.model.provider import ModelExchange
+from capdrill.model.answers import AnswerQueues, QueuedAnswer
 from capdrill.model.server import ModelServer
 
 __all__ = ["Call", "FakeProviders", "ScriptedModel", "fake_providers", "scripted_model"]
@@ -19,8 +18,8 @@ class ScriptedModel:
     """Gives the queued answers in order, and after them `Scripted reply N.`"""
 
     def __init__(self) -> None:
-        self._queue: deque[Reply] = deque()
-        self._server = ModelServer(self._answer)
+        self._queues = AnswerQueues()
+        self._server = ModelServer(self._queues)
         self.url = self._server.url
 
     @property
@@ -29,18 +28,17 @@ class ScriptedModel:
 
     def say(self, text: str, **options: Any) -> None:
         """`options` are a Step's for tokens, reasoning and the output limit: see docs/drills.md."""
-        self._queue.append(Reply(text, **options))
+        self._add(say=text, **options)
 
     def run(self, command: str, **options: Any) -> None:
-        """Answer with a call of the fakes' shell tool. `options` are as for `say`."""
-        call = ToolCall(f"call_{os.urandom(6).hex()}", "shell", {"command": command})
-        self._queue.append(Reply(call=call, **options))
+        """Answer with a call of the shell tool. `options` are as for `say`."""
+        self._add(run=command, **options)
 
     def fail(self, status: int = 500) -> None:
-        self._queue.append(Reply("Scripted failure.", status=status))
+        self._add(fail=status)
 
-    def _answer(self, exchange: ModelExchange) -> Reply:
-        return self._queue.popleft() if self._queue else Reply(f"Scripted reply {exchange.number}.")
+    def _add(self, **written: Any) -> None:
+        self._queues.add([QueuedAnswer.read(written)])
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ COMMANDS = {
     "Gate": ("gate", "diff", "bisect"),
     "Follow releases": ("track", "history"),
     "Feed a gateway": ("export", "sync", "serve"),
-    "Test a gateway": ("fakes", "gateway"),
+    "Test a gateway": ("exec", "fakes", "gateway"),
     "Watch a real session": ("record", "restore-check"),
 }
 

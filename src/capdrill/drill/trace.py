@@ -8,7 +8,6 @@ target file configures the agent is marked, since that run is not like the direc
 import contextlib
 import itertools
 import json
-import re
 import shlex
 import socket
 import threading
@@ -22,6 +21,7 @@ from capdrill.core.history import Event, Kind
 from capdrill.core.jsondata import Json, dig
 from capdrill.core.untrusted import one_line
 from capdrill.drill.environment import DrillEnvironment
+from capdrill.drill.program import program_in, program_name
 from capdrill.sandbox import tap
 from capdrill.sandbox.process import GATEWAY
 from capdrill.surfaces.cli import Cli
@@ -29,11 +29,6 @@ from capdrill.surfaces.kit import LaunchContext
 from capdrill.surfaces.kit.config import Config
 from capdrill.surfaces.kit.template import SLOTS, names_in
 from capdrill.targets.spec import InstalledTarget, TargetSetup
-
-# An executable of such a name would stand in the way of the gateway's own.
-_INTERPRETER = re.compile(r"(node|python|bun|deno|ruby|java|npx|uvx?|env|(ba|da|z)?sh)[\d.]*")
-
-_SCRIPT = re.compile(r".*\.(py|[cm]?js|ts|rb|jar|sh)")
 
 
 class Trace:
@@ -81,7 +76,7 @@ class Trace:
 
         words = [it for it in setup.launch.command_in(agent) if "prompt" not in names_in(it)]
         command = argv(words, session=(), options=agent.config.args)
-        program = argv(_program_in(words, setup))
+        program = argv(program_in(words, setup.target))
         varying = [word for word in words if set(names_in(word)).difference(SLOTS)]
         self._configuring = argv([*varying, *agent.config.args])
         env = agent.environment()
@@ -93,9 +88,7 @@ class Trace:
             agent.write(self._executable(setup), f'#!/bin/sh\nexec {shlex.join(start)} "$@"\n')
 
     def _executable(self, setup: TargetSetup) -> Path:
-        """It has the name of the agent's own program, from which gateways guess the vendor."""
-        program = Path(setup.section.launch.command[0]).name
-        return self._folder / "bin" / (setup.target.id if _is_interpreted(setup) else program)
+        return self._folder / "bin" / program_name(setup.launch, setup.target)
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
@@ -155,20 +148,3 @@ def flags_left_out(events: Sequence[Event]) -> str:
         "on its command line, which the gateway did not pass. Have the gateway pass that, or "
         "configure the agent with `env:` or `files:`"
     )
-
-
-def _program_in(words: Sequence[str], setup: TargetSetup) -> Sequence[str]:
-    """The words before the program's arguments. An interpreter's include its script or module."""
-    start = len(setup.target.launcher) + 1
-    if not _is_interpreted(setup):
-        return words[:start]
-    for at in range(start, len(words)):
-        if words[at] in ("${session}", "${options}"):
-            return words[:at]
-        if _SCRIPT.fullmatch(words[at]) or words[at - 1] == "-m":
-            return words[: at + 1]
-    return words
-
-
-def _is_interpreted(setup: TargetSetup) -> bool:
-    return bool(_INTERPRETER.fullmatch(Path(setup.section.launch.command[0]).name))

@@ -66,3 +66,33 @@ class Recogniser:
 
     def is_turn(self, request: ModelRequest) -> bool:
         return is_turn_request(features_of(request), self.turns, self.sides)
+
+
+class Rehearsal(NamedTuple):
+    """What agents' requests looked like in a few plain turns, for turns that are not seen."""
+
+    turns: Sequence[RequestFeatures] = ()
+    sides: Sequence[RequestFeatures] = ()
+
+    def is_side(self, request: ModelRequest) -> bool:
+        """A request of a client that was not rehearsed, such as a test's own, is a turn's."""
+        features = features_of(request)
+
+        def is_akin(other: RequestFeatures) -> bool:
+            has_content = bool(features.system or features.tools)
+            return _client(features) == _client(other) or (
+                has_content and _related(features, other)
+            )
+
+        turns, sides = list(filter(is_akin, self.turns)), list(filter(is_akin, self.sides))
+        if _nearest(features, sides) > _nearest(features, turns):
+            return True
+        # A gateway may replace the system prompt, or take tools away, but a reviewer has others.
+        return bool(turns) and not any(
+            _related(features, turn) or (features.tools and features.tools <= turn.tools)
+            for turn in turns
+        )
+
+
+def _client(features: RequestFeatures) -> set[str]:
+    return {header for header in features.headers if header.startswith("user-agent")}

@@ -20,7 +20,7 @@ from capdrill.core.history import nonce
 from capdrill.core.model import ModelRequest, Reply, ReplyOptions, ToolCall
 from capdrill.core.turn import Sent, Turn, result_in
 from capdrill.model.provider import ModelExchange
-from capdrill.model.requests import Recogniser, features_of
+from capdrill.model.requests import Recogniser, Rehearsal, features_of
 from capdrill.model.shell_tool import ShellTool, find_shell_tool
 from capdrill.model.tools import Use
 from capdrill.sandbox.journal import Journal
@@ -126,6 +126,11 @@ class Script:
     @property
     def knows_turns(self) -> bool:
         return bool(self._recogniser.turns)
+
+    def rehearsal(self) -> Rehearsal:
+        with self._lock:
+            sides = (sent.request for sent in self.sent if sent.event not in self._own)
+            return Rehearsal(list(self._recogniser.turns), list(map(features_of, sides)))
 
     @property
     def shell(self) -> ShellTool | None:

@@ -15,6 +15,8 @@ from aiohttp import web
 from capdrill.core import jsonlines, limits
 from capdrill.core.history import Kind
 from capdrill.core.model import Reply
+from capdrill.model.answers import AnswerQueues
+from capdrill.model.control import PREFIX, ModelControl
 from capdrill.model.dialects import dialect_for
 from capdrill.model.dialects.base import RATE_LIMITED, SHOWN, Dialect, Refused, Stream
 from capdrill.model.hosting import serving
@@ -26,11 +28,15 @@ _SECRET_HEADER = re.compile("authorization|key|token|cookie")
 
 
 class ModelServer:
-    """Serves every dialect at `url`. The script may set `hold`, and must not block."""
+    """Serves every dialect at `url`. The script may set `hold`, and must not block.
+
+    A script that is AnswerQueues can be written and read over HTTP, at the same address.
+    """
 
     def __init__(
         self, script: Script, journal: Journal | None = None, listener: socket.socket | None = None
     ) -> None:
+        self._control = ModelControl(script) if isinstance(script, AnswerQueues) else None
         self.unknown_paths: list[str] = []
         self._journal = journal or Journal()
         self._provider = Provider(script, self._journal)
@@ -59,6 +65,8 @@ class ModelServer:
         self._open.close()
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
+        if self._control and http.path.startswith(PREFIX):
+            return await self._control(http)
         speaks = dialect_for(http.path) if http.method == "POST" else None
         dialect = speaks(http.path, http.query, {}, self._provider.stored) if speaks else None
         try:

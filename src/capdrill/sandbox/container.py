@@ -43,6 +43,8 @@ class Bind:
     source: Path
     target: Path
     writable: bool = False
+    # It can be written to, and the changes go nowhere. Only namespaces can do that.
+    overlay: bool = False
 
 
 @cache

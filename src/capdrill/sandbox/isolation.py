@@ -113,15 +113,35 @@ def namespace_problem() -> str | None:
     return (one_line(done.stderr) or "bubblewrap failed") if done.returncode else None
 
 
-def bubblewrap_command(root: Path, binds: Iterable[Bind], hidden: Iterable[Path]) -> list[str]:
+def has_overlays(folder: Path) -> bool:
+    """Whether a namespace can lay one over this folder, which depends on its file system too."""
+    try:
+        command = [
+            *_namespaces(overlays=True),
+            *_system_mounts(),
+            *_overlay(folder, folder),
+            "true",
+        ]
+        return not subprocess.run(command, capture_output=True, timeout=60, check=False).returncode
+    except (InstallFailed, OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def _overlay(source: Path, target: Path) -> list[str]:
+    return ["--overlay-src", str(source), "--tmp-overlay", str(target)]
+
+
+def bubblewrap_command(root: Path, binds: Collection[Bind], hidden: Iterable[Path]) -> list[str]:
     """Nothing is visible unless it is named here."""
-    command = [*_namespaces(), *_system_mounts(), "--tmpfs", "/tmp", "--dir", "/var/tmp"]
+    command = [*_namespaces(any(bind.overlay for bind in binds)), *_system_mounts()]
+    command += ["--tmpfs", "/tmp", "--dir", "/var/tmp"]
     home = user_home().resolve()
     if is_system(home) and home.is_dir():
         command += ["--tmpfs", str(home)]
     for bind in (*binds, *_accounts(root, os.geteuid(), os.getegid())):
         option = "--bind" if bind.writable else "--ro-bind-try"
-        command += [option, str(bind.source), str(bind.target)]
+        plain = [option, str(bind.source), str(bind.target)]
+        command += _overlay(bind.source, bind.target) if bind.overlay else plain
     for path in hidden:
         command += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
     return [*command, "--bind", str(root), str(INSIDE), "--chdir", "/"]
@@ -136,8 +156,9 @@ def container_mounts(
     return [*binds, *covers, *own], [Path("/tmp"), *filter(Path.is_dir, hidden)]
 
 
-def _namespaces() -> list[str]:
-    command = [str(runtimes.bubblewrap()), "--unshare-all", "--unshare-user", "--as-pid-1"]
+def _namespaces(overlays: bool = False) -> list[str]:
+    program = runtimes.bubblewrap_with_overlays() if overlays else runtimes.bubblewrap()
+    command = [str(program), "--unshare-all", "--unshare-user", "--as-pid-1"]
     # Root keeps only what an agent's own, nested sandbox needs to map its user.
     keep = ["--cap-add", "CAP_SETFCAP"] if os.geteuid() == 0 else []
     return [*command, "--hostname", "drill", "--cap-drop", "ALL", *keep]

@@ -33,6 +33,14 @@ def bubblewrap() -> Path:
     return Path(found) if found else from_conda("bubblewrap") / "bin/bwrap"
 
 
+@cache
+def bubblewrap_with_overlays() -> Path:
+    """They came with version 0.11."""
+    if "--tmp-overlay" in _ask(str(bubblewrap()), "--help"):
+        return bubblewrap()
+    return from_conda("bubblewrap") / "bin/bwrap"
+
+
 def own_node() -> Path | None:
     version, _, path = _ask("node", "-p", "process.versions.node+' '+process.execPath").partition(
         " "

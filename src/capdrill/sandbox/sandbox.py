@@ -27,8 +27,16 @@ from capdrill.sandbox.isolation import (
     Level,
     bubblewrap_command,
     container_mounts,
+    has_overlays,
 )
-from capdrill.sandbox.mounts import is_shared_system, is_system_software, program_mounts, sockets_in
+from capdrill.sandbox.mounts import (
+    is_shared_system,
+    is_system_software,
+    program_mounts,
+    sockets_in,
+    straightened,
+)
+from capdrill.sandbox.project import ProjectCopy, copy_project
 from capdrill.sandbox.scratch import remove_tree
 from capdrill.sandbox.view import show
 
@@ -54,7 +62,8 @@ class Sandbox:
 
     `listener` is a listening socket on the sandbox's own loopback. Paths in `readable` and
     `writable` keep their names inside, and a readable folder is shown without its secrets. Paths
-    in `hidden` are covered up. In `compiled`, Node keeps the code that it has compiled.
+    in `hidden` are covered up. In `compiled`, Node keeps the code that it has compiled. The folder
+    `project` is copied to `workspace`, which inside has the path of the original.
     """
 
     def __init__(
@@ -64,8 +73,9 @@ class Sandbox:
         writable: Iterable[Path] = (),
         hidden: Iterable[Path] = (),
         compiled: Path | None = None,
+        project: Path | None = None,
     ) -> None:
-        self.isolation = isolation
+        self.isolation, self._project = isolation, project
         self._caches = {"NODE_COMPILE_CACHE": str(compiled)} if compiled else {}
         writable = [*writable, *map(Path, self._caches.values())]
         self._disk_was_full = False
@@ -78,12 +88,23 @@ class Sandbox:
             stack.callback(remove_tree, self.root)
             for folder in ("home", "tmp", "etc"):
                 (self.root / folder).mkdir()
+            self.workspace, readable = self.root / "work", {*readable, PACKAGE}
+            self.project_copy = self._copy_project(project, readable) if project else ProjectCopy()
             if isolation.level is Level.PROCESS:
                 self._start_keeper([], stack)
             else:
-                self._isolate({*readable, PACKAGE}, writable, set(hidden), stack)
+                self._isolate(readable, writable, set(hidden), stack)
             stack.callback(self._hang_up)
             self._cleanup = stack.pop_all()
+
+    def _copy_project(self, project: Path, readable: set[Path]) -> ProjectCopy:
+        needed = readable | program_mounts(Path(sys.executable))
+        named = [path for path in map(straightened, needed) if path.is_relative_to(project)]
+        overlays = self.isolation.level is Level.NAMESPACE and has_overlays(project)
+        return copy_project(project, self.workspace, named, self.root.parent, overlays)
+
+    def _in_project(self, path: Path) -> bool:
+        return self._project is not None and path.is_relative_to(self._project)
 
     def _isolate(
         self,
@@ -99,7 +120,9 @@ class Sandbox:
         wanted = {path for path in readable | program_mounts(python) if not present(path)}
         copies = Path(tempfile.mkdtemp(prefix="capdrill-", dir=self.root.parent))
         stack.callback(remove_tree, copies)
+        wanted = {path for path in wanted if not self._in_project(path)}
         binds = show(wanted, copies, mount_points=[*writable, *hidden])
+        binds = [it for it in binds if not self._in_project(it.target)] + self.project_copy.binds
         hidden |= sockets_in(bind.target for bind in binds if bind.source == bind.target)
         binds += (Bind(path, path, writable=True) for path in writable)
         if image:
@@ -182,6 +205,8 @@ class Sandbox:
     def inside(self, path: Path) -> str:
         if self.isolation.level is Level.PROCESS:
             return str(path)
+        if self._project and path.is_relative_to(self.workspace):
+            return str(self._project / path.relative_to(self.workspace))
         return str(INSIDE / path.relative_to(self.root))
 
     @property

@@ -13,7 +13,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from capdrill.core.errors import InputError
-from capdrill.core.places import FAKES, PACKAGE
+from capdrill.core.places import FAKES, PACKAGE, user_home
 from capdrill.sandbox.cache import is_in_cache
 from capdrill.sandbox.container import Bind
 from capdrill.sandbox.mounts import (
@@ -30,6 +30,11 @@ MOST_FILES = 100_000
 MOST_GIB = 2
 
 _LIBRARY = re.compile(r"/(node_modules|\.yarn|lib(64)?/python3\.\d+)(/|$)")
+# Where toolchains keep their releases and their downloaded packages, in the user's home.
+STORES = (
+    *(".rustup", ".cargo/registry", "go/pkg/mod", ".m2/repository", ".cache/node/corepack"),
+    *(".volta/tools", ".asdf/installs", ".local/share/mise/installs"),
+)
 
 
 class Way(Enum):
@@ -39,6 +44,7 @@ class Way(Enum):
     COPY = auto()
     LINK = auto()
     MOUNT = auto()
+    HIDDEN = auto()
 
 
 def show(paths: Collection[Path], copies: Path, mount_points: Iterable[Path] = ()) -> list[Bind]:
@@ -49,20 +55,21 @@ def show(paths: Collection[Path], copies: Path, mount_points: Iterable[Path] = (
     """
     ways: dict[Path, Way] = {}
     for path in sorted(map(straightened, filter(os.path.exists, paths))):
-        if ways.get(path) in (None, Way.FOLDER) and _is_open(path, ways):
-            ways |= _ways_into(path, spared=copies.parent)
+        if ways.get(path) in (None, Way.FOLDER) and is_open(path, ways):
+            found = ways_into(path, spared=copies.parent)
+            ways |= {each: way for each, way in found.items() if way is not Way.HIDDEN}
     for folder in _passed_through(paths):
-        if _is_open(folder, ways):
+        if is_open(folder, ways):
             ways.setdefault(folder, Way.FOLDER)
     folders = outermost(path for path, way in ways.items() if way is Way.FOLDER)
-    places = {path: Way.MOUNT for path in mount_points if _is_open(path, ways)}
+    places = {path: Way.MOUNT for path in mount_points if is_open(path, ways)}
 
     def copy_of(path: Path) -> Path:
         return copies / path.relative_to(path.anchor)
 
     for path, way in (places | ways).items():
         if any(map(path.is_relative_to, folders)):
-            _make(copy_of(path), path, way)
+            make(copy_of(path), path, way)
     mounted = sorted(path for path, way in ways.items() if way is Way.MOUNT)
     return [*(Bind(copy_of(path), path) for path in folders), *(Bind(p, p) for p in mounted)]
 
@@ -73,19 +80,22 @@ def _passed_through(paths: Iterable[Path]) -> list[Path]:
     return sorted(straightened(step.parent) for step in steps if not is_private(step.parent))
 
 
-def _is_open(path: Path, ways: dict[Path, Way]) -> bool:
+def is_open(path: Path, ways: dict[Path, Way]) -> bool:
     """Below a mount a path is shown already, and below a link it would be made outside the copy."""
-    return all(ways.get(parent, Way.FOLDER) is Way.FOLDER for parent in path.parents)
+    return all(ways.get(parent) in (None, Way.FOLDER, Way.HIDDEN) for parent in path.parents)
 
 
-def _ways_into(top: Path, spared: Path) -> dict[Path, Way]:
+def ways_into(
+    top: Path, spared: Path, largest: int = LARGEST_COPY, shows: re.Pattern[str] | None = None
+) -> dict[Path, Way]:
+    """`shows` matches the names of dot files that are not hidden for their dot."""
     if not top.is_dir() or _is_installed(top):
         return {top: Way.MOUNT}
     ways, folders, copied = {top: Way.FOLDER}, [top], 0
     for folder in folders:
-        for path, way, size in _entries(folder, top, spared):
-            ways[path] = way
-            copied += size
+        for path, way, size in _entries(folder, top, spared, shows):
+            ways[path] = way if size <= largest else Way.MOUNT
+            copied += size if size <= largest else 0
             if way is Way.FOLDER:
                 folders.append(path)
         if len(ways) > MOST_FILES or copied > MOST_GIB * 2**30:
@@ -96,20 +106,25 @@ def _ways_into(top: Path, spared: Path) -> dict[Path, Way]:
     return ways
 
 
-def _entries(folder: Path, top: Path, spared: Path) -> Iterator[tuple[Path, Way, int]]:
-    """Each entry to show, with its bytes to copy. Sockets, FIFOs and devices are not among them."""
+def _entries(
+    folder: Path, top: Path, spared: Path, shows: re.Pattern[str] | None
+) -> Iterator[tuple[Path, Way, int]]:
+    """Each entry, with its bytes to copy. Sockets, FIFOs and devices are not among them."""
     with contextlib.suppress(OSError):
         for path in folder.iterdir():
             with contextlib.suppress(OSError):  # it cannot be read, or has just gone
-                if path == spared or is_dotted(path):
+                if path == spared:
                     continue
-                if path.is_symlink():
+                if is_dotted(path) and not (shows and shows.fullmatch(path.name)):
+                    yield path, Way.HIDDEN, 0
+                elif path.is_symlink():
                     yield path, Way.LINK, 0
                 elif path.is_dir():
                     yield path, Way.MOUNT if _is_installed(path) else Way.FOLDER, 0
-                elif path.is_file() and (is_for_keys(top) or not holds_secret(path, top)):
-                    size = path.stat().st_size
-                    yield (path, Way.MOUNT, 0) if size > LARGEST_COPY else (path, Way.COPY, size)
+                elif path.is_file() and not is_for_keys(top) and holds_secret(path, top):
+                    yield path, Way.HIDDEN, 0
+                elif path.is_file():
+                    yield path, Way.COPY, path.stat().st_size
 
 
 def _is_installed(folder: Path) -> bool:
@@ -119,6 +134,7 @@ def _is_installed(folder: Path) -> bool:
         or folder.is_relative_to(PACKAGE)
         or folder.is_relative_to(FAKES)
         or bool(_LIBRARY.search(str(folder)))
+        or any(folder.is_relative_to(user_home() / store) for store in STORES)
         or is_shared_prefix(folder)
         or is_system_software(folder)
         or _is_built(folder)
@@ -132,7 +148,7 @@ def _is_built(folder: Path) -> bool:
     return (folder.parent / "CACHEDIR.TAG").is_file()
 
 
-def _make(copy: Path, original: Path, way: Way) -> None:
+def make(copy: Path, original: Path, way: Way) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
     if way in (Way.COPY, Way.LINK):
         with contextlib.suppress(FileNotFoundError, PermissionError):

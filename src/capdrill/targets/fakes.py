@@ -30,7 +30,6 @@ RELAY = "relay"
 SURFACES = ("acp", "acp2", "cli", "stream-json", "app-server")
 
 _START_ENGINE = (sys.executable, "-I", "-S", str(ENGINE / "__main__.py"))
-_PERSONALITY = ".fake/personality.json"
 _FROM_DOCUMENTATION = "built from documentation, and never compared with the real CLI"
 
 
@@ -75,6 +74,8 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
     _compile_engine()
     base = name if name in provider_names() else HONEST
     played = personality(base)
+    # Providers can share a home.
+    file = f".fake{'' if base == HONEST else f'-{base}'}/personality.json"
     setup = {
         "installed": False,
         "model_url": "${model_url}",
@@ -84,7 +85,7 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
     config = Config(
         vars={"model": played["model"], "version": played["version"]},
         env={"CAPDRILL_FAKE_VERSION": "${version}"},
-        files={_PERSONALITY: played | setup},
+        files={file: played | setup},
     )
     return Target(
         id=FAKE_PREFIX + name,
@@ -98,7 +99,7 @@ def fake_target(name: str, real: Callable[[Doc], Target]) -> Target:
         kind="fake",
         untried=_FROM_DOCUMENTATION if played.get("basis") == "documentation" else "",
         mounts=(ENGINE, DEFECTS),
-        launcher=(*_START_ENGINE, f"${{home}}/{_PERSONALITY}"),
+        launcher=(*_START_ENGINE, f"${{home}}/{file}"),
     )
 
 
