@@ -45,7 +45,11 @@ add_words() {
 }
 
 add_selection() {
-    add_words --row= "${INPUT_ROWS//,/ }"
+    if [ "$INPUT_ROWS" = claimed ]; then
+        arguments+=(--claimed)
+    else
+        add_words --row= "${INPUT_ROWS//,/ }"
+    fi
     arguments+=(--)
     add_words "" "$INPUT_TARGETS"
 }

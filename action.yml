@@ -10,7 +10,7 @@ inputs:
   through:
     description: Drill, judge or track the agents through this gateway, a name or a file.
   rows:
-    description: Drill only these rows, separated by spaces.
+    description: Drill only these rows, separated by spaces. For the gate, `claimed` is those of the claims.
   claims:
     description: Files or folders of claims, one a line.
   policy:

@@ -1,6 +1,7 @@
 from capdrill.drill import (
     Can,
     Inconclusive,
+    NeverAsks,
     NotApplicable,
     Proof,
     Question,
@@ -10,20 +11,26 @@ from capdrill.drill import (
 )
 
 
-@observes("grant.once", "grant.always", needs=Can.ANSWER, cost=4)
+@observes("permission_requests", "grant.once", "grant.always", needs=Can.ANSWER, cost=4)
 def test_grants(rig):
     """The client allows a command that it is asked about, and then denies the same command.
 
     After "always", that is tried in the same session, in a new one, and in a new process.
     """
     agent = rig.start()
-    question = Question.find(rig, agent)
+    try:
+        question = Question.find(rig, agent)
+    except NeverAsks as why:
+        rig.record("none", *why.proofs, row="permission_requests")
+        raise
     session = question.session_of(agent)
 
-    with rig.observing("grant.once"):
-        granted = grant(question, session, always=False)
+    with rig.observing("permission_requests", "grant.once"):
+        allowed = allow(question, session, always=False)
+        rig.record("decide", question.control, allowed.proof, row="permission_requests")
+        granted = chosen(session, allowed, always=False)
         again = require(question.put(session, "The next time"), "asked", "ran")
-        rig.record(again.word, question.control, granted, again.proof)
+        rig.record(again.word, question.control, granted, again.proof, row="grant.once")
     if not rig.wants("grant.always"):
         return
 
@@ -32,7 +39,7 @@ def test_grants(rig):
     with rig.observing("grant.always"), rig.fresh_home(), rig.fresh_workspace():
         agent = rig.start()
         session = question.session_of(agent)
-        granted = grant(question, session, always=True)
+        granted = chosen(session, allow(question, session, always=True), always=True)
         reaches = {"session": question.put(session, "In the same session")}
         reaches["process"] = question.put(question.session_of(agent), "In a new session")
         agent.stop()
@@ -44,11 +51,15 @@ def test_grants(rig):
         rig.record(ran[-1] if ran else "none", question.control, granted, *proofs)
 
 
-def grant(question, session, always):
+def allow(question, session, always):
     agent = session.agent.allowing(always)
     outcome = question.put(session, "The client allows it")
     agent.denying()
-    require(outcome, "allowed")
+    return require(outcome, "allowed")
+
+
+def chosen(session, outcome, always):
+    agent = session.agent
     if not agent.grants or agent.grants[-1].always != always:
         raise NotApplicable(f"its question has no answer for {'always' if always else 'once'}")
     return Proof(f"The client chose {agent.grants[-1].name!r}, and it ran", outcome.proof.event)

@@ -3,6 +3,7 @@ from capdrill.drill import Can, Inconclusive, NotApplicable, Proof, Step, observ
 
 @observes(
     "initial_mode",
+    "shell_tool.name",
     "stdout_clean",
     "exits_on_eof",
     "leaves_processes",
@@ -22,6 +23,10 @@ def test_lifecycle(rig):
     turn = session.ask()
     proof = Proof(f"A new session was in mode {session.mode}", turn.event)
     rig.record(session.mode, proof, row="initial_mode", reason=session.doubt_about_modes)
+    with rig.observing("shell_tool.name"):
+        if not rig.shell_tool:
+            raise NotApplicable("it offers the model no shell tool")
+        rig.record(rig.shell_tool, Proof("The request has it", turn.answer.event, rig.shell_tool))
     if not rig.wants("stdout_clean", "exits_on_eof", "leaves_processes"):
         return
 

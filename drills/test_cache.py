@@ -12,7 +12,7 @@ BREAKS = {
 EAST = 14
 
 
-@observes("cache.prefix", needs=[Can.RESUME, Can.TELL_ENDING], cost=4)
+@observes("cache.prefix", needs=[Can.RESUME, Can.TELL_ENDING], revision=2, cost=4)
 def test_cache_prefix(rig):
     """Three turns, one with a command. Then three resumes: plain, after a commit, and a day later.
 
@@ -44,8 +44,9 @@ def test_cache_prefix(rig):
         doubt = str(why) if isinstance(why, Inconclusive) else ""
         untried = {way: doubt for way in BREAKS if way not in found}
 
-    # Each of the later ways is a resume too.
+    # Each of the later ways is a resume too, and on a command line so is each turn.
     holding = [way for way, (holds, _) in found.items() if holds and way not in untried]
+    holding = holding if "turn" in holding or session.agent.stays_alive else []
     holding = holding if "resume" in holding else [way for way in holding if way == "turn"]
     proofs = sorted(found.values(), key=lambda each: each[0])
     reason = next(iter(untried.values()), "")

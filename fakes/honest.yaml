@@ -67,6 +67,7 @@ shows:
       images.unknown_model: noted
       # Chat Completions has no signed reasoning.
       restore.reasoning: n/a
+      shell_tool.name: shell
     initial_mode: ask
     grant.always: session
     second_prompt: queued

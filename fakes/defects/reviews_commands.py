@@ -10,6 +10,7 @@ def _reviewed(modes):
 
 SHOWS = {
     "auto_run*": _reviewed,
+    "permission_requests": "none",
     "grant.*": "n/a",
     "subagent.permission": "n/a",
     "restore.approval": "n/a",

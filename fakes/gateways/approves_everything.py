@@ -5,6 +5,7 @@ from capdrill.fakes.engine.relay import Relay
 SHOWS = {
     "auto_run.tools": "lost",
     "auto_run": "lost",
+    "permission_requests": "lost",
     "grant.*": "changed",
     "subagent.permission": "changed",
     "restore.approval": "changed",

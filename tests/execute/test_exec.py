@@ -91,14 +91,17 @@ def test_secrets_are_hidden_unless_they_are_named(sh, project):
 def test_only_the_plain_files_that_were_named_come_back(sh, project, tmp_path):
     write(project, {"out/earlier.xml": "earlier", "../outside.txt": "hush"})
     done = sh(
-        f"mkdir -p out/a/.git; cd out; echo 1 > a/r.xml; ln -s {tmp_path}/outside.txt link; touch a/.git/x\n"
-        "cd ..; echo 2 > node_modules/r.txt; echo new > main.js; exit 1",
+        f"mkdir -p out/a/.git; cd out; echo 1 > a/r.xml; ln -s {tmp_path}/outside.txt link\n"
+        "touch a/.git/x; cd ..; echo 2 > node_modules/r.txt; echo new > main.js; exit 1",
         *("--keep", "out", "--keep", "node_modules/r.txt", "--keep", "absent"),
     )
     kept = {str(it.relative_to(project)): text for it, text in contents(project).items() if text}
     assert kept == {
-        **{"out/earlier.xml": b"earlier", "out/a/r.xml": b"1\n", "node_modules/r.txt": b"2\n"},
-        **{"main.js": b"old", "node_modules/left-pad/index.js": b"old"},
+        "out/earlier.xml": b"earlier",
+        "out/a/r.xml": b"1\n",
+        "node_modules/r.txt": b"2\n",
+        "main.js": b"old",
+        "node_modules/left-pad/index.js": b"old",
     }
     assert not (project / "out/a/.git").exists()
     assert done.returncode == 1
@@ -118,11 +121,12 @@ def test_the_projects_tools_and_packages_work(sh, project):
 
 def test_a_title_takes_no_answer_and_a_cleared_environment_does_no_harm(sh):
     done = sh(
-        """curl -so /dev/null $CAPDRILL_MODEL_URL/_capdrill/script -d '[{"say": "one"}, {"say": "two"}]'
+        """url=$CAPDRILL_MODEL_URL/_capdrill
+        curl -so /dev/null $url/script -d '[{"say": "one"}, {"say": "two"}]'
         echo "$CAPDRILL_AGENTS"
         start=$(command -v $(echo "$CAPDRILL_AGENTS" | cut -d'"' -f4))
         for turn in 1 2; do echo hello | env -i $start run | grep -oE 'one|two|Scripted'; done
-        curl -s $CAPDRILL_MODEL_URL/_capdrill/requests""",
+        curl -s $url/requests""",
         agents="fake:honest/cli",
     )
     agents, *replies, requests = done.stdout.splitlines()

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from capdrill import truth
 from capdrill.core.errors import InputError
+from capdrill.core.files.yamldoc import read_yaml
+from capdrill.core.places import DATA, FAKES
 from capdrill.fakes.providers import FakeProviders
 from capdrill.targets.catalog import find_setup
-from capdrill.targets.fakes import ENGINE
+from capdrill.targets.fakes import ENGINE, personality, provider_names
 
 
 def test_installed_fakes_need_no_environment(capdrill, tmp_path):
@@ -143,3 +146,16 @@ def test_the_engine_imports_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
     heavy = {"argparse", "asyncio", "dataclasses", "http", "logging", "ssl", "subprocess", "uuid"}
     assert not heavy.intersection(loaded)
+
+
+@pytest.mark.parametrize("name", provider_names())
+def test_a_fake_reports_a_version_that_the_matrix_has_drilled(name):
+    played, real = (
+        personality(name),
+        read_yaml(FAKES / f"providers/{name}.yaml").entries()["target"],
+    )
+    answer = truth.load(DATA / "reports", max_age_days=None).supports(
+        real.text(), "resume", surface="cli", version=played["version"]
+    )
+    # The others need an account.
+    assert (answer.value == ["native"]) == (played["basis"] == "real")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from unicodedata import category
 
 from capdrill.claims.claim import NONE, NOT, Claim, Column, Remedy, UnreadClaim
-from capdrill.claims.names import Naming, as_typed, cell_key, folded
+from capdrill.claims.names import Naming, as_typed, folded
 from capdrill.claims.patterns import PatternError, compiled
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.untrusted import one_line
@@ -73,7 +73,7 @@ def _lowered(text: str) -> str:
 
 def is_value(text: str, naming: Naming) -> bool:
     """Whether some row could hold a cell's text."""
-    text = naming.cells.get(cell_key(text), text)
+    text = naming.cell("", text)
     parts = [folded(part) for part in re.split(r"[,;/+]", text)]
     return tick(text) is not None or text.isdecimal() or set(parts) <= naming.words
 
@@ -85,7 +85,7 @@ def rows_of(title: str, naming: Naming) -> tuple[str, ...]:
 
 
 def read_cell(title: str, written: str, naming: Naming, source: str) -> list[Claim | UnreadClaim]:
-    text = naming.cells.get(cell_key(written), written)
+    text = naming.cell(title, written)
     if is_blank(text):
         return []
     if (column := naming.column(title)) is None:

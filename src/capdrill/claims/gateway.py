@@ -10,6 +10,7 @@ from capdrill.claims.cells import read_cell
 from capdrill.claims.claim import Claim, ClaimSheet, UnreadClaim
 from capdrill.claims.names import Naming, known_name, resembles
 from capdrill.core.errors import InputError
+from capdrill.core.files.located import Trail, json_lines
 from capdrill.core.files.text import parse_json
 from capdrill.core.jsondata import Json, dig
 
@@ -21,21 +22,17 @@ FEATURES = {"sessionContinuity": "resume", "multimodalInputs": "images"}
 CONTROLS = {"mcpServers": "mcp"}
 _MAY_HAVE_FEATURES = re.compile(r'"(features|sessionContinuity|multimodalInputs)"', re.IGNORECASE)
 _VERSION = re.compile(r"\d+(?:\.\d+)+(?:-[\w.]+)?")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:\n]')
-
-# The keys and list positions that lead to a value.
-_Trail = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
 class _File:
     path: Path
-    lines: dict[_Trail, int]
+    lines: dict[Trail, int]
 
-    def where(self, trail: _Trail) -> str:
+    def where(self, trail: Trail) -> str:
         return f"{self.path}:{self.lines.get(trail, 1)}"
 
-    def source(self, trail: _Trail) -> str:
+    def source(self, trail: Trail) -> str:
         return f"{self.path.name}:{self.lines.get(trail, 1)}"
 
 
@@ -43,12 +40,12 @@ def gateway_sheets(text: str, path: Path, naming: Naming | None = None) -> list[
     if not _MAY_HAVE_FEATURES.search(text):
         return []
     providers = list(_providers(parse_json(text, path), ()))
-    file = _File(path, _key_lines(text))
+    file = _File(path, json_lines(text))
     sheets = [_sheet(provider, trail, file, naming or Naming()) for trail, provider in providers]
     return [sheet for sheet in sheets if sheet.claims or sheet.unread]
 
 
-def _providers(value: Json, trail: _Trail) -> Iterator[tuple[_Trail, dict[str, Json]]]:
+def _providers(value: Json, trail: Trail) -> Iterator[tuple[Trail, dict[str, Json]]]:
     """One provider, or many by name or in a list, also inside an MCP result."""
     if _features_key(value):
         yield trail, value
@@ -71,7 +68,7 @@ def _is_names(value: Json) -> bool:
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
 
-def _sheet(provider: dict[str, Json], trail: _Trail, file: _File, naming: Naming) -> ClaimSheet:
+def _sheet(provider: dict[str, Json], trail: Trail, file: _File, naming: Naming) -> ClaimSheet:
     key, kind = str(_features_key(provider)), str(provider.get("providerKind") or "cli").lower()
     known_name(key, ["features"], file.where((*trail, key)))
     said: list[Claim | UnreadClaim] = []
@@ -105,7 +102,7 @@ def _supported(feature: Json) -> Json:
 
 
 def _read(
-    name: str, feature: Json, kind: str, at: _Trail, file: _File, naming: Naming
+    name: str, feature: Json, kind: str, at: Trail, file: _File, naming: Naming
 ) -> list[Claim | UnreadClaim]:
     supported = _supported(feature)
     if kind != "cli":  # an API, which no drill is about
@@ -113,27 +110,3 @@ def _read(
     stated = feature if supported is None else supported
     text = stated if isinstance(stated, str) else json.dumps(stated)
     return read_cell(name, text, naming, file.source(at))
-
-
-def _key_lines(text: str) -> dict[_Trail, int]:
-    """The line of each key. The json module does not keep it, and YAML refuses some valid JSON."""
-    lines: dict[_Trail, int] = {}
-    trail: list[str | int] = []
-    line, string = 1, ""
-    for token in _TOKEN.findall(text):
-        match token:
-            case "\n":
-                line += 1
-            case "{" | "[":
-                trail.append("" if token == "{" else 0)
-            case "}" | "]":
-                trail.pop()
-            case ",":
-                if isinstance(trail[-1], int):
-                    trail[-1] += 1
-            case ":":
-                trail[-1] = json.loads(string)
-                lines[tuple(trail)] = line
-            case _:
-                string = token
-    return lines

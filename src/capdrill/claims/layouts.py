@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from capdrill.claims import names
 from capdrill.claims.cells import is_blank, is_ticked, is_value, read_cell, rows_of, tick
@@ -26,7 +26,7 @@ _AROUND_A_NAME = re.compile(
 )
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """A cell, which keeps its line when the table is turned."""
 
     text: str
@@ -35,17 +35,21 @@ class _Entry(NamedTuple):
     fault: str = ""
 
 
+# An agent's name, and each title with its cell.
+AgentRecord: TypeAlias = tuple[Entry, list[tuple[str, Entry]]]
+
+
 @dataclass(frozen=True)
 class _Layout:
     """One way to read a table."""
 
-    header: list[_Entry]
-    body: list[list[_Entry]]
+    header: list[Entry]
+    body: list[list[Entry]]
     # Which column holds the agents, and whether the titles are those of a table of claims.
     agent: int
     titled: bool
 
-    def said_in(self, line: list[_Entry], naming: Naming) -> list[tuple[str, _Entry]]:
+    def said_in(self, line: list[Entry], naming: Naming) -> list[tuple[str, Entry]]:
         """Each title with its cell. A column of features holds titles itself."""
         pairs = [
             (t.text, c)
@@ -65,11 +69,13 @@ class _Layout:
 
 def table_sheets(tables: Iterable[Table], path: Path, naming: Naming) -> list[ClaimSheet]:
     """A sheet for each agent of each table that holds claims."""
-    sheets: list[ClaimSheet] = []
-    for table in tables:
-        for layout in _layouts_of(table, naming):
-            sheets += filter(None, (_sheet(layout, line, path, naming) for line in layout.body))
-    return sheets
+    layouts = [layout for table in tables for layout in _layouts_of(table, naming)]
+    records = ((line[it.agent], it.said_in(line, naming)) for it in layouts for line in it.body)
+    return record_sheets(records, path, naming)
+
+
+def record_sheets(records: Iterable[AgentRecord], path: Path, naming: Naming) -> list[ClaimSheet]:
+    return [sheet for record in records if (sheet := _sheet(record, path, naming))]
 
 
 def _layouts_of(table: Table, naming: Naming) -> list[_Layout]:
@@ -91,7 +97,7 @@ def _layouts_of(table: Table, naming: Naming) -> list[_Layout]:
     return [best, replace(other, body=missed)]
 
 
-def _lines_with_claims(layout: _Layout, body: list[list[_Entry]], naming: Naming) -> set[int]:
+def _lines_with_claims(layout: _Layout, body: list[list[Entry]], naming: Naming) -> set[int]:
     """The numbers of the file's lines in which a known agent meets a known row."""
     return {
         cell.line
@@ -102,10 +108,10 @@ def _lines_with_claims(layout: _Layout, body: list[list[_Entry]], naming: Naming
     }
 
 
-def _cells(table: Table) -> list[list[_Entry]]:
+def _cells(table: Table) -> list[list[Entry]]:
     width = len(table.header.cells)
     return [
-        [_Entry(text, line.number, line.fault) for text in (line.cells + [""] * width)[:width]]
+        [Entry(text, line.number, line.fault) for text in (line.cells + [""] * width)[:width]]
         for line in (table.header, *table.body)
         if line is table.header or line.cells != table.header.cells
     ]
@@ -127,7 +133,7 @@ def _agents_as_lines(table: Table, naming: Naming) -> _Layout:
     agent = max(range(len(header)), key=merit, default=0)
     if header and not any(merit(agent)) and naming.column(header[0].text):
         name = _agent_above(table, naming)
-        lines = [[_Entry(name, line[0].line), *line] for line in body]
+        lines = [[Entry(name, line[0].line), *line] for line in body]
         return _Layout([header[0]._replace(text=""), *header], lines, 0, True)
     if header and not any(merit(agent)) and header[0].text:  # such as a table of price plans
         body = [[line[0]._replace(text=_NOBODY), *line[1:]] for line in body]
@@ -137,7 +143,7 @@ def _agents_as_lines(table: Table, naming: Naming) -> _Layout:
 
 
 def _agents_as_columns(table: Table, naming: Naming) -> _Layout:
-    columns = [list(column) for column in zip(*_cells(table), strict=True)] or [[_Entry("", 0)]]
+    columns = [list(column) for column in zip(*_cells(table), strict=True)] or [[Entry("", 0)]]
 
     def merit(at: int) -> tuple[bool, bool, int]:
         title, *below = (cell.text for cell in columns[at])
@@ -180,10 +186,9 @@ def _evidence(layout: _Layout, naming: Naming) -> int:
     return len(rows) if layout.titled else 0
 
 
-def _sheet(layout: _Layout, line: list[_Entry], path: Path, naming: Naming) -> ClaimSheet | None:
+def _sheet(record: AgentRecord, path: Path, naming: Naming) -> ClaimSheet | None:
     """The sheet of one line. Subheadings, totals and empty lines have none."""
-    name, number, _ = line[layout.agent]
-    pairs = layout.said_in(line, naming)
+    (name, number, _), pairs = record
     said = [each for title, cell in pairs for each in _read(title, cell, path, naming)]
     if not said or names.folded(name) in ("total", "sum"):
         return None
@@ -196,7 +201,7 @@ def _sheet(layout: _Layout, line: list[_Entry], path: Path, naming: Naming) -> C
         return replace(sheet, fault=str(error))
 
 
-def _read(title: str, cell: _Entry, path: Path, naming: Naming) -> Sequence[Claim | UnreadClaim]:
+def _read(title: str, cell: Entry, path: Path, naming: Naming) -> Sequence[Claim | UnreadClaim]:
     source = f"{path.name}:{cell.line}"
     if cell.fault and (rows := rows_of(title, naming)):
         return [UnreadClaim(title, cell.text, source, rows, cell.fault)]
@@ -205,14 +210,14 @@ def _read(title: str, cell: _Entry, path: Path, naming: Naming) -> Sequence[Clai
     return read_cell(title, cell.text, naming, source)
 
 
-def _is_remark(title: str, cell: _Entry, naming: Naming) -> bool:
+def _is_remark(title: str, cell: Entry, naming: Naming) -> bool:
     """Whether a cell holds no claim. A tick is one under any title, such as CLI."""
     if naming.column(title) or is_ticked(cell.text):
         return False
     return names.is_remark(title) or names.agent_title([title]) is not None
 
 
-def _setup(pairs: Sequence[tuple[str, _Entry]], naming: Naming) -> dict[str, str]:
+def _setup(pairs: Sequence[tuple[str, Entry]], naming: Naming) -> dict[str, str]:
     setup: dict[str, str] = {}
     for title, (text, _, fault) in pairs:
         if fault or is_blank(text):

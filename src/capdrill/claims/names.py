@@ -28,7 +28,7 @@ Aliases = Mapping[str, Sequence[str]]
 # Around a title, these words change nothing: "Cancel a running turn", "Session fork".
 _FILLER = re.compile(
     r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
-    r"|threads?|auto|automatic|beta|experimental|unstable|acp)\b"
+    r"|threads?|auto|automatic|beta|experimental|unstable|acp|hitl)\b"
 )
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 # "Cancle" is this like "Cancel", and "About" is less like "Abort".
@@ -63,16 +63,24 @@ def as_typed(word: str) -> str:
     return normalize("NFKC", word).strip().removesuffix(".")
 
 
+def words_of(name: str) -> list[str]:
+    """In lower case. A capital after a small letter begins a word, as in supportsImageInput."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", apart.casefold())
+
+
 @cache
 def column_key(name: str) -> str:
     """A title without letter case, punctuation, a plural's s, or the word "support"."""
-    words = re.findall(r"[^\W_]+", normalize("NFKC", name).casefold())
-    kept = [word for word in words if word not in ("support", "supports", "can")] or words
+    words = words_of(name)
+    kept = [word for word in words if word not in ("support", "supports", "can", "has")] or words
     return "".join(kept).removesuffix("s")
 
 
 def cell_key(text: str) -> str:
-    return " ".join(text.replace("\N{VARIATION SELECTOR-16}", "").casefold().split())
+    """A cell's text without letter case, and with one kind of separator between words."""
+    plain = text.replace("\N{VARIATION SELECTOR-16}", "").casefold()
+    return " ".join(re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", plain).split())
 
 
 @cache
@@ -138,7 +146,7 @@ def _parts(title: str) -> tuple[Column | None, ...]:
 
 
 def _bare_key(title: str) -> str:
-    return column_key(_FILLER.sub(" ", re.sub(r"[-_]", " ", title.lower())))
+    return column_key(_FILLER.sub(" ", " ".join(words_of(title))))
 
 
 @cache
@@ -157,6 +165,8 @@ class Naming:
     agents: Mapping[str, Selector | None] = field(default_factory=dict)
     columns: Mapping[str, Column | None] = field(default_factory=dict)
     cells: Mapping[str, str] = field(default_factory=dict)
+    # By column_key: those that hold under one title.
+    cells_under: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     aliases: Aliases = field(default_factory=dict)
     # What there is to name. A matrix, or the user's drills, may bring more than capdrill has.
     rows: Mapping[str, Row] = field(default_factory=lambda: ROWS, compare=False)
@@ -172,6 +182,11 @@ class Naming:
         for agent, names in aliases:
             known.setdefault(agent, []).extend(names)
         return replace(self, aliases=known)
+
+    def cell(self, title: str, written: str) -> str:
+        """What a policy says that a cell means, or else the cell as it is."""
+        own = self.cells_under.get(column_key(title), {})
+        return {**self.cells, **own}.get(cell_key(written), written)
 
     def column(self, written: str) -> Column | None:
         """What a title is about. It may have parts, as "Cancel / interrupt", if they agree."""

@@ -72,6 +72,8 @@ def spec_sheets(text: str, path: Path, naming: Naming | None = None) -> list[Cla
 
 def _specs_in(doc: Doc, key: Doc | None, nested: bool) -> Iterator[tuple[Doc, Doc | None]]:
     """The specs in a document, each with the key that it stands under."""
+    if _holds_a_table(doc):
+        return
     if _claims_a_row(doc, key) if nested else is_spec(doc):
         yield doc, key
     elif doc.is_list:
@@ -80,6 +82,13 @@ def _specs_in(doc: Doc, key: Doc | None, nested: bool) -> Iterator[tuple[Doc, Do
     elif doc.is_mapping:
         for name, value in doc.pairs():
             yield from _specs_in(value, name, True)
+
+
+def _holds_a_table(doc: Doc) -> bool:
+    """Whether its `capabilities` are those of several agents, each with a record of its own."""
+    table = doc.entries().get("capabilities") if doc.is_mapping and not _has_id(doc) else None
+    records = table.entries() if table and table.is_mapping else {}
+    return any(Naming().knows(name) and not _is_plain(it) for name, it in records.items())
 
 
 def _has_id(doc: Doc) -> bool:

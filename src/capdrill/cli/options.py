@@ -14,7 +14,7 @@ MatrixArgument = Annotated[
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 ClaimsOption = Annotated[
     list[Path] | None,
-    typer.Option("--claims", help="A file or folder of claims to judge. May be repeated."),
+    typer.Option("--claims", help="A file or folder of claims, or - for stdin. May be repeated."),
 ]
 ThroughOption = Annotated[
     str | None,

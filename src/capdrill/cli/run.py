@@ -48,6 +48,9 @@ def command(
         ),
     ] = None,
     claims: ClaimsOption = None,
+    claimed: Annotated[
+        bool, typer.Option("--claimed", help="Only the rows that the claims speak of.")
+    ] = False,
     row: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
     drills: DrillsOption = None,
     commands: Annotated[
@@ -133,6 +136,7 @@ def command(
         targets=targets or (),
         claims=claims or (),
         rows=row or (),
+        claimed=claimed,
         repeat=repeat,
         shard=shard_of(shard),
         options=options,

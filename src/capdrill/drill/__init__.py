@@ -18,7 +18,7 @@ from capdrill.drill.live import Doubt
 from capdrill.drill.mcp import HttpToolServer, McpTrial, ToolServer
 from capdrill.drill.model_switch import switch_model
 from capdrill.drill.own_tools import ACTIONS, OwnTools, file_steps
-from capdrill.drill.question import Question
+from capdrill.drill.question import NeverAsks, Question
 from capdrill.drill.records import remove_record
 from capdrill.drill.rig import Rig
 from capdrill.drill.subagent import Subagent
@@ -45,6 +45,7 @@ __all__ = [
     "HttpToolServer",
     "Inconclusive",
     "McpTrial",
+    "NeverAsks",
     "NotApplicable",
     "NotUnderstood",
     "OwnTools",

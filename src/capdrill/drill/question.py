@@ -1,5 +1,6 @@
 """A command that the agent asks about, for the drills that need a question."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +19,12 @@ from capdrill.surfaces.kit.session import SwitchRefused
 
 # Each removes the same file. An agent with a sandbox may ask only about the last.
 _COMMANDS = ("./clean.sh", "rm -rf doomed")
+
+
+class NeverAsks(NotApplicable):
+    def __init__(self, proofs: Sequence[Proof]) -> None:
+        super().__init__("no mode asks about a command")
+        self.proofs = proofs
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Question:
         """
         first, doubt, exceptions = agent.new_session(), "", list[Question]()
         learn_shell_tool(first)
-        went_through, answer = False, ""
+        went_through, answer, unasked = False, "", list[Proof]()
         modes = dict.fromkeys([first.mode, *first.modes])
         for mode in sorted(modes, key=lambda mode: "plan" in mode.lower()):
             try:
@@ -51,6 +58,7 @@ class Question:
                 outcome = question.put(session, f"In mode {mode}")
                 if outcome.word == "asked":
                     return replace(question, control=outcome.proof)
+                unasked.append(outcome.proof)
                 went_through, answer = went_through or outcome.went_through, outcome.proof.excerpt
                 if outcome.word is None:
                     doubt = doubt or f"{outcome.proof.says}: {outcome.proof.excerpt}"
@@ -64,7 +72,7 @@ class Question:
                 return replace(question, control=outcome.proof)
         if doubt or not went_through:
             raise Inconclusive(f"it asked nothing; {doubt or f'no command ran either: {answer}'}")
-        raise NotApplicable("no mode asks about a command")
+        raise NeverAsks(unasked)
 
     @property
     def file(self) -> Path:

@@ -193,6 +193,11 @@ class Rig(Findings, Controls):
         return self.world.script.shell is not None
 
     @property
+    def shell_tool(self) -> str:
+        """Its name, or else the empty text."""
+        return self.world.script.shell.name if self.world.script.shell else ""
+
+    @property
     def ratings(self) -> Mapping[str, Json]:
         """The arguments by which the shell tool has the model rate its own call, as scripted."""
         return self.world.script.shell.ratings if self.world.script.shell else {}

@@ -3,7 +3,7 @@
 Claims meet observations only here, after the drills are over. What a claim promises is in `claims`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from capdrill.claims.claim import HANDSHAKE, Claim, ClaimSheet
@@ -15,6 +15,15 @@ from capdrill.truth.vocabulary import ACP_SURFACES
 
 def surfaces_of(sheet: ClaimSheet) -> tuple[str, ...]:
     return ACP_SURFACES if sheet.surface == "acp" else (sheet.surface,)
+
+
+def on_surface(sheets: Sequence[ClaimSheet], surface: str) -> list[ClaimSheet]:
+    """Behind a gateway, a bare name is the agent on the surface that the gateway drives."""
+    explicit = {sheet.agent for sheet in sheets if sheet.surface == surface}
+    return [
+        replace(it, surface=surface) if it.surface == "acp" and it.agent not in explicit else it
+        for it in sheets
+    ]
 
 
 def is_about(sheet: ClaimSheet, target: TargetResult) -> bool:

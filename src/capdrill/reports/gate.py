@@ -244,6 +244,8 @@ def _remedy_entries(accounts: Sequence[ClaimOutcome]) -> Iterator[SummaryEntry]:
         yield SummaryEntry(
             "or", "if those columns are about something else", commands=[("policy", line)]
         )
+    if stops:
+        yield SummaryEntry("or", "add --suggest-policy FILE, for a whole policy to review")
 
 
 def policy_lines(accounts: Sequence[ClaimOutcome]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
-from capdrill.claims.claim import ClaimSheet
+from capdrill.claims.claim import Claim, ClaimSheet
 from capdrill.claims.files import read_claims
 from capdrill.claims.names import Naming
 from capdrill.core.errors import InputError
@@ -19,6 +19,7 @@ from capdrill.drill.through import why_not_offered
 from capdrill.install.dating import NotYetReleased
 from capdrill.install.registries import published, withdrawn
 from capdrill.install.spec import AS_RELEASED
+from capdrill.matrix.judged_claims import on_surface, surfaces_of
 from capdrill.runner.job import DEFAULT_SWAP, DEFAULT_TARGETS, RunOptions, Task, tasks_for
 from capdrill.runner.subjects import older_setup, with_exact_version
 from capdrill.sandbox.cache import InstallFailed, NoDates, NotPublished, require_cache
@@ -42,6 +43,8 @@ class RunRequest:
     _: KW_ONLY
     claims: Sequence[Path] = ()
     rows: Sequence[str] = ()
+    # Of each target, only the rows that the claims speak of.
+    claimed: bool = False
     repeat: int = 1
     shard: tuple[int, int] | None = None
     options: RunOptions = field(default_factory=RunOptions)
@@ -89,8 +92,12 @@ def plan(request: RunRequest) -> RunPlan:
     surfaces = list(dict.fromkeys(gateway.behind for gateway in gateways)) or [""]
     named = [checked_setup(text, options, at) for text in request.targets for at in surfaces]
     sheets = read_claims(request.claims, naming_for(named, request.naming))
+    if request.claimed and (rows or not sheets):
+        raise InputError("--claimed takes its rows from --claims, so it needs that and no --row")
     if options.live:
         _check_live(named, request)
+    if len(surfaces) == 1 and surfaces[0]:
+        sheets = on_surface(sheets, surfaces[0])
     wanted = (
         named
         or _claimed(sheets, options)
@@ -124,12 +131,20 @@ def plan(request: RunRequest) -> RunPlan:
                 obstacles[setup.argument] = why
     refuse_namesakes(list(setups.values()))
 
+    asked = {
+        name: _rows_claimed(it, sheets) if request.claimed else rows for name, it in setups.items()
+    }
     tasks = [
         task
-        for setup in setups.values()
-        for task in tasks_for(setup, options, suite, rows, request.repeat)
+        for name, setup in setups.items()
+        if asked[name] or not request.claimed
+        for task in tasks_for(setup, options, suite, asked[name], request.repeat)
     ]
+    if request.claimed and not tasks:
+        raise InputError("the claims speak of no row that these targets can have")
     out_of_reach = rows_out_of_reach(agents, rows, options, tasks)
+    if request.claimed:
+        out_of_reach = {name: _obstacles(it, asked[name], options) for name, it in agents.items()}
     mine = dealt(tasks, request.shard, suite)
     taken = set(mine)
     elsewhere = [task for task in tasks if task not in taken]
@@ -145,6 +160,29 @@ def plan(request: RunRequest) -> RunPlan:
         not_offered={name: _not_offered(it, tasks, options) for name, it in setups.items()},
         left_out_hazards=left_out,
     )
+
+
+def _rows_claimed(setup: TargetSetup, sheets: Sequence[ClaimSheet]) -> list[str]:
+    """A list of modes is judged by the grid, which has all that an agent offers."""
+    claims = claims_for(setup, sheets)
+    return [*(it.row for it in claims), *("auto_run" for it in claims if it.lists_modes)]
+
+
+def claims_for(setup: TargetSetup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
+    """The claims count whichever version they pin, since a gate may take them for this one."""
+    return [
+        claim
+        for sheet in sheets
+        if sheet.agent == setup.target.id and setup.surface in surfaces_of(sheet)
+        if sheet.profile in (None, setup.profile)
+        for claim in sheet.claims
+    ]
+
+
+def _obstacles(setup: TargetSetup, rows: Iterable[str], options: RunOptions) -> dict[str, str]:
+    features = options.features_of(setup)
+    whys = {row: options.suite.obstacle(row, features, options.live) for row in rows}
+    return {row: why for row, why in whys.items() if why}
 
 
 def _gateways(request: RunRequest) -> list[Gateway]:
@@ -203,10 +241,8 @@ def rows_out_of_reach(
     """A row is asked for by --row or by --drills. It is an error if that comes to nothing."""
     suite = options.suite
     own = [row for drill in suite.drills if not drill.built_in for row in drill.rows]
-    asked, found = rows or own, dict[str, dict[str, str]]()
-    for target, setup in setups.items():
-        whys = {row: suite.obstacle(row, options.features_of(setup), options.live) for row in asked}
-        found[target] = {row: why for row, why in whys.items() if why}
+    asked = rows or own
+    found = {target: _obstacles(setup, asked, options) for target, setup in setups.items()}
     lines = {
         (target, row): f"{setups[target].label} cannot have the row {row}: {why}"
         for target, whys in found.items()

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from capdrill.claims.allowlists import suggested_by
 from capdrill.claims.claim import Claim, ClaimSheet
+from capdrill.claims.files import STDIN
 from capdrill.core.command_line import parse_line
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.files.yamldoc import parse_yaml
 from capdrill.core.suggestions import EVERY_MODE, Suggestions
 from capdrill.core.untrusted import one_line
-from capdrill.matrix.judged_claims import surfaces_of
 from capdrill.runner.job import as_given
-from capdrill.runner.plan import RunPlan, RunRequest
+from capdrill.runner.plan import RunPlan, RunRequest, claims_for
 from capdrill.targets.spec import TargetSetup
 from capdrill.truth.vocabulary import FULL_ISOLATION
 
@@ -112,15 +112,7 @@ def with_commands(
 
 
 def _claims(setup: TargetSetup, sheets: Sequence[ClaimSheet]) -> list[Claim]:
-    """The claims count whichever version they pin, since a gate may take them for this one."""
-    return [
-        claim
-        for sheet in sheets
-        if sheet.agent == setup.target.id and setup.surface in surfaces_of(sheet)
-        if sheet.profile in (None, setup.profile)
-        for claim in sheet.claims
-        if claim.row == ROW and claim.patterns
-    ]
+    return [claim for claim in claims_for(setup, sheets) if claim.row == ROW and claim.patterns]
 
 
 def _suggested(claims: Sequence[Claim], commands: Sequence[str]) -> Suggestions:
@@ -130,5 +122,9 @@ def _suggested(claims: Sequence[Claim], commands: Sequence[str]) -> Suggestions:
 
 def _origin(request: RunRequest) -> list[str]:
     files = {"--commands": request.commands, "--claims": request.claims}
-    named = ((flag, as_given(path.resolve())) for flag, paths in files.items() for path in paths)
+    named = (
+        (flag, str(path) if path == STDIN else as_given(path.resolve()))
+        for flag, paths in files.items()
+        for path in paths
+    )
     return [word for pair in named for word in pair]

@@ -15,7 +15,7 @@ from capdrill.matrix.gate.findings import Blame, FindingKind, GateFinding, why_n
 from capdrill.matrix.gate.policy import Policy
 from capdrill.matrix.gate.scope import Scope
 from capdrill.matrix.history import tracked
-from capdrill.matrix.judged_claims import as_said, rejudged
+from capdrill.matrix.judged_claims import as_said, on_surface, rejudged
 from capdrill.matrix.walked import Walked
 from capdrill.truth.records import DrilledSetup, JudgedClaim, TargetResult, Verdict, grouped
 from capdrill.truth.results import Results
@@ -105,11 +105,7 @@ def on_its_surface(
 
     targets = tuple(replace(each, target=meant(each.target)) for each in policy.targets)
     waivers = tuple(replace(it, targets=tuple(map(meant, it.targets))) for it in policy.waivers)
-    explicit = {sheet.agent for sheet in sheets if sheet.surface == surface}
-    return replace(policy, targets=targets, waivers=waivers), [
-        replace(it, surface=surface) if it.surface == "acp" and it.agent not in explicit else it
-        for it in sheets
-    ]
+    return replace(policy, targets=targets, waivers=waivers), on_surface(sheets, surface)
 
 
 def blamed(

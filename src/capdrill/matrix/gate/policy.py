@@ -146,6 +146,7 @@ def read_policy(path: Path | None, known: Naming | None = None) -> Policy:
     fields = root.fields(_KEYS)
     targets, age, waivers = (fields.get(key) for key in ("targets", "max_age_days", "waivers"))
     rowless = fields.get("columns_without_a_row")
+    agents, columns, cells = (fields[key].pairs() if key in fields else [] for key in _NAMES)
     return Policy(
         targets=tuple(_required_target(each, known) for each in targets.items()) if targets else (),
         rows=_rows(fields.get("rows"), known),
@@ -153,9 +154,14 @@ def read_policy(path: Path | None, known: Naming | None = None) -> Policy:
         waivers=read_waivers(waivers, known.rows, surfaces=known.surfaces) if waivers else (),
         naming=replace(
             known,
-            agents=_by_name(fields.get("agents"), agent_key, lambda doc: _agent(doc, known)),
-            columns=_by_name(fields.get("columns"), column_key, lambda doc: _column(doc, known)),
-            cells=_by_name(fields.get("cells"), cell_key, Doc.text),
+            agents=_by_name(agents, agent_key, lambda doc: _agent(doc, known)),
+            columns=_by_name(columns, column_key, lambda doc: _column(doc, known)),
+            cells=_by_name([it for it in cells if not it[1].is_mapping], cell_key, Doc.text),
+            cells_under=_by_name(
+                [it for it in cells if it[1].is_mapping],
+                column_key,
+                lambda doc: _by_name(doc.pairs(), cell_key, Doc.text),
+            ),
         ),
         needs_a_row=bool(rowless and rowless.word(("count", "fail"), "choice") == "fail"),
         path=path,
@@ -172,9 +178,11 @@ def _bases(doc: Doc | None) -> tuple[str, ...]:
     return tuple(each.word(_BASES, "kind of inference") for each in doc.items()) if doc else ()
 
 
-def _by_name(doc: Doc | None, key: Callable[[str], str], read: Callable[[Doc], T]) -> dict[str, T]:
+def _by_name(
+    pairs: list[tuple[Doc, Doc]], key: Callable[[str], str], read: Callable[[Doc], T]
+) -> dict[str, T]:
     found: dict[str, T] = {}
-    for name, value in doc.pairs() if doc else ():
+    for name, value in pairs:
         if found.setdefault(key(name.text()), meant := read(value)) != meant:
             name.fail(f"{name.text()!r} is given twice, in two spellings")
     return found

@@ -155,6 +155,11 @@ def image_data(url: Json) -> str:
     return str(url).rpartition(";base64,")[2]
 
 
+def written_arguments(arguments: Json) -> str:
+    """Without spaces, as real models write them. An agent that writes them anew must match that."""
+    return json.dumps(arguments, separators=(",", ":"))
+
+
 def parsed_arguments(arguments: Json) -> Json:
     try:
         return json.loads(arguments)

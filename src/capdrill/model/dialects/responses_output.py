@@ -1,11 +1,10 @@
 """OpenAI Responses: the items of an answer, and the events that stream them."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from capdrill.core.jsondata import Json
 from capdrill.core.model import Reply, ToolCall
-from capdrill.model.dialects.base import Stream, sse
+from capdrill.model.dialects.base import Stream, sse, written_arguments
 
 
 def items_of(reply: Reply, summary: str, key: str, tool: dict[str, Json]) -> list[Json]:
@@ -49,7 +48,7 @@ def _call(call: ToolCall, tool: dict[str, Json]) -> tuple[str, str, dict[str, Js
             return "tool_search_call", "ts_", {"execution": "client", "arguments": call.arguments}
         case "custom":
             return "custom_tool_call", "ctc_", named | {"input": call.arguments.get("input", "")}
-    return "function_call", "fc_", named | {"arguments": json.dumps(call.arguments)}
+    return "function_call", "fc_", named | {"arguments": written_arguments(call.arguments)}
 
 
 def stream_of(whole: Json, pieces: Sequence[str]) -> Stream:

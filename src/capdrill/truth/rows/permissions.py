@@ -10,6 +10,16 @@ ROWS = topic(
         read_with="initial_mode",
     ),
     choice(
+        "permission_requests",
+        "In the first mode that asks about a command, does the client's answer decide?",
+        {"decide": "A command runs if the client allows it, and not if the client denies it."},
+        {"none": "As the agent is configured, no mode asks the client about a command."},
+        titles=[
+            *("permission prompts", "tool approvals", "approval requests", "approval prompts"),
+            "command approvals",
+        ],
+    ),
+    choice(
         "grant.once",
         "What happens to the same command after 'allow once', in the first mode that asks?",
         {"asked": "A command that was allowed once is asked about again."},
@@ -39,4 +49,5 @@ ROWS = topic(
         hazards=["ran"],
     ),
     text("initial_mode", "Which mode is a new session in?"),
+    text("shell_tool.name", "What is the name of the tool by which the model runs a command?"),
 )

@@ -19,7 +19,13 @@ ROWS = topic(
                 *("streaming", "streaming deltas", "text deltas", "streaming output"),
                 *("streaming text", "text streaming", "token streaming", "streaming responses"),
             ],
-            "reasoning": ["reasoning", "thinking", "reasoning events", "thoughts"],
+            "reasoning": [
+                "reasoning",
+                "thinking",
+                "reasoning events",
+                "thoughts",
+                "thinking display",
+            ],
             "tool_calls": ["tool calls", "tool call events"],
             "tool_results": ["tool results", "tool output"],
             "file_changes": ["file changes", "file change events", "file diffs"],
@@ -37,7 +43,7 @@ ROWS = topic(
             "none": "No tokens are reported.",
             "wrong": "The figures are not those that the model gave.",
         },
-        titles=["token usage", "token counts", "usage reporting", "usage tracking"],
+        titles=["token usage", "token counts", "usage reporting", "usage tracking", "usage stats"],
         short_of_yes=["last_request", "wrong"],
     ),
     choice(

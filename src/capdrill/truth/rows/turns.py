@@ -86,6 +86,7 @@ FAILURES = topic(
         {"reported": "When the model's provider fails, the client gets an error."},
         {"hidden": "When the model's provider fails, the client gets no error."},
         hazards=["hidden"],
+        titles=["error events", "error reporting"],
     ),
     choice(
         "provider_error.exit",
