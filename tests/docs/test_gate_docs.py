@@ -22,4 +22,4 @@ def test_the_policy(tmp_path):
     assert (policy.infer, str(policy.values[0])) == (("between",), "fork")
     assert policy.waivers[0].spans("0.71.0")
     assert policy.naming.column("Clone").way == "fork"
-    assert policy.naming.cells == {"built-in": "yes", "soon": "no"}
+    assert policy.naming.cells == {"built in": "yes", "soon": "no"}

@@ -54,7 +54,7 @@ def _members(node: Located) -> list[tuple[Entry, Located]]:
     """What may be agents: the keys of a mapping, or the records of a list by their names."""
     if isinstance(node.value, dict):
         inner = ((key, it) for key, it in node.value.items() if not isinstance(it.value, str))
-        return [(Entry(key, it.line), it) for key, it in inner]
+        return [(Entry(key, it.line), it) for key, it in inner if not names.is_features(key)]
     members = []
     for item in node.value if isinstance(node.value, list) else ():
         plain = {key: it for key, it in _entries(item).items() if isinstance(it.value, str)}

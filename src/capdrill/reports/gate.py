@@ -235,6 +235,8 @@ def _unjudged_entry(group: Sequence[ClaimOutcome]) -> SummaryEntry:
 def _remedy_entries(accounts: Sequence[ClaimOutcome]) -> Iterator[SummaryEntry]:
     """One line for each key of a policy, so that all of them can be pasted together."""
     stops = [account for account in accounts if account.required and account.remedies]
+    if stops:
+        yield SummaryEntry("all", "--suggest-policy FILE writes them as a policy to review")
     for key, line in policy_lines(stops).items():
         replaces = f". It takes the place of your `{key}`" if key in stops[0].policy.names else ""
         yield SummaryEntry(key, _REMEDY_HINTS[key] + replaces, commands=[("policy", line)])
@@ -244,8 +246,6 @@ def _remedy_entries(accounts: Sequence[ClaimOutcome]) -> Iterator[SummaryEntry]:
         yield SummaryEntry(
             "or", "if those columns are about something else", commands=[("policy", line)]
         )
-    if stops:
-        yield SummaryEntry("or", "add --suggest-policy FILE, for a whole policy to review")
 
 
 def policy_lines(accounts: Sequence[ClaimOutcome]) -> dict[str, str]:

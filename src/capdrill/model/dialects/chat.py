@@ -37,7 +37,7 @@ class ChatCompletions(base.Dialect):
     def whole(self, reply: Reply) -> Json:
         message: Json = {"role": "assistant", "content": reply.text or None} | _thought(reply)
         if call := reply.call:
-            kind, given = "function", {"arguments": written_arguments(call.arguments)}
+            kind, given = "function", {"arguments": base.written_arguments(call.arguments)}
             if any(each.get("name") == call.name for each in self._declared("custom")):
                 kind, given = "custom", call.arguments
             made = {"id": call.id, "type": kind, kind: {"name": call.name, **given}}
