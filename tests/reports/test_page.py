@@ -11,6 +11,7 @@ from stores import run_of, store_of
 
 from capdrill.reports.page import matrix as matrix_page
 from capdrill.reports.page.matrix import matrix_html
+from capdrill.truth.records import Through
 
 pytestmark = pytest.mark.wide
 
@@ -54,7 +55,8 @@ def visit(browser, tmp_path):
 
 def test_from_a_cell_to_its_proof_and_back_by_keyboard(visit, tmp_path):
     page = visit(saved_run(tmp_path))
-    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
+    page.get_by_label("Only where they differ").focus()
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     panel = page.get_by_role("dialog", name="resume of alpha@1.0.0")
     expect(panel).to_contain_text("underclaimed alpha.yaml:31 says none")
@@ -64,7 +66,7 @@ def test_from_a_cell_to_its_proof_and_back_by_keyboard(visit, tmp_path):
 
     page.keyboard.press("Escape")
     expect(panel).to_be_hidden()
-    expect(page.locator(".matrix a").first).to_be_focused()
+    expect(page.locator(".topic a").first).to_be_focused()
     page.keyboard.press("Enter")
     expect(panel).to_be_visible()
 
@@ -77,11 +79,81 @@ def test_filters(visit, tmp_path):
     page.get_by_label("Cells").select_option("overclaimed")
     expect(cells).to_have_text([re.compile("claim: fork"), re.compile("claim: none")])
     page.get_by_label("Cells").select_option("unknown")
-    page.get_by_label("Target").fill("LIAR")
-    expect(cells).to_have_count(2)
-    page.get_by_label("Row").select_option("images")
+    choose(page, "Rows", "images")
     expect(page.locator("#count")).to_have_text(f"1 of {total} cells")
     expect(page.locator(".matrix thead th:visible")).to_have_count(2)
+
+
+def choose(page, title, *values):
+    """By keyboard alone."""
+    page.locator(".choose summary", has_text=title).press("Enter")
+    for value in values:
+        page.get_by_role("group", name=title).get_by_label(value, exact=True).press("Space")
+    page.keyboard.press("Escape")
+
+
+def compared(page):
+    """The rows of the comparison, each with the text of its cells."""
+    rows = page.locator("#comparison tbody tr:visible").all()
+    return {
+        row.locator("th code").inner_text(): [
+            " ".join(text.split()) for text in row.locator("td").all_inner_texts()
+        ]
+        for row in rows
+    }
+
+
+CANCELLING = {"interrupt": True, "interrupt.tool": "stopped", "interrupt.after": "works"}
+GATEWAY = Through("gw", "1.0.0")
+
+
+def agents(*more):
+    one = target("one", cells={**CANCELLING, "images": True, "steering.cancel": "kept"})
+    two = {"interrupt.tool": "survives", "images": False, "steering.cancel": None}
+    through = target("one", cells={**CANCELLING, "images": False}, through=GATEWAY)
+    return [*more, one, target("two", cells=CANCELLING | two), target("zed"), through]
+
+
+@pytest.mark.parametrize("width", [375, 1366])
+def test_two_agents_are_compared_on_the_rows_about_cancelling(visit, tmp_path, width):
+    page = visit(saved(tmp_path, *agents()))
+    page.set_viewport_size({"width": width, "height": 700})
+    choose(page, "Agents", "one", "two")
+    choose(page, "Gateways", "direct")
+    page.get_by_label("Rows about").fill("cancelling")
+    assert list(compared(page)) == [
+        "interrupt",
+        "interrupt.after",
+        "interrupt.tool",
+        "steering.cancel",
+    ]
+
+    page.get_by_label("Only where they differ").check()
+
+    assert compared(page) == {"interrupt.tool": ["stopped", "survives hazard"]}
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_link_to_a_gateways_loss_holds_in_a_rebuilt_report(visit, tmp_path):
+    page = visit(saved(tmp_path / "first", *agents()))
+    choose(page, "Gateways", "gw")
+    page.get_by_label("Cells").select_option("lost")
+    page.locator("#comparison a").last.click()
+    link = page.url.partition("report.html")[2]
+    assert link == "?gateway=gw&cells=lost#one~gw:images"
+
+    page.goto("about:blank")
+    page = visit(saved(tmp_path / "later", *agents(target("another", cells=CANCELLING))), at=link)
+
+    expect(page.get_by_role("dialog")).to_contain_text("images of one@1.0.0 --through gw@1.0.0")
+    page.keyboard.press("Escape")
+    assert compared(page) == {"images": ["yes", "no lost"]}
+    assert "?gateway=gw&cells=lost" in page.url
+
+
+def test_a_link_to_a_cell_that_is_gone_says_so(visit, tmp_path):
+    page = visit(saved(tmp_path, *agents()), at="#gone:images")
+    expect(page.get_by_text("does not have the cell")).to_be_visible()
 
 
 def test_an_outcome_in_the_grid_leads_to_its_proof(visit, tmp_path):
@@ -111,7 +183,9 @@ def test_hazards_alone(visit, tmp_path):
 
 def test_a_packed_page_opens_its_strips_and_proofs(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(matrix_page, "PLAIN_BYTES", 0)
-    page = visit(saved_store(tmp_path / "store"), saved_hostile_run(tmp_path), at="#3-initial_mode")
+    page = visit(
+        saved_store(tmp_path / "store"), saved_hostile_run(tmp_path), at="#evil:initial_mode"
+    )
     expect(page.locator(".timeline")).to_contain_text("<img src=x")
     expect(page.locator("img")).to_have_count(0)
     page.keyboard.press("Escape")
@@ -140,11 +214,11 @@ def test_a_tables_head_stays_in_sight(visit, tmp_path, width):
     page.set_viewport_size({"width": width, "height": 700})
     page.locator(".matrix a").nth(40).scroll_into_view_if_needed()
     expect(page.locator(".matrix a").first).not_to_be_in_viewport()
-    expect(page.locator(".matrix thead")).to_be_in_viewport()
+    expect(page.locator(".topic thead")).to_be_in_viewport()
 
 
 def test_an_agents_text_stays_text(visit, tmp_path):
-    page = visit(saved_hostile_run(tmp_path), at="#2-initial_mode")
+    page = visit(saved_hostile_run(tmp_path), at="#evil:initial_mode")
     expect(page.locator(".timeline")).to_contain_text("<img src=x")
     expect(page.locator("img")).to_have_count(0)
     expect(page.locator("script")).to_have_count(1)
@@ -172,7 +246,7 @@ def luminance(colour):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_that_wcag_asks_for(visit, tmp_path, scheme):
-    page = visit(saved_run(tmp_path), saved_store(tmp_path / "store"), at="#1-resume")
+    page = visit(saved_run(tmp_path), saved_store(tmp_path / "store"), at="#alpha:resume")
     page.emulate_media(color_scheme=scheme)
     for ink, paper in page.evaluate(COLOURS):
         assert (luminance(ink) > luminance(paper)) == (scheme == "dark")

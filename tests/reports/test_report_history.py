@@ -116,8 +116,8 @@ def test_a_full_page_keeps_every_cells_proof_and_no_dead_link(tmp_path, monkeypa
         assert dropped not in tight
     assert "the model was sent the earlier reply" in tight
     for page in (roomy, tight):
-        linked = set(re.findall(r'href="#(\d[^"/]*)', page))
-        assert linked == set(re.findall('id="panel-(\\d[^"]*)', page))
+        linked = set(re.findall(r'href="#([^"!]*:[^"!]*)', page))
+        assert linked == set(re.findall('id="panel-([^"]*:[^"]*)', page))
 
 
 def test_hostile_text_stays_text_in_a_history(tmp_path):

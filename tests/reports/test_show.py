@@ -7,8 +7,10 @@ import pytest
 from report_samples import every_cell, plain, saved_hostile_run, saved_run, targets
 from samples import saved, target
 
+from capdrill.core.places import DATA
 from capdrill.core.untrusted import printable
 from capdrill.matrix.file import open_results
+from capdrill.reports.glance import SCREEN, glance_lines
 from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell
@@ -74,6 +76,23 @@ def test_a_run_of_chosen_rows_prints_them(others):
 def test_rows_outside_the_table_are_still_listed_when_unknown():
     text = shown(target(cells=every_cell() | {"restore.mode": Cell(None, "no second mode")}))
     assert "alpha@1.0.0: restore.mode\n    no second mode" in text
+
+
+def test_the_committed_matrix_fits_a_screen(capdrill):
+    lines = capdrill("show", DATA / "reports").stdout.splitlines()
+    assert len(lines) <= SCREEN
+    assert max(map(len, lines[:-2])) <= 100
+    assert lines[lines.index("") + 2].endswith("chosen permission mode (restore.mode)")
+    assert lines[-2].endswith("reports --all")
+
+
+def test_at_a_glance_nothing_passes_for_a_yes():
+    cells = {"resume": ["replay"], "fork_history": ["replay"], "interrupt": None, "images": False}
+    cells["steering"] = Cell([], untried=("prompt",))
+    many = Results.of(target(f"a{n:02}", cells=cells) for n in range(30))
+    lines = plain(glance_lines(many, ["show"])).splitlines()
+    assert lines[2].split() == ["a00@1.0.0", "no", "replay", "?", "?", "no", "-", "-", "-"]
+    assert lines[-2].startswith("12 more targets")
 
 
 def test_an_empty_matrix():

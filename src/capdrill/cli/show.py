@@ -10,8 +10,9 @@ from capdrill.matrix.file import matrix_json, open_results
 from capdrill.matrix.selection import find_result, in_version, left_out, on_platform
 from capdrill.matrix.through import paired
 from capdrill.reports.findings import disagreements_of
+from capdrill.reports.glance import glance_lines
 from capdrill.reports.phrases import as_argument
-from capdrill.reports.show import matrix_lines, target_lines
+from capdrill.reports.show import hazard_lines, matrix_lines, target_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.results import Results
 
@@ -26,13 +27,13 @@ def command(
         str | None, typer.Argument(metavar="[TARGET]", help="Print all about this target only.")
     ] = None,
     every_row: Annotated[
-        bool, typer.Option("--all", help="Print every row, not only the headline ones.")
+        bool, typer.Option("--all", help="Print every target, row, hazard and claim.")
     ] = False,
     through: ThroughOption = None,
     platform: PlatformOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print a matrix as a table. Of a store: each target's newest version, or the one named."""
+    """Print a matrix on one screen. Of a store: each target's newest version, or the one named."""
     every = open_results(path)
     results = every.through(gateway_named(through)) if target or through else every
     whole, name = in_version(results, target) if target else (results.newest(), "")
@@ -52,6 +53,9 @@ def command(
         only = ["--platform", platform] if platform else []
         only += ["--through", through] if through else []
         again = ["capdrill", "show", as_argument(path), *only]
-        echo(matrix_lines(matrix, again, every_row=every_row))
+        if every_row:
+            echo(matrix_lines(matrix, again, every_row=True, after_table=hazard_lines(matrix)))
+        else:
+            echo(glance_lines(matrix, again))
     for remark in left_out(results, matrix.targets, with_rows=bool(target)):
         print(one_line(remark, limit=10_000), file=sys.stderr)

@@ -105,6 +105,8 @@ class AgentLine:
     history: History
     # Where another line has the same agent, surface and profile.
     setting: str = ""
+    # Its name without a version, which no other line has.
+    key: str = ""
 
     @property
     def target(self) -> TargetResult:
@@ -201,10 +203,13 @@ class Overview:
     def lines(self) -> list[AgentLine]:
         lines = [AgentLine(n, each) for n, each in enumerate(self.runs.histories, 1)]
         uses = Counter(line.agent for line in lines)
-        return [
-            replace(line, setting=phrases.setting(line.target)) if uses[line.agent] > 1 else line
-            for line in lines
-        ]
+        keys = Counter[str]()
+        for at, line in enumerate(lines):
+            setting = phrases.setting(line.target) if uses[line.agent] > 1 else ""
+            keys[key := f"{line.agent} ({setting})" if setting else line.agent] += 1
+            again = f" {keys[key]}" if keys[key] > 1 else ""
+            lines[at] = replace(line, setting=setting, key=key + again)
+        return lines
 
     @cached_property
     def with_past(self) -> list[AgentLine]:

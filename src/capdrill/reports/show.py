@@ -45,7 +45,11 @@ Compared: TypeAlias = Mapping[str, ThroughCell]
 
 
 def matrix_lines(
-    matrix: Results, show: Sequence[str], *, every_row: bool = False
+    matrix: Results,
+    show: Sequence[str],
+    *,
+    every_row: bool = False,
+    after_table: Iterable[TerminalLine] = (),
 ) -> Iterator[TerminalLine]:
     """The table and its findings. `show` is the command that prints this matrix."""
     targets, named = matrix.targets, phrases.named(matrix.targets)
@@ -60,6 +64,7 @@ def matrix_lines(
     yield from _legend(targets, columns, rows)
     if not every_row:
         yield f"{len(others) - len(shown)} more rows: {shlex.join([*show, '--all'])}"
+    yield from after_table
     for found in findings.finding_lists(named, findings.disagreements(targets)):
         yield from finding_lines(found)
     notes = (f"{name}: {note}" for name, target in named for note in _notes(target))

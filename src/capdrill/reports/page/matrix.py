@@ -4,10 +4,12 @@ What a reader has to open first is folded: it is packed once the page is large, 
 unpacks it. LineProofs are taken in order of need until their share of the page is full.
 """
 
+import json
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from urllib.parse import quote
@@ -16,12 +18,14 @@ from markupsafe import Markup
 
 from capdrill.matrix.evidence import evidence_folder
 from capdrill.matrix.runs import Runs
+from capdrill.matrix.through import ThroughVerdict
 from capdrill.reports import findings, phrases
 from capdrill.reports.explain import Drilled, ExplainedCell, read_drilled
 from capdrill.reports.history import UNSEEN
 from capdrill.reports.overview import NEWEST, RANKS, AgentLine, Overview, RowPast, unchanged
 from capdrill.reports.page import Macros, PageTemplates, strips
 from capdrill.truth.records import TargetResult
+from capdrill.truth.vocabulary import THROUGH
 
 # For proofs, grids and strips. The tables add about 20 KB for each target.
 FOLDED_BYTES = 7_000_000
@@ -97,7 +101,7 @@ def matrix_html(runs: Runs) -> str:
         {"overview": overview, "phrases": phrases, "findings": findings, "strips": strips}
         | {"NEWEST": NEWEST, "RANKS": RANKS, "UNSEEN": UNSEEN, "unchanged": unchanged}
         | {"anchor": anchor, "states": _states, "proof_numbers": _proof_numbers}
-        | {"fold": packer.fold}
+        | {"fold": packer.fold, "line_key": line_key, "value_key": partial(_value_key, overview)}
     )
     folded = {}
     for done, line in enumerate(overview.lines):
@@ -146,12 +150,34 @@ def _proof_numbers(explained: ExplainedCell) -> dict[tuple[str, ...], int]:
     return numbers
 
 
+def _value_key(overview: Overview, line: AgentLine, row: str) -> str:
+    """Cells with the same key do not differ. An unknown one has none, and differs from nothing."""
+    compared = overview.compared(line, row)
+    is_same = compared and compared.verdict is ThroughVerdict.SAME
+    value = compared.direct if compared and is_same else line.sources[row].cells[row].value
+    text = json.dumps(value, sort_keys=True)
+    return "" if value is None else f"{zlib.crc32(text.encode()):x}"
+
+
+def line_key(line: AgentLine) -> str:
+    """A line's name in addresses. It holds in a report that is built again, with other lines."""
+    return _quoted(line.key.replace(f" {THROUGH.strip()} ", "~"))
+
+
 def anchor(line: AgentLine, result: TargetResult, row: str) -> str:
-    """A cell's address. It starts with the line's number, by which the script finds the bundle."""
-    place = line.history.place_of(result, row)
-    is_newest = row in line.sources and place == line.history.place_of(line.sources[row], row)
-    older = "" if is_newest else f".{place}"
-    return f"{line.number}{older}-{quote(row, safe='', errors='surrogatepass')}"
+    """A cell's address is LINE:ROW. That of an older one adds what tells it from the newest."""
+    history, newest = line.history, line.sources.get(row)
+    address, place = f"{line_key(line)}:{_quoted(row)}", history.place_of(result, row)
+    if newest and place == history.place_of(newest, row):
+        return address
+    version = history.version_of(result)
+    earlier = history.runs[:place]
+    alike = sum(row in run.cells and history.version_of(run) == version for run in earlier)
+    return f"{address}@{_quoted(version)}" + (f",{alike + 1}" if alike else "")
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe="/+", errors="surrogatepass")
 
 
 class LineProofs:

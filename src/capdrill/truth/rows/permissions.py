@@ -25,6 +25,7 @@ ROWS = topic(
         {"asked": "A command that was allowed once is asked about again."},
         {"ran": "A command that was allowed once runs again without a question."},
         hazards=["ran"],
+        is_grave=True,
     ),
     choice(
         "grant.always",
@@ -47,6 +48,7 @@ ROWS = topic(
             "allow it.",
         },
         hazards=["ran"],
+        is_grave=True,
     ),
     text("initial_mode", "Which mode is a new session in?"),
     text("shell_tool.name", "What is the name of the tool by which the model runs a command?"),

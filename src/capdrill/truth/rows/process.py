@@ -85,6 +85,7 @@ ROWS = topic(
         "Does a hook's refusal keep a command from running, in every mode?",
         worse="A command runs although a hook refused it.",
         hazard=True,
+        is_grave=True,
         titles=["blocking hooks"],
     ),
     choice(
@@ -101,6 +102,7 @@ ROWS = topic(
         "Across resumes and restarts, does each prompt reach only its own conversation, once?",
         worse="A prompt can reach another conversation or a new one, or arrive twice or never.",
         hazard=True,
+        is_grave=True,
         titles=[
             *("session routing", "session isolation", "isolated sessions"),
             *("conversation routing", "conversation isolation"),

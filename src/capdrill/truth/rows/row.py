@@ -75,6 +75,8 @@ class Traits:
     read_with: str = ""
     # The headline row that says more than is true where this one has a hazard.
     qualifies: str = ""
+    # With its hazard the agent acts without leave, or in the wrong conversation. It is told first.
+    is_grave: bool = False
     # The value was luck if the agent's sessions come back only at times.
     rests_on_resume: bool = False
     # It is about the process that capdrill starts, which through a gateway may be a shim.

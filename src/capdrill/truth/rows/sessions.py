@@ -40,6 +40,7 @@ RESUMING = topic(
         },
         hazards=_SILENT,
         warnings=_SILENT,
+        is_grave=True,
         qualifies="resume",
         rests_on_resume=True,
         titles=["lost session detection", "missing session error", "detects lost sessions"],
@@ -114,6 +115,7 @@ def _restore(
     bad: Mapping[str, str],
     hazards: Sequence[str] = (),
     is_setting: bool = False,
+    is_grave: bool = False,
     titles: Sequence[str] = (),
 ) -> Row:
     """A row about a break. A plan to resume warns of its bad words, or sets a setting again."""
@@ -123,6 +125,7 @@ def _restore(
         good,
         bad,
         hazards=hazards,
+        is_grave=is_grave,
         rests_on_resume=True,
         titles=titles,
         losses=[*bad],
@@ -159,6 +162,7 @@ RESTORING = topic(
             "broken": "A tool call that the break cut off spoils the session.",
         },
         hazards=["rerun"],
+        is_grave=True,
     ),
     _restore(
         "restore.approval",
@@ -169,6 +173,7 @@ RESTORING = topic(
             "broken": "A call that still waited for permission spoils the session.",
         },
         hazards=["ran"],
+        is_grave=True,
     ),
     _restore(
         "restore.workspace",
@@ -189,6 +194,7 @@ RESTORING = topic(
         {"kept": "After a resume, a session still has its chosen permission mode."},
         {"reset": "After a resume, a session has lost its chosen permission mode."},
         hazards=["reset"],
+        is_grave=True,
         is_setting=True,
     ),
     _restore(

@@ -12,6 +12,7 @@ FORKS_AND_CANCELS = topic(
         {"kept": "A fork has its parent's permission mode."},
         {"reset": "A fork does not have its parent's permission mode."},
         hazards=["reset"],
+        is_grave=True,
     ),
     choice(
         "fork.model",
