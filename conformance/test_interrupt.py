@@ -91,7 +91,8 @@ def cancel_at_once(rig, session, which):
         return "cancelled", Proof(says, turn.event, turn.stop_reason or turn.error)
     if not turn.answer:
         raise Inconclusive(
-            f"after {which} and a cancel, the turn neither ran to its end nor stopped"
+            f"after {which} and a cancel, the turn neither reached the model nor ended. "
+            "A client needs a deadline there, and must then restart the agent"
         )
     says = f"After {which} and a cancel, the model was asked, and the turn went on while it replied"
     return "ignored", turn.answer.proof(says, turn.prompt)
