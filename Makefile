@@ -8,11 +8,7 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 # Tests start thousands of Python processes, and each would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-ACP := claude-code codex opencode pi gemini-cli fast-agent goose openhands vibe grok \
-	qwen-code copilot kimi-code cline kilo hermes
-CLI := $(addsuffix /cli,claude-code codex vibe grok opencode gemini-cli)
-OTHER := claude-code/acp2 codex/acp2 claude-code/tui codex/tui \
-	claude-code/stream-json codex/app-server opencode/serve kilo/serve pi/rpc
+RENEW := $(BIN)/python tests/renew.py
 # An earlier release of each, whose sessions the pinned one must resume.
 EARLIER := claude-code@0.91.0 codex@2.2.2 opencode@1.18.33 pi@0.0.24 gemini-cli@0.61.0 \
 	fast-agent@0.10.47 goose@1.50.0 openhands@1.13.1 vibe@2.26.1 grok@1.0.5
@@ -44,35 +40,24 @@ gate: $(READY)  ## What the two test targets observed, against the committed mat
 	$(BIN)/capdrill merge build/main build/wide --out build/today
 	$(BIN)/capdrill gate build/today --baseline reports --policy reports/policy.yaml
 
-matrix: $(READY)  ## Drill every row of every target, and renew reports/
-	rm -rf build/all
-	$(BIN)/capdrill run $(ACP) $(CLI) $(OTHER) --out build/all || test $$? = 3
-	test -f build/all/matrix.json && rm -rf reports/matrix.json reports/evidence
-	$(BIN)/capdrill merge build/all --out reports --proofs
+matrix: $(READY)  ## Renew what has changed in reports/; ARGS="..." names targets or rows
+	$(RENEW) reports $(ARGS)
 	$(BIN)/capdrill report reports --format markdown --out reports/matrix.md
 
-through: $(READY)  ## Drill claude-code and codex through each gateway, and renew reports/through/
-	rm -rf build/through
-	$(BIN)/capdrill run claude-code codex $(GATEWAYS:%=--through %) --out build/through || test $$? = 3
-	test -f build/through/matrix.json && rm -rf reports/through
-	$(BIN)/capdrill merge build/through --out reports/through --proofs
+through: $(READY)  ## The same for claude-code and codex through each gateway
+	$(RENEW) reports/through claude-code codex $(GATEWAYS:%=--through %) $(ARGS)
 	$(BIN)/capdrill report reports/through --format markdown --out reports/through/matrix.md
 
-not-root: $(READY)  ## As a plain user: renew reports/not-root/
+not-root: $(READY)  ## The same for claude-code, as a plain user
 	test "$$(id -u)" != 0
-	$(BIN)/capdrill run claude-code --out build/not-root
-	rm -rf reports/not-root
-	$(BIN)/capdrill merge build/not-root --out reports/not-root --proofs
+	$(RENEW) reports/not-root claude-code
 
 history: $(READY)  ## Bring reports/history up to date
 	$(BIN)/capdrill track claude-code codex --store reports/history || test $$? = 3
 
-upgrades: $(READY)  ## Drill restore.upgrade, and renew reports/upgrade/
-	rm -rf build/upgrade*
-	for old in $(EARLIER); do $(BIN)/capdrill run $${old%@*} --upgrade-from $${old#*@} \
-		--row restore.upgrade --out build/upgrade-$$old || test $$? = 3 || exit; done
-	$(BIN)/capdrill merge build/upgrade-* --out build/upgrade
-	install -D -m 644 build/upgrade/matrix.json reports/upgrade/matrix.json
+upgrades: $(READY)  ## Renew restore.upgrade in reports/upgrade/
+	for old in $(EARLIER); do $(RENEW) reports/upgrade $${old%@*} --upgrade-from $${old#*@} \
+		--row restore.upgrade || exit; done
 
 docs: $(READY)  ## Write the reference of rows again
 	$(BIN)/python tests/docs/reference.py

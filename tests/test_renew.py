@@ -1,0 +1,52 @@
+"""`make matrix`, on fakes, and what it has left in reports/."""
+
+import json
+from dataclasses import replace
+
+import pytest
+import renew
+
+from capdrill.core.places import DATA
+from capdrill.matrix.evidence import evidence_file
+from capdrill.matrix.file import open_results, save_matrix
+from capdrill.truth.results import Results
+
+
+@pytest.mark.sandbox
+def test_only_what_has_changed_is_drilled_again(tmp_path):
+    folder, work = tmp_path / "reports", tmp_path / "work"
+
+    def drilled(rows="interrupt,images,provider_retry"):
+        record = work / "reports-fake:honest/run.json"
+        record.unlink(missing_ok=True)
+        assert renew.main([str(folder), "fake:honest", f"--row={rows}", f"--work={work}"]) == 0
+        drills = json.loads(record.read_text())["drills"] if record.exists() else []
+        return {drill["drill"] for drill in drills}
+
+    def entry():
+        [found] = open_results(folder).targets
+        return found
+
+    def save(changed):
+        save_matrix(Results.of([changed]), folder / "matrix.json")
+
+    assert drilled() == {"interrupt", "images", "provider-retry"}
+    whole = entry()
+    assert drilled() == set()
+
+    evidence_file(folder / whole.cells["images"].evidence).unlink()
+    older = replace(whole.cells["interrupt"], value=False, drill="interrupt@0")
+    save(replace(whole, cells={**whole.cells, "interrupt": older}))
+    assert drilled() == {"interrupt", "images"}
+    assert entry().cells == whole.cells
+
+    save(replace(whole, recipe="another file"))
+    drilled("images")
+    assert entry().cells == whole.cells
+    assert entry().recipe == whole.recipe
+    assert len(list(folder.glob("evidence/*/*"))) == 3
+
+
+def test_the_committed_matrix_has_every_target():
+    places = {f"{it.id}/{it.surface}" for it in open_results(DATA / "reports").targets}
+    assert places == set(renew.all_targets())
