@@ -1,4 +1,4 @@
-"""Measures the figures of docs/scale.md: python tests/benchmark.py [TARGET | --store]
+"""Measures the figures of docs/running.md: python tests/benchmark.py [TARGET | --store]
 
 It drills a real agent, claude-code by default. Run it on a quiet machine.
 With --store it only times the reading of a big store, and starts no agent.

@@ -4,93 +4,68 @@ from textwrap import fill
 
 from capdrill.core.places import DATA
 from capdrill.drill.suite import load_suite
-from capdrill.surfaces.kit import Can
 from capdrill.truth.rows import Shape
 
 PAGE = DATA / "docs/rows.md"
 WIDTH = 128
 HEADING = "## Reference\n"
 REFERENCE = (
-    "Each heading is a drill, followed by what happens in it and by the rows that it gives. Words "
-    "are listed best first, with a slash between those that are equally good, and a "
-    '[hazard](glossary.md#hazard) is in bold. "Needs a way to" says what the surface and the '
-    "target file must offer for the row to be tried. `make docs` writes the rest of this page from "
-    "the rows and the drills."
+    "Each heading is a drill, with what happens in it and the rows that it gives. Words are listed "
+    "best first, and a hazard is in bold. After a row come the titles by which "
+    "[a table](claims.md#columns) may name it. `make docs` writes the rest of this page."
 )
 WHAT_YES_MEANS = (
-    "This is how [`supports`](ground-truth.md) turns a value into yes or no. For a list, one word "
-    "is enough, and an empty one is unknown if a way could not be tried."
+    "A tick, `require: good` and [`supports`](ground-truth.md) take a flag's `true` as a yes, and "
+    "a list with any way in it, but for `replay` in `resume`. A tick under `prompt.intact` "
+    "promises both kinds of prompt. A name, a grid and `resume.state_in` have no yes. Of a choice, "
+    "these words are one:"
 )
-TITLES = (
-    "A column in [a table of claims](claims.md#columns) may have the name of a row, or one of "
-    "these titles. A tick under a row's title promises [a yes](#what-yes-means), and under the "
-    "title of a way it promises that way."
-)
+# The others are variations of these.
+MOST_TITLES = 10
 
 
 def code(word):
     return f"`{word if isinstance(word, str) else str(word).lower()}`"
 
 
-def table(titles, lines):
-    header = [f"| {' | '.join(titles)} |", "|---" * len(titles) + "|"]
-    return "\n".join([*header, *(f"| {' | '.join(line)} |" for line in lines)])
-
-
 def shown(row, word):
     return f"**{code(word)}**" if word in row.hazards else code(word)
 
 
-def values(row):
-    if row.shape is Shape.TEXT:
-        return "A name"
-    if row.shape is Shape.WAYS:
-        listed = "A list of " + ", ".join(shown(row, word) for word in row.words)
-        return f"{listed}; fewer is better" if row.burden else listed
-    ranked = ", ".join(" / ".join(shown(row, word) for word in group) for group in row.ranks)
-    return f"mode → {row.traits.tries} → {ranked}" if row.shape is Shape.GRID else ranked
+def wrapped(text, indent=""):
+    rest = " " * len(indent)
+    options = {"break_on_hyphens": False, "break_long_words": False}
+    return fill(text, WIDTH, initial_indent=indent, subsequent_indent=rest, **options)
+
+
+def titled(text, titles):
+    return f"{text} *({', '.join(titles[:MOST_TITLES])})*" if titles else text
+
+
+def row_item(row):
+    traits = row.traits
+    kind = {Shape.WAYS: " A list of:", Shape.GRID: " A grid of:"}.get(row.shape, "")
+    title = titled(f"**{code(row.name)}** {row.question}", [*traits.titles, *traits.aliases])
+    yield wrapped(title + kind, "- ")
+    words = [word for group in row.ranks for word in group] or row.words
+    for word in words:
+        if row.shape is not Shape.FLAG or word in row.hazards:
+            said = f"{shown(row, word)} {traits.sentences.get(word, '')}".strip()
+            yield wrapped(titled(said, traits.way_titles.get(word, ())), "  - ")
 
 
 def drill_section(drill):
-    def needs(name):
-        return ", ".join(can.value for can in Can if can in drill.needs[name])
-
-    rows = drill.rows.values()
-    lines = [[code(row.name), row.question, values(row), needs(row.name)] for row in rows]
-    sentences = [
-        [code(row.name), shown(row, word), sentence]
-        for row in rows
-        for word, sentence in row.traits.sentences.items()
-    ]
-    yield from (f"### {drill.name}", fill(drill.story, WIDTH))
-    yield table(["Row", "Question", "Values", "Needs a way to"], lines)
-    if sentences:
-        yield table(["Row", "Word", "Means"], sentences)
+    items = (line for row in drill.rows.values() for line in row_item(row))
+    return f"### {drill.name}", wrapped(drill.story), "\n".join(items)
 
 
-def yes_if(row):
-    if row.shape is Shape.GRID:
-        return "It depends on the mode. Ask `runs_unasked`, or read `answer.value`."
-    if row.shape is Shape.FLAG:
-        return "`true`, which is the bad case" if row.burden else "`true`"
-    if not row.yes:
-        return "No value counts as yes. Name one, or read `answer.value`."
-    return "Some way works" if row.shape is Shape.WAYS else " or ".join(map(code, row.yes))
-
-
-def yes_table(rows):
-    by_meaning = {}
+def yeses(rows):
+    by_words = {}
     for row in rows:
-        by_meaning.setdefault(yes_if(row), []).append(code(row.name))
-    return table(["Rows", "Yes if"], ([", ".join(names), yes] for yes, names in by_meaning.items()))
-
-
-def titles_of(row):
-    traits = row.traits
-    if own := [*traits.titles, *traits.aliases]:
-        yield [code(row.name), "", ", ".join(own)]
-    for way, titles in traits.way_titles.items():
-        yield [code(row.name), code(way), ", ".join(titles)]
+        if row.shape is Shape.CHOICE:
+            words = " or ".join(map(code, row.yes)) or "None"
+            by_words.setdefault(words, []).append(code(row.name))
+    return (wrapped(f"{words}: {', '.join(names)}", "- ") for words, names in by_words.items())
 
 
 def page():
@@ -101,14 +76,11 @@ def page():
     written = PAGE.read_text("utf-8").partition(HEADING)[0]
     parts = [
         written + HEADING.strip(),
-        fill(REFERENCE, WIDTH),
+        wrapped(REFERENCE),
         *(part for drill in scripted for part in drill_section(drill)),
         "## What yes means",
-        fill(WHAT_YES_MEANS, WIDTH),
-        yes_table(rows),
-        "## Titles",
-        fill(TITLES, WIDTH, break_on_hyphens=False),
-        table(["Row", "Way", "Titles"], (line for row in rows for line in titles_of(row))),
+        wrapped(WHAT_YES_MEANS),
+        "\n".join(yeses(rows)),
     ]
     return "\n\n".join(parts) + "\n"
 

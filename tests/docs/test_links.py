@@ -39,7 +39,7 @@ def dead_links(page):
 
 
 def test_every_link_of_the_manual_resolves():
-    pages = [*sorted(DATA.glob("*.md")), *sorted((DATA / "docs").glob("*.md"))]
+    pages = [*sorted(DATA.glob("*.md")), *sorted(DATA.glob("docs/*.md")), DATA / "fakes/README.md"]
     assert [f"{page.name}: {link}" for page in pages for link in dead_links(page)] == []
 
 

@@ -32,14 +32,20 @@ def test_a_job_of_the_walkthrough(job, tmp_path):
     replay(JOBS[job], tmp_path)
 
 
-@pytest.mark.parametrize("page", ["claims.md", "gate.md", "history.md", "protocols.md"])
-def test_an_example_on_the_committed_reports(page, tmp_path):
-    (steps,) = page_sections(page).values()
+@pytest.mark.parametrize(
+    "page",
+    [
+        *("claims", "concepts", "gate", "history", "targets"),
+        pytest.param("fakes", marks=pytest.mark.sandbox),
+    ],
+)
+def test_an_example_that_needs_no_agent(page, tmp_path):
+    (steps,) = page_sections(f"{page}.md").values()
     replay(steps, tmp_path)
 
 
 def test_the_walkthrough_has_no_command_that_is_not_run():
-    assert (len(JOBS), examples("walkthrough.md", "sh")) == (3, [])
+    assert (len(JOBS), examples("walkthrough.md", "sh")) == (4, [])
 
 
 def test_a_true_page_passes(tmp_path):

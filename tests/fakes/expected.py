@@ -1,4 +1,4 @@
-"""The cells that the files in fakes/ say the drills must find. docs/fakes.md has their keys."""
+"""The cells that the files in fakes/ say the drills must find. Its README has their keys."""
 
 import runpy
 from dataclasses import dataclass

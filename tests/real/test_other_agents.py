@@ -164,7 +164,7 @@ def test_an_opencode_fork_writes_where_its_parent_asked(capdrill, wide_run):
 
 @pytest.mark.skipif(BRIEF, reason="CI is short of time")
 def test_codex_keeps_workspace_write_only_in_a_trusted_project(capdrill, tmp_path):
-    (tmp_path / "team.yaml").write_text(example("protocols.md", "yaml", "sandboxPolicy"))
+    (tmp_path / "team.yaml").write_text(example("targets.md", "yaml", "writes: {sandboxPolicy"))
     capdrill("run", "team.yaml/app-server", "--row", "restore.mode", cwd=tmp_path)
     assert values(tmp_path / "capdrill-out", "codex/app-server") == {"restore.mode": "reset"}
 

@@ -38,7 +38,7 @@ def test_shell_and_typescript_examples(tmp_path, capdrill, run_typescript):
     spec.parent.mkdir()
     spec.write_text("id: codex\ncapabilities:\n  images: false\n")
     for line in examples("sh").splitlines():
-        words = shlex.split(line)[1:]
+        words = shlex.split(line, comments=True)[1:]
         result = capdrill(*words, *(["--max-age-days", "99"] if "sync" in words else []))
         assert result.returncode == 0, result.stderr
     assert "images: true" in spec.read_text()

@@ -1,4 +1,4 @@
-"""All that the author of a surface imports. docs/developing.md has an example."""
+"""All that the author of a surface imports. CONTRIBUTING.md has an example."""
 
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind

@@ -1,4 +1,4 @@
-"""The examples of docs/developing.md, added to a copy of the checkout."""
+"""The examples of CONTRIBUTING.md, added to a copy of the checkout."""
 
 import runpy
 import shlex
@@ -12,6 +12,8 @@ from drilling import entries, environment, values
 
 from capdrill.core.places import DATA
 
+PAGE = "../CONTRIBUTING.md"
+
 
 @pytest.fixture
 def checkout(tmp_path):
@@ -22,7 +24,7 @@ def checkout(tmp_path):
 
 def add(checkout, language, name):
     (checkout / name).parent.mkdir(exist_ok=True)
-    (checkout / name).write_text(example("developing.md", language, f"# {name}\n"))
+    (checkout / name).write_text(example(PAGE, language, f"# {name}\n"))
 
 
 def run(capdrill, checkout, *arguments, path="src"):
@@ -32,13 +34,13 @@ def run(capdrill, checkout, *arguments, path="src"):
 
 
 def command(having):
-    return shlex.split(example("developing.md", "sh", having))[1:]
+    return shlex.split(example(PAGE, "sh", having))[1:]
 
 
 @pytest.mark.sandbox
 def test_a_row_takes_three_files(capdrill, checkout):
     topic = checkout / "src/capdrill/truth/rows/inputs.py"
-    row = example("developing.md", "python", "in PROMPTS").strip()
+    row = example(PAGE, "python", "in PROMPTS").strip()
     opening = "PROMPTS = topic(\n    _INPUTS,\n"
     topic.write_text(topic.read_text().replace(opening, f"{opening}{row},\n"))
     add(checkout, "python", "conformance/test_first_line.py")
@@ -59,13 +61,13 @@ def test_a_surface_is_one_module_and_one_fake(capdrill, checkout):
 
 @pytest.mark.sandbox
 def test_a_package_adds_a_surface(capdrill, tmp_path):
-    project = tomllib.loads(example("developing.md", "toml"))["project"]
+    project = tomllib.loads(example(PAGE, "toml"))["project"]
     ((group, points),) = project["entry-points"].items()
     ((name, place),) = points.items()
     (info := tmp_path / "site/acme_lines-1.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Name: acme-lines\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[{group}]\n{name} = {place}\n")
-    (tmp_path / "site/acme_lines.py").write_text(example("developing.md", "python", "SURFACE"))
+    (tmp_path / "site/acme_lines.py").write_text(example(PAGE, "python", "SURFACE"))
     add(tmp_path, "yaml", "tests/line-agent.yaml")
     out = run(capdrill, tmp_path, *command("line-agent"), path="site")
     assert values(out) == {"provider_error": "reported"}
