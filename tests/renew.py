@@ -99,7 +99,7 @@ def without(entry, new):
         return {row: each for row, each in found.items() if not new.drilled(row)}
 
     fields = ("cells", "not_applicable", "not_offered")
-    return replace(entry, **{name: rest(getattr(entry, name)) for name in fields})
+    return replace(entry, notes=(), **{name: rest(getattr(entry, name)) for name in fields})
 
 
 def take_in(run, folder):

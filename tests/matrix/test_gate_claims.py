@@ -158,7 +158,7 @@ def test_the_printed_lines_settle_all_at_once():
     settled = decide(table, policy=pasted(stopped))
     assert [each.verdict or each.gap for each in settled.outcomes] == [
         *("confirmed", "confirmed", "overclaimed"),
-        *("no_agent", "no_agent"),
+        *("left_out", "left_out"),
     ]
 
 
@@ -233,6 +233,11 @@ def test_a_table_that_names_no_agent_is_counted():
     assert decide(page.format("Codex"), name="t.md").exit == 1
     plans = page.partition("##")[0] + "|Plan|Streaming|\n|-|-|\n|Free|✅|"
     assert outcome(decide(plans, name="t.md")) == (0, ["no_agent"])
+
+
+def test_a_name_that_a_policy_maps_to_none_is_left_out():
+    table = "agent,images\ncodex,yes\nAmp,yes"
+    assert outcome(decide(table, policy="agents: {Amp: none}")) == (0, ["left_out"])
 
 
 def test_a_gateways_answer_is_counted_whole(capdrill, tmp_path):

@@ -1,6 +1,8 @@
+import asyncio
 import http.client
 import json
-from concurrent.futures import Future
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -9,6 +11,7 @@ from capdrill.core import limits
 from capdrill.core.errors import Inconclusive
 from capdrill.core.history import Kind, nonce
 from capdrill.core.model import Reply
+from capdrill.model import hosting
 from capdrill.model.server import ModelServer
 from capdrill.sandbox.journal import Journal
 
@@ -69,3 +72,22 @@ def test_nesting_past_the_limit_ends_the_drill():
         assert connection.getresponse().status == 400
     with pytest.raises(Inconclusive, match="nested"):
         journal.check()
+
+
+def test_servers_that_start_at_once_share_one_loop(monkeypatch):
+    made, make = [], asyncio.new_event_loop
+
+    def slowly():
+        made.append(loop := make())
+        time.sleep(0.05)
+        return loop
+
+    def serve(_):
+        with ModelServer(lambda exchange: Reply("Hello")) as server, post(server, {}) as client:
+            return client.getresponse().status
+
+    monkeypatch.setattr(asyncio, "new_event_loop", slowly)
+    hosting._loop.cache_clear()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(serve, range(4))) == [200] * 4
+    assert len(made) == 1

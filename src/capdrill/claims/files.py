@@ -79,7 +79,7 @@ def _read_file(path: Path, naming: Naming) -> list[ClaimSheet]:
         sheets = _sheets_in(text, name, naming)
     no_agents = {name for name, agent in naming.agents.items() if agent is None}
     return [
-        replace(sheet, path=path, agent="", could_be=(), fault="")
+        replace(sheet, path=path, agent="", could_be=(), fault="", enabled=False)
         if agent_key(sheet.called or sheet.agent) in no_agents
         else replace(sheet, path=path)
         for sheet in sheets

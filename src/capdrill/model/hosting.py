@@ -14,6 +14,8 @@ from aiohttp.typedefs import Handler
 from capdrill.core import limits
 
 T = TypeVar("T")
+# `cache` alone would let two threads each make a loop.
+_FIRST_USE = threading.Lock()
 
 
 @contextmanager
@@ -46,4 +48,6 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 
 def _in_loop(work: Coroutine[Any, Any, T]) -> T:
-    return asyncio.run_coroutine_threadsafe(work, _loop()).result()
+    with _FIRST_USE:
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(work, loop).result()

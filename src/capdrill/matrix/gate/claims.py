@@ -135,6 +135,8 @@ class _ClaimJudge:
         name = sheet.agent
         if sheet.fault:
             return NotJudged.UNCLEAR, sheet.fault, []
+        if not (name or sheet.enabled):
+            return NotJudged.LEFT_OUT, "the policy maps its name to none", []
         if not name:
             return NotJudged.NO_AGENT, "neither the table nor a heading above it names an agent", []
         if sheet.could_be:
