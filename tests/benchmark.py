@@ -21,6 +21,7 @@ from capdrill.truth.results import Results
 from capdrill.truth.rows import HEADLINE
 
 PUBLISHED = Path(__file__).parents[1] / "reports/matrix.json"
+STARTED = ("processes", "sessions")
 
 
 def timed(*arguments, times=1):
@@ -39,41 +40,42 @@ def report(what, figure):
     print(f"{what:<50}{figure:>9.2f}", flush=True)
 
 
-def drilled(what, target, out, *options):
-    """Its wall time, that of its starts alone, and its run.json."""
-    wall = timed("run", target, *options, "--out", out)
-    run = json.loads((out / "run.json").read_text())
-    report(f"{what}, s ({run['workers']} workers, {run['cores']} cores)", wall)
-    counts = {
-        name: sum(drill.get(name, 0) for drill in run["drills"])
-        for name in ("processes", "sessions", "drilled_again")
-    }
-    for name, count in counts.items():
-        report(f"{what}, {name}", count)
-    return wall, bare_starts(target, counts["processes"], counts["sessions"], run["workers"]), run
-
-
 def drilling(target, out):
-    # A shared machine's speed drifts, so the yardstick is taken around each run.
+    # A shared machine's speed drifts, so the yardstick is taken around the run.
     bares = [bare_swap_back(target) for _ in range(3)]
-    wall, starts, run = drilled("all rows", target, out)
+    wall = timed("run", target, "--out", out)
     bares += [bare_swap_back(target) for _ in range(3)]
+    run = json.loads((out / "run.json").read_text())
     bare, cpu = statistics.median(bares), run["cpu_seconds"]
     rows = sum(len(drill["rows"]) for drill in run["drills"])
+    processes, sessions = (sum(it[name] for it in run["drills"]) for name in STARTED)
     report("one bare swap-back, s", bare)
-    report(f"all {rows} rows, in bare swap-backs a row", wall / bare / rows)
-    report("  their starts alone", starts / bare / rows)
+    report(f"all {rows} rows, s ({run['workers']} workers, {run['cores']} cores)", wall)
+    report("  in bare swap-backs a row", wall / bare / rows)
+    report(f"  {processes} processes, a row", processes / rows)
+    report(f"  {sessions} sessions, a row", sessions / rows)
+    starts = bare_starts(target, processes, sessions, run["workers"])
+    report("  over those starts alone", wall / starts)
     for part in ("total", "controller", "workers", "keepers", "tools"):
         report(f"CPU s, {part}", cpu[part])
     report("capdrill's share of the CPU time, %", 100 * cpu["capdrill"] / cpu["total"])
-    report("wall time over CPU time per core", wall / (cpu["total"] / run["cores"]))
     report("largest worker, MB", run["worker_peak_mib"] * 2**20 / 10**6)
+    report("--claimed and gate for four columns, over all rows", gating(target, out.parent) / wall)
     again = out.with_name("again")
     report("--reuse with nothing changed, s", timed("run", target, "--reuse", out, "--out", again))
     drills = json.loads((again / "run.json").read_text())["drills"]
     report("drills that --reuse ran again", sum(not drill["reused"] for drill in drills))
     through = ["--through", "fake:relay", "--reuse", out, "--out", out.with_name("through")]
     report("through the honest relay, over the direct run", timed("run", target, *through) / wall)
+
+
+def gating(target, folder):
+    """The time that a pull request's gate takes."""
+    table, out = folder / "table.json", folder / "claimed"
+    columns = dict.fromkeys(("resume", "images", "cancel", "MCP"), True)
+    table.write_text(json.dumps({target: columns}))
+    drilled = timed("run", "--claims", table, "--claimed", "--out", out)
+    return drilled + timed("gate", out, "--claims", table)
 
 
 def reading(matrix, folder):
