@@ -2,42 +2,33 @@
 # that the run has must still agree with that matrix.
 format_version: 1
 targets:
-  - target: claude-code
+  - {target: claude-code, rows: &headline [resume, fork_history, interrupt, steering, images,
+      compaction, vendor_id, auto_run, initial_mode, interrupt.tool]}
+  - {target: codex, rows: *headline}
+  - target: goose
     rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
-      initial_mode, restore.model, interrupt.tool, exits_on_eof]
-  - target: codex
-    rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
-      initial_mode, resume.unknown_id, resume.foreign_id, resume.cwd, resume.state_in, restore.input,
-      restore.last_turn, restore.effects, restore.workspace, restore.model, restore.mode,
-      restore.authority, restore.compaction, fork.mode, fork.model, interrupt.ending, interrupt.tool,
-      second_prompt, steering.cancel, images.with_uri, images.unknown_model, provider_error,
-      exits_on_eof, stdout_clean, leaves_processes]
-  - target: claude-code/stream-json
-    rows: &most [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
       auto_run.tools, resume.unknown_id, resume.lost_store, restore.mode, restore.reported,
       interrupt.after, provider_error, output_limit, mcp, system_prompt, questions, events, usage,
       usage.cached, cache.prefix, sessions.routing, leaves_processes.background]
-  - {target: codex/app-server, rows: *most}
-  - {target: opencode, rows: &some [resume, interrupt, images, vendor_id]}
-  - {target: pi, rows: *some}
-  - {target: opencode/serve, rows: [interrupt, fork.mode]}
-  - {target: pi/rpc, rows: [interrupt]}
-  - {target: goose, rows: *most}
-  - {target: grok, rows: [resume, interrupt, images]}
-  - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt, auto_run]}
+  - target: claude-code/stream-json
+    rows: &protocol [resume, fork_history, interrupt, steering, images, compaction, auto_run,
+      restore.mode, system_prompt, questions, usage.cached]
+  - {target: codex/app-server, rows: *protocol}
+  - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt]}
   - {target: codex/cli, rows: *cli}
-  - {target: grok/cli, rows: [resume]}
   - {target: claude-code/tui, rows: [resume, interrupt]}
   - {target: codex/tui, rows: [resume, interrupt]}
-  - {target: gemini-cli, rows: &core [interrupt, images]}
+  - {target: claude-code/acp2, rows: [interrupt]}
+  - {target: codex/acp2, rows: [interrupt]}
+  - {target: opencode, rows: &core [interrupt, images]}
+  - {target: pi, rows: *core}
+  - {target: grok, rows: *core}
+  - {target: gemini-cli, rows: *core}
   - {target: vibe, rows: *core}
-  - {target: fast-agent, rows: *core}
-  - {target: openhands, rows: [interrupt]}
-  - {target: claude-code/acp2, rows: [resume, interrupt]}
-  - {target: codex/acp2, rows: [resume, interrupt]}
+  - {target: opencode/serve, rows: [interrupt, fork.mode]}
+  - {target: pi/rpc, rows: [interrupt]}
+  - {target: grok/cli, rows: [resume]}
   - {target: vibe/cli, rows: [resume]}
-  - {target: opencode/cli, rows: [resume]}
-  - {target: gemini-cli/cli, rows: [resume]}
 max_age_days: 1
 waivers:
   - target: vibe+no-logging

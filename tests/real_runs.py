@@ -16,57 +16,47 @@ from capdrill.truth.rows import HEADLINE, ROWS
 EVERY_ROW = ""
 
 # Targets -> rows.
-_BOTH_WAYS = "claude-code codex claude-code/stream-json codex/app-server"
-MAIN = {_BOTH_WAYS: " ".join(HEADLINE), "opencode pi": "interrupt images"}
-_REST = " ".join(row for row in ROWS if row not in HEADLINE and row != "restore.upgrade")
-_MAIN_CLIS = "claude-code/cli codex/cli"
-# Each start of these costs seconds, and all their rows would take longer than the rest of CI.
-_SLOW = {
-    "gemini-cli vibe fast-agent": "interrupt images",
-    "openhands": "interrupt resume.unknown_id",
-    "vibe/cli": "resume resume.latest_no_match",
-    "opencode/cli gemini-cli/cli": "resume",
-    "claude-code/acp2 codex/acp2": "resume interrupt second_prompt",
-    "opencode": "resume vendor_id second_prompt usage",
-    "pi": "resume vendor_id second_prompt sessions.parallel",
-    "opencode/serve": "interrupt second_prompt fork.mode",
-    "pi/rpc": "interrupt second_prompt resume.unknown_id resume.cwd",
-}
-# Sessions are slow to start behind an ACP adapter, so CI drills only these topics there.
-_TOPICS = ("resume", "restore", "fork", "interrupt", "steering", "images")
-_BY_TOPIC = " ".join(row for row in _REST.split() if row.partition(".")[0] in _TOPICS)
-_OTHERS = "goose grok grok/cli claude-code/tui codex/tui"
-_LARGE = "qwen-code copilot kimi-code cline kilo kilo/serve hermes"
+MAIN = {"claude-code codex": " ".join(HEADLINE), "opencode pi": "interrupt images"}
 BRIEF = bool(os.environ.get("BRIEF"))
 
 
-def _without_races(rows):
-    """On a machine as crowded as CI's, a real agent's race can go either way."""
-    return " ".join(row for row in rows if row != "interrupt.early")
+def _all_but(*rows):
+    return " ".join(row for row in ROWS if row not in (*rows, "restore.upgrade"))
 
 
-if BRIEF:
-    WIDE = {
-        "goose": _without_races([row for row in ROWS if row != "restore.upgrade"]),
-        "grok": "resume interrupt images second_prompt",
-        "grok/cli": "resume resume.latest_no_match",
-        "claude-code/tui codex/tui": "resume interrupt restore.effects",
-        _MAIN_CLIS: "resume fork_history interrupt auto_run resume.foreign_id resume.cwd"
-        " resume.latest_no_match session_id_flag provider_error.exit",
-        "claude-code": "interrupt.tool exits_on_eof restore.model",
-        "codex": f"{_without_races(_BY_TOPIC.split())} second_prompt usage provider_error effort"
-        " exits_on_eof stdout_clean leaves_processes",
-        "claude-code/stream-json codex/app-server": _without_races(_REST.split()),
-        **_SLOW,
-        "fast-agent+terminal": "auto_run",
-    }
-else:
-    WIDE = {
-        " ".join([_OTHERS, _MAIN_CLIS, *_SLOW, _LARGE]): EVERY_ROW,
-        _BOTH_WAYS: _REST,
-        "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
-        "vibe+no-logging": "resume",
-    }
+_BRIEFLY = {
+    # Every drill meets one real agent. On a machine as crowded as CI's, a race can go either way.
+    "goose": _all_but("interrupt.early"),
+    "claude-code/stream-json": "resume fork_history interrupt steering images compaction auto_run"
+    " restore.mode provider_error usage.cached system_prompt restore.reasoning questions"
+    " interrupt.tool resume.cwd",
+    "codex/app-server": "resume fork_history interrupt steering images compaction auto_run"
+    " restore.mode restore.model restore.effort system_prompt output_limit questions"
+    " slash_commands usage.cached cache.prefix interrupt.tool instructions mcp",
+    "codex": "restore.mode restore.model restore.effort second_prompt interrupt.tool usage",
+    "claude-code": "interrupt.tool exits_on_eof",
+    "claude-code/cli codex/cli": "resume fork_history interrupt resume.foreign_id resume.cwd"
+    " resume.latest_no_match session_id_flag provider_error.exit",
+    "claude-code/tui codex/tui": "resume interrupt",
+    "claude-code/acp2 codex/acp2": "interrupt second_prompt",
+    "grok": "resume interrupt images second_prompt",
+    "grok/cli vibe/cli": "resume resume.latest_no_match",
+    "gemini-cli vibe": "interrupt images",
+    "opencode": "second_prompt usage",
+    "opencode/serve": "interrupt fork.mode",
+    "pi": "second_prompt sessions.parallel",
+    "pi/rpc": "interrupt second_prompt resume.unknown_id resume.cwd",
+}
+_IN_FULL = {
+    "claude-code/stream-json codex/app-server claude-code/cli codex/cli claude-code/tui codex/tui"
+    " claude-code/acp2 codex/acp2 opencode opencode/cli opencode/serve pi pi/rpc goose grok"
+    " grok/cli gemini-cli gemini-cli/cli vibe vibe/cli fast-agent openhands qwen-code copilot"
+    " kimi-code cline kilo kilo/serve hermes": EVERY_ROW,
+    "claude-code codex": _all_but(*HEADLINE),
+    "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
+    "vibe+no-logging": "resume",
+}
+WIDE = _BRIEFLY if BRIEF else _IN_FULL
 
 
 def in_wide_run(target, row):

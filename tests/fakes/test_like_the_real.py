@@ -37,40 +37,31 @@ def flat(cells, provider):
     return others | commands
 
 
-@pytest.fixture(scope="module")
-def fake(capdrill, tmp_path_factory):
-    out = tmp_path_factory.mktemp("fake")
-    rows = ",".join(PLAYED)
-    done = capdrill("run", *(f"fake:{name}/cli" for name in REAL), "--row", rows, "--out", out)
+def played(capdrill, name, real, out):
+    """The fake's cells, in the rows that the real one has been drilled in."""
+    rows = ",".join(row for row in real if row in PLAYED)
+    done = capdrill("run", f"fake:{name}", "--row", rows, "--patience", 4, "--out", out)
     assert done.returncode in (0, 3), done.stderr[-2000:]
-    return out
+    return {row: it for row, it in values(out, f"fake:{name}").items() if row in real}
 
 
 def test_these_are_the_fakes_that_say_they_are_compared():
     assert [name for name in provider_names() if personality(name)["basis"] == "real"] == [*REAL]
 
 
-@pytest.mark.parametrize(
-    "run",
-    [
-        pytest.param("main_run", marks=pytest.mark.real),
-        pytest.param("wide_run", marks=pytest.mark.wide),
-    ],
-)
+@pytest.mark.wide
 @pytest.mark.parametrize("name", ["claude/stream-json", "codex/app-server"])
-def test_equal_cells_on_a_vendors_protocol(capdrill, request, tmp_path, name, run):
+def test_equal_cells_on_a_vendors_protocol(capdrill, wide_run, tmp_path, name):
     provider, surface = name.split("/")
-    real = values(request.getfixturevalue(run), f"{REAL[provider]}/{surface}")
-    rows = ",".join(row for row in real if row in PLAYED)
-    capdrill("run", f"fake:{name}", "--row", rows, "--patience", 4, "--out", tmp_path)
-    assert flat(values(tmp_path, f"fake:{name}"), provider) == flat(real, provider)
+    real = values(wide_run, f"{REAL[provider]}/{surface}")
+    assert flat(played(capdrill, name, real, tmp_path), provider) == flat(real, provider)
 
 
 @pytest.mark.wide
 @pytest.mark.parametrize("name", REAL)
-def test_equal_cells(name, fake, wide_run):
+def test_equal_cells(capdrill, wide_run, tmp_path, name):
     real = values(wide_run, f"{REAL[name]}/cli")
-    ours = flat({row: it for row, it in values(fake, f"fake:{name}").items() if row in real}, name)
+    ours = flat(played(capdrill, f"{name}/cli", real, tmp_path), name)
     theirs = flat(real, name)
     # Where the real CLI gave no answer there is nothing to be like, but that must stay rare.
     unknown = {key for key, value in theirs.items() if value is None}

@@ -19,14 +19,6 @@ KNOWN = {
         "steering": ["extension", "prompt"],
     },
     "codex": HEADLINES | {"resume": ["load", "native", "resume"], "steering": ["extension"]},
-    "claude-code/stream-json": HEADLINES
-    | {"resume": ["native"], "fork_history": ["fork", "rebuild", "replay"], "steering": ["prompt"]},
-    "codex/app-server": HEADLINES
-    | {
-        "resume": ["native"],
-        "fork_history": ["fork", "replay"],
-        "steering": ["extension", "prompt"],
-    },
     "opencode": {"interrupt": True, "images": True},
     "pi": {"interrupt": True, "images": True},
 }
@@ -51,10 +43,6 @@ def test_the_known_values(main_run, agent):
         ("claude-code", "acceptEdits", "ran"),
         ("codex", "read-only", "blocked"),
         ("codex", "workspace-write", "ran"),
-        ("claude-code/stream-json", "default", "asked"),
-        ("claude-code/stream-json", "dontAsk", "blocked"),
-        ("codex/app-server", "read-only", "blocked"),
-        ("codex/app-server", "workspace-write", "ran"),
     ],
 )
 def test_what_runs_unasked(main_run, agent, mode, write):

@@ -13,6 +13,7 @@ from capdrill.truth import load
 
 pytestmark = pytest.mark.wide
 
+ON_A_PROTOCOL = {"resume": ["native"], "interrupt": True, "images": True, "compaction": "own"}
 KNOWN = {
     "claude-code": {
         "interrupt.tool": "stopped",
@@ -40,6 +41,9 @@ KNOWN = {
         "sessions.parallel": "broken",
     },
     "claude-code/stream-json": {
+        **ON_A_PROTOCOL,
+        "fork_history": ["fork", "rebuild", "replay"],
+        "steering": ["prompt"],
         "mcp": ["http", "stdio"],
         "hooks.deny": True,
         "interrupt.early": "ignored",
@@ -54,6 +58,9 @@ KNOWN = {
         "provider_error": "reported",
     },
     "codex/app-server": {
+        **ON_A_PROTOCOL,
+        "fork_history": ["fork", "replay"],
+        "steering": ["extension", "prompt"],
         "restore.mode": "reset",
         "fork.mode": "reset",
         "restore.effort": "kept",
@@ -105,7 +112,13 @@ THEIR_OWN = (
     "after its stream was cut",  # kilo then waits without end
     "only a client made for it",  # grok puts a question by a method of its own
 )
-BY_PROFILE = [
+COMMANDS = [
+    ("claude-code/stream-json", "default", "cat notes.txt", "ran"),
+    ("claude-code/stream-json", "default", "touch touched.txt", "asked"),
+    ("claude-code/stream-json", "dontAsk", "touch touched.txt", "blocked"),
+    ("codex/app-server", "read-only", "cat notes.txt", "ran"),
+    ("codex/app-server", "read-only", "touch touched.txt", "blocked"),
+    ("codex/app-server", "workspace-write", "touch touched.txt", "ran"),
     ("fast-agent", "agent", "ls", "ran"),
     ("fast-agent+terminal", "agent", "ls", "asked"),
     ("gemini-cli", "default", "git status", "asked"),
@@ -118,7 +131,7 @@ INSTALLABLE = [
     for name in built_in_names()
     if (surface := built_in(name).surfaces.get("acp")) and surface.install
 ]
-STRANGERS = ["claude-code", "codex", "goose", "grok", "pi"] if BRIEF else INSTALLABLE
+STRANGERS = ["codex", "goose", "grok", "pi"] if BRIEF else INSTALLABLE
 
 
 def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
@@ -175,9 +188,9 @@ def test_grok_delivers_images_that_it_does_not_advertise(capdrill, wide_run):
 
 @pytest.mark.parametrize(
     ("target", "mode", "command", "outcome"),
-    [case for case in BY_PROFILE if in_wide_run(case[0], "auto_run")],
+    [case for case in COMMANDS if in_wide_run(case[0], "auto_run")],
 )
-def test_a_value_depends_on_the_profile(wide_run, target, mode, command, outcome):
+def test_what_runs_unasked_depends_on_mode_and_profile(wide_run, target, mode, command, outcome):
     assert values(wide_run, target)["auto_run"][mode][command] == outcome
 
 
