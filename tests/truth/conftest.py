@@ -29,6 +29,7 @@ DECIDING = {
         {"resume": ["load"], "restore.mode": "kept", "restore.model": "kept", "effort": "honoured"}
         | {"restore.effort": "reset", "system_prompt": ["new"], "restore.reported": False}
     ],
+    "loses-effort": [{"resume": ["load"], "restore.effort": "reset"}],
     "unsure": [
         {"resume": ["load"], "restore.mode": "kept", "restore.model": "kept", "effort": "honoured"}
         | {"system_prompt": ["new", "resume"]}

@@ -172,6 +172,7 @@
 - {agent: forgetful, ask: [resume_plan],
   is: {set_again: [effort, system_prompt], unverified: [], warnings: [not to be trusted]}}
 - {agent: unsure, ask: [resume_plan], is: {set_again: [effort], unverified: [effort], warnings: []}}
+- {agent: loses-effort, ask: [resume_plan], is: {set_again: [mode, model, effort], unverified: [mode, model]}}
 - {agent: modeless, ask: [resume_plan], is: {way: load, set_again: [model]}}
 - {agent: vendor-only, ask: [resume_plan], is: {way: native, unverified: [mode, model]}}
 - {agent: opencode, ask: [resume_plan], is: {answer: "no", way: null}}

@@ -60,7 +60,7 @@ def _filled(declarations: str, results: Results) -> str:
         "Surface": results.surfaces,
         "Model": vocabulary.MODELS,
         "Basis": answer.BASES,
-        "Setting": [*agent.SETTINGS, *(each[0] for each in agent.OPTIONAL_SETTINGS)],
+        "Setting": [*agent.SETTINGS, *sorted({each[0] for each in agent.OPTIONAL_SETTINGS})],
         "UsageMethod": get_args(agent.UsageMethod),
         "Reason": templates,
     }

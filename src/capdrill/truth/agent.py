@@ -17,6 +17,7 @@ SETTINGS = ("mode", "model")
 # Settings that not every agent has, each with the row and word that say it has, and that it stays.
 OPTIONAL_SETTINGS = (
     ("effort", "effort", "honoured", "restore.effort", "kept"),
+    ("effort", "restore.effort", "reset", "restore.effort", "kept"),  # if only this was drilled
     ("system_prompt", "system_prompt", "new", "system_prompt", "resume"),
 )
 # What to tell whoever resumes a session, as (row, observed word, warning).
