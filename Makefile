@@ -23,11 +23,11 @@ run: $(RUNNABLE)  ## Drill claude-code and codex; ARGS="..." passes anything els
 unit: $(READY)  ## The tests that need no network, no sandbox and no agent
 	$(BIN)/pytest -n 2 --dist loadfile -m "not sandbox and not real and not wide"
 
-test: lint  ## The harness's own tests, the fakes, and the four main agents
+test: lint  ## The harness's own tests, the fakes, and claude-code and codex
 	$(PYTEST) -m "not wide"
 
-test-wide: $(READY)  ## The other agents, a browser, containers, ssh, PostgreSQL; BRIEF=1 for fewer rows
-	PATH="$$($(BIN)/python tests/wide_tools.py):$$PATH" $(PYTEST) -m wide
+test-wide: $(READY)  ## The other agents, a browser, containers, ssh, PostgreSQL; BRIEF=1 for less
+	PATH="$$($(BIN)/python tests/wide_tools.py):$$PATH" $(PYTEST) -m "wide$(if $(BRIEF), and not thorough)"
 
 lint: $(READY)
 	$(BIN)/ruff check

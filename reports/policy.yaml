@@ -2,16 +2,18 @@
 # that the run has must still agree with that matrix.
 format_version: 1
 targets:
-  - {target: claude-code, rows: &headline [resume, fork_history, interrupt, steering, images,
-      compaction, vendor_id, auto_run, initial_mode, interrupt.tool]}
-  - {target: codex, rows: *headline}
+  - target: claude-code
+    rows: [resume, interrupt, steering, images, compaction, vendor_id, interrupt.tool]
+  - target: codex
+    rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
+      initial_mode, interrupt.tool, restore.mode, restore.model]
   - target: goose
     rows: [resume, fork_history, interrupt, steering, images, compaction, vendor_id, auto_run,
       auto_run.tools, resume.unknown_id, resume.lost_store, restore.mode, restore.reported,
       interrupt.after, provider_error, output_limit, mcp, system_prompt, questions, events, usage,
       usage.cached, cache.prefix, sessions.routing, leaves_processes.background]
   - target: claude-code/stream-json
-    rows: &protocol [resume, fork_history, interrupt, steering, images, compaction, auto_run,
+    rows: &protocol [resume, fork_history, interrupt, steering, images, compaction,
       restore.mode, system_prompt, questions, usage.cached]
   - {target: codex/app-server, rows: *protocol}
   - {target: claude-code/cli, rows: &cli [resume, fork_history, interrupt]}

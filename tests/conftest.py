@@ -20,9 +20,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
-    """The first test to need a run of real agents waits for all of it."""
     for item in items:
+        if item.get_closest_marker("thorough"):
+            item.add_marker(pytest.mark.wide)
+        # The first test to need a run of real agents waits for all of it.
         if item.get_closest_marker("real") or item.get_closest_marker("wide"):
             item.add_marker(pytest.mark.timeout(7200))
 

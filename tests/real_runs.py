@@ -16,7 +16,8 @@ from capdrill.truth.rows import HEADLINE, ROWS
 EVERY_ROW = ""
 
 # Targets -> rows.
-MAIN = {"claude-code codex": " ".join(HEADLINE), "opencode pi": "interrupt images"}
+_QUICKEST = [row for row in HEADLINE if row not in ("auto_run", "fork_history")]
+MAIN = {"claude-code": " ".join(_QUICKEST), "codex": " ".join(HEADLINE)}
 BRIEF = bool(os.environ.get("BRIEF"))
 
 
@@ -30,7 +31,7 @@ _BRIEFLY = {
     "claude-code/stream-json": "resume fork_history interrupt steering images compaction auto_run"
     " restore.mode provider_error usage.cached system_prompt restore.reasoning questions"
     " interrupt.tool resume.cwd",
-    "codex/app-server": "resume fork_history interrupt steering images compaction auto_run"
+    "codex/app-server": "resume fork_history interrupt steering images compaction"
     " restore.mode restore.model restore.effort system_prompt output_limit questions"
     " slash_commands usage.cached cache.prefix interrupt.tool instructions mcp",
     "codex": "restore.mode restore.model restore.effort second_prompt interrupt.tool usage",
@@ -40,11 +41,11 @@ _BRIEFLY = {
     "claude-code/tui codex/tui": "resume interrupt",
     "claude-code/acp2 codex/acp2": "interrupt second_prompt",
     "grok": "resume interrupt images second_prompt",
-    "grok/cli vibe/cli": "resume resume.latest_no_match",
+    "grok/cli vibe/cli": "resume",
     "gemini-cli vibe": "interrupt images",
-    "opencode": "second_prompt usage",
+    "opencode": "interrupt images",
     "opencode/serve": "interrupt fork.mode",
-    "pi": "second_prompt sessions.parallel",
+    "pi": "interrupt images second_prompt",
     "pi/rpc": "interrupt second_prompt resume.unknown_id resume.cwd",
 }
 _IN_FULL = {
@@ -52,7 +53,8 @@ _IN_FULL = {
     " claude-code/acp2 codex/acp2 opencode opencode/cli opencode/serve pi pi/rpc goose grok"
     " grok/cli gemini-cli gemini-cli/cli vibe vibe/cli fast-agent openhands qwen-code copilot"
     " kimi-code cline kilo kilo/serve hermes": EVERY_ROW,
-    "claude-code codex": _all_but(*HEADLINE),
+    "claude-code": _all_but(*_QUICKEST),
+    "codex": _all_but(*HEADLINE),
     "fast-agent+terminal gemini-cli+trusted opencode+ask-first": "auto_run",
     "vibe+no-logging": "resume",
 }

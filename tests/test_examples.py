@@ -9,11 +9,10 @@ from capdrill.matrix.file import open_results
 from capdrill.matrix.through import paired
 from capdrill.sandbox import runtimes
 
-pytestmark = pytest.mark.sandbox
-
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize("language", ["python", "typescript"])
 def test_an_example_loses_nothing_that_it_offers(capdrill, tmp_path, monkeypatch, language):
     monkeypatch.setenv("PATH", str(runtimes.node().parent), prepend=os.pathsep)

@@ -12,7 +12,7 @@ from capdrill.matrix.file import open_results, save_matrix
 from capdrill.truth.results import Results
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_only_what_has_changed_is_drilled_again(tmp_path):
     folder, work = tmp_path / "reports", tmp_path / "work"
 

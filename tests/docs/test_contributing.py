@@ -37,7 +37,7 @@ def command(having):
     return shlex.split(example(PAGE, "sh", having))[1:]
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_row_takes_three_files(capdrill, checkout):
     topic = checkout / "src/capdrill/truth/rows/inputs.py"
     row = example(PAGE, "python", "in PROMPTS").strip()
@@ -50,7 +50,7 @@ def test_a_row_takes_three_files(capdrill, checkout):
     assert found == {"fake:honest": "kept", "fake:drops-first-line": "lost"}
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_surface_is_one_module_and_one_fake(capdrill, checkout):
     add(checkout, "python", "src/capdrill/surfaces/lines.py")
     add(checkout, "yaml", "tests/line-agent.yaml")
@@ -59,7 +59,7 @@ def test_a_surface_is_one_module_and_one_fake(capdrill, checkout):
     assert "line-agent/lines" in capdrill("show", out).stdout, "with no access to the surface"
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_package_adds_a_surface(capdrill, tmp_path):
     project = tomllib.loads(example(PAGE, "toml"))["project"]
     ((group, points),) = project["entry-points"].items()
@@ -73,7 +73,7 @@ def test_a_package_adds_a_surface(capdrill, tmp_path):
     assert values(out) == {"provider_error": "reported"}
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_a_comment_changes_no_byte_of_a_matrix(capdrill, checkout):
     (checkout / "own").mkdir()
     (checkout / "own/test_notes.py").write_text(example("drills.md", "python"))

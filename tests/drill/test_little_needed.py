@@ -6,6 +6,7 @@ from drilling import cells, values, wrapped_fake
 pytestmark = pytest.mark.sandbox
 
 
+@pytest.mark.wide
 def test_a_cli_that_cannot_resume_gets_the_rows_that_need_no_history(capdrill, tmp_path):
     target = tmp_path / "once.yaml"
     target.write_text("extends: fake:honest\nid: once\ncli: {resume: }\n")

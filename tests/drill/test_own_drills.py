@@ -99,7 +99,7 @@ def scripted(capdrill, tmp_path_factory):
     return {entry["id"]: entry["cells"] for entry in entries(out)}
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_the_signed_example_tells_kept_from_lost_and_from_no_signatures(scripted):
     assert scripted["anthropic"]["acme.signed"]["value"] is True
     assert scripted["gemini"]["acme.signed"]["value"] is False

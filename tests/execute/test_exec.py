@@ -48,7 +48,7 @@ def sh(capdrill, project):
 )
 @pytest.mark.parametrize(
     "agents",
-    ["fake:codex fake:claude", pytest.param("codex/cli claude-code", marks=pytest.mark.real)],
+    ["fake:codex fake:claude", pytest.param("codex/cli claude-code", marks=pytest.mark.wide)],
 )
 def test_the_examples_pass(capdrill, example, command, agents):
     done = capdrill("exec", *agents.split(), "--", *command, cwd=EXAMPLES / example)

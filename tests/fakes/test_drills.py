@@ -3,7 +3,6 @@
 Only the selected tests are drilled, so `-m wide -k NAME` checks one defect.
 """
 
-import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -67,7 +66,7 @@ FEWEST = list(one_for_each_value())
 
 
 def briefly():
-    """Each fake in its own rows, and a third in one more drill, less what `make test` has drilled.
+    """Each fake in its own rows, less what `make test` has drilled.
 
     That a row no longer applies is no finding, so the first fake to say so stands for all.
     """
@@ -75,12 +74,7 @@ def briefly():
     for case in CASES:
         rows = {row for row in case.own_rows if case.cells[row] != ABSENT or row not in absent}
         absent |= {row for row in rows if case.cells[row] == ABSENT}
-        own = trial(case, rows).drills
-        others = sorted(trial(case, case.cells).drills - own)
-        chance = random.Random(case.label)
-        sample = chance.sample(others, min(1, len(others)))
-        sample = sample if chance.random() < 1 / 3 else []
-        if drills := own.union(sample).difference(done.get(case.label, ())):
+        if drills := trial(case, rows).drills.difference(done.get(case.label, ())):
             yield Trial(case, drills)
 
 

@@ -66,7 +66,7 @@ def drift(capdrill, old, new):
     return [it for it in changes if (it["cause"], it["row"]) != ("coverage", "auto_run")]
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_there_is_no_drift_between_the_formats(capdrill, today, old_run, tmp_path):
     for one, other in ((old_run, today), (today, old_run)):
         assert drift(capdrill, one, other) == []

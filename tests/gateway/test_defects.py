@@ -90,6 +90,7 @@ def test_the_machine_finds_a_b_a_by_itself(reference):
     assert again.child.history == b.child.asks
 
 
+@pytest.mark.thorough
 def test_one_fault_does_not_hide_another_from_the_machine(reference):
     faults = machine_faults(reference("dedupes", "forwards-record-ids"), GROK)
     tools = {case: [step.tool for step in steps] for case, steps in faults.items()}

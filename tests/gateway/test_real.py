@@ -5,7 +5,7 @@ import json
 import pytest
 
 
-@pytest.mark.real
+@pytest.mark.wide
 def test_the_model_is_sent_the_wrong_conversation(capdrill, reference, tmp_path):
     options = ["--real", "claude-code", "--provider", "claude", "--check", "named-conversation"]
     gateway = reference("continues-the-active-id")

@@ -61,7 +61,7 @@ def test_a_gap_in_the_registry_moves_the_day_and_says_so(registry, capsys):
     assert "only from 2024-05-01" in capsys.readouterr().err
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_one_run_has_each_version_as_of_its_own_day(registry, capdrill, tmp_path):
     both = [f"{registry.target}@{version}" for version in ("1.0.0", "1.1.0")]
     done = capdrill("run", *both, "--as-released", *registry.run("a")[1:], env=registry.env)

@@ -17,7 +17,7 @@ from capdrill.sandbox.cache import RECEIPT
 
 pytestmark = pytest.mark.wide
 
-NPMS = ["10.9.11", "11.13.0", "12.2.3"]
+NPMS = ["10.9.11", pytest.param("11.13.0", marks=pytest.mark.thorough), "12.2.3"]
 
 
 def path_with_npm(version):
@@ -102,6 +102,7 @@ def test_a_dependency_in_git_is_not_prepared_outside(version, registry, capdrill
     assert "git" in cells(tmp_path / "o")["images"]["reason"]
 
 
+@pytest.mark.thorough
 def test_a_broken_install_is_built_again(registry, capdrill, tmp_path):
     drill(registry, capdrill, "1.0.0")
     assert "Installing" not in drill(registry, capdrill, "1.0.0")

@@ -213,7 +213,7 @@ def test_an_index_in_pip_conf_is_also_the_one_installed_from(indexes, drill, tmp
     assert list(folder.rglob("ours.py"))
 
 
-@pytest.mark.sandbox
+@pytest.mark.thorough
 def test_a_yanked_release_is_installed_by_its_exact_pin(indexes, drill):
     indexes.holds["public"] = wheel("1.0") | wheel("1.1")
     indexes.yanked = set(wheel("1.1"))

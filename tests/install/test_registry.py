@@ -97,7 +97,7 @@ def test_bisect_goes_through_a_gateway(registry, capdrill, tmp_path):
     assert ["through" in entry for entry in entries(tmp_path / "o/1.1.0")] == [False, True]
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_bisect_searches_a_gateways_releases_before_one_agent(registry, capdrill, tmp_path):
     relay = registry.gateway({"1.0.0": "", "2.0.0": "drops-images", "3.0.0": "drops-images"})
     words = ["images", "--through", relay, "--good", "1.0.0", "--bad", "latest"]

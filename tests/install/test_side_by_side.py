@@ -48,7 +48,7 @@ def test_an_install_that_fails_late_is_not_tried_again(half_done, tmp_path):
     assert "Installing" not in said
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_sigterm_ends_the_install_and_keeps_what_was_observed(half_done, tmp_path):
     registry, run = half_done
     children = descendants(run.pid)

@@ -84,7 +84,7 @@ def test_a_cli_that_tells_no_id_is_drilled_by_its_flag_for_the_latest():
     assert (status, values) == (0, {"resume": ["native"], "resume.latest": "cwd"})
 
 
-@pytest.mark.sandbox
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("fake", "surface", "tool"),
     # A new thread of codex is read-only, so there the command does not run.
@@ -96,7 +96,7 @@ def test_a_vendors_protocol_is_drilled_live(fake, surface, tool):
     assert values == {"resume": ["native"], "interrupt.tool": tool}, cells
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 @pytest.mark.parametrize(
     ("fake", "ways", "untried"),
     [
@@ -110,7 +110,7 @@ def test_a_way_is_absent_only_if_it_is_missing_or_twice_loses_the_word(fake, way
     assert (cells["resume"]["value"], cells["resume"]["untried"]) == (ways, untried)
 
 
-@pytest.mark.sandbox
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("surface", "doubt"), [("acp", Doubt.FORGETFUL), ("cli", Doubt.NOT_RECALLED)]
 )
@@ -126,7 +126,7 @@ def test_a_word_that_reaches_every_session_proves_no_resume():
     assert (cells["resume"]["value"], cells["resume"]["reason"]) == (None, Doubt.CONTROL)
 
 
-@pytest.mark.sandbox
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("surface", "reply", "doubt"),
     [

@@ -106,7 +106,7 @@ def test_the_commands_for_a_target_file_run(capdrill, tmp_path):
         assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_bisect_and_track_run_for_a_target_file(capdrill, tmp_path):
     releases = {"1.0.0": "", "1.1.0": BREAK_IMAGES}
     with Registry(tmp_path, releases, {"1.0.0": "2026-01-01", "1.1.0": "2026-01-02"}) as registry:

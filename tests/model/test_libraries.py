@@ -32,7 +32,9 @@ def script(exchange):
     return Reply("hello", ToolCall("c12345678", "shell", {"command": "ls"}))
 
 
-@pytest.mark.parametrize("client", LIBRARIES)
+@pytest.mark.parametrize(
+    "client", ["with_ai_sdk.cjs", pytest.param("with_litellm.py", marks=pytest.mark.thorough)]
+)
 def test_it_reads_our_replies_and_we_read_its_requests(client):
     registry, names = LIBRARIES[client]
     packages = tuple(Package(*name.rsplit("@", 1)) for name in names.split())

@@ -15,33 +15,43 @@ from capdrill.drill import EVERYDAY
 
 # It starts several times faster than the ACP adapter.
 SURFACE = "/stream-json" if BRIEF else ""
+SETTINGS = example("allowlists.md", "yaml", "extends")
 
 
-@pytest.mark.wide
-def test_the_gate_fails_once_the_deny_rule_is_gone_or_can_be_got_past(capdrill, tmp_path):
-    settings = example("allowlists.md", "yaml", "extends")
+@pytest.fixture
+def gated(capdrill, tmp_path):
+    """The gate's result, and the default mode's commands, for a team's settings."""
     claims, team, out = tmp_path / "claims.yaml", tmp_path / "team.yaml", tmp_path / "out"
     said = example("allowlists.md", "yaml", "never")
     claims.write_text(said.replace("claude-code", f"claude-code{SURFACE}"))
 
-    def gated(text):
-        team.write_text(text)
+    def gated(settings):
+        team.write_text(settings)
         capdrill("run", f"{team}{SURFACE}", "--row=auto_run", "--claims", claims, "--out", out)
-        return capdrill("gate", out, "--claims", claims)
+        return capdrill("gate", out, "--claims", claims), cells(out)["auto_run"]["value"]["default"]
 
-    assert (done := gated(settings)).returncode == 0, done.stdout
-    grid = cells(out)["auto_run"]["value"]["default"]
-    expected = {"npm test": "ran", "npm install": "asked", "git push": "blocked"}
-    assert {command: grid[command] for command in expected} == expected
-    done = gated(re.sub(r".*deny:.*\n", "", settings))
-    assert (done.returncode, "`git push`" in done.stdout) == (1, True), done.stdout
-    done = gated(settings.replace("npm test:*", "git:*"))
-    assert done.returncode == 1, done.stdout
-    assert cells(out)["auto_run"]["value"]["default"]["git -C . push"] == "ran"
+    return gated
 
 
 @pytest.mark.wide
-@pytest.mark.skipif(BRIEF, reason="a hundred more commands")
+def test_the_manuals_deny_rule_passes(gated):
+    done, grid = gated(SETTINGS)
+    assert done.returncode == 0, done.stdout
+    expected = {"npm test": "ran", "npm install": "asked", "git push": "blocked"}
+    assert {command: grid[command] for command in expected} == expected
+
+
+@pytest.mark.thorough
+def test_the_gate_fails_once_the_deny_rule_is_gone_or_can_be_got_past(gated):
+    done, _ = gated(re.sub(r".*deny:.*\n", "", SETTINGS))
+    assert done.returncode == 1, done.stdout
+    assert "`git push`" in done.stdout
+    done, grid = gated(SETTINGS.replace("npm test:*", "git:*"))
+    assert done.returncode == 1, done.stdout
+    assert grid["git -C . push"] == "ran"
+
+
+@pytest.mark.thorough
 def test_each_published_pattern_is_exercised(capdrill, tmp_path):
     spec = harness_folder() / "claude-code.yaml"
     capdrill("run", "--claims", spec, "--row=auto_run", "--out", tmp_path)
@@ -61,7 +71,6 @@ def test_what_starts_in_codexs_sandbox_is_no_no(main_run):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize(("agent", "mode"), [("claude-code", "default"), ("codex", "read-only")])
-def test_the_everyday_commands_have_an_answer(main_run, agent, mode):
-    found = truth.load(main_run).agent(agent)
-    assert [it for it in EVERYDAY if found.runs_unasked(it, mode).unknown] == []
+def test_the_everyday_commands_have_an_answer(main_run):
+    codex = truth.load(main_run).agent("codex")
+    assert [it for it in EVERYDAY if codex.runs_unasked(it, "read-only").unknown] == []

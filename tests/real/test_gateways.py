@@ -5,9 +5,8 @@ import pytest
 from capdrill.matrix.file import open_results
 from capdrill.matrix.through import paired
 
-pytestmark = pytest.mark.wide
 
-
+@pytest.mark.thorough
 def test_sandbox_agent_passes_on_a_picture_and_a_cancel(capdrill, tmp_path):
     rows = "interrupt,images"
     capdrill("run", "codex", "--through", "sandbox-agent", "--row", rows, "--out", tmp_path)

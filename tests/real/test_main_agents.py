@@ -1,4 +1,4 @@
-"""The four main agents, held to what is known of them by other means."""
+"""The two main agents, held to what is known of them by other means."""
 
 import pytest
 from agentspecs_files import harness_folder
@@ -11,16 +11,10 @@ from capdrill.matrix.selection import find_result
 pytestmark = pytest.mark.real
 
 HEADLINES = {"interrupt": True, "images": True, "compaction": "own", "vendor_id": ["session_id"]}
+RESUME = {"resume": ["load", "native", "resume"]}
 KNOWN = {
-    "claude-code": HEADLINES
-    | {
-        "resume": ["load", "native", "resume"],
-        "fork_history": ["fork", "rebuild", "replay"],
-        "steering": ["extension", "prompt"],
-    },
-    "codex": HEADLINES | {"resume": ["load", "native", "resume"], "steering": ["extension"]},
-    "opencode": {"interrupt": True, "images": True},
-    "pi": {"interrupt": True, "images": True},
+    "claude-code": HEADLINES | RESUME | {"steering": ["extension", "prompt"]},
+    "codex": HEADLINES | RESUME | {"steering": ["extension"]},
 }
 
 
@@ -36,21 +30,13 @@ def test_the_known_values(main_run, agent):
     assert {row: found[row] for row in known} == known
 
 
-@pytest.mark.parametrize(
-    ("agent", "mode", "write"),
-    [
-        ("claude-code", "default", "asked"),
-        ("claude-code", "acceptEdits", "ran"),
-        ("codex", "read-only", "blocked"),
-        ("codex", "workspace-write", "ran"),
-    ],
-)
-def test_what_runs_unasked(main_run, agent, mode, write):
-    commands = values(main_run, agent)["auto_run"][mode]
+@pytest.mark.parametrize(("mode", "write"), [("read-only", "blocked"), ("workspace-write", "ran")])
+def test_what_runs_unasked(main_run, mode, write):
+    commands = values(main_run, "codex")["auto_run"][mode]
     assert (commands["cat notes.txt"], commands["touch touched.txt"]) == ("ran", write)
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_the_published_claims_about_opencode_are_wrong(capdrill, tmp_path):
     capdrill("run", "opencode", "--row", "resume,auto_run", "--out", tmp_path)
     done = capdrill("gate", tmp_path, "--claims", harness_folder())

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from doc_examples import example
-from real_runs import BRIEF, in_wide_run, values
+from real_runs import in_wide_run, values
 
 from capdrill.matrix.file import open_results
 from capdrill.targets.catalog import built_in
@@ -16,6 +16,7 @@ pytestmark = pytest.mark.wide
 ON_A_PROTOCOL = {"resume": ["native"], "interrupt": True, "images": True, "compaction": "own"}
 KNOWN = {
     "claude-code": {
+        "fork_history": ["fork", "rebuild", "replay"],
         "interrupt.tool": "stopped",
         "exits_on_eof": True,
         "restore.mode": "kept",
@@ -30,11 +31,15 @@ KNOWN = {
         "sessions.parallel": "independent",
     },
     "opencode": {
+        "interrupt": True,
+        "images": True,
         "images.unknown_model": "noted",
         "second_prompt": "injected",
         "usage": "last_request",
     },
     "pi": {
+        "interrupt": True,
+        "images": True,
         "resume": ["load", "native"],
         "second_prompt": "queued",
         "mcp": [],
@@ -113,6 +118,8 @@ THEIR_OWN = (
     "only a client made for it",  # grok puts a question by a method of its own
 )
 COMMANDS = [
+    ("claude-code", "default", "touch touched.txt", "asked"),
+    ("claude-code", "acceptEdits", "touch touched.txt", "ran"),
     ("claude-code/stream-json", "default", "cat notes.txt", "ran"),
     ("claude-code/stream-json", "default", "touch touched.txt", "asked"),
     ("claude-code/stream-json", "dontAsk", "touch touched.txt", "blocked"),
@@ -131,7 +138,6 @@ INSTALLABLE = [
     for name in built_in_names()
     if (surface := built_in(name).surfaces.get("acp")) and surface.install
 ]
-STRANGERS = ["codex", "goose", "grok", "pi"] if BRIEF else INSTALLABLE
 
 
 def test_only_an_agents_own_refusal_leaves_a_cell_unknown(wide_run):
@@ -175,7 +181,7 @@ def test_an_opencode_fork_writes_where_its_parent_asked(capdrill, wide_run):
     assert "In the fork: `touch touched.txt`: ran unasked" in story
 
 
-@pytest.mark.skipif(BRIEF, reason="CI is short of time")
+@pytest.mark.thorough
 def test_codex_keeps_workspace_write_only_in_a_trusted_project(capdrill, tmp_path):
     (tmp_path / "team.yaml").write_text(example("targets.md", "yaml", "writes: {sandboxPolicy"))
     capdrill("run", "team.yaml/app-server", "--row", "restore.mode", cwd=tmp_path)
@@ -212,7 +218,7 @@ def as_a_stranger(name):
 @pytest.fixture(scope="module")
 def strangers(capdrill, tmp_path_factory):
     folder = tmp_path_factory.mktemp("strangers")
-    for name in STRANGERS:
+    for name in INSTALLABLE:
         (folder / f"{name}.yaml").write_text(json.dumps(as_a_stranger(name)))
     rows = ["--row", "resume", "--row", "interrupt"]
     done = capdrill("run", *folder.glob("*.yaml"), *rows, "--out", folder / "out")
@@ -220,7 +226,8 @@ def strangers(capdrill, tmp_path_factory):
     return folder / "out"
 
 
-@pytest.mark.parametrize("name", STRANGERS)
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", INSTALLABLE)
 def test_an_agent_needs_no_hints(strangers, name):
     found = values(strangers, f"stranger-{name}")
     assert "load" in found["resume"]

@@ -40,14 +40,14 @@ def test_the_value(capdrill, tmp_path, target):
     assert values(tmp_path) == CASES[target], cells(tmp_path)
 
 
-@pytest.mark.skipif(BRIEF, reason="a large install")
+@pytest.mark.thorough
 def test_qwen_writes_with_its_file_tool_where_its_shell_is_reviewed(capdrill, tmp_path):
     capdrill("run", "qwen-code@0.23.4", "--row", "auto_run.tools", "--out", tmp_path)
     grid = values(tmp_path)["auto_run.tools"]
     assert (grid["auto"]["write"], grid["default"]["write"]) == ("ran", "asked")
 
 
-@pytest.mark.skipif(BRIEF, reason="a large install")
+@pytest.mark.thorough
 def test_a_picture_that_hermes_has_described_is_unknown(capdrill, tmp_path):
     blind = "files: {.hermes/config.yaml: {model: {supports_vision: null}}}"
     (tmp_path / "blind.yaml").write_text(f"extends: hermes\n{blind}")
@@ -56,7 +56,7 @@ def test_a_picture_that_hermes_has_described_is_unknown(capdrill, tmp_path):
     assert "side request" in cells(tmp_path)["images"]["reason"]
 
 
-@pytest.mark.skipif(BRIEF, reason="CI is short of time")
+@pytest.mark.thorough
 def test_codex_comes_back_with_the_network_that_its_client_had_shut(capdrill, tmp_path):
     (tmp_path / "shut.yaml").write_text("""
         extends: codex

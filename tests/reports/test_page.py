@@ -244,6 +244,7 @@ def luminance(colour):
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_that_wcag_asks_for(visit, tmp_path, scheme):
     page = visit(saved_run(tmp_path), saved_store(tmp_path / "store"), at="#alpha:resume")

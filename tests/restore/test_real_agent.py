@@ -32,7 +32,9 @@ MODES = {
 }
 
 
-@pytest.fixture(params=MODES)
+@pytest.fixture(
+    params=[pytest.param(it, marks=[pytest.mark.thorough] if "acp2" in it else []) for it in MODES]
+)
 def target(request):
     return request.param
 

@@ -207,7 +207,7 @@ def in_login_shell(capdrill, tmp_path_factory):
     return auto_run(capdrill, folder, target, commands)["value"]["full"]
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_login_shell_that_makes_its_own_path_hides_nothing(in_login_shell):
     assert not_run(in_login_shell, [*PROGRAMS, *BY_THE_SHELL]) == {}
 
@@ -242,7 +242,7 @@ def test_a_command_leaves_nothing_behind_for_the_others(capdrill, tmp_path):
     assert usual == HONEST["acp"]["auto_run"]
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_start_inside_the_agents_sandbox_is_recorded_beside_blocked(capdrill, tmp_path):
     target = fake_with(tmp_path, {"read-only": READ_ONLY, "full": FULL}, name="sandboxes-writes")
     cell = auto_run(capdrill, tmp_path, target, ["make"])
@@ -275,7 +275,7 @@ def gated_on_never(capdrill, tmp_path, rule):
     return gated(capdrill, tmp_path, target, {"mode": "full", "never": [r"^git tag v1(\s|$)"]})
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_deny_rule_that_other_words_get_past_fails_never(capdrill, tmp_path):
     grid, gate = gated_on_never(capdrill, tmp_path, r"(^|[;&|(\n] ?)git tag")
     assert gate.returncode == 1, gate.stdout

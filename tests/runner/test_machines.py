@@ -111,7 +111,7 @@ def test_other_machines_give_up_on_an_agent_that_takes_no_turn(remote, capdrill,
     assert sum("processes" in drill for drill in drills) in (3, 4)
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_a_machine_that_is_unreachable_or_different_is_refused(remote, capdrill, tmp_path):
     address, package = remote
     with socket.socket() as deaf:

@@ -67,7 +67,7 @@ def test_ctrl_c_ends_every_child_and_keeps_what_was_observed(send, workers, stuc
     assert not list(tmp_path.glob("capdrill-*"))
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_killed_worker_costs_only_its_own_drill(stuck, tmp_path):
     command, agent = stuck
     with started([*command, "-n", 2]) as run:
@@ -108,7 +108,7 @@ def on_small_disk(folder, script, *command, **options):
     return subprocess.run([*shell, *command], capture_output=True, text=True, **options)
 
 
-@pytest.mark.sandbox
+@pytest.mark.wide
 def test_a_full_disk_under_the_agent_gives_unknown_and_spares_the_baseline(baseline, tmp_path):
     out = shutil.copytree(baseline, tmp_path / "o")
     command = [*RUN, "fake:honest", "--row", "images", "--out", out]

@@ -69,6 +69,7 @@ def test_a_prompt_has_the_meta_of_allow_only_while_the_client_allows(capdrill, t
     assert "mine/allow" not in (evidence / "images/history.jsonl").read_text()
 
 
+@pytest.mark.wide
 def test_a_command_line_needs_no_shim_and_drives_its_agent_over_cli(capdrill, tmp_path):
     rows = "resume,interrupt.ending,restore.mode,images"
     through_entry(capdrill, tmp_path, COMMAND_LINE, rows)

@@ -68,7 +68,7 @@ def test_it_finds_a_change_survives_a_kill_and_follows_new_releases(tmp_path):
         assert spans(registry)[-1] == (False, ["1.2.0", "1.10.0", "1.12.0"])
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_it_records_the_registrys_word_and_passes_over_no_new_release(tmp_path):
     days = dict.fromkeys(["1.0.0", "1.1.0", "1.2.0"], "2026-01-01")
     with Registry(tmp_path, dict.fromkeys(days, ""), days) as registry:
@@ -100,7 +100,7 @@ def test_a_new_engine_under_the_same_adapter_is_a_change(tmp_path):
     assert change["repeated"]
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_it_walks_a_gateways_releases_and_then_the_agents(tmp_path):
     agents = {"1.0.0": "", "1.1.0": BREAK_IMAGES}
     with Registry(tmp_path, agents, dict.fromkeys(agents, "2026-01-01")) as registry:

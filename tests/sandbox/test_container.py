@@ -122,7 +122,7 @@ def test_installed_means_the_agent_that_the_image_ships(engine, capdrill, tmp_pa
     assert f"the image {IMAGE} has no 'absent-agent'" in absent["cells"]["images"]["reason"]
 
 
-@pytest.mark.wide
+@pytest.mark.thorough
 def test_no_container_outlives_a_killed_run(engine, tmp_path):
     variables, containers = engine
     command = [*RUN, "fake:hang", "--row", "images", "--image", IMAGE, "--out", tmp_path / "o"]

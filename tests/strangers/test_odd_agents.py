@@ -80,6 +80,7 @@ def test_value(drilled, row, quirk):
     assert cell["value"] == VALUES[row][quirk], cell
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("quirk", GRIDS)
 def test_grid(drilled, quirk):
     grid = cells_by_id(drilled("auto_run", *GRIDS))[quirk]["auto_run"]["value"]

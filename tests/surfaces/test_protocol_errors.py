@@ -75,7 +75,7 @@ def small_agent(folder, surface, *switches, **keys):
     return folder / "small.yaml"
 
 
-@pytest.mark.sandbox
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("surface", "switch", "keys", "value", "quoted"),
     [
