@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+from dataclasses import replace
 
 import pytest
 from report_samples import every_cell, plain, saved_hostile_run, saved_run, targets
@@ -10,7 +11,8 @@ from samples import saved, target
 from capdrill.core.places import DATA
 from capdrill.core.untrusted import printable
 from capdrill.matrix.file import open_results
-from capdrill.reports.glance import SCREEN, glance_lines
+from capdrill.matrix.selection import find_result
+from capdrill.reports.glance import SCREEN, _in_a_word, glance_lines
 from capdrill.reports.show import matrix_lines, target_lines
 from capdrill.reports.terminal import echo
 from capdrill.truth.records import Cell
@@ -188,3 +190,9 @@ def test_wide_characters_keep_the_columns_in_line():
 )
 def test_a_command_without_an_outcome_is_not_counted_as_stopped(outcomes, text):
     assert describe({"yolo": dict(zip(["ls", "rm", "cat"], outcomes, strict=True))}) == text
+
+
+def test_one_screen_counts_a_command_lines_commands_in_its_default_mode():
+    target = find_result(open_results(DATA / "reports"), "claude-code/cli")
+    grid = {"acceptEdits": {"ls": "ran", "rm": "ran"}, "default": {"ls": "ran", "rm": "blocked"}}
+    assert _in_a_word(replace(target, cells={"auto_run": Cell(grid)}), "auto_run") == "1/2"

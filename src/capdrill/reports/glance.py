@@ -71,8 +71,7 @@ def _in_a_word(target: TargetResult, row: str) -> str:
         return "-"
     meaning, value = target.rows[row], cell.value
     if isinstance(value, dict):
-        initial = target.cells["initial_mode"].value if "initial_mode" in target.cells else None
-        tried = list(value.get(str(initial), next(iter(value.values()), {})).values())
+        tried = list(value.get(str(target.initial_mode), next(iter(value.values()), {})).values())
         word = f"{tried.count('ran')}/{len(tried)}" if tried and all(tried) else "?"
     elif value is None or isinstance(value, bool):
         word = "?" if value is None else describe(value)
