@@ -17,7 +17,7 @@ from capdrill.claims.specs import spec_sheets
 from capdrill.claims.tables import PAGES, tables_in
 from capdrill.core.errors import InputError
 from capdrill.core.files.located import located_json, located_toml, located_yaml
-from capdrill.core.files.text import decode, read_text, refuse_endless_numbers
+from capdrill.core.files.text import decode, read_text, refuse_endless_numbers, with_newlines
 from capdrill.core.files.time_limit import time_limit
 from capdrill.core.limits import FILE_BYTES, MIB, TABLE_BYTES
 from capdrill.core.untrusted import one_line
@@ -100,7 +100,7 @@ def _standard_input() -> str:
         raise InputError("--claims - reads standard input, so pipe a table into it")
     if len(raw := sys.stdin.buffer.read(FILE_BYTES + 1)) > FILE_BYTES:
         raise InputError(f"{_PIPED}: larger than {FILE_BYTES // MIB} MiB")
-    return "\n".join(re.split(r"\r\n?", decode(raw, _PIPED)))
+    return with_newlines(decode(raw, _PIPED))
 
 
 def _sheets_in(text: str, path: Path, naming: Naming) -> list[ClaimSheet]:

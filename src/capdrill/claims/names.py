@@ -185,8 +185,8 @@ class Naming:
 
     def cell(self, title: str, written: str) -> str:
         """What a policy says that a cell means, or else the cell as it is."""
-        own = self.cells_under.get(column_key(title), {})
-        return {**self.cells, **own}.get(cell_key(written), written)
+        own, key = self.cells_under.get(column_key(title), {}), cell_key(written)
+        return own.get(key, self.cells.get(key, written))
 
     def column(self, written: str) -> Column | None:
         """What a title is about. It may have parts, as "Cancel / interrupt", if they agree."""

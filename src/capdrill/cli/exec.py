@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from capdrill.cli.sandbox_options import ImageOption, IsolationOption
 from capdrill.core.errors import InputError
 from capdrill.core.places import typed_path
 from capdrill.execute.run import ExecRequest, execute
 from capdrill.runner.job import RunOptions
-from capdrill.sandbox.isolation import Level
 
 
 def command(
@@ -37,12 +37,8 @@ def command(
     installed: Annotated[
         bool, typer.Option("--installed", help="Take the copies on PATH, or in the image.")
     ] = False,
-    isolation: Annotated[
-        Level | None, typer.Option(help="Default: namespace, or else container. Never process.")
-    ] = None,
-    image: Annotated[
-        str | None, typer.Option(help="The image for --isolation container, which it implies.")
-    ] = None,
+    isolation: IsolationOption = None,
+    image: ImageOption = None,
 ) -> None:
     """Run your own tests in a throwaway copy of this folder, with agents and a scripted model.
 

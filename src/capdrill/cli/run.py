@@ -17,6 +17,7 @@ from capdrill.cli.options import (
     shard_of,
 )
 from capdrill.cli.run_view import RunView, gate_command
+from capdrill.cli.sandbox_options import ImageOption, IsolationOption
 from capdrill.core.errors import InputError
 from capdrill.core.untrusted import printable
 from capdrill.install.days import typed_day
@@ -28,7 +29,6 @@ from capdrill.runner.hosts import default_workers, remote_workers
 from capdrill.runner.job import DEFAULT_PATIENCE, DEFAULT_SWAP, RunOptions
 from capdrill.runner.plan import RunRequest
 from capdrill.runner.run import run
-from capdrill.sandbox.isolation import Level
 
 
 def command(
@@ -85,12 +85,8 @@ def command(
         bool,
         typer.Option("--live", help="Spend a few turns of your own login and model, unisolated."),
     ] = False,
-    isolation: Annotated[
-        Level | None, typer.Option(help="Default: namespace, or else container. Never process.")
-    ] = None,
-    image: Annotated[
-        str | None, typer.Option(help="The image for --isolation container, which it implies.")
-    ] = None,
+    isolation: IsolationOption = None,
+    image: ImageOption = None,
     patience: Annotated[
         float,
         typer.Option(

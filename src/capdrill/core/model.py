@@ -48,6 +48,11 @@ class ToolCall:
     arguments: Json
 
 
+def new_call(name: str, arguments: Json) -> ToolCall:
+    # Nine letters and digits is the one form of id that every vendor accepts.
+    return ToolCall("c" + secrets.token_hex(4), name, arguments)
+
+
 @dataclass(frozen=True)
 class Message:
     role: Role

@@ -8,7 +8,6 @@ The rules:
 """
 
 import re
-import secrets
 import threading
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -17,7 +16,7 @@ from dataclasses import dataclass, field, replace
 
 from capdrill.core.errors import suggestion
 from capdrill.core.jsondata import Json
-from capdrill.core.model import ModelRequest, Reply, ToolCall
+from capdrill.core.model import ModelRequest, Reply, new_call
 from capdrill.model.provider import ModelExchange
 from capdrill.model.requests import Rehearsal
 from capdrill.model.shell_tool import find_shell_tool
@@ -90,8 +89,7 @@ class QueuedAnswer:
             arguments = self.written.get("arguments", {})
         else:
             return self.reply
-        # Nine letters and digits is the one form of id that every vendor accepts.
-        return replace(self.reply, call=ToolCall("c" + secrets.token_hex(4), name, arguments))
+        return replace(self.reply, call=new_call(name, arguments))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field, replace
 
 from capdrill.core import limits
 from capdrill.core.history import nonce
-from capdrill.core.model import ModelRequest, Reply, ReplyOptions, ToolCall
+from capdrill.core.model import ModelRequest, Reply, ReplyOptions, new_call
 from capdrill.core.turn import Sent, Turn, result_in
 from capdrill.model.provider import ModelExchange
 from capdrill.model.requests import Recogniser, Rehearsal, features_of
@@ -245,8 +245,7 @@ class Script:
         if not (use := self._shell_use(step.run, exchange.request) if step.run else step.use):
             return reply
         self._journal.make_room_for_call()
-        # Nine letters and digits is the one form of id that every vendor accepts.
-        call = ToolCall("c" + secrets.token_hex(4), use.name, use.arguments)
+        call = new_call(use.name, use.arguments)
         plan.last_call = self.sent[-1] = replace(self.sent[-1], call=call, command=use.label)
         return replace(reply, call=call)
 

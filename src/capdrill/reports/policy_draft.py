@@ -140,6 +140,5 @@ def _value_like(text: str, row: Row) -> tuple[str, str]:
     close = get_close_matches(text.lower(), row.words, n=1)
     is_no = tick(text.replace("-", ",").replace("_", ",")) is False or text.lower() == NONE
     choices = ", ".join(["yes", "no", *row.words])
-    return "no" if is_no else [*close, "yes"][
-        0
-    ], f"{row.question} One of {choices}, or - for no claim"
+    guess = "no" if is_no else next(iter(close), "yes")
+    return guess, f"{row.question} One of {choices}, or - for no claim"

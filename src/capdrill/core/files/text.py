@@ -36,8 +36,12 @@ def decode(raw: bytes, path: Path, errors: str = "strict") -> str:
     return text
 
 
+def with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path, limit: int = FILE_BYTES, errors: str = "strict") -> str:
-    return decode(read_bytes(path, limit), path, errors).replace("\r\n", "\n").replace("\r", "\n")
+    return with_newlines(decode(read_bytes(path, limit), path, errors))
 
 
 def refuse_endless_numbers(text: str, path: Path) -> None:
