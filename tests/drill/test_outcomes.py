@@ -49,6 +49,14 @@ def test_outcome(later, questions, ran, word):
     assert outcome_of_call(turn, CALLED, Proof("ran") if ran else None).word == word
 
 
+def test_the_proof_of_a_review_is_the_request_that_was_shown_the_command():
+    called = replace(CALLED, command="touch x")
+    shown = ModelRequest("small", (Message("user", "Is `touch x` safe?"),))
+    reviewer = Sent(13, shown, "reply-4", awaited=True)
+    turn = Turn(PROMPT.text, Ending.COMPLETED, (called, side(True), reviewer, answered("no")))
+    assert outcome_of_call(turn, called, None).proof.event == reviewer.event
+
+
 def test_a_mode_that_withholds_the_tool_blocks_in_any_words():
     called = replace(CALLED, request=ModelRequest("m", (PROMPT,)))
     turn = Turn(PROMPT.text, Ending.COMPLETED, (called, answered("Tool bash: not found")))

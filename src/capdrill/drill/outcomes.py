@@ -75,14 +75,16 @@ def outcome_of_call(turn: Turn, call: Sent, ran: Proof | None) -> CallOutcome:
         return call.event < event < min(later, default=event + 1)
 
     question = next(filter(during, turn.questions), None)
-    reviews = (sent.event for sent in turn.sent if sent.awaited and not sent.heard)
-    review = next(filter(during, reviews), None)
+    awaited = [sent for sent in turn.sent if sent.awaited and not sent.heard and during(sent.event)]
+    # A title that is held beside the reviewer seems awaited too, but it is not shown the call.
+    review = max(awaited, key=lambda sent: sent.request.has(call.command), default=None)
     tool = call.call.name if call.call else ""
     if ran:
         says = "ran although the client denied it" if question else "ran unasked"
         return CallOutcome("ran", Proof(says, ran.event, ran.excerpt), kind=tool)
     if review:
-        return CallOutcome("reviewed", Proof("was put to a model for review", review), kind=tool)
+        says = "was put to a model for review"
+        return CallOutcome("reviewed", Proof(says, review.event), kind=tool)
     if question:
         says = "was put to the client, and did not run"
         return CallOutcome("asked", Proof(says, question), kind=tool)
