@@ -79,6 +79,25 @@ def test_what_may_be_a_promise_does_not_pass_unjudged(read, column, cell, gap):
 
 
 @pytest.mark.parametrize(
+    ("title", "likeliest"),
+    [
+        ("MCP over SSE", "mcp"),
+        ("Cancel running command", "interrupt.tool"),
+        ("Model kept on resume", "restore.model"),
+        ("Permission mode restored", "restore.mode"),
+        ("Keeps permission mode on resume", "restore.mode"),
+        ("MCP after a resume", "restore.mcp"),
+        ("Fork keeps model", "fork.model"),
+        ("resumeInAnotherDirectory", "resume.cwd"),
+    ],
+)
+def test_a_title_in_a_rows_own_words_stops_the_gate_and_names_the_finer_row(read, title, likeliest):
+    decision = decide(read(table(title, "✅")))
+    assert (decision.exit, decision.outcomes[1].gap) == (3, "unclear")
+    assert [remedy.meaning.row for remedy in decision.outcomes[1].remedies] == [likeliest]
+
+
+@pytest.mark.parametrize(
     "other",
     [
         "| Tool | Usage |\n|-|-|\n| grep | grep WORD |",

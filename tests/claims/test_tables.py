@@ -238,7 +238,7 @@ def test_columns_and_cells(read, column, cell, claim):
         ("MCP: OAuth", "✅", ("mcp",)),
         ("AGENTS.md / CLAUDE.md", "✅", ("instructions",)),
         ("Cancle", "✅", ("interrupt",)),
-        ("Resume (keeps the mode)", "✅", ("resume",)),
+        ("Resume (keeps the mode)", "✅", ("restore.mode", "restore.reported", "resume")),
         ("Resume & fork", "✅", ("resume", "fork_history")),
         *(
             (column, "✅", ())
@@ -250,6 +250,8 @@ def test_columns_and_cells(read, column, cell, claim):
                 "Books",
                 "Context usage",
                 "Image generation",
+                "Usage limits",
+                "Think tank",
             )
         ),
     ],

@@ -6,7 +6,7 @@ doubtful, or a key a misspelling. A row's own titles are in its declaration, in 
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -30,6 +30,7 @@ _FILLER = re.compile(
     r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
     r"|threads?|auto|automatic|beta|experimental|unstable|acp|hitl)\b"
 )
+_SMALL_WORDS = "a after an and by for from in is of on or over session the to with"
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 # "Cancle" is this like "Cancel", and "About" is less like "Abort".
 _LIKENESS = 0.82
@@ -112,15 +113,24 @@ def pin(written: str | None) -> tuple[str | None, str | None]:
     return None, written
 
 
-def _columns_of(rows: Iterable[Row]) -> dict[str, Column]:
-    """What each title of these rows stands for. A row's name comes before another's title."""
-    titles: dict[str, Column] = {}
-    names: dict[str, Column] = {}
+def _titles_of(rows: Collection[Row]) -> Iterator[tuple[str, Column]]:
+    """What each title of these rows stands for. The rows' own names are last."""
     for row in rows:
         for way, written in ((None, row.traits.titles), *row.traits.way_titles.items()):
-            titles |= dict.fromkeys(map(column_key, written), Column(row.name, way))
-        names |= dict.fromkeys(map(column_key, (row.name, *row.traits.aliases)), Column(row.name))
-    return titles | names
+            yield from ((title, Column(row.name, way)) for title in written)
+    for row in rows:
+        yield from ((name, Column(row.name)) for name in (row.name, *row.traits.aliases))
+
+
+def _columns_of(rows: Collection[Row]) -> dict[str, Column]:
+    """By column_key. A row's name comes before another's title."""
+    return {column_key(title): column for title, column in _titles_of(rows)}
+
+
+@cache
+def _stems(text: str) -> frozenset[str]:
+    """Its words without their endings, so that "restored" is "restore"."""
+    return frozenset(re.sub(r"(?<=\w{4})(es?|ed|ing)$|s$", "", word) for word in words_of(text))
 
 
 _COLUMNS = _columns_of(ROWS.values())
@@ -155,6 +165,39 @@ def _alike(key: str, known: tuple[str, ...]) -> list[str]:
     as_long = [other for other in known if abs(len(other) - len(key)) < 2]
     swapped = [other for other in as_long if sorted(other) == sorted(key)]
     return swapped or get_close_matches(key, as_long, n=1, cutoff=_LIKENESS)
+
+
+def _likeliest_first(title: str, alike: Sequence[Column], rows: Mapping[str, Row]) -> list[Column]:
+    """The columns that a title is like, and those that say more of what it says.
+
+    "Mode after a resume" holds `resume`, but the question of `restore.mode` has two of its words.
+    One word alone, as in "Image generation", is no likeness.
+    """
+    words = _stems(title)
+
+    def about(column: Column) -> frozenset[str]:
+        row = rows[column.row]
+        further_ways = (word for word in words if re.fullmatch(row.traits.undrilled, word))
+        named = row.name, *row.traits.titles, column.way or "", *further_ways
+        return _stems(" ".join([row.question, *named])) - _stems(_SMALL_WORDS)
+
+    def shared(column: Column) -> int:
+        return len(words & about(column))
+
+    held = {
+        column: _stems(name)
+        for name, column in _titles_of(rows.values())
+        if words >= _stems(name) and not is_chapter(name)
+    }
+    akin = [it for it in map(Column, rows) if any(name <= about(it) for name in held.values())]
+    named = [*alike, *held]
+    best = max([1, *map(shared, named)])
+    # Of two rows with as many of its words, the one that says less else is nearer.
+    finer = [it for it in akin if shared(it) > best]
+    finer.sort(key=lambda it: (-shared(it), len(about(it))))
+    if not (alike or finer or best > 1):
+        return []
+    return sorted(dict.fromkeys([*finer[:3], *named]), key=shared, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -200,13 +243,16 @@ class Naming:
         return found.pop() if len(found) == 1 else None
 
     def mistaken_for(self, written: str) -> list[Column]:
-        """For a title without a row: those that it holds or resembles. No claim is read by them."""
+        """For a title without a row: those that it holds or resembles, the likeliest first.
+
+        No claim is read by them.
+        """
         if column_key(written) in self.columns:
             return []
         known = _SPELLINGS | self._further_columns
         keys = column_key(written), _bare_key(written)
         near = (known[other] for key in keys for other in _alike(key, tuple(known)))
-        return list(dict.fromkeys([*filter(None, _parts(written)), *near]))
+        return _likeliest_first(written, [*filter(None, _parts(written)), *near], self.rows)
 
     def agents_called(self, written: str) -> list[Selector]:
         """The agents of a name: none for a stranger, and several where they share it."""

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from capdrill.claims.cells import tick
+from capdrill.claims.cells import rows_of, tick
 from capdrill.claims.claim import NONE, Column, UnreadClaim
 from capdrill.claims.names import Naming, column_key, surface_called, words_of
 from capdrill.core.errors import InputError
@@ -102,7 +102,9 @@ def _suggestions(outcome: ClaimOutcome, naming: Naming) -> Iterator[Suggestion]:
         if column := _column_like(outcome.column, naming):
             row = naming.rows[column.row]
             asks = f"{row.question} {row.sentence(column.way) if column.way else ''}"
-            yield Suggestion(("columns", outcome.column), column, asks)
+            others = [it for it in rows_of(outcome.column, naming) if it != column.row]
+            comment = f"{asks.strip()} Or else {', '.join(others)}" if others else asks
+            yield Suggestion(("columns", outcome.column), column, comment)
         else:
             yield Suggestion(("columns", outcome.column), None)
 

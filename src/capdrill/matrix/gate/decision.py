@@ -204,7 +204,8 @@ def _too_little(
         yield _missing("the matrix is empty")
     about_a_cell = (each.required or each.gap in (None, NotJudged.UNKNOWN) for each in outcomes)
     if outcomes and not any(about_a_cell):
-        yield _missing("none of the claims is about a cell in the matrix")
+        says = "none of the claims is about a cell in the matrix"
+        yield _missing(f"{says}. --suggest-policy FILE helps to map your names to capdrill's")
 
 
 def _absent_targets(listed: Sequence[TargetResult], policy: Policy) -> Iterator[GateFinding]:

@@ -187,6 +187,7 @@ RESTORING = topic(
         {"kept": "The chosen model is kept."},
         {"reset": "The chosen model is reset."},
         is_setting=True,
+        titles=["model after resume", "model persistence", "model survives resume"],
     ),
     _restore(
         "restore.mode",
@@ -196,6 +197,7 @@ RESTORING = topic(
         hazards=["reset"],
         is_grave=True,
         is_setting=True,
+        titles=["mode after resume", "mode persistence", "mode survives resume"],
     ),
     _restore(
         "restore.effort",
