@@ -215,7 +215,7 @@ def test_the_result_is_about_the_agents_that_the_claims_name(capdrill, tmp_path)
     matrix = saved(tmp_path, CODEX, *other.targets)
     (tmp_path / "t.csv").write_text(TRUE)
     done = capdrill("gate", matrix, "--claims", tmp_path / "t.csv")
-    assert done.stdout == "PASS: judged 1 of your 1 claim. Checked 1 target, 3 cells.\n"
+    assert done.stdout == "PASS: judged 1 of your 1 claim. Checked 1 target, 1 cell.\n"
     assert capdrill("gate", matrix).returncode == 1
 
 

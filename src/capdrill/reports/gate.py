@@ -138,12 +138,11 @@ def _headline(decision: Decision) -> str:
         if (finding.waived_by or finding.exit is not Exit.OK) and not finding.unjudged
     )
     counts = ", ".join(f"{count} {tag}" for tag, count in tally.items())
-    cells = [cell for target in decision.targets for cell in target.cells.values()]
-    claims = sum(len(cell.claims) for cell in cells)
-    result, targets = decision.exit.headline, counted(len(decision.targets), "target")
+    claims = sum(len(cell.claims) for target in decision.targets for cell in target.cells.values())
+    result, targets = decision.exit.headline, counted(len(decision.checked), "target")
     if decision.through:
         targets += f" through {decision.through[0].name}"
-    checked = f"Checked {targets}, {counted(len(cells), 'cell')}{_guesses(decision)}"
+    checked = f"Checked {targets}, {counted(sum(decision.checked), 'cell')}{_guesses(decision)}"
     if decision.outcomes:
         return (
             f"{result}: {coverage(decision.outcomes)}. {counts and f'Found {counts}. '}{checked}."

@@ -134,7 +134,9 @@ def decide(
 
     inferred = (*_inferred(judged.values(), False), *_inferred(baseline, True))
     shown = targets if scope.compares else named
-    return Decision(tuple(shown), tuple(findings), outcomes, inferred)
+    counts = ((len(scope.checked(target)), scope.requires(target)) for target in shown)
+    checked = tuple(count for count, is_required in counts if count or is_required)
+    return Decision(tuple(shown), tuple(findings), outcomes, inferred, checked=checked)
 
 
 def _faults(release: JudgedRelease, scope: Scope) -> Iterator[GateFinding]:

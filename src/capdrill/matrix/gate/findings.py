@@ -146,6 +146,8 @@ class Decision:
     inferred: tuple[InferredCell, ...] = ()
     # Each release of the gateway that the targets were driven through.
     through: tuple[Through, ...] = ()
+    # For each target that the verdict is about, the number of cells that it rests on.
+    checked: tuple[int, ...] = ()
 
     @property
     def exit(self) -> Exit:

@@ -79,6 +79,12 @@ class Scope:
         rows = {row for rows in lists for row in rows or self.policy.rows or seen}
         return rows | {value.row for value in self.values(target)}
 
+    def checked(self, target: TargetResult) -> set[str]:
+        """The rows of its cells that are required, claimed, or compared with a baseline."""
+        required = self.rows(target, self.asked_of(target))
+        cells = target.cells.items()
+        return {row for row, cell in cells if self.compares or cell.claims or row in required}
+
     def needed(self, target: TargetResult, elsewhere: Collection[str]) -> set[str]:
         """All the rows that the verdict on a target would rest on, if it had them."""
         claimed = self._claimed(target)
