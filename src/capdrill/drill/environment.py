@@ -20,7 +20,7 @@ from capdrill.drill.logbook import Logbook
 from capdrill.drill.stand_ins import StandIns
 from capdrill.install.agents import run_isolated
 from capdrill.model.script import Script
-from capdrill.sandbox.git_state import workspace_state
+from capdrill.sandbox.git_state import GIT_AS_DRILL, workspace_state
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.sandbox import Sandbox
@@ -31,7 +31,7 @@ from capdrill.surfaces.kit.session import Driver
 MOMENT = 0.3
 LARGEST_STORE = 16 * 2**20
 
-_GIT = 'git() { command git -c user.name=Drill -c user.email=drill@example.invalid "$@"; }'
+_GIT = f'git() {{ command {GIT_AS_DRILL} "$@"; }}'
 
 
 class DrillEnvironment:

@@ -26,6 +26,7 @@ from capdrill.runner.job import DEFAULT_PATIENCE, RunOptions
 from capdrill.runner.plan import checked_setup
 from capdrill.runner.subjects import locate
 from capdrill.sandbox.cache import require_cache
+from capdrill.sandbox.git_state import GIT_AS_DRILL
 from capdrill.sandbox.isolation import Isolation
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.mounts import is_private
@@ -41,7 +42,7 @@ MOST_NAMED = 6
 # Agents expect a repository. The user's own may have a login in its settings.
 _NEW_REPOSITORY = (
     "[ -e .git ] || { git init -q -b main --template= && "
-    "git -c user.name=Drill -c user.email=drill@example.invalid commit -q --allow-empty -m Start; }"
+    f"{GIT_AS_DRILL} commit -q --allow-empty -m Start; }}"
 )
 
 

@@ -21,6 +21,7 @@ from capdrill.gateway.providers import PROVIDERS, GatewayProvider
 from capdrill.install.agents import run_isolated
 from capdrill.model.server import ModelServer
 from capdrill.sandbox.confined import write_within
+from capdrill.sandbox.git_state import GIT_AS_DRILL
 from capdrill.sandbox.isolation import Level, choose
 from capdrill.sandbox.journal import Journal
 from capdrill.sandbox.process import Command
@@ -38,7 +39,7 @@ KIT_REMOTE = f"git@localhost:{WORKSPACE}.git"
 _SSH = "sh -c 'exec git upload-pack {}'"
 _REPOSITORY = (
     "echo 'Be brief.' > instructions.md && git init -q -b main --template= && git add . && "
-    "git -c user.name=Drill -c user.email=drill@example.invalid commit -qm Start"
+    f"{GIT_AS_DRILL} commit -qm Start"
 )
 
 

@@ -14,6 +14,9 @@ from pathlib import Path
 
 from capdrill.core.jsondata import Json
 
+# For capdrill's own commits, since a throwaway home has no identity.
+GIT_AS_DRILL = "git -c user.name=Drill -c user.email=drill@example.invalid"
+
 LISTED_FILES = 1000
 HASHED_BYTES = 2**20
 TIMEOUT_SECONDS = 20
