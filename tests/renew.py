@@ -22,6 +22,7 @@ from capdrill.matrix.evidence import evidence_file, evidence_folder
 from capdrill.matrix.file import open_results, save_matrix
 from capdrill.matrix.merge import merge, merge_folders
 from capdrill.matrix.run_folder import EVIDENCE, MATRIX
+from capdrill.reports.phrases import counted
 from capdrill.runner.job import RunOptions
 from capdrill.runner.plan import RunRequest, plan, rows_named
 from capdrill.runner.results import mark_of
@@ -135,7 +136,7 @@ def renew(request, folder, work, only=(), unknown_too=False):
     stale = {row for task in outdated(planned, options, folder, unknown_too) for row in task.rows}
     had, rows = held(), stale.intersection(only or stale)
     while rows := rows_with(rows, planned, options.suite):
-        print(f"{' '.join(target)}: {len(rows)} rows", flush=True)
+        print(f"{' '.join(target)}: {counted(len(rows), 'row')}", flush=True)
         asked = [f"--row={','.join(sorted(rows))}", "--out", out, "--reuse", out]
         run = subprocess.run([*command, *asked], capture_output=True, text=True)
         if run.returncode not in (Exit.OK, Exit.UNKNOWN):

@@ -7,7 +7,7 @@ import pytest
 import renew
 
 from capdrill.core.places import DATA
-from capdrill.matrix.evidence import evidence_file
+from capdrill.matrix.evidence import evidence_file, evidence_folder, read_evidence, read_history
 from capdrill.matrix.file import open_results, save_matrix
 from capdrill.truth.results import Results
 
@@ -50,3 +50,18 @@ def test_only_what_has_changed_is_drilled_again(tmp_path):
 def test_the_committed_matrix_has_every_target():
     places = {f"{it.id}/{it.surface}" for it in open_results(DATA / "reports").targets}
     assert places == set(renew.all_targets())
+
+
+@pytest.mark.parametrize("name", [".", "through", "not-root", "upgrade"])
+def test_every_committed_cell_has_a_proof_of_its_value(name):
+    folder = DATA / "reports" / name
+    cells = [(it, *pair) for it in open_results(folder).targets for pair in it.cells.items()]
+    assert cells
+    for target, row, cell in cells:
+        where = f"{target.label} {row}"
+        evidence = evidence_folder(folder, cell.evidence)
+        assert evidence, where
+        seen = read_evidence(evidence).about(row)
+        assert cell.has_unknown or (seen.proofs and seen.value == cell.value), where
+        cited = {proof.event for proof in seen.proofs} - {None}
+        assert cited <= {event.seq for event in read_history(evidence)}, where
