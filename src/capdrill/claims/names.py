@@ -14,6 +14,7 @@ from functools import cache, cached_property
 from unicodedata import normalize
 
 from capdrill.claims.claim import NONE, Column
+from capdrill.claims.wording import likeliest_first, words_of
 from capdrill.core.errors import InputError, suggestion
 from capdrill.core.names import Selector
 from capdrill.surfaces import surface_names
@@ -30,7 +31,6 @@ _FILLER = re.compile(
     r"\b(an?|the|by id|mid|running|current|active|in|turns?|prompts?|sessions?|conversations?"
     r"|threads?|auto|automatic|beta|experimental|unstable|acp|hitl)\b"
 )
-_SMALL_WORDS = "a after an and by for from in is of on or over session the to with"
 _STANDING = re.compile(r"\s*\((beta|alpha|experimental|preview|default|recommended|stable)\)", re.I)
 # "Cancle" is this like "Cancel", and "About" is less like "Abort".
 _LIKENESS = 0.82
@@ -62,12 +62,6 @@ def folded(word: str) -> str:
 def as_typed(word: str) -> str:
     """A text without full-width letters, odd spaces or a closing full stop."""
     return normalize("NFKC", word).strip().removesuffix(".")
-
-
-def words_of(name: str) -> list[str]:
-    """In lower case. A capital after a small letter begins a word, as in supportsImageInput."""
-    apart = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normalize("NFKC", name))
-    return re.findall(r"[^\W_]+", apart.casefold())
 
 
 @cache
@@ -127,12 +121,6 @@ def _columns_of(rows: Collection[Row]) -> dict[str, Column]:
     return {column_key(title): column for title, column in _titles_of(rows)}
 
 
-@cache
-def _stems(text: str) -> frozenset[str]:
-    """Its words without their endings, so that "restored" is "restore"."""
-    return frozenset(re.sub(r"(?<=\w{4})(es?|ed|ing)$|s$", "", word) for word in words_of(text))
-
-
 _COLUMNS = _columns_of(ROWS.values())
 _SPELLINGS = _COLUMNS | {
     spelt: column
@@ -165,39 +153,6 @@ def _alike(key: str, known: tuple[str, ...]) -> list[str]:
     as_long = [other for other in known if abs(len(other) - len(key)) < 2]
     swapped = [other for other in as_long if sorted(other) == sorted(key)]
     return swapped or get_close_matches(key, as_long, n=1, cutoff=_LIKENESS)
-
-
-def _likeliest_first(title: str, alike: Sequence[Column], rows: Mapping[str, Row]) -> list[Column]:
-    """The columns that a title is like, and those that say more of what it says.
-
-    "Mode after a resume" holds `resume`, but the question of `restore.mode` has two of its words.
-    One word alone, as in "Image generation", is no likeness.
-    """
-    words = _stems(title)
-
-    def about(column: Column) -> frozenset[str]:
-        row = rows[column.row]
-        further_ways = (word for word in words if re.fullmatch(row.traits.undrilled, word))
-        named = row.name, *row.traits.titles, column.way or "", *further_ways
-        return _stems(" ".join([row.question, *named])) - _stems(_SMALL_WORDS)
-
-    def shared(column: Column) -> int:
-        return len(words & about(column))
-
-    held = {
-        column: _stems(name)
-        for name, column in _titles_of(rows.values())
-        if words >= _stems(name) and not is_chapter(name)
-    }
-    akin = [it for it in map(Column, rows) if any(name <= about(it) for name in held.values())]
-    named = [*alike, *held]
-    best = max([1, *map(shared, named)])
-    # Of two rows with as many of its words, the one that says less else is nearer.
-    finer = [it for it in akin if shared(it) > best]
-    finer.sort(key=lambda it: (-shared(it), len(about(it))))
-    if not (alike or finer or best > 1):
-        return []
-    return sorted(dict.fromkeys([*finer[:3], *named]), key=shared, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -249,10 +204,14 @@ class Naming:
         """
         if column_key(written) in self.columns:
             return []
-        known = _SPELLINGS | self._further_columns
-        keys = column_key(written), _bare_key(written)
-        near = (known[other] for key in keys for other in _alike(key, tuple(known)))
-        return _likeliest_first(written, [*filter(None, _parts(written)), *near], self.rows)
+        if written not in self._mistaken:
+            known = _SPELLINGS | self._further_columns
+            keys = column_key(written), _bare_key(written)
+            near = (known[other] for key in keys for other in _alike(key, tuple(known)))
+            alike = [*filter(None, _parts(written)), *near]
+            titles = (it for it in _titles_of(self.rows.values()) if not is_chapter(it[0]))
+            self._mistaken[written] = likeliest_first(written, alike, titles, self.rows)
+        return self._mistaken[written]
 
     def agents_called(self, written: str) -> list[Selector]:
         """The agents of a name: none for a stranger, and several where they share it."""
@@ -295,6 +254,11 @@ class Naming:
     def words(self) -> set[str]:
         """All the words that some row can hold."""
         return {folded(word) for row in self.rows.values() for word in row.words} | {NONE}
+
+    @cached_property
+    def _mistaken(self) -> dict[str, list[Column]]:
+        """Each cell of a column asks about the same title."""
+        return {}
 
     @cached_property
     def _further_columns(self) -> dict[str, Column]:

@@ -16,7 +16,8 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from capdrill.claims.cells import rows_of, tick
 from capdrill.claims.claim import NONE, Column, UnreadClaim
-from capdrill.claims.names import Naming, column_key, surface_called, words_of
+from capdrill.claims.names import Naming, column_key, surface_called
+from capdrill.claims.wording import words_of
 from capdrill.core.errors import InputError
 from capdrill.core.files.text import read_text
 from capdrill.core.untrusted import one_line, printable
