@@ -66,12 +66,13 @@ def is_of(entry, setup):
 
 
 def outdated(planned, options, folder, unknown_too):
-    """The tasks with a cell that no longer holds."""
-    found = {target: entry_at(setup, folder) for target, setup in planned.setups.items()}
+    """The rows with a cell that no longer holds, or without word that a gateway lacks them."""
+    entry_of = {target: entry_at(setup, folder) for target, setup in planned.setups.items()}
+    found = {key: it for key, it in entry_of.items() if it and is_of(it, planned.setups[key])}
 
     def holds(task, row):
-        entry, setup = found[task.target], planned.setups[task.target]
-        if not (entry and is_of(entry, setup) and entry.drilled(row)):
+        entry, setup = found.get(task.target), planned.setups[task.target]
+        if not (entry and entry.drilled(row)):
             return False
         if not (cell := entry.cells.get(row)):
             return True
@@ -79,7 +80,11 @@ def outdated(planned, options, folder, unknown_too):
         is_doubted = unknown_too and cell.has_unknown
         return is_current and evidence_folder(folder, cell.evidence) and not is_doubted
 
-    return [it for it in planned.tasks if not all(holds(it, row) for row in it.rows)]
+    stale = [it for it in planned.tasks if not all(holds(it, row) for row in it.rows)]
+    rows = {row for task in stale for row in task.rows}
+    for target, lacking in planned.not_offered.items():
+        rows |= lacking.keys() - (found[target].not_offered if target in found else ())
+    return rows
 
 
 def rows_with(rows, planned, suite):
@@ -131,9 +136,9 @@ def renew(request, folder, work, only=(), unknown_too=False):
 
     def held():
         found = filter(None, (entry_at(setup, folder) for setup in planned.setups.values()))
-        return {row for entry in found for row in entry.row_names}
+        return {(place(entry), row) for entry in found for row in entry.row_names}
 
-    stale = {row for task in outdated(planned, options, folder, unknown_too) for row in task.rows}
+    stale = outdated(planned, options, folder, unknown_too)
     had, rows = held(), stale.intersection(only or stale)
     while rows := rows_with(rows, planned, options.suite):
         print(f"{' '.join(target)}: {counted(len(rows), 'row')}", flush=True)
@@ -148,7 +153,7 @@ def renew(request, folder, work, only=(), unknown_too=False):
             return False
         take_in(out, folder)
         # Only an install shows that an adapter has another engine, which outdates the other rows.
-        rows = had - held() - rows
+        rows = {row for _, row in had - held()} - rows
     return True
 
 

@@ -47,6 +47,19 @@ def test_only_what_has_changed_is_drilled_again(tmp_path):
     assert len(list(folder.glob("evidence/*/*"))) == 3
 
 
+@pytest.mark.wide
+def test_a_row_that_the_gateway_lacks_is_renewed_though_it_has_no_drill(tmp_path):
+    folder, file = tmp_path / "reports", tmp_path / "gw.yaml"
+    command = ["sh", "-c", "exec ${agent.command}"]
+    said = {"id": "mine", "behind": "acp", "acp": {"command": command}, "lacks": ["images"]}
+    file.write_text(json.dumps(said))
+    asked = [str(folder), "fake:honest", "--row=images", f"--work={tmp_path}"]
+    assert renew.main(asked) == 0
+    assert renew.main([*asked, f"--through={file}"]) == 0
+    [through] = (it for it in open_results(folder).targets if it.through)
+    assert "images" in through.not_offered
+
+
 def test_the_committed_matrix_has_every_target():
     places = {f"{it.id}/{it.surface}" for it in open_results(DATA / "reports").targets}
     assert places == set(renew.all_targets())
