@@ -16,3 +16,11 @@ def test_sandbox_agent_passes_on_a_picture_and_a_cancel(capdrill, tmp_path):
         "interrupt": (True, "same"),
         "images": (True, "same"),
     }
+
+
+@pytest.mark.thorough
+def test_the_shim_of_acpx_loses_no_early_cancel_that_acpx_can_take(capdrill, tmp_path):
+    capdrill("run", "codex", "--through", "acpx", "--row", "interrupt.early", "--out", tmp_path)
+
+    (pair,) = paired(open_results(tmp_path).targets)
+    assert pair.cells["interrupt.early"].through == "cancelled"

@@ -13,6 +13,8 @@ const { createAcpRuntime, createAgentRegistry, createRuntimeStore } = await impo
 
 const handles = new Map();
 const mcpServers = new Map();
+// The turns that have not ended, the oldest first.
+const turns = new Set();
 let runtime;
 
 function initialize({ clientCapabilities }) {
@@ -59,6 +61,10 @@ async function takeTurn({ sessionId, prompt }, mode) {
     onPermissionRequest: (request) => decide(sessionId, request),
     onElicitation: (request) => askClient("elicitation/create", { ...request, sessionId }),
   });
+  const open = { sessionId, turn };
+  const ended = () => turns.delete(open);
+  turns.add(open);
+  turn.result.then(ended, ended);
   for await (const event of turn.events) sendUpdate(sessionId, asUpdate(event));
   const { status, stopReason, error, _meta } = await fromGateway(turn.result);
   if (status === "failed") throw new GatewayError(error);
@@ -88,8 +94,9 @@ serve(
     },
     "session/prompt": (params) => takeTurn(params, "prompt"),
     "_session/steering": (params) => takeTurn(params, "steer"),
+    // Unlike `runtime.cancel`, a turn's own also holds before its prompt has gone out.
     "session/cancel": ({ sessionId }) =>
-      fromGateway(runtime.cancel({ handle: handles.get(sessionId) })),
+      fromGateway([...turns].find((open) => open.sessionId === sessionId)?.turn.cancel()),
     "session/set_config_option": ({ sessionId, configId, value }) =>
       fromGateway(runtime.setConfigOption({ handle: handles.get(sessionId), key: configId, value })),
   },
