@@ -79,6 +79,16 @@ def test_diff_leads_with_the_losses_in_the_words_of_their_rows(capdrill, out):
     assert done.stdout.index("A cancelled command goes on running.") < done.stdout.index("repairs")
 
 
+def test_rows_that_one_cause_takes_away_are_told_together(capdrill, tmp_path):
+    kept = {"restore.model": "kept", "restore.mode": "kept"}
+    through = target(cells={}, through="gate", not_applicable=dict.fromkeys(kept, "no resume"))
+    saved(tmp_path, target(cells=kept), through)
+    said = capdrill("diff", tmp_path, "--through", "gate").stdout
+    assert "2 changed" in said
+    assert "restore.model, restore.mode\n" in said
+    assert said.count("no resume") == 1
+
+
 def test_diff_as_json(capdrill, out):
     cells = json.loads(capdrill("diff", out, "--through", "gate", "--json").stdout)["cells"]
     (images,) = (cell for cell in cells if cell["row"] == "images")

@@ -50,20 +50,19 @@ def _entries(
         name = phrases.title(pair.through.label, pair.through)
         platform = ["--platform", pair.through.platform] if has_platforms else []
         name = f"{name} ({pair.through.platform})" if has_platforms else name
-        if verdict is ThroughVerdict.UNKNOWN:
-            # A gateway that does not start would otherwise say so once for each row.
-            rows = defaultdict(list)
-            for cell in pair.having(verdict):
-                rows[cell.reason].append(cell.row)
-            for reason, own in rows.items():
-                yield SummaryEntry(verdict, f"{name}: {', '.join(own)}", [("reason", reason)])
-            continue
+        # A gateway that does not start, or does not resume, would say so once for each row.
+        rows_by_reason = defaultdict(list)
         for cell in pair.having(verdict):
+            if verdict is ThroughVerdict.UNKNOWN or cell.row in pair.through.not_applicable:
+                rows_by_reason[cell.reason].append(cell.row)
+                continue
             agent, *gateway = pair.through.label_words
             command = shlex.join([*explain, agent, cell.row, *gateway, *platform])
             commands = [("explain", command)] if verdict is ThroughVerdict.LOST else []
             details = [("meaning", cell.reason), *sides_of(pair, cell.row).items()]
             yield SummaryEntry(verdict, f"{name}: {cell.row}", details, commands)
+        for reason, rows in rows_by_reason.items():
+            yield SummaryEntry(verdict, f"{name}: {', '.join(rows)}", [("reason", reason)])
 
 
 def sides_of(pair: ThroughPair, row: str) -> dict[str, str]:
