@@ -46,6 +46,8 @@ class ServerConversation:
         self._sent: list[asyncio.Future[str]] = []
         self._running: list[asyncio.Future[str]] = []
         self.latest: asyncio.Future[str] | None = None
+        # Two requests can overtake each other, and a cancel must not come before its prompt.
+        self.in_order = asyncio.Lock()
 
     async def follow(self, url: str) -> None:
         events = await websockets.connect(url, max_size=None, ping_interval=None)
@@ -205,7 +207,8 @@ class OpenHandsShim:
         conversation = self._conversations[params["sessionId"]]
         ending = conversation.next_ending()
         body = {"role": "user", "run": True, "content": list(map(content_of, params["prompt"]))}
-        await self._call("POST", f"/{conversation.name}/events", json=body)
+        async with conversation.in_order:
+            await self._call("POST", f"/{conversation.name}/events", json=body)
         state = await ending
         while True:
             later, info = (
@@ -225,7 +228,8 @@ class OpenHandsShim:
         return {"stopReason": STOP_REASONS[state], "usage": last_usage(info)}
 
     async def _cancel(self, params: Any) -> Any:
-        await self._call("POST", f"/{params['sessionId']}/interrupt")
+        async with self._conversations[params["sessionId"]].in_order:
+            await self._call("POST", f"/{params['sessionId']}/interrupt")
 
     async def _set_model(self, params: Any) -> Any:
         body = {"model": params["value"]}
