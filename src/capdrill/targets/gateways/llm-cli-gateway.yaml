@@ -16,4 +16,6 @@ setup:
     ln -sf ${agent.command} .
 # A CLI cannot ask, and its MCP servers come from the gateway's own registry. A session's record is
 # no conversation, so none is listed. A job gives its output once it has ended, and not as events.
-lacks: [resume, vendor_id, permissions, mcp, list, attach, events, usage, usage.cached]
+# Until its first turn, a session is only the shim's.
+lacks:
+  [resume, resume.empty, vendor_id, permissions, mcp, list, attach, events, usage, usage.cached]
