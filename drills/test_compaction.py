@@ -85,9 +85,7 @@ def _resume_compacted(rig, session, compaction):
         word, proof = judge_resume(compaction, after)
         proofs = compaction.proofs[0], proof.about(f"Of {which}")
         if word == "lost":
-            others = (it.after for _, it in compacted.values() if it is not compaction)
-            if any(map(after.knows_of, others)):
-                raise Inconclusive("it resumed another conversation")
+            rig.require_no_other(after, session)
             if not after.knows_of(compaction.after):
                 rig.require_resume()
             return word, *proofs

@@ -45,6 +45,7 @@ def resume_wrongly(rig, agent, wrong_id, session, decoy):
     def attempt():
         # Some agents look for it on their vendor's servers first, and retry for long.
         turn = agent.reopen(wrong_id).begin().finish(3 * rig.patience)
+        rig.require_no_other(turn)
         return judge(turn, decoy, agent.diagnosis(turn))
 
     word, proof = attempt()
@@ -77,7 +78,7 @@ def test_thin_records(rig):
     with rig.observing("resume.empty"):
         if not empty.has_id:
             raise NotApplicable("a session has no id before its first turn")
-        rig.record(*resume_empty(reopened.agent, empty.id, turn))
+        rig.record(*resume_empty(rig, reopened.agent, empty.id))
     reopened.stop()
     if not rig.wants("resume.lost_store"):
         return
@@ -91,6 +92,7 @@ def test_thin_records(rig):
             raise NotApplicable("the history is then pasted into a prompt")
         if back.knows_of(turn):
             raise Inconclusive("it came back from a record that could not be found as plain text")
+        rig.require_no_other(back)
         return judge(back, turn, agent.diagnosis(back))
 
     found = attempt()
@@ -100,11 +102,10 @@ def test_thin_records(rig):
     rig.record(found[0], removed, *found[1:], row="resume.lost_store")
 
 
-def resume_empty(agent, session_id, other):
+def resume_empty(rig, agent, session_id):
     def attempt():
         turn = agent.reopen(session_id).attempt()
-        if turn.knows_of(other):
-            raise Inconclusive("it resumed another conversation")
+        rig.require_no_other(turn)
         if turn.ending is Ending.SILENT:
             raise Inconclusive(agent.diagnosis(turn))
         return "works" if turn.worked else "error", turn.outcome("After the resume")
@@ -126,6 +127,7 @@ def test_session_id_flag(rig):
     if second.remembers(first):
         rig.record("resumes", second.proof("The second time", first.reply, "the first reply"))
     else:
+        rig.require_no_other(second)
         word, proof = judge(second, decoy, agent.diagnosis(second))
         if word == "silent_nothing":
             raise Inconclusive("the second time it succeeded, and took no turn")
@@ -135,8 +137,6 @@ def test_session_id_flag(rig):
 def judge(turn, decoy, diagnosis):
     if turn.ending is Ending.UNSUPPORTED:
         raise NotApplicable("it has no way to resume a session")
-    if turn.knows_of(decoy):
-        raise Inconclusive("neither an error nor a fresh start: it resumed another conversation")
     if turn.worked:
         return "silent_fresh", turn.proof("With no error", decoy.prompt, "any earlier conversation")
     # A stop reason such as "refusal" comes in an answer that succeeded.

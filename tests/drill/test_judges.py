@@ -135,7 +135,6 @@ def test_input_across_breaks(cut_ends, after_cut, after_kill, expected):
     [
         (turn("one", ending=ERROR), "error"),
         (plain("one"), "silent_fresh"),
-        (plain("one", *PAST), Inconclusive),
         (turn("one"), "silent_nothing"),
         (replace(turn("one", ending=ERROR), stop_reason="refusal"), "silent_nothing"),
         (replace(turn("one", ending=ERROR), stop_reason="error"), "error"),

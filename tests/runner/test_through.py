@@ -83,6 +83,17 @@ def test_a_command_line_needs_no_shim_and_drives_its_agent_over_cli(capdrill, tm
     }
 
 
+@pytest.mark.wide
+def test_another_conversation_is_no_fresh_start_and_no_undone_compaction(capdrill, tmp_path):
+    rows = "resume.lost_store", "restore.compaction"
+    options = "--through", COMMAND_LINE, "--row", ",".join(rows), "--out", tmp_path
+    capdrill("run", "fake:resumes-latest/cli", *options)
+    (cells,) = (entry["cells"] for entry in entries(tmp_path) if "through" in entry)
+    for row in rows:
+        assert cells[row]["value"] is None
+        assert cells[row]["reason"] == "it resumed another conversation"
+
+
 def test_the_trace_has_each_start_of_a_cli_that_is_found_by_a_pattern(capdrill, tmp_path):
     (program := tmp_path / "v1" / "real").parent.mkdir()
     program.write_text(f"#!/usr/bin/env python3\n{SMALL_CLI}")

@@ -85,6 +85,12 @@ class Controls(ABC):
                 raise Inconclusive("even within one session, no request shows an earlier turn")
         agent.stop()
 
+    def require_no_other(self, after: Turn, own: DrilledSession | None = None) -> None:
+        """The control for a loss or a fresh start: the model was sent no other session's turn."""
+        others = self.world.log.answered_outside(own.session if own else None)
+        if any(after.knows_of(turn) for turn in others if turn.prompt != after.prompt):
+            raise Inconclusive("it resumed another conversation")
+
     def require_own(self, session: DrilledSession, word: str) -> Proof:
         """The control for a "kept": a new session in the same home is not sent the word."""
         self.world.step("Control: is a new session sent the same?")

@@ -14,6 +14,7 @@ from capdrill.surfaces.kit.session import Driver, RefusedSession, Session
 @dataclass(frozen=True)
 class FinishedTurn:
     driver: Driver
+    session: Session
     turn: Turn
     # The script had the model fail, so an error is no mishap.
     meant_to_fail: bool
@@ -70,6 +71,10 @@ class Logbook:
     def last_answered(self, driver: Driver) -> FinishedTurn | None:
         own = (each for each in reversed(self._sound_turns) if each.driver is driver)
         return next((each for each in own if each.turn.answer), None)
+
+    def answered_outside(self, session: Session | None) -> list[Turn]:
+        others = (each for each in self._sound_turns if each.session is not session)
+        return [each.turn for each in others if each.turn.answer]
 
     @property
     def errors(self) -> set[tuple[int | None, str]]:

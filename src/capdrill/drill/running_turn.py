@@ -74,7 +74,7 @@ class RunningTurn:
             world.wait(self._heard, MOMENT if self._driver.stays_alive else 0)
         turn = self.so_far()
         meant_to_fail = any(step.fails for step in plan.steps)
-        world.log.add_turn(FinishedTurn(self._driver, turn, meant_to_fail))
+        world.log.add_turn(FinishedTurn(self._driver, self._session, turn, meant_to_fail))
         if turn.ending is Ending.CRASHED:
             raise Inconclusive(self._diagnosis(turn))
         world.script.end(plan, turn)
